@@ -1,0 +1,46 @@
+# Each target sets up what it needs in .venv. Only Python 3.11+ and make are required.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test install dev lint format proto pins
+
+demo: install
+	$(BIN)/arena demo
+
+test: dev
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal
+
+install: .venv/installed
+dev: .venv/installed-dev
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: dev
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+
+# Writes arena/v1 from proto/.
+proto: dev
+	$(BIN)/python proto/generate.py
+
+# Rewrites constraints.txt with the newest versions that pyproject.toml allows.
+pins: .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev]"
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c "import sys; sys.exit('Python 3.11 or newer is needed; try: make PYTHON=python3.12' if sys.version_info < (3, 11) else 0)"
+	$(PYTHON) -m venv .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) .
+	@echo done > $@
+
+.venv/installed-dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) ".[dev]"
+	@echo done > $@

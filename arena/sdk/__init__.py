@@ -1,0 +1,62 @@
+"""What a bot author imports, and the client that connects a bot to an arena.
+
+May import protocol, referee, v1 and engine; never the server, storage or the site.
+"""
+
+from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
+from engine import (
+    PACK,
+    RANKS,
+    SUITS,
+    Card,
+    Collected,
+    Dealt,
+    Drew,
+    Event,
+    Killed,
+    Paid,
+    Passed,
+    Played,
+    Reshuffled,
+    Table,
+    Took,
+    TrickWon,
+    View,
+    WentOut,
+    card_name,
+    is_card,
+    is_red,
+    rank,
+    suit,
+)
+
+__all__ = [
+    "PACK",
+    "RANKS",
+    "SUITS",
+    "Bot",
+    "Card",
+    "Collected",
+    "DealResult",
+    "Dealt",
+    "Drew",
+    "Event",
+    "Killed",
+    "MatchInfo",
+    "MatchResult",
+    "Paid",
+    "Passed",
+    "Played",
+    "Reshuffled",
+    "Table",
+    "Took",
+    "TrickWon",
+    "Turn",
+    "View",
+    "WentOut",
+    "card_name",
+    "is_card",
+    "is_red",
+    "rank",
+    "suit",
+]

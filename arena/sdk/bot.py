@@ -1,0 +1,148 @@
+"""What a bot is, and the values that it is handed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from engine import Card, Event, Setup, Table, View, is_card
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    TableT = typing_extensions.TypeVar("TableT", bound=Table, default=Any)
+else:
+    TableT = TypeVar("TableT", bound=Table)  # a default needs Python 3.13
+
+
+@dataclass(frozen=True, slots=True)
+class MatchInfo:
+    """A match on offer. The opponents are not named until all have accepted."""
+
+    id: str
+    setup: Setup
+    """The game, the table size and the options."""
+    deals: int
+    move_time: float
+    """Seconds that each move may take for free."""
+    bank: float
+    """Seconds, for the whole match, that pay for longer moves."""
+    rated: bool
+
+    @property
+    def game(self) -> str:
+        """The game's name."""
+        return self.setup.game.name
+
+
+@dataclass(slots=True)
+class Turn(Generic[TableT]):
+    """A request for one move, with all that the bot's seat can see."""
+
+    match: MatchInfo
+    deal: int
+    """The deal's number in the match, from 0."""
+    players: tuple[str, ...]
+    """The bots' names, by seat. Seats change from deal to deal."""
+    view: View[TableT]
+    legal: list[str]
+    """The moves to choose from, sorted as text."""
+    events: tuple[Event, ...]
+    """What happened since this seat's last turn, starting with its own move."""
+    history: tuple[Event, ...]
+    """All that this seat has seen of the deal; it ends with `events`."""
+    time_left: float
+    """Seconds until the deal is forfeited, when the turn was sent: allowance plus bank."""
+    refusal: str | None = None
+    """Why the last answer was refused, if this is a second or third try."""
+
+    @property
+    def game(self) -> str:
+        """The game's name."""
+        return self.match.setup.game.name
+
+    @property
+    def seat(self) -> int:
+        """The bot's seat in this deal, from 0."""
+        return self.view.seat
+
+    @property
+    def hand(self) -> tuple[Card, ...]:
+        """The bot's cards, sorted as text."""
+        return self.view.hand
+
+    @property
+    def table(self) -> TableT:
+        """What everyone can see. Each game's manual lists the fields."""
+        return self.view.table
+
+    @property
+    def playable(self) -> list[Card]:
+        """The legal moves that are cards."""
+        return [move for move in self.legal if is_card(move)]
+
+    def cost(self, card: Card) -> int:
+        """A card's rough worth to this seat in this game; a lower one is cheaper to shed."""
+        return self.match.setup.game.cost(card, self.view)
+
+
+@dataclass(frozen=True, slots=True)
+class DealResult(Generic[TableT]):
+    """How a deal ended."""
+
+    deal: int
+    players: tuple[str, ...]
+    view: View[TableT]
+    events: tuple[Event, ...]
+    """What happened since this seat's last turn."""
+    places: tuple[int, ...]
+    """By seat, after forfeits."""
+    points: tuple[float, ...]
+    incidents: tuple[str, ...]
+    """What went wrong for this bot in the deal, in sentences."""
+
+    @property
+    def place(self) -> int:
+        """This bot's place."""
+        return self.places[self.view.seat]
+
+
+@dataclass(frozen=True, slots=True)
+class MatchResult:
+    """How a match ended. A void one has no players, points or places."""
+
+    id: str
+    void_reason: str | None
+    players: tuple[str, ...]
+    me: int
+    """This bot's index in `players`, `points` and `places`."""
+    points: tuple[float, ...]
+    places: tuple[int, ...]
+
+    @property
+    def place(self) -> int | None:
+        """This bot's place; None if the match is void."""
+        return self.places[self.me] if self.places else None
+
+
+class Bot(ABC):
+    """Subclass this and write `move`. A new instance plays each match.
+
+    Any of the methods may be `async`.
+    """
+
+    @abstractmethod
+    def move(self, turn: Turn) -> str | Awaitable[str]:
+        """Return one of `turn.legal`. An exception forfeits the deal."""
+
+    def on_match_start(self, match: MatchInfo) -> Awaitable[None] | None:
+        """Get ready, off the clock but within 10 seconds. An exception declines the match."""
+        return None
+
+    def on_deal_end(self, result: DealResult) -> Awaitable[None] | None:
+        """Hear how a deal ended. The next deal does not wait, so be quick."""
+        return None
+
+    def on_match_end(self, result: MatchResult) -> Awaitable[None] | None:
+        """Hear how the match ended."""
+        return None

@@ -1,0 +1,67 @@
+"""Cards are two letters of text, a rank and a suit: `TD` is the ten of diamonds."""
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import TypeAlias
+
+Card: TypeAlias = str
+
+RANKS = "23456789TJQKA"
+SUITS = "CDHS"
+PACK: tuple[Card, ...] = tuple(r + s for r in RANKS for s in SUITS)
+ZERO_SEED = "0" * 64
+
+SUIT_NAMES = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
+_RANK_WORDS = "Two Three Four Five Six Seven Eight Nine Ten Jack Queen King Ace"
+RANK_NAMES = dict(zip(RANKS, _RANK_WORDS.split(), strict=True))
+
+_CARDS = frozenset(PACK)
+_SEED = re.compile(r"[0-9a-f]{64}")
+_SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
+
+
+def is_card(move: str) -> bool:
+    """True for a card; false for any other move, such as `draw`."""
+    return move in _CARDS
+
+
+def rank(card: Card) -> str:
+    """One of `23456789TJQKA`."""
+    return card[0]
+
+
+def suit(card: Card) -> str:
+    """One of `CDHS`."""
+    return card[1]
+
+
+def is_red(card: Card) -> bool:
+    """True for diamonds and hearts."""
+    return card[1] in "DH"
+
+
+def card_name(card: Card) -> str:
+    """A card in words: `Ten of diamonds`."""
+    return f"{RANK_NAMES[card[0]]} of {SUIT_NAMES[card[1]]}"
+
+
+def plural(rank: str) -> str:
+    """A rank in the plural: `Sixes`."""
+    return RANK_NAMES[rank] + ("es" if rank == "6" else "s")
+
+
+def show(cards: Iterable[Card]) -> str:
+    """Cards as a player writes them: `10♦ A♠`."""
+    return " ".join(card[0].replace("T", "10") + _SYMBOLS[card[1]] for card in cards)
+
+
+def is_seed(text: object) -> bool:
+    """True for 64 lower-case hex digits."""
+    return isinstance(text, str) and _SEED.fullmatch(text) is not None
+
+
+def shuffle(cards: Iterable[Card], seed: str, number: int) -> list[Card]:
+    """Sort cards by the SHA-256 of `SEED:NUMBER:CARD`, which anyone can redo in any language."""
+    prefix = f"{seed}:{number}:"
+    return sorted(cards, key=lambda card: sha256((prefix + card).encode()).digest())

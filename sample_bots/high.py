@@ -1,0 +1,8 @@
+"""`high`: plays its strongest card, to make life hard for the next seat."""
+
+from arena.sdk import Bot, Turn
+
+
+class High(Bot):
+    def move(self, turn: Turn) -> str:
+        return max(turn.playable, key=turn.cost, default=turn.legal[0])

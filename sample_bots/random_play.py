@@ -1,0 +1,10 @@
+"""`random`: any legal move. Every other bot should beat this one."""
+
+import random
+
+from arena.sdk import Bot, Turn
+
+
+class RandomPlay(Bot):
+    def move(self, turn: Turn) -> str:
+        return random.choice(turn.legal)
