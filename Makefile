@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test install dev lint format proto pins
+.PHONY: demo test install dev ray lint format proto pins
 
 demo: install
 	$(BIN)/arena demo
@@ -13,6 +13,10 @@ test: dev
 
 install: .venv/installed
 dev: .venv/installed-dev
+
+# Ray is large, so its tests are skipped until this has been run.
+ray: dev
+	$(INSTALL) ".[ray]"
 
 lint: dev
 	$(BIN)/ruff check .
@@ -30,7 +34,7 @@ proto: dev
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pins: .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev,ray]"
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 .venv/pyvenv.cfg:
