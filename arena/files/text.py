@@ -1,0 +1,86 @@
+"""Bytes as editors and spreadsheets save them, to plain text."""
+
+import codecs
+from pathlib import Path
+
+from engine.errors import InputError, printable
+
+PATH_LIMIT = 200
+
+# UTF-32 comes first because its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_NOT_TEXT = {
+    b"PK\x03\x04": "a spreadsheet workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "a spreadsheet workbook or an office document",
+    b"%PDF-": "a PDF document",
+    b"{\\rtf": "a rich text document",
+    b"\x1f\x8b": "a compressed file",
+}
+_ADVICE = "save it as CSV or plain text, in UTF-8"
+
+
+def source_name(path: Path) -> str:
+    """A path as it should appear at the head of an error message."""
+    return printable(str(path), PATH_LIMIT)
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a file of at most `limit` bytes. See `decode`."""
+    source = source_name(path)
+    try:
+        if path.is_dir():
+            raise IsADirectoryError
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        raise InputError(f"{source}: there is no such file") from None
+    except IsADirectoryError:
+        raise InputError(f"{source}: this is a folder; name a file in it") from None
+    except OSError as error:
+        raise InputError(f"{source}: cannot be read ({error.strerror})") from None
+    except ValueError:
+        raise InputError(f"{source}: this cannot be the name of a file") from None
+    if len(data) > limit:
+        raise InputError(f"{source}: the file is too large; the limit is {limit:,} bytes")
+    try:
+        return decode(data)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 or Windows-1252 as text with no byte-order mark and plain line feeds."""
+    for start, kind in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise InputError(f"this is {kind}, not text; {_ADVICE}")
+    for encoding in _likely_encodings(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return tidy(text)
+    raise InputError(f"this is not text in UTF-8, UTF-16 or Windows-1252; {_ADVICE}")
+
+
+def tidy(text: str) -> str:
+    """Text without byte-order marks or a DOS end-of-file mark, and with plain line feeds."""
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return (encoding,)
+    # Unmarked UTF-16 shows itself by the zero half of each Latin letter.
+    even, odd = data[0::2].count(0), data[1::2].count(0)
+    if max(even, odd) > len(data) // 4:
+        return ("utf-16-be" if even > odd else "utf-16-le",)
+    return ("utf-8", "cp1252")
