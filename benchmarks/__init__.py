@@ -1,0 +1,4 @@
+"""Measurements behind the figures in the docs. Run one with `python -m benchmarks.NAME`.
+
+May import anything; nothing imports this.
+"""
