@@ -81,7 +81,7 @@ def test_a_bots_turn_encodes_as_the_environments_observation(game):
 
 def test_the_manuals_loop_runs_and_its_bot_is_the_example(capsys):
     page = (ROOT / "docs" / "learning.md").read_text(encoding="utf-8")
-    loop, bot = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    bot, loop = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(loop, {})
     assert "The deal is over" in capsys.readouterr().out
     assert bot in (ROOT / "examples" / "policy_bot.py").read_text(encoding="utf-8")
