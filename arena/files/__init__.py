@@ -1,2 +1,2 @@
 """Readers of the files that people write: text, sheets, settings, results and tournaments.
-Imports only `engine`, pydantic and the standard library."""
+Imports only `engine`, `arena.competition.formats` and pydantic."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,20 +16,21 @@ from pydantic import (
     model_validator,
 )
 
+from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
 from arena.files.settings import SIZE_LIMIT, check_settings, plain_key, read_settings
 from arena.files.sheets import read_sheet
 from arena.files.text import read_text, source_name
 from engine.errors import InputError, quote
+from engine.game import Setup
 from engine.options import Choice
 from engine.registry import find_game
 
-ENTRANT_LIMIT = 1_000
 ROSTER_SIZE_LIMIT = 5_000_000
 
 _FORMATS_OF_KEY = {
-    "rounds": ("swiss", "round-robin", "gauntlet"),
-    "opponents": ("gauntlet",),
-    "max_matches": ("round-robin",),
+    "rounds": (Format.SWISS, Format.ROUND_ROBIN, Format.GAUNTLET),
+    "opponents": (Format.GAUNTLET,),
+    "max_matches": (Format.ROUND_ROBIN,),
 }
 
 
@@ -58,6 +59,9 @@ class Entry(_Table):
     run: _Line | None = None
     owner: Name | None = None
 
+    def entrant(self) -> Entrant:
+        return Entrant(self.bot, self.owner)
+
     @model_validator(mode="before")
     @classmethod
     def _from_bare_name(cls, value: object) -> object:
@@ -73,7 +77,7 @@ class TournamentSettings(_Table):
     name: Name
     game: Name | None = None
     pool: Name | None = None
-    format: Literal["round-robin", "swiss", "knockout", "gauntlet"]
+    format: Format
     seats: int | None = Field(None, ge=2, le=100)
     rounds: int | None = Field(None, ge=1, le=100)
     deals: int | None = Field(None, ge=1, le=1_000)
@@ -86,13 +90,26 @@ class TournamentSettings(_Table):
     starts_at: datetime | None = None
     """Always has a zone: one given without is in the zone of the machine that reads it."""
     absent_wait: float = Field(60, ge=0, le=604_800)
-    max_matches: int | None = Field(None, ge=1, le=20_000)
+    max_matches: int | None = Field(None, ge=1, le=MATCH_LIMIT)
     seed: Annotated[Name, BeforeValidator(_as_text)] | None = None
     """Fixes the draw, never the cards."""
     roster: _Line | None = None
     """None once the roster's rows have joined `entrants`."""
     entrants: tuple[Entry, ...] = Field((), max_length=ENTRANT_LIMIT)
     opponents: tuple[Entry, ...] = Field((), max_length=20)
+
+    def plan(self, setup: Setup, deals: int, seed: str) -> Plan:
+        """The plan for the game and table in `setup`. The file's own deals and seed come first."""
+        return Plan(
+            self.format,
+            seats=setup.players,
+            table_sizes=tuple(setup.game.seats),
+            deals=self.deals or deals,
+            seed=self.seed or seed,
+            rounds=self.rounds,
+            max_matches=self.max_matches,
+            opponents=tuple(entry.entrant() for entry in self.opponents),
+        )
 
     def without_runs(self) -> Self:
         """The settings that a server may be sent: it never starts a bot."""
@@ -152,7 +169,7 @@ class TournamentSettings(_Table):
         for key, formats in _FORMATS_OF_KEY.items():
             if getattr(self, key) and self.format not in formats:
                 raise InputError(f"{key} has no meaning in a {self.format}; remove it")
-        if self.format == "gauntlet" and not self.opponents:
+        if self.format is Format.GAUNTLET and not self.opponents:
             raise InputError('a gauntlet needs opponents, such as opponents = ["low", "counter"]')
         _refuse_repeats([*self.entrants, *self.opponents])
         return self
@@ -209,7 +226,7 @@ def _with_entrants(
     settings: TournamentSettings, more: Sequence[Entry], source: str
 ) -> TournamentSettings:
     entrants = [entry.model_dump() for entry in (*settings.entrants, *more)]
-    least = 1 if settings.format == "gauntlet" else 2
+    least = settings.format.least_entrants
     if len(entrants) < least and not settings.sign_up:
         raise InputError(
             f"{source}: too few entrants; a {settings.format} needs {least}."

@@ -1,0 +1,94 @@
+"""Running a tournament. Every function reads only its arguments, so a restart changes nothing.
+
+At the start, after a restart, and after every result, withdrawal, admission or replay::
+
+    while fixtures := next_fixtures(tournament):
+        ...  # store them all in one transaction
+        tournament = tournament.with_fixtures(fixtures)
+    ...  # play what is in tournament.due and is not being played already
+
+Store each result under its fixture's key, in the transaction that stores its match. A void match
+stores none, and so stays due. If fewer than two bots come, store `Result.unplayed`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Protocol
+
+from arena.competition.formats import gauntlet, knockout, round_robin, swiss
+from arena.competition.formats.plan import Entrant, Format
+from arena.competition.formats.tournament import Fixture, Tournament
+from engine.errors import InputError, quote
+
+
+class _Rules(Protocol):
+    def next_fixtures(self, tournament: Tournament) -> list[Fixture]: ...
+
+    def why_closed(self, tournament: Tournament) -> str | None:
+        """Why a tournament under way takes no more entrants, if it doesn't."""
+
+
+_RULES: Mapping[Format, _Rules] = {
+    Format.ROUND_ROBIN: round_robin,
+    Format.SWISS: swiss,
+    Format.KNOCKOUT: knockout,
+    Format.GAUNTLET: gauntlet,
+}
+
+
+def next_fixtures(tournament: Tournament) -> list[Fixture]:
+    """The fixtures to create now, byes included. They must be stored all or none.
+
+    The first call makes the draw, and is the only one that raises `InputError`: for too few
+    entrants or too many matches.
+    """
+    least = tournament.plan.format.least_entrants
+    if not tournament.fixtures and len(tournament.active) < least:
+        raise InputError(
+            f"too few entrants; a {tournament.plan.format} needs {least}"
+            f" and this one has {len(tournament.active)}"
+        )
+    return _RULES[tournament.plan.format].next_fixtures(tournament)
+
+
+def is_over(tournament: Tournament) -> bool:
+    """It has started, and nothing is left to play or to create."""
+    return bool(tournament.fixtures) and not tournament.due and not next_fixtures(tournament)
+
+
+def admit(tournament: Tournament, entrant: Entrant) -> Tournament:
+    """Add an entrant, or raise `InputError` with the reason why it is too late."""
+    admitted = replace(tournament, entrants=(*tournament.entrants, entrant))
+    if tournament.fixtures and (reason := _RULES[tournament.plan.format].why_closed(tournament)):
+        raise InputError(f"this {tournament.plan.format} takes no more entrants: {reason}")
+    return admitted
+
+
+def withdraw(tournament: Tournament, bot: str) -> Tournament:
+    """Take an entrant out for good. Its results stand, and it forfeits its other fixtures."""
+    if all(entrant.bot != bot for entrant in tournament.entrants):
+        raise InputError(f"{quote(bot)} is not an entrant of this tournament")
+    entrants = (replace(e, withdrawn=True) if e.bot == bot else e for e in tournament.entrants)
+    return replace(tournament, entrants=tuple(entrants))
+
+
+def resting_on(tournament: Tournament, key: str) -> list[Fixture]:
+    """The fixtures that a replay of this one discards, with their results.
+
+    Only a knockout has any. Stop those that are being played: their keys will be used again.
+    """
+    if key not in tournament.results:
+        raise InputError(f"fixture {quote(key)} has no result to replay; name a finished one")
+    if tournament.plan.format != Format.KNOCKOUT:
+        return []
+    return knockout.resting_on(tournament, next(f for f in tournament.fixtures if f.key == key))
+
+
+def replay(tournament: Tournament, key: str) -> Tournament:
+    """Drop a fixture's result, so that it is due again, and discard what is `resting_on` it."""
+    discarded = {fixture.key for fixture in resting_on(tournament, key)}
+    return replace(
+        tournament,
+        fixtures=tuple(f for f in tournament.fixtures if f.key not in discarded),
+        results={k: r for k, r in tournament.results.items() if k != key and k not in discarded},
+    )

@@ -1,0 +1,184 @@
+"""A tournament as it stands: the plan, the entrants, the fixtures so far and their results."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+from arena.competition.formats.plan import ENTRANT_LIMIT, Entrant, Plan
+from engine.errors import InputError, quote
+from engine.scoring import places_by, points
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """One match to play, or a bye. It never changes once created."""
+
+    round: int
+    table: int
+    """Counts from 1 within the round, as rounds do."""
+    bots: tuple[str, ...]
+    """The order means nothing: the referee rotates the seats."""
+    deals: int
+    """0 for a bye."""
+    stand_ins: int = 0
+    """Seats to fill with unscored stand-ins, because the game has no table this small."""
+    shared_owner: bool = False
+    """Two of the bots have one owner, so the match must not be rated."""
+    play_off: int = 0
+    """1, 2, … for the extra matches of a level knockout table."""
+
+    @cached_property
+    def key(self) -> str:
+        """Such as `r2-t5`, or `r2-t5-p1` for a play-off. Unique within the tournament."""
+        return f"r{self.round}-t{self.table}" + (f"-p{self.play_off}" if self.play_off else "")
+
+    @property
+    def is_bye(self) -> bool:
+        return self.deals == 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one bot did in one match, as the referee reports it."""
+
+    points: tuple[float, ...]
+    """Deal by deal. Not read, and so may be empty, if the bot forfeited."""
+    place: int
+    forfeited: bool = False
+    """It forfeited the whole match, by its play or by being absent."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """An outcome for each of a fixture's bots, and none for stand-ins."""
+
+    outcomes: Mapping[str, Outcome]
+
+    @classmethod
+    def unplayed(cls, fixture: Fixture, present: Collection[str] = ()) -> Self:
+        """The result when too few bots came to play: a forfeit for each that is not `present`."""
+        if len(present) > 1:
+            raise ValueError(f"fixture {fixture.key} has enough bots to be played")
+        absent = Outcome((), place=len(present) + 1, forfeited=True)
+        return cls({bot: Outcome((), 1) if bot in present else absent for bot in fixture.bots})
+
+    @cached_property
+    def finishers(self) -> tuple[str, ...]:
+        return tuple(bot for bot, outcome in self.outcomes.items() if not outcome.forfeited)
+
+    @cached_property
+    def shares(self) -> Mapping[str, tuple[float, ...]]:
+        """Deal by deal, the share of the other finishers that each finisher beat.
+
+        Beating a stand-in earns nothing, so any table is worth ½ on average. A lone
+        finisher has no shares.
+        """
+        rivals = len(self.finishers) - 1
+        if rivals < 1:
+            return {}
+        deals = zip(*(self.outcomes[bot].points for bot in self.finishers), strict=True)
+        rescored = [points(places_by([-p for p in deal])) for deal in deals]
+        return {
+            bot: tuple(deal[i] / rivals for deal in rescored)
+            for i, bot in enumerate(self.finishers)
+        }
+
+    @cached_property
+    def scores(self) -> Mapping[str, Fraction]:
+        """The mean of each bot's shares, exact so that level totals compare as level."""
+        halves = 2 * (len(self.finishers) - 1)
+        return {
+            bot: Fraction(round(sum(shares) * halves), halves * len(shares))
+            for bot, shares in self.shares.items()
+        }
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """All that has to be stored. The order of entrants and of fixtures never matters."""
+
+    plan: Plan
+    entrants: tuple[Entrant, ...]
+    fixtures: tuple[Fixture, ...] = ()
+    results: Mapping[str, Result] = field(default_factory=dict)
+    """By fixture key. A bye has none, and nor has a void match."""
+
+    def __post_init__(self) -> None:
+        if len(self.entrants) > ENTRANT_LIMIT:
+            raise InputError(f"{len(self.entrants):,} entrants; the limit is {ENTRANT_LIMIT:,}")
+        seen = set()
+        for entrant in (*self.entrants, *self.plan.opponents):
+            if entrant.bot in seen:
+                raise InputError(f"{quote(entrant.bot)} is already in this tournament")
+            seen.add(entrant.bot)
+
+    @cached_property
+    def withdrawn(self) -> frozenset[str]:
+        return frozenset(entrant.bot for entrant in self.entrants if entrant.withdrawn)
+
+    @cached_property
+    def active(self) -> tuple[str, ...]:
+        """The entrants that have not withdrawn, in an order drawn by lot."""
+        return tuple(sorted((e.bot for e in self.entrants if not e.withdrawn), key=self.plan.lot))
+
+    @cached_property
+    def owners(self) -> Mapping[str, str]:
+        """The owner of each bot that has a named one."""
+        everyone = (*self.entrants, *self.plan.opponents)
+        return {entrant.bot: entrant.owner for entrant in everyone if entrant.owner is not None}
+
+    @cached_property
+    def due(self) -> tuple[Fixture, ...]:
+        """The fixtures still to play, earliest first. Any with no bot in common may run at once.
+
+        A withdrawn bot in one of them forfeits it without being waited for.
+        """
+        waiting = (fixture for fixture in self.fixtures if self.is_due(fixture))
+        return tuple(sorted(waiting, key=lambda f: (f.round, f.table, f.play_off)))
+
+    @cached_property
+    def last_round(self) -> int:
+        """The highest round that has fixtures, or 0 before the start."""
+        return max((fixture.round for fixture in self.fixtures), default=0)
+
+    @cached_property
+    def newcomers(self) -> tuple[str, ...]:
+        """The active entrants that have no fixture yet."""
+        seated = {bot for fixture in self.fixtures for bot in fixture.bots}
+        return tuple(bot for bot in self.active if bot not in seated)
+
+    def is_due(self, fixture: Fixture) -> bool:
+        """False for a bye, a played match, and a match that withdrawals have left pointless."""
+        if fixture.is_bye or fixture.key in self.results:
+            return False
+        if self.withdrawn.isdisjoint(fixture.bots):
+            return True
+        left = set(fixture.bots) - self.withdrawn
+        return len(left) > 1 and bool(left - {opponent.bot for opponent in self.plan.opponents})
+
+    def with_fixtures(self, fixtures: Sequence[Fixture]) -> Self:
+        return replace(self, fixtures=(*self.fixtures, *fixtures))
+
+    def with_result(self, fixture: Fixture, result: Result) -> Self:
+        """Count a result. A second one, or one for a fixture that was discarded, is refused."""
+        if fixture.is_bye or fixture.key in self.results or fixture not in self.fixtures:
+            raise ValueError(f"fixture {fixture.key} is not waiting for a result")
+        if set(result.outcomes) != set(fixture.bots):
+            raise ValueError(f"the result does not name the bots of fixture {fixture.key}")
+        return replace(self, results={**self.results, fixture.key: result})
+
+    def match(self, round: int, table: int, bots: Sequence[str], play_off: int = 0) -> Fixture:
+        """A new fixture that seats these bots."""
+        size = self.plan.table_for(len(bots))
+        owners = [self.owners[bot] for bot in bots if bot in self.owners]
+        return Fixture(
+            round,
+            table,
+            tuple(bots),
+            deals=self.plan.deals_at(size),
+            stand_ins=size - len(bots),
+            shared_owner=len(set(owners)) < len(owners),
+            play_off=play_off,
+        )

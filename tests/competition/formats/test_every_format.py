@@ -1,0 +1,196 @@
+"""Properties of every format, for 2 to 64 entrants at tables of 2 to 5."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
+from math import comb
+from random import Random
+
+import pytest
+from pydantic import TypeAdapter
+
+from arena.competition.formats import (
+    Entrant,
+    Format,
+    Tournament,
+    admit,
+    bracket,
+    is_over,
+    preview,
+    replay,
+    standings,
+    withdraw,
+)
+from engine import InputError
+from tests.competition.formats.playing import (
+    ANY_SIZE,
+    by_luck,
+    create,
+    drawn,
+    level,
+    meetings,
+    play_out,
+    result_of,
+    rows,
+)
+
+STORED = TypeAdapter(Tournament)
+QUICK = {Format.ROUND_ROBIN: {"max_matches": 130}, Format.SWISS: {"rounds": 4}}
+
+
+def check_round_robin(tournament, bots, seats):
+    assert len({row.matches for row in standings(tournament)}) == 1
+    met = meetings(tournament.fixtures)
+    fewest = min(met.values()) if len(met) == comb(bots, 2) else 0
+    spread = 0 if comb(bots, seats) <= 130 else 2
+    assert max(met.values()) - fewest <= spread
+    assert len(tournament.fixtures) <= 130
+
+
+def check_swiss(tournament, bots, seats):
+    for number in range(1, 5):
+        fixtures = [f for f in tournament.fixtures if f.round == number]
+        assert sum(len(f.bots) for f in fixtures) == bots
+        sizes = [len(f.bots) for f in fixtures if not f.is_bye]
+        assert max(sizes) - min(sizes) <= 1
+        assert len(fixtures) - len(sizes) == (bots % seats == 1)
+    byes = [row.byes for row in standings(tournament)]
+    assert max(byes) - min(byes) <= 1
+    if bots >= 2 * seats**2:
+        assert max(meetings(tournament.fixtures).values()) == 1
+
+
+def check_knockout(tournament, bots, seats):
+    rounds = bracket(tournament)
+    assert sum(len(table.seats) for table in rounds[0].tables) == bots
+    for earlier, later in pairwise(rounds):
+        for table in later.tables:
+            feeders = [t for t in earlier.tables if t.onward == table.number]
+            through = {seat.bot for t in feeders for seat in t.seats if seat.through}
+            assert {seat.bot for seat in table.seats} == through
+            assert len(through) == seats
+    (final,) = rounds[-1].tables
+    assert [row.bot for row in standings(tournament) if row.place == 1] == [final.seats[0].bot]
+
+
+def check_gauntlet(tournament, bots, seats):
+    faced = {bot: [] for bot in tournament.active}
+    for fixture in tournament.fixtures:
+        (entrant,) = faced.keys() & fixture.bots
+        faced[entrant].append(sorted(set(fixture.bots) - {entrant}))
+    assert all(line_ups == faced["b0"] for line_ups in faced.values())
+    sat = Counter(bot for line_up in faced["b0"] for bot in line_up)
+    assert (len(sat), len(set(sat.values()))) == (4, 1)
+
+
+CHECKS = {
+    Format.ROUND_ROBIN: check_round_robin,
+    Format.SWISS: check_swiss,
+    Format.KNOCKOUT: check_knockout,
+    Format.GAUNTLET: check_gauntlet,
+}
+
+
+@pytest.mark.parametrize("seats", ANY_SIZE)
+@pytest.mark.parametrize("format", Format)
+def test_any_field_ends_as_previewed_and_keeps_the_promises_of_its_format(format, seats):
+    for bots in range(2, 65):
+        sizes = (4,) if seats == 4 else ANY_SIZE
+        start = create(format, bots, seats, table_sizes=sizes, **QUICK.get(format, {}))
+        end = play_out(start, by_luck(bots))
+        matches = [f for f in end.fixtures if not f.is_bye]
+        assert is_over(end)
+        assert sorted(end.results) == sorted(match.key for match in matches)
+        assert all(len(m.bots) > 1 and len(m.bots) + m.stand_ins in sizes for m in matches)
+        seated = Counter((f.round, b) for f in end.fixtures for b in f.bots if b in end.active)
+        assert set(seated.values()) == {1}
+        assert preview(start.plan, start.entrants).matches == len(matches)
+        CHECKS[format](end, bots, seats)
+
+
+def restarted(tournament, random):
+    """As it would come back from a database, with its rows in any order."""
+    stored = STORED.validate_json(STORED.dump_json(tournament))
+    return Tournament(
+        stored.plan,
+        tuple(random.sample(stored.entrants, len(stored.entrants))),
+        tuple(random.sample(stored.fixtures, len(stored.fixtures))),
+        dict(random.sample(list(stored.results.items()), len(stored.results))),
+    )
+
+
+def after_something_happens(tournament, random):
+    roll = random.random()
+    if roll < 0.06:
+        return withdraw(tournament, random.choice(tournament.entrants).bot)
+    if roll < 0.12 and tournament.results:
+        return replay(tournament, random.choice(sorted(tournament.results)))
+    if roll < 0.15:
+        try:
+            return admit(tournament, Entrant(f"late{len(tournament.entrants)}"))
+        except InputError:
+            return tournament
+    fixture = random.choice(tournament.due)
+    absent = tournament.withdrawn | {bot for bot in fixture.bots if random.random() < 0.15}
+    return tournament.with_result(
+        fixture, result_of(fixture, lambda _: random.randrange(2), absent)
+    )
+
+
+@pytest.mark.parametrize("format", Format)
+def test_a_troubled_event_ends_the_same_however_often_it_is_restarted(format):
+    for seed in range(30):
+        random = Random(seed)
+        most = {"max_matches": 20} if format == Format.ROUND_ROBIN else {}
+        bots, seats = random.randint(2, 11), random.choice(ANY_SIZE)
+        tournament = drawn(create(format, bots, seats, owners=6, seed=str(seed), **most))
+        while tournament.due:
+            changed = after_something_happens(tournament, random)
+            tournament = drawn(changed)
+            assert set(drawn(restarted(changed, random)).fixtures) == set(tournament.fixtures)
+        assert is_over(tournament)
+        assert standings(restarted(tournament, random)) == standings(tournament)
+        assert len({f.key for f in tournament.fixtures}) == len(tournament.fixtures)
+        for row in standings(tournament):
+            own = sum(row.bot in fixture.bots for fixture in tournament.fixtures)
+            assert row.matches + row.byes + row.walkovers == own
+            assert row.score is None or 0 <= row.score_low <= row.score <= row.score_high <= 1
+        if format == Format.KNOCKOUT:
+            assert all(table.settled for round in bracket(tournament) for table in round.tables)
+
+
+@pytest.mark.parametrize("format", Format)
+def test_a_second_result_for_one_match_is_refused(format):
+    tournament = drawn(create(format, 4))
+    fixture = tournament.due[0]
+    tournament = tournament.with_result(fixture, result_of(fixture, level))
+    assert fixture not in tournament.due
+    with pytest.raises(ValueError, match="not waiting for a result"):
+        tournament.with_result(fixture, result_of(fixture, level))
+
+
+@pytest.mark.parametrize("format", [Format.ROUND_ROBIN, Format.SWISS, Format.GAUNTLET])
+def test_level_bots_share_a_place_whatever_their_seats_and_names(format):
+    assert {row.place for row in standings(play_out(create(format, 7, 4), level))} == {1}
+
+
+@pytest.mark.parametrize("format", Format)
+def test_an_absent_bot_forfeits_and_the_event_goes_on(format):
+    end = play_out(create(format, 8, 4), absent={"b0"})
+    table = rows(end)
+    assert is_over(end)
+    assert (table["b0"].points, table["b0"].forfeits) == (0, table["b0"].matches)
+    assert (table["b1"].place, table["b1"].forfeits) == (1, 0)
+
+
+@pytest.mark.parametrize("format", Format)
+def test_a_table_with_two_bots_of_one_owner_is_marked_as_not_to_be_rated(format):
+    start = create(format, 8, 4, owners=3)
+    if format == Format.GAUNTLET:
+        start = replace(start, plan=replace(start.plan, opponents=(Entrant("house0", "owner0"),)))
+    end = play_out(start)
+    assert any(fixture.shared_owner for fixture in end.fixtures)
+    for fixture in end.fixtures:
+        assert fixture.shared_owner == (
+            len({end.owners[b] for b in fixture.bots}) < len(fixture.bots)
+        )
