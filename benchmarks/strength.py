@@ -13,6 +13,7 @@ from statistics import fmean, stdev
 from arena.sdk import Bot, MatchInfo, Turn
 from engine import Setup, State, find_game, game_names, points
 from engine.registry import installed
+from sample_bots.search import Search
 
 SAMPLES = installed("card_arena.bots")
 
@@ -64,8 +65,10 @@ def margin(scores: Sequence[float]) -> float:
     return 1.96 * stdev(scores) / float(len(scores) ** 0.5)
 
 
-def sample_bot(name: str) -> Bot:
-    """A new instance of a sample bot."""
+def sample_bot(name: str, think: float) -> Bot:
+    """A new sample bot. `search` counts its own CPU time, so that other work cannot weaken it."""
+    if name == "search":
+        return Search(think, clock=time.process_time)
     make: Callable[[], Bot] = SAMPLES[name].load()
     return make()
 
@@ -76,6 +79,7 @@ def main() -> None:
     parser.add_argument("--game", choices=game_names(), help="default: each in turn")
     parser.add_argument("--deals", type=int, default=240)
     parser.add_argument("--seed", default="figures", help="any text; it picks the deals")
+    parser.add_argument("--think", type=float, default=0.1, help="seconds a move for search")
     args = parser.parse_args()
     if args.deals < 2:
         parser.error("--deals must be at least 2")
@@ -84,7 +88,7 @@ def main() -> None:
         if len(args.bots) not in game.seats:
             print(f"{game.title} is not played by {len(args.bots)}")
             continue
-        bots = [sample_bot(name) for name in args.bots]
+        bots = [sample_bot(name, args.think) for name in args.bots]
         scores, seconds = play(game.setup(len(bots)), bots, args.deals, args.seed)
         print(f"{game.title}, {args.deals} deals")
         for name, own, times in zip(args.bots, scores, seconds, strict=True):

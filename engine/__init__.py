@@ -24,6 +24,7 @@ from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
 from engine.records import Record, Step, replay
 from engine.registry import find_game, game_names
+from engine.sampling import CardCount
 from engine.scoring import places_by, points
 from engine.story import Story, tell
 
@@ -32,6 +33,7 @@ __all__ = [
     "RANKS",
     "SUITS",
     "Card",
+    "CardCount",
     "Choice",
     "Collected",
     "Dealt",

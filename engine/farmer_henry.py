@@ -1,13 +1,15 @@
 """Farmer Henry, a traditional German game. docs/farmer-henry.md has the rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from random import Random
 
 from engine.cards import SUIT_NAMES, SUITS, Card, show
 from engine.errors import listed
 from engine.events import Event, Played, Took, TrickWon, WentOut, played
-from engine.game import Game, State, Table, View
+from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
+from engine.sampling import CardCount
 from engine.scoring import places_by
 
 PLAYERS = 4
@@ -109,6 +111,13 @@ class FarmerHenryState(State):
             stall_moves_left=self.stall_moves_left,
         )
 
+    def resume(self, table: FarmerHenryTable) -> None:
+        """The reverse of `table`: take up a deal from what everyone sees of it."""
+        self.log = []
+        self.trumps, self.stall_moves_left = table.trumps, table.stall_moves_left
+        self.trick, self.trick_seats = list(table.trick), list(table.trick_seats)
+        self.gone, self.out = list(table.gone), list(table.out)
+
     def cards_out_of_hand(self) -> Iterable[Card]:
         return self.trick + self.gone
 
@@ -181,6 +190,39 @@ class FarmerHenry(Game):
             case Took(seat, cards):
                 return f"{names[seat]} cannot beat {show(cards[-1:])} and picks up {show(cards)}."
         return event.tell(names)
+
+    def samples(
+        self, setup: Setup, view: View[FarmerHenryTable], history: Sequence[Event], rng: Random
+    ) -> Iterator[State]:
+        blank = FarmerHenryState(setup.options, list(_PACK))
+        blank.resume(view.table)
+        for hands, _ in _count_cards(view.table.trumps, history).layouts(view, rng):
+            state = blank.copy()
+            state.hands = hands
+            state.ask(view.seat)
+            yield state
+
+
+def _count_cards(trumps: Sequence[str], history: Sequence[Event]) -> CardCount:
+    """Trumps show who was dealt the Ace of clubs; trumping or picking up shows what is missing."""
+    count = CardCount(_PACK, PLAYERS, HAND_SIZE)
+    for seat, trump in enumerate(trumps):
+        if trump != "C":
+            count.lacks(seat, {"AC"})
+    to_beat = None
+    for event in history:
+        count.note(event)
+        match event:
+            case Played(seat, card):
+                if to_beat and card not in HIGHER[to_beat]:
+                    count.lacks(seat, HIGHER[to_beat])
+                to_beat = card
+            case Took(seat, cards):
+                count.lacks(seat, HIGHER[cards[-1]] | TRUMPING[trumps[seat]][cards[-1]])
+                to_beat = None
+            case TrickWon():
+                to_beat = None
+    return count
 
 
 GAME = FarmerHenry()

@@ -3,8 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any, Generic, Self, TypeVar
 
 from engine.cards import ZERO_SEED, Card, is_card, is_seed, shuffle
@@ -151,6 +152,15 @@ class Game(ABC):
     def narrate(self, event: Event, before: Any, after: Any, names: Sequence[str]) -> str:
         """An event as a sentence, given the tables before and after the move that caused it."""
         return event.tell(names)
+
+    def samples(
+        self, setup: "Setup", view: View[Any], history: Sequence[Event], rng: Random
+    ) -> Iterator[State]:
+        """Without end, random states that fit all that the seat on turn has seen.
+
+        Optional: by default there are none. `engine.CardCount` does most of the work.
+        """
+        return iter(())
 
     def setup(
         self, players: int | None = None, options: Mapping[str, object] | None = None

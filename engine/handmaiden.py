@@ -1,12 +1,15 @@
 """Handmaiden, also called Jack's Cap, by Devin Hanson. docs/handmaiden.md has the rules."""
 
 from bisect import insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from random import Random
 
-from engine.cards import PACK, RANK_NAMES, RANKS, Card, is_red, plural, show, shuffle
+from engine.cards import PACK, RANK_NAMES, RANKS, ZERO_SEED, Card, is_red, plural, show, shuffle
 from engine.events import (
     Collected,
+    Dealt,
     Event,
     Killed,
     Paid,
@@ -18,8 +21,9 @@ from engine.events import (
     drew,
     played,
 )
-from engine.game import Game, State, Table, View
+from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
+from engine.sampling import CardCount, Layout, NoFit
 from engine.scoring import places_by
 
 HAND_SIZE = 7
@@ -146,6 +150,15 @@ class HandmaidenState(State):
             moves_left=self.moves_left,
         )
 
+    def resume(self, table: HandmaidenTable) -> None:
+        """The reverse of `table`: take up a deal from what everyone sees of it."""
+        self.log = []
+        self.stack, self.set_aside = list(table.stack), list(table.set_aside)
+        self.standing_rank, self.force = table.standing_rank, table.force
+        self.of_standing_rank = sum(card[0] == table.standing_rank for card in table.stack)
+        self.direction, self.moves_left = table.direction, table.moves_left
+        self.purses, self.pot, self.last_payment = list(table.chips), table.pot, table.last_payment
+
     def cards_out_of_hand(self) -> Iterable[Card]:
         return self.stack + self.set_aside + self.deck
 
@@ -265,6 +278,47 @@ class Handmaiden(Game):
             case Paid():
                 return event.tell(names).removesuffix(".") + " to end the Force."
         return event.tell(names)
+
+    def samples(
+        self, setup: Setup, view: View[HandmaidenTable], history: Sequence[Event], rng: Random
+    ) -> Iterator[State]:
+        pack = list(self.pack(setup.options))
+        blank = HandmaidenState(setup.players, setup.options, pack, ZERO_SEED)
+        blank.resume(view.table)
+        cases, odds = _by_lowest_card(pack, view, history, rng)
+        while True:
+            state = blank.copy()
+            state.hands, state.deck = next(rng.choices(cases, odds)[0])
+            state.seed = rng.randbytes(32).hex()
+            state.ask(view.seat)
+            yield state
+
+
+def _by_lowest_card(
+    pack: list[Card], view: View[HandmaidenTable], history: Sequence[Event], rng: Random
+) -> tuple[list[Iterator[Layout]], list[float]]:
+    """For each card that may have won the first lead: the layouts that fit, and its rough odds."""
+    players = len(view.table.hand_sizes)
+    leader = next((event.seat for event in history if isinstance(event, Played)), view.seat)
+    own = {card for event in history if isinstance(event, Dealt) for card in event.cards}
+    own_lowest = min(map(_LOWNESS.__getitem__, own), default=0)
+    in_a_hand = HAND_SIZE / (len(pack) - HAND_SIZE)
+    cases, odds = list[Iterator[Layout]](), list[float]()
+    for i in [own_lowest] if leader == view.seat else range(own_lowest):
+        count = CardCount(pack, players, HAND_SIZE)
+        for seat in range(players):
+            count.lacks(seat, set(pack[: i + 1]))
+        count.slots[leader][0] = frozenset([pack[i]])
+        with suppress(NoFit):
+            for event in history:
+                count.note(event)
+            next(layouts := count.layouts(view, rng))
+            none_lower_dealt = (1 - in_a_hand * (players - 1)) ** len(cases)
+            odds.append(none_lower_dealt * (in_a_hand if pack[i] in count.unseen else 1))
+            cases.append(layouts)
+    if not cases:
+        raise NoFit
+    return cases, odds
 
 
 GAME = Handmaiden()

@@ -7,10 +7,12 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, islice, pairwise
 from random import Random
 
-from engine.cards import shuffle
+from engine.cards import Card, shuffle
 from engine.errors import MoveError
+from engine.events import Played, Private, Took
 from engine.game import Game, Setup, State
 from engine.options import Choice
 from engine.records import Record, steps
@@ -130,12 +132,50 @@ def secret_twins(setup: Setup, rng: Random) -> tuple[Record, Record, int]:
     raise AssertionError("found no two deals that look alike to a seat")
 
 
+def samples_never_contradict_the_history(setup: Setup, rng: Random) -> None:
+    """If the game offers samples, they look like the deal and could have come about as it did.
+
+    Until another seat gets a new hidden card, a sample shows what each was dealt. Then the moves
+    are replayed from that deal, so that the game's own rules are the judge.
+    """
+    whole = random_record(setup, rng)
+    record = replace(whole, moves=whole.moves[: int(len(whole.moves) * rng.random() ** 2)])
+    *_, truth = _positions(record)
+    seat = truth.to_move
+    assert seat is not None
+    view, history = truth.view(seat), truth.events(seat)
+    picked_up: set[tuple[int, Card]] = set()
+    for event in history:
+        if isinstance(event, Took):
+            picked_up.update((event.seat, card) for card in event.cards)
+        elif isinstance(event, Played):
+            picked_up.discard((event.seat, event.card))
+    since_the_deal = truth.log[len(record.start().log) :]
+    no_new_secrets = all(e.seat == seat for e in since_the_deal if isinstance(e, Private))
+
+    for sample in islice(setup.game.samples(setup, view, history, rng), 3):
+        assert sample.view(seat) == view, "a sample does not look like the deal"
+        assert (sample.to_move, sample.legal) == (seat, truth.legal), "a sample has other moves"
+        cards = Counter([*chain(*sample.hands), *sample.cards_out_of_hand()])
+        assert cards == Counter(setup.game.pack(setup.options)), "a sample has another pack"
+        assert all(c in sample.hands[s] for s, c in picked_up), "a sample forgets a pick-up"
+        if no_new_secrets:
+            twin = _dealt_to_end_with(record, sample.hands)
+            assert _known_to(twin, seat) == _known_to(record, seat), "a sample's past is illegal"
+            *_, end = _positions(twin)
+            assert end.hands == sample.hands, "the moves do not lead to a sample's hands"
+            assert end.events(seat) == history, "a sample's past looks different"
+        while sample.to_move is not None:
+            sample.play(rng.choice(sample.legal))
+
+
 PROPERTIES = (
     every_deal_ends,
     cards_and_chips_are_conserved,
     a_record_replays_to_the_same_state,
     a_refused_move_changes_nothing,
     nothing_shown_depends_on_a_hidden_card,
+    samples_never_contradict_the_history,
 )
 
 
@@ -152,6 +192,22 @@ def _known_to(record: Record, seat: int) -> list[tuple[int | None, tuple[str, ..
         return [(state.to_move, tuple(state.hands[seat])) for state in _positions(record)]
     except MoveError:
         return []
+
+
+def _dealt_to_end_with(record: Record, hands: list[list[Card]]) -> Record:
+    """The record with another deck, found by taking its moves back from `hands`."""
+    past = [[set(hand) for hand in state.hands] for state in _positions(record)]
+    swap: dict[Card, Card] = {}
+    for seat, hand in enumerate(map(set, hands)):
+        for after, before in pairwise(reversed(past)):
+            hand = hand - (after[seat] - before[seat]) | (before[seat] - after[seat])
+        dealt = past[0][seat]
+        assert len(hand) == len(dealt), "a sample's hand cannot have been dealt"
+        swap.update(zip(sorted(dealt - hand), sorted(hand - dealt), strict=True))
+    undealt, freed = {*swap.values()} - {*swap}, {*swap} - {*swap.values()}
+    swap.update(zip(sorted(undealt), sorted(freed), strict=True))
+    deck = shuffle(record.setup.game.pack(record.setup.options), record.seed, 0)
+    return replace(record, deck=tuple(swap.get(card, card) for card in deck))
 
 
 def _refusal(state: State, move: str) -> str:

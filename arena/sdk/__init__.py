@@ -18,6 +18,7 @@ from engine import (
     Passed,
     Played,
     Reshuffled,
+    State,
     Table,
     Took,
     TrickWon,
@@ -26,6 +27,7 @@ from engine import (
     card_name,
     is_card,
     is_red,
+    points,
     rank,
     suit,
 )
@@ -48,6 +50,7 @@ __all__ = [
     "Passed",
     "Played",
     "Reshuffled",
+    "State",
     "Table",
     "Took",
     "TrickWon",
@@ -57,6 +60,7 @@ __all__ = [
     "card_name",
     "is_card",
     "is_red",
+    "points",
     "rank",
     "suit",
 ]

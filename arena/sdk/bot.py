@@ -1,11 +1,12 @@
 """What a bot is, and the values that it is handed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from dataclasses import dataclass
+from random import Random, getrandbits
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from engine import Card, Event, Setup, Table, View, is_card
+from engine import Card, Event, Setup, State, Table, View, is_card
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -84,6 +85,14 @@ class Turn(Generic[TableT]):
     def cost(self, card: Card) -> int:
         """A card's rough worth to this seat in this game; a lower one is cheaper to shed."""
         return self.match.setup.game.cost(card, self.view)
+
+    def samples(self, rng: Random | None = None) -> Iterator[State]:
+        """Without end, guesses at the whole deal that fit all that this seat has seen.
+
+        Each is a state to `copy` and `play` on. There are none if the game offers no sampling.
+        """
+        setup = self.match.setup
+        return setup.game.samples(setup, self.view, self.history, rng or Random(getrandbits(64)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,129 @@
+"""Counting cards from one seat, and dealing the unseen ones in ways that fit the count."""
+
+from collections.abc import Iterable, Iterator, Set
+from itertools import islice
+from random import Random
+from typing import Any, TypeVar
+
+from engine.cards import Card
+from engine.errors import InputError
+from engine.events import Dealt, Drew, Event, Played, Reshuffled, Took
+from engine.game import View
+
+T = TypeVar("T")
+
+Slot = frozenset[Card]
+"""A face-down card, as the set of cards that it might be."""
+Layout = tuple[list[list[Card]], list[Card]]
+"""Each seat's hand, sorted as text, and the deck."""
+
+
+class NoFit(InputError):
+    """No deal could have looked like this."""
+
+    def __init__(self) -> None:
+        super().__init__("no deal fits this view and history; give every event since the deal")
+
+
+class CardCount:
+    """What one seat can tell of every hand. A game adds what its own rules give away."""
+
+    def __init__(self, pack: Iterable[Card], players: int, hand_size: int) -> None:
+        self.unseen = set(pack)
+        self.deck_slot: Slot = frozenset(self.unseen)
+        self.known: list[set[Card]] = [set() for _ in range(players)]
+        self.slots = [[self.deck_slot] * hand_size for _ in range(players)]
+        """By seat, the rest of its hand, oldest first."""
+
+    def note(self, event: Event) -> None:
+        """Follow the cards that an event moves."""
+        match event:
+            case Played(seat, card) if card in self.known[seat]:
+                self.known[seat].remove(card)
+            case Played(seat, card):
+                self._turn_over(seat, card)
+            case Drew(seat, None):
+                self.slots[seat].append(self.deck_slot)
+            case Drew(seat, str(card)):
+                self.known[seat].add(card)
+                self.unseen.discard(card)
+            case Took(seat, cards):
+                self.known[seat].update(cards)
+            case Dealt(seat, cards):
+                self.known[seat], self.slots[seat] = set(cards), []
+                self.unseen.difference_update(cards)
+            case Reshuffled(cards):
+                self.deck_slot = frozenset(cards)
+                self.unseen.update(cards)
+                for seat in range(len(self.slots)):
+                    self.lacks(seat, self.deck_slot)
+
+    def lacks(self, seat: int, cards: Set[Card]) -> None:
+        """None of the cards that `seat` now holds face down is one of `cards`."""
+        narrowed = {slot: slot - cards for slot in set(self.slots[seat])}
+        self.slots[seat] = [narrowed[slot] for slot in self.slots[seat]]
+
+    def layouts(self, view: View[Any], rng: Random) -> Iterator[Layout]:
+        """Without end, random layouts that fit the count; or `NoFit`."""
+        seats = list(zip(self.known, self.slots, strict=True))
+        sizes = tuple(len(known) + len(slots) for known, slots in seats)
+        if sizes != view.table.hand_sizes or self.known[view.seat] != set(view.hand):
+            raise NoFit
+        cards = sorted(self.unseen)
+        every_slot = [slot for slots in self.slots for slot in slots]
+        every_slot += [self.deck_slot] * (len(cards) - len(every_slot))
+        while True:
+            dealt = iter(_fill(every_slot, cards, rng))
+            hands = [sorted([*known, *islice(dealt, len(slots))]) for known, slots in seats]
+            yield hands, list(dealt)
+
+    def _turn_over(self, seat: int, card: Card) -> None:
+        # The oldest slot has had the most ruled out, so spending it keeps every deal possible.
+        slot = next((slot for slot in self.slots[seat] if card in slot), None)
+        if slot is None:
+            raise NoFit
+        self.slots[seat].remove(slot)
+        self.unseen.discard(card)
+
+
+def _fill(slots: list[Slot], cards: list[Card], rng: Random) -> list[Card]:
+    """A card for each slot: a blind shuffle, mended where it does not fit.
+
+    Shuffling until all fits could take for ever. Mending is bipartite matching, which finds a
+    fit whenever there is one.
+    """
+    if len(slots) != len(cards):
+        raise NoFit
+    dealt = _shuffled(cards, rng)
+    misfits = [i for i, card in enumerate(dealt) if card not in slots[i]]
+    if not misfits:
+        return dealt
+    spare = [dealt[i] for i in misfits]
+    filled = _shuffled([i for i, card in enumerate(dealt) if card in slots[i]], rng)
+
+    def mend(gap: int, asked: set[int]) -> bool:
+        """Fill a gap with a spare card, or with that of a slot which can be mended in turn."""
+        for card in spare:
+            if card in slots[gap]:
+                spare.remove(card)
+                dealt[gap] = card
+                return True
+        donors = [i for i in filled if dealt[i] in slots[gap] and i not in asked]
+        asked.update(donors)
+        for donor in donors:
+            card = dealt[donor]
+            if mend(donor, asked):
+                dealt[gap] = card
+                return True
+        return False
+
+    for gap in _shuffled(misfits, rng):
+        if not mend(gap, set()):
+            raise NoFit
+        filled.append(gap)
+    return dealt
+
+
+def _shuffled(items: list[T], rng: Random) -> list[T]:
+    # Three times as fast as `rng.shuffle`.
+    return sorted(items, key=lambda _: rng.random())

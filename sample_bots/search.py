@@ -1,0 +1,65 @@
+"""`search`: guesses the hidden cards many times over, and tries each move in every guess.
+
+In a playout every seat sheds its cheapest card. The moves race: all are tried in the same guesses,
+so that luck cancels, and one that falls clearly behind drops out and leaves its time to the rest.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from math import inf, sqrt
+
+from arena.sdk import Bot, State, Turn, points
+
+# A lead in total points is measured in √guesses, since that is how luck grows.
+HEAD_START = 1.2  # for the cheapest card, which a hurried search should seldom overrule
+CLEAR_LEAD = 2.5
+FEWEST_GUESSES = 10
+LONGEST_PLAYOUT = 600  # moves; some deals go round in circles
+
+Cost = Callable[[str], float]
+
+
+class Search(Bot):
+    def __init__(self, seconds: float = 0.1, clock: Callable[[], float] = time.perf_counter):
+        self.seconds, self.clock = seconds, clock
+
+    def move(self, turn: Turn) -> str:
+        if len(turn.legal) == 1:
+            return turn.legal[0]
+        # Half the allowance is left for the network and a busy machine.
+        deadline = self.clock() + min(self.seconds, turn.match.move_time / 2, turn.time_left / 2)
+        best = cheapest = min(turn.playable, key=turn.cost, default=turn.legal[0])
+        totals = dict.fromkeys(turn.legal, 0.0)
+        costs: list[Cost] = []
+        for guesses, guess in enumerate(turn.samples(), 1):
+            costs = costs or [cost_to(seat, guess, turn) for seat in range(len(turn.players))]
+            for move in totals:
+                if self.clock() >= deadline:
+                    return best
+                totals[move] += play_out(guess.copy(), move, costs)[turn.seat]
+            scores = {m: totals[m] / sqrt(guesses) + HEAD_START * (m == cheapest) for m in totals}
+            best = max(scores, key=scores.__getitem__)
+            if guesses >= FEWEST_GUESSES:
+                totals = {m: totals[m] for m in totals if scores[best] - scores[m] < CLEAR_LEAD}
+            if len(totals) == 1:
+                break
+        return best
+
+
+def cost_to(seat: int, state: State, turn: Turn) -> Cost:
+    """`turn.cost` for any seat, as a fast look-up in which other moves cost more than any card."""
+    setup, view = turn.match.setup, state.view(seat)
+    cards = {card: setup.game.cost(card, view) for card in setup.game.pack(setup.options)}
+    return defaultdict[str, float](lambda: inf, cards).__getitem__
+
+
+def play_out(state: State, move: str, costs: list[Cost]) -> tuple[float, ...]:
+    """Each seat's points after `move`, if from then on all shed their cheapest card."""
+    state.play(move)
+    for _ in range(LONGEST_PLAYOUT):
+        if (seat := state.to_move) is None:
+            break
+        legal = state.legal
+        state.apply(seat, legal[0] if len(legal) == 1 else min(legal, key=costs[seat]))
+    return points(state.places or [1] * len(costs))
