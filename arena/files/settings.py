@@ -53,7 +53,7 @@ def read_settings(text: str, source: str, model: type[M]) -> M:
                 f"{source}, line {number}: more than {DOTS_A_LINE_LIMIT} dots; use several lines"
             )
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(text + "\n")  # so that a fault on the last line has a number
     except RecursionError:
         raise InputError(f"{source}: {_TOO_DEEP}") from None
     except ValueError as error:
@@ -86,6 +86,10 @@ def _hint(text: str, reason: str) -> str:
         return '; use straight quotes (") in place of curly ones'
     if "\\" in text and any(word in reason for word in ("Unescaped", "hex value")):
         return "; put a path with backslashes in single quotes"
+    if "Cannot overwrite" in reason:
+        return "; this key is given twice, so keep one"
+    if "\xa0" in text:
+        return "; the file has no-break spaces, so retype any that are outside quotes"
     if "Invalid value" in reason:
         return "; text goes in double quotes, and true and false in lower case"
     return ""

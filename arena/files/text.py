@@ -1,6 +1,8 @@
 """Bytes as editors and spreadsheets save them, to plain text."""
 
 import codecs
+import re
+import unicodedata
 from pathlib import Path
 
 from engine.errors import InputError, printable
@@ -22,6 +24,7 @@ _NOT_TEXT = {
     b"{\\rtf": "a rich text document",
     b"\x1f\x8b": "a compressed file",
 }
+_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
 _ADVICE = "save it as CSV or plain text, in UTF-8"
 
 
@@ -70,9 +73,16 @@ def decode(data: bytes) -> str:
 
 
 def tidy(text: str) -> str:
-    """Text without byte-order marks or a DOS end-of-file mark, and with plain line feeds."""
+    """Text with plain line feeds, and no byte-order mark, DOS end mark or Markdown fence."""
     text = text.replace("\ufeff", "").removesuffix("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    fenced = _FENCED.fullmatch(text)
+    return "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1] if fenced else text
+
+
+def plain_name(name: str) -> str:
+    """The form in which names are compared: case, spacing and how a letter is encoded drop out."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _likely_encodings(data: bytes) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from pydantic import (
 from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
 from arena.files.settings import SIZE_LIMIT, check_settings, plain_key, read_settings
 from arena.files.sheets import read_sheet
-from arena.files.text import read_text, source_name
+from arena.files.text import plain_name, read_text, source_name
 from engine.errors import InputError, quote
 from engine.game import Setup
 from engine.options import Choice
@@ -35,6 +35,7 @@ _FORMATS_OF_KEY = {
 
 
 def _one_line(text: str) -> str:
+    text = text.replace("\xa0", " ")
     if not text.isprintable():
         raise InputError(f"{quote(text)} holds a line break or an unseen character; remove it")
     return text
@@ -215,7 +216,7 @@ def read_roster(text: str, source: str) -> tuple[Entry, ...]:
     for row in rows:
         where = f"{source}, line {row.line}"
         entry = check_settings({k: cell for k, cell in row.cells.items() if cell}, where, Entry)
-        first = lines.setdefault(entry.bot.casefold(), row.line)
+        first = lines.setdefault(plain_name(entry.bot), row.line)
         if first != row.line:
             raise InputError(f"{where}: {quote(entry.bot)} is already on line {first}; keep one")
         entries.append(entry)
@@ -239,6 +240,6 @@ def _with_entrants(
 def _refuse_repeats(entries: Sequence[Entry]) -> None:
     seen = set()
     for entry in entries:
-        if entry.bot.casefold() in seen:
+        if plain_name(entry.bot) in seen:
             raise InputError(f"{quote(entry.bot)} is listed twice; give each bot its own name")
-        seen.add(entry.bot.casefold())
+        seen.add(plain_name(entry.bot))

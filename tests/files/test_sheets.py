@@ -46,7 +46,10 @@ def test_matches_keep_the_order_of_their_first_rows():
         (HEADER + "m,a,1\nm,b,2\nm,c\n", "line 4: the place cell is empty"),
         (HEADER + "m,a,1\nm,b,2,5\n", "line 3: there are more cells"),
         (HEADER + 'm,a,1\nm,"b,2\nm,c,3\n', "line 3: a double quote is never closed"),
-        (HEADER + 'm,"a\nb",1\n\nm,c,1.5\n', 'line 5: place "1.5" is not a whole number'),
+        (
+            HEADER + '"m\nn",a,1\n\nm,b,1\nm,c,1.5\n"m\nn",b,2',
+            'line 6: place "1.5" is not a whole number',
+        ),
         (HEADER + "m,a,0\nm,b,1\n", 'line 2: place "0"'),
         (HEADER + "m,a,1\nm,a,2\n", 'line 3: "a" is already in match "m", on line 2'),
         (HEADER + "m,a,1\n", 'line 2: match "m" needs 2 to 100 bots'),

@@ -6,14 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.competition.formats import Entrant, Format, Plan, preview
 from arena.files.settings import check_settings
 from arena.files.tournament_file import (
     Entry,
     TournamentSettings,
+    read_roster,
     read_tournament,
     read_uploaded_tournament,
 )
 from engine import InputError
+from engine.registry import find_game
 
 BASE = {"name": '"Cup"', "game": '"handmaiden"', "format": '"swiss"', "entrants": '["a", "b"]'}
 
@@ -44,6 +47,22 @@ def test_letter_case_and_dashes_do_not_matter():
     )
     assert (cup.game, cup.format, cup.move_time) == ("farmer-henry", "round-robin", 2)
     assert cup.options == {"after_pickup": "next"}
+
+
+def test_a_file_gives_a_plan_that_knows_which_tables_its_game_takes():
+    cup = read_uploaded_tournament(
+        toml(game='"farmer-henry"', format='"gauntlet"', opponents='["low"]', rounds="2"), "c"
+    )
+    plan = cup.plan(find_game(cup.game).setup(), deals=12, seed="drawn")
+    assert plan == Plan(Format.GAUNTLET, 4, (4,), 12, "drawn", 2, opponents=(Entrant("low"),))
+    fixtures = preview(plan, [entry.entrant() for entry in cup.entrants]).fixtures
+    assert [fixture.stand_ins for fixture in fixtures] == [2] * 4
+
+
+def test_the_files_own_deals_and_seed_come_before_the_defaults():
+    cup = read_uploaded_tournament(toml(deals="6", seed="0", seats="3"), "c")
+    plan = cup.plan(find_game(cup.game).setup(cup.seats), deals=12, seed="drawn")
+    assert (plan.seats, plan.deals, plan.seed) == (3, 6, "0")
 
 
 def test_settings_survive_being_stored_as_json():
@@ -94,6 +113,11 @@ def test_a_fault_is_named_with_what_would_be_right(text, message):
         read_uploaded_tournament(text, "cup.toml")
 
 
+def test_a_roster_pasted_from_a_page_loses_its_fence_and_no_break_spaces():
+    pasted = "```csv\r\nbot,owner\r\nann,Zoë\xa0Ames\r\n```\r\n"
+    assert read_roster(pasted, "r.csv") == (Entry(bot="ann", owner="Zoë Ames"),)
+
+
 def test_a_bot_twice_in_a_roster_is_named_with_both_lines():
     with pytest.raises(InputError, match='roster, line 4: "Ann" is already on line 2'):
         read_uploaded_tournament(toml(), "cup.toml", roster="bot\nann\nbob\nAnn\n")
@@ -123,3 +147,31 @@ def test_any_values_give_a_tournament_or_an_input_error(changes, header, rows):
         assert str(error).isprintable()
     else:
         assert cup.roster is None
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(0, len(toml())), st.integers(0, 3), st.binary(max_size=4))
+def test_a_damaged_file_gives_a_tournament_or_an_input_error(tmp_path_factory, at, cut, junk):
+    path, data = tmp_path_factory.getbasetemp() / "damaged.toml", toml().encode()
+    path.write_bytes(data[:at] + junk + data[at + cut :])
+    try:
+        cup = read_tournament(path)
+    except InputError as error:
+        assert str(error).isprintable()
+        assert "damaged.toml" in str(error)
+    else:
+        assert len(cup.entrants) == 2
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.text('aAé ,;"\t\x1b=', max_size=3), max_size=3), max_size=4))
+def test_any_roster_gives_distinct_printable_names_or_an_input_error(rows):
+    try:
+        entries = read_roster("\n".join(map(",".join, [["bot", "run", "owner"], *rows])), "r.csv")
+    except InputError as error:
+        assert str(error).startswith("r.csv, line")
+        assert str(error).isprintable()
+    else:
+        names = [entry.bot for entry in entries]
+        assert all(name and name.isprintable() for name in names)
+        assert len({name.lower() for name in names}) == len(names)

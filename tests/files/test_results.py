@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arena.files.results import read_results
+from arena.files.text import decode
+from engine import InputError
+
+HEADER = "match,bot,place\n"
+
+
+@pytest.mark.parametrize("again", ["zoë b", "ZOË  B", "Zoe\u0308 B", "Ｚoë\xa0B"])
+def test_a_name_typed_another_way_is_the_same_bot(again):
+    matches = read_results(f"{HEADER}1,Zoë B,1\n1,cy,2\n2,{again},2\n2,cy,1\n", "r.csv")
+    assert matches == [[("Zoë B", 1), ("cy", 2)], [("Zoë B", 2), ("cy", 1)]]
+
+
+@pytest.mark.parametrize("name", ["\x1b[32mann", '"a\nb"', "a" * 201])
+def test_a_name_with_control_codes_or_of_great_length_is_refused(name):
+    with pytest.raises(InputError, match=r"r\.csv, line 2: bot .* is not a name"):
+        read_results(f"{HEADER}1,{name},1\n1,cy,2\n", "r.csv")
+
+
+def test_a_match_of_over_a_hundred_bots_is_refused():
+    with pytest.raises(InputError, match="needs 2 to 100 bots, and has 101"):
+        read_results(HEADER + "".join(f"1,b{i},1\n" for i in range(101)), "r.csv")
+
+
+MATCH = st.dictionaries(st.text("abé1", min_size=1, max_size=3), st.integers(1, 5), min_size=2)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(MATCH, min_size=1, max_size=3),
+    st.sampled_from([",", ";", "\t", " , "]),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
+    st.permutations(range(3)),
+)
+def test_results_read_the_same_however_they_are_saved(matches, separator, end, encoding, order):
+    rows = [(str(n), b, str(p)) for n, match in enumerate(matches) for b, p in match.items()]
+    lines = [separator.join(row[i] for i in order) for row in [("Match", "Bot", "Place"), *rows]]
+    text = decode(end.join(lines).encode(encoding))
+    assert read_results(text, "r.csv") == [list(match.items()) for match in matches]
