@@ -41,6 +41,16 @@ def is_red(card: Card) -> bool:
     return card[1] in "DH"
 
 
+def among(hand: list[Card], wanted: frozenset[Card]) -> list[Card]:
+    """The cards of a hand that are wanted, in the hand's order."""
+    # This runs on every move, and in Python 3.11 a loop is quicker than a comprehension.
+    cards = []
+    for card in hand:
+        if card in wanted:
+            cards.append(card)
+    return cards
+
+
 def card_name(card: Card) -> str:
     """A card in words: `Ten of diamonds`."""
     return f"{RANK_NAMES[card[0]]} of {SUIT_NAMES[card[1]]}"
@@ -63,5 +73,11 @@ def is_seed(text: object) -> bool:
 
 def shuffle(cards: Iterable[Card], seed: str, number: int) -> list[Card]:
     """Sort cards by the SHA-256 of `SEED:NUMBER:CARD`, which anyone can redo in any language."""
-    prefix = f"{seed}:{number}:"
-    return sorted(cards, key=lambda card: sha256((prefix + card).encode()).digest())
+    prefix = sha256(f"{seed}:{number}:".encode())
+
+    def digest(card: Card) -> bytes:
+        whole = prefix.copy()
+        whole.update(card.encode())
+        return whole.digest()
+
+    return sorted(cards, key=digest)

@@ -143,8 +143,12 @@ class WentOut(Event):
         return f"{names[self.seat]} is out of cards."
 
 
-# Building a frozen value costs as much as the rest of a move, so the common ones are shared.
-played = cache(Played)
+def plays(pack: Sequence[Card], players: int) -> list[dict[Card, Played]]:
+    """Every `Played` that a game can log, by seat and card.
+
+    Building a frozen value costs as much as the rest of a move, so the common ones are shared.
+    """
+    return [{card: Played(seat, card) for card in pack} for seat in range(players)]
 
 
 @cache

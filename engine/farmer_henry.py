@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from engine.cards import SUIT_NAMES, SUITS, Card, show
+from engine.cards import SUIT_NAMES, SUITS, Card, among, show
 from engine.errors import listed
-from engine.events import Event, Played, Took, TrickWon, WentOut, played
+from engine.events import Event, Played, Took, TrickWon, WentOut, plays
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
 from engine.sampling import CardCount
-from engine.scoring import places_by
 
 PLAYERS = 4
 HAND_SIZE = 8
@@ -22,6 +21,7 @@ TRUMPS_TO_THE_RIGHT = "CSHD"  # from the holder of the Ace of clubs
 _LADDERS = (*IN_SUIT.values(), JACKS)
 _PACK = tuple(card for ladder in _LADDERS for card in ladder)
 _HEIGHT = {card: i for ladder in _LADDERS for i, card in enumerate(ladder)}
+_PLAYED = plays(_PACK, PLAYERS)
 
 HIGHER = {card: frozenset(ladder[i + 1 :]) for ladder in _LADDERS for i, card in enumerate(ladder)}
 """For each card, the higher ones of its suit; for a Jack, the higher Jacks."""
@@ -85,20 +85,18 @@ class FarmerHenryState(State):
             self.legal = hand[:]
             return
         to_beat = self.trick[-1]
-        self.legal = (
-            [*filter(HIGHER[to_beat].__contains__, hand)]
-            or [*filter(TRUMPING[self.trumps[seat]][to_beat].__contains__, hand)]
-            or ["take"]
-        )
+        beats = HIGHER[to_beat]
+        if beats.isdisjoint(hand):
+            beats = TRUMPING[self.trumps[seat]][to_beat]
+        self.legal = among(hand, beats) or ["take"]
 
     def apply(self, seat: int, move: str) -> None:
         self.stall_moves_left -= 1
         next_seat = self._take(seat) if move == "take" else self._play_card(seat, move)
-        if len(self.out) == PLAYERS - 1 or not self.stall_moves_left:
-            out = self.out
-            self.finish(places_by([out.index(s) if s in out else PLAYERS for s in range(PLAYERS)]))
-        else:
+        if self.stall_moves_left and len(self.out) < PLAYERS - 1:
             self.ask(next_seat)
+        else:
+            self.finish(self._places())
 
     def table(self) -> FarmerHenryTable:
         return FarmerHenryTable(
@@ -126,7 +124,7 @@ class FarmerHenryState(State):
         hand.remove(card)
         self.trick.append(card)
         self.trick_seats.append(seat)
-        self.log.append(played(seat, card))
+        self.log.append(_PLAYED[seat][card])
         if not hand:
             self.out.append(seat)
             self.log.append(WentOut(seat))
@@ -140,10 +138,18 @@ class FarmerHenryState(State):
 
     def _take(self, seat: int) -> int:
         unbeaten = self.trick_seats[-1]
-        self.hands[seat] += self.trick
-        self.hands[seat].sort()
+        hand = self.hands[seat]
+        hand += self.trick
+        hand.sort()
         self.log.append(Took(seat, self._clear_trick()))
         return unbeaten if self.unbeaten_leads else (seat + 1) % PLAYERS
+
+    def _places(self) -> tuple[int, ...]:
+        """In the order of going out; the seats still in are level, after those."""
+        places = [len(self.out) + 1] * PLAYERS
+        for place, seat in enumerate(self.out, 1):
+            places[seat] = place
+        return tuple(places)
 
     def _clear_trick(self) -> tuple[Card, ...]:
         cards = tuple(self.trick)

@@ -6,7 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
-from engine.cards import PACK, RANK_NAMES, RANKS, ZERO_SEED, Card, is_red, plural, show, shuffle
+from engine.cards import (
+    PACK,
+    RANK_NAMES,
+    RANKS,
+    ZERO_SEED,
+    Card,
+    among,
+    is_red,
+    plural,
+    show,
+    shuffle,
+)
 from engine.events import (
     Collected,
     Dealt,
@@ -19,7 +30,7 @@ from engine.events import (
     Took,
     WentOut,
     drew,
-    played,
+    plays,
 )
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
@@ -27,10 +38,12 @@ from engine.sampling import CardCount, Layout, NoFit
 from engine.scoring import places_by
 
 HAND_SIZE = 7
+MOST_PLAYERS = 5
 LEFT, RIGHT = 1, -1
 
 _WITHOUT_ACES = tuple(card for card in PACK if card[0] != "A")
 _LOWNESS = {card: position for position, card in enumerate(PACK)}
+_PLAYED = plays(PACK, MOST_PLAYERS)
 _DIRECTION_AFTER = {card: RIGHT if is_red(card) else LEFT for card in PACK}
 _ANSWERS_FORCE = {r: frozenset(c for c in PACK if c[0] in (r, "A")) for r in RANKS}
 _AT_LEAST = {
@@ -97,12 +110,12 @@ class HandmaidenState(State):
         if standing_rank is None:
             legal = hand[:]
         elif self.force:
-            legal = [*filter(_ANSWERS_FORCE[standing_rank].__contains__, hand)]
+            legal = among(hand, _ANSWERS_FORCE[standing_rank])
             if self.purses:
                 legal += self._payments(seat)
             legal.append("take")
         else:
-            legal = [*filter(_AT_LEAST[standing_rank].__contains__, hand)]
+            legal = among(hand, _AT_LEAST[standing_rank])
             if standing_rank == "K":
                 legal.append("pass")
             elif standing_rank in "JQ" or not (self.deck or self.set_aside):
@@ -175,7 +188,7 @@ class HandmaidenState(State):
     def _play_card(self, seat: int, card: Card) -> None:
         self.hands[seat].remove(card)
         self.stack.append(card)
-        self.log.append(played(seat, card))
+        self.log.append(_PLAYED[seat][card])
         self.direction = _DIRECTION_AFTER[card]
         rank = card[0]
         self.force = rank == self.standing_rank
@@ -197,8 +210,9 @@ class HandmaidenState(State):
 
     def _take(self, seat: int) -> None:
         cards = self._clear_stack()
-        self.hands[seat] += cards
-        self.hands[seat].sort()
+        hand = self.hands[seat]
+        hand += cards
+        hand.sort()
         self.log.append(Took(seat, cards))
 
     def _kill(self) -> None:
@@ -240,7 +254,7 @@ class Handmaiden(Game):
 
     name = "handmaiden"
     title = "Handmaiden"
-    seats = range(2, 6)
+    seats = range(2, MOST_PLAYERS + 1)
     default_seats = 4
     options = (
         Choice("stakes", ("none", "fixed", "rising"), "none", "whether chips can break a Force"),
