@@ -23,6 +23,8 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+	$(BIN)/python proto/generate.py --check
 
 format: dev
 	$(BIN)/ruff check --fix-only --quiet .

@@ -1,0 +1,114 @@
+"""A game's views and events to and from its protobuf view message."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+import engine
+from engine import Event, InputError, Table, View
+from engine.errors import quote
+from engine.registry import installed
+
+CODECS_GROUP = "card_arena.codecs"
+_EVENTS_CACHED = 4096
+
+T = TypeVar("T")
+
+
+class _Shape(Generic[T]):
+    """A dataclass and the message with the same field names."""
+
+    def __init__(self, cls: type[T], descriptor: Descriptor) -> None:
+        names = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
+        fields = descriptor.fields_by_name
+        if set(names) != set(fields) or any(field.message_type for field in fields.values()):
+            raise TypeError(
+                f"{descriptor.full_name} must have the fields of {cls.__name__}"
+                f" ({', '.join(names)}), each a scalar, an optional one or a repeated one"
+            )
+        self._cls, self._names = cls, names
+        self._get = attrgetter(*names) if len(names) > 1 else self._get_few
+        self._repeated = [i for i, name in enumerate(names) if fields[name].is_repeated]
+        self._optional = [(i, name) for i, name in enumerate(names) if fields[name].has_presence]
+
+    def fields(self, value: T) -> dict[str, Any]:
+        return dict(zip(self._names, self._get(value), strict=True))
+
+    def value(self, message: Message) -> T:
+        values = list(self._get(message))
+        for i in self._repeated:
+            values[i] = tuple(values[i][:])  # a slice is much faster than iterating
+        for i, name in self._optional:
+            if not message.HasField(name):
+                values[i] = None
+        return self._cls(*values)
+
+    def _get_few(self, source: object) -> tuple[Any, ...]:
+        return tuple(getattr(source, name) for name in self._names)
+
+
+class Codec:
+    """Maps one game by names. One instance is listed in the `card_arena.codecs` entry points.
+
+    `message` has the fields `seat`, `hand`, `table` and `events`. Its table has the fields of
+    `table`. Its event is a `oneof kind` of messages named after event classes: the engine's own,
+    and any in `events`.
+    """
+
+    def __init__(
+        self, message: type[Message], table: type[Table], events: Iterable[type[Event]] = ()
+    ) -> None:
+        parts: Any = message.DESCRIPTOR.fields_by_name
+        classes = vars(engine) | {cls.__name__: cls for cls in events}
+        kinds = parts["events"].message_type.oneofs_by_name["kind"].fields
+        self.type_url = f"type.googleapis.com/{message.DESCRIPTOR.full_name}"
+        self._message: Any = message
+        self._table = _Shape(table, parts["table"].message_type)
+        self._kind_of = {classes[kind.message_type.name]: kind.name for kind in kinds}
+        self._events = {
+            kind.name: _Shape(classes[kind.message_type.name], kind.message_type) for kind in kinds
+        }
+        self._event_message: Any = GetMessageClass(parts["events"].message_type)
+        # The same few events come up in every deal, and go to every seat.
+        self._event_bytes = lru_cache(_EVENTS_CACHED)(self._encode_event)
+        self._event_from = lru_cache(_EVENTS_CACHED)(self._decode_event)
+
+    def encode(self, view: View[Table], events: Sequence[Event]) -> bytes:
+        """A view and its events, serialised."""
+        head = self._message(seat=view.seat, hand=view.hand, table=self._table.fields(view.table))
+        # Serialised messages that are joined end to end read as one, with their lists joined.
+        return b"".join([head.SerializeToString(), *map(self._event_bytes, events)])
+
+    def decode(self, data: bytes) -> tuple[View[Table], list[Event]]:
+        """The reverse of `encode`. Events of a kind that is not known are left out."""
+        message = self._message.FromString(data)
+        view = View(message.seat, tuple(message.hand[:]), self._table.value(message.table))
+        events = [self._event_from(event.SerializeToString()) for event in message.events[:]]
+        return view, [event for event in events if event is not None]
+
+    def _encode_event(self, event: Event) -> bytes:
+        kind = self._kind_of[type(event)]
+        alone = self._message(events=[{kind: self._events[kind].fields(event)}])
+        return bytes(alone.SerializeToString())
+
+    def _decode_event(self, data: bytes) -> Event | None:
+        message = self._event_message.FromString(data)
+        kind = message.WhichOneof("kind")
+        event: Event | None = kind and self._events[kind].value(getattr(message, kind))
+        return event
+
+
+@cache
+def find_codec(game: str) -> Codec:
+    """The installed mapping of a game."""
+    entry = installed(CODECS_GROUP).get(game)
+    codec = entry.load() if entry else None
+    if not isinstance(codec, Codec):
+        raise InputError(f"game {quote(game)} has no Codec in the {CODECS_GROUP} entry points")
+    return codec

@@ -1,0 +1,113 @@
+"""Refusals with a machine-readable reason, and the gRPC status that carries each."""
+
+from enum import Enum
+from typing import Any
+
+import grpc
+
+from arena.v1.errors_pb2 import ErrorReason
+from engine import InputError
+from engine.errors import printable
+
+REASON_KEY = "arena-error-reason"
+_PREFIX = "ERROR_REASON_"
+_MESSAGE_LIMIT = 1000
+_Code = grpc.StatusCode
+
+
+class Reason(Enum):
+    """The `ErrorReason`s of errors.proto."""
+
+    BAD_REQUEST = ErrorReason.ERROR_REASON_BAD_REQUEST
+    BAD_TOKEN = ErrorReason.ERROR_REASON_BAD_TOKEN
+    NOT_ALLOWED = ErrorReason.ERROR_REASON_NOT_ALLOWED
+    BANNED = ErrorReason.ERROR_REASON_BANNED
+    REGISTRATION_CLOSED = ErrorReason.ERROR_REASON_REGISTRATION_CLOSED
+    NOT_FOUND = ErrorReason.ERROR_REASON_NOT_FOUND
+    NAME_TAKEN = ErrorReason.ERROR_REASON_NAME_TAKEN
+    LIMIT_REACHED = ErrorReason.ERROR_REASON_LIMIT_REACHED
+    WRONG_STATE = ErrorReason.ERROR_REASON_WRONG_STATE
+    REPLACED = ErrorReason.ERROR_REASON_REPLACED
+    RETIRED = ErrorReason.ERROR_REASON_RETIRED
+    NOT_READING = ErrorReason.ERROR_REASON_NOT_READING
+    ENDPOINT_REFUSED = ErrorReason.ERROR_REASON_ENDPOINT_REFUSED
+    UNAVAILABLE = ErrorReason.ERROR_REASON_UNAVAILABLE
+    INTERNAL = ErrorReason.ERROR_REASON_INTERNAL
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Reason":
+        return cls.INTERNAL  # a reason from a newer arena
+
+
+_CODES = {
+    Reason.BAD_REQUEST: _Code.INVALID_ARGUMENT,
+    Reason.BAD_TOKEN: _Code.UNAUTHENTICATED,
+    Reason.NOT_ALLOWED: _Code.PERMISSION_DENIED,
+    Reason.BANNED: _Code.PERMISSION_DENIED,
+    Reason.REGISTRATION_CLOSED: _Code.PERMISSION_DENIED,
+    Reason.NOT_FOUND: _Code.NOT_FOUND,
+    Reason.NAME_TAKEN: _Code.ALREADY_EXISTS,
+    Reason.LIMIT_REACHED: _Code.RESOURCE_EXHAUSTED,
+    Reason.WRONG_STATE: _Code.FAILED_PRECONDITION,
+    Reason.REPLACED: _Code.ABORTED,
+    Reason.RETIRED: _Code.FAILED_PRECONDITION,
+    Reason.NOT_READING: _Code.RESOURCE_EXHAUSTED,
+    Reason.ENDPOINT_REFUSED: _Code.INVALID_ARGUMENT,
+    Reason.UNAVAILABLE: _Code.UNAVAILABLE,
+    Reason.INTERNAL: _Code.INTERNAL,
+}
+_PASSING = {Reason.LIMIT_REACHED, Reason.NOT_READING, Reason.UNAVAILABLE, Reason.INTERNAL}
+
+
+class Refusal(InputError):
+    """The arena says no. The text is for people, and `reason` for programs."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+    @property
+    def code(self) -> grpc.StatusCode:
+        return _CODES[self.reason]
+
+    @property
+    def passing(self) -> bool:
+        """Whether the same call may succeed later."""
+        return self.reason in _PASSING
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        return ((REASON_KEY, _PREFIX + self.reason.name),)
+
+    @classmethod
+    def from_peer(cls, reason: Reason, message: str) -> "Refusal":
+        """A refusal whose text came over the network, and so may hold anything."""
+        return cls(reason, printable(message, _MESSAGE_LIMIT))
+
+    @classmethod
+    def from_rpc(cls, error: Any, server: object) -> "Refusal":
+        """What a failed call (a `grpc.RpcError`) to `server` means."""
+        name = dict(iter(error.trailing_metadata() or ())).get(REASON_KEY, "")
+        detail = error.details() or error.code().name
+        if reason := Reason.__members__.get(name.removeprefix(_PREFIX)):
+            return cls.from_peer(reason, detail)
+        if error.code() is _Code.RESOURCE_EXHAUSTED:
+            return cls.from_peer(Reason.LIMIT_REACHED, detail)
+        return cls.from_peer(Reason.UNAVAILABLE, f"no arena answers at {server}: {_cause(detail)}")
+
+
+def _cause(detail: str) -> str:
+    """gRPC's account of a failed connection, as advice."""
+    for sign, advice in (
+        ("refused", "nothing listens there; is `arena serve` running?"),
+        ("WRONG_VERSION_NUMBER", "it does not use TLS; put grpc:// before the address"),
+        ("CERTIFICATE_VERIFY_FAILED", "its certificate is not trusted; give its CA with --ca"),
+        ("verification", "its certificate is for another host name"),
+        ("resolving", "that host name is not known"),
+        ("Deadline Exceeded", "it did not reply in time"),
+        ("Socket closed", "it hung up; if it uses TLS, put grpcs:// before the address"),
+        ("http1", "that is a web server's port, not the port for bots"),
+    ):
+        if sign.lower() in detail.lower():
+            return advice
+    return detail

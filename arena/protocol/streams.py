@@ -1,0 +1,63 @@
+"""One end of a stream of lists. The arena and the SDK both use it, whichever of them called."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, Generic, Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Stream(Protocol):
+    """A gRPC call or a servicer's context, carrying serialised messages.
+
+    Cancelling a pending read or write cancels the whole call, so each has one task to itself.
+    """
+
+    def read(self) -> Awaitable[Any]:
+        """The next message as bytes, or `grpc.aio.EOF`."""
+
+    def write(self, message: bytes, /) -> Awaitable[None]: ...
+
+
+class Outbox(Generic[T]):
+    """Whatever is ready when the writer is free goes out together; nothing waits for company."""
+
+    def __init__(self, pack: Callable[[list[T]], Iterable[bytes]]) -> None:
+        self.waiting: list[T] = []
+        self._pack = pack
+        self._filled = asyncio.Event()
+        self._closed = False
+
+    def put(self, message: T) -> None:
+        if not self.waiting:
+            self._filled.set()
+        self.waiting.append(message)
+
+    def close(self) -> None:
+        """Have `write_to` return once what is waiting has been written."""
+        self._closed = True
+        self._filled.set()
+
+    async def write_to(self, stream: Stream) -> None:
+        """Be the stream's one writer."""
+        while self.waiting or not self._closed:
+            if not self.waiting:
+                self._filled.clear()
+                await self._filled.wait()
+            batch, self.waiting = self.waiting, []
+            for data in self._pack(batch):
+                await stream.write(data)
+
+
+async def until_one_ends(*tasks: "asyncio.Future[Any]") -> None:
+    """Wait for the first task to end and raise its error, if any. The others run on."""
+    done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in done:
+        task.result()
+
+
+def abandon(*tasks: "asyncio.Future[Any]") -> None:
+    """Cancel tasks whose errors no longer matter."""
+    for task in tasks:
+        task.cancel()
+        task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())

@@ -1,0 +1,180 @@
+"""The referee's messages to and from the lists that travel on a stream."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import Any, TypeAlias
+
+from arena.protocol.codec import Codec, find_codec
+from arena.referee import messages as m
+from arena.referee.terms import Terms
+from arena.v1 import play_pb2 as pb
+from engine import Whole, find_game
+
+Outgoing: TypeAlias = tuple[m.ToBot, Codec] | pb.ArenaMessage
+"""A match's message with its game's codec, or a message about the connection itself."""
+
+_LIST_BYTES = 1 << 20  # of views; well inside the 4 MiB that gRPC clients accept by default
+_LIST_LENGTH = 1000
+_REPLIES_IN_LIST = 200  # each is under 1 KiB, and the arena accepts 256 KiB
+
+
+def terms_to_proto(terms: Terms) -> pb.Terms:
+    return pb.Terms(
+        game=terms.setup.game.name,
+        players=terms.setup.players,
+        options={name: str(value) for name, value in terms.setup.options.items()},
+        deals=terms.deals,
+        move_time_ms=round(terms.move_time * 1000),
+        bank_ms=round(terms.bank * 1000),
+    )
+
+
+def terms_from_proto(terms: pb.Terms) -> Terms:
+    """Raises `InputError` if the game or an option is not known here."""
+    game = find_game(terms.game)
+    whole = {option.name for option in game.options if isinstance(option, Whole)}
+    options = {name: int(text) if name in whole else text for name, text in terms.options.items()}
+    setup = game.setup(terms.players, options)
+    return Terms(setup, terms.deals, terms.move_time_ms / 1000, terms.bank_ms / 1000)
+
+
+def pack_for_bot(outgoing: Iterable[Outgoing]) -> Iterator[bytes]:
+    """Serialised `PlayResponse`s that hold these messages: one, unless it would be very large."""
+    response, size, length = pb.PlayResponse(), 0, 0
+    for item in outgoing:
+        if isinstance(item, tuple):
+            size += _write_for_bot(response.messages.add(), *item)
+        else:
+            response.messages.append(item)
+        length += 1
+        if size > _LIST_BYTES or length == _LIST_LENGTH:
+            yield response.SerializeToString()
+            response, size, length = pb.PlayResponse(), 0, 0
+    if length:
+        yield response.SerializeToString()
+
+
+def _write_for_bot(into: pb.ArenaMessage, message: m.ToBot, codec: Codec) -> int:
+    """Fill in a message, and return the size of its view."""
+    target: pb.Turn | pb.DealEnd
+    match message:
+        case m.Turn():
+            target = into.turn
+            target.turn_id = message.turn_id
+            target.legal.extend(message.legal)
+            target.time_left_ms = message.time_left_ms
+            if message.refusal:
+                target.refusal = message.refusal
+        case m.DealEnd():
+            target = into.deal_end
+            target.seats.extend(message.seats)
+            target.places.extend(message.places)
+            target.incidents.extend(message.incidents)
+        case _:
+            into.CopyFrom(_without_view(message))
+            return 0
+    target.match_id = message.match_id
+    target.deal = message.deal
+    target.first_event = message.first_event
+    view = target.view
+    view.type_url = codec.type_url
+    view.value = data = codec.encode(message.view, message.events)
+    return len(data)
+
+
+def _without_view(message: m.Offer | m.MatchStart | m.DealStart | m.MatchEnd) -> pb.ArenaMessage:
+    match message:
+        case m.Offer(match_id, terms, rated, commitment):
+            offer = pb.Offer(
+                match_id=match_id, terms=terms_to_proto(terms), rated=rated, commitment=commitment
+            )
+            return pb.ArenaMessage(offer=offer)
+        case m.MatchStart():
+            return pb.ArenaMessage(match_start=pb.MatchStart(**asdict(message)))
+        case m.DealStart():
+            return pb.ArenaMessage(deal_start=pb.DealStart(**asdict(message)))
+        case m.MatchEnd():
+            return pb.ArenaMessage(match_end=pb.MatchEnd(**asdict(message)))
+
+
+def read_offer(offer: pb.Offer) -> tuple[m.Offer, Codec]:
+    """An offer, and the codec for its match. Raises `InputError` for an unknown game."""
+    terms = terms_from_proto(offer.terms)
+    codec = find_codec(offer.terms.game)
+    return m.Offer(offer.match_id, terms, offer.rated, offer.commitment), codec
+
+
+def read_for_bot(body: Any, codec: Codec) -> m.ToBot:
+    """The body of any `ArenaMessage` that follows an offer in its match."""
+    match body:
+        case pb.Turn():
+            return m.Turn(
+                body.match_id,
+                body.turn_id,
+                body.deal,
+                body.legal[:],
+                *codec.decode(body.view.value),
+                body.first_event,
+                body.time_left_ms,
+                body.refusal,
+            )
+        case pb.DealEnd():
+            return m.DealEnd(
+                body.match_id,
+                body.deal,
+                tuple(body.seats),
+                *codec.decode(body.view.value),
+                body.first_event,
+                tuple(body.places),
+                tuple(body.incidents),
+            )
+        case pb.DealStart():
+            return m.DealStart(body.match_id, body.deal, tuple(body.seats))
+        case pb.MatchStart():
+            return m.MatchStart(body.match_id, tuple(body.entrants), body.you)
+    return m.MatchEnd(
+        body.match_id,
+        body.void_reason,
+        tuple(body.points),
+        tuple(body.places),
+        body.secret,
+        tuple(body.contributions),
+        body.checksum,
+    )
+
+
+def pack_for_arena(replies: list[m.FromBot | pb.BotMessage]) -> Iterator[bytes]:
+    """Serialised `PlayRequest`s that hold these messages."""
+    for start in range(0, len(replies), _REPLIES_IN_LIST):
+        request = pb.PlayRequest()
+        add = request.messages.add
+        for reply in replies[start : start + _REPLIES_IN_LIST]:
+            match reply:
+                case m.Move():
+                    move = add().move
+                    move.match_id = reply.match_id
+                    move.turn_id = reply.turn_id
+                    move.move = reply.move
+                case m.Ready():
+                    add(ready=pb.Ready(**asdict(reply)))
+                case m.Decline():
+                    add(decline=pb.Decline(**asdict(reply)))
+                case m.Failure():
+                    add(failure=pb.Failure(**asdict(reply)))
+                case _:
+                    request.messages.append(reply)
+        yield request.SerializeToString()
+
+
+def read_for_arena(body: object) -> m.FromBot | None:
+    """The body of a `BotMessage`, if it is about a match."""
+    match body:
+        case pb.Move():
+            return m.Move(body.match_id, body.turn_id, body.move)
+        case pb.Ready():
+            return m.Ready(body.match_id, body.contribution)
+        case pb.Decline():
+            return m.Decline(body.match_id, body.reason)
+        case pb.Failure():
+            return m.Failure(body.match_id, body.turn_id, body.detail)
+    return None

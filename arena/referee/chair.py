@@ -1,0 +1,68 @@
+"""One entrant's place in a match, as the referee keeps it from deal to deal."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from arena.referee.clock import Clock
+from arena.referee.messages import DealEnd
+from arena.referee.results import TimeUse
+
+# While a bot is away, the deals that end are those it forfeits, and few besides.
+DEAL_ENDS_RESENT = 4
+
+
+class Presence(Enum):
+    """Who plays for an entrant."""
+
+    BOT = auto()
+    ABSENT = auto()
+    """A bot that did not come. It forfeits the match."""
+    STAND_IN = auto()
+    """Nobody: the stand-in fills the seat, and is placed like any bot."""
+
+
+@dataclass(frozen=True, slots=True)
+class Contestant:
+    """Who is asked to play."""
+
+    bot: str
+    version: int = 1
+    presence: Presence = Presence.BOT
+
+
+STAND_IN = Contestant("stand-in", 0, Presence.STAND_IN)
+
+
+class Link(Enum):
+    UP = auto()
+    DOWN = auto()
+    GONE = auto()
+    """It will not be back, so nobody waits for it."""
+
+
+@dataclass(slots=True)
+class Chair:
+    who: Contestant
+    clock: Clock
+    playing: bool
+    """False for the stand-in's seat, and once the bot has forfeited the match."""
+    contribution: str | None = None
+    link: Link = Link.UP
+    round_trip: float = 0.0
+    turn_id: int = 0
+    """Counted for each entrant apart, so that it tells nothing of the others' retries."""
+    forfeits: int = 0
+    moves: int = 0
+    total_ms: int = 0
+    slowest_ms: int = 0
+    deal_ends: deque[DealEnd] = field(default_factory=lambda: deque(maxlen=DEAL_ENDS_RESENT))
+
+    def charge(self, time_ms: int) -> None:
+        self.moves += 1
+        self.total_ms += time_ms
+        if time_ms > self.slowest_ms:
+            self.slowest_ms = time_ms
+
+    def time_use(self) -> TimeUse:
+        return TimeUse(self.moves, self.total_ms, self.slowest_ms)

@@ -1,0 +1,81 @@
+"""One deal under way: its state, what each seat has been told, and what has gone wrong."""
+
+from array import array
+from sys import intern
+
+from arena.referee.results import DealRecord, Forfeit, Incident, Kind, places_after_forfeits
+from arena.referee.seating import seating
+from engine import Event, Setup, Table, View
+
+MAX_INCIDENTS = 10
+"""A seat's incidents that are kept in one deal, besides the one that forfeits it."""
+
+
+class Deal:
+    """The referee's bookkeeping around an engine state."""
+
+    def __init__(self, setup: Setup, number: int, seed: str) -> None:
+        self.number = number
+        self.seed = seed
+        self.seats = seating(setup.players, number)
+        self.state = setup.start(seed)
+        self.moves: list[str] = []
+        self.forfeits: dict[int, Forfeit] = {}
+        self.incidents: list[Incident] = []
+        self._times_ms = array("I")
+        self._purses = self.state.chips()[:-1]
+        self._log_told = [0] * setup.players
+        self._events_told = [0] * setup.players
+
+    def play(self, move: str, time_ms: int = 0) -> None:
+        """Make a move, or raise `MoveError`."""
+        self.state.play(move)
+        self.moves.append(intern(move))
+        self._times_ms.append(time_ms)
+
+    def show(self, seat: int) -> tuple[View[Table], list[Event], int]:
+        """A seat's view, its new events, and how many came before those.
+
+        Nothing of the cards reaches a bot by any other way.
+        """
+        state, first = self.state, self._events_told[seat]
+        events = state.events(seat, self._log_told[seat])
+        self._log_told[seat] = len(state.log)
+        self._events_told[seat] = first + len(events)
+        return state.view(seat), events, first
+
+    def retell(self, seat: int) -> None:
+        """Have the next `show` give this seat its whole history."""
+        self._log_told[seat] = self._events_told[seat] = 0
+
+    def note(self, seat: int, kind: Kind, detail: str) -> None:
+        """Keep an incident that does not forfeit the deal."""
+        if sum(incident.seat == seat for incident in self.incidents) < MAX_INCIDENTS:
+            self.incidents.append(Incident(seat, kind, detail, len(self.moves)))
+
+    def forfeit(self, seat: int, cause: tuple[Kind, str] | None = None) -> None:
+        """Put a seat last, and hand it to the stand-in."""
+        self.forfeits[seat] = Forfeit(seat, len(self.moves))
+        if cause:
+            self.incidents.append(Incident(seat, *cause, len(self.moves)))
+
+    def record(self) -> DealRecord:
+        """The finished deal."""
+        assert self.state.places is not None
+        return DealRecord(
+            self.seed,
+            self.seats,
+            tuple(self.moves),
+            self._times_ms,
+            places_after_forfeits(self.state.places, self.forfeits),
+            tuple(self.forfeits.values()),
+            tuple(self.incidents),
+            tuple(
+                end - start for start, end in zip(self._purses, self.state.chips(), strict=False)
+            ),
+        )
+
+
+def stand_in(legal: list[str]) -> str:
+    """The move made for a seat with no bot: the first in text order, so anyone can predict it."""
+    return legal[0]

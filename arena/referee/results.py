@@ -1,0 +1,147 @@
+"""What is left when a match is over, and how it is scored."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from arena.referee import seeds
+from arena.referee.messages import MatchEnd
+from arena.referee.terms import Terms
+from engine import Record, places_by, points
+
+FORFEITS_TO_LOSE_MATCH = 3
+
+
+class Kind(StrEnum):
+    """The kinds of incident."""
+
+    ILLEGAL = "illegal"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    DISCONNECT = "disconnect"
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True, slots=True)
+class Incident:
+    """Something that went wrong for a seat, after `at_move` moves of the deal."""
+
+    seat: int
+    kind: Kind
+    detail: str
+    at_move: int
+
+
+@dataclass(frozen=True, slots=True)
+class Forfeit:
+    """The stand-in played for `seat` after `at_move` moves."""
+
+    seat: int
+    at_move: int
+
+
+@dataclass(frozen=True, slots=True)
+class DealRecord:
+    """A finished deal. `seats` gives each seat's entrant, and `places` are after forfeits."""
+
+    seed: str
+    seats: tuple[int, ...]
+    moves: tuple[str, ...]
+    times_ms: Sequence[int]
+    places: tuple[int, ...]
+    forfeits: tuple[Forfeit, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+    winnings: tuple[int, ...] = ()
+    """Chips won or lost, by seat; empty in a game without stakes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    """How one bot did in a match."""
+
+    bot: str
+    version: int
+    contribution: str
+    points: float = 0.0
+    place: int | None = None
+    """None in a void match."""
+    forfeits: int = 0
+    """Deals, counting those after it left."""
+    left: bool = False
+    """Whether it forfeited the whole match."""
+
+
+@dataclass(frozen=True, slots=True)
+class TimeUse:
+    """The time that one bot was charged in a match."""
+
+    moves: int = 0
+    total_ms: int = 0
+    slowest_ms: int = 0
+
+
+@dataclass(frozen=True)
+class MatchRecord:
+    """A match that is over."""
+
+    id: str
+    terms: Terms
+    rated: bool
+    secret: str
+    entrants: tuple[Entrant, ...]
+    deals: tuple[DealRecord, ...]
+    void_reason: str | None = None
+    pool: str | None = None
+    tournament: str | None = None
+    finished_at: float | None = None
+    """Seconds since 1970."""
+
+    @property
+    def checksum(self) -> str:
+        return seeds.checksum(self.secret, (deal.moves for deal in self.deals))
+
+    def record(self, deal: DealRecord) -> Record:
+        """One of its deals, as the engine replays it."""
+        return Record(self.terms.setup, deal.seed, deal.moves)
+
+    def ending(self) -> MatchEnd:
+        """What the bots are told."""
+        if self.void_reason is not None:
+            return MatchEnd(self.id, self.void_reason, secret=self.secret)
+        return MatchEnd(
+            self.id,
+            points=tuple(entrant.points for entrant in self.entrants),
+            places=tuple(entrant.place or 0 for entrant in self.entrants),
+            secret=self.secret,
+            contributions=tuple(entrant.contribution for entrant in self.entrants),
+            checksum=self.checksum,
+        )
+
+
+def places_after_forfeits(places: Sequence[int], forfeited: Collection[int]) -> tuple[int, ...]:
+    """Forfeited seats are last, and level with each other. The rest keep their order."""
+    last = len(places) + 1
+    return places_by([last if seat in forfeited else place for seat, place in enumerate(places)])
+
+
+def deal_points(deal: DealRecord) -> list[float]:
+    """A deal's points, by entrant."""
+    return [won for _, won in sorted(zip(deal.seats, points(deal.places), strict=True))]
+
+
+def scored(entrants: Sequence[Entrant], deals: Sequence[DealRecord]) -> tuple[Entrant, ...]:
+    """The entrants with their points, forfeits and places. One that left is last."""
+    totals, forfeits = [0.0] * len(entrants), [0] * len(entrants)
+    left = [False] * len(entrants)
+    for deal in deals:
+        totals = [a + b for a, b in zip(totals, deal_points(deal), strict=True)]
+        for forfeit in deal.forfeits:
+            forfeits[deal.seats[forfeit.seat]] += 1
+        for incident in deal.incidents:
+            left[deal.seats[incident.seat]] |= incident.kind is Kind.ABSENT
+    left = [was or n >= FORFEITS_TO_LOSE_MATCH for was, n in zip(left, forfeits, strict=True)]
+    places = places_by([1.0 if gone else -won for gone, won in zip(left, totals, strict=True)])
+    return tuple(
+        Entrant(e.bot, e.version, e.contribution, totals[i], places[i], forfeits[i], left[i])
+        for i, e in enumerate(entrants)
+    )

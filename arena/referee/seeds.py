@@ -1,0 +1,29 @@
+"""Seeds that no one party chooses, and that anyone can check afterwards."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+
+
+def fresh_secret() -> str:
+    """256 bits from the system's secure source: an arena's secret, or a bot's contribution."""
+    return secrets.token_hex(32)
+
+
+def commitment(secret: str) -> str:
+    """What the arena shows before play, so that it cannot change its secret later."""
+    return _digest(secret)
+
+
+def deal_seed(secret: str, contributions: Sequence[str], deal: int) -> str:
+    """The seed of a deal, counting from 0."""
+    return _digest(":".join([secret, *contributions, str(deal)]))
+
+
+def checksum(secret: str, deals: Iterable[Sequence[str]]) -> str:
+    """A hash of all moves. Without it, a move could be swapped for another that ends alike."""
+    return _digest("\n".join([secret, *(" ".join(moves) for moves in deals)]))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()

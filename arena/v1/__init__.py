@@ -1,0 +1,1 @@
+"""Generated from proto/arena/v1 by `make proto`. Imports only grpc and protobuf."""
