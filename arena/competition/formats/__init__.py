@@ -1,5 +1,5 @@
 """Tournament formats, as pure functions of what has been stored. Start at `progress`.
-No I/O; imports only `engine`."""
+No I/O; imports only `arena.referee` and `engine`."""
 
 from arena.competition.formats.bracket import BracketRound, BracketSeat, BracketTable, bracket
 from arena.competition.formats.plan import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan

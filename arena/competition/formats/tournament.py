@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from arena.competition.formats.plan import ENTRANT_LIMIT, Entrant, Plan
+from arena.referee.results import MatchRecord, deal_points
 from engine.errors import InputError, quote
 from engine.scoring import places_by, points
 
@@ -55,6 +56,18 @@ class Result:
     """An outcome for each of a fixture's bots, and none for stand-ins."""
 
     outcomes: Mapping[str, Outcome]
+
+    @classmethod
+    def of(cls, fixture: Fixture, match: MatchRecord) -> Self:
+        """From a match whose entrants are the fixture's bots, in order, and then any stand-ins."""
+        deals = [deal_points(deal) for deal in match.deals]
+        outcomes = {}
+        for i, bot in enumerate(fixture.bots):
+            entrant = match.entrants[i]
+            if entrant.place is None:
+                raise ValueError(f"match {match.id} is void; play fixture {fixture.key} again")
+            outcomes[bot] = Outcome(tuple(deal[i] for deal in deals), entrant.place, entrant.left)
+        return cls(outcomes)
 
     @classmethod
     def unplayed(cls, fixture: Fixture, present: Collection[str] = ()) -> Self:
