@@ -68,6 +68,8 @@ class _History:
     waits_from: float = -math.inf
     """When its settled wait began. A match played early moves this into the future."""
     burst_spent: float = 0.0
+    if_declined: tuple[float, float] = (-math.inf, 0.0)
+    """What `waits_from` and `burst_spent` go back to if its last table is turned down."""
     last_table: int = 0
     opponents: Collection[int] = ()
     rests_until: float = -math.inf
@@ -167,10 +169,14 @@ class Matchmaker:
                 history.fault_rest /= 2
 
     def declined(self, version: int, now: float) -> None:
-        """A bot turned an offer down. It keeps its turn, and is asked again shortly."""
-        if history := self._histories.get(version):
-            history.rests_until = max(history.rests_until, now + self.pace.after_decline)
-            history.waits_from = -math.inf
+        """A bot turned an offer down. It rests a moment, and its whole table keeps its turn."""
+        if (history := self._histories.get(version)) is None:
+            return
+        history.rests_until = max(history.rests_until, now + self.pace.after_decline)
+        # Otherwise a bot that always declines would use up everyone's turns.
+        for seated in map(self._histories.get, history.opponents):
+            if seated and seated.last_table == history.last_table:
+                seated.waits_from, seated.burst_spent = seated.if_declined
 
     def forget(self, version: int) -> None:
         """Drop a retired version. One that is only offline should keep its history."""
@@ -218,7 +224,9 @@ class Matchmaker:
         for bot in table:
             history = self._histories[bot.version]
             earned = (now - history.started) / wait if wait else math.inf
-            history.burst_spent = max(0.0, history.burst_spent - earned) + bot.rating.provisional
+            history.burst_spent = max(0.0, history.burst_spent - earned)
+            history.if_declined = history.waits_from, history.burst_spent
+            history.burst_spent += bot.rating.provisional
             history.waits_from = max(now, min(history.waits_from + wait, now + wait))
             history.started, history.last_table = now, self._tables_started
             history.opponents = versions
