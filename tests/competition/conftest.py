@@ -1,0 +1,8 @@
+import pytest
+
+from arena.competition.ratings import Rater
+
+
+@pytest.fixture(params=["trueskill", "openskill"], scope="session")
+def rater(request):
+    return Rater(request.param)
