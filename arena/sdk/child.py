@@ -1,0 +1,61 @@
+"""A bot in a process of its own: a house bot, or an entrant that the command line starts."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from arena.protocol.channels import Address
+from arena.sdk.hosting import host_for
+from arena.sdk.processes import Child, receive_job
+from arena.sdk.sources import Source
+from engine import InputError
+
+BAD_BOT = 2
+"""The exit code of a bot that could not be loaded, or that the arena refused."""
+
+
+async def start_bot(
+    name: str, source: Source, server: Address, tokens: Sequence[str], matches_at_once: int = 1
+) -> Child:
+    """Start a bot that dials in once for each token. `name` heads whatever it has to report."""
+    job = {
+        "name": name,
+        "source": source.text,
+        "folder": str(source.folder),
+        "server": str(server),
+        "ca": server.ca and str(server.ca),
+        "tokens": list(tokens),
+        "matches_at_once": matches_at_once,
+    }
+    return await Child.start("arena.sdk.child", job)
+
+
+async def _play(job: dict[str, Any]) -> None:
+    source = Source.parse(job["source"], Path(job["folder"]))
+    server = Address.parse(job["server"], job["ca"] and Path(job["ca"]))
+    hosts = [host_for(source, server, t, job["matches_at_once"], inf) for t in job["tokens"]]
+    await asyncio.gather(*(host.run() for host in hosts))
+
+
+def _main() -> None:
+    job = receive_job()
+    # The parent reports results and incidents. Only tracebacks are news.
+    logging.basicConfig(
+        level=logging.ERROR, format=job["name"].replace("%", "%%") + ": %(message)s"
+    )
+    code = 0
+    try:
+        asyncio.run(_play(job))
+    except InputError as error:
+        print(f"{job['name']}: {error}", file=sys.stderr)
+        code = BAD_BOT
+    os._exit(code)  # without waiting for any thread that the bot has started
+
+
+if __name__ == "__main__":
+    _main()

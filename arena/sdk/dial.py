@@ -1,0 +1,64 @@
+"""Dialling in: one stream to the arena, opened again whenever it breaks."""
+
+import asyncio
+import random
+from contextlib import suppress
+
+import grpc
+
+from arena.protocol.channels import Address, bearer
+from arena.protocol.errors import Reason, Refusal
+from arena.sdk.seat import log
+from arena.sdk.session import Session
+
+PLAY = "/arena.v1.PlayService/Play"
+FIRST_WAIT = 0.1
+LONGEST_WAIT = 2.0
+"""Seconds between tries. It is short because an open match waits only 30 s in all."""
+PATIENCE = 10.0
+"""Seconds to keep trying an arena that has never answered, since its address may be wrong."""
+
+
+async def dial(session: Session, server: Address, token: str, patience: float = PATIENCE) -> None:
+    """Play until the session is over. Raises a `Refusal` that trying again would not mend."""
+    clock = asyncio.get_running_loop().time
+    give_up_at: float | None = clock() + patience
+    wait, reported = FIRST_WAIT, None
+    try:
+        while not session.over.is_set():
+            began = clock()
+            refusal = await _call(session, server, token)
+            if session.over.is_set():
+                return
+            if session.welcome:
+                give_up_at, reported = None, None
+            if not refusal.passing or (give_up_at is not None and clock() > give_up_at):
+                raise refusal
+            if str(refusal) != reported:
+                log.warning("Not connected: %s. Trying again.", str(refusal).rstrip(".?"))
+                reported = str(refusal)
+            lasted = session.welcome and clock() - began > LONGEST_WAIT
+            wait = FIRST_WAIT if lasted else min(2 * wait, LONGEST_WAIT)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(session.over.wait(), wait * random.uniform(0.5, 1))
+    finally:
+        await session.close()
+
+
+async def _call(session: Session, server: Address, token: str) -> Refusal:
+    """Play over one connection, and say why it ended."""
+    async with server.aio_channel() as channel:
+        call: grpc.aio.StreamStreamCall[bytes, bytes] = channel.stream_stream(PLAY)(
+            metadata=bearer(token)
+        )
+        try:
+            await session.converse(call)
+        except Refusal as refusal:
+            return refusal
+        except grpc.RpcError as error:
+            refused = Refusal.from_rpc(error, server)
+            if not session.welcome or refused.reason is not Reason.UNAVAILABLE:
+                return refused
+        finally:
+            call.cancel()
+    return Refusal(Reason.UNAVAILABLE, f"the connection to {server} was lost")

@@ -1,0 +1,81 @@
+"""Child processes that cannot outlive their parent, however it ends. Both ends are here.
+
+A child is handed its job as a line of JSON on standard input, which keeps tokens out of the process
+list. It ends, with all that it has started, when that pipe closes.
+"""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+_STDERR = 2
+_EXIT_WAIT = 2.0
+
+
+class Child:
+    """The parent's end."""
+
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+
+    @classmethod
+    async def start(cls, module: str, job: Mapping[str, object]) -> "Child":
+        """Run a module that calls `receive_job`. What it prints goes to standard error."""
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-u", "-m", module),  # -P: no imports from the current folder
+            stdin=asyncio.subprocess.PIPE,
+            stdout=_STDERR,
+            start_new_session=True,  # Ctrl-C is for the parent, which then stops its children
+        )
+        assert process.stdin
+        process.stdin.write(json.dumps(job).encode() + b"\n")
+        return cls(process)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    async def wait(self) -> int:
+        """Its exit code, once it has ended."""
+        return await self._process.wait()
+
+    async def stop(self) -> None:
+        """End it, and anything that it left behind."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self.pid, signal.SIGKILL)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._process.wait(), _EXIT_WAIT)
+
+
+def receive_job() -> dict[str, Any]:
+    """The child's end: read the job, and from now on end when the parent does."""
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # so that a bot's input() cannot read it
+    line = b""
+    while not line.endswith(b"\n"):
+        line += os.read(lifeline, 1 << 16) or _end_group()
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        _end_group()
+
+    threading.Thread(target=watch, name="lifeline", daemon=True).start()
+    job: dict[str, Any] = json.loads(line)
+    return job
+
+
+def _end_group() -> NoReturn:
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)

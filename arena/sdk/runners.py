@@ -1,0 +1,148 @@
+"""Where a bot's code runs: on the event loop if its `move` is `async`, and else on a thread."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable, Coroutine
+from inspect import iscoroutinefunction
+from queue import SimpleQueue
+from time import monotonic
+from typing import Protocol, TypeAlias
+
+from arena.referee import messages as m
+from arena.sdk.seat import BotFactory, Seat
+
+Work: TypeAlias = list[tuple[Seat, m.ToBot]]
+Send: TypeAlias = Callable[[m.FromBot], None]
+
+HOLD = 0.004
+"""Seconds that an answer may wait for the rest of its list. Waking the loop for each is slow."""
+STUCK = 5.0
+"""Seconds in one call, its match over, after which the thread is given up for lost."""
+
+
+class Runner(Protocol):
+    def feed(self, work: Work) -> None:
+        """Queue messages. Each seat hears its own in order."""
+
+    async def finish(self) -> None:
+        """Wait until all that is queued has been heard."""
+
+    def close(self) -> None:
+        """Stop, without waiting for the bot."""
+
+
+def runner_for(factory: BotFactory, send: Send) -> Runner:
+    """The runner that suits a bot. It calls `send` on the event loop."""
+    is_async = iscoroutinefunction(getattr(factory, "move", None))
+    return LoopRunner(send) if is_async else ThreadRunner(send)
+
+
+class LoopRunner:
+    """A task for each seat that has something to hear, so that matches wait side by side."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._queues: dict[Seat, deque[m.ToBot]] = {}
+        self._tasks: dict[Seat, asyncio.Task[None]] = {}
+
+    def feed(self, work: Work) -> None:
+        for seat, message in work:
+            if seat not in self._queues:
+                self._queues[seat] = deque()
+                self._tasks[seat] = asyncio.create_task(self._run(seat))
+            self._queues[seat].append(message)
+
+    async def finish(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks.values())
+
+    def close(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+
+    async def _run(self, seat: Seat) -> None:
+        queue = self._queues[seat]
+        try:
+            while queue:
+                heard = seat.hear(queue.popleft())
+                if reply := await heard if isinstance(heard, Coroutine) else heard:
+                    self._send(reply)
+        finally:
+            del self._queues[seat], self._tasks[seat]
+
+
+class ThreadRunner:
+    """One thread for all matches, fed whole lists, so that a slow move never blocks the stream."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._loop = asyncio.get_running_loop()
+        self._lists: SimpleQueue[tuple[Work, float] | asyncio.Event | None] = SimpleQueue()
+        self._rest: deque[tuple[Seat, m.ToBot]] = deque()  # of the list in hand
+        self._replies: deque[m.FromBot] = deque()
+        self._call: tuple[Seat, float] | None = None  # whom the thread is in, and since when
+        self._start_thread()
+
+    def feed(self, work: Work) -> None:
+        self._lists.put((work, monotonic() + HOLD))
+        if len(work) > 1:
+            self._loop.call_later(HOLD, self._flush)
+        if call := self._call:
+            self._watch(call, work)
+
+    async def finish(self) -> None:
+        self._lists.put(reached := asyncio.Event())
+        await reached.wait()
+
+    def close(self) -> None:
+        self._lists.put(None)
+
+    def _watch(self, call: tuple[Seat, float], work: Work) -> None:
+        """A call that never returns costs its own match, but must not cost all later ones."""
+        if any(seat is call[0] and type(said) is m.MatchEnd for seat, said in work):
+            self._loop.call_later(call[1] + STUCK - monotonic(), self._replace_thread, call)
+
+    def _replace_thread(self, call: tuple[Seat, float]) -> None:
+        if self._call is call:
+            self._call = None
+            self._start_thread()
+
+    def _start_thread(self) -> None:
+        self._thread = threading.Thread(target=self._run, name="bot", daemon=True)
+        self._thread.start()
+
+    def _run(self) -> None:
+        me, held_until = threading.current_thread(), 0.0
+        while self._thread is me:
+            if self._rest:
+                self._hear(*self._rest.popleft())
+                if self._replies and (not self._rest or monotonic() >= held_until):
+                    self._on_loop(self._flush)
+            elif (item := self._lists.get()) is None:
+                return
+            elif isinstance(item, asyncio.Event):
+                self._on_loop(item.set)
+            else:
+                self._rest.extend(item[0])
+                held_until = item[1]
+
+    def _hear(self, seat: Seat, message: m.ToBot) -> None:
+        self._call = call = seat, monotonic()
+        reply = seat.hear(message)
+        if isinstance(reply, Coroutine):
+            reply = asyncio.run_coroutine_threadsafe(reply, self._loop).result()
+        if self._call is call:
+            self._call = None
+        if reply:
+            self._replies.append(reply)
+
+    def _on_loop(self, callback: Callable[[], object]) -> None:
+        try:
+            self._loop.call_soon_threadsafe(callback)
+        except RuntimeError:
+            self.close()  # the loop has gone, and the answer with it
+
+    def _flush(self) -> None:
+        while self._replies:
+            self._send(self._replies.popleft())
