@@ -2,8 +2,8 @@
 
 import re
 
+from arena.competition.names import name_key
 from arena.files.sheets import Row, read_sheet
-from arena.files.text import plain_name
 from engine.errors import InputError, quote
 
 SIZE_LIMIT = 50_000_000
@@ -25,7 +25,7 @@ def read_results(text: str, source: str) -> list[list[tuple[str, int]]]:
     matches: dict[str, dict[str, Row]] = {}
     spellings: dict[str, str] = {}
     for row in read_sheet(text, source, ("match", "bot", "place")):
-        bot = spellings.setdefault(plain_name(row["bot"]), _bot(row, source))
+        bot = spellings.setdefault(name_key(row["bot"]), _bot(row, source))
         rows = matches.setdefault(row["match"], {})
         if bot in rows:
             raise InputError(

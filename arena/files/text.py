@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import unicodedata
 from pathlib import Path
 
 from engine.errors import InputError, printable
@@ -78,11 +77,6 @@ def tidy(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     fenced = _FENCED.fullmatch(text)
     return "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1] if fenced else text
-
-
-def plain_name(name: str) -> str:
-    """The form in which names are compared: case, spacing and how a letter is encoded drop out."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _likely_encodings(data: bytes) -> tuple[str, ...]:

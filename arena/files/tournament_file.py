@@ -17,9 +17,10 @@ from pydantic import (
 )
 
 from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
+from arena.competition.names import name_key
 from arena.files.settings import SIZE_LIMIT, check_settings, plain_key, read_settings
 from arena.files.sheets import read_sheet
-from arena.files.text import plain_name, read_text, source_name
+from arena.files.text import read_text, source_name
 from engine.errors import InputError, quote
 from engine.game import Setup
 from engine.options import Choice
@@ -216,7 +217,7 @@ def read_roster(text: str, source: str) -> tuple[Entry, ...]:
     for row in rows:
         where = f"{source}, line {row.line}"
         entry = check_settings({k: cell for k, cell in row.cells.items() if cell}, where, Entry)
-        first = lines.setdefault(plain_name(entry.bot), row.line)
+        first = lines.setdefault(name_key(entry.bot), row.line)
         if first != row.line:
             raise InputError(f"{where}: {quote(entry.bot)} is already on line {first}; keep one")
         entries.append(entry)
@@ -240,6 +241,6 @@ def _with_entrants(
 def _refuse_repeats(entries: Sequence[Entry]) -> None:
     seen = set()
     for entry in entries:
-        if plain_name(entry.bot) in seen:
+        if name_key(entry.bot) in seen:
             raise InputError(f"{quote(entry.bot)} is listed twice; give each bot its own name")
-        seen.add(plain_name(entry.bot))
+        seen.add(name_key(entry.bot))

@@ -1,0 +1,45 @@
+"""Names of owners and bots. Any script will do, but one name cannot pass for another."""
+
+import unicodedata
+
+from engine import InputError
+from engine.errors import quote
+
+NAME_LIMIT = 40
+_MARKS_IN_A_ROW = 4
+
+# Joiners shape the letters of Persian and the Indic scripts, so a name may hold them.
+_JOINERS = "\u200c\u200d"
+# Letters, marks and symbols that draw nothing, though Unicode does not class them as controls.
+_BLANKS = frozenset(
+    "\u034f\u115f\u1160\u17b4\u17b5\u180b\u180c\u180d\u180f\u2800\u3164\uffa0"
+    + "".join(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]))
+)
+
+
+def name_key(name: str) -> str:
+    """The form in which names are compared: case, spacing and invisible characters drop out."""
+    seen = "".join(c for c in name if c not in _BLANKS and unicodedata.category(c) != "Cf")
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", seen).casefold())
+    return " ".join(folded.split())
+
+
+def check_name(name: str, what: str) -> str:
+    """A name as it is stored and shown, or `InputError`. `what` is "bot name" or the like."""
+    tidy = " ".join(unicodedata.normalize("NFC", name[: 10 * NAME_LIMIT]).split())
+    if len(tidy) > NAME_LIMIT or len(name) > 10 * NAME_LIMIT:
+        raise InputError(f"{what} {quote(name)} is too long; the limit is {NAME_LIMIT} characters")
+    if not name_key(tidy):
+        raise InputError(f"the {what} is empty; give 1 to {NAME_LIMIT} characters")
+    marks = 0
+    for character in tidy:
+        category = unicodedata.category(character)
+        if category in ("Cc", "Cf", "Cs", "Co") and character not in _JOINERS:
+            raise InputError(
+                f"{what} {quote(name)} holds the invisible character U+{ord(character):04X};"
+                " type it again without"
+            )
+        marks = marks + 1 if category.startswith("M") else 0
+        if marks > _MARKS_IN_A_ROW:
+            raise InputError(f"{what} {quote(name)} piles too many marks on one letter")
+    return tidy

@@ -1,0 +1,268 @@
+"""Owners, their bots, and each bot's versions."""
+
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlite_utils import Database, Migrations
+
+from arena.competition.ledger import VersionAdded
+from arena.competition.names import name_key
+from arena.competition.ratings import Rater
+from arena.storage import ratings
+from arena.storage.tokens import new_token
+from engine import InputError
+from engine.errors import quote
+
+migrations = Migrations("accounts")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    db.table("admin").create({"token_hash": bytes}, pk="token_hash", strict=True)
+    # The owner of a house bot or a local entrant has no key and no token.
+    db.table("owners").create(
+        {
+            "id": int,
+            "name": str,
+            "key": str,
+            "token_hash": bytes,
+            "banned": int,
+            "created_at": float,
+        },
+        pk="id",
+        defaults={"banned": 0},
+        strict=True,
+    )
+    db.table("bots").create(
+        {
+            "id": int,
+            "owner_id": int,
+            "pool": str,
+            "name": str,
+            "key": str,
+            "kind": str,
+            "state": str,
+            "description": str,
+            "version_id": int,  # the newest
+        },
+        pk="id",
+        foreign_keys=[("owner_id", "owners", "id")],
+        defaults={"state": "active", "description": ""},
+        strict=True,
+    )
+    db.table("versions").create(
+        {
+            "id": int,
+            "bot_id": int,
+            "number": int,
+            "token_hash": bytes,
+            "endpoint": str,
+            "source": str,  # what a house bot or a local entrant was started from
+            "passed_trial": int,
+            "created_at": float,
+        },
+        pk="id",
+        foreign_keys=[("bot_id", "bots", "id")],
+        strict=True,
+    )
+    for table, columns in (
+        ("owners", ["key"]),
+        ("owners", ["token_hash"]),
+        ("bots", ["pool", "key"]),
+        ("versions", ["bot_id", "number"]),
+        ("versions", ["token_hash"]),
+    ):
+        db.table(table).create_index(columns, unique=True)
+    db.table("bots").create_index(["owner_id"])
+
+
+class NameTaken(InputError):
+    """Someone else has the name, or one that could pass for it."""
+
+
+class BotKind(StrEnum):
+    SUBMITTED = "submitted"
+    HOUSE = "house"
+    LOCAL = "local"
+    """Started by the command line for a tournament or a match. It stays off the ladder."""
+
+
+class BotState(StrEnum):
+    ACTIVE = "active"
+    PAUSED = "paused"
+    RETIRED = "retired"
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    id: int
+    name: str
+    banned: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One version, with what is known of its bot and its owner."""
+
+    id: int
+    number: int
+    token_hash: bytes
+    endpoint: str | None
+    source: str | None
+    passed_trial: bool
+    created_at: float
+    current: bool
+    """Whether it is the bot's newest."""
+    bot_id: int
+    bot: str
+    pool: str
+    kind: BotKind
+    state: BotState
+    description: str
+    owner: Owner
+
+
+def add_owner(db: Database, name: str) -> str:
+    """Make an owner with a checked name, and return its token."""
+    if find_owner(db, name):
+        raise NameTaken(f"the owner name {quote(name)} is taken; choose another")
+    token, hashed = new_token("owner")
+    row = {"name": name, "key": name_key(name), "token_hash": hashed, "created_at": time.time()}
+    db.table("owners").insert(row)
+    return token
+
+
+def find_owner(db: Database, name: str) -> Owner | None:
+    return _owner(db, "key", name_key(name))
+
+
+def owner_with_token(db: Database, hashed: bytes) -> Owner | None:
+    return _owner(db, "token_hash", hashed)
+
+
+def is_admin_token(db: Database, hashed: bytes) -> bool:
+    return bool(db.table("admin").count_where("token_hash = ?", [hashed]))
+
+
+def replace_admin_token(db: Database) -> str:
+    token, hashed = new_token("admin")
+    db.execute("delete from admin")
+    db.table("admin").insert({"token_hash": hashed})
+    return token
+
+
+def submit(
+    db: Database,
+    rater: Rater,
+    owner_id: int,
+    pool: str,
+    name: str,
+    endpoint: str | None = None,
+    description: str | None = None,
+) -> tuple[Version, str]:
+    """Enter a bot with a checked name, or its next version. Returns that and its token."""
+    old = find_bot(db, pool, name)
+    if old and old.owner.id != owner_id:
+        raise NameTaken(f"another owner has a bot named {quote(old.bot)} in {pool}; choose another")
+    bot_id = old.bot_id if old else _add_bot(db, owner_id, pool, name, BotKind.SUBMITTED)
+    if description is not None:
+        db.table("bots").update(bot_id, {"description": description})
+    if old and old.state is BotState.RETIRED:
+        db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
+    return _add_version(db, rater, pool, bot_id, old, {"endpoint": endpoint, "passed_trial": False})
+
+
+def enter_own(
+    db: Database, rater: Rater, pool: str, name: str, kind: BotKind, source: str
+) -> tuple[Version, str]:
+    """Enter a house bot or a local entrant, with an owner to itself and a fresh token.
+
+    It stays the same version for as long as `source` does.
+    """
+    old = find_bot(db, pool, name)
+    if old is None:
+        owner = db.table("owners").insert({"name": name, "created_at": time.time()}).last_pk
+        assert owner is not None
+        bot_id = _add_bot(db, owner, pool, name, kind)
+    elif old.kind is BotKind.SUBMITTED:
+        raise NameTaken(
+            f"a bot named {quote(old.bot)} was submitted to {pool}; choose another name"
+        )
+    else:
+        bot_id = old.bot_id
+        db.table("bots").update(bot_id, {"kind": kind.value})
+        if old.source == source:
+            token = replace_version_token(db, old.id)
+            return get_version(db, old.id), token
+    return _add_version(db, rater, pool, bot_id, old, {"source": source, "passed_trial": True})
+
+
+def replace_version_token(db: Database, version_id: int) -> str:
+    token, hashed = new_token("bot")
+    db.table("versions").update(version_id, {"token_hash": hashed})
+    return token
+
+
+def pass_trial(db: Database, version_id: int) -> None:
+    db.execute("update versions set passed_trial = 1 where id = ?", [version_id])
+
+
+def get_version(db: Database, version_id: int) -> Version:
+    return versions_where(db, "v.id = ?", version_id)[0]
+
+
+def version_with_token(db: Database, hashed: bytes) -> Version | None:
+    return next(iter(versions_where(db, "v.token_hash = ?", hashed)), None)
+
+
+def find_bot(db: Database, pool: str, name: str) -> Version | None:
+    """A bot's newest version."""
+    where = "b.pool = ? and b.key = ? and v.id = b.version_id"
+    return next(iter(versions_where(db, where, pool, name_key(name))), None)
+
+
+def versions_where(db: Database, where: str, *values: object) -> list[Version]:
+    """For this package's queries. `where` may use `v`, `b` and `o`: version, bot and owner."""
+    rows = db.execute(
+        f"""select v.id, v.number, v.token_hash, v.endpoint, v.source, v.passed_trial, v.created_at,
+            v.id = b.version_id, b.id, b.name, b.pool, b.kind, b.state, b.description,
+            o.id, o.name, o.banned
+        from versions v join bots b on b.id = v.bot_id join owners o on o.id = b.owner_id
+        where {where} order by v.id""",
+        values,
+    )
+    return [_version(*row) for row in rows]
+
+
+def _version(*row: Any) -> Version:
+    *head, trial, created, current, bot_id, bot, pool, kind, state, about, id, name, banned = row
+    version_id, number, hashed, endpoint, source = head
+    return Version(
+        *(version_id, number, hashed, endpoint, source, bool(trial), created, bool(current)),
+        *(bot_id, bot, pool, BotKind(kind), BotState(state), about),
+        Owner(id, name, bool(banned)),
+    )
+
+
+def _owner(db: Database, column: str, value: object) -> Owner | None:
+    row = db.execute(f"select id, name, banned from owners where {column} = ?", [value]).fetchone()
+    return row and Owner(row[0], row[1], bool(row[2]))
+
+
+def _add_bot(db: Database, owner_id: int, pool: str, name: str, kind: BotKind) -> int:
+    row = {"owner_id": owner_id, "pool": pool, "name": name, "key": name_key(name), "kind": kind}
+    return int(db.table("bots").insert(row).last_pk or 0)
+
+
+def _add_version(
+    db: Database, rater: Rater, pool: str, bot_id: int, old: Version | None, more: dict[str, object]
+) -> tuple[Version, str]:
+    token, hashed = new_token("bot")
+    number = old.number + 1 if old else 1
+    row = {"bot_id": bot_id, "number": number, "token_hash": hashed, "created_at": time.time()}
+    version_id = int(db.table("versions").insert(row | more).last_pk or 0)
+    db.table("bots").update(bot_id, {"version_id": version_id})
+    ratings.append(db, rater, pool, VersionAdded(version_id, old.id if old else None), time.time())
+    return get_version(db, version_id), token

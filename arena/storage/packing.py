@@ -1,0 +1,33 @@
+"""A match's deals as one value: JSON, deflated. A match is only ever read or written whole."""
+
+import json
+import zlib
+from collections.abc import Sequence
+
+from arena.referee.results import DealRecord, Forfeit, Incident, Kind
+
+
+def pack(deals: Sequence[DealRecord]) -> bytes:
+    rows = [
+        [
+            *(deal.seed, deal.seats, deal.moves, list(deal.times_ms), deal.places, deal.winnings),
+            [[forfeit.seat, forfeit.at_move] for forfeit in deal.forfeits],
+            [[i.seat, i.kind, i.detail, i.at_move] for i in deal.incidents],
+        ]
+        for deal in deals
+    ]
+    return zlib.compress(json.dumps(rows, separators=(",", ":")).encode())
+
+
+def unpack(data: bytes) -> tuple[DealRecord, ...]:
+    return tuple(
+        DealRecord(
+            *(seed, tuple(seats), tuple(moves), times_ms, tuple(places)),
+            tuple(Forfeit(*forfeit) for forfeit in forfeits),
+            tuple(Incident(seat, Kind(kind), text, at) for seat, kind, text, at in incidents),
+            tuple(winnings),
+        )
+        for seed, seats, moves, times_ms, places, winnings, forfeits, incidents in json.loads(
+            zlib.decompress(data)
+        )
+    )

@@ -1,0 +1,129 @@
+"""Opens a data folder: to write, which one process may do, or to read, which any may."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from filelock import FileLock, Timeout
+from sqlite_utils import Database
+
+from arena.storage import schema
+from engine import InputError
+from engine.errors import printable
+
+DATABASE = "arena.db"
+_LOCK = "arena.lock"
+_BUSY_WAIT = 10.0
+_WAL_KEPT = 64 << 20
+_DISK_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class DiskError(Exception):
+    """The disk would not take a write. Nothing of that write was kept."""
+
+
+class Store:
+    """The one writer. It locks the folder, and runs every write on one thread, in order."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with ExitStack() as opened, _explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            opened.enter_context(FileLock(folder / _LOCK, timeout=0, thread_local=False))
+            self._db = opened.enter_context(_connect(folder, "rwc"))
+            schema.check_known(self._db, _shown(folder))
+            self._db.enable_wal()
+            # FULL: a result that has been announced survives a power cut too.
+            for pragma in (
+                "synchronous=full",
+                "foreign_keys=on",
+                f"journal_size_limit={_WAL_KEPT}",
+            ):
+                self._db.execute(f"pragma {pragma}")
+            schema.migrate(self._db)
+            self.reader = opened.enter_context(_connect(folder, "ro"))
+            """For the event loop's own look-ups by key, which take microseconds."""
+            self._writer = opened.enter_context(ThreadPoolExecutor(1, "writer"))
+            self._readers = opened.enter_context(ThreadPoolExecutor(2, "reader"))
+            self._opened = opened.pop_all()
+
+    async def write(
+        self, change: Callable[Concatenate[Database, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run `change(db, ...)` as one transaction, and return after its commit."""
+
+        def commit() -> T:
+            try:
+                with self._db.atomic():
+                    return change(self._db, *args, **kwargs)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF in _DISK_ERRORS:
+                    raise DiskError(f"the disk is full or failing ({error})") from None
+                raise
+
+        return await asyncio.get_running_loop().run_in_executor(self._writer, commit)
+
+    async def read(
+        self, query: Callable[Concatenate[Database, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a longer `query(db, ...)` off the event loop, on one snapshot."""
+
+        def run() -> T:
+            with _connect(self.folder, "ro") as db, db.atomic():
+                return query(db, *args, **kwargs)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+
+    def close(self) -> None:
+        """Finish the writes that are waiting, and unlock the folder."""
+        self._opened.close()
+
+
+def open_reader(folder: Path) -> Database:
+    """A read-only connection, whether or not an arena is running. Use it in a `with`."""
+    if not (folder / DATABASE).is_file():
+        raise InputError(
+            f"{_shown(folder)}: there is no arena data here; give the folder that"
+            " `arena serve --data` was given"
+        )
+    with ExitStack() as opened, _explained(folder):
+        db: Database = opened.enter_context(_connect(folder, "ro"))
+        schema.check_known(db, _shown(folder))
+        if not schema.is_current(db):
+            Store(folder).close()
+        opened.pop_all()
+    return db
+
+
+def _connect(folder: Path, mode: str) -> Database:
+    uri = f"{(folder / DATABASE).absolute().as_uri()}?mode={mode}"
+    connection = sqlite3.connect(uri, _BUSY_WAIT, uri=True, check_same_thread=False)
+    return Database(connection, execute_plugins=False)
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    where = _shown(folder)
+    try:
+        yield
+    except Timeout:
+        raise InputError(
+            f"{where}: another arena is using this folder; stop it, or choose another"
+        ) from None
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{where}: this is a file; give a folder") from None
+    except OSError as error:
+        raise InputError(f"{where}: cannot use this folder ({error.strerror})") from None
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{where}: cannot open {DATABASE} ({error})") from None
+
+
+def _shown(folder: Path) -> str:
+    return printable(str(folder), 200)
