@@ -1,0 +1,144 @@
+"""A match or a lone deal, as a page and the files beside it. Nothing here knows of HTTP."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arena.referee.audit import mismatches
+from arena.referee.match_json import ClaimedMatch, is_match
+from arena.referee.results import Entrant, deal_points
+from arena.web.replay.reel import Reel
+from arena.web.site import Page
+from engine import MoveError, Record
+from engine.records import replay
+
+ALL_HANDS = "all"
+RECORD_FILE = "record.json"
+
+
+class Replay(ABC):
+    """Something to play back, at `path`. Deals count from 1, as they do on the page."""
+
+    names: Sequence[str]
+    deal_count: int
+    title: str
+
+    def __init__(self, path: str, data: Any) -> None:
+        self.path = path
+        self.data = data
+
+    @abstractmethod
+    def page(self) -> Page:
+        """The page, with the verdict on whether the record is sound."""
+
+    @abstractmethod
+    def reel(self, deal: int, entrant: int | None) -> Reel:
+        """A deal as one entrant saw it, or with all hands."""
+
+    def viewers(self) -> Mapping[str, int | None]:
+        """Each entrant, and None for all hands, by its name in a file's path."""
+        return {ALL_HANDS: None, **{str(entrant): entrant for entrant in range(len(self.names))}}
+
+    def files(self) -> Iterator[tuple[str, str]]:
+        """The path and text of every file that the page may fetch, for a static site."""
+        yield f"{self.path}/{RECORD_FILE}", compact(self.data)
+        for deal in range(1, self.deal_count + 1):
+            for viewer, entrant in self.viewers().items():
+                reel = self.reel(deal, entrant).to_json()
+                yield f"{self.path}/deals/{deal}/{viewer}.json", compact(reel)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entrant's row on the page. `points` go by deal, and `forfeited` deals count from 0."""
+
+    name: str
+    entrant: Entrant
+    points: Sequence[float]
+    forfeited: frozenset[int]
+
+
+class MatchReplay(Replay):
+    """A match, from the JSON that `arena export` writes."""
+
+    def __init__(self, path: str, data: Any) -> None:
+        super().__init__(path, data)
+        self.match = ClaimedMatch.read(data).record()
+        self.names = _told_apart([entrant.bot for entrant in self.match.entrants])
+        self.deal_count = len(self.match.deals)
+        self.title = f"{self.match.terms.setup.game.title} match"
+
+    def page(self) -> Page:
+        standings = sorted(map(self._standing, range(len(self.names))), key=_place)
+        context = {
+            "replay": self,
+            "match": self.match,
+            "setup": self.match.terms.setup,
+            "standings": standings,
+            "faults": mismatches(self.data),
+        }
+        return Page(self.path, "match.html", context)
+
+    def reel(self, deal: int, entrant: int | None) -> Reel:
+        played = self.match.deals[deal - 1]
+        names = [self.names[seated] for seated in played.seats]
+        viewer = None if entrant is None else played.seats.index(entrant)
+        return Reel(self.match.record(played), names, viewer, played)
+
+    def _standing(self, entrant: int) -> Standing:
+        deals = self.match.deals
+        points = [deal_points(deal)[entrant] for deal in deals]
+        forfeited = frozenset(
+            number
+            for number, deal in enumerate(deals)
+            if any(deal.seats[forfeit.seat] == entrant for forfeit in deal.forfeits)
+        )
+        name, result = self.names[entrant], self.match.entrants[entrant]
+        return Standing(name, result, points, forfeited)
+
+
+class DealReplay(Replay):
+    """The record of one deal, whole or in part."""
+
+    def __init__(self, path: str, data: Any) -> None:
+        super().__init__(path, data)
+        self.record = Record.from_json(data)
+        self.record.start()  # refuses a bad seed or deck now, and not when the page is opened
+        self.names = [f"Seat {seat}" for seat in range(self.record.setup.players)]
+        self.deal_count = 1
+        self.title = f"{self.record.setup.game.title} deal"
+
+    def page(self) -> Page:
+        faults = []
+        try:
+            replay(self.record)
+        except MoveError as error:
+            faults.append(str(error))
+        context = {"replay": self, "setup": self.record.setup, "faults": faults}
+        return Page(self.path, "deal.html", context)
+
+    def reel(self, deal: int, entrant: int | None) -> Reel:
+        return Reel(self.record, self.names, entrant)
+
+
+def read_replay(path: str, data: object) -> Replay:
+    """Parsed JSON of either kind. Raises `InputError` if it is neither."""
+    return MatchReplay(path, data) if is_match(data) else DealReplay(path, data)
+
+
+def compact(data: object) -> str:
+    """JSON on one line, so that a download is also a line of an export."""
+    return json.dumps(data, separators=(",", ":")) + "\n"
+
+
+def _place(standing: Standing) -> int:
+    return standing.entrant.place or 0
+
+
+def _told_apart(names: Sequence[str]) -> list[str]:
+    return [
+        f"{name} ({names[: i + 1].count(name)})" if names.count(name) > 1 else name
+        for i, name in enumerate(names)
+    ]

@@ -1,0 +1,94 @@
+"""Pages as text, the same for a server and for a folder of static files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from engine.story import ordinal
+
+STATIC = Path(__file__).with_name("static")
+POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'"
+"""The content security policy. Pages carry it too, since a static host sends no such header."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A template and what fills it. `path` has no leading slash; the home page's is empty."""
+
+    path: str
+    template: str
+    context: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        """Where it lies in a static site."""
+        return _html_file(self.path)
+
+
+@dataclass(frozen=True)
+class Section:
+    """An item of the navigation. It is marked as current on its page and on those below it."""
+
+    title: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Site:
+    """What all pages share."""
+
+    name: str = "Card Arena"
+    sections: tuple[Section, ...] = ()
+    static: bool = False
+    """Whether pages are files that link to each other by relative paths."""
+    has_contest: bool = True
+    """Whether bots and tournaments have pages to link to."""
+
+    def render(self, page: Page, **extra: object) -> str:
+        """The page's HTML. Templates link with `url(page)`, `file_url(file)` and `asset(name)`."""
+        root = "../" * page.path.count("/") if self.static else "/"
+
+        def file_url(path: str) -> str:
+            return root + quote(path)
+
+        return TEMPLATES.get_template(page.template).render(
+            {**page.context, **extra},
+            site=self,
+            path=page.path,
+            url=lambda path: file_url(_html_file(path) if self.static else path),
+            file_url=file_url,
+            asset=lambda name: file_url(f"static/{name}"),
+        )
+
+
+def _html_file(path: str) -> str:
+    return f"{path or 'index'}.html"
+
+
+def _half_points(value: float) -> str:
+    whole, part = divmod(value, 1)
+    return f"{whole:.0f}½".removeprefix("0") if part == 0.5 else f"{value:g}"
+
+
+def _count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals["POLICY"] = POLICY
+TEMPLATES.filters.update(
+    ordinal=ordinal,
+    points=_half_points,
+    counted=_count,
+    utc=lambda seconds: datetime.fromtimestamp(seconds, UTC),
+)

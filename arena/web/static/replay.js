@@ -1,0 +1,186 @@
+// The replay's controls. The address holds its place: #deal=3&move=17&view=all.
+import { copy, html } from "./dom.js";
+import { loadReel } from "./reel.js";
+import { CardTable } from "./table.js";
+
+const PAUSE_SHAPE = "M6 4h4v16H6zM14 4h4v16h-4z";
+// Safari throws if the address is rewritten on every step of a fast scrub.
+const ADDRESS_DELAY_MS = 150;
+
+class Replay {
+  #root;
+  #parts = {};
+  #table;
+  #reel = null;
+  #move = 0;
+  #loads = 0;
+  #playing = null;
+  #addressTimer = null;
+  #playShape;
+
+  constructor(root) {
+    this.#root = root;
+    for (const part of root.querySelectorAll("[data-part]")) this.#parts[part.dataset.part] = part;
+    const { first, back, play, forward, last, scrubber, deal, viewer, link, table } = this.#parts;
+    this.#table = new CardTable(table);
+    this.#playShape = play.querySelector("path").getAttribute("d");
+
+    first.onclick = () => this.#seek(0);
+    back.onclick = () => this.#seek(this.#move - 1);
+    play.onclick = () => this.#setPlaying(!this.#playing);
+    forward.onclick = () => this.#seek(this.#move + 1);
+    last.onclick = () => this.#seek(Infinity);
+    scrubber.oninput = () => this.#seek(scrubber.valueAsNumber);
+    deal.onchange = () => this.#load(0);
+    viewer.onchange = () => this.#load(this.#move);
+    link.onclick = () => copy(new URL(this.#address(this.#move), location).href, link);
+    document.addEventListener("keydown", (event) => this.#key(event));
+    window.addEventListener("hashchange", () => this.#follow());
+    this.#follow();
+  }
+
+  /** Go where the address says. What it leaves out, or gets wrong, stays as it is. */
+  async #follow() {
+    const wanted = new URLSearchParams(location.hash.slice(1));
+    const linked = wanted.has("deal");
+    if (!linked && this.#loads) return;
+    for (const [key, list] of [["deal", this.#parts.deal], ["view", this.#parts.viewer]]) {
+      if ([...list.options].some(({ value }) => value === wanted.get(key))) list.value = wanted.get(key);
+    }
+    this.#setPlaying(false);
+    await this.#load(parseInt(wanted.get("move"), 10) || 0, linked);
+    if (linked) this.#root.scrollIntoView({ block: "nearest" });
+  }
+
+  async #load(move, remember = true) {
+    const { deal, viewer, scrubber, moves } = this.#parts;
+    const load = ++this.#loads;
+    clearTimeout(this.#addressTimer);
+    this.#reel = null;
+    this.#root.setAttribute("aria-busy", "true");
+    const url = `${this.#root.dataset.dealsUrl}/${deal.value}/${viewer.value}.json`;
+    const reel = await loadReel(url).catch((error) => error);
+    if (load !== this.#loads) return;
+    this.#root.setAttribute("aria-busy", "false");
+    if (reel instanceof Error) return this.#fail(reel, move);
+    this.#reel = reel;
+    scrubber.max = reel.steps.length - 1;
+    moves.replaceChildren(...reel.steps.map((step, number) => this.#listed(step, number)));
+    for (const link of document.querySelectorAll("a[data-deal]")) {
+      link.setAttribute("aria-current", link.dataset.deal === deal.value);
+    }
+    this.#show(move, remember);
+  }
+
+  #fail(error, move) {
+    const { sentence, table, moves, notices } = this.#parts;
+    const retry = html("button", { type: "button", class: "small" }, "Try again");
+    retry.onclick = () => this.#load(move);
+    this.#setPlaying(false);
+    for (const part of [sentence, table, moves]) part.replaceChildren();
+    notices.replaceChildren(notice("bad", `The deal could not be loaded: ${error.message}. `, retry));
+  }
+
+  #listed(step, number) {
+    const link = html(
+      "a",
+      { href: this.#address(number), tabindex: -1 },
+      html("span", { class: "muted" }, number || ""),
+      html("span", {}, step.sentence, " ", step.incidents && html("span", { class: "badge warn" }, "Incident")),
+    );
+    link.onclick = (event) => {
+      if (event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      this.#seek(number);
+    };
+    return html("li", {}, link);
+  }
+
+  #show(move, remember = true) {
+    const { scrubber, position, sentence, notices, moves } = this.#parts;
+    const { steps, fault } = this.#reel;
+    const end = steps.length - 1;
+    this.#move = scrubber.value = move = Math.max(0, Math.min(move, end));
+    const step = steps[move];
+    this.#table.draw(step.frame);
+    position.value = `Move ${move} of ${end}`;
+    sentence.replaceChildren(step.sentence, " ", html("small", { class: "muted" }, timeTaken(step)));
+    notices.replaceChildren(...(step.incidents ?? []).map((text) => notice("warn", text)));
+    if (move === end && fault) notices.append(notice("bad", fault));
+
+    moves.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const item = moves.children[move];
+    item.setAttribute("aria-current", "step");
+    moves.scrollTop = item.offsetTop - (moves.clientHeight - item.offsetHeight) / 2;
+
+    clearTimeout(this.#addressTimer);
+    if (!remember) return;
+    const [from, to] = [location.hash, this.#address(move)];
+    // A link that was followed in the meantime wins.
+    const rewrite = () => location.hash === from && history.replaceState(null, "", to);
+    this.#addressTimer = setTimeout(rewrite, ADDRESS_DELAY_MS);
+  }
+
+  #address(move) {
+    return `#deal=${this.#parts.deal.value}&move=${move}&view=${this.#parts.viewer.value}`;
+  }
+
+  #seek(move) {
+    this.#setPlaying(false);
+    if (this.#reel) this.#show(move);
+  }
+
+  #atEnd() {
+    return this.#move === this.#reel?.steps.length - 1;
+  }
+
+  #setPlaying(playing) {
+    const { play, sentence } = this.#parts;
+    clearTimeout(this.#playing);
+    this.#playing = null;
+    play.title = playing ? "Pause" : "Play";
+    play.setAttribute("aria-label", play.title);
+    play.querySelector("path").setAttribute("d", playing ? PAUSE_SHAPE : this.#playShape);
+    sentence.setAttribute("aria-live", playing ? "off" : "polite");
+    if (!playing) return;
+    if (this.#atEnd()) this.#show(0);
+    this.#tick();
+  }
+
+  /** One move on, and at a deal's end on to the next, so that a whole match plays by itself. */
+  #tick() {
+    const { deal, speed } = this.#parts;
+    if (this.#atEnd()) {
+      if (deal.selectedIndex === deal.length - 1) return this.#setPlaying(false);
+      deal.selectedIndex += 1;
+      this.#load(0);
+    } else if (this.#reel) {
+      this.#show(this.#move + 1);
+    }
+    const lingers = this.#atEnd() || !this.#reel;
+    this.#playing = setTimeout(() => this.#tick(), speed.value * (lingers ? 3 : 1));
+  }
+
+  #key(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (event.target.closest("select, textarea, input:not([type=range]), .table-wrap:focus")) return;
+    const to = { ArrowLeft: this.#move - 1, ArrowRight: this.#move + 1, Home: 0, End: Infinity }[event.key];
+    if (to !== undefined) this.#seek(to);
+    else if (event.key === " " && !event.target.closest("button, summary")) this.#setPlaying(!this.#playing);
+    else return;
+    event.preventDefault();
+  }
+}
+
+function timeTaken({ stand_in, time_ms }) {
+  if (stand_in) return "Played by the stand-in";
+  if (time_ms === undefined) return "";
+  return time_ms < 1000 ? `Took ${time_ms || "under 1"} ms` : `Took ${(time_ms / 1000).toFixed(2)} s`;
+}
+
+function notice(tone, ...content) {
+  return html("p", { class: `notice ${tone}` }, content);
+}
+
+const root = document.getElementById("replay");
+if (root) new Replay(root);

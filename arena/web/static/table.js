@@ -1,0 +1,167 @@
+// The card table. It draws frames from arena/web/table/frame.py, and knows no game's rules.
+import { card } from "./cards.js";
+import { html } from "./dom.js";
+
+// Seats go clockwise from the bottom, so that the next seat is on a player's left.
+const PLACES = {
+  2: ["s", "n"],
+  3: ["s", "nw", "ne"],
+  4: ["s", "w", "n", "e"],
+  5: ["s", "w", "nw", "ne", "e"],
+};
+const MOST_BUTTONS = 6;
+
+export class CardTable {
+  #root;
+  #onMove;
+  #hadFocus = false;
+
+  /** With `onMove`, legal moves are buttons, and it is called with the first one pressed. */
+  constructor(root, { onMove } = {}) {
+    this.#root = root;
+    this.#onMove = onMove;
+    root.classList.add("card-table");
+    root.addEventListener("click", (event) => this.#press(event));
+    root.addEventListener("keydown", (event) => this.#moveFocus(event));
+  }
+
+  draw(frame) {
+    const count = frame.seats.length;
+    const seats = frame.seats.map((_, step) => {
+      return this.#seat(frame, (frame.bottom + step) % count, PLACES[count]?.[step]);
+    });
+    this.#hadFocus ||= this.#root.contains(document.activeElement);
+    this.#root.replaceChildren(
+      html("div", { class: "felt", "data-seats": PLACES[count] ? count : "many" }, centre(frame), seats),
+      this.#prompt(frame),
+    );
+    // Someone who plays by keyboard keeps their place from turn to turn.
+    const [first] = this.#buttons();
+    if (first && this.#hadFocus) {
+      if (document.activeElement === document.body) first.focus({ preventScroll: true });
+      this.#hadFocus = false;
+    }
+  }
+
+  #seat(frame, index, place) {
+    const { name, size, hand, notes } = frame.seats[index];
+    const onTurn = index === frame.to_move;
+    const legal = new Set(onTurn ? frame.legal.map(({ move }) => move) : []);
+    const held = (code) => {
+      if (!legal.has(code)) return html("span", { class: legal.size ? "slot barred" : "slot" }, card(code));
+      return this.#choice(code, "slot legal", card(code));
+    };
+    const backs = () => Array.from({ length: size }, () => html("span", { class: "slot" }, card()));
+    return html(
+      "div",
+      { class: "seat", role: "group", "aria-label": name, "aria-current": onTurn && "true", "data-seat": index, "data-place": place },
+      html(
+        "div",
+        { class: "nameplate" },
+        html("bdi", { class: "name", title: name }, name),
+        html("span", { class: "size" }, size === 1 ? "1 card" : `${size} cards`),
+      ),
+      html("div", { class: hand ? "fan" : "fan hidden-hand" }, hand ? hand.map(held) : backs()),
+      html("div", { class: "notes" }, onTurn && html("span", { class: "note turn" }, "To play"), notes.map(note)),
+    );
+  }
+
+  #prompt(frame) {
+    if (frame.to_move === null) return html("div", { class: "prompt" }, html("p", {}, "The deal is over."));
+    const { name, hand } = frame.seats[frame.to_move];
+    const others = frame.legal.filter(({ move }) => !hand.includes(move));
+    const cards = frame.legal.length - others.length;
+    const who = this.#onMove && frame.legal.length ? "Your turn" : [html("bdi", {}, name), " to play"];
+    return html(
+      "div",
+      { class: "prompt" },
+      html("p", {}, html("strong", {}, who), `: ${frame.situation}.`),
+      frame.legal.length > 0 &&
+        html(
+          "div",
+          { class: "options" },
+          html("span", {}, "Legal:"),
+          cards > 0 && html("span", { class: "note" }, cards === 1 ? "The raised card" : `${cards} raised cards`),
+          this.#options(others),
+        ),
+    );
+  }
+
+  /** A long run of like moves, such as bids, folds into one list. */
+  #options(choices) {
+    const kinds = new Map();
+    for (const choice of choices) {
+      const [kind] = choice.move.split(":");
+      kinds.set(kind, [...(kinds.get(kind) ?? []), choice]);
+    }
+    return [...kinds.values()].flatMap((run) => {
+      run.sort((a, b) => a.move.localeCompare(b.move, "en", { numeric: true }));
+      if (run.length <= MOST_BUTTONS) {
+        return run.map(({ move, label }) => this.#choice(move, this.#onMove ? "" : "note", label));
+      }
+      const range = `${run[0].label} … ${run.at(-1).label}`;
+      if (!this.#onMove) return html("span", { class: "note" }, range);
+      const list = html("select", { "aria-label": range }, run.map(({ move, label }) => html("option", { value: move }, label)));
+      const button = this.#choice(list.value, "", list.selectedOptions[0].text);
+      list.addEventListener("change", () => {
+        button.dataset.move = list.value;
+        button.textContent = list.selectedOptions[0].text;
+      });
+      return [list, button];
+    });
+  }
+
+  #choice(move, className, content) {
+    const attributes = { class: className, "data-move": move };
+    return this.#onMove ? html("button", { type: "button", ...attributes }, content) : html("span", attributes, content);
+  }
+
+  #buttons() {
+    return [...this.#root.querySelectorAll("button:enabled")];
+  }
+
+  #press({ target }) {
+    const button = target.closest("button");
+    if (!button) return;
+    this.#hadFocus = true;
+    button.blur();
+    for (const each of this.#buttons()) each.disabled = true;
+    this.#onMove(button.dataset.move);
+  }
+
+  #moveFocus(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const buttons = this.#buttons();
+    const at = buttons.indexOf(event.target);
+    if (!step || at < 0) return;
+    event.preventDefault();
+    buttons.at((at + step) % buttons.length).focus();
+  }
+}
+
+function centre({ piles, notes, direction }) {
+  const way = direction > 0 ? "↻ Play goes left" : "↺ Play goes right";
+  return html(
+    "div",
+    { class: "centre" },
+    html("div", { class: "piles" }, piles.map(pile)),
+    html("div", { class: "notes" }, notes.map(note), direction !== 0 && note({ text: way })),
+  );
+}
+
+function pile({ label, size, cards, captions }) {
+  const slots = cards.map((code, i) => {
+    return html("span", { class: "slot" }, card(code), captions[i] && html("bdi", {}, captions[i]));
+  });
+  const closed = html("span", { class: size ? "slot" : "slot vacant" }, size > 0 && card());
+  return html(
+    "figure",
+    { class: "pile" },
+    html("div", { class: captions.length ? "fan spread" : "fan" }, slots.length ? slots : closed),
+    html("figcaption", {}, `${label} · ${size}`),
+  );
+}
+
+function note({ text, urgent }) {
+  return html("span", { class: urgent ? "note urgent" : "note" }, text);
+}

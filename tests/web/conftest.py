@@ -1,0 +1,73 @@
+"""A real browser and real servers on loopback, for the site's tests."""
+
+import os
+import shutil
+import socket
+import threading
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+PATIENCE_MS = 30_000
+
+
+# Playwright keeps an event loop running in this thread, which would break any asyncio test that
+# came after it. So the browser lasts for a module, and such a module has no async tests.
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if found is None:
+        reason = "no browser: install Chromium to run the site's browser tests"
+        if os.environ.get("ARENA_REQUIRE_ALL") == "1":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=QUIET)
+
+
+@pytest.fixture
+def console_errors():
+    """What `page` has logged. A test that expects an error checks it and clears the list."""
+    return []
+
+
+@pytest.fixture
+def page(browser, console_errors):
+    """A fresh page. The test fails on any console error, which includes a breach of the policy."""
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", lambda m: m.type == "error" and console_errors.append(m.text))
+        context.on("weberror", lambda error: console_errors.append(str(error.error)))
+        yield context.new_page()
+    assert console_errors == []
+
+
+@pytest.fixture
+def serve():
+    """`serve(app)` runs an app until the test ends, and gives its address with no final slash."""
+    running = []
+
+    def start(app):
+        listener = socket.create_server(("127.0.0.1", 0))
+        config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        running.append((server, thread, listener))
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        return address
+
+    yield start
+    for server, thread, listener in running:
+        server.should_exit = True
+        thread.join()
+        listener.close()
