@@ -4,23 +4,30 @@ Example: python examples/train_policy.py handmaiden
 """
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
+from arena.lab.encoding import Observation
 from arena.lab.environment import CardEnv
 from engine import game_names
 
 DEALS_A_BATCH = 10
 RATE, BIAS_RATE = 0.004, 0.06
 
+Array = NDArray[Any]
 
-def scores(weights, seen):
+
+def scores(weights: Array, seen: Observation) -> Array:
     """A score for each action: row 0 is the bias, and a masked action can never be the best."""
     return np.where(seen["action_mask"], weights[0] + seen["observation"] @ weights[1:], -np.inf)
 
 
-def gradient_of_a_deal(env, weights, rng):
+def gradient_of_a_deal(env: CardEnv, weights: Array, rng: Generator) -> Array:
     """Play every seat, and point towards the moves of those that did better than even."""
     even = (env.max_num_agents - 1) / 2
     agents, inputs, slopes, advantage = [], [], [], {}
@@ -44,7 +51,7 @@ def gradient_of_a_deal(env, weights, rng):
     return np.vstack([weighted.sum(axis=0), np.einsum("ti,ta->ia", inputs, weighted)])
 
 
-def train(env, deals, rng):
+def train(env: CardEnv, deals: int, rng: Generator) -> Array:
     """Gradient ascent, with each weight's step scaled by its past gradients (RMSProp)."""
     weights = np.zeros((1 + env.encoding.size, len(env.encoding.moves)))
     rates = np.array([[BIAS_RATE]] + [[RATE]] * env.encoding.size)
@@ -58,7 +65,9 @@ def train(env, deals, rng):
     return weights
 
 
-def points_against_random(env, weights, deals, rng):
+def points_against_random(
+    env: CardEnv, weights: Array, deals: int, rng: Generator
+) -> Iterator[float]:
     """Yield the points of the policy's best moves in each deal, from each seat in turn."""
     for deal in range(deals):
         env.reset()
@@ -72,7 +81,7 @@ def points_against_random(env, weights, deals, rng):
         yield env.rewards[me]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=game_names())
     parser.add_argument("--deals", type=int, default=6000, help="deals to learn from")
