@@ -2,7 +2,6 @@
 
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
@@ -20,7 +19,6 @@ from engine.cards import (
 )
 from engine.events import (
     Collected,
-    Dealt,
     Event,
     Killed,
     Paid,
@@ -32,9 +30,9 @@ from engine.events import (
     drew,
     plays,
 )
+from engine.first_lead import layouts_after_lowest_leads
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
-from engine.sampling import CardCount, Layout, NoFit
 from engine.scoring import places_by
 
 HAND_SIZE = 7
@@ -299,40 +297,12 @@ class Handmaiden(Game):
         pack = list(self.pack(setup.options))
         blank = HandmaidenState(setup.players, setup.options, pack, ZERO_SEED)
         blank.resume(view.table)
-        cases, odds = _by_lowest_card(pack, view, history, rng)
-        while True:
+        for hands, deck in layouts_after_lowest_leads(pack, HAND_SIZE, view, history, rng):
             state = blank.copy()
-            state.hands, state.deck = next(rng.choices(cases, odds)[0])
+            state.hands, state.deck = hands, deck
             state.seed = rng.randbytes(32).hex()
             state.ask(view.seat)
             yield state
-
-
-def _by_lowest_card(
-    pack: list[Card], view: View[HandmaidenTable], history: Sequence[Event], rng: Random
-) -> tuple[list[Iterator[Layout]], list[float]]:
-    """For each card that may have won the first lead: the layouts that fit, and its rough odds."""
-    players = len(view.table.hand_sizes)
-    leader = next((event.seat for event in history if isinstance(event, Played)), view.seat)
-    own = {card for event in history if isinstance(event, Dealt) for card in event.cards}
-    own_lowest = min(map(_LOWNESS.__getitem__, own), default=0)
-    in_a_hand = HAND_SIZE / (len(pack) - HAND_SIZE)
-    cases, odds = list[Iterator[Layout]](), list[float]()
-    for i in [own_lowest] if leader == view.seat else range(own_lowest):
-        count = CardCount(pack, players, HAND_SIZE)
-        for seat in range(players):
-            count.lacks(seat, set(pack[: i + 1]))
-        count.slots[leader][0] = frozenset([pack[i]])
-        with suppress(NoFit):
-            for event in history:
-                count.note(event)
-            next(layouts := count.layouts(view, rng))
-            none_lower_dealt = (1 - in_a_hand * (players - 1)) ** len(cases)
-            odds.append(none_lower_dealt * (in_a_hand if pack[i] in count.unseen else 1))
-            cases.append(layouts)
-    if not cases:
-        raise NoFit
-    return cases, odds
 
 
 GAME = Handmaiden()
