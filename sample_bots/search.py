@@ -8,28 +8,40 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from math import inf, sqrt
+from weakref import WeakSet
 
-from arena.sdk import Bot, State, Turn, points
+from arena.sdk import Bot, MatchInfo, MatchResult, State, Turn, points
 
 # A lead in total points is measured in √guesses, since that is how luck grows.
 HEAD_START = 1.2  # for the cheapest card, which a hurried search should seldom overrule
 CLEAR_LEAD = 2.5
 FEWEST_GUESSES = 10
 LONGEST_PLAYOUT = 600  # moves; some deals go round in circles
+SHORTEST_SEARCH = 0.005  # seconds; late in a long deal, the first guess alone can take as long
 
 Cost = Callable[[str], float]
+
+playing = WeakSet[Bot]()  # one bot for each open match in this process
 
 
 class Search(Bot):
     def __init__(self, seconds: float = 0.1, clock: Callable[[], float] = time.perf_counter):
         self.seconds, self.clock = seconds, clock
 
+    def on_match_start(self, match: MatchInfo) -> None:
+        playing.add(self)
+
+    def on_match_end(self, result: MatchResult) -> None:
+        playing.discard(self)
+
     def move(self, turn: Turn) -> str:
-        if len(turn.legal) == 1:
-            return turn.legal[0]
-        # Half the allowance is left for the network and a busy machine.
-        deadline = self.clock() + min(self.seconds, turn.match.move_time / 2, turn.time_left / 2)
+        # Open matches queue for one thread while their clocks run, so they share half of the
+        # allowance. The other half is left for the network and a busy machine.
+        share = min(turn.match.move_time, turn.time_left) / 2 / max(len(playing), 1)
+        deadline = self.clock() + min(self.seconds, share)
         best = cheapest = min(turn.playable, key=turn.cost, default=turn.legal[0])
+        if len(turn.legal) == 1 or share < SHORTEST_SEARCH:
+            return cheapest
         totals = dict.fromkeys(turn.legal, 0.0)
         costs: list[Cost] = []
         for guesses, guess in enumerate(turn.samples(), 1):
