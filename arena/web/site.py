@@ -53,9 +53,9 @@ class Site:
         root = "../" * page.path.count("/") if self.static else "/"
 
         def file_url(path: str) -> str:
-            return root + quote(path)
+            return root + quote(path, errors="replace")
 
-        return TEMPLATES.get_template(page.template).render(
+        text = TEMPLATES.get_template(page.template).render(
             {**page.context, **extra},
             site=self,
             path=page.path,
@@ -63,6 +63,8 @@ class Site:
             file_url=file_url,
             asset=lambda name: file_url(f"static/{name}"),
         )
+        # JSON can hold half of a surrogate pair, which UTF-8 cannot.
+        return text.encode(errors="replace").decode()
 
 
 def _html_file(path: str) -> str:

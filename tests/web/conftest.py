@@ -48,7 +48,15 @@ def page(browser, console_errors):
         context.on("console", lambda m: m.type == "error" and console_errors.append(m.text))
         context.on("weberror", lambda error: console_errors.append(str(error.error)))
         yield context.new_page()
-    assert console_errors == []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Look at the console before any server stops, since a page left open then logs errors."""
+    yield
+    if page := item.funcargs.get("page"):
+        page.context.cookies()  # any call delivers the messages that are waiting
+        assert item.funcargs["console_errors"] == []
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """Real matches for the site's tests, played through the referee with no network."""
 
+import json
 import random
 from collections import deque
 from dataclasses import replace
+from pathlib import Path
 
 from arena.referee.chair import Contestant
 from arena.referee.match import Match
@@ -13,6 +15,10 @@ from engine import find_game
 
 NAMES = ("careful", "daring", "counter", "lucky", "patient")
 THINKING_TIME = 0.125
+
+_VECTORS = Path(__file__).parents[1] / "engine" / "vectors.jsonl"
+WORKED_EXAMPLE = json.loads(_VECTORS.read_text(encoding="utf-8").splitlines()[0])
+"""Handmaiden for three: 6H, 6D (a Force), AS, 6S (a new Force), take."""
 
 
 def played(game, names=NAMES[:4], deals=2, options=None, clumsy=None, void_after=None):

@@ -19,7 +19,7 @@ def draw(table: FarmerHenryTable, names: Sequence[str]) -> Scene:
     return Scene(
         piles=(
             Pile("Trick", len(table.trick), table.trick, played_by),
-            Pile("Won tricks", len(table.gone)),
+            Pile("Out of play", len(table.gone)),
         ),
         notes=tuple(_notes(table)),
         seat_notes=tuple(tuple(_seat_notes(table, seat)) for seat in range(len(names))),

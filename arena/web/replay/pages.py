@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from arena.referee.audit import mismatches
@@ -11,11 +12,13 @@ from arena.referee.match_json import ClaimedMatch, is_match
 from arena.referee.results import Entrant, deal_points
 from arena.web.replay.reel import Reel
 from arena.web.site import Page
-from engine import MoveError, Record
+from engine import InputError, MoveError, Record
+from engine.errors import listed
 from engine.records import replay
 
 ALL_HANDS = "all"
 RECORD_FILE = "record.json"
+_YEAR_9999 = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Replay(ABC):
@@ -24,6 +27,8 @@ class Replay(ABC):
     names: Sequence[str]
     deal_count: int
     title: str
+    outcome: str
+    """A few words for a list of records."""
 
     def __init__(self, path: str, data: Any) -> None:
         self.path = path
@@ -66,9 +71,13 @@ class MatchReplay(Replay):
     def __init__(self, path: str, data: Any) -> None:
         super().__init__(path, data)
         self.match = ClaimedMatch.read(data).record()
+        if not 0 <= (self.match.finished_at or 0) < _YEAR_9999:
+            raise InputError("finished_at: give a time in the years 1970 to 9998")
         self.names = _told_apart([entrant.bot for entrant in self.match.entrants])
         self.deal_count = len(self.match.deals)
         self.title = f"{self.match.terms.setup.game.title} match"
+        winners = [n for n, e in zip(self.names, self.match.entrants, strict=True) if e.place == 1]
+        self.outcome = f"Won by {listed(winners, 'and')}" if winners else "Void"
 
     def page(self) -> Page:
         standings = sorted(map(self._standing, range(len(self.names))), key=_place)
@@ -109,6 +118,7 @@ class DealReplay(Replay):
         self.names = [f"Seat {seat}" for seat in range(self.record.setup.players)]
         self.deal_count = 1
         self.title = f"{self.record.setup.game.title} deal"
+        self.outcome = f"Moves: {len(self.record.moves):,}"
 
     def page(self) -> Page:
         faults = []

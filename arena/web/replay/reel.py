@@ -1,12 +1,12 @@
 """A deal as the replay loads it: a frame and a sentence for each move, for one viewer."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 from arena.referee.results import DealRecord, Incident
 from arena.web.table.drawing import Note
-from arena.web.table.frame import frame, sentence
+from arena.web.table.frame import Frame, frame, sentence
 from engine import MoveError, Record, State
 from engine.events import Event, Private
 from engine.records import steps
@@ -32,9 +32,11 @@ class Reel:
                 last = whole
         except MoveError as error:
             fault = f"The record breaks the rules at {error}."
+        if not fault and last and last.to_move is not None:
+            shown[-1]["sentence"] += " The record stops here."
         return {"steps": shown, "fault": fault}
 
-    def _steps(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    def _steps(self) -> Iterator[tuple[dict[str, Any], Frame]]:
         game, state = self.record.setup.game, self.record.start()
         table, told = state.table(), len(state.log)
         opening = " ".join(["The cards are dealt.", *game.introduce(table, self.names)])
@@ -71,7 +73,7 @@ class Reel:
         forfeits = self.refereed.forfeits if self.refereed else ()
         return {forfeit.seat for forfeit in forfeits if forfeit.at_move <= made}
 
-    def _frame(self, state: State, made: int) -> dict[str, Any]:
+    def _frame(self, state: State, made: int) -> Frame:
         seats = range(len(self.names))
         notes: dict[int, list[Note]] = {seat: [] for seat in seats}
         if state.places is not None:
@@ -85,11 +87,11 @@ class Reel:
             state.table(),
             self.names,
             state.to_move,
-            hands={seat: state.view(seat).hand for seat in seats if self.viewer in (None, seat)},
+            hands={seat: state.hands[seat] for seat in seats if self.viewer in (None, seat)},
             legal=state.legal,
             bottom=self.viewer or 0,
             notes=notes,
-        ).to_json()
+        )
 
 
 def changes(old: Any, new: Any) -> Any:
@@ -97,8 +99,15 @@ def changes(old: Any, new: Any) -> Any:
 
     An object lists the keys, or the positions in a list, that changed; any other value replaces.
     """
-    if isinstance(old, dict):
-        return {key: changes(old[key], new[key]) for key in new if old[key] != new[key]}
-    if isinstance(old, tuple) and isinstance(new, tuple) and len(old) == len(new):
-        return changes(dict(enumerate(old)), dict(enumerate(new)))
-    return new
+    if isinstance(new, tuple):
+        if not isinstance(old, tuple) or len(old) != len(new):
+            return [changes(None, item) for item in new]
+        return {at: changes(old[at], item) for at, item in enumerate(new) if item != old[at]}
+    if not is_dataclass(new):
+        return new
+    before = {} if old is None else vars(old)
+    return {
+        name: changes(before.get(name), value)
+        for name, value in vars(new).items()
+        if old is None or value != before[name]
+    }

@@ -21,7 +21,7 @@ class Replay {
   constructor(root) {
     this.#root = root;
     for (const part of root.querySelectorAll("[data-part]")) this.#parts[part.dataset.part] = part;
-    const { first, back, play, forward, last, scrubber, deal, viewer, link, table } = this.#parts;
+    const { first, back, play, forward, last, scrubber, deal, viewer, link, enlarge, table } = this.#parts;
     this.#table = new CardTable(table);
     this.#playShape = play.querySelector("path").getAttribute("d");
 
@@ -34,8 +34,11 @@ class Replay {
     deal.onchange = () => this.#load(0);
     viewer.onchange = () => this.#load(this.#move);
     link.onclick = () => copy(new URL(this.#address(this.#move), location).href, link);
+    enlarge.hidden = !document.fullscreenEnabled;
+    enlarge.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
     document.addEventListener("keydown", (event) => this.#key(event));
     window.addEventListener("hashchange", () => this.#follow());
+    new ResizeObserver(() => this.#centreList()).observe(this.#parts.moves);
     this.#follow();
   }
 
@@ -109,9 +112,8 @@ class Replay {
     if (move === end && fault) notices.append(notice("bad", fault));
 
     moves.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const item = moves.children[move];
-    item.setAttribute("aria-current", "step");
-    moves.scrollTop = item.offsetTop - (moves.clientHeight - item.offsetHeight) / 2;
+    moves.children[move].setAttribute("aria-current", "step");
+    this.#centreList();
 
     clearTimeout(this.#addressTimer);
     if (!remember) return;
@@ -119,6 +121,12 @@ class Replay {
     // A link that was followed in the meantime wins.
     const rewrite = () => location.hash === from && history.replaceState(null, "", to);
     this.#addressTimer = setTimeout(rewrite, ADDRESS_DELAY_MS);
+  }
+
+  #centreList() {
+    const { moves } = this.#parts;
+    const item = moves.children[this.#move];
+    if (item) moves.scrollTop = item.offsetTop - (moves.clientHeight - item.offsetHeight) / 2;
   }
 
   #address(move) {

@@ -10,6 +10,7 @@ const PLACES = {
   5: ["s", "w", "nw", "ne", "e"],
 };
 const MOST_BUTTONS = 6;
+const FLIGHT_MS = 180;
 
 export class CardTable {
   #root;
@@ -31,16 +32,37 @@ export class CardTable {
       return this.#seat(frame, (frame.bottom + step) % count, PLACES[count]?.[step]);
     });
     this.#hadFocus ||= this.#root.contains(document.activeElement);
+    const origin = this.#origins();
     this.#root.replaceChildren(
       html("div", { class: "felt", "data-seats": PLACES[count] ? count : "many" }, centre(frame), seats),
       this.#prompt(frame),
     );
+    this.#fly(origin);
     // Someone who plays by keyboard keeps their place from turn to turn.
     const [first] = this.#buttons();
     if (first && this.#hadFocus) {
       if (document.activeElement === document.body) first.focus({ preventScroll: true });
       this.#hadFocus = false;
     }
+  }
+
+  /** Where each card would come from: its place in a hand, or else the seat that was on turn. */
+  #origins() {
+    const laid = new Set([...this.#root.querySelectorAll(".pile [data-card]")].map(({ dataset }) => dataset.card));
+    const hand = this.#root.querySelector(".seat[aria-current] .fan");
+    const boxes = new Map([...(hand?.querySelectorAll("[data-card]") ?? [])].map((held) => [held.dataset.card, held.getBoundingClientRect()]));
+    const hidden = hand?.matches(".hidden-hand") && hand.getBoundingClientRect();
+    return (code) => !laid.has(code) && (boxes.get(code) ?? hidden);
+  }
+
+  /** A card that was just played slides to its pile, so that the eye can follow it. */
+  #fly(origin) {
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    const played = [...this.#root.querySelectorAll(".pile [data-card]")].filter(({ dataset }) => origin(dataset.card));
+    if (played.length !== 1) return;
+    const [from, to] = [origin(played[0].dataset.card), played[0].getBoundingClientRect()];
+    const translate = [`${from.x - to.x}px ${from.y - to.y}px`, "0 0"];
+    played[0].animate({ translate }, { duration: FLIGHT_MS, easing: "ease-out" });
   }
 
   #seat(frame, index, place) {

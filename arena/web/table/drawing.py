@@ -12,7 +12,7 @@ from engine.registry import installed
 DRAWINGS_GROUP = "card_arena.drawings"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pile:
     """Cards in the middle of the table: `cards` face up, oldest first, of `size` in all."""
 
@@ -23,7 +23,7 @@ class Pile:
     """A word under each face-up card. With captions, the cards lie side by side."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Note:
     """A few words on the table or on a seat. An `urgent` one stands out."""
 
@@ -31,7 +31,7 @@ class Note:
     urgent: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scene:
     """A game's public table, ready to draw."""
 

@@ -10,7 +10,7 @@ from engine.events import Event
 from engine.game import Game, Table, View
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Seat:
     name: str
     size: int
@@ -19,7 +19,7 @@ class Seat:
     notes: tuple[Note, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Choice:
     """A legal move, and its name for people."""
 
@@ -27,7 +27,7 @@ class Choice:
     label: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Frame:
     """One moment of a deal. `bottom` is the seat drawn nearest to the viewer."""
 
