@@ -1,0 +1,84 @@
+"""Is the new bot stronger than the old? Both play the same deals against the same field."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from arena.lab.entries import BotLike, entries
+from arena.lab.playing import Seed, Series, Workers, here, seed_text, terms
+from arena.lab.sequential import Evidence, Verdict
+from arena.lab.tallies import Summary
+from arena.referee.terms import Terms
+from engine import InputError
+from engine.errors import quote
+
+FIELD = ("low",)
+MARGIN = 0.05
+MOST_DEALS = 24_000
+
+
+@dataclass(frozen=True)
+class Duel:
+    """How a duel stands. Gains are the new bot's points a deal less the old one's."""
+
+    new: str
+    old: str
+    verdict: Verdict
+    deals: int
+    """Played by each of the two."""
+    gain: float
+    low: float
+    high: float
+    """With `low`, a 90% interval that holds however often it is looked at."""
+    summary: Summary
+
+
+def duel(
+    new: BotLike,
+    old: BotLike,
+    game: str | Terms,
+    *,
+    field: Sequence[BotLike] = FIELD,
+    margin: float = MARGIN,
+    max_deals: int = MOST_DEALS,
+    seed: Seed | None = None,
+    workers: Workers | None = None,
+    on_progress: Callable[[Duel], object] = lambda duel: None,
+) -> Duel:
+    """Play until `new` is surely stronger, or surely gains less than `margin`.
+
+    `field` is repeated to fill the other seats. A whole match is one observation, since a bot may
+    carry what it learns from deal to deal.
+    """
+    agreed = terms(game) if isinstance(game, str) else game
+    others = agreed.setup.players - 1
+    if not 1 <= len(field) <= others:
+        raise InputError(f"field: give from 1 to {others} bots for this table, not {len(field)}")
+    if not 0 < margin <= others:
+        raise InputError(f"margin: {quote(margin)} is not above 0 and at most {others}")
+    if max_deals < agreed.deals:
+        raise InputError(f"max deals: {max_deals} is less than one match, of {agreed.deals}")
+    first, second, *rest = entries([new, old, *islice(cycle(field), others)])
+    whole_matches = max_deals - max_deals % agreed.deals
+    series = Series(((first, *rest), (second, *rest)), agreed, whole_matches, seed_text(seed))
+    evidence, summary = Evidence(most=others), Summary(series.seed)
+    with closing((workers or here())(series)) as outcomes:
+        for pair in zip(outcomes, outcomes, strict=True):
+            for outcome in pair:
+                summary.add(outcome)
+            with_new, with_old = (outcome.match.entrants[0].points for outcome in pair)
+            evidence = evidence.add((with_new - with_old) / agreed.deals)
+            standing = Duel(
+                first.name,
+                second.name,
+                evidence.verdict(margin),
+                evidence.count * agreed.deals,
+                evidence.mean,
+                *evidence.interval(),
+                summary,
+            )
+            on_progress(standing)
+            if standing.verdict is not Verdict.UNDECIDED:
+                break
+    return standing

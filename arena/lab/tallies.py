@@ -1,0 +1,78 @@
+"""Running totals of a local run, by bot and by seat."""
+
+from dataclasses import dataclass, field
+from math import sqrt
+
+from arena.lab.near import Conduct
+from arena.lab.playing import Outcome
+from engine import points
+
+_Z_95 = 1.96
+
+
+@dataclass(slots=True)
+class Score:
+    """The deals of one bot, in one seat or in all."""
+
+    deals: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+    wins: int = 0
+    """Deals in which it was first, alone or not."""
+
+    @property
+    def mean(self) -> float:
+        """Points a deal."""
+        return self.total / self.deals if self.deals else 0.0
+
+    @property
+    def error(self) -> float | None:
+        """Half the width of the mean's 95% interval. One deal gives none."""
+        if self.deals < 2:
+            return None
+        variance = max(0.0, self.squares - self.total * self.mean) / (self.deals - 1)
+        return _Z_95 * sqrt(variance / self.deals)
+
+    def add(self, won: float, place: int) -> None:
+        self.deals += 1
+        self.total += won
+        self.squares += won * won
+        self.wins += place == 1
+
+
+@dataclass(slots=True)
+class Tally:
+    """All that one bot has done."""
+
+    by_seat: list[Score]
+    overall: Score = field(default_factory=Score)
+    forfeits: int = 0
+    incidents: int = 0
+    first_incident: str | None = None
+    conduct: Conduct = field(default_factory=Conduct)
+
+
+@dataclass
+class Summary:
+    """A tally for each bot, by name, and the seed that repeats the run."""
+
+    seed: str
+    bots: dict[str, Tally] = field(default_factory=dict)
+
+    def add(self, outcome: Outcome) -> None:
+        match, tallies = outcome.match, list[Tally]()
+        for entrant, conduct in zip(match.entrants, outcome.conduct, strict=True):
+            if entrant.bot not in self.bots:
+                self.bots[entrant.bot] = Tally([Score() for _ in match.entrants])
+            tallies.append(tally := self.bots[entrant.bot])
+            tally.forfeits += entrant.forfeits
+            tally.conduct.add(conduct)
+        for deal in match.deals:
+            for seat, won in enumerate(points(deal.places)):
+                tally = tallies[deal.seats[seat]]
+                tally.overall.add(won, deal.places[seat])
+                tally.by_seat[seat].add(won, deal.places[seat])
+            for incident in deal.incidents:
+                tally = tallies[deal.seats[incident.seat]]
+                tally.incidents += 1
+                tally.first_incident = tally.first_incident or incident.detail
