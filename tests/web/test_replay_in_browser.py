@@ -198,12 +198,10 @@ def test_a_page_works_as_static_files_in_any_folder(page, serve, tmp_path):
     assert json.loads(download.value.path().read_text()) == replay.data
 
 
-def test_a_person_can_choose_one_legal_move_by_keyboard(page, view):
-    view(WORKED_EXAMPLE)
-    record = Record.from_json(WORKED_EXAMPLE)
-    state = record.start()
-    state.play("6H")
-    turn = seat_frame(record.setup.game, state.view(2), ["a", "b", "me"], 2, state.legal)
+def sit_down(page, state, game):
+    """Replace the page with a table for the seat on turn. Its moves go to `window.chosen`."""
+    seat = state.to_move
+    turn = seat_frame(game, state.view(seat), ["a", "b", "c"], seat, state.legal)
     page.evaluate(
         """async (frame) => {
           const { CardTable } = await import("/static/table.js");
@@ -214,6 +212,14 @@ def test_a_person_can_choose_one_legal_move_by_keyboard(page, view):
         }""",
         turn.to_json(),
     )
+
+
+def test_a_person_can_choose_one_legal_move_by_keyboard(page, view):
+    view(WORKED_EXAMPLE)
+    record = Record.from_json(WORKED_EXAMPLE)
+    state = record.start()
+    state.play("6H")
+    sit_down(page, state, record.setup.game)
     expect(page.locator(".prompt")).to_contain_text("Your turn")
     assert page.evaluate(READ_TABLE)["legal"] == ["6D", "6S", "7D", "9D", "JD", "TD", "draw"]
     page.get_by_role("button", name="Six of diamonds").focus()
@@ -221,3 +227,18 @@ def test_a_person_can_choose_one_legal_move_by_keyboard(page, view):
         page.keyboard.press(key)
     assert page.evaluate("chosen") == ["6S"]
     expect(page.locator(".card-table button:enabled")).to_have_count(0)
+
+
+def test_a_person_picks_one_of_many_bids_from_a_list(page, view):
+    view(WORKED_EXAMPLE)
+    deck = [card for card in WORKED_EXAMPLE["deck"] if card[0] != "A"]
+    deck.insert(20, deck.pop(deck.index("6D")))
+    game = find_game("handmaiden")
+    state = game.setup(3, {"stakes": "rising"}).start(deck=deck)
+    state.play("6H")
+    state.play("6D")
+    sit_down(page, state, game)
+    expect(page.locator("option")).to_have_text([f"Pay {chips}" for chips in range(1, 11)])
+    page.get_by_role("combobox").select_option("pay:10")
+    page.get_by_role("button", name="Pay 10").click()
+    assert page.evaluate("chosen") == ["pay:10"]

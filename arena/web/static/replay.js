@@ -36,6 +36,8 @@ class Replay {
     link.onclick = () => copy(new URL(this.#address(this.#move), location).href, link);
     enlarge.hidden = !document.fullscreenEnabled;
     enlarge.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
+    // Or else Space would press the full-screen button again.
+    root.onfullscreenchange = () => play.focus({ preventScroll: true });
     document.addEventListener("keydown", (event) => this.#key(event));
     window.addEventListener("hashchange", () => this.#follow());
     new ResizeObserver(() => this.#centreList()).observe(this.#parts.moves);

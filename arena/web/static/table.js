@@ -83,7 +83,7 @@ export class CardTable {
         html("bdi", { class: "name", title: name }, name),
         html("span", { class: "size" }, size === 1 ? "1 card" : `${size} cards`),
       ),
-      html("div", { class: hand ? "fan" : "fan hidden-hand" }, hand ? hand.map(held) : backs()),
+      html("div", { class: hand ? "fan" : "fan hidden-hand" }, hand ? hand.map(held) : backs(), !size && vacant()),
       html("div", { class: "notes" }, onTurn && html("span", { class: "note turn" }, "To play"), notes.map(note)),
     );
   }
@@ -175,13 +175,17 @@ function pile({ label, size, cards, captions }) {
   const slots = cards.map((code, i) => {
     return html("span", { class: "slot" }, card(code), captions[i] && html("bdi", {}, captions[i]));
   });
-  const closed = html("span", { class: size ? "slot" : "slot vacant" }, size > 0 && card());
+  const closed = size ? html("span", { class: "slot" }, card()) : vacant();
   return html(
     "figure",
     { class: "pile" },
     html("div", { class: captions.length ? "fan spread" : "fan" }, slots.length ? slots : closed),
     html("figcaption", {}, `${label} · ${size}`),
   );
+}
+
+function vacant() {
+  return html("span", { class: "slot vacant" });
 }
 
 function note({ text, urgent }) {
