@@ -38,3 +38,9 @@ def listed(words: Iterable[object], last: str = "or") -> str:
     """Words joined as prose: `a, b or c`."""
     *rest, final = [str(word) for word in words] or ["nothing"]
     return f"{', '.join(rest)} {last} {final}" if rest else final
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 deal`, `1,200 matches`."""
+    plural = noun + ("es" if noun.endswith(("ch", "s")) else "s")
+    return f"{number:,} {noun if number == 1 else plural}"

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from io import BufferedReader
 from pathlib import Path
 
 from engine.errors import InputError, printable
@@ -32,14 +33,13 @@ def source_name(path: Path) -> str:
     return printable(str(path), PATH_LIMIT)
 
 
-def read_text(path: Path, limit: int) -> str:
-    """The text of a file of at most `limit` bytes. See `decode`."""
+def opened(path: Path) -> BufferedReader:
+    """A file to read bytes from, or an `InputError` that says why not."""
     source = source_name(path)
     try:
         if path.is_dir():
             raise IsADirectoryError
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
+        return path.open("rb")
     except FileNotFoundError:
         raise InputError(f"{source}: there is no such file") from None
     except IsADirectoryError:
@@ -48,6 +48,13 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"{source}: cannot be read ({error.strerror})") from None
     except ValueError:
         raise InputError(f"{source}: this cannot be the name of a file") from None
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a file of at most `limit` bytes. See `decode`."""
+    source = source_name(path)
+    with opened(path) as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"{source}: the file is too large; the limit is {limit:,} bytes")
     try:
@@ -58,10 +65,7 @@ def read_text(path: Path, limit: int) -> str:
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252 as text with no byte-order mark and plain line feeds."""
-    for start, kind in _NOT_TEXT.items():
-        if data.startswith(start):
-            raise InputError(f"this is {kind}, not text; {_ADVICE}")
-    for encoding in _likely_encodings(data):
+    for encoding in likely_encodings(data):
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError:
@@ -79,7 +83,11 @@ def tidy(text: str) -> str:
     return "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1] if fenced else text
 
 
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
+def likely_encodings(data: bytes) -> tuple[str, ...]:
+    """What bytes that start like this may be, likeliest first."""
+    for start, kind in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise InputError(f"this is {kind}, not text; {_ADVICE}")
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return (encoding,)

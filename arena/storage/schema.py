@@ -5,11 +5,12 @@ A released migration never changes. To change a table, add a migration to its mo
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage import accounts, matches, ratings
+from arena.storage import accounts, acts, matches, ratings
 from engine import InputError
 
 MIGRATIONS: tuple[Migrations, ...] = (
     accounts.migrations,
+    acts.migrations,
     matches.migrations,
     ratings.migrations,
 )

@@ -1,0 +1,114 @@
+"""Entering a bot: `register`, `submit` and `run`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.options import BOT_FORMS, Ca, GameName, Json, PoolName, Server, Token, pool_name
+from arena.cli.output import log_to_terminal, print_json, say
+from engine import InputError
+from engine.errors import quote
+
+if TYPE_CHECKING:
+    from arena.sdk.hosting import Host
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena register ada --server localhost:50051")
+def register(
+    owner: Annotated[str, Argument(metavar="OWNER", help="Your name in the arena.")],
+    server: Server = None,
+    invite: Annotated[str, Option(metavar="CODE", help="If the arena asks for one.")] = "",
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Become an owner, and get the token that submits bots."""
+    from arena.cli.remote import server_address
+    from arena.protocol.client import Client
+    from arena.v1.accounts_pb2 import RegisterRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    with Client(server_address(server, ca)) as client:
+        request = RegisterRequest(owner=owner, invite_code=invite)
+        token = client.call(AccountServiceStub(client.channel).Register, request).token
+    if as_json:
+        print_json({"token": token})
+        return
+    print(f"Registered {quote(owner)}. Keep this token, which is shown only once:\n\n  {token}\n")
+    print(f"Next:\n\n  arena submit NAME --game GAME --server {client.address} --token {token}")
+
+
+@app.command(epilog="Example: arena submit first --game GAME --server localhost:50051 --token T")
+def submit(
+    name: Annotated[str, Argument(metavar="NAME", help="The bot's name.")],
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    description: Annotated[str | None, Option(metavar="TEXT", help="Shown on its page.")] = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Enter a bot or its next version, and get the token that it plays with."""
+    from arena.cli.remote import connect
+    from arena.v1.accounts_pb2 import SubmitRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = SubmitRequest(pool=pool_name(game, pool), bot=name, description=description)
+    with connect(server, token, ca) as client:
+        reply = client.call(AccountServiceStub(client.channel).Submit, request)
+    if as_json:
+        print_json({"token": reply.token, "version": reply.version})
+        return
+    print(f"Entered version {reply.version} of {quote(name)}. Start it with:\n")
+    print(f"  arena run BOT.py --server {client.address} --token {reply.token}")
+
+
+@app.command(epilog="Example: arena run first.py --server localhost:50051 --token T")
+def run(
+    bot: Annotated[str, Argument(metavar="BOT", help=f"What plays: {BOT_FORMS}.")],
+    server: Server = None,
+    token: Token = None,
+    matches_at_once: Annotated[
+        int, Option(metavar="N", min=1, max=10_000, help="Matches to play side by side.")
+    ] = 1,
+    ca: Ca = None,
+) -> None:
+    """Play a bot in an arena until stopped.
+
+    The first Ctrl-C finishes its open matches. The second quits, and forfeits them.
+    """
+    from arena.cli import interrupts
+    from arena.cli.remote import chosen_token, server_address
+    from arena.sdk.hosting import host_for
+    from arena.sdk.sources import Source
+
+    source, address = Source.parse(bot), server_address(server, ca)
+    if not (own_token := chosen_token(token)):
+        raise InputError("give the token from `arena submit` with --token, or set ARENA_TOKEN")
+
+    async def play() -> None:
+        await _play_until_stopped(host_for(source, address, own_token, matches_at_once))
+
+    log_to_terminal()
+    interrupts.run(play())
+
+
+async def _play_until_stopped(host: "Host") -> None:
+    import asyncio
+
+    from arena.cli.interrupts import first_interrupt
+
+    def leave() -> None:
+        say("Finishing the open matches. Press Ctrl-C again to quit now and forfeit them.")
+        host.leave()
+
+    playing = asyncio.create_task(host.run())
+    try:
+        with first_interrupt(leave):
+            await asyncio.shield(playing)
+    except asyncio.CancelledError:
+        host.quit()
+        await asyncio.wait([playing], timeout=3)
+        raise

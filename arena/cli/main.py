@@ -1,0 +1,43 @@
+"""The entry point: lists the commands, and turns errors into exit codes."""
+
+import os
+import sys
+
+import typer
+
+from arena.cli import entering, playing, rankings, records, serving
+from engine import InputError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    name="arena",
+    help="Card Arena: bots play card games over gRPC, and are ranked.\n\nStart with: arena demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for group in (
+    playing,
+    entering,
+    rankings,
+    records,
+    serving,
+):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    # Children are spawned, never forked, and gRPC's own logs only repeat our errors.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")  # a name in any script, on any terminal
+    try:
+        app(prog_name="arena")
+    except InputError as error:
+        print(f"arena: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,81 @@
+"""`serve`: the arena itself."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from arena.cli.options import Data
+from arena.cli.output import log_to_terminal, say
+from engine.errors import counted
+
+if TYPE_CHECKING:
+    from arena.server.arena import Arena
+    from arena.server.config import Config
+
+app = Typer()
+
+Host = Annotated[str | None, Option("--host", metavar="HOST", help="Default: 127.0.0.1.")]
+Port = Annotated[
+    int | None, Option(metavar="PORT", min=0, max=65535, help="For bots. Default: 50051.")
+]
+HttpPort = Annotated[
+    int | None, Option(metavar="PORT", min=0, max=65535, help="For the site. Default: 8080.")
+]
+
+
+@app.command(epilog="Example: arena serve --data arena-data")
+def serve(
+    data: Data,
+    host: Host = None,
+    port: Port = None,
+    http_port: HttpPort = None,
+    no_house_bots: Annotated[
+        bool, Option("--no-house-bots", help="Do not start the sample bots.")
+    ] = False,
+) -> None:
+    """Run the arena, with the settings in DIR/arena.toml if there is one.
+
+    The first Ctrl-C, or SIGTERM, gives open matches time to finish. The second stops at once.
+    """
+    from arena.cli import interrupts
+    from arena.server.config import Config
+
+    config = with_flags(Config.of_folder(data), host=host, port=port, http_port=http_port)
+    log_to_terminal()
+    interrupts.run(_serve(data, config, not no_house_bots))
+
+
+def with_flags(config: "Config", **flags: object) -> "Config":
+    """The settings, with those flags that were given in place of their `[server]` keys."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    return config.model_copy(update={"server": config.server.model_copy(update=given)})
+
+
+async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
+    """Start the arena's children, say where it is, and wait for an interrupt."""
+    import asyncio
+
+    from arena.cli.interrupts import first_interrupt
+    from arena.server.admin_token import ensure_admin_token
+    from arena.server.house import start_house_bots
+
+    stop = asyncio.Event()
+    with first_interrupt(stop.set):
+        print(f"The admin token is in {await ensure_admin_token(arena.store)}")
+        if house_bots:
+            await start_house_bots(arena)
+        print(f"Bots connect to {arena.address}", flush=True)
+        await stop.wait()
+        seconds = arena.config.server.drain
+        if open_matches := len(arena.hall.tables):
+            waited_for = counted(open_matches, "open match")
+            say(f"Waiting up to {seconds:g} s for {waited_for}. Ctrl-C again stops now.")
+        await arena.hall.drain(seconds)
+
+
+async def _serve(folder: Path, config: "Config", house_bots: bool) -> None:
+    from arena.server.serving import running
+
+    async with running(folder, config) as arena:
+        await serve_until_stopped(arena, house_bots)

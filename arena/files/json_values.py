@@ -1,0 +1,83 @@
+"""JSON files: one value a line, one value over many lines, or a list of values."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from arena.files.text import likely_encodings, opened, source_name, tidy
+from engine.errors import InputError
+
+VALUE_LIMIT = 100_000_000
+"""Characters in one value. A file with one value a line may be of any size."""
+_SNIFF = 4096
+
+
+def read_values(path: Path) -> Iterator[tuple[str, object]]:
+    """Each value, and the words that name its place in an error. The path `-` is standard input."""
+    piped = str(path) == "-"
+    source = "standard input" if piped else source_name(path)
+    with open(sys.stdin.fileno(), "rb", closefd=False) if piped else opened(path) as file:
+        with explained(source):
+            encoding = likely_encodings(file.peek(_SNIFF)[:_SNIFF])[0]
+        found = False
+        for line, value in _values(io.TextIOWrapper(file, encoding, "replace"), source):
+            where = f"{source}, line {line}"
+            for number, item in enumerate(value if isinstance(value, list) else [value], 1):
+                found = True
+                yield f"{where}, item {number}" if isinstance(value, list) else where, item
+    if not found:
+        raise InputError(f"{source}: it is empty; give a deal record or an exported match")
+
+
+@contextmanager
+def explained(where: str) -> Iterator[None]:
+    """Put `where` in front of any `InputError` from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}" if where else str(error)) from None
+
+
+def _values(file: IO[str], source: str) -> Iterator[tuple[int, object]]:
+    """Line by line for as long as each line is a whole value, so that memory stays flat."""
+    number = 0
+    while line := file.readline(VALUE_LIMIT + 1):
+        number += 1
+        if not tidy(line).strip():
+            continue
+        try:
+            value = json.loads(tidy(line))
+        except (ValueError, RecursionError):
+            rest = line + file.read(max(0, VALUE_LIMIT + 1 - len(line)))
+            yield from _spread_values(rest, number, source)
+            return
+        yield number, value
+
+
+def _spread_values(text: str, line: int, source: str) -> Iterator[tuple[int, object]]:
+    too_long, text, at = len(text) > VALUE_LIMIT, tidy(text), 0
+    first_line, decoder = line, json.JSONDecoder()
+    while True:
+        start = at
+        while at < len(text) and text[at].isspace():
+            at += 1
+        line += text.count("\n", start, at)
+        try:
+            if at == len(text) and not too_long:
+                return
+            value, end = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            if too_long and error.lineno > text.count("\n"):
+                why = f"too large; the limit is {VALUE_LIMIT:,} characters a value"
+                raise InputError(f"{source}, line {line}: {why}") from None
+            place = f"line {first_line + error.lineno - 1}, column {error.colno}"
+            raise InputError(f"{source}, {place}: not valid JSON: {error.msg}") from None
+        except (ValueError, RecursionError):
+            why = "it is nested too deeply, or holds a number that is too long"
+            raise InputError(f"{source}, line {line}: {why}") from None
+        yield line, value
+        line, at = line + text.count("\n", at, end), end

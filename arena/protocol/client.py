@@ -1,0 +1,44 @@
+"""Blocking calls to an arena, for the command line and the site."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Self, TypeVar
+
+import grpc
+
+from arena.protocol.channels import Address, bearer
+from arena.protocol.errors import Refusal
+
+CALL_TIME = 30.0
+
+R = TypeVar("R")
+
+
+class Client:
+    """A channel and a token. A failed call raises `Refusal`.
+
+    reply = client.call(AccountServiceStub(client.channel).Register, request)
+    """
+
+    def __init__(self, address: Address, token: str | None = None) -> None:
+        self.address = address
+        self._metadata = bearer(token)
+        self.channel = address.channel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.channel.close()
+
+    def call(self, method: Callable[..., R], request: Any, timeout: float | None = CALL_TIME) -> R:
+        try:
+            return method(request, metadata=self._metadata, timeout=timeout)
+        except grpc.RpcError as error:
+            raise Refusal.from_rpc(error, self.address) from None
+
+    def follow(self, method: Callable[..., Iterator[R]], request: Any) -> Iterator[R]:
+        """The replies of a streaming call."""
+        try:
+            yield from method(request, metadata=self._metadata)
+        except grpc.RpcError as error:
+            raise Refusal.from_rpc(error, self.address) from None

@@ -1,0 +1,59 @@
+"""The parts of a running arena, put together."""
+
+from arena.competition.ratings import Rater
+from arena.protocol.channels import Address
+from arena.protocol.errors import Reason, Refusal
+from arena.server.config import Config
+from arena.server.hall import STOPPING, Hall
+from arena.server.ladder import Ladder
+from arena.server.lobby import Lobby
+from arena.server.players import Player
+from arena.server.scheduler import Scheduler
+from arena.server.tasks import Tasks
+from arena.server.trials import Trials
+from arena.storage import accounts
+from arena.storage.accounts import BotKind
+from arena.storage.store import Store
+
+
+class Arena:
+    """What the services work on. `serving.running` makes one."""
+
+    address: Address
+    """Where it listens."""
+    local_address: Address
+    """Where its own children reach it: on loopback, without TLS."""
+
+    def __init__(self, config: Config, store: Store) -> None:
+        self.config = config
+        self.store = store
+        self.rater = Rater(config.ratings.system)
+        self.tasks = Tasks()
+        """Cancelled when the arena stops."""
+        self.hall = Hall(store, self.rater, config.limits.matches)
+        self.lobby = Lobby(store, self.hall)
+        self.ladder = Ladder(config.all_pools, config.ladder.pace(), self.lobby, self.hall)
+        self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
+        self.trials = Trials(config, store, self.lobby, self.scheduler, self.tasks)
+
+    async def start(self) -> None:
+        """Get ready for the first caller."""
+        self.tasks.start(self.hall.keep_time())
+        self.tasks.start(self.scheduler.run())
+
+    async def stop(self) -> None:
+        """Void the open matches, store all that is over, and tell the bots to come back."""
+        await self.hall.close()
+        await self.tasks.cancel()
+        for player in self.lobby.everyone_online():
+            self.lobby.dismiss(player, Refusal(Reason.UNAVAILABLE, STOPPING))
+
+    async def enter_own(
+        self, pool: str, name: str, kind: BotKind, source: str
+    ) -> tuple[Player, str]:
+        """Enter a house bot or a local entrant. Returns it with a fresh token."""
+        version, token = await self.store.write(
+            accounts.enter_own, self.rater, pool, name, kind, source
+        )
+        self.lobby.refresh(lambda other: other.bot_id == version.bot_id)
+        return self.lobby.player(version.id), token

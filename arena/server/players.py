@@ -1,0 +1,88 @@
+"""Whoever can sit at a table, and the line that reaches them."""
+
+from collections import deque
+from typing import TYPE_CHECKING, Protocol
+
+from arena.competition.ratings import Rating
+from arena.protocol.errors import Refusal
+from arena.protocol.wire import Outgoing
+from arena.referee.chair import Contestant
+from arena.storage.accounts import BotKind, Version
+from arena.v1 import play_pb2 as pb
+
+if TYPE_CHECKING:
+    from arena.server.hall import Table
+
+_MISSED_KEPT = 64
+
+
+class Line(Protocol):
+    """A way to reach a sitter: a stream that either end opened."""
+
+    round_trip: float
+    """In seconds, as the arena has measured it."""
+
+    def send(self, message: Outgoing) -> None:
+        """Queue a message. It never waits."""
+
+    def close(self, why: Refusal) -> None:
+        """Hang up."""
+
+
+class Sitter:
+    """Anyone who can be seated: a bot, or a person at the site."""
+
+    version: Version | None = None
+
+    def __init__(self, contestant: Contestant) -> None:
+        self.contestant = contestant
+        self.line: Line | None = None
+        self.capacity = 0
+        self.seats: dict[str, tuple[Table, int]] = {}
+        """Its open matches by id, and which entrant it is in each."""
+        self.due = 0
+        """How many booked matches are waiting for it."""
+        self.gone = False
+        """It has quit, so its open matches do not wait for it."""
+        self.missed: deque[Outgoing] = deque(maxlen=_MISSED_KEPT)
+        """Results that came while it was away."""
+
+    @property
+    def free(self) -> int:
+        """How many more matches it can take now."""
+        return max(0, self.capacity - len(self.seats)) if self.line else 0
+
+    @property
+    def present(self) -> bool:
+        """Whether it is online and willing. Busy is not absent."""
+        return self.line is not None and self.capacity > 0
+
+    @property
+    def may_return(self) -> bool:
+        """Whether a match that has not begun should wait for it."""
+        return not self.gone
+
+
+class Player(Sitter):
+    """One version of a bot, online or not."""
+
+    version: Version
+
+    def __init__(self, version: Version, rating: Rating) -> None:
+        super().__init__(Contestant(version.bot, version.number))
+        self.version = version
+        self.rating = rating
+        self.pins = 0
+        """How many tournaments it is entered in. They keep it playing after a newer version."""
+        self.notice = ""
+
+    @property
+    def may_return(self) -> bool:
+        # An author can start a bot again; nobody restarts a local entrant.
+        return not (self.gone and self.version.kind is BotKind.LOCAL)
+
+    def tell(self, notice: str) -> None:
+        """Give its author news, now or when they next ask."""
+        self.notice = notice
+        if self.line:
+            self.line.send(pb.ArenaMessage(notice=pb.Notice(text=notice)))

@@ -1,0 +1,21 @@
+"""Where a bot dials in."""
+
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.streams import Stream
+from arena.server.callers import Caller, Role
+from arena.server.connection import Connection
+from arena.server.rpc import Service, rpc
+from arena.v1 import play_pb2 as pb
+
+
+class PlayService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["PlayService"]
+
+    @rpc(Role.BOT)
+    async def play(self, stream: Stream, caller: Caller) -> None:
+        assert caller.version
+        arena = self.arena
+        if caller.version.pool not in arena.config.all_pools:
+            raise Refusal(Reason.NOT_FOUND, f"the pool {caller.version.pool} has been closed")
+        player = arena.lobby.player(caller.version.id)
+        await Connection(player, arena.lobby, arena.hall, arena.config.limits).converse(stream)

@@ -1,0 +1,51 @@
+"""Work that goes on in the background."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("arena.server")
+
+
+class Tasks:
+    """Keeps tasks alive and logs their failures. Unlike in a `TaskGroup`, one fails alone."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[Any]] = set()
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work, name=getattr(work, "__qualname__", None))
+        self._running.add(task)
+        task.add_done_callback(self._ended)
+        return task
+
+    async def finish(self, timeout: float | None = None) -> None:
+        """Wait for those that are running now."""
+        if self._running:
+            await asyncio.wait(self._running, timeout=timeout)
+
+    async def cancel(self) -> None:
+        """End them all, and wait while they clean up."""
+        for task in self._running:
+            task.cancel()
+        await self.finish()
+
+    def _ended(self, task: asyncio.Task[Any]) -> None:
+        self._running.remove(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("%s failed", task.get_name(), exc_info=error)
+
+
+async def wait_until(event: asyncio.Event, timeout: float) -> bool:
+    """Wait for an event, for at most `timeout` seconds. Returns whether it is set."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            await event.wait()
+    return event.is_set()

@@ -1,0 +1,42 @@
+"""What the organiser has done, and why."""
+
+import time
+from dataclasses import dataclass
+
+from sqlite_utils import Database, Migrations
+
+from engine import InputError
+
+REASON_LIMIT = 500
+
+migrations = Migrations("acts")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    db.table("acts").create(
+        {"id": int, "at": float, "act": str, "subject": str, "reason": str}, pk="id", strict=True
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    id: int
+    at: float
+    act: str
+    """Such as `ban` or `void`."""
+    subject: str
+    reason: str
+
+
+def record(db: Database, act: str, subject: str, reason: str = "") -> None:
+    """Log an act, in the transaction that carries it out."""
+    if len(reason) > REASON_LIMIT:
+        raise InputError(f"the reason is too long; the limit is {REASON_LIMIT} characters")
+    db.table("acts").insert({"at": time.time(), "act": act, "subject": subject, "reason": reason})
+
+
+def newest_first(db: Database, limit: int, before: int | None = None) -> list[Act]:
+    """A page of the log. `before` is the id of the previous page's last act."""
+    sql = "select id, at, act, subject, reason from acts where id < ? order by id desc limit ?"
+    return [Act(*row) for row in db.execute(sql, [before or 2**63 - 1, limit])]

@@ -1,0 +1,52 @@
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+os.environ["GRPC_VERBOSITY"] = "NONE"
+
+from arena.files.settings import read_settings
+from arena.server.config import Config
+from arena.server.serving import running
+from tests.processes import Shell
+from tests.rig import Rig
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path_factory):
+    """No test sees the server, the token or the saved logins of whoever runs it."""
+    for name in ("ARENA_SERVER", "ARENA_TOKEN", "ARENA_CA"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs `arena` commands in the test's folder, and ends any that are left running."""
+    with Shell(tmp_path) as shell:
+        yield shell
+
+
+@pytest.fixture
+async def open_rig(tmp_path):
+    """Opens an arena in this process, on a free port, with the given `arena.toml`."""
+    async with AsyncExitStack() as stack:
+
+        async def open_rig(toml="", folder=tmp_path / "data", port=0):
+            config = read_settings(toml, "arena.toml", Config)
+            listening = config.server.model_copy(update={"port": port, "http_port": 0})
+            rig = Rig()
+            stack.push_async_callback(rig.close)
+            await rig.open(running(folder, config.model_copy(update={"server": listening})))
+            return rig
+
+        yield open_rig
+
+
+@pytest.fixture
+async def rig(open_rig):
+    """An arena with the default settings, and its ladder paused."""
+    rig = await open_rig()
+    rig.arena.ladder.paused = True
+    return rig

@@ -1,0 +1,151 @@
+"""The `arena` command, as a user runs it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+
+from arena.protocol.channels import Address
+from arena.protocol.client import Client
+from arena.storage.matches import oldest_first
+from arena.storage.store import open_reader
+from arena.v1 import accounts_pb2
+from arena.v1.accounts_pb2_grpc import AccountServiceStub
+from tests.waiting import PATIENCE, eventually
+
+ARENA = (sys.executable, "-P", "-m", "arena.cli")
+
+
+class Running:
+    """A command that goes on. What it prints, on either stream, is in `output`."""
+
+    def __init__(self, words, folder, log, env):
+        self._log = log
+        with log.open("wb") as file:
+            self.process = subprocess.Popen(
+                words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text(errors="replace")
+
+    def expect(self, pattern):
+        """Wait until it has printed something, and return the match."""
+
+        def found():
+            ended = self.process.poll() is not None
+            match = re.search(pattern, self.output)
+            assert match or not ended, f"it ended without printing {pattern!r}:\n{self.output}"
+            return match
+
+        return eventually(found)
+
+    def signal(self, number):
+        self.process.send_signal(number)
+
+    def wait(self):
+        return self.process.wait(PATIENCE)
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+
+class Served(Running):
+    """`arena serve`, in a process of its own."""
+
+    def await_start(self, data):
+        self.data = data
+        self.address = self.expect(r"Bots connect to (\S+)\n")[1]
+        self.port = Address.parse(self.address).port
+        self.admin_token = (data / "admin-token").read_text().strip()
+
+    def client(self, token=None):
+        return Client(Address.parse(self.address), token)
+
+    def enter(self, name, pool="handmaiden"):
+        """Register an owner of the same name, submit a bot, and return the bot's token."""
+        with self.client() as client:
+            request = accounts_pb2.RegisterRequest(owner=name)
+            owner = client.call(AccountServiceStub(client.channel).Register, request).token
+        with self.client(owner) as client:
+            request = accounts_pb2.SubmitRequest(pool=pool, bot=name)
+            return client.call(AccountServiceStub(client.channel).Submit, request).token
+
+    def matches(self):
+        with open_reader(self.data) as db:
+            return list(oldest_first(db))
+
+
+class Shell:
+    def __init__(self, folder):
+        self.folder = folder
+        self._started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for running in self._started:
+            if running.process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    for process in [psutil.Process(running.process.pid), *running.descendants()]:
+                        process.kill()
+            running.process.wait()
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text, encoding="utf-8")
+        return name
+
+    def run(self, *words, code=0, input="", env=None):
+        """Run `arena WORDS` to its end, and check its exit code."""
+        done = subprocess.run(
+            [*ARENA, *map(str, words)],
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=170,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def json(self, *words):
+        return json.loads(self.run(*words, "--json").stdout)
+
+    def refused(self, *words, **more):
+        """Run a command with bad input, and return its message."""
+        done = self.run(*words, code=2, **more)
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    def start(self, *words, env=None, kind=Running):
+        log = self.folder / f"command-{len(self._started)}.log"
+        running = kind([*ARENA, *map(str, words)], self.folder, log, os.environ | (env or {}))
+        self._started.append(running)
+        return running
+
+    def serve(self, *flags, toml=None, data="data", port=0):
+        """Start an arena on free ports, and wait until it listens."""
+        if toml is not None:
+            self.write(f"{data}/arena.toml", toml)
+        served = self.start(
+            "serve", "--data", data, "--port", port, "--http-port", 0, *flags, kind=Served
+        )
+        served.await_start(self.folder / data)
+        return served
+
+
+def all_ended(processes):
+    """Whether these psutil processes are over. One that nobody has reaped counts as over."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
