@@ -1,0 +1,100 @@
+import asyncio
+
+import pytest
+
+from arena.sdk import Bot
+from arena.server import scheduler
+from arena.server.scheduler import NotSeated, Patience
+from tests.waiting import soon
+
+
+def book(rig, *sitters, patience=0, forfeit=False):
+    playing = rig.arena.scheduler.play(rig.booking(*sitters), Patience(patience), forfeit)
+    return asyncio.create_task(playing)
+
+
+async def test_a_busy_bot_is_not_absent_and_never_holds_more_seats_than_it_asked_for(rig):
+    ann, bob = await rig.bot("ann"), await rig.bot("bob")
+    seats = []
+    plays = [
+        rig.arena.scheduler.play(
+            rig.booking(ann, bob), Patience(0), on_offer=lambda _: seats.append(len(ann.seats))
+        )
+        for _ in range(3)
+    ]
+    assert not any(record.void_reason for record in await asyncio.gather(*plays))
+    assert seats == [1, 1, 1]
+
+
+async def test_a_bot_that_comes_in_time_plays(rig):
+    ann, token = await rig.enter("ann")
+    playing = book(rig, ann, await rig.bot("bob"), patience=600)
+    await soon(lambda: ann.due)
+    rig.dial(token)
+    assert not (await playing).entrants[0].forfeits
+    assert not ann.due
+
+
+async def test_an_absent_bot_forfeits_and_the_others_play(rig):
+    away, _ = await rig.enter("away")
+    record = await book(rig, away, await rig.bot("ann"), await rig.bot("bob"), forfeit=True)
+    assert (record.entrants[0].left, record.entrants[0].place) == (True, 3)
+    assert [incident.kind for incident in record.deals[0].incidents] == ["absent"]
+
+
+@pytest.mark.parametrize("forfeit", [False, True])
+async def test_a_match_that_lacks_an_opponent_is_not_played(rig, forfeit):
+    away, _ = await rig.enter("away")
+    with pytest.raises(NotSeated, match="not online and taking matches: away") as raised:
+        await book(rig, away, await rig.bot("ann"), forfeit=forfeit)
+    assert raised.value.absent == [away]
+    assert rig.matches() == []
+
+
+async def test_a_bot_that_declines_is_asked_again(rig, monkeypatch):
+    monkeypatch.setattr(scheduler, "ASK_AGAIN", 0.01)
+    offers = []
+
+    class Coy(Bot):
+        def on_match_start(self, match):
+            offers.append(match.id)
+            assert len(offers) > 2
+
+        def move(self, turn):
+            return turn.legal[0]
+
+    record = await book(rig, await rig.bot("coy", Coy), None, patience=600)
+    assert (record.id, record.void_reason) == (offers[2], None)
+
+
+async def test_a_bot_that_is_due_gets_no_ladder_match(open_rig):
+    rig = await open_rig(
+        '[ladder]\nsettled_every = 0\n[pools.handmaiden]\ngame = "handmaiden"\nseats = 2\ndeals = 1'
+    )
+    away, _ = await rig.enter("away")
+    waiting = book(rig, await rig.bot("due"), away, patience=600)
+    for name in ("ann", "bob"):
+        await rig.bot(name)
+    await soon(lambda: len(rig.matches()) >= 8)
+    assert {e.bot for match in rig.matches() for e in match.entrants} == {"ann", "bob"}
+    waiting.cancel()
+
+
+async def test_cancelling_a_booking_voids_its_match_and_frees_its_seats(rig):
+    ann, token = await rig.enter("ann")
+    peer = await rig.peer(token)
+    playing = book(rig, ann, None)
+    await peer.accept()
+    await peer.expect("turn")
+    playing.cancel()
+    assert (await peer.expect("match_end")).void_reason == "it was called off"
+    assert (ann.free, ann.due) == (1, 0)
+
+
+async def test_a_lagging_arena_starts_no_match_until_it_has_caught_up(rig):
+    hall, ann = rig.arena.hall, await rig.bot("ann")
+    hall.lag, lags = 1.0, []
+    await rig.arena.scheduler.play(
+        rig.booking(ann, None), Patience(0), on_offer=lambda _: lags.append(hall.lag)
+    )
+    assert lags[0] < 0.25
