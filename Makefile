@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test install dev ray lint format proto pins
+.PHONY: demo test install dev ray node lint format proto pins
 
 demo: install
 	$(BIN)/arena demo
@@ -17,6 +17,10 @@ dev: .venv/installed-dev
 # Ray is large, so its tests are skipped until this has been run.
 ray: dev
 	$(INSTALL) ".[ray]"
+
+# The JavaScript bot's packages. Its tests are skipped until this has been run.
+node:
+	cd sample_bots/javascript && npm install --no-audit --no-fund --ignore-scripts
 
 lint: dev
 	$(BIN)/ruff check .
