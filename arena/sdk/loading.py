@@ -44,7 +44,7 @@ def load_bot(source: Source) -> type[Bot]:
     except (Exception, SystemExit) as error:
         raise InputError(". ".join([f"{where}: {_describe(error)}", *clashes])) from None
     for clash in clashes:
-        log.warning("%s: %s.", where, clash)
+        log.error("%s: %s.", where, clash)
     return _find_class(module, source.class_name, where)
 
 
