@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from arena.cli import entering, playing, rankings, records, serving
+from arena.cli import entering, new, playing, rankings, records, rerunning, serving, workshop
 from engine import InputError
 
 BAD_INPUT = 2
@@ -20,7 +20,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for group in (
+    new,
     playing,
+    workshop,
+    rerunning,
     entering,
     rankings,
     records,

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from engine import Game, InputError, Whole
 from engine.errors import quote
+
+if TYPE_CHECKING:
+    from arena.referee.terms import Terms
 
 BOT_FORMS = "a sample's name, file.py, module:Class, stdio:COMMAND, cmd:COMMAND or grpc://HOST:PORT"
 
@@ -29,6 +32,10 @@ Ca = Annotated[
         "--ca", metavar="FILE", envvar="ARENA_CA", help="The arena's private CA, if it has one."
     ),
 ]
+MoveTime = Annotated[
+    float | None, Option("--move-time", metavar="S", help="Seconds for each move.")
+]
+Bank = Annotated[float | None, Option("--bank", metavar="S", help="Seconds for overruns.")]
 GameOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="KEY=VALUE", help="One of the game's options. May be repeated."),
@@ -40,6 +47,32 @@ def pool_name(game: str | None, pool: str | None) -> str:
     if name := pool or game:
         return name
     raise InputError("name a game with --game, or a pool with --pool")
+
+
+def chosen_terms(
+    game: str | None,
+    pool: str | None,
+    players: int | None,
+    option: Sequence[str] | None,
+    deals: int | None,
+    move_time: float | None,
+    bank: float | None,
+) -> "Terms":
+    """A pool's terms, changed by whichever options were given."""
+    from arena.referee.terms import Terms
+    from arena.server.config import Config
+
+    usual = Config().pool(pool_name(game, pool)).terms
+    rules = usual.setup.game
+    return Terms.of(
+        rules.setup(
+            usual.setup.players if players is None else players,
+            {**usual.setup.options, **game_options(rules, option)},
+        ),
+        deals,
+        usual.move_time if move_time is None else move_time,
+        usual.bank if bank is None else bank,
+    )
 
 
 def game_options(game: Game, pairs: Sequence[str] | None) -> dict[str, object]:

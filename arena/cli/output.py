@@ -41,7 +41,7 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
     console.print(table)
 
 
-def progress_bar() -> "Progress":
+def progress_bar(hidden: bool = False) -> "Progress":
     """Bars that vanish when done, and draw nothing unless standard error is a terminal."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -52,7 +52,7 @@ def progress_bar() -> "Progress":
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not console.is_terminal,
+        disable=hidden or not console.is_terminal,
     )
 
 

@@ -6,12 +6,13 @@ from typer import Argument, Option, Typer
 
 from arena.cli.options import (
     BOT_FORMS,
+    Bank,
     GameName,
     GameOptions,
     Json,
+    MoveTime,
     PoolName,
-    game_options,
-    pool_name,
+    chosen_terms,
 )
 from arena.cli.output import print_json, print_table, progress_bar
 from engine.errors import counted, printable
@@ -32,26 +33,17 @@ def play(
     game: GameName = None,
     pool: PoolName = None,
     deals: Annotated[int | None, Option(metavar="N", help="Default: 12, or 20 for five.")] = None,
-    move_time: Annotated[float | None, Option(metavar="S", help="Seconds for each move.")] = None,
-    bank: Annotated[float | None, Option(metavar="S", help="Seconds for overruns.")] = None,
+    move_time: MoveTime = None,
+    bank: Bank = None,
     option: GameOptions = None,
     as_json: Json = False,
 ) -> None:
     """Play one match here: a process for each bot, over real gRPC."""
     from arena.cli import interrupts
     from arena.referee.match_json import to_json
-    from arena.referee.terms import Terms
     from arena.sdk.sources import Source
-    from arena.server.config import Config
 
-    usual = Config().pool(pool_name(game, pool)).terms
-    rules = usual.setup.game
-    terms = Terms.of(
-        rules.setup(len(bots), {**usual.setup.options, **game_options(rules, option)}),
-        deals,
-        usual.move_time if move_time is None else move_time,
-        usual.bank if bank is None else bank,
-    )
+    terms = chosen_terms(game, pool, len(bots), option, deals, move_time, bank)
     record = interrupts.run(_play([Source.parse(bot) for bot in bots], terms))
     if as_json:
         print_json(to_json(record))

@@ -76,6 +76,19 @@ async def wait_for_bots(
     return [player for player in players if not player.line]
 
 
+async def start_local_bots(arena: Arena, pool: str, sources: Sequence[Source]) -> list[Player]:
+    """Start bots under their own names, and wait for them. Raises if one does not start."""
+    names = distinct_names(source.name for source in sources)
+    players = [
+        await start_local_bot(arena, pool, name, source)
+        for name, source in zip(names, sources, strict=True)
+    ]
+    for player in await wait_for_bots(arena, players):
+        what = "ended before it connected" if player.gone else "did not connect in time"
+        raise InputError(f"bot {quote(sources[players.index(player)].text)} {what}")
+    return players
+
+
 async def play_match(
     sources: Sequence[Source],
     terms: Terms,
@@ -84,14 +97,7 @@ async def play_match(
     """One unrated match, with entrants in the order given. Raises if a bot does not start."""
     pool = terms.setup.game.name
     async with local_arena() as arena:
-        names = distinct_names(source.name for source in sources)
-        players = [
-            await start_local_bot(arena, pool, name, source)
-            for name, source in zip(names, sources, strict=True)
-        ]
-        for player in await wait_for_bots(arena, players):
-            what = "ended before it connected" if player.gone else "did not connect in time"
-            raise InputError(f"bot {quote(sources[players.index(player)].text)} {what}")
+        players = await start_local_bots(arena, pool, sources)
         on_offer(table := arena.hall.open(Booking(pool, terms, (*players,), Purpose.FRIENDLY)))
         return await table.result()
 

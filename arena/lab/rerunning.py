@@ -82,7 +82,7 @@ def find_entrant(match: MatchRecord, name: str) -> int:
             return position
     raise InputError(
         f"{quote(name)} did not play in match {quote(match.id)};"
-        f" say whose seat to take: {listed(map(quote, names))}"
+        f" say whose seat to take, with --as: {listed(map(quote, names))}"
     )
 
 

@@ -135,6 +135,10 @@ def find_seq(db: Database, match_id: str) -> int | None:
     return row[0] if row else None
 
 
+def is_private(db: Database, seq: int) -> bool:
+    return bool(db.execute("select private from matches where seq = ?", [seq]).fetchone()[0])
+
+
 def load(db: Database, seq: int) -> MatchRecord:
     """A match, whole."""
     [row] = db.query(

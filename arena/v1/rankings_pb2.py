@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/rankings.proto\x12\x08\x61rena.v1\"%\n\x15GetLeaderboardRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"\xa7\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\n\n\x02mu\x18\x04 \x01(\x01\x12\r\n\x05sigma\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x10\n\x08rank_low\x18\x07 \x01(\r\x12\x11\n\trank_high\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x0f\n\x07version\x18\n \x01(\r\"5\n\x16GetLeaderboardResponse\x12\x1b\n\x04rows\x18\x01 \x03(\x0b\x32\r.arena.v1.Row2e\n\x0eRankingService\x12S\n\x0eGetLeaderboard\x12\x1f.arena.v1.GetLeaderboardRequest\x1a .arena.v1.GetLeaderboardResponseBA\n\x12\x63\x61rdarena.arena.v1B\rRankingsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/rankings.proto\x12\x08\x61rena.v1\"%\n\x15GetLeaderboardRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"\xa7\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\n\n\x02mu\x18\x04 \x01(\x01\x12\r\n\x05sigma\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x10\n\x08rank_low\x18\x07 \x01(\r\x12\x11\n\trank_high\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x0f\n\x07version\x18\n \x01(\r\"5\n\x16GetLeaderboardResponse\x12\x1b\n\x04rows\x18\x01 \x03(\x0b\x32\r.arena.v1.Row\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\" \n\x10GetMatchResponse\x12\x0c\n\x04json\x18\x01 \x01(\t2\xa8\x01\n\x0eRankingService\x12S\n\x0eGetLeaderboard\x12\x1f.arena.v1.GetLeaderboardRequest\x1a .arena.v1.GetLeaderboardResponse\x12\x41\n\x08GetMatch\x12\x19.arena.v1.GetMatchRequest\x1a\x1a.arena.v1.GetMatchResponseBA\n\x12\x63\x61rdarena.arena.v1B\rRankingsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +38,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ROW']._serialized_end=244
   _globals['_GETLEADERBOARDRESPONSE']._serialized_start=246
   _globals['_GETLEADERBOARDRESPONSE']._serialized_end=299
-  _globals['_RANKINGSERVICE']._serialized_start=301
-  _globals['_RANKINGSERVICE']._serialized_end=402
+  _globals['_GETMATCHREQUEST']._serialized_start=301
+  _globals['_GETMATCHREQUEST']._serialized_end=330
+  _globals['_GETMATCHRESPONSE']._serialized_start=332
+  _globals['_GETMATCHRESPONSE']._serialized_end=364
+  _globals['_RANKINGSERVICE']._serialized_start=367
+  _globals['_RANKINGSERVICE']._serialized_end=535
 # @@protoc_insertion_point(module_scope)

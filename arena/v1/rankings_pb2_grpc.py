@@ -40,6 +40,11 @@ class RankingServiceStub:
                 request_serializer=arena_dot_v1_dot_rankings__pb2.GetLeaderboardRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_rankings__pb2.GetLeaderboardResponse.FromString,
                 _registered_method=True)
+        self.GetMatch = channel.unary_unary(
+                '/arena.v1.RankingService/GetMatch',
+                request_serializer=arena_dot_v1_dot_rankings__pb2.GetMatchRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_rankings__pb2.GetMatchResponse.FromString,
+                _registered_method=True)
 
 
 class RankingServiceServicer:
@@ -53,6 +58,13 @@ class RankingServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetMatch(self, request, context):
+        """Returns a match that is over. A private one is found only with the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RankingServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +72,11 @@ def add_RankingServiceServicer_to_server(servicer, server):
                     servicer.GetLeaderboard,
                     request_deserializer=arena_dot_v1_dot_rankings__pb2.GetLeaderboardRequest.FromString,
                     response_serializer=arena_dot_v1_dot_rankings__pb2.GetLeaderboardResponse.SerializeToString,
+            ),
+            'GetMatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetMatch,
+                    request_deserializer=arena_dot_v1_dot_rankings__pb2.GetMatchRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_rankings__pb2.GetMatchResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +107,33 @@ class RankingService:
             '/arena.v1.RankingService/GetLeaderboard',
             arena_dot_v1_dot_rankings__pb2.GetLeaderboardRequest.SerializeToString,
             arena_dot_v1_dot_rankings__pb2.GetLeaderboardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RankingService/GetMatch',
+            arena_dot_v1_dot_rankings__pb2.GetMatchRequest.SerializeToString,
+            arena_dot_v1_dot_rankings__pb2.GetMatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

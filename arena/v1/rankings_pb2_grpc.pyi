@@ -35,6 +35,8 @@ class RankingServiceStub:
     def __new__(cls, channel: _aio.Channel) -> RankingServiceAsyncStub: ...
     GetLeaderboard: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetLeaderboardRequest, _rankings_pb2.GetLeaderboardResponse]
     """Lists a pool's bots, best first."""
+    GetMatch: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetMatchRequest, _rankings_pb2.GetMatchResponse]
+    """Returns a match that is over. A private one is found only with the admin token."""
 
 @_typing.type_check_only
 class RankingServiceAsyncStub(RankingServiceStub):
@@ -43,6 +45,8 @@ class RankingServiceAsyncStub(RankingServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetLeaderboard: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetLeaderboardRequest, _rankings_pb2.GetLeaderboardResponse]  # type: ignore[assignment]
     """Lists a pool's bots, best first."""
+    GetMatch: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetMatchRequest, _rankings_pb2.GetMatchResponse]  # type: ignore[assignment]
+    """Returns a match that is over. A private one is found only with the admin token."""
 
 class RankingServiceServicer(metaclass=_abc_1.ABCMeta):
     """Who is best, and how sure that is. Needs no token, unless the arena requires sign-in."""
@@ -54,5 +58,13 @@ class RankingServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_rankings_pb2.GetLeaderboardResponse, _abc.Awaitable[_rankings_pb2.GetLeaderboardResponse]]:
         """Lists a pool's bots, best first."""
+
+    @_abc_1.abstractmethod
+    def GetMatch(
+        self,
+        request: _rankings_pb2.GetMatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rankings_pb2.GetMatchResponse, _abc.Awaitable[_rankings_pb2.GetMatchResponse]]:
+        """Returns a match that is over. A private one is found only with the admin token."""
 
 def add_RankingServiceServicer_to_server(servicer: RankingServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,73 @@
+"""New projects, copied from arena/templates with the project's name filled in."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from itertools import cycle, islice
+from pathlib import Path
+
+from arena.competition.names import check_name
+from arena.files.text import source_name
+from engine import Game, InputError, game_names
+from engine.errors import quote
+
+TEMPLATES = Path(__file__).parents[1] / "templates"
+MAX_GAME_NAME = 32
+
+_GAME_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
+
+
+def new_bot(folder: Path, language: str, game: Game) -> list[Path]:
+    """Make a bot's project, named after its folder. Returns the files that it wrote."""
+    name = check_name(folder.resolve().name, "bot name")
+    words = {"my-bot": shlex.quote(name), "a-game": game.name, "some-samples": rivals(game)}
+    return _copy(language, folder, words)
+
+
+def rivals(game: Game) -> str:
+    """Sample bots for the other seats of a game's usual table."""
+    return " ".join(islice(cycle(["low", "high", "random"]), game.default_seats - 1))
+
+
+def new_game(folder: Path) -> list[Path]:
+    """Make a game's package, named after its folder. Returns the files that it wrote."""
+    name = game_name(folder)
+    if name in game_names():
+        raise InputError(f"a game named {quote(name)} is installed already; choose another name")
+    package, title = f"{name.replace('-', '_')}_game", name.replace("-", " ").title()
+    return _copy("game", folder, {"my-game": name, "my_game": package, "My Game": title})
+
+
+def game_name(folder: Path) -> str:
+    """What `--game` will call the game in a folder: `Oh Hell` gives `oh-hell`."""
+    given = folder.resolve().name
+    name = re.sub(r"[ _]", "-", given.lower())
+    if len(name) > MAX_GAME_NAME or not _GAME_NAME.fullmatch(name):
+        raise InputError(
+            f"game name {quote(given)}: use up to {MAX_GAME_NAME} Latin letters, digits and"
+            " single hyphens, starting with a letter"
+        )
+    return name
+
+
+def _copy(template: str, folder: Path, words: Mapping[str, str]) -> list[Path]:
+    placeholder, root = re.compile("|".join(words)), TEMPLATES / template
+
+    def filled(text: str) -> str:
+        return placeholder.sub(lambda found: words[found[0]], text)
+
+    files = {
+        folder / filled(path.relative_to(root).as_posix()): filled(path.read_text("utf-8"))
+        for path in sorted(root.rglob("*"))
+        if path.is_file() and path.parent.name != "__pycache__"
+    }
+    try:
+        for path in files:
+            if path.exists():
+                raise InputError(f"{source_name(path)} exists already; choose another name")
+        for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, "utf-8")
+    except OSError as error:
+        raise InputError(f"{source_name(folder)}: cannot write there ({error.strerror})") from None
+    return list(files)

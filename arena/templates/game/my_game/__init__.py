@@ -1,0 +1,1 @@
+"""My Game, for Card Arena."""

@@ -1,0 +1,97 @@
+"""`arena new`: each kind of project works as it comes."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from arena.lab import projects
+from arena.protocol.channels import Address
+from arena.protocol.client import Client
+from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
+from arena.v1.rankings_pb2_grpc import RankingServiceStub
+from engine import InputError, find_game
+from tests.waiting import eventually
+
+GAME = find_game("handmaiden")
+TWO_HOUSE_BOTS = """
+[house]
+bots = ["low", "high"]
+
+[ladder]
+house_alone = true
+
+[pools.duo]
+game = "oh-hell"
+seats = 2
+"""
+
+
+def python(folder, *words, env=None):
+    done = subprocess.run(
+        [sys.executable, "-m", *words],
+        cwd=folder,
+        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | (env or {}),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_a_python_project_passes_its_own_test(tmp_path):
+    projects.new_bot(tmp_path / "Zoë's bot", "python", GAME)
+    assert "2 passed" in python(tmp_path / "Zoë's bot", "pytest")
+    readme = (tmp_path / "Zoë's bot" / "README.md").read_text("utf-8")
+    assert "arena play bot.py low high random --game handmaiden" in readme
+    assert "arena submit 'Zoë'\"'\"'s bot' --game handmaiden" in readme
+
+
+def test_a_new_game_is_played_rated_replayed_and_verified_with_no_change_to_the_arena(shell):
+    assert "--game oh-hell" in shell.run("new", "Oh_Hell", "--game-plugin").stdout
+    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
+    python(shell.folder, "pip", *install, "./Oh_Hell")
+    env = {"PYTHONPATH": str(shell.folder / "site")}
+    assert "9 passed" in python(shell.folder, "pytest", "Oh_Hell/tests", env=env)
+
+    shell.write("data/arena.toml", TWO_HOUSE_BOTS)
+    served = shell.start("serve", "--data", "data", "--port", 0, "--http-port", 0, env=env)
+    address = served.expect(r"Bots connect to (\S+)\n")[1]
+    with Client(Address.parse(address)) as client:
+        method, request = RankingServiceStub(client.channel).GetLeaderboard, Request(pool="duo")
+        rows = eventually(lambda: [row for row in client.call(method, request).rows if row.matches])
+    assert {row.bot for row in rows} == {"low", "high"}
+    served.signal(signal.SIGINT)
+    assert served.wait() == 0
+
+    exported = map(json.loads, shell.run("export", "--data", "data", env=env).stdout.splitlines())
+    match = next(match for match in exported if match["pool"] == "duo" and match["rated"])
+    assert (match["game"], [e["forfeits"] for e in match["entrants"]]) == ("oh-hell", [0, 0])
+    shell.write("match.json", json.dumps(match))
+    assert "1 match verifies" in shell.run("verify", "match.json", env=env).stdout
+    story = shell.run("replay", "match.json", "--deal", 1, env=env).stdout
+    assert story.count("wins the trick") == 5
+
+
+@pytest.mark.parametrize("name", ["9lives", "a--b", "game!", "Скат", "x" * 33])
+def test_a_name_that_cannot_be_a_games_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="Latin letters"):
+        projects.new_game(tmp_path / name)
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_installed_games_name_is_refused(tmp_path):
+    with pytest.raises(InputError, match="installed already"):
+        projects.new_game(tmp_path / "Handmaiden")
+
+
+def test_nothing_is_overwritten_or_half_written(tmp_path):
+    (tmp_path / "bot.py").write_text("mine")
+    with pytest.raises(InputError, match=r"bot\.py exists already"):
+        projects.new_bot(tmp_path, "python", GAME)
+    with pytest.raises(InputError, match="cannot write there"):
+        projects.new_bot(tmp_path / "bot.py", "python", GAME)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
