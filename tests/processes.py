@@ -62,6 +62,7 @@ class Served(Running):
         self.data = data
         self.address = self.expect(r"Bots connect to (\S+)\n")[1]
         self.port = Address.parse(self.address).port
+        self.site = self.expect(r"The site is at (\S+)/\n")[1]
         self.admin_token = (data / "admin-token").read_text().strip()
 
     def client(self, token=None):

@@ -59,12 +59,15 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
     from arena.cli.interrupts import first_interrupt
     from arena.server.admin_token import ensure_admin_token
     from arena.server.house import start_house_bots
+    from arena.web.process import start_site
 
     stop = asyncio.Event()
     with first_interrupt(stop.set):
+        site = start_site(arena)
         print(f"The admin token is in {await ensure_admin_token(arena.store)}")
         if house_bots:
             await start_house_bots(arena)
+        print(f"The site is at {site}")
         print(f"Bots connect to {arena.address}", flush=True)
         await stop.wait()
         seconds = arena.config.server.drain

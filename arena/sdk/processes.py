@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Mapping
@@ -25,14 +26,22 @@ class Child:
         self._process = process
 
     @classmethod
-    async def start(cls, module: str, job: Mapping[str, object]) -> "Child":
-        """Run a module that calls `receive_job`. What it prints goes to standard error."""
+    async def start(
+        cls, module: str, job: Mapping[str, object], listener: socket.socket | None = None
+    ) -> "Child":
+        """Run a module that calls `receive_job`. What it prints goes to standard error.
+
+        It may also be lent a listening socket, which it takes with `receive_listener`.
+        """
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-u", "-m", module),  # -P: no imports from the current folder
             stdin=asyncio.subprocess.PIPE,
             stdout=_STDERR,
             start_new_session=True,  # Ctrl-C is for the parent, which then stops its children
+            pass_fds=[listener.fileno()] if listener and sys.platform != "win32" else [],
         )
+        if listener:
+            job = {**job, "listener": _lend(listener, process.pid)}
         assert process.stdin
         process.stdin.write(json.dumps(job).encode() + b"\n")
         return cls(process)
@@ -73,6 +82,19 @@ def receive_job() -> dict[str, Any]:
     threading.Thread(target=watch, name="lifeline", daemon=True).start()
     job: dict[str, Any] = json.loads(line)
     return job
+
+
+def receive_listener(job: Mapping[str, Any]) -> socket.socket:
+    """The child's end: the socket that came with its job."""
+    if sys.platform == "win32":
+        return socket.fromshare(bytes.fromhex(job["listener"]))
+    return socket.socket(fileno=job["listener"])
+
+
+def _lend(listener: socket.socket, pid: int) -> int | str:
+    if sys.platform == "win32":
+        return listener.share(pid).hex()
+    return listener.fileno()
 
 
 def _end_group() -> NoReturn:

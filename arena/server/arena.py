@@ -4,6 +4,7 @@ from arena.competition.ratings import Rater
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
 from arena.server.config import Config
+from arena.server.guests import Guests
 from arena.server.hall import STOPPING, Hall
 from arena.server.ladder import Ladder
 from arena.server.lobby import Lobby
@@ -14,6 +15,7 @@ from arena.server.trials import Trials
 from arena.storage import accounts
 from arena.storage.accounts import BotKind
 from arena.storage.store import Store
+from arena.storage.tokens import new_token
 
 
 class Arena:
@@ -35,6 +37,9 @@ class Arena:
         self.ladder = Ladder(config.all_pools, config.ladder.pace(), self.lobby, self.hall)
         self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
         self.trials = Trials(config, store, self.lobby, self.scheduler, self.tasks)
+        self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
+        self.site_key, _ = new_token("site")
+        """The token of the site's process. It is never stored."""
 
     async def start(self) -> None:
         """Get ready for the first caller."""

@@ -20,6 +20,8 @@ class Role(Flag):
     OWNER = auto()
     BOT = auto()
     ADMIN = auto()
+    SITE = auto()
+    """The arena's own web site."""
 
     READER = VISITOR | OWNER | BOT | ADMIN
     ANYONE = STRANGER | READER
@@ -29,6 +31,7 @@ _TOKENS = {
     Role.OWNER: "an owner's token, from `arena register`",
     Role.BOT: "a bot's token, from `arena submit`",
     Role.ADMIN: "the admin token",
+    Role.SITE: "the key of the arena's own site",
 }
 
 

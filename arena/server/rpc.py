@@ -14,6 +14,7 @@ import re
 from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
+from hmac import compare_digest
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import grpc
@@ -85,6 +86,8 @@ class Service:
     def _identify(self, context: _Context) -> Caller:
         metadata = dict(iter(context.invocation_metadata() or ()))
         token = re.sub(r"(?i)^bearer\s+", "", str(metadata.get("authorization", "")).strip())
+        if compare_digest(token.encode(errors="replace"), self.arena.site_key.encode()):
+            return Caller(Role.SITE, peer_address(context.peer()))
         closed = self.arena.config.access.sign_in_required
         return identify(self.arena.store.reader, token, peer_address(context.peer()), closed)
 

@@ -223,6 +223,15 @@ def find_bot(db: Database, pool: str, name: str) -> Version | None:
     return next(iter(versions_where(db, where, pool, name_key(name))), None)
 
 
+def bot_names(db: Database, pool: str) -> list[str]:
+    return [name for (name,) in db.execute("select name from bots where pool = ?", [pool])]
+
+
+def entered_by_pool(db: Database) -> dict[str, int]:
+    """How many bots each pool has, house bots aside."""
+    return dict(db.execute("select pool, count(*) from bots where kind != 'house' group by pool"))
+
+
 def versions_where(db: Database, where: str, *values: object) -> list[Version]:
     """For this package's queries. `where` may use `v`, `b` and `o`: version, bot and owner."""
     rows = db.execute(

@@ -13,7 +13,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.web.site import POLICY, STATIC, Page, Site
+from arena.protocol.errors import Reason, Refusal
+from arena.web.site import POLICY, STATIC, Page, Site, sentence
 from engine.errors import InputError, printable
 
 HEADERS = {
@@ -30,9 +31,20 @@ _ADVICE = {
     401: ("Sign in first", "Sign in, then open this page again."),
     403: ("That is not allowed", "Sign in as someone who may do this, or ask the organiser."),
     404: ("There is no such page", "Check the address, or look for it from the start page."),
+    413: ("That is too large", "Go back and send less."),
     429: ("Too many requests", "Wait a moment, then try again."),
     500: ("Something broke", "Try again. If it keeps happening, tell the organiser."),
     503: ("The arena is not answering", "Try again in a moment, or tell the organiser."),
+}
+_STATUSES = {
+    Reason.BAD_TOKEN: 401,
+    Reason.NOT_ALLOWED: 403,
+    Reason.BANNED: 403,
+    Reason.REGISTRATION_CLOSED: 403,
+    Reason.NOT_FOUND: 404,
+    Reason.LIMIT_REACHED: 429,
+    Reason.INTERNAL: 500,
+    Reason.UNAVAILABLE: 503,
 }
 
 
@@ -47,17 +59,25 @@ def base_app(site: Site) -> FastAPI:
     app.add_middleware(GZipMiddleware, compresslevel=4)
     app.add_middleware(_SecurityHeaders)
     for kind in (HTTPException, RequestValidationError, InputError, Exception):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, explain)
     return app
 
 
 def show(request: Request, page: Page, status: int = 200) -> HTMLResponse:
-    """A page as a response. Its template also sees `request.state`, as `visitor`."""
+    """A page as a response. Its template also sees `visitor`, which is None without an arena."""
     site: Site = request.app.state.site
-    return HTMLResponse(site.render(page, visitor=request.state), status)
+    visitor = getattr(request.state, "visitor", None)
+    return HTMLResponse(site.render(page, visitor), status)
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def wants_json(request: Request) -> bool:
+    """Whether the request is a program's, to be refused in JSON."""
+    path: str = request.scope["path"]
+    return path.startswith("/api/") or path.endswith(".json")
+
+
+def explain(request: Request, error: Exception) -> Response:
+    """An error as a response."""
     headers: Mapping[str, str] = {}
     match error:
         case HTTPException():
@@ -65,17 +85,20 @@ def _explain(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             first = error.errors()[0]
             status, detail = 400, printable(f"{first['loc'][-1]}: {first['msg']}", 200)
+        case Refusal():
+            status, detail = _STATUSES.get(error.reason, 400), str(error)
         case InputError():
             status, detail = 400, str(error)
         case _:
             status, detail = 500, HTTPStatus(500).phrase
-    path = request.url.path
     response: Response
-    if path.startswith("/api/") or path.endswith(".json"):
+    if wants_json(request):
         response = JSONResponse({"error": detail}, status)
     else:
         title, advice = _ADVICE.get(status, _ADVICE[500 if status >= 500 else 400])
         cause = None if detail == HTTPStatus(status).phrase else detail
+        if isinstance(error, Refusal):
+            cause = sentence(detail)
         context = {"status": status, "title": title, "advice": advice, "cause": cause}
         response = show(request, Page("error", "error.html", context), status)
     # The answer to an unexpected error passes through no middleware.

@@ -1,13 +1,16 @@
 """Pages as text, the same for a server and for a folder of static files."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from arena.competition.names import name_key
 from engine.story import ordinal
 
 STATIC = Path(__file__).with_name("static")
@@ -48,7 +51,11 @@ class Site:
     has_contest: bool = True
     """Whether bots and tournaments have pages to link to."""
 
-    def render(self, page: Page, **extra: object) -> str:
+    def has(self, path: str) -> bool:
+        """Whether a section is there to link to."""
+        return any(section.path == path for section in self.sections)
+
+    def render(self, page: Page, visitor: object = None) -> str:
         """The page's HTML. Templates link with `url(page)`, `file_url(file)` and `asset(name)`."""
         root = "../" * page.path.count("/") if self.static else "/"
 
@@ -56,7 +63,8 @@ class Site:
             return root + quote(path, errors="replace")
 
         text = TEMPLATES.get_template(page.template).render(
-            {**page.context, **extra},
+            page.context,
+            visitor=visitor,
             site=self,
             path=page.path,
             url=lambda path: file_url(_html_file(path) if self.static else path),
@@ -65,6 +73,19 @@ class Site:
         )
         # JSON can hold half of a surrogate pair, which UTF-8 cannot.
         return text.encode(errors="replace").decode()
+
+
+def slug(name: str) -> str:
+    """A name as part of a path. One that a URL or a file system could misread becomes a hash."""
+    key = name_key(name)
+    if re.fullmatch(r"[a-z0-9_-]+", key):
+        return key
+    return "~" + sha256(key.encode(errors="replace")).hexdigest()[:16]
+
+
+def sentence(text: str) -> str:
+    """The arena's refusals are clauses, made to follow "error:" in a terminal."""
+    return text[:1].upper() + text[1:] + ("." if text and text[-1] not in ".?" else "")
 
 
 def _html_file(path: str) -> str:
@@ -92,5 +113,7 @@ TEMPLATES.filters.update(
     ordinal=ordinal,
     points=_half_points,
     counted=_count,
+    slug=slug,
+    sentence=sentence,
     utc=lambda seconds: datetime.fromtimestamp(seconds, UTC),
 )

@@ -4,10 +4,13 @@ import os
 import shutil
 import socket
 import threading
+from contextlib import ExitStack, closing
 
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
+
+from tests.web.contest import Contest
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 QUIET = [
@@ -79,3 +82,15 @@ def serve():
         server.should_exit = True
         thread.join()
         listener.close()
+
+
+@pytest.fixture
+def open_contest(tmp_path, serve):
+    """Opens an arena and its site in this process, with the given `arena.toml`."""
+    with ExitStack() as stack:
+        yield lambda toml="": stack.enter_context(closing(Contest(tmp_path / "data", toml, serve)))
+
+
+@pytest.fixture
+def contest(open_contest):
+    return open_contest()

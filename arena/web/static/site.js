@@ -1,10 +1,10 @@
-// What every page does: the theme switch, copy buttons and local times.
+// What every page does: the theme switch, copy buttons, local times and live parts.
 import { copy } from "./dom.js";
+import { keepCurrent } from "./refresh.js";
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** Rewrite times in the reader's zone. Call it again for content that arrives later. */
-export function localiseTimes(root) {
+function localiseTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
     time.textContent = MOMENT.format(new Date(time.dateTime));
   }
@@ -23,3 +23,4 @@ document.addEventListener("click", ({ target }) => {
   if (button) copy(button.parentElement.querySelector("code").textContent, button);
 });
 localiseTimes(document);
+keepCurrent(localiseTimes);

@@ -1,0 +1,109 @@
+"""Where the site's facts come from: the arena's file, read-only, and its referee, over gRPC."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Lock
+from time import monotonic
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+from sqlite_utils import Database
+
+from arena.protocol.channels import Address
+from arena.protocol.client import Client
+from arena.protocol.errors import Refusal
+from arena.server.config import Config
+from arena.storage.store import open_reader
+from arena.v1 import site_pb2 as pb
+from arena.v1.site_pb2_grpc import SiteServiceStub
+
+T = TypeVar("T")
+
+CALL_TIME = 5.0
+
+
+class Recent:
+    """Answers that are shared for a moment, so that a crowd costs no more than one visitor."""
+
+    _KEPT = 512
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._answers: OrderedDict[Hashable, tuple[float, Any]] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """The recent answer for `key`, or else a new one. A `Refusal` is an answer too."""
+        answer: T | Refusal
+        with self._lock:
+            until, answer = self._answers.get(key, (0.0, None))
+            if monotonic() >= until:
+                try:
+                    answer = work_out()
+                except Refusal as refusal:
+                    answer = refusal
+                self._answers[key] = monotonic() + self._seconds, answer
+                self._answers.move_to_end(key)
+                if len(self._answers) > self._KEPT:
+                    self._answers.popitem(last=False)
+        if isinstance(answer, Refusal):
+            raise Refusal(answer.reason, str(answer))
+        return answer
+
+
+class Backend:
+    """One arena. Any thread may use it."""
+
+    def __init__(self, config: Config, folder: Path, address: Address, key: str) -> None:
+        self.config = config
+        self.address = address
+        """The referee's. Act for a visitor with `Client(address, visitor.token)`."""
+        self.recent = Recent(1.0)
+        """For what many visitors read from the file at once."""
+        self._folder = folder
+        self._idle: SimpleQueue[Database] = SimpleQueue()
+        self._client = Client(address, key)
+        self._presences = Recent(1.0)
+        self.referee = SiteServiceStub(self._client.channel)
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """One snapshot of the file."""
+        try:
+            db = self._idle.get_nowait()
+        except Empty:
+            db = open_reader(self._folder)
+        try:
+            with db.atomic():
+                yield db
+        finally:
+            self._idle.put(db)
+
+    def ask(self, method: Callable[..., T], request: object) -> T:
+        """Call a method of `referee`, as the site. Raises `Refusal`."""
+        return self._client.call(method, request, CALL_TIME)
+
+    def presence(self, pool: str) -> pb.GetPresenceResponse:
+        """Who is online. If the referee does not answer, the results can still be shown."""
+        request = pb.GetPresenceRequest(pool=pool)
+        try:
+            return self._presences.get(pool, lambda: self.ask(self.referee.GetPresence, request))
+        except Refusal:
+            return pb.GetPresenceResponse(ladder_stopped="the referee is not answering")
+
+    def close(self) -> None:
+        self._client.channel.close()
+        while not self._idle.empty():
+            self._idle.get().close()
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+TheArena = Annotated[Backend, Depends(_backend)]
+"""For a route's parameter."""

@@ -1,0 +1,23 @@
+"""The list of finished matches."""
+
+from collections.abc import Sequence
+
+from arena.server.config import Config
+from arena.storage.accounts import Version
+from arena.storage.match_lists import Summary
+from arena.web.site import Page
+
+PAGE_SIZE = 50
+
+
+def history_page(
+    config: Config,
+    matches: Sequence[Summary],
+    older: str | None = None,
+    pool: str | None = None,
+    bot: Version | None = None,
+    first: bool = True,
+) -> Page:
+    """`older` is the query of the next page. Only the `first` page gets new matches."""
+    context = {"pools": config.all_pools, "matches": matches, "older": older}
+    return Page("matches", "history.html", context | {"pool": pool, "bot": bot, "first": first})

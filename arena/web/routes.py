@@ -1,0 +1,31 @@
+"""An arena's whole site, put together."""
+
+from fastapi import FastAPI
+
+from arena.web import visitors
+from arena.web.api import routes as api
+from arena.web.app import base_app
+from arena.web.backend import Backend
+from arena.web.gate import Gate
+from arena.web.results import routes as results
+from arena.web.site import Section, Site
+
+SECTIONS = (
+    Section("Leaderboard", "leaderboard"),
+    Section("Matches", "matches"),
+)
+ROUTERS = (
+    visitors.router,
+    results.router,
+    api.router,
+)
+
+
+def arena_app(backend: Backend) -> FastAPI:
+    """Every request passes the `Gate`. A route takes `TheArena` and `TheVisitor` as it needs."""
+    app = base_app(Site(backend.config.name, SECTIONS))
+    app.state.backend = backend
+    app.add_middleware(Gate, backend=backend)
+    for router in ROUTERS:
+        app.include_router(router)
+    return app
