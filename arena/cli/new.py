@@ -46,7 +46,7 @@ def new(
         rules = find_game(game or game_names()[0])
         files = projects.new_bot(folder, lang or Language.PYTHON, rules)
         steps, bot = (
-            (["npm install"], '"cmd:node bot.js"') if lang is Language.NODE else ([], "bot.py")
+            (["npm install"], '"cmd:node main.js"') if lang is Language.NODE else ([], "bot.py")
         )
         steps.append(f"arena play {bot} {projects.rivals(rules)} --game {rules.name}")
     if as_json:

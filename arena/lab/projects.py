@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from itertools import cycle, islice
 from pathlib import Path
 
+import sample_bots
 from arena.competition.names import check_name
 from arena.files.text import source_name
+from arena.protocol.definitions import write_definitions
 from engine import Game, InputError, game_names
 from engine.errors import quote
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
+JAVASCRIPT = Path(sample_bots.__file__).with_name("javascript")
 MAX_GAME_NAME = 32
 
 _GAME_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
@@ -21,7 +24,12 @@ def new_bot(folder: Path, language: str, game: Game) -> list[Path]:
     """Make a bot's project, named after its folder. Returns the files that it wrote."""
     name = check_name(folder.resolve().name, "bot name")
     words = {"my-bot": shlex.quote(name), "a-game": game.name, "some-samples": rivals(game)}
-    return _copy(language, folder, words)
+    files = _template(language, words)
+    if language != "node":
+        return _write(folder, files)
+    for path in sorted([*JAVASCRIPT.glob("*.js"), JAVASCRIPT / "package.json"]):
+        files[path.name] = path.read_text("utf-8")
+    return _write(folder, files) + write_definitions(folder / "proto")
 
 
 def rivals(game: Game) -> str:
@@ -35,7 +43,8 @@ def new_game(folder: Path) -> list[Path]:
     if name in game_names():
         raise InputError(f"a game named {quote(name)} is installed already; choose another name")
     package, title = f"{name.replace('-', '_')}_game", name.replace("-", " ").title()
-    return _copy("game", folder, {"my-game": name, "my_game": package, "My Game": title})
+    words = {"my-game": name, "my_game": package, "My Game": title}
+    return _write(folder, _template("game", words))
 
 
 def game_name(folder: Path) -> str:
@@ -50,24 +59,29 @@ def game_name(folder: Path) -> str:
     return name
 
 
-def _copy(template: str, folder: Path, words: Mapping[str, str]) -> list[Path]:
-    placeholder, root = re.compile("|".join(words)), TEMPLATES / template
+def _template(name: str, words: Mapping[str, str]) -> dict[str, str]:
+    """The text of each file, by its path in the project."""
+    placeholder, root = re.compile("|".join(words)), TEMPLATES / name
 
     def filled(text: str) -> str:
         return placeholder.sub(lambda found: words[found[0]], text)
 
-    files = {
-        folder / filled(path.relative_to(root).as_posix()): filled(path.read_text("utf-8"))
+    return {
+        filled(path.relative_to(root).as_posix()): filled(path.read_text("utf-8"))
         for path in sorted(root.rglob("*"))
         if path.is_file() and path.parent.name != "__pycache__"
     }
+
+
+def _write(folder: Path, files: Mapping[str, str]) -> list[Path]:
+    paths = [folder / name for name in files]
     try:
-        for path in files:
+        for path in paths:
             if path.exists():
                 raise InputError(f"{source_name(path)} exists already; choose another name")
-        for path, text in files.items():
+        for path, text in zip(paths, files.values(), strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
     except OSError as error:
         raise InputError(f"{source_name(folder)}: cannot write there ({error.strerror})") from None
-    return list(files)
+    return paths

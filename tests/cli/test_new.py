@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +19,7 @@ from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from engine import InputError, find_game
 from tests.waiting import eventually
 
+MANUAL = Path(__file__).parents[2] / "docs" / "new-games.md"
 GAME = find_game("handmaiden")
 TWO_HOUSE_BOTS = """
 [house]
@@ -50,12 +54,26 @@ def test_a_python_project_passes_its_own_test(tmp_path):
     assert "arena submit 'Zoë'\"'\"'s bot' --game handmaiden" in readme
 
 
+def test_a_node_project_passes_its_own_test_and_plays(shell):
+    packages = projects.JAVASCRIPT / "node_modules"
+    if not (shutil.which("node") and packages.is_dir()):
+        (pytest.fail if os.environ.get("ARENA_REQUIRE_ALL") else pytest.skip)("run: make node")
+    projects.new_bot(shell.folder, "node", GAME)
+    (shell.folder / "node_modules").symlink_to(packages, target_is_directory=True)
+    tests = ["node", "--test", "--test-reporter=tap"]
+    assert b"# pass 2\n" in subprocess.check_output(tests, cwd=shell.folder)
+    match = shell.json("play", "cmd:node main.js", "low", "--game", "handmaiden", "--deals", 1)
+    assert (match["status"], match["entrants"][0]["forfeits"]) == ("finished", 0)
+
+
 def test_a_new_game_is_played_rated_replayed_and_verified_with_no_change_to_the_arena(shell):
     assert "--game oh-hell" in shell.run("new", "Oh_Hell", "--game-plugin").stdout
     install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
     python(shell.folder, "pip", *install, "./Oh_Hell")
     env = {"PYTHONPATH": str(shell.folder / "site")}
     assert "9 passed" in python(shell.folder, "pytest", "Oh_Hell/tests", env=env)
+    example = re.search(r"^arena (play .*)", MANUAL.read_text("utf-8"), re.MULTILINE)[1]
+    assert "Oh Hell, 12 deals" in shell.run(*example.split(), env=env).stdout
 
     shell.write("data/arena.toml", TWO_HOUSE_BOTS)
     served = shell.start("serve", "--data", "data", "--port", 0, "--http-port", 0, env=env)
