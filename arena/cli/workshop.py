@@ -84,7 +84,8 @@ def duel(
 
         def show(standing: "Duel") -> None:
             latest[:] = [standing]
-            bars.update(bar, description=f"{_estimate(standing)}; deals:", completed=standing.deals)
+            gain = f"Gain {standing.gain:+.3f} ({standing.low:+.3f} to {standing.high:+.3f}); deals"
+            bars.update(bar, description=gain, completed=standing.deals)
             matches = standing.deals // terms.deals
             if bars.disable and matches >= 16 and matches.bit_count() == 1:
                 say(f"After {standing.deals:,} deals: {_estimate(standing)}")

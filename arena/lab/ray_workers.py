@@ -39,6 +39,8 @@ def _play(address: str, series: Series) -> Generator[Outcome, None, None]:
         import ray
     except ImportError:
         raise InputError("Ray is not installed; run: pip install 'card-arena[ray]'") from None
+    if ray.is_initialized():
+        raise InputError("Ray ships code only as it connects, so call ray.shutdown() first")
     _check_reachable(address)
     with ExitStack() as stack:
         stage = Path(stack.enter_context(TemporaryDirectory(prefix="arena-ray-")))
