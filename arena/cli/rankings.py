@@ -1,7 +1,7 @@
 """`leaderboard`: who is best."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +69,7 @@ def _from_folder(folder: Path, pool: str) -> list["Row"]:
 
 
 def _from_server(server: str | None, token: str | None, ca: Path | None, pool: str) -> list["Row"]:
-    from arena.cli.remote import connect
+    from arena.cli.remote import connect, from_proto
     from arena.storage.leaderboard import Row
     from arena.v1.rankings_pb2 import GetLeaderboardRequest
     from arena.v1.rankings_pb2_grpc import RankingServiceStub
@@ -77,4 +77,4 @@ def _from_server(server: str | None, token: str | None, ca: Path | None, pool: s
     with connect(server, token, ca) as client:
         method = RankingServiceStub(client.channel).GetLeaderboard
         rows = client.call(method, GetLeaderboardRequest(pool=pool)).rows
-    return [Row(*(getattr(row, field.name) for field in fields(Row))) for row in rows]
+    return [from_proto(Row, row) for row in rows]

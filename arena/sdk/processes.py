@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 _STDERR = 2
 _EXIT_WAIT = 2.0
+_ANSWER_LIMIT = 64 << 20
 
 
 class Child:
@@ -27,16 +28,22 @@ class Child:
 
     @classmethod
     async def start(
-        cls, module: str, job: Mapping[str, object], listener: socket.socket | None = None
+        cls,
+        module: str,
+        job: Mapping[str, object],
+        listener: socket.socket | None = None,
+        answers: bool = False,
     ) -> "Child":
         """Run a module that calls `receive_job`. What it prints goes to standard error.
 
         It may also be lent a listening socket, which it takes with `receive_listener`.
+        With `answers`, what it prints goes to `answer` instead.
         """
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-u", "-m", module),  # -P: no imports from the current folder
             stdin=asyncio.subprocess.PIPE,
-            stdout=_STDERR,
+            stdout=asyncio.subprocess.PIPE if answers else _STDERR,
+            limit=_ANSWER_LIMIT,
             start_new_session=True,  # Ctrl-C is for the parent, which then stops its children
             pass_fds=[listener.fileno()] if listener and sys.platform != "win32" else [],
         )
@@ -49,6 +56,11 @@ class Child:
     @property
     def pid(self) -> int:
         return self._process.pid
+
+    async def answer(self) -> bytes:
+        """The next line that it prints; empty once it has ended."""
+        assert self._process.stdout
+        return await self._process.stdout.readline()
 
     async def wait(self) -> int:
         """Its exit code, once it has ended."""

@@ -7,12 +7,15 @@ from arena.server.config import Config
 from arena.server.guests import Guests
 from arena.server.hall import STOPPING, Hall
 from arena.server.ladder import Ladder
+from arena.server.leaderboards import Leaderboards
 from arena.server.lobby import Lobby
 from arena.server.players import Player
+from arena.server.rebuilder import Rebuilder
+from arena.server.roll_call import RollCall
 from arena.server.scheduler import Scheduler
 from arena.server.tasks import Tasks
 from arena.server.trials import Trials
-from arena.storage import accounts
+from arena.storage import accounts, rebuilds
 from arena.storage.accounts import BotKind
 from arena.storage.store import Store
 from arena.storage.tokens import new_token
@@ -36,6 +39,9 @@ class Arena:
         self.lobby = Lobby(store, self.hall)
         self.ladder = Ladder(config.all_pools, config.ladder.pace(), self.lobby, self.hall)
         self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
+        self.leaderboards = Leaderboards(store)
+        self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
+        self.roll_call = RollCall(store, self.lobby, config.ratings.away_after_days * 86_400)
         self.trials = Trials(config, store, self.lobby, self.scheduler, self.tasks)
         self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
@@ -43,6 +49,9 @@ class Arena:
 
     async def start(self) -> None:
         """Get ready for the first caller."""
+        await self.store.write(rebuilds.use_system, self.rater.system)
+        self.tasks.start(self.rebuilder.run())
+        self.tasks.start(self.roll_call.run())
         self.tasks.start(self.hall.keep_time())
         self.tasks.start(self.scheduler.run())
 
@@ -50,8 +59,14 @@ class Arena:
         """Void the open matches, store all that is over, and tell the bots to come back."""
         await self.hall.close()
         await self.tasks.cancel()
+        await self.roll_call.call()
         for player in self.lobby.everyone_online():
             self.lobby.dismiss(player, Refusal(Reason.UNAVAILABLE, STOPPING))
+
+    def ratings_replaced(self) -> None:
+        """Drop what is held in memory, after a rebuild or the close of a season."""
+        self.lobby.refresh_ratings()
+        self.leaderboards.forget()
 
     async def enter_own(
         self, pool: str, name: str, kind: BotKind, source: str

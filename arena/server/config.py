@@ -80,6 +80,8 @@ class House(Section):
 
 class Ratings(Section):
     system: Literal["trueskill", "openskill"] = "trueskill"
+    away_after_days: float = Field(default=7, gt=0, le=36_500)
+    """A bot that has not been online for this long is listed apart."""
 
 
 class PoolSettings(Section):

@@ -22,6 +22,7 @@ from arena.server.rpc import Service
 from arena.server.services.accounts import AccountService
 from arena.server.services.play import PlayService
 from arena.server.services.rankings import RankingService
+from arena.server.services.rating_admin import RatingAdminService
 from arena.server.services.site import SiteService
 from arena.storage.store import Store
 from engine import InputError
@@ -31,6 +32,7 @@ SERVICES: tuple[type[Service], ...] = (
     PlayService,
     AccountService,
     RankingService,
+    RatingAdminService,
     SiteService,
 )
 

@@ -12,7 +12,7 @@ from arena.competition.ratings import Rater, Rating
 from arena.referee.causes import Holdout
 from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
-from arena.storage import packing, ratings
+from arena.storage import meetings, packing, ratings
 from arena.storage.accounts import Version
 from arena.storage.rows import insert
 from engine import find_game
@@ -119,6 +119,7 @@ def save(db: Database, rater: Rater, played: Played) -> tuple[int, dict[int, Rat
     insert(db, "match_deals", [{"match_seq": seq, "packed": packing.pack(record.deals)}])
     insert(db, "entrants", list(_entrant_rows(seq, played)))
     insert(db, "incidents", list(_incident_rows(seq, played)))
+    meetings.count(db, seq)
     if not record.rated:
         return seq, {}
     bots = [(v.id, e) for v, e in zip(played.versions, record.entrants, strict=True) if v]

@@ -5,14 +5,17 @@ A released migration never changes. To change a table, add a migration to its mo
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage import accounts, acts, matches, ratings
+from arena.storage import accounts, acts, matches, meetings, presence, ratings, seasons
 from engine import InputError
 
 MIGRATIONS: tuple[Migrations, ...] = (
     accounts.migrations,
     acts.migrations,
     matches.migrations,
+    meetings.migrations,
+    presence.migrations,
     ratings.migrations,
+    seasons.migrations,
 )
 
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/rankings.proto\x12\x08\x61rena.v1\"%\n\x15GetLeaderboardRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"\xa7\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\n\n\x02mu\x18\x04 \x01(\x01\x12\r\n\x05sigma\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x10\n\x08rank_low\x18\x07 \x01(\r\x12\x11\n\trank_high\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x0f\n\x07version\x18\n \x01(\r\"5\n\x16GetLeaderboardResponse\x12\x1b\n\x04rows\x18\x01 \x03(\x0b\x32\r.arena.v1.Row\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\" \n\x10GetMatchResponse\x12\x0c\n\x04json\x18\x01 \x01(\t2\xa8\x01\n\x0eRankingService\x12S\n\x0eGetLeaderboard\x12\x1f.arena.v1.GetLeaderboardRequest\x1a .arena.v1.GetLeaderboardResponse\x12\x41\n\x08GetMatch\x12\x19.arena.v1.GetMatchRequest\x1a\x1a.arena.v1.GetMatchResponseBA\n\x12\x63\x61rdarena.arena.v1B\rRankingsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/rankings.proto\x12\x08\x61rena.v1\"5\n\x15GetLeaderboardRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\r\"\xf5\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\n\n\x02mu\x18\x04 \x01(\x01\x12\r\n\x05sigma\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x10\n\x08rank_low\x18\x07 \x01(\r\x12\x11\n\trank_high\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x0f\n\x07version\x18\n \x01(\r\x12\x12\n\x05trend\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04\x61way\x18\x0c \x01(\x08\x12\x14\n\x07seen_at\x18\r \x01(\x01H\x01\x88\x01\x01\x42\x08\n\x06_trendB\n\n\x08_seen_at\"I\n\x16GetLeaderboardResponse\x12\x1b\n\x04rows\x18\x01 \x03(\x0b\x32\r.arena.v1.Row\x12\x12\n\nrebuilding\x18\x02 \x01(\x08\"\"\n\x12ListSeasonsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"9\n\x06Season\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tclosed_at\x18\x03 \x01(\x01\"8\n\x13ListSeasonsResponse\x12!\n\x07seasons\x18\x01 \x03(\x0b\x32\x10.arena.v1.Season\"@\n\x14GetHeadToHeadRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\"h\n\nHeadToHead\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05other\x18\x02 \x01(\t\x12\x10\n\x08stronger\x18\x03 \x01(\x01\x12\r\n\x05\x61head\x18\x04 \x01(\r\x12\r\n\x05level\x18\x05 \x01(\r\x12\x0e\n\x06\x62\x65hind\x18\x06 \x01(\r\"C\n\x15GetHeadToHeadResponse\x12*\n\x0chead_to_head\x18\x01 \x01(\x0b\x32\x14.arena.v1.HeadToHead\"U\n\x17GetRatingHistoryRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0e\n\x06points\x18\x04 \x01(\r\"U\n\x0bRatingPoint\x12\n\n\x02\x61t\x18\x01 \x01(\x01\x12\x0e\n\x06rating\x18\x02 \x01(\x01\x12\n\n\x02mu\x18\x03 \x01(\x01\x12\r\n\x05sigma\x18\x04 \x01(\x01\x12\x0f\n\x07matches\x18\x05 \x01(\r\"H\n\x0eVersionHistory\x12\x0f\n\x07version\x18\x01 \x01(\r\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.arena.v1.RatingPoint\"F\n\x18GetRatingHistoryResponse\x12*\n\x08versions\x18\x01 \x03(\x0b\x32\x18.arena.v1.VersionHistory\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\" \n\x10GetMatchResponse\x12\x0c\n\x04json\x18\x01 \x01(\t2\xa1\x03\n\x0eRankingService\x12S\n\x0eGetLeaderboard\x12\x1f.arena.v1.GetLeaderboardRequest\x1a .arena.v1.GetLeaderboardResponse\x12\x41\n\x08GetMatch\x12\x19.arena.v1.GetMatchRequest\x1a\x1a.arena.v1.GetMatchResponse\x12J\n\x0bListSeasons\x12\x1c.arena.v1.ListSeasonsRequest\x1a\x1d.arena.v1.ListSeasonsResponse\x12P\n\rGetHeadToHead\x12\x1e.arena.v1.GetHeadToHeadRequest\x1a\x1f.arena.v1.GetHeadToHeadResponse\x12Y\n\x10GetRatingHistory\x12!.arena.v1.GetRatingHistoryRequest\x1a\".arena.v1.GetRatingHistoryResponseBA\n\x12\x63\x61rdarena.arena.v1B\rRankingsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,15 +33,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\022cardarena.arena.v1B\rRankingsProtoP\001Z\032cardarena/arena/v1;arenav1'
   _globals['_GETLEADERBOARDREQUEST']._serialized_start=37
-  _globals['_GETLEADERBOARDREQUEST']._serialized_end=74
-  _globals['_ROW']._serialized_start=77
-  _globals['_ROW']._serialized_end=244
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=246
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=299
-  _globals['_GETMATCHREQUEST']._serialized_start=301
-  _globals['_GETMATCHREQUEST']._serialized_end=330
-  _globals['_GETMATCHRESPONSE']._serialized_start=332
-  _globals['_GETMATCHRESPONSE']._serialized_end=364
-  _globals['_RANKINGSERVICE']._serialized_start=367
-  _globals['_RANKINGSERVICE']._serialized_end=535
+  _globals['_GETLEADERBOARDREQUEST']._serialized_end=90
+  _globals['_ROW']._serialized_start=93
+  _globals['_ROW']._serialized_end=338
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=340
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=413
+  _globals['_LISTSEASONSREQUEST']._serialized_start=415
+  _globals['_LISTSEASONSREQUEST']._serialized_end=449
+  _globals['_SEASON']._serialized_start=451
+  _globals['_SEASON']._serialized_end=508
+  _globals['_LISTSEASONSRESPONSE']._serialized_start=510
+  _globals['_LISTSEASONSRESPONSE']._serialized_end=566
+  _globals['_GETHEADTOHEADREQUEST']._serialized_start=568
+  _globals['_GETHEADTOHEADREQUEST']._serialized_end=632
+  _globals['_HEADTOHEAD']._serialized_start=634
+  _globals['_HEADTOHEAD']._serialized_end=738
+  _globals['_GETHEADTOHEADRESPONSE']._serialized_start=740
+  _globals['_GETHEADTOHEADRESPONSE']._serialized_end=807
+  _globals['_GETRATINGHISTORYREQUEST']._serialized_start=809
+  _globals['_GETRATINGHISTORYREQUEST']._serialized_end=894
+  _globals['_RATINGPOINT']._serialized_start=896
+  _globals['_RATINGPOINT']._serialized_end=981
+  _globals['_VERSIONHISTORY']._serialized_start=983
+  _globals['_VERSIONHISTORY']._serialized_end=1055
+  _globals['_GETRATINGHISTORYRESPONSE']._serialized_start=1057
+  _globals['_GETRATINGHISTORYRESPONSE']._serialized_end=1127
+  _globals['_GETMATCHREQUEST']._serialized_start=1129
+  _globals['_GETMATCHREQUEST']._serialized_end=1158
+  _globals['_GETMATCHRESPONSE']._serialized_start=1160
+  _globals['_GETMATCHRESPONSE']._serialized_end=1192
+  _globals['_RANKINGSERVICE']._serialized_start=1195
+  _globals['_RANKINGSERVICE']._serialized_end=1612
 # @@protoc_insertion_point(module_scope)

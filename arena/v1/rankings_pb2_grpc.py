@@ -45,6 +45,21 @@ class RankingServiceStub:
                 request_serializer=arena_dot_v1_dot_rankings__pb2.GetMatchRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_rankings__pb2.GetMatchResponse.FromString,
                 _registered_method=True)
+        self.ListSeasons = channel.unary_unary(
+                '/arena.v1.RankingService/ListSeasons',
+                request_serializer=arena_dot_v1_dot_rankings__pb2.ListSeasonsRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_rankings__pb2.ListSeasonsResponse.FromString,
+                _registered_method=True)
+        self.GetHeadToHead = channel.unary_unary(
+                '/arena.v1.RankingService/GetHeadToHead',
+                request_serializer=arena_dot_v1_dot_rankings__pb2.GetHeadToHeadRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_rankings__pb2.GetHeadToHeadResponse.FromString,
+                _registered_method=True)
+        self.GetRatingHistory = channel.unary_unary(
+                '/arena.v1.RankingService/GetRatingHistory',
+                request_serializer=arena_dot_v1_dot_rankings__pb2.GetRatingHistoryRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_rankings__pb2.GetRatingHistoryResponse.FromString,
+                _registered_method=True)
 
 
 class RankingServiceServicer:
@@ -65,6 +80,27 @@ class RankingServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListSeasons(self, request, context):
+        """Lists a pool's closed seasons, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetHeadToHead(self, request, context):
+        """Compares two bots of a pool. Private matches count only with the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRatingHistory(self, request, context):
+        """Shows how a bot's rating has moved, version by version.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RankingServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +113,21 @@ def add_RankingServiceServicer_to_server(servicer, server):
                     servicer.GetMatch,
                     request_deserializer=arena_dot_v1_dot_rankings__pb2.GetMatchRequest.FromString,
                     response_serializer=arena_dot_v1_dot_rankings__pb2.GetMatchResponse.SerializeToString,
+            ),
+            'ListSeasons': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSeasons,
+                    request_deserializer=arena_dot_v1_dot_rankings__pb2.ListSeasonsRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_rankings__pb2.ListSeasonsResponse.SerializeToString,
+            ),
+            'GetHeadToHead': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHeadToHead,
+                    request_deserializer=arena_dot_v1_dot_rankings__pb2.GetHeadToHeadRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_rankings__pb2.GetHeadToHeadResponse.SerializeToString,
+            ),
+            'GetRatingHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRatingHistory,
+                    request_deserializer=arena_dot_v1_dot_rankings__pb2.GetRatingHistoryRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_rankings__pb2.GetRatingHistoryResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +185,87 @@ class RankingService:
             '/arena.v1.RankingService/GetMatch',
             arena_dot_v1_dot_rankings__pb2.GetMatchRequest.SerializeToString,
             arena_dot_v1_dot_rankings__pb2.GetMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSeasons(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RankingService/ListSeasons',
+            arena_dot_v1_dot_rankings__pb2.ListSeasonsRequest.SerializeToString,
+            arena_dot_v1_dot_rankings__pb2.ListSeasonsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHeadToHead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RankingService/GetHeadToHead',
+            arena_dot_v1_dot_rankings__pb2.GetHeadToHeadRequest.SerializeToString,
+            arena_dot_v1_dot_rankings__pb2.GetHeadToHeadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRatingHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RankingService/GetRatingHistory',
+            arena_dot_v1_dot_rankings__pb2.GetRatingHistoryRequest.SerializeToString,
+            arena_dot_v1_dot_rankings__pb2.GetRatingHistoryResponse.FromString,
             options,
             channel_credentials,
             insecure,

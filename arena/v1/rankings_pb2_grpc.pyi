@@ -37,6 +37,12 @@ class RankingServiceStub:
     """Lists a pool's bots, best first."""
     GetMatch: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetMatchRequest, _rankings_pb2.GetMatchResponse]
     """Returns a match that is over. A private one is found only with the admin token."""
+    ListSeasons: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.ListSeasonsRequest, _rankings_pb2.ListSeasonsResponse]
+    """Lists a pool's closed seasons, oldest first."""
+    GetHeadToHead: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetHeadToHeadRequest, _rankings_pb2.GetHeadToHeadResponse]
+    """Compares two bots of a pool. Private matches count only with the admin token."""
+    GetRatingHistory: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetRatingHistoryRequest, _rankings_pb2.GetRatingHistoryResponse]
+    """Shows how a bot's rating has moved, version by version."""
 
 @_typing.type_check_only
 class RankingServiceAsyncStub(RankingServiceStub):
@@ -47,6 +53,12 @@ class RankingServiceAsyncStub(RankingServiceStub):
     """Lists a pool's bots, best first."""
     GetMatch: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetMatchRequest, _rankings_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Returns a match that is over. A private one is found only with the admin token."""
+    ListSeasons: _aio.UnaryUnaryMultiCallable[_rankings_pb2.ListSeasonsRequest, _rankings_pb2.ListSeasonsResponse]  # type: ignore[assignment]
+    """Lists a pool's closed seasons, oldest first."""
+    GetHeadToHead: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetHeadToHeadRequest, _rankings_pb2.GetHeadToHeadResponse]  # type: ignore[assignment]
+    """Compares two bots of a pool. Private matches count only with the admin token."""
+    GetRatingHistory: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetRatingHistoryRequest, _rankings_pb2.GetRatingHistoryResponse]  # type: ignore[assignment]
+    """Shows how a bot's rating has moved, version by version."""
 
 class RankingServiceServicer(metaclass=_abc_1.ABCMeta):
     """Who is best, and how sure that is. Needs no token, unless the arena requires sign-in."""
@@ -66,5 +78,29 @@ class RankingServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_rankings_pb2.GetMatchResponse, _abc.Awaitable[_rankings_pb2.GetMatchResponse]]:
         """Returns a match that is over. A private one is found only with the admin token."""
+
+    @_abc_1.abstractmethod
+    def ListSeasons(
+        self,
+        request: _rankings_pb2.ListSeasonsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rankings_pb2.ListSeasonsResponse, _abc.Awaitable[_rankings_pb2.ListSeasonsResponse]]:
+        """Lists a pool's closed seasons, oldest first."""
+
+    @_abc_1.abstractmethod
+    def GetHeadToHead(
+        self,
+        request: _rankings_pb2.GetHeadToHeadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rankings_pb2.GetHeadToHeadResponse, _abc.Awaitable[_rankings_pb2.GetHeadToHeadResponse]]:
+        """Compares two bots of a pool. Private matches count only with the admin token."""
+
+    @_abc_1.abstractmethod
+    def GetRatingHistory(
+        self,
+        request: _rankings_pb2.GetRatingHistoryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rankings_pb2.GetRatingHistoryResponse, _abc.Awaitable[_rankings_pb2.GetRatingHistoryResponse]]:
+        """Shows how a bot's rating has moved, version by version."""
 
 def add_RankingServiceServicer_to_server(servicer: RankingServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -9,9 +9,10 @@ from arena.protocol.channels import MAX_RESPONSE_BYTES
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.match_json import to_json
 from arena.server.callers import Caller, Role
+from arena.server.naming import named_bot, readable_pool
 from arena.server.rpc import Service, rpc
-from arena.storage import matches
-from arena.storage.leaderboard import leaderboard
+from arena.storage import history, matches, meetings, seasons
+from arena.storage.accounts import Version
 from arena.v1 import rankings_pb2 as pb
 from engine.errors import quote
 
@@ -23,12 +24,52 @@ class RankingService(Service):
     async def get_leaderboard(
         self, request: pb.GetLeaderboardRequest, caller: Caller
     ) -> pb.GetLeaderboardResponse:
-        rows = await self.arena.store.read(leaderboard, self.arena.config.pool(request.pool).name)
-        return pb.GetLeaderboardResponse(rows=[pb.Row(**asdict(row)) for row in rows])
+        try:
+            return await self.arena.leaderboards.get(self._pool(request.pool), request.season)
+        except seasons.NoSuchSeason as error:
+            raise Refusal(Reason.NOT_FOUND, str(error)) from None
+
+    @rpc(Role.READER)
+    async def list_seasons(
+        self, request: pb.ListSeasonsRequest, caller: Caller
+    ) -> pb.ListSeasonsResponse:
+        closed = seasons.closed(self.arena.store.reader, self._pool(request.pool))
+        return pb.ListSeasonsResponse(seasons=[pb.Season(**asdict(season)) for season in closed])
+
+    @rpc(Role.READER)
+    async def get_head_to_head(
+        self, request: pb.GetHeadToHeadRequest, caller: Caller
+    ) -> pb.GetHeadToHeadResponse:
+        bot, other = (self._bot(request.pool, name) for name in (request.bot, request.other))
+        found = meetings.head_to_head(
+            self.arena.store.reader, bot, other, caller.role is Role.ADMIN
+        )
+        return pb.GetHeadToHeadResponse(head_to_head=pb.HeadToHead(**asdict(found)))
+
+    @rpc(Role.READER)
+    async def get_rating_history(
+        self, request: pb.GetRatingHistoryRequest, caller: Caller
+    ) -> pb.GetRatingHistoryResponse:
+        bot = self._bot(request.pool, request.bot)
+
+        def read(db: Database) -> pb.GetRatingHistoryResponse:
+            most = request.points or history.POINTS
+            found = history.bot_history(db, bot, request.version or None, most)
+            return pb.GetRatingHistoryResponse(
+                versions=[pb.VersionHistory(**asdict(version)) for version in found]
+            )
+
+        return await self.arena.store.read(read)
 
     @rpc(Role.READER)
     async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
         return await self.arena.store.read(_match, request.id, caller.role is Role.ADMIN)
+
+    def _pool(self, name: str) -> str:
+        return readable_pool(self.arena.store.reader, self.arena.config, name)
+
+    def _bot(self, pool: str, name: str) -> Version:
+        return named_bot(self.arena.store.reader, self._pool(pool), name)
 
 
 def _match(db: Database, match_id: str, private_too: bool) -> pb.GetMatchResponse:

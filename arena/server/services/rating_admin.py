@@ -1,0 +1,68 @@
+"""What the organiser can do to ratings."""
+
+import asyncio
+from dataclasses import asdict
+
+from arena.protocol.errors import Reason, Refusal
+from arena.server import aside
+from arena.server.arena import Arena
+from arena.server.callers import Caller, Role
+from arena.server.rpc import Service, rpc
+from arena.storage import rebuilds, seasons, voids
+from arena.v1 import rating_admin_pb2 as pb
+from arena.v1.rankings_pb2 import Season
+
+
+class RatingAdminService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["RatingAdminService"]
+
+    def __init__(self, arena: Arena) -> None:
+        super().__init__(arena)
+        self._reporting = asyncio.Lock()
+
+    @rpc(Role.ADMIN)
+    async def void_match(
+        self, request: pb.VoidMatchRequest, caller: Caller
+    ) -> pb.VoidMatchResponse:
+        try:
+            pool = await self.arena.store.write(voids.void_match, request.match_id, request.reason)
+        except voids.NoSuchMatch as error:
+            raise Refusal(Reason.NOT_FOUND, str(error)) from None
+        except voids.AlreadyVoid as error:
+            raise Refusal(Reason.WRONG_STATE, str(error)) from None
+        if pool and request.wait:
+            await self.arena.rebuilder.done(pool)
+        return pb.VoidMatchResponse(rebuilt_pool=pool or "")
+
+    @rpc(Role.ADMIN)
+    async def rebuild_ratings(
+        self, request: pb.RebuildRatingsRequest, caller: Caller
+    ) -> pb.RebuildRatingsResponse:
+        pool = self.arena.config.pool(request.pool).name
+        await self.arena.store.write(rebuilds.order, pool)
+        if request.wait:
+            await self.arena.rebuilder.done(pool)
+        return pb.RebuildRatingsResponse()
+
+    @rpc(Role.ADMIN)
+    async def close_season(
+        self, request: pb.CloseSeasonRequest, caller: Caller
+    ) -> pb.CloseSeasonResponse:
+        pool = self.arena.config.pool(request.pool).name
+        # Apart from the call: if the caller hangs up, the ladder must still hear of the change.
+        season = await asyncio.shield(self._close(pool, request.name))
+        return pb.CloseSeasonResponse(season=Season(**asdict(season)))
+
+    @rpc(Role.ADMIN)
+    async def get_collusion_report(
+        self, request: pb.GetCollusionReportRequest, caller: Caller
+    ) -> pb.GetCollusionReportResponse:
+        pool = self.arena.config.pool(request.pool).name
+        async with self._reporting:
+            [report] = [one async for one in aside.answers(self.arena.store.folder, collusion=pool)]
+        return pb.GetCollusionReportResponse(**report)
+
+    async def _close(self, pool: str, name: str) -> seasons.Season:
+        season = await self.arena.store.write(seasons.close, self.arena.rater, pool, name)
+        self.arena.ratings_replaced()
+        return season

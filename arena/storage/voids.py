@@ -1,0 +1,42 @@
+"""Voiding a match that has been counted."""
+
+from sqlite_utils import Database
+
+from arena.storage import acts, meetings, rebuilds
+from engine import InputError
+from engine.errors import quote
+
+
+class NoSuchMatch(InputError):
+    """No stored match has the id."""
+
+
+class AlreadyVoid(InputError):
+    """The match counts for nothing as it is."""
+
+
+def void_match(db: Database, match_id: str, reason: str) -> str | None:
+    """Void a match and log the act. Its deals are kept, so it still exports and verifies.
+
+    If it was rated, this asks for a rebuild, which a running arena notices by itself, and returns
+    the pool.
+    """
+    if not (reason := " ".join(reason.split())):
+        raise InputError("give a reason for voiding the match; it is shown with the match")
+    sql = "select seq, pool, rated, void_reason from matches where id = ?"
+    if not (row := db.execute(sql, [match_id]).fetchone()):
+        raise NoSuchMatch(f"there is no match {quote(match_id)}, or it is not over")
+    seq, pool, rated, void_reason = row
+    if void_reason is not None:
+        raise AlreadyVoid(f"match {quote(match_id)} is void already")
+    acts.record(db, "void", match_id, reason)
+    meetings.count(db, seq, times=-1)
+    db.execute(
+        "update matches set rated = 0, void_reason = ? where seq = ?",
+        [f"the organiser voided it: {reason}", seq],
+    )
+    db.execute("update entrants set place = null where match_seq = ?", [seq])
+    if not rated:
+        return None
+    rebuilds.request(db, pool)
+    return str(pool)
