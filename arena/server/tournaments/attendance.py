@@ -1,0 +1,70 @@
+"""One tournament's players: who is here, who is waited for, and who is kept off the ladder."""
+
+from collections.abc import Collection, Iterable
+
+from arena.referee.chair import Contestant
+from arena.server.hall import Hall
+from arena.server.lobby import Lobby
+from arena.server.players import Player, Sitter
+from arena.server.scheduler import Patience
+from arena.storage.tournaments import Member
+
+
+class Attendance:
+    def __init__(self, lobby: Lobby, hall: Hall) -> None:
+        self.players: dict[str, Player] = {}
+        """By name. Each is pinned, so a newer version does not put it offline."""
+        self.patience = Patience(0)
+        self.waiting_for: list[str] = []
+        self._lobby, self._hall = lobby, hall
+        self._withdrawn: dict[str, Sitter] = {}
+        self._due: set[Player] = set()
+        self._expected: list[Player] = []
+        self._expected_by = 0.0
+
+    def pin(self, members: Collection[Member]) -> None:
+        """These are the members from now on. Any others are let go."""
+        before = self.players.values()
+        self.players = {m.bot: self._lobby.player(m.version.id) for m in members if not m.withdrawn}
+        self._withdrawn = {m.bot: _never_coming(m) for m in members if m.withdrawn}
+        for player in self.players.values():
+            player.pins += 1
+        for player in before:
+            player.pins -= 1
+            if not player.pins:
+                self._lobby.review(player)
+
+    def reserve(self, bots: Iterable[str]) -> None:
+        """Keep these bots, and only these, from the ladder."""
+        due = {self.players[bot] for bot in bots if bot in self.players}
+        for player in due ^ self._due:
+            player.due += 1 if player in due else -1
+        self._due = due
+        if not due:
+            self.waiting_for = []
+
+    def expect(self, players: Iterable[Player], seconds: float) -> None:
+        """Hold all play for so long, or until these have come or ended."""
+        self._expected, self._expected_by = list(players), self._hall.now() + seconds
+
+    def call_roll(self) -> Collection[str] | None:
+        """The bots that play must wait for, or None if all of it must wait."""
+        now = self._hall.now()
+        self._expected = [
+            p for p in self._expected if now < self._expected_by and not p.present and p.may_return
+        ]
+        awaited = self._expected or [
+            p for p in self._due if not self.patience.gives_up_on(p, False, now) and not p.present
+        ]
+        self.waiting_for = sorted(player.version.bot for player in awaited)
+        return None if self._expected else set(self.waiting_for)
+
+    def sitter(self, bot: str) -> Sitter:
+        return self.players.get(bot) or self._withdrawn[bot]
+
+
+def _never_coming(member: Member) -> Sitter:
+    """It forfeits at once. Having no version, it loses no rating by that."""
+    sitter = Sitter(Contestant(member.bot, member.version.number))
+    sitter.gone = True
+    return sitter

@@ -1,0 +1,116 @@
+"""The matches that one tournament has asked the scheduler for."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from sqlite_utils import Database
+
+from arena.competition.formats import Fixture, Result
+from arena.referee.results import MatchRecord
+from arena.server.hall import Booking, Table
+from arena.server.players import Sitter
+from arena.server.scheduler import ASK_AGAIN, NotSeated, Patience, Scheduler
+from arena.server.tasks import Tasks
+from arena.storage.matches import Purpose
+from arena.storage.store import Store
+from arena.storage.tournaments import Summary, changes
+
+
+@dataclass(eq=False)
+class Booked:
+    fixture: Fixture
+    task: asyncio.Task[None] | None = None
+    table: Table | None = None
+    """Its latest offer."""
+    counted: bool = False
+    void_reason: str | None = None
+
+    @property
+    def under_way(self) -> bool:
+        return self.table is not None and not self.table.record.done()
+
+
+class Bookings:
+    """Plays each fixture that it is given, and tells `on_end` when it is done with it."""
+
+    def __init__(
+        self, store: Store, scheduler: Scheduler, tasks: Tasks, on_end: Callable[[Booked], None]
+    ) -> None:
+        self.open: dict[str, Booked] = {}
+        self.seats: Counter[str] = Counter()
+        """How many of the open bookings each bot is in."""
+        self._store, self._scheduler, self._tasks, self._on_end = store, scheduler, tasks, on_end
+
+    def book(
+        self, summary: Summary, fixture: Fixture, sitters: Sequence[Sitter], patience: Patience
+    ) -> None:
+        self.open[fixture.key] = booked = Booked(fixture)
+        self.seats.update(fixture.bots)
+        booked.task = self._tasks.start(self._play(summary, booked, sitters, patience))
+        booked.task.add_done_callback(lambda _: self._end(booked))
+
+    def stop(self, unwanted: Callable[[Booked], bool]) -> list[Booked]:
+        """Void some bookings. A match that is already over is still stored, and counts."""
+        stopped = [booked for booked in self.open.values() if unwanted(booked)]
+        for booked in stopped:
+            assert booked.task
+            if not booked.task.cancelling():
+                booked.task.cancel()
+        return stopped
+
+    async def call_off(self, unwanted: Callable[[Booked], bool]) -> None:
+        """`stop` them, and wait until none of them can store a result any more."""
+        if tasks := [booked.task for booked in self.stop(unwanted) if booked.task]:
+            await asyncio.wait(tasks)
+
+    def match_ids(self) -> Iterable[str]:
+        return [b.table.match.id for b in self.open.values() if b.table and b.under_way]
+
+    async def _play(
+        self, summary: Summary, booked: Booked, sitters: Sequence[Sitter], patience: Patience
+    ) -> None:
+        fixture = booked.fixture
+
+        def offered(table: Table) -> None:
+            booked.table = table
+
+        try:
+            booking = _booking(summary, fixture, sitters)
+            record = await self._scheduler.play(booking, patience, forfeit=True, on_offer=offered)
+        except NotSeated as error:
+            came = [sitter.contestant.bot for sitter in sitters if sitter not in error.absent]
+            result = Result.unplayed(fixture, came)
+            await self._store.write(changes.count_result, summary.id, fixture, result)
+            booked.counted = True
+        except asyncio.CancelledError:
+            if booked.table:
+                await booked.table.result()
+            raise
+        else:
+            booked.counted, booked.void_reason = not record.void_reason, record.void_reason
+            if record.void_reason:
+                await asyncio.sleep(ASK_AGAIN)
+
+    def _end(self, booked: Booked) -> None:
+        del self.open[booked.fixture.key]
+        self.seats.subtract(booked.fixture.bots)
+        self._on_end(booked)
+
+
+def _booking(summary: Summary, fixture: Fixture, sitters: Sequence[Sitter]) -> Booking:
+    def count(db: Database, record: MatchRecord, seq: int) -> None:
+        changes.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
+
+    usual, seats = summary.terms.setup, len(sitters) + fixture.stand_ins
+    return Booking(
+        summary.pool,
+        replace(summary.terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
+        (*sitters, *[None] * fixture.stand_ins),
+        Purpose.TOURNAMENT,
+        rated=summary.settings.rated and not fixture.shared_owner,
+        tournament=summary.name,
+        private=summary.settings.private,
+        also_store=count,
+    )

@@ -1,0 +1,26 @@
+"""Tournaments, their entrants and their fixtures. All that a reader needs is listed here;
+the writes are in `changes` and `entries`."""
+
+from arena.storage.tournaments.queries import (
+    Member,
+    State,
+    Stored,
+    Summary,
+    find,
+    get,
+    load,
+    newest_first,
+)
+from arena.storage.tournaments.tables import migrations
+
+__all__ = [
+    "Member",
+    "State",
+    "Stored",
+    "Summary",
+    "find",
+    "get",
+    "load",
+    "migrations",
+    "newest_first",
+]

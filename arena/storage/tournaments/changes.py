@@ -1,0 +1,90 @@
+"""A tournament's way from creation to its end. Each function runs inside one transaction."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, astuple
+
+from sqlite_utils import Database
+
+from arena.competition.formats import Fixture, Result
+from arena.competition.names import name_key
+from arena.files.tournament_file import TournamentSettings
+from arena.referee.terms import Terms
+from arena.storage.rows import insert
+from arena.storage.tournaments.queries import State
+
+
+def create(db: Database, settings: TournamentSettings, pool: str, terms: Terms, seed: str) -> int:
+    """Store a tournament with no members yet, and return its id."""
+    now = time.time()
+    unless_told = None if settings.sign_up else now
+    row = {
+        "name": settings.name,
+        "key": name_key(settings.name),
+        "pool": pool,
+        "private": settings.private,
+        "settings": settings.model_dump_json(exclude={"entrants"}),
+        "game": terms.setup.game.name,
+        "seats": terms.setup.players,
+        "options": json.dumps(dict(terms.setup.options)),
+        "deals": terms.deals,
+        "move_time": terms.move_time,
+        "bank": terms.bank,
+        "seed": seed,
+        "created_at": now,
+        "starts_at": settings.starts_at.timestamp() if settings.starts_at else unless_told,
+    }
+    return insert(db, "tournaments", [row])
+
+
+def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int) -> None:
+    """Store the draw, and pin the newest version of each bot that is not started locally."""
+    db.execute(
+        """update tournament_members set version_id = b.version_id from bots b
+        where tournament_id = ? and b.id = bot_id and b.kind != 'local'""",
+        [id],
+    )
+    db.table("tournaments").update(id, {"started_at": time.time(), "planned": planned})
+    set_state(db, id, State.RUNNING)
+    add_fixtures(db, id, fixtures)
+
+
+def put_off(db: Database, id: int, note: str) -> None:
+    """Leave the start to the organiser."""
+    db.table("tournaments").update(id, {"starts_at": None, "note": note})
+
+
+def set_state(db: Database, id: int, state: State, note: str = "") -> None:
+    ended_at = time.time() if state.ended else None
+    db.table("tournaments").update(id, {"state": state.value, "note": note, "ended_at": ended_at})
+
+
+def add_fixtures(db: Database, id: int, fixtures: Sequence[Fixture]) -> None:
+    rows = [
+        {"tournament_id": id, "key": f.key} | asdict(f) | {"bots": json.dumps(f.bots)}
+        for f in fixtures
+    ]
+    insert(db, "fixtures", rows)
+
+
+def count_result(
+    db: Database, id: int, fixture: Fixture, result: Result, match_seq: int | None = None
+) -> None:
+    """Store a fixture's one result. A second fails, and takes its match's transaction with it."""
+    outcomes = json.dumps([astuple(result.outcomes[bot]) for bot in fixture.bots])
+    changed = db.execute(
+        """update fixtures set result = ?, match_seq = ?
+        where tournament_id = ? and key = ? and bots = ? and result is null""",
+        [outcomes, match_seq, id, fixture.key, json.dumps(fixture.bots)],
+    )
+    if changed.rowcount != 1:
+        raise ValueError(f"fixture {fixture.key} is not waiting for a result")
+
+
+def reopen(db: Database, id: int, key: str, discarded: Sequence[str]) -> None:
+    """Make a fixture due again, and delete those that rested on it."""
+    where = "where tournament_id = ? and key = ?"
+    db.execute(f"update fixtures set result = null, match_seq = null {where}", [id, key])
+    for other in discarded:
+        db.execute(f"delete from fixtures {where}", [id, other])
