@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .PHONY: demo test install dev ray node lint format proto pins
 
 demo: install
-	$(BIN)/arena demo
+	$(BIN)/arena demo --data demo-data
 
 test: dev
 	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal

@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from arena.cli import entering, new, playing, rankings, records, rerunning, serving, workshop
+from arena.cli import (
+    demo,
+    entering,
+    new,
+    playing,
+    rankings,
+    records,
+    rerunning,
+    serving,
+    tournaments,
+    workshop,
+)
 from engine import InputError
 
 BAD_INPUT = 2
@@ -20,6 +31,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for group in (
+    demo,
     new,
     playing,
     workshop,
@@ -28,6 +40,7 @@ for group in (
     rankings,
     records,
     serving,
+    tournaments,
 ):
     app.add_typer(group.app)
 

@@ -21,6 +21,7 @@ from arena.server.serving import running
 from arena.server.tasks import wait_until
 from arena.storage.accounts import BotKind
 from arena.storage.matches import Purpose
+from arena.storage.tournaments.queries import HASH_MARK
 from engine import InputError
 from engine.errors import quote
 
@@ -38,17 +39,22 @@ async def local_arena(
         config = (config or Config.of_folder(folder)).model_copy(
             update={"server": Listening(port=0)}
         )
-        async with running(folder, config) as arena:
+        async with running(folder, config, hosted_only=True) as arena:
             arena.ladder.paused = True
             yield arena
+
+
+def origin_of(source: Source) -> str:
+    """What is recorded of a local bot. A change in it makes a new version."""
+    file_hash = source.file_hash()
+    return f"{source.text}{HASH_MARK}{file_hash}" if file_hash else source.text
 
 
 async def start_local_bot(
     arena: Arena, pool: str, name: str, source: Source, matches_at_once: int = 1
 ) -> Player:
     """Enter a bot and start its process, which stops with the arena. See `wait_for_bots`."""
-    file_hash = source.file_hash()
-    origin = f"{source.text} sha256:{file_hash}" if file_hash else source.text
+    origin = origin_of(source)
     player, token = await arena.enter_own(pool, check_name(name, "bot name"), BotKind.LOCAL, origin)
     player.gone = False
     child = await start_bot(name, source, arena.local_address, [token], matches_at_once)

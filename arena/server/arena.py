@@ -14,6 +14,8 @@ from arena.server.rebuilder import Rebuilder
 from arena.server.roll_call import RollCall
 from arena.server.scheduler import Scheduler
 from arena.server.tasks import Tasks
+from arena.server.tournaments.contest import Venue
+from arena.server.tournaments.director import Director
 from arena.server.trials import Trials
 from arena.storage import accounts, rebuilds
 from arena.storage.accounts import BotKind
@@ -29,7 +31,7 @@ class Arena:
     local_address: Address
     """Where its own children reach it: on loopback, without TLS."""
 
-    def __init__(self, config: Config, store: Store) -> None:
+    def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
         self.config = config
         self.store = store
         self.rater = Rater(config.ratings.system)
@@ -46,6 +48,8 @@ class Arena:
         self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
         """The token of the site's process. It is never stored."""
+        venue = Venue(store, self.lobby, self.hall, self.scheduler, self.tasks, hosted_only)
+        self.director = Director(config, self.rater, venue)
 
     async def start(self) -> None:
         """Get ready for the first caller."""
@@ -54,6 +58,7 @@ class Arena:
         self.tasks.start(self.roll_call.run())
         self.tasks.start(self.hall.keep_time())
         self.tasks.start(self.scheduler.run())
+        await self.director.open()
 
     async def stop(self) -> None:
         """Void the open matches, store all that is over, and tell the bots to come back."""

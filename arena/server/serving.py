@@ -24,6 +24,7 @@ from arena.server.services.play import PlayService
 from arena.server.services.rankings import RankingService
 from arena.server.services.rating_admin import RatingAdminService
 from arena.server.services.site import SiteService
+from arena.server.services.tournaments import TournamentService
 from arena.storage.store import Store
 from engine import InputError
 from engine.errors import printable
@@ -34,6 +35,7 @@ SERVICES: tuple[type[Service], ...] = (
     RankingService,
     RatingAdminService,
     SiteService,
+    TournamentService,
 )
 
 LOOPBACK = "127.0.0.1"
@@ -43,13 +45,16 @@ _SWITCH_INTERVAL = 0.001
 
 
 @asynccontextmanager
-async def running(folder: Path, config: Config) -> AsyncIterator[Arena]:
-    """An arena that takes calls until the block ends. Matches still open then are void."""
+async def running(folder: Path, config: Config, hosted_only: bool = False) -> AsyncIterator[Arena]:
+    """An arena that takes calls until the block ends. Matches still open then are void.
+
+    With `hosted_only`, the folder's unfinished tournaments stand still unless they are hosted.
+    """
     sys.setswitchinterval(_SWITCH_INTERVAL)
     async with AsyncExitStack() as started:
         store = Store(folder)
         started.callback(store.close)
-        arena = Arena(config, store)
+        arena = Arena(config, store, hosted_only)
         options = [*SERVER_OPTIONS, ("grpc.max_receive_message_length", MAX_REQUEST_BYTES)]
         server = grpc.aio.server(options=options)
         _listen(server, arena)

@@ -5,7 +5,7 @@ A released migration never changes. To change a table, add a migration to its mo
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage import accounts, acts, matches, meetings, presence, ratings, seasons
+from arena.storage import accounts, acts, matches, meetings, presence, ratings, seasons, tournaments
 from engine import InputError
 
 MIGRATIONS: tuple[Migrations, ...] = (
@@ -15,6 +15,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     meetings.migrations,
     presence.migrations,
     ratings.migrations,
+    tournaments.migrations,
     seasons.migrations,
 )
 

@@ -31,7 +31,9 @@ class Roll:
     def create(self, db: Database, draft: Draft) -> int:
         settings = draft.settings
         if tournaments.find(db, settings.name, as_organiser=True):
-            raise NameTaken(f"a tournament named {quote(settings.name)} exists; choose another name")
+            raise NameTaken(
+                f"a tournament named {quote(settings.name)} exists; choose another name"
+            )
         id = changes.create(db, settings, draft.pool, draft.terms, draft.seed)
         owners: dict[str, str] = {}
         for entry in (*settings.entrants, *settings.opponents):
@@ -44,7 +46,9 @@ class Roll:
     def carry_on(self, db: Database, stored: Stored, settings: TournamentSettings) -> None:
         """Check that the settings are the tournament's own, and admit any new entrants."""
         old, new = dict(stored.summary.settings), dict(settings)
-        if changed := [key for key in old if key not in ("name", "entrants") and old[key] != new[key]]:
+        if changed := [
+            key for key in old if key not in ("name", "entrants") and old[key] != new[key]
+        ]:
             raise NameTaken(
                 f"a tournament named {quote(stored.summary.name)} exists, and differs in its"
                 f" {listed(changed, 'and')}; change that back, or give this one another name"
@@ -55,7 +59,9 @@ class Roll:
                 stored = tournaments.load(db, stored.summary.id)
                 self.admit(db, stored, entry.bot, "added to the file", entry.owner)
 
-    def admit(self, db: Database, stored: Stored, bot: str, reason: str, owner: str | None = None) -> None:
+    def admit(
+        self, db: Database, stored: Stored, bot: str, reason: str, owner: str | None = None
+    ) -> None:
         summary, old = stored.summary, stored.member(bot)
         if summary.state.ended:
             raise wrong_state(summary, f"so it cannot admit {quote(bot)}")
@@ -114,7 +120,9 @@ class Roll:
                 )
         return own
 
-    def _add(self, db: Database, stored: Stored, version: Version, named: str | None = None) -> None:
+    def _add(
+        self, db: Database, stored: Stored, version: Version, named: str | None = None
+    ) -> None:
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
         owner = _owner(version, named, owners)
         formats.admit(stored.tournament, formats.Entrant(version.bot, owner))

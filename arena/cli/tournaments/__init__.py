@@ -1,0 +1,18 @@
+"""`arena tournament`: its commands, grouped by what they are for, and how they print.
+Each works on a data folder with `--data`, or on a running arena with `--server`."""
+
+from typer import Typer
+
+from arena.cli.tournaments import following, making, steering
+
+_commands = Typer(no_args_is_help=True)
+for _group in (making, steering, following):
+    _commands.add_typer(_group.app)
+
+app = Typer()
+app.add_typer(
+    _commands,
+    name="tournament",
+    help="Run, steer and follow tournaments.",
+    epilog="Example: arena tournament run cup.toml --data arena-data",
+)

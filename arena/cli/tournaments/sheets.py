@@ -1,0 +1,41 @@
+"""A tournament as CSV."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from arena.cli.tournaments.printing import plain
+from arena.files.exports import write_sheet
+from arena.v1 import tournaments_pb2 as pb
+
+_GRADEBOOK = (
+    *("place", "bot", "owner", "points", "score", "score_low", "score_high", "matches"),
+    *("forfeits", "wins", "opposition", "byes", "walkovers", "withdrawn", "version", "file_hash"),
+)
+_FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
+
+
+def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
+    """A row for each entrant, best first."""
+    rows = map(plain, reply.standings)
+    write_sheet(file, _GRADEBOOK, ([_cell(row[column]) for column in _GRADEBOOK] for row in rows))
+
+
+def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
+    """A row for each seat. Only a knockout fills `through`."""
+    tables = [table for round in reply.bracket for table in round.tables]
+    through = {key: table.through for table in tables for key in table.fixtures if table.through}
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for f in reply.fixtures:
+            for seat in f.seats:
+                went_on = seat.bot in through[f.key] if f.key in through else None
+                where = f.key, f.round, f.table, f.match_id, f.deals
+                yield *where, seat.bot, plain(seat)["points"], seat.forfeited, went_on
+
+    write_sheet(file, _FIXTURES, ([_cell(cell) for cell in row] for row in rows()))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return round(value, 4) if isinstance(value, float) else value

@@ -1,0 +1,66 @@
+"""The demo: the house bots play a rated round robin in each game's own pool."""
+
+import asyncio
+from collections.abc import Callable
+from itertools import count
+
+from arena.competition.formats import Format
+from arena.files.tournament_file import Entry, TournamentSettings
+from arena.server.arena import Arena
+from arena.server.config import Config, Pool
+from arena.server.house import start_house_bots
+from arena.storage import tournaments
+from arena.storage.tournaments import State, Summary
+from arena.storage.tournaments.queries import summary_of
+from engine import game_names
+
+BOTS = ("random", "high", "low", "counter")
+ROUNDS = 24
+"""Enough that luck all but never puts `random` above `low` or `counter`."""
+_GLANCE = 0.1
+
+
+def demo_config(config: Config) -> Config:
+    """The settings, with the demo's bots in the house, and a ladder that they play on alone."""
+    house = config.house.model_copy(update={"bots": (*dict.fromkeys(BOTS + config.house.bots),)})
+    ladder = config.ladder.model_copy(update={"house_alone": True})
+    return config.model_copy(update={"house": house, "ladder": ladder})
+
+
+async def play_demo(arena: Arena, on_progress: Callable[[Summary], None]) -> list[Summary]:
+    """Start the house bots, and play until each game's tournament has ended."""
+    await start_house_bots(arena)
+    pools = [arena.config.pool(game) for game in game_names()]
+    return await asyncio.gather(*(_play(arena, pool, on_progress) for pool in pools))
+
+
+async def _play(arena: Arena, pool: Pool, on_progress: Callable[[Summary], None]) -> Summary:
+    settings = TournamentSettings.model_validate(
+        {
+            "name": _name(arena, pool),
+            "pool": pool.name,
+            "format": Format.ROUND_ROBIN,
+            "rounds": ROUNDS,
+            "rated": True,
+            "entrants": [Entry(bot=bot) for bot in BOTS],
+        }
+    )
+    id = await arena.director.create(settings, or_continue=True)
+    if summary_of(arena.store.reader, id).state is State.PAUSED:
+        await arena.director.resume(id)
+    async with arena.director.hosting(id):
+        while not (summary := summary_of(arena.store.reader, id)).state.ended:
+            on_progress(summary)
+            await asyncio.sleep(_GLANCE)
+    on_progress(summary)
+    return summary
+
+
+def _name(arena: Arena, pool: Pool) -> str:
+    """That of a demo that was cut short, or else the first that is free."""
+    for number in count(1):
+        name = f"{pool.terms.setup.game.title} demo {number}"
+        found = tournaments.find(arena.store.reader, name, as_organiser=True)
+        if found is None or not found.state.ended:
+            break
+    return name
