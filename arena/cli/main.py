@@ -6,6 +6,7 @@ import sys
 import typer
 
 from arena.cli import (
+    bench,
     demo,
     entering,
     new,
@@ -41,6 +42,7 @@ for group in (
     records,
     serving,
     tournaments,
+    bench,
 ):
     app.add_typer(group.app)
 

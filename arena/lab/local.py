@@ -51,11 +51,16 @@ def origin_of(source: Source) -> str:
 
 
 async def start_local_bot(
-    arena: Arena, pool: str, name: str, source: Source, matches_at_once: int = 1
+    arena: Arena,
+    pool: str,
+    name: str,
+    source: Source,
+    matches_at_once: int = 1,
+    kind: BotKind = BotKind.LOCAL,
 ) -> Player:
     """Enter a bot and start its process, which stops with the arena. See `wait_for_bots`."""
     origin = origin_of(source)
-    player, token = await arena.enter_own(pool, check_name(name, "bot name"), BotKind.LOCAL, origin)
+    player, token = await arena.enter_own(pool, check_name(name, "bot name"), kind, origin)
     player.gone = False
     child = await start_bot(name, source, arena.local_address, [token], matches_at_once)
     arena.tasks.start(_watch(arena, player, child))

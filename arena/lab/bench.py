@@ -1,0 +1,105 @@
+"""How many decisions a second the whole arena makes, with its ladder flat out."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from time import monotonic, process_time
+
+from arena.competition.ratings import Rating
+from arena.lab.local import local_arena, start_local_bot, wait_for_bots
+from arena.sdk.sources import Source
+from arena.server.arena import Arena
+from arena.server.config import Config, LadderSettings, Limits
+from arena.server.hall import Hall, Table
+from arena.server.players import Player
+from arena.storage.accounts import BotKind
+from engine import InputError
+from engine.errors import quote
+
+WARM_UP = 2.0
+
+
+@dataclass(frozen=True)
+class Load:
+    pool: str
+    bot: Source
+    connections: int
+    """Each is a bot in a process of its own."""
+    matches: int
+    """At once."""
+
+
+@dataclass(frozen=True)
+class Speed:
+    decisions_per_second: float
+    decisions: int
+    seconds: float
+    matches_stored: int
+    deals_forfeited: int
+    arena_cpu_us: float
+    """Microseconds of the referee process's CPU time for each decision."""
+
+
+class Tally:
+    """Counts what a hall has done, in matches that are over and those still open."""
+
+    def __init__(self, hall: Hall) -> None:
+        self.matches = 0
+        self._hall = hall
+        self._moves = self._forfeits = 0
+        hall.on_result.append(self._add)
+
+    @property
+    def decisions(self) -> int:
+        return self._moves + sum(_moves(table) for table in self._hall.tables.values())
+
+    @property
+    def forfeits(self) -> int:
+        return self._forfeits + sum(_forfeits(table) for table in self._hall.tables.values())
+
+    def _add(self, table: Table, changed: dict[int, Rating]) -> None:
+        self.matches += 1
+        self._moves += _moves(table)
+        self._forfeits += _forfeits(table)
+
+
+async def measure(
+    load: Load, seconds: float, progress: Callable[[float], None] = lambda elapsed: None
+) -> Speed:
+    """Play rated matches under the pool's usual clock, and count for `seconds` after a warm-up."""
+    config = Config(
+        ladder=LadderSettings(settled_every=0, house_alone=True),
+        limits=Limits(matches=load.matches, matches_a_bot=load.matches),
+    )
+    seats = config.pool(load.pool).terms.setup.players
+    if load.connections < seats:
+        raise InputError(f"{load.pool} has {seats} seats; give at least that many connections")
+    async with local_arena(config=config) as arena:
+        capacity = ceil(load.matches * seats / load.connections)
+        players = [await _start(arena, load, n, capacity) for n in range(load.connections)]
+        if await wait_for_bots(arena, players):
+            raise InputError(f"bot {quote(load.bot.text)} did not connect")
+        arena.ladder.paused = False
+        await asyncio.sleep(min(WARM_UP, seconds))
+        tally = Tally(arena.hall)
+        began, cpu, before = monotonic(), process_time(), tally.decisions
+        while (elapsed := monotonic() - began) < seconds:
+            progress(elapsed)
+            await asyncio.sleep(min(0.25, seconds - elapsed))
+        made, cpu = tally.decisions - before, process_time() - cpu
+        each = cpu / max(made, 1) * 1e6
+        return Speed(made / elapsed, made, elapsed, tally.matches, tally.forfeits, each)
+
+
+async def _start(arena: Arena, load: Load, number: int, capacity: int) -> Player:
+    name, pool = f"bench-{number + 1}", arena.config.pool(load.pool).name
+    return await start_local_bot(arena, pool, name, load.bot, capacity, BotKind.HOUSE)
+
+
+def _moves(table: Table) -> int:
+    return sum(chair.moves for chair in table.match.chairs)
+
+
+def _forfeits(table: Table) -> int:
+    return sum(chair.forfeits for chair in table.match.chairs)

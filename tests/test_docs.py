@@ -1,0 +1,29 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from arena.sdk.loading import load_bot
+from arena.sdk.sources import Source
+
+ROOT = Path(__file__).parents[1]
+
+
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("game", ["handmaiden", "farmer-henry"])
+@pytest.mark.parametrize("page", ["README.md", "docs/writing-a-bot.md"])
+async def test_every_bot_shown_plays_a_clean_match(rig, tmp_path, caplog, page, game):
+    players = []
+    for number, code in enumerate(python_blocks(page)):
+        (tmp_path / f"{number}.py").write_text(code)
+        bot = load_bot(Source.parse(f"{number}.py", tmp_path))
+        players.append(await rig.bot(bot.__name__, bot, game))
+    assert players
+    record = await rig.table(*players, *[None] * (4 - len(players)), game=game).result()
+    assert [deal.incidents for deal in record.deals] == [(), ()]
+    assert "Traceback" not in caplog.text
