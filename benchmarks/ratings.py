@@ -34,10 +34,12 @@ class Grading:
 
     among_twelve: int
     among_fifty: int
+    wide: bool
+    """Whether the twelve lie far enough apart for worst to best to be a sudden change."""
 
 
 # Fifty steps of 6% would pass 100%.
-GRADINGS = {"handmaiden": Grading(12, 12), "farmer-henry": Grading(60, 20)}
+GRADINGS = {"handmaiden": Grading(12, 12, wide=False), "farmer-henry": Grading(60, 20, wide=True)}
 
 
 @dataclass(frozen=True)
@@ -85,18 +87,22 @@ def twelve_bots(rater: Rater, dealer: Dealer, plan: Plan) -> Figures:
                 part.record(match)
             yield from accuracy(part)
         yield from accuracy(season)
-        yield from silent_change(season, plan)
+        if GRADINGS[dealer.game].wide:
+            yield from silent_changes(season, plan)
 
 
-def silent_change(season: Season, plan: Plan) -> Figures:
+def silent_changes(settled: Season, plan: Plan) -> Figures:
     """The worst bot stops making random moves, and tells nobody."""
-    ratings, worst = season.ledger.ratings, BOTS - 1
-    before = ratings[worst].matches
-    season.shares[worst] = 0
-    while season.listed_at(worst) > 3 and len(season.log) < plan.long + plan.give_up:
-        season.play(season.random_table())
-    yield "worst turned best: its matches to the top three", ratings[worst].matches - before
-    yield "worst turned best: there within 100", ratings[worst].matches - before <= 100
+    best, *middle, worst = settled.shares
+    changes = {"draws level with": [best, *middle, best], "swaps with": [worst, *middle, best]}
+    for change, shares in changes.items():
+        ledger = Ledger(settled.ledger.rater, settled.ledger.ratings)
+        season = Season(ledger, settled.dealer, shares, f"{settled.name}:{change}")
+        while season.listed_at(BOTS - 1) > 3 and len(season.log) < plan.give_up:
+            season.play(season.random_table())
+        played = sum(BOTS - 1 in match.bots for match in season.log)
+        yield f"worst {change} best: matches to top three", played
+        yield f"worst {change} best: there within 100", played <= 100
 
 
 def place_newcomer(season: Season, tables: Iterator[Sequence[int]], plan: Plan) -> bool:

@@ -26,6 +26,11 @@ DRIFT_LIMIT = 18.0
 """The sum of the remaining surprise, all in one direction, at which sigma reopens."""
 SURPRISE_LIMIT = 3.0
 """The most that one match can add to that sum."""
+LEAP = 2 * REOPENED_SIGMA
+"""How far mu then moves that way, or the results that showed the change would count for nothing.
+
+It is less than the three sigmas that `Rating.value` gives up, so a lucky run lifts no settled bot.
+"""
 
 REACH = 10 * BETA
 """A mean further than this from its table's median is rated as if it were just this far.
@@ -133,6 +138,7 @@ def _moved(rating: Rating, prior: Belief, posterior: Belief) -> Rating:
     drift -= _within(drift, DRIFT_SLACK)
     sigma = posterior.sigma
     if abs(drift) > DRIFT_LIMIT:
+        step += math.copysign(LEAP, drift)
         sigma, drift = max(sigma, REOPENED_SIGMA), 0.0
     return Rating(rating.mu + step, sigma, rating.matches + 1, drift)
 

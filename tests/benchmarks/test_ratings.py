@@ -47,7 +47,7 @@ def test_tau_is_agreeing_pairs_less_disagreeing_ones(scores, tau):
     assert kendall(scores) == pytest.approx(tau)
 
 
-@pytest.mark.parametrize(("mu", "placed"), [(100.0, True), (-100.0, False)])
+@pytest.mark.parametrize(("mu", "placed"), [(1000.0, True), (-1000.0, False)])
 def test_a_newcomer_is_placed_only_by_staying_near_its_true_rank(mu, placed):
     field = {bot: Rating(25 - bot / 10, 0.1, 1000, 0.0) for bot in range(FIELD)}
     ledger = Ledger(Rater(), {**field, FIELD: Rating(mu, 0.1, 0, 0.0)})

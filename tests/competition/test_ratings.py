@@ -8,7 +8,7 @@ import trueskill
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition.ratings import REOPENED_SIGMA, SETTLED_SIGMA, Rater, Rating
+from arena.competition.ratings import DRIFT_LIMIT, REOPENED_SIGMA, SETTLED_SIGMA, Rater, Rating
 from arena.competition.systems import BETA
 from engine import InputError, places_by
 
@@ -167,6 +167,15 @@ def test_a_settled_rating_follows_a_silent_change(rater, strength):
     seen = [next(history) for _ in range(100)]
     assert any(rating.provisional for rating in seen)
     assert seen[-1].mu == pytest.approx(strength, abs=4)
+
+
+@pytest.mark.parametrize(("way", "places"), [(1, [1, 2, 3, 4]), (-1, [4, 1, 2, 3])])
+def test_reopening_moves_mu_the_way_of_the_results_and_never_lifts_the_rating(rater, way, places):
+    before = Rating(25, SETTLED_SIGMA, 100, way * DRIFT_LIMIT)
+    after = rate(rater, [before, *[settled()] * 3], places)[0]
+    assert (after.sigma, after.drift) == (REOPENED_SIGMA, 0)
+    assert way * (after.mu - before.mu) > REOPENED_SIGMA
+    assert after.value < before.value
 
 
 def test_luck_alone_leaves_a_settled_rating_settled(rater):
