@@ -1,24 +1,64 @@
-"""`leaderboard`: who is best."""
+"""Who is best: `leaderboard`, `seasons`, `versus`, `history` and `rate`."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Typer
+from typer import Argument, Option, Typer
 
 from arena.cli.options import Ca, GameName, Json, MaybeData, PoolName, Server, Token, pool_name
-from arena.cli.output import print_json, print_table
-from engine import InputError
+from arena.cli.output import print_json, print_table, say
+from engine.errors import counted, printable
 
 if TYPE_CHECKING:
     from arena.storage.leaderboard import Row
 
 app = Typer()
 
+_NUMBER_LIMIT = 1_000_000
+_NAME_LIMIT = 200
+
+BotName = Annotated[str, Argument(metavar="BOT", help="A bot's name in the pool.")]
+
+
+class System(StrEnum):
+    TRUESKILL = "trueskill"
+    OPENSKILL = "openskill"
+
 
 @app.command(epilog="Example: arena leaderboard --game GAME --server localhost:50051")
 def leaderboard(
+    game: GameName = None,
+    pool: PoolName = None,
+    season: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
+    ] = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List a pool's bots, best first, from a data folder or a running arena."""
+    from arena.cli.rating_sources import open_ratings
+
+    name = pool_name(game, pool)
+    with open_ratings(name, data, server, token, ca) as ratings:
+        rows, rebuilding = ratings.leaderboard(season)
+    if as_json:
+        print_json([asdict(row) for row in rows])
+    else:
+        print_leaderboard(f"{name}, season {season}" if season else name, rows)
+    if rebuilding:
+        say("A rebuild of these ratings has not finished, so they may change.")
+
+
+@app.command(epilog="Example: arena seasons --game GAME --data arena-data")
+def seasons(
     game: GameName = None,
     pool: PoolName = None,
     data: MaybeData = None,
@@ -27,54 +67,158 @@ def leaderboard(
     ca: Ca = None,
     as_json: Json = False,
 ) -> None:
-    """List a pool's bots, best first, from a data folder or a running arena."""
-    if data and server:
-        raise InputError("give --data or --server, not both")
+    """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
+    from arena.cli.rating_sources import open_ratings
+
     name = pool_name(game, pool)
-    rows = _from_folder(data, name) if data else _from_server(server, token, ca, name)
+    with open_ratings(name, data, server, token, ca) as ratings:
+        closed = ratings.seasons()
     if as_json:
-        print_json([asdict(row) for row in rows])
+        print_json([asdict(season) for season in closed])
+    elif closed:
+        rows = [(season.number, season.name, _when(season.closed_at)) for season in closed]
+        print_table(name, (">Season", "Name", "Closed (UTC)"), rows)
     else:
-        print_leaderboard(name, rows)
+        print("No season has been closed in this pool yet.")
 
 
-def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
-    if not rows:
-        print("No rated match has been played in this pool yet.")
+@app.command(epilog="Example: arena versus counter low --game GAME --server localhost:50051")
+def versus(
+    bot: BotName,
+    other: Annotated[str, Argument(metavar="OTHER", help="The bot to compare it with.")],
+    game: GameName = None,
+    pool: PoolName = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Show how likely one bot is to be stronger than another, and their record head to head."""
+    from arena.cli.rating_sources import open_ratings
+
+    with open_ratings(pool_name(game, pool), data, server, token, ca) as ratings:
+        found = ratings.head_to_head(bot, other)
+    if as_json:
+        print_json(asdict(found) | {"matches": found.matches})
+        return
+    bot, other = (printable(name, _NAME_LIMIT) for name in (found.bot, found.other))
+    print(f"The probability that {bot} is stronger than {other} is {_percent(found.stronger)}.")
+    if found.matches:
+        print(
+            f"In {counted(found.matches, 'match')} together, {bot} finished"
+            f" ahead in {found.ahead:,}, level in {found.level:,} and behind in {found.behind:,}."
+        )
+    else:
+        print("They have not met.")
+
+
+@app.command(epilog="Example: arena history counter --game GAME --data arena-data")
+def history(
+    bot: BotName,
+    game: GameName = None,
+    pool: PoolName = None,
+    version: Annotated[
+        int | None, Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="Only this version.")
+    ] = None,
+    points: Annotated[
+        int, Option(metavar="N", min=2, max=_NUMBER_LIMIT, help="The most lines for a version.")
+    ] = 20,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Show how a bot's rating has moved, version by version."""
+    from arena.cli.rating_sources import open_ratings
+
+    with open_ratings(pool_name(game, pool), data, server, token, ca) as ratings:
+        versions = ratings.history(bot, version, points)
+    if as_json:
+        print_json([asdict(own) for own in versions])
         return
     print_table(
-        title,
-        (">Rank", "Bot", ">Rating", ">μ", ">σ", ">Matches", ">90% range", ""),
+        bot,
+        (">Version", "When (UTC)", ">Rating", ">μ", ">σ", ">Matches"),
         [
-            (
-                *(row.rank, row.bot, f"{row.rating:.1f}", f"{row.mu:.1f}", f"{row.sigma:.2f}"),
-                f"{row.matches:,}",
-                "–".join(map(str, sorted({row.rank_low, row.rank_high}))),
-                "provisional" * row.provisional,
-            )
-            for row in rows
+            (own.version, _when(p.at), *_figures(p.rating, p.mu, p.sigma, p.matches))
+            for own in versions
+            for p in own.points
         ],
     )
 
 
-def _from_folder(folder: Path, pool: str) -> list["Row"]:
-    from arena.server.config import Config
-    from arena.storage.leaderboard import leaderboard, pool_names
-    from arena.storage.store import open_reader
-
-    with open_reader(folder) as db:
-        # A pool that the settings no longer have stays readable.
-        name = pool if pool in pool_names(db) else Config.of_folder(folder).pool(pool).name
-        return leaderboard(db, name)
-
-
-def _from_server(server: str | None, token: str | None, ca: Path | None, pool: str) -> list["Row"]:
-    from arena.cli.remote import connect, from_proto
+@app.command(epilog="Example: arena rate results.csv")
+def rate(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A CSV with the columns match, bot and place.")
+    ],
+    pool: Annotated[
+        str | None, Option("--pool", metavar="POOL", help="Only rows with this in the pool column.")
+    ] = None,
+    unrated: Annotated[
+        bool, Option("--unrated", help="Also count matches whose rated column says false.")
+    ] = False,
+    system: Annotated[System, Option(case_sensitive=False)] = System.TRUESKILL,
+    as_json: Json = False,
+) -> None:
+    """Rate results from anywhere, in the file's order. The winner's place is 1."""
+    from arena.competition.ranking import rank, rate_results
+    from arena.competition.ratings import Rater
+    from arena.files.results import SIZE_LIMIT, read_results
+    from arena.files.text import read_text, source_name
     from arena.storage.leaderboard import Row
-    from arena.v1.rankings_pb2 import GetLeaderboardRequest
-    from arena.v1.rankings_pb2_grpc import RankingServiceStub
 
-    with connect(server, token, ca) as client:
-        method = RankingServiceStub(client.channel).GetLeaderboard
-        rows = client.call(method, GetLeaderboardRequest(pool=pool)).rows
-    return [from_proto(Row, row) for row in rows]
+    rater, source = Rater(system.value), source_name(file)
+    results = read_results(read_text(file, SIZE_LIMIT), source, pool, unrated, note=say)
+    rows = [Row.of(ranked) for ranked in rank(rate_results(rater, results))]
+    if as_json:
+        print_json([asdict(row) for row in rows])
+    else:
+        print_leaderboard(f"{source}: {counted(len(results), 'match')}", rows)
+
+
+def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
+    if not rows:
+        print("No rated match has been played in this pool this season.")
+    if here := [row for row in rows if not row.away]:
+        trends = any(row.trend is not None for row in here)
+        print_table(
+            title,
+            (">Rank", "Bot", ">Rating", ">μ", ">σ", ">Matches", ">90% range")
+            + ((">Trend", "") if trends else ("",)),
+            [
+                (
+                    *(row.rank, row.bot, *_figures(row.rating, row.mu, row.sigma, row.matches)),
+                    "–".join(map(str, sorted({row.rank_low, row.rank_high}))),
+                    *["" if row.trend is None else f"{row.trend:+z.1f}"] * trends,
+                    "provisional" * row.provisional,
+                )
+                for row in here
+            ],
+        )
+    if away := [row for row in rows if row.away]:
+        print_table(
+            "Away" if here else f"{title}: away",
+            ("Bot", ">Rating", ">μ", ">σ", ">Matches", "Last online (UTC)"),
+            [
+                (r.bot, *_figures(r.rating, r.mu, r.sigma, r.matches), _when(r.seen_at or 0))
+                for r in away
+            ],
+        )
+
+
+def _figures(rating: float, mu: float, sigma: float, matches: int) -> tuple[str, ...]:
+    return f"{rating:z.1f}", f"{mu:z.1f}", f"{sigma:.2f}", f"{matches:,}"
+
+
+def _when(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+
+
+def _percent(probability: float) -> str:
+    """Never 0% or 100%, which no rating can show."""
+    if 0.01 <= probability <= 0.99:
+        return f"{probability:.0%}"
+    return "over 99%" if probability > 0.5 else "under 1%"

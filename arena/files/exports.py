@@ -1,25 +1,24 @@
 """Sheets that the arena writes."""
 
-import csv
 import io
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from arena.files import sheets
 from arena.referee.match_json import iso_time
 from arena.referee.results import MatchRecord
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
 _MATCH_COLUMNS = ("match", "bot", "place", "points", "forfeits", "version")
 _MORE_COLUMNS = ("game", "pool", "tournament", "status", "rated", "finished_at")
 
 
-def write_sheet(file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_sheet(
+    file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[sheets.Cell]]
+) -> None:
     """CSV in UTF-8, in which text stays text: a cell that could be a formula starts with `'`."""
     if isinstance(file, io.TextIOWrapper):
         file.reconfigure(encoding="utf-8")
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(headings)
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    sheets.write_sheet(file, headings, rows)
 
 
 def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
@@ -36,8 +35,3 @@ def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
         for entrant in match.entrants
     )
     write_sheet(file, (*_MATCH_COLUMNS, *_MORE_COLUMNS), rows)
-
-
-def _inert(cell: object) -> object:
-    is_risky = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_risky else cell

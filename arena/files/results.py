@@ -1,10 +1,13 @@
 """Results from anywhere, as a sheet with the columns match, bot and place."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 
 from arena.competition.names import name_key
 from arena.files.sheets import Row, read_sheet
-from engine.errors import InputError, quote
+from arena.referee.chair import STAND_IN
+from engine.errors import InputError, listed, quote
 
 SIZE_LIMIT = 50_000_000
 """Bytes; the `limit` to read a results file with."""
@@ -14,17 +17,29 @@ NAME_LIMIT = 200
 # Spreadsheets and people write first place as 1, 1.0, 1,00, 1., 1st, #1 or, when shared, =1 or T1.
 _PLACE = re.compile(r"['#=T+]?([0-9]{1,6})(?:[.,]0{0,2}|st|nd|rd|th|=)?", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_EXPORTED = ("pool", "status", "rated")
+_POOLS_SHOWN = 10
 
 
-def read_results(text: str, source: str) -> list[list[tuple[str, int]]]:
+def read_results(
+    text: str,
+    source: str,
+    pool: str | None = None,
+    unrated: bool = False,
+    note: Callable[[str], None] = lambda _: None,
+) -> list[list[tuple[str, int]]]:
     """Each match as its (bot, place) pairs. A lower place is better; equal places are level.
 
     Matches come in the order of their first rows, and a match's rows need not be adjacent.
     Names that differ only in case or spacing are one bot, spelled as it first appears.
+
+    The further columns of `arena export` are heeded: void matches are left out, and so are unrated
+    ones unless asked for, and those of other pools if one is named. `note` is told of this.
     """
     matches: dict[str, dict[str, Row]] = {}
     spellings: dict[str, str] = {}
-    for row in read_sheet(text, source, ("match", "bot", "place")):
+    sheet = read_sheet(text, source, ("match", "bot", "place"), _EXPORTED, may_be_empty=["place"])
+    for row in _counting(_of_pool(sheet, source, pool, note), source, unrated, note):
         bot = spellings.setdefault(name_key(row["bot"]), _bot(row, source))
         rows = matches.setdefault(row["match"], {})
         if bot in rows:
@@ -44,6 +59,45 @@ def read_results(text: str, source: str) -> list[list[tuple[str, int]]]:
     return [[(bot, _place(row, source)) for bot, row in rows.items()] for rows in matches.values()]
 
 
+def _of_pool(
+    rows: list[Row], source: str, pool: str | None, note: Callable[[str], None]
+) -> list[Row]:
+    pools = sorted({row["pool"] for row in rows} - {""})
+    shown = listed([quote(name) for name in pools[:_POOLS_SHOWN]]) if pools else ""
+    if pool is None:
+        if len(pools) > 1:
+            note(f"{len(pools):,} pools are rated together. For one alone, give --pool {shown}.")
+        return rows
+    wanted = {name for name in pools if name_key(name) == name_key(pool)}
+    if not wanted:
+        advice = f"choose {shown}" if pools else "it names no pools, so leave out --pool"
+        raise InputError(f"{source}: no row is of the pool {quote(pool)}; {advice}")
+    return [row for row in rows if row["pool"] in wanted]
+
+
+def _counting(
+    rows: list[Row], source: str, unrated: bool, note: Callable[[str], None]
+) -> list[Row]:
+    void = {row["match"] for row in rows if row["status"].casefold() == "void"}
+    friendly = {row["match"] for row in rows if row["rated"].casefold() == "false"} - void
+    # The stand-in may hold several seats of an unrated match, and leave a bot with no opponent.
+    kept = [
+        row
+        for row in rows
+        if row["match"] not in void
+        and (row["match"] not in friendly or (unrated and row["bot"] != STAND_IN.bot))
+    ]
+    seats = Counter(row["match"] for row in kept)
+    kept = [row for row in kept if row["match"] not in friendly or seats[row["match"]] > 1]
+    left_out = f"{len(void):,} void and {sum(seats[match] < 2 for match in friendly):,} unrated"
+    advice = "; --unrated counts the unrated" if friendly and not unrated else ""
+    if rows and not kept:
+        raise InputError(f"{source}: no match counts, with {left_out}{advice}")
+    if void or any(seats[match] < 2 for match in friendly):
+        note(f"Matches left out: {left_out}{advice}.")
+    return kept
+
+
 def _bot(row: Row, source: str) -> str:
     if len(row["bot"]) > NAME_LIMIT or _CONTROL.search(row["bot"]):
         raise InputError(
@@ -54,6 +108,8 @@ def _bot(row: Row, source: str) -> str:
 
 
 def _place(row: Row, source: str) -> int:
+    if not row["place"]:
+        raise InputError(f"{source}, line {row.line}: the place cell is empty; fill it in")
     found = _PLACE.fullmatch(row["place"])
     if found is None or int(found[1]) < 1:
         raise InputError(

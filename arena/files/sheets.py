@@ -47,12 +47,17 @@ class _Header:
 
 
 def read_sheet(
-    text: str, source: str, required: Sequence[str], optional: Sequence[str] = ()
+    text: str,
+    source: str,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    may_be_empty: Sequence[str] = (),
 ) -> list[Row]:
     """The rows under a header that names every `required` column, each with those cells filled.
 
     Other columns are left out, and so are title rows, blank rows, repeats of the header, and
-    notes or totals at the foot. `source` names the file in errors.
+    notes or totals at the foot. `source` names the file in errors. The caller checks the
+    cells of any required column that `may_be_empty`.
     """
     text = tidy(text)
     wanted = [*required, *optional]
@@ -74,7 +79,7 @@ def read_sheet(
             )
         row = Row(line, {name: _cell(cells, index) for name, index in columns.items()})
         for name in required:
-            if not row[name]:
+            if not row[name] and name not in may_be_empty:
                 raise InputError(f"{source}, line {line}: the {name} cell is empty; fill it in")
         rows.append(row)
     return rows

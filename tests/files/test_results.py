@@ -1,7 +1,10 @@
+import io
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.files.exports import write_sheet
 from arena.files.results import read_results
 from arena.files.text import decode
 from engine import InputError
@@ -42,3 +45,51 @@ def test_results_read_the_same_however_they_are_saved(matches, separator, end, e
     lines = [separator.join(row[i] for i in order) for row in [("Match", "Bot", "Place"), *rows]]
     text = decode(end.join(lines).encode(encoding))
     assert read_results(text, "r.csv") == [list(match.items()) for match in matches]
+
+
+EXPORT = """match,bot,place,pool,status,rated
+m1,ann,1,duels,finished,false
+m1,stand-in,2,duels,finished,false
+m1,stand-in,2,duels,finished,false
+m2,ann,,duels,void,false
+m2,bob,,duels,void,false
+m3,ann,2,duels,finished,true
+m3,bob,1,duels,finished,true
+m4,ann,1,duels,finished,FALSE
+m4,bob,3,duels,finished,FALSE
+m4,stand-in,2,duels,finished,FALSE
+m5,ann,1,other,finished,true
+m5,cy,2,other,finished,true
+"""
+
+
+def test_an_export_gives_its_rated_matches_and_says_what_was_left_out():
+    notes = []
+    matches = read_results(EXPORT, "r.csv", note=notes.append)
+    assert matches == [[("ann", 2), ("bob", 1)], [("ann", 1), ("cy", 2)]]
+    assert "2 pools are rated together" in notes[0]
+    assert "1 void and 2 unrated" in notes[1]
+
+
+def test_unrated_matches_of_one_pool_count_on_request_without_the_stand_in():
+    matches = read_results(EXPORT, "r.csv", pool="Duels", unrated=True)
+    assert matches == [[("ann", 2), ("bob", 1)], [("ann", 1), ("bob", 3)]]
+
+
+@pytest.mark.parametrize(
+    ("text", "pool", "message"),
+    [
+        (EXPORT, "dules", 'choose "duels" or "other"'),
+        (EXPORT.replace("true", "false"), None, "no match counts, with 1 void and 4 unrated"),
+        (EXPORT.replace("void,false", "finished,true"), None, "line 5: the place cell is empty"),
+    ],
+)
+def test_an_export_that_cannot_be_rated_says_why(text, pool, message):
+    with pytest.raises(InputError, match=message):
+        read_results(text, "r.csv", pool)
+
+
+def test_names_that_an_export_guards_come_back_as_they_were():
+    names, sheet = ["=1+1", "'=1+1", "-ann", "@bob", "'cy", "a;b"], io.StringIO()
+    write_sheet(sheet, ["match", "bot", "place"], [("m1", name, 1) for name in names])
+    assert read_results(sheet.getvalue(), "r.csv") == [[(name, 1) for name in names]]

@@ -5,6 +5,7 @@ from typing import TextIO
 
 from arena.cli.tournaments.printing import plain
 from arena.files.exports import write_sheet
+from arena.files.sheets import Cell
 from arena.v1 import tournaments_pb2 as pb
 
 _GRADEBOOK = (
@@ -25,7 +26,7 @@ def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     tables = [table for round in reply.bracket for table in round.tables]
     through = {key: table.through for table in tables for key in table.fixtures if table.through}
 
-    def rows() -> Iterator[tuple[object, ...]]:
+    def rows() -> Iterator[tuple[Cell, ...]]:
         for f in reply.fixtures:
             for seat in f.seats:
                 went_on = seat.bot in through[f.key] if f.key in through else None
@@ -35,7 +36,7 @@ def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     write_sheet(file, _FIXTURES, ([_cell(cell) for cell in row] for row in rows()))
 
 
-def _cell(value: object) -> object:
+def _cell(value: Cell) -> Cell:
     if isinstance(value, bool):
         return "true" if value else "false"
     return round(value, 4) if isinstance(value, float) else value
