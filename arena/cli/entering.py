@@ -6,7 +6,6 @@ from typer import Argument, Option, Typer
 
 from arena.cli.options import BOT_FORMS, Ca, GameName, Json, PoolName, Server, Token, pool_name
 from arena.cli.output import log_to_terminal, print_json, say
-from engine import InputError
 from engine.errors import quote
 
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ def register(
     as_json: Json = False,
 ) -> None:
     """Become an owner, and get the token that submits bots."""
+    from arena.cli.logins import Holder, remember
     from arena.cli.remote import server_address
     from arena.protocol.client import Client
     from arena.v1.accounts_pb2 import RegisterRequest
@@ -32,11 +32,15 @@ def register(
     with Client(server_address(server, ca)) as client:
         request = RegisterRequest(owner=owner, invite_code=invite)
         token = client.call(AccountServiceStub(client.channel).Register, request).token
+    saved = remember(client.address, Holder.OWNER, token, owner)
     if as_json:
         print_json({"token": token})
         return
     print(f"Registered {quote(owner)}. Keep this token, which is shown only once:\n\n  {token}\n")
-    print(f"Next:\n\n  arena submit NAME --game GAME --server {client.address} --token {token}")
+    if saved:
+        print("You are logged in. Next:\n\n  arena submit NAME --game GAME")
+    else:
+        print(f"Next:\n\n  arena submit NAME --game GAME --server {client.address} --token {token}")
 
 
 @app.command(epilog="Example: arena submit first --game GAME --server localhost:50051 --token T")
@@ -51,17 +55,22 @@ def submit(
     as_json: Json = False,
 ) -> None:
     """Enter a bot or its next version, and get the token that it plays with."""
-    from arena.cli.remote import connect
+    from arena.cli.logins import Holder, remember
+    from arena.cli.remote import connect_as_owner
     from arena.v1.accounts_pb2 import SubmitRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = SubmitRequest(pool=pool_name(game, pool), bot=name, description=description)
-    with connect(server, token, ca) as client:
+    with connect_as_owner(server, token, ca) as client:
         reply = client.call(AccountServiceStub(client.channel).Submit, request)
+    saved = remember(client.address, Holder.BOT, reply.token, name, reply.pool)
     if as_json:
         print_json({"token": reply.token, "version": reply.version})
         return
     print(f"Entered version {reply.version} of {quote(name)}. Start it with:\n")
+    if saved:
+        print(f"  arena run BOT.py{f' --server {client.address}' if server else ''}")
+        print("\nor, on another machine:\n")
     print(f"  arena run BOT.py --server {client.address} --token {reply.token}")
 
 
@@ -73,6 +82,16 @@ def run(
     matches_at_once: Annotated[
         int, Option(metavar="N", min=1, max=10_000, help="Matches to play side by side.")
     ] = 1,
+    name: Annotated[
+        str | None,
+        Option(
+            "--name",
+            metavar="NAME",
+            help="Which saved bot to be. Default: one named like BOT, or the last submitted.",
+        ),
+    ] = None,
+    game: GameName = None,
+    pool: PoolName = None,
     ca: Ca = None,
 ) -> None:
     """Play a bot in an arena until stopped.
@@ -80,13 +99,13 @@ def run(
     The first Ctrl-C finishes its open matches. The second quits, and forfeits them.
     """
     from arena.cli import interrupts
+    from arena.cli.logins import saved_bot
     from arena.cli.remote import chosen_token, server_address
     from arena.sdk.hosting import host_for
     from arena.sdk.sources import Source
 
     source, address = Source.parse(bot), server_address(server, ca)
-    if not (own_token := chosen_token(token)):
-        raise InputError("give the token from `arena submit` with --token, or set ARENA_TOKEN")
+    own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
 
     async def play() -> None:
         await _play_until_stopped(host_for(source, address, own_token, matches_at_once))

@@ -6,15 +6,18 @@ import sys
 import typer
 
 from arena.cli import (
+    admin,
     bench,
     demo,
     entering,
     new,
+    owning,
     playing,
     rankings,
     records,
     rerunning,
     serving,
+    signing_in,
     tournaments,
     workshop,
 )
@@ -38,6 +41,8 @@ for group in (
     workshop,
     rerunning,
     entering,
+    signing_in,
+    owning,
     rankings,
     records,
     serving,
@@ -45,6 +50,7 @@ for group in (
     bench,
 ):
     app.add_typer(group.app)
+app.add_typer(admin.app, name="admin")
 
 
 def main() -> None:

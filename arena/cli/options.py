@@ -23,9 +23,11 @@ Data = Annotated[Path, Option("--data", metavar="DIR", help="The arena's data fo
 MaybeData = Annotated[Path | None, Option("--data", metavar="DIR", help="An arena's data folder.")]
 Server = Annotated[
     str | None,
-    Option("--server", metavar="HOST:PORT", help="A running arena. Default: $ARENA_SERVER."),
+    Option("--server", metavar="HOST:PORT", help="Default: $ARENA_SERVER, or your login."),
 ]
-Token = Annotated[str | None, Option("--token", metavar="TOKEN", help="Default: $ARENA_TOKEN.")]
+Token = Annotated[
+    str | None, Option("--token", metavar="TOKEN", help="Default: $ARENA_TOKEN, or your login.")
+]
 Ca = Annotated[
     Path | None,
     Option(
@@ -36,6 +38,7 @@ MoveTime = Annotated[
     float | None, Option("--move-time", metavar="S", help="Seconds for each move.")
 ]
 Bank = Annotated[float | None, Option("--bank", metavar="S", help="Seconds for overruns.")]
+ActReason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for the log of acts.")]
 GameOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="KEY=VALUE", help="One of the game's options. May be repeated."),

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,11 @@ def print_json(value: object) -> None:
 def say(text: str) -> None:
     """News that is not the command's result."""
     print(text, file=sys.stderr, flush=True)
+
+
+def local_time(seconds: float) -> str:
+    """A moment as this machine's clock showed it."""
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,23 +1,43 @@
-"""Which arena a command talks to, and as whom."""
+"""Which arena a command talks to, and as whom: flags, then the environment, then what is saved."""
 
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
+from arena.cli import logins
+from arena.cli.logins import Holder
 from arena.protocol.channels import Address
-from arena.protocol.client import Client
+from arena.protocol.client import CALL_TIME, Client
+from arena.protocol.errors import Reason, Refusal
 from engine import InputError
 
 T = TypeVar("T")
 
+_LARGE_PAGE = 200
+
+
+class _SavedClient(Client):
+    """Its token was not typed, so a refusal has to say where it came from."""
+
+    def call(self, method: Callable[..., T], request: Any, timeout: float | None = CALL_TIME) -> T:
+        try:
+            return super().call(method, request, timeout)
+        except Refusal as refusal:
+            if refusal.reason is not Reason.BAD_TOKEN:
+                raise
+            advice = "It is the one that was saved; use `arena login` again, or `arena logout`"
+            raise Refusal(refusal.reason, f"{refusal}. {advice}") from None
+
 
 def server_address(server: str | None, ca: Path | None) -> Address:
-    """The flag, or else the environment."""
     if text := server or os.environ.get("ARENA_SERVER"):
-        return Address.parse(text, ca)
-    raise InputError("name the arena with --server HOST:PORT, or set ARENA_SERVER")
+        return logins.with_saved_trust(text, ca)
+    if latest := logins.latest():
+        return Address.parse(latest.server, ca or latest.ca)
+    raise InputError("name the arena with --server HOST:PORT, set ARENA_SERVER, or `arena login`")
 
 
 def chosen_token(token: str | None) -> str | None:
@@ -25,9 +45,66 @@ def chosen_token(token: str | None) -> str | None:
     return token or os.environ.get("ARENA_TOKEN")
 
 
-def connect(server: str | None, token: str | None, ca: Path | None) -> Client:
-    """A client for the arena and token that the options mean. Use it in a `with`."""
-    return Client(server_address(server, ca), chosen_token(token))
+def connect(
+    server: str | None, token: str | None, ca: Path | None, holder: Holder | None = None
+) -> Client:
+    """A client for the arena and token that the options mean. Use it in a `with`.
+
+    Of the tokens saved for that arena it takes the latest: a `holder`'s, or else any but a bot's.
+    """
+    address = server_address(server, ca)
+    if given := chosen_token(token):
+        return Client(address, given)
+    saved = logins.saved_for(address, *([holder] if holder else [Holder.OWNER, Holder.ADMIN]))
+    return _SavedClient(address, saved[-1].token) if saved else Client(address)
+
+
+def connect_as_owner(server: str | None, token: str | None, ca: Path | None) -> Client:
+    return connect(server, token, ca, Holder.OWNER)
+
+
+def connect_as_admin(
+    data: Path | None, server: str | None, token: str | None, ca: Path | None
+) -> Client:
+    """With `data`, to the arena that is running on that folder, with the token that is there."""
+    if data is None:
+        return connect(server, token, ca, Holder.ADMIN)
+    if server:
+        raise InputError("give --data or --server, not both")
+    from arena.server.admin_token import arena_in
+
+    address, kept = arena_in(data)
+    return Client(address, token or kept)
+
+
+def paged(client: Client, method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:
+    """The items in `field`, page after page, for as long as they are asked for."""
+    request.page_size = _LARGE_PAGE
+    while True:
+        reply = client.call(method, request)
+        yield from getattr(reply, field)
+        request.page_token = reply.next_page_token
+        if not request.page_token:
+            return
+
+
+def as_json_value(message: Message) -> dict[str, object]:
+    """Every field of a flat message. One that is unset is None, and a time is ISO 8601."""
+    from arena.referee.match_json import iso_time
+
+    values: dict[str, object] = {}
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if field.has_presence and not message.HasField(field.name):
+            value = None
+        elif field.is_repeated:
+            value = list(value)
+        elif field.enum_type:
+            value = field.enum_type.values_by_number[value].name.rpartition("_")[2].lower()
+        elif field.name in ("time", "created_at"):
+            value = iso_time(value)
+        values[field.name] = value
+    return values
 
 
 def from_proto(kind: type[T], message: Message) -> T:

@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from arena.cli.options import Data
 from arena.cli.output import log_to_terminal, say
+from engine import InputError
 from engine.errors import counted
 
 if TYPE_CHECKING:
@@ -22,14 +23,37 @@ Port = Annotated[
 HttpPort = Annotated[
     int | None, Option(metavar="PORT", min=0, max=65535, help="For the site. Default: 8080.")
 ]
+Insecure = Annotated[
+    bool,
+    Option("--insecure", help="Serve other machines without TLS, on a network that you trust."),
+]
+
+
+@app.command(epilog="Example: arena init --data arena-data")
+def init(data: Data = Path("arena-data")) -> None:
+    """Write DIR/arena.toml, with every setting explained. DIR is arena-data unless given."""
+    from arena.files.private import write_private
+    from arena.files.text import source_name
+    from arena.server.config import CONFIG_FILE
+    from arena.server.config_file import commented_config
+
+    path = data / CONFIG_FILE
+    if path.exists():
+        raise InputError(f"{source_name(path)}: it is there already; edit it, or delete it first")
+    write_private(path, commented_config())
+    print(f"Wrote {path}. Edit it if you wish, and then:\n\n  arena serve --data {data}")
 
 
 @app.command(epilog="Example: arena serve --data arena-data")
 def serve(
     data: Data,
+    config_file: Annotated[
+        Path | None, Option("--config", metavar="FILE", help="Default: DIR/arena.toml.")
+    ] = None,
     host: Host = None,
     port: Port = None,
     http_port: HttpPort = None,
+    insecure: Insecure = False,
     no_house_bots: Annotated[
         bool, Option("--no-house-bots", help="Do not start the sample bots.")
     ] = False,
@@ -41,7 +65,10 @@ def serve(
     from arena.cli import interrupts
     from arena.server.config import Config
 
-    config = with_flags(Config.of_folder(data), host=host, port=port, http_port=http_port)
+    config = Config.of_file(config_file) if config_file else Config.of_folder(data)
+    config = with_flags(
+        config, host=host, port=port, http_port=http_port, insecure=insecure or None
+    )
     log_to_terminal()
     interrupts.run(_serve(data, config, not no_house_bots))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeVar
+from urllib.parse import quote
 
 import grpc
 
@@ -9,6 +10,7 @@ from arena.protocol.channels import Address, bearer
 from arena.protocol.errors import Refusal
 
 CALL_TIME = 30.0
+SITE_KEY, VISITOR = "arena-site-key", "arena-visitor"
 
 R = TypeVar("R")
 
@@ -19,9 +21,15 @@ class Client:
     reply = client.call(AccountServiceStub(client.channel).Register, request)
     """
 
-    def __init__(self, address: Address, token: str | None = None) -> None:
+    def __init__(
+        self, address: Address, token: str | None = None, *, site_key: str = "", visitor: str = ""
+    ) -> None:
+        """With the arena's `site_key`, calls count against the IP address `visitor`."""
         self.address = address
         self._metadata = bearer(token)
+        if site_key and visitor:
+            # Behind a proxy the address comes from a header, and so may hold anything.
+            self._metadata += ((SITE_KEY, site_key), (VISITOR, quote(visitor[:64], safe=":")))
         self.channel = address.channel()
 
     def __enter__(self) -> Self:

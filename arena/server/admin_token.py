@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from arena.files.private import write_private
+from arena.files.text import read_text, source_name
+from arena.protocol.channels import Address
 from arena.storage import accounts
-from arena.storage.store import Store
+from arena.storage.store import Store, in_use
 from arena.storage.tokens import token_hash
+from engine import InputError
 
 FILE = "admin-token"
+ADDRESS_FILE = "address"
 
 
 async def ensure_admin_token(store: Store) -> Path:
@@ -17,3 +21,14 @@ async def ensure_admin_token(store: Store) -> Path:
     if not accounts.is_admin_token(store.reader, token_hash(kept)):
         write_private(path, await store.write(accounts.replace_admin_token) + "\n")
     return path
+
+
+def arena_in(folder: Path) -> tuple[Address, str]:
+    """The address and the admin token of the arena that is running on a data folder."""
+    # After a crash the address stays behind, and another program may have that port by now.
+    if not ((folder / ADDRESS_FILE).is_file() and in_use(folder)):
+        raise InputError(
+            f"{source_name(folder)}: no arena is running on this folder; start `arena serve` first"
+        )
+    address, token = (read_text(folder / name, 1_000).strip() for name in (ADDRESS_FILE, FILE))
+    return Address.parse(address), token

@@ -10,6 +10,7 @@ from arena.server.ladder import Ladder
 from arena.server.leaderboards import Leaderboards
 from arena.server.lobby import Lobby
 from arena.server.players import Player
+from arena.server.quotas import Quotas
 from arena.server.rebuilder import Rebuilder
 from arena.server.roll_call import RollCall
 from arena.server.scheduler import Scheduler
@@ -17,7 +18,7 @@ from arena.server.tasks import Tasks
 from arena.server.tournaments.contest import Venue
 from arena.server.tournaments.director import Director
 from arena.server.trials import Trials
-from arena.storage import accounts, rebuilds
+from arena.storage import accounts, acts, rebuilds
 from arena.storage.accounts import BotKind
 from arena.storage.store import Store
 from arena.storage.tokens import new_token
@@ -34,12 +35,14 @@ class Arena:
     def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
         self.config = config
         self.store = store
+        self.quotas = Quotas(config.limits)
         self.rater = Rater(config.ratings.system)
         self.tasks = Tasks()
         """Cancelled when the arena stops."""
         self.hall = Hall(store, self.rater, config.limits.matches)
         self.lobby = Lobby(store, self.hall)
         self.ladder = Ladder(config.all_pools, config.ladder.pace(), self.lobby, self.hall)
+        self.ladder.paused = acts.ladder_paused(store.reader)
         self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
         self.leaderboards = Leaderboards(store)
         self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
@@ -47,7 +50,7 @@ class Arena:
         self.trials = Trials(config, store, self.lobby, self.scheduler, self.tasks)
         self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
-        """The token of the site's process. It is never stored."""
+        """The site's token, which also lets it name a visitor's address. It is never stored."""
         venue = Venue(store, self.lobby, self.hall, self.scheduler, self.tasks, hosted_only)
         self.director = Director(config, self.rater, venue)
 

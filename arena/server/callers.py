@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Flag, auto
+from ipaddress import IPv6Address, IPv6Network, ip_address
 from urllib.parse import unquote
 
 from sqlite_utils import Database
@@ -47,6 +48,17 @@ class Caller:
     def name(self) -> str:
         """The bot's or the owner's; empty for anyone else."""
         return self.version.bot if self.version else self.owner.name if self.owner else ""
+
+    @property
+    def network(self) -> str:
+        """What counts as one address. With IPv6 that is a /64, all of which one machine may use."""
+        try:
+            address = ip_address(self.address)
+        except ValueError:
+            return self.address
+        if isinstance(address, IPv6Address):
+            return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+        return self.address
 
     def require(self, roles: Role) -> None:
         """Refuse a caller who has none of these roles."""

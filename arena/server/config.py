@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from arena.competition.matchmaking import Pace
 from arena.files.settings import SIZE_LIMIT, plain_key, read_settings
 from arena.files.text import read_text, source_name
+from arena.protocol.channels import MAX_REQUEST_BYTES
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.terms import Terms
 from arena.sdk.sources import sample_names
@@ -21,19 +22,46 @@ CONFIG_FILE = "arena.toml"
 
 PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
 _Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
+_Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 _Port = Annotated[int, Field(ge=0, le=65_535)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+    """A key's docstring is its comment in the file that `arena init` writes."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", str_strip_whitespace=True, use_attribute_docstrings=True
+    )
 
 
 class Listening(Section):
     host: str = Field(default="127.0.0.1", min_length=1, max_length=253)
+    """127.0.0.1 serves this machine only. 0.0.0.0 serves every network, and needs a certificate."""
     port: _Port = 50051
+    """For bots and the command line."""
     http_port: _Port = 8080
+    """For the site."""
+    certificate: Path | None = Field(default=None, examples=["arena.crt"])
+    """TLS for both ports: a PEM file with the whole chain. A path starts from this file."""
+    key: Path | None = Field(default=None, examples=["arena.key"])
+    """The certificate's private key: a PEM file with no password."""
+    insecure: bool = False
+    """Serve other machines with no certificate. Anyone on the network can then read the tokens."""
     drain: _Seconds = 30
-    """How long open matches may go on once the arena is told to stop."""
+    """Seconds that open matches may go on once the arena is told to stop."""
+
+    @model_validator(mode="after")
+    def _has_both(self) -> Self:
+        if (self.certificate is None) != (self.key is None):
+            raise InputError("TLS needs both a certificate and its key; give both, or neither")
+        return self
+
+    def seen_from(self, folder: Path) -> Self:
+        """With its paths made absolute."""
+        paths = {name: value for name, value in self if isinstance(value, Path)}
+        return self.model_copy(
+            update={name: (folder / path.expanduser()).absolute() for name, path in paths.items()}
+        )
 
 
 class Registration(StrEnum):
@@ -44,22 +72,68 @@ class Registration(StrEnum):
 
 class Access(Section):
     registration: Registration = Registration.OPEN
+    """Who may register: "open" is anyone, "invite" is holders of a code, and "roster" is only
+    those whom `arena admin roster` has imported."""
     invite_codes: tuple[Annotated[str, Field(min_length=6, max_length=100)], ...] = ()
+    """Such as ["maple-otter-lantern"]. Each admits any number of people, in any letter case."""
     sign_in_required: bool = False
+    """Whether it takes a token to see rankings and matches."""
+
+    @model_validator(mode="after")
+    def _has_codes(self) -> Self:
+        if self.registration is Registration.INVITE and not self.invite_codes:
+            raise InputError('registration is "invite", so add invite_codes = ["YOUR-CODE"]')
+        return self
 
 
 class Limits(Section):
-    matches: int = Field(default=2_000, ge=1)
-    """At once, in the whole arena."""
-    matches_a_bot: int = Field(default=256, ge=1)
-    messages_a_second: int = Field(default=100, ge=1)
-    """From one bot, besides its answers."""
+    owners: _Count = 10_000
+    """Owners in the whole arena."""
+    registrations_an_address: _Count = 200
+    """Registrations a day from one address. Those with an invite code do not count."""
+    wrong_codes_an_hour: _Count = 300
+    """Wrong invite codes from one address."""
+    bots_an_owner: _Count = 20
+    """In all pools together. Retired bots do not count."""
+    submissions_a_day: _Count = 100
+    """New bots and versions from one owner."""
+    challenges_an_hour: _Count = 60
+    """Unrated matches that one owner asks for."""
+    challenges_at_once: _Count = 2
+    """Of those, how many may be waiting or under way."""
+    matches: _Count = 2_000
+    """Matches at once in the whole arena."""
+    matches_a_bot: _Count = 256
+    """Matches at once for one bot."""
+    messages_a_second: _Count = 100
+    """Messages from one bot, besides its answers."""
+    connects_a_minute: _Count = 60
+    """Times that one bot may dial in."""
+    calls_a_second: _Count = 20
+    """Calls with one owner's or bot's token."""
+    calls_at_once: _Count = 50
+    """Open calls and streams with one owner's or bot's token."""
+    visitor_calls_a_second: _Count = 100
+    """Calls of one kind from one address, without a token."""
+    visitor_calls_at_once: _Count = 500
+    """Open calls and streams of one kind from one address, without a token."""
+    connections: _Count = 10_000
+    """Connections to the port for bots."""
+    streams_a_connection: _Count = 1_000
+    """Open calls and streams on one connection."""
+    silent_seconds: float = Field(default=10, ge=0.1, le=3_600)
+    """How long a connection may go without a call, and a call without its request."""
+    message_bytes: int = Field(default=MAX_REQUEST_BYTES, ge=MAX_REQUEST_BYTES, le=64 << 20)
+    """The size of one message to the arena. It cannot be less, since bots count on this much."""
 
 
 class LadderSettings(Section):
     settled_every: _Seconds = Pace().settled_every
+    """Seconds between a settled bot's matches. With 0, everyone plays flat out."""
     provisional_every: _Seconds = Pace().provisional_every
+    """Seconds between the matches of a bot whose rating is still provisional."""
     house_alone: bool = False
+    """Whether house bots play when no other bot is at the table."""
 
     def pace(self) -> Pace:
         return Pace(**dict(self))
@@ -67,7 +141,9 @@ class LadderSettings(Section):
 
 class House(Section):
     bots: tuple[str, ...] = ("random", "high", "low", "counter")
+    """The sample bots that the arena runs in every pool."""
     matches_at_once: int = Field(default=16, ge=1, le=256)
+    """For each of them, in each pool."""
 
     @field_validator("bots")
     @classmethod
@@ -80,6 +156,7 @@ class House(Section):
 
 class Ratings(Section):
     system: Literal["trueskill", "openskill"] = "trueskill"
+    """Either "trueskill" or "openskill", which needs `pip install card-arena[openskill]`."""
     away_after_days: float = Field(default=7, gt=0, le=36_500)
     """A bot that has not been online for this long is listed apart."""
 
@@ -112,6 +189,7 @@ class Pool:
 
 class Config(Section):
     name: str = Field(default="Card Arena", min_length=1, max_length=100)
+    """Shown on the site."""
     server: Listening = Listening()
     access: Access = Access()
     limits: Limits = Limits()
@@ -124,9 +202,12 @@ class Config(Section):
     def of_folder(cls, folder: Path) -> "Config":
         """A data folder's `arena.toml`, or the defaults if it has none."""
         path = folder / CONFIG_FILE
-        if not path.exists():
-            return cls()
-        return read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls)
+        return cls.of_file(path) if path.exists() else cls()
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Config":
+        config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls)
+        return config.model_copy(update={"server": config.server.seen_from(path.parent)})
 
     @cached_property
     def all_pools(self) -> dict[str, Pool]:

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Outbox, Stream, abandon, until_one_ends
-from arena.server.buckets import Bucket
+from arena.server.buckets import BURST_SECONDS, Bucket
 from arena.server.config import Limits
 from arena.server.hall import Hall
 from arena.server.lobby import Lobby
@@ -25,7 +25,6 @@ PING_EVERY = 20.0
 QUEUE_LIMIT = 1_000
 QUEUE_LIMIT_A_MATCH = 50
 """Messages that may wait for a bot to read them: the first, and this many for each open match."""
-BURST_SECONDS = 10
 _BYTES_A_MESSAGE = 1024
 _LAST_WORDS = 2.0
 

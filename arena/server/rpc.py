@@ -1,4 +1,4 @@
-"""The one door for every call: who is calling, whether they may, and what a refusal looks like.
+"""The one door for every call: who is calling, whether they may, how often, and how it is refused.
 
 A service is a class with a method for each RPC, in snake case and marked with `@rpc(roles)`:
 
@@ -12,7 +12,7 @@ All are served as streams of bytes, so that the token is checked before anything
 import asyncio
 import re
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing
 from functools import partial
 from hmac import compare_digest
 from typing import Any, ClassVar, TypeAlias, TypeVar
@@ -22,7 +22,9 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
+from arena.protocol.client import SITE_KEY, VISITOR
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.streams import Stream
 from arena.server.arena import Arena
 from arena.server.callers import Caller, Role, identify, peer_address
 from arena.server.tasks import log
@@ -30,8 +32,8 @@ from arena.storage.accounts import NameTaken
 from arena.storage.store import DiskError
 from engine import InputError
 
-REQUEST_TIME = 10.0
-"""Seconds that a caller has to send its request."""
+_PAUSE = 0.1
+"""Seconds before a caller is turned away at the door, so that one in a loop costs little."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -55,26 +57,26 @@ class Service:
 
     def handler(self) -> grpc.GenericRpcHandler:
         handlers: dict[str, Any] = {
-            method.name: grpc.stream_stream_rpc_method_handler(partial(self._serve, method))
+            method.name: grpc.stream_stream_rpc_method_handler(
+                partial(self._serve, method, getattr(self, method_name(method)))
+            )
             for method in self.descriptor.methods
-            if hasattr(self, method_name(method))
         }
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
 
-    async def _serve(self, method: MethodDescriptor, _: object, context: _Context) -> None:
+    async def _serve(
+        self, method: MethodDescriptor, answer: Any, _: object, context: _Context
+    ) -> None:
         try:
-            answer = getattr(self, method_name(method))
-            caller = self._identify(context)
-            caller.require(answer.roles)
-            if method.client_streaming:
-                await answer(context, caller)
-            elif method.server_streaming:
-                async with aclosing(answer(await _request(method, context), caller)) as replies:
-                    async for reply in replies:
-                        await context.write(reply.SerializeToString())
-            else:
-                reply = await answer(await _request(method, context), caller)
-                await context.write(reply.SerializeToString())
+            with ExitStack() as counted:
+                try:
+                    caller = self._identify(context)
+                    caller.require(answer.roles)
+                    counted.enter_context(self.arena.quotas.calling(caller, method.full_name))
+                except Refusal:
+                    await asyncio.sleep(_PAUSE)
+                    raise
+                await self._answer(method, answer, caller, context)
         except (grpc.RpcError, grpc.aio.BaseError):
             return  # the caller has gone
         except Exception as error:
@@ -83,30 +85,51 @@ class Service:
             context.set_details(str(refusal))
             context.set_trailing_metadata(refusal.metadata)
 
+    async def _answer(
+        self, method: MethodDescriptor, answer: Any, caller: Caller, stream: Stream
+    ) -> None:
+        if method.client_streaming:
+            await answer(stream, caller)
+        elif (request := await next_request(method, stream, self.arena)) is None:
+            raise Refusal(Reason.BAD_REQUEST, f"no {method.input_type.name} was sent")
+        elif method.server_streaming:
+            async with aclosing(answer(request, caller)) as replies:
+                async for reply in replies:
+                    await stream.write(reply.SerializeToString())
+        else:
+            await stream.write((await answer(request, caller)).SerializeToString())
+
     def _identify(self, context: _Context) -> Caller:
-        metadata = dict(iter(context.invocation_metadata() or ()))
-        token = re.sub(r"(?i)^bearer\s+", "", str(metadata.get("authorization", "")).strip())
-        if compare_digest(token.encode(errors="replace"), self.arena.site_key.encode()):
-            return Caller(Role.SITE, peer_address(context.peer()))
+        metadata = {key: str(value) for key, value in iter(context.invocation_metadata() or ())}
+        token = re.sub(r"(?i)^bearer\s+", "", metadata.get("authorization", "").strip())
+        address = metadata.get(VISITOR) or peer_address(context.peer())
+        if VISITOR in metadata and not self._is_site_key(metadata.get(SITE_KEY, "")):
+            raise Refusal(Reason.NOT_ALLOWED, "only the arena's site may call for a visitor")
+        if self._is_site_key(token):
+            return Caller(Role.SITE, address)
         closed = self.arena.config.access.sign_in_required
-        return identify(self.arena.store.reader, token, peer_address(context.peer()), closed)
+        return identify(self.arena.store.reader, token, address, closed)
+
+    def _is_site_key(self, key: str) -> bool:
+        return compare_digest(key.encode(errors="replace"), self.arena.site_key.encode())
 
 
 def method_name(method: MethodDescriptor) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
 
 
-async def _request(method: MethodDescriptor, context: _Context) -> object:
+async def next_request(method: MethodDescriptor, stream: Stream, arena: Arena) -> object | None:
+    """What the caller sends next, or None if it has finished. It may not take long over it."""
+    seconds = arena.config.limits.silent_seconds
     try:
-        async with asyncio.timeout(REQUEST_TIME):
-            data = await context.read()
-        if isinstance(data, bytes):
-            return GetMessageClass(method.input_type).FromString(data)
+        async with asyncio.timeout(seconds):
+            data = await stream.read()
+        kind = GetMessageClass(method.input_type)
+        return kind.FromString(data) if isinstance(data, bytes) else None
     except TimeoutError:
-        raise Refusal(Reason.LIMIT_REACHED, f"no request came within {REQUEST_TIME:g} s") from None
+        raise Refusal(Reason.LIMIT_REACHED, f"no request came within {seconds:g} s") from None
     except DecodeError:
-        pass
-    raise Refusal(Reason.BAD_REQUEST, f"the request is not a {method.input_type.name}")
+        raise Refusal(Reason.BAD_REQUEST, f"that is not a {method.input_type.name}") from None
 
 
 def _as_refusal(error: Exception, method: MethodDescriptor) -> Refusal:

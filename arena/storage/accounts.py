@@ -76,6 +76,7 @@ def create_tables(db: Database) -> None:
     ):
         db.table(table).create_index(columns, unique=True)
     db.table("bots").create_index(["owner_id"])
+    db.table("bots").create_index(["key"])
 
 
 class NameTaken(InputError):

@@ -8,6 +8,7 @@ from sqlite_utils import Database, Migrations
 from engine import InputError
 
 REASON_LIMIT = 500
+_LADDER = "the ladder"
 
 migrations = Migrations("acts")
 
@@ -40,3 +41,13 @@ def newest_first(db: Database, limit: int, before: int | None = None) -> list[Ac
     """A page of the log. `before` is the id of the previous page's last act."""
     sql = "select id, at, act, subject, reason from acts where id < ? order by id desc limit ?"
     return [Act(*row) for row in db.execute(sql, [before or 2**63 - 1, limit])]
+
+
+def set_ladder_paused(db: Database, paused: bool, reason: str) -> None:
+    record(db, "pause" if paused else "resume", _LADDER, reason)
+
+
+def ladder_paused(db: Database) -> bool:
+    """The log is also how a pause outlasts a restart."""
+    sql = "select act from acts where subject = ? and act in ('pause', 'resume') order by id desc"
+    return bool(db.execute(f"{sql} limit 1", [_LADDER]).fetchone() == ("pause",))

@@ -5,7 +5,17 @@ A released migration never changes. To change a table, add a migration to its mo
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage import accounts, acts, matches, meetings, presence, ratings, seasons, tournaments
+from arena.storage import (
+    accounts,
+    acts,
+    matches,
+    meetings,
+    presence,
+    ratings,
+    roster,
+    seasons,
+    tournaments,
+)
 from engine import InputError
 
 MIGRATIONS: tuple[Migrations, ...] = (
@@ -15,6 +25,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     meetings.migrations,
     presence.migrations,
     ratings.migrations,
+    roster.migrations,
     tournaments.migrations,
     seasons.migrations,
 )

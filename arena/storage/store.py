@@ -86,6 +86,16 @@ class Store:
         self._opened.close()
 
 
+def in_use(folder: Path) -> bool:
+    """Whether an arena has the folder open."""
+    with _explained(folder):
+        try:
+            with FileLock(folder / _LOCK, timeout=0):
+                return False
+        except Timeout:
+            return True
+
+
 def open_reader(folder: Path) -> Database:
     """A read-only connection, whether or not an arena is running. Use it in a `with`."""
     if not (folder / DATABASE).is_file():

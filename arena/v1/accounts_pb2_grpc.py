@@ -95,7 +95,7 @@ class AccountServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Register(self, request, context):
-        """Makes an owner. Needs no token.
+        """Makes an owner. Needs no token; with the admin's, it works whoever else may register.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -130,7 +130,7 @@ class AccountServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListIncidents(self, request, context):
-        """Lists what went wrong for a bot, newest first.
+        """Lists what went wrong for a bot, newest first. An admin's token may ask about any bot.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

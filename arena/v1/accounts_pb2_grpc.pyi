@@ -40,7 +40,7 @@ class AccountServiceStub:
     GetArena: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.GetArenaRequest, _accounts_pb2.GetArenaResponse]
     """Describes the arena and the caller. Needs no token."""
     Register: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RegisterRequest, _accounts_pb2.RegisterResponse]
-    """Makes an owner. Needs no token."""
+    """Makes an owner. Needs no token; with the admin's, it works whoever else may register."""
     Submit: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.SubmitRequest, _accounts_pb2.SubmitResponse]
     """Enters a bot, or the next version of one. This and the calls below need an owner's token."""
     ListBots: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListBotsRequest, _accounts_pb2.ListBotsResponse]
@@ -50,7 +50,7 @@ class AccountServiceStub:
     RotateToken: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RotateTokenRequest, _accounts_pb2.RotateTokenResponse]
     """Replaces the caller's token, or a bot's. The old one stops working at once."""
     ListIncidents: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListIncidentsRequest, _accounts_pb2.ListIncidentsResponse]
-    """Lists what went wrong for a bot, newest first."""
+    """Lists what went wrong for a bot, newest first. An admin's token may ask about any bot."""
     Challenge: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ChallengeRequest, _accounts_pb2.ChallengeResponse]
     """Plays one unrated match against chosen bots, and returns when it is over."""
 
@@ -66,7 +66,7 @@ class AccountServiceAsyncStub(AccountServiceStub):
     GetArena: _aio.UnaryUnaryMultiCallable[_accounts_pb2.GetArenaRequest, _accounts_pb2.GetArenaResponse]  # type: ignore[assignment]
     """Describes the arena and the caller. Needs no token."""
     Register: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RegisterRequest, _accounts_pb2.RegisterResponse]  # type: ignore[assignment]
-    """Makes an owner. Needs no token."""
+    """Makes an owner. Needs no token; with the admin's, it works whoever else may register."""
     Submit: _aio.UnaryUnaryMultiCallable[_accounts_pb2.SubmitRequest, _accounts_pb2.SubmitResponse]  # type: ignore[assignment]
     """Enters a bot, or the next version of one. This and the calls below need an owner's token."""
     ListBots: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListBotsRequest, _accounts_pb2.ListBotsResponse]  # type: ignore[assignment]
@@ -76,7 +76,7 @@ class AccountServiceAsyncStub(AccountServiceStub):
     RotateToken: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RotateTokenRequest, _accounts_pb2.RotateTokenResponse]  # type: ignore[assignment]
     """Replaces the caller's token, or a bot's. The old one stops working at once."""
     ListIncidents: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListIncidentsRequest, _accounts_pb2.ListIncidentsResponse]  # type: ignore[assignment]
-    """Lists what went wrong for a bot, newest first."""
+    """Lists what went wrong for a bot, newest first. An admin's token may ask about any bot."""
     Challenge: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ChallengeRequest, _accounts_pb2.ChallengeResponse]  # type: ignore[assignment]
     """Plays one unrated match against chosen bots, and returns when it is over."""
 
@@ -101,7 +101,7 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _accounts_pb2.RegisterRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_accounts_pb2.RegisterResponse, _abc.Awaitable[_accounts_pb2.RegisterResponse]]:
-        """Makes an owner. Needs no token."""
+        """Makes an owner. Needs no token; with the admin's, it works whoever else may register."""
 
     @_abc_1.abstractmethod
     def Submit(
@@ -141,7 +141,7 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _accounts_pb2.ListIncidentsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_accounts_pb2.ListIncidentsResponse, _abc.Awaitable[_accounts_pb2.ListIncidentsResponse]]:
-        """Lists what went wrong for a bot, newest first."""
+        """Lists what went wrong for a bot, newest first. An admin's token may ask about any bot."""
 
     @_abc_1.abstractmethod
     def Challenge(

@@ -1,21 +1,28 @@
-"""Where owners register and enter their bots."""
+"""Where owners register, and enter and look after their bots."""
 
 from hmac import compare_digest
+from time import monotonic
+
+from sqlite_utils import Database
 
 from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.sdk.sources import sample_names
 from arena.server.callers import Caller, Role
+from arena.server.challenges import play_challenge
 from arena.server.config import Registration
+from arena.server.paging import Page
 from arena.server.rpc import Service, rpc
-from arena.storage import accounts
+from arena.storage import accounts, acts, owners
+from arena.storage.accounts import BotState, Version
 from arena.v1 import accounts_pb2 as pb
-from engine.errors import quote
+from engine.errors import listed, quote
 
 DESCRIPTION_LIMIT = 500
 
 _ROLES = {Role.OWNER: pb.ROLE_OWNER, Role.BOT: pb.ROLE_BOT, Role.ADMIN: pb.ROLE_ADMIN}
+_STATES = {pb.BotState.Value(f"BOT_STATE_{state.name}"): state for state in BotState}
 
 
 class AccountService(Service):
@@ -37,14 +44,30 @@ class AccountService(Service):
 
     @rpc(Role.ANYONE)
     async def register(self, request: pb.RegisterRequest, caller: Caller) -> pb.RegisterResponse:
-        self._check_may_register(request.invite_code.strip())
+        quotas = self.arena.quotas
+        vouched_for = caller.role is Role.ADMIN or self._is_invited(request.invite_code, caller)
         name = check_name(request.owner, "owner name")
-        return pb.RegisterResponse(token=await self.arena.store.write(accounts.add_owner, name))
+
+        def add(db: Database) -> str:
+            token = accounts.add_owner(db, name)
+            quotas.check_owners(db)
+            if caller.role is Role.ADMIN:
+                acts.record(db, "register", name)
+            return token
+
+        if vouched_for:
+            return pb.RegisterResponse(token=await self.arena.store.write(add))
+        quotas.registrations.take(caller.network, monotonic())
+        try:
+            return pb.RegisterResponse(token=await self.arena.store.write(add))
+        except Exception:
+            quotas.registrations.give_back(caller.network)
+            raise
 
     @rpc(Role.OWNER)
     async def submit(self, request: pb.SubmitRequest, caller: Caller) -> pb.SubmitResponse:
         assert caller.owner
-        arena = self.arena
+        arena, owner_id = self.arena, caller.owner.id
         pool, name = arena.config.pool(request.pool), check_name(request.bot, "bot name")
         if name_key(name) in {*sample_names(), "stand-in"}:
             raise Refusal(
@@ -52,26 +75,159 @@ class AccountService(Service):
             )
         if request.endpoint:
             raise Refusal(Reason.ENDPOINT_REFUSED, "this arena calls no bots; dial in instead")
-        description = _description(request.description) if request.HasField("description") else None
-        version, token = await arena.store.write(
-            accounts.submit, arena.rater, caller.owner.id, pool.name, name, None, description
-        )
-        arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
-        return pb.SubmitResponse(token=token, version=version.number)
+        description = _description(request)
 
-    def _check_may_register(self, code: str) -> None:
-        access = self.arena.config.access
+        def add(db: Database) -> tuple[Version, str]:
+            arena.quotas.check_submissions(db, owner_id)
+            added = accounts.submit(db, arena.rater, owner_id, pool.name, name, None, description)
+            arena.quotas.check_bots(db, owner_id)
+            return added
+
+        version, token = await arena.store.write(add)
+        arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
+        return pb.SubmitResponse(token=token, version=version.number, pool=pool.name)
+
+    @rpc(Role.OWNER)
+    async def list_bots(self, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
+        assert caller.owner
+        bots = owners.bots_of(self.arena.store.reader, caller.owner.id)
+        return pb.ListBotsResponse(bots=await self._shown(bots))
+
+    @rpc(Role.OWNER | Role.ADMIN)
+    async def update_bot(
+        self, request: pb.UpdateBotRequest, caller: Caller
+    ) -> pb.UpdateBotResponse:
+        arena, bot = self.arena, self._bot(caller, request.pool, request.bot)
+        state, description = _STATES.get(request.state), _description(request)
+        if request.state and not state:
+            raise Refusal(Reason.BAD_REQUEST, f"{request.state} is not a BotState")
+
+        def update(db: Database) -> Version:
+            was_retired = accounts.get_version(db, bot.id).state is BotState.RETIRED
+            owners.update_bot(db, bot.bot_id, state, description)
+            if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
+                arena.quotas.check_bots(db, bot.owner.id)
+            if caller.role is Role.ADMIN:
+                changes = [state, description is not None and "new description"]
+                what = ", ".join(str(change) for change in changes if change)
+                acts.record(db, "update-bot", f"{bot.bot} in {bot.pool}", what)
+            return accounts.get_version(db, bot.id)
+
+        updated = await arena.store.write(update)
+        arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
+        return pb.UpdateBotResponse(bot=(await self._shown([updated]))[0])
+
+    @rpc(Role.OWNER)
+    async def rotate_token(
+        self, request: pb.RotateTokenRequest, caller: Caller
+    ) -> pb.RotateTokenResponse:
+        assert caller.owner
+        store = self.arena.store
+        if not request.bot:
+            token = await store.write(owners.replace_token, caller.owner.id)
+            return pb.RotateTokenResponse(token=token)
+        bot = self._bot(caller, request.pool, request.bot)
+        token = await store.write(accounts.replace_version_token, bot.id)
+        self.arena.lobby.refresh(lambda other: other.id == bot.id)
+        return pb.RotateTokenResponse(token=token, pool=bot.pool)
+
+    @rpc(Role.OWNER | Role.ADMIN)
+    async def list_incidents(
+        self, request: pb.ListIncidentsRequest, caller: Caller
+    ) -> pb.ListIncidentsResponse:
+        bot = self._bot(caller, request.pool, request.bot)
+        page = Page.of(request.page_size, request.page_token)
+        found, more = page.cut(
+            await self.arena.store.read(owners.incidents, bot.bot_id, page.to_read, page.key)
+        )
+        return pb.ListIncidentsResponse(incidents=map(_incident, found), next_page_token=more)
+
+    @rpc(Role.OWNER)
+    async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
+        own = self._bot(caller, request.pool, request.bot)
+        record = await play_challenge(self.arena, own, request.opponents)
+        scores = [
+            pb.Score(bot=e.bot, points=e.points, place=e.place or 0, forfeits=e.forfeits)
+            for e in record.entrants
+        ]
+        return pb.ChallengeResponse(match_id=record.id, scores=scores)
+
+    def _is_invited(self, code: str, caller: Caller) -> bool:
+        """Refuses a caller who may not register at all."""
+        access, wrong_codes = self.arena.config.access, self.arena.quotas.wrong_codes
         if access.registration is Registration.ROSTER:
             why = "this arena takes only its roster; ask the organiser for your token"
-            raise Refusal(Reason.REGISTRATION_CLOSED, why)
-        invited = any(compare_digest(code.encode(), c.encode()) for c in access.invite_codes)
-        if access.registration is Registration.INVITE and not invited:
-            why = "that invite code is wrong" if code else "this arena needs an invite code"
-            raise Refusal(Reason.REGISTRATION_CLOSED, f"{why}; ask the organiser for one")
+        elif (given := name_key(code).encode()) and access.invite_codes:
+            # Taken first, so that a guess past the limit learns nothing.
+            wrong_codes.take(caller.network, monotonic())
+            if any(compare_digest(given, name_key(c).encode()) for c in access.invite_codes):
+                wrong_codes.give_back(caller.network)
+                return True
+            why = "that invite code is wrong; ask the organiser for one"
+        elif access.registration is Registration.INVITE:
+            why = "this arena needs an invite code; ask the organiser for one"
+        else:
+            return False
+        raise Refusal(Reason.REGISTRATION_CLOSED, why)
+
+    def _bot(self, caller: Caller, pool: str, name: str) -> Version:
+        """The newest version of one of the caller's bots. An organiser may name anyone's."""
+        found = owners.bots_named(self.arena.store.reader, name)
+        if caller.owner:
+            found = [bot for bot in found if bot.owner.id == caller.owner.id]
+        if pool:
+            # A pool that the settings no longer have can still be named exactly.
+            if not any(bot.pool == pool for bot in found):
+                pool = self.arena.config.pool(pool).name
+            found = [bot for bot in found if bot.pool == pool]
+        if not found:
+            who, where = "you have" if caller.owner else "there is", pool and f" in {pool}"
+            raise Refusal(Reason.NOT_FOUND, f"{who} no bot named {quote(name)}{where}")
+        if len(found) > 1:
+            pools = listed([bot.pool for bot in found])
+            raise Refusal(
+                Reason.BAD_REQUEST, f"{quote(name)} is in several pools; name one: {pools}"
+            )
+        return found[0]
+
+    async def _shown(self, bots: list[Version]) -> list[pb.OwnBot]:
+        times = await self.arena.store.read(lambda db: [owners.move_times(db, b) for b in bots])
+        return [self._own_bot(bot, used) for bot, used in zip(bots, times, strict=True)]
+
+    def _own_bot(self, bot: Version, times: owners.MoveTimes | None) -> pb.OwnBot:
+        player = self.arena.lobby.player(bot.id)
+        return pb.OwnBot(
+            pool=bot.pool,
+            name=bot.bot,
+            description=bot.description,
+            state=pb.BotState.Value(f"BOT_STATE_{bot.state.name}"),
+            version=bot.number,
+            endpoint=bot.endpoint or "",
+            passed_trial=bot.passed_trial,
+            online=player.line is not None,
+            notice=player.notice,
+            open_matches=len(player.seats),
+            round_trip_ms=1000 * player.line.round_trip if player.line else None,
+            mean_move_ms=times.mean_ms if times else None,
+            slowest_move_ms=times.slowest_ms if times else None,
+        )
 
 
-def _description(text: str) -> str:
-    if len(text) > DESCRIPTION_LIMIT:
+def _description(request: pb.SubmitRequest | pb.UpdateBotRequest) -> str | None:
+    if not request.HasField("description"):
+        return None
+    if len(request.description) > DESCRIPTION_LIMIT:
         why = f"the description is too long; the limit is {DESCRIPTION_LIMIT} characters"
         raise Refusal(Reason.BAD_REQUEST, why)
-    return " ".join(text.split())
+    return " ".join(request.description.split())
+
+
+def _incident(found: owners.BotIncident) -> pb.Incident:
+    return pb.Incident(
+        match_id=found.match_id,
+        time=found.time,
+        version=found.version,
+        deal=found.deal,
+        kind=found.kind,
+        detail=found.detail,
+    )

@@ -1,5 +1,7 @@
 """Where a bot dials in."""
 
+from time import monotonic
+
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Stream
 from arena.server.callers import Caller, Role
@@ -17,5 +19,6 @@ class PlayService(Service):
         arena = self.arena
         if caller.version.pool not in arena.config.all_pools:
             raise Refusal(Reason.NOT_FOUND, f"the pool {caller.version.pool} has been closed")
+        arena.quotas.connects.take(caller.version.bot_id, monotonic())
         player = arena.lobby.player(caller.version.id)
         await Connection(player, arena.lobby, arena.hall, arena.config.limits).converse(stream)

@@ -1,0 +1,35 @@
+"""Someone on an organiser's roster."""
+
+from dataclasses import dataclass
+
+from arena.competition.names import check_name
+from engine import InputError
+from engine.errors import quote
+
+DETAIL_LIMIT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Everyone may see `owner`, and only organisers the rest. What is not known is empty."""
+
+    owner: str = ""
+    name: str = ""
+    email: str = ""
+
+    @classmethod
+    def checked(cls, owner: str, name: str, email: str) -> "Person":
+        """A person as they are stored, or `InputError`."""
+        for detail in (name, email):
+            if len(detail) > DETAIL_LIMIT:
+                raise InputError(
+                    f"{quote(detail)} is too long; the limit is {DETAIL_LIMIT} characters"
+                )
+        owner = owner.strip() and check_name(owner, "owner name")
+        person = cls(owner, " ".join(name.split()), email.strip())
+        if person == cls():
+            raise InputError("a person needs an owner name, a name or an email address")
+        return person
+
+    def __str__(self) -> str:
+        return quote(self.name or self.email or self.owner)

@@ -1,0 +1,70 @@
+"""An unrated match that an owner asks for, against bots of the owner's choosing."""
+
+import random
+from collections.abc import Sequence
+from time import monotonic
+
+from arena.protocol.errors import Reason, Refusal
+from arena.referee.results import MatchRecord
+from arena.server.arena import Arena
+from arena.server.hall import Booking
+from arena.server.players import Player
+from arena.server.scheduler import Patience
+from arena.storage import accounts
+from arena.storage.accounts import BotKind, BotState, Version
+from arena.storage.matches import Purpose
+from engine.errors import counted, quote
+
+PATIENCE = 5.0
+"""Seconds that a bot which drops out, or is not ready, is waited for."""
+
+
+async def play_challenge(arena: Arena, own: Version, opponents: Sequence[str]) -> MatchRecord:
+    """Play it once all are free. House bots, or else the stand-in, fill the seats left over."""
+    pool = arena.config.pool(own.pool)
+    seats = pool.terms.setup.players
+    if len(opponents) >= seats:
+        most = counted(seats - 1, "opponent")
+        raise Refusal(Reason.BAD_REQUEST, f"a table in {pool.name} has room for {most}")
+    if arena.hall.closed:
+        raise Refusal(Reason.UNAVAILABLE, arena.hall.closed)
+    chosen = [own, *(_opponent(arena, own, name) for name in opponents)]
+    players = [arena.lobby.player(version.id) for version in chosen]
+    for player in players:
+        name = quote(player.version.bot)
+        if players.count(player) > 1:
+            raise Refusal(Reason.BAD_REQUEST, f"{name} is named twice, and can take only one seat")
+        if not player.present:
+            raise Refusal(Reason.WRONG_STATE, f"{name} is not online and taking matches")
+    sitters = [*players, *_house_bots(arena, pool.name, players), *[None] * seats][:seats]
+    booking = Booking(pool.name, pool.terms, tuple(sitters), Purpose.FRIENDLY)
+    with arena.quotas.open_challenges.hold(own.owner.id):
+        arena.quotas.challenges.take(own.owner.id, monotonic())
+        record = await arena.scheduler.play(booking, Patience(PATIENCE))
+    if record.void_reason:
+        raise Refusal(Reason.WRONG_STATE, f"match {record.id} is void: {record.void_reason}")
+    return record
+
+
+def _opponent(arena: Arena, own: Version, name: str) -> Version:
+    version = accounts.find_bot(arena.store.reader, own.pool, name)
+    if not version or version.kind is BotKind.LOCAL:
+        raise Refusal(Reason.NOT_FOUND, f"there is no bot named {quote(name)} in {own.pool}")
+    if version.owner.id != own.owner.id:
+        if version.state is not BotState.ACTIVE:
+            raise Refusal(Reason.WRONG_STATE, f"{quote(version.bot)} is {version.state}")
+        if not version.passed_trial:
+            raise Refusal(Reason.WRONG_STATE, f"{quote(version.bot)} has yet to pass its trial")
+    return version
+
+
+def _house_bots(arena: Arena, pool: str, seated: Sequence[Player]) -> list[Player]:
+    spare = [
+        player
+        for player in arena.lobby.online[pool].values()
+        if player.version.kind is BotKind.HOUSE
+        and player.version.state is BotState.ACTIVE
+        and player.present
+        and player not in seated
+    ]
+    return random.sample(spare, len(spare))
