@@ -14,6 +14,7 @@ from arena.cli import (
     owning,
     playing,
     rankings,
+    rating_admin,
     records,
     rerunning,
     serving,
@@ -50,6 +51,7 @@ for group in (
     bench,
 ):
     app.add_typer(group.app)
+admin.app.add_typer(rating_admin.app)
 app.add_typer(admin.app, name="admin")
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from arena.cli.options import Ca, GameName, Json, MaybeData, PoolName, Server, Token, pool_name
-from arena.cli.output import print_json, print_table, say
+from arena.cli.output import local_time, print_json, print_table, say
 from engine.errors import counted, printable
 
 if TYPE_CHECKING:
@@ -76,8 +75,8 @@ def seasons(
     if as_json:
         print_json([asdict(season) for season in closed])
     elif closed:
-        rows = [(season.number, season.name, _when(season.closed_at)) for season in closed]
-        print_table(name, (">Season", "Name", "Closed (UTC)"), rows)
+        rows = [(season.number, season.name, local_time(season.closed_at)) for season in closed]
+        print_table(name, (">Season", "Name", "Closed"), rows)
     else:
         print("No season has been closed in this pool yet.")
 
@@ -140,9 +139,9 @@ def history(
         return
     print_table(
         bot,
-        (">Version", "When (UTC)", ">Rating", ">μ", ">σ", ">Matches"),
+        (">Version", "When", ">Rating", ">μ", ">σ", ">Matches"),
         [
-            (own.version, _when(p.at), *_figures(p.rating, p.mu, p.sigma, p.matches))
+            (own.version, local_time(p.at), *_figures(p.rating, p.mu, p.sigma, p.matches))
             for own in versions
             for p in own.points
         ],
@@ -201,9 +200,9 @@ def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
     if away := [row for row in rows if row.away]:
         print_table(
             "Away" if here else f"{title}: away",
-            ("Bot", ">Rating", ">μ", ">σ", ">Matches", "Last online (UTC)"),
+            ("Bot", ">Rating", ">μ", ">σ", ">Matches", "Last online"),
             [
-                (r.bot, *_figures(r.rating, r.mu, r.sigma, r.matches), _when(r.seen_at or 0))
+                (r.bot, *_figures(r.rating, r.mu, r.sigma, r.matches), local_time(r.seen_at or 0))
                 for r in away
             ],
         )
@@ -211,10 +210,6 @@ def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
 
 def _figures(rating: float, mu: float, sigma: float, matches: int) -> tuple[str, ...]:
     return f"{rating:z.1f}", f"{mu:z.1f}", f"{sigma:.2f}", f"{matches:,}"
-
-
-def _when(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
 
 
 def _percent(probability: float) -> str:

@@ -19,6 +19,7 @@ _PLACE = re.compile(r"['#=T+]?([0-9]{1,6})(?:[.,]0{0,2}|st|nd|rd|th|=)?", re.IGN
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXPORTED = ("pool", "status", "rated")
 _POOLS_SHOWN = 10
+_STRAY = " .,;:*'"
 
 
 def read_results(
@@ -56,6 +57,7 @@ def read_results(
                 f"{source}, line {next(iter(rows.values())).line}: match {quote(match)} needs"
                 f" 2 to {BOTS_A_MATCH_LIMIT} bots, and has {len(rows)}"
             )
+    _note_lookalike(spellings, note)
     return [[(bot, _place(row, source)) for bot, row in rows.items()] for rows in matches.values()]
 
 
@@ -96,6 +98,14 @@ def _counting(
     if void or any(seats[match] < 2 for match in friendly):
         note(f"Matches left out: {left_out}{advice}.")
     return kept
+
+
+def _note_lookalike(spellings: dict[str, str], note: Callable[[str], None]) -> None:
+    bare: dict[str, str] = {}
+    for key, bot in spellings.items():
+        if (first := bare.setdefault(key.strip(_STRAY), bot)) != bot:
+            note(f"{quote(first)} and {quote(bot)} are rated as two bots. Is one a slip?")
+            return
 
 
 def _bot(row: Row, source: str) -> str:

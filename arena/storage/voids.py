@@ -1,5 +1,7 @@
 """Voiding a match that has been counted."""
 
+from dataclasses import dataclass
+
 from sqlite_utils import Database
 
 from arena.storage import acts, meetings, rebuilds
@@ -15,18 +17,26 @@ class AlreadyVoid(InputError):
     """The match counts for nothing as it is."""
 
 
-def void_match(db: Database, match_id: str, reason: str) -> str | None:
+@dataclass(frozen=True, slots=True)
+class Voided:
+    """`VoidMatchResponse` in rating_admin.proto describes the fields."""
+
+    pool: str
+    rated: bool
+    tournament: str | None = None
+
+
+def void_match(db: Database, match_id: str, reason: str) -> Voided:
     """Void a match and log the act. Its deals are kept, so it still exports and verifies.
 
-    If it was rated, this asks for a rebuild, which a running arena notices by itself, and returns
-    the pool.
+    If it was rated, this asks for a rebuild, which a running arena notices by itself.
     """
     if not (reason := " ".join(reason.split())):
         raise InputError("give a reason for voiding the match; it is shown with the match")
-    sql = "select seq, pool, rated, void_reason from matches where id = ?"
+    sql = "select seq, pool, rated, tournament, void_reason from matches where id = ?"
     if not (row := db.execute(sql, [match_id]).fetchone()):
         raise NoSuchMatch(f"there is no match {quote(match_id)}, or it is not over")
-    seq, pool, rated, void_reason = row
+    seq, pool, rated, tournament, void_reason = row
     if void_reason is not None:
         raise AlreadyVoid(f"match {quote(match_id)} is void already")
     acts.record(db, "void", match_id, reason)
@@ -36,7 +46,6 @@ def void_match(db: Database, match_id: str, reason: str) -> str | None:
         [f"the organiser voided it: {reason}", seq],
     )
     db.execute("update entrants set place = null where match_seq = ?", [seq])
-    if not rated:
-        return None
-    rebuilds.request(db, pool)
-    return str(pool)
+    if rated:
+        rebuilds.request(db, pool)
+    return Voided(pool, bool(rated), tournament)

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from arena.v1 import rankings_pb2 as arena_dot_v1_dot_rankings__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61rena/v1/rating_admin.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/rankings.proto\"B\n\x10VoidMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04wait\x18\x03 \x01(\x08\")\n\x11VoidMatchResponse\x12\x14\n\x0crebuilt_pool\x18\x01 \x01(\t\"3\n\x15RebuildRatingsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\x18\n\x16RebuildRatingsResponse\"0\n\x12\x43loseSeasonRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"7\n\x13\x43loseSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.arena.v1.Season\")\n\x19GetCollusionReportRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"t\n\tSuspicion\x12\x0e\n\x06gainer\x18\x01 \x01(\t\x12\x0f\n\x07partner\x18\x02 \x01(\t\x12\x0f\n\x07matches\x18\x03 \x01(\r\x12\r\n\x05share\x18\x04 \x01(\x01\x12\x16\n\x0e\x65xpected_share\x18\x05 \x01(\x01\x12\x0e\n\x06\x63hance\x18\x06 \x01(\x01\"Q\n\x1aGetCollusionReportResponse\x12\x0f\n\x07matches\x18\x01 \x01(\r\x12\"\n\x05pairs\x18\x02 \x03(\x0b\x32\x13.arena.v1.Suspicion2\xdc\x02\n\x12RatingAdminService\x12\x44\n\tVoidMatch\x12\x1a.arena.v1.VoidMatchRequest\x1a\x1b.arena.v1.VoidMatchResponse\x12S\n\x0eRebuildRatings\x12\x1f.arena.v1.RebuildRatingsRequest\x1a .arena.v1.RebuildRatingsResponse\x12J\n\x0b\x43loseSeason\x12\x1c.arena.v1.CloseSeasonRequest\x1a\x1d.arena.v1.CloseSeasonResponse\x12_\n\x12GetCollusionReport\x12#.arena.v1.GetCollusionReportRequest\x1a$.arena.v1.GetCollusionReportResponseBD\n\x12\x63\x61rdarena.arena.v1B\x10RatingAdminProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61rena/v1/rating_admin.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/rankings.proto\"B\n\x10VoidMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04wait\x18\x03 \x01(\x08\"X\n\x11VoidMatchResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\r\n\x05rated\x18\x02 \x01(\x08\x12\x17\n\ntournament\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\r\n\x0b_tournament\"3\n\x15RebuildRatingsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\x18\n\x16RebuildRatingsResponse\"0\n\x12\x43loseSeasonRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"7\n\x13\x43loseSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.arena.v1.Season\")\n\x19GetCollusionReportRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"t\n\tSuspicion\x12\x0e\n\x06gainer\x18\x01 \x01(\t\x12\x0f\n\x07partner\x18\x02 \x01(\t\x12\x0f\n\x07matches\x18\x03 \x01(\r\x12\r\n\x05share\x18\x04 \x01(\x01\x12\x16\n\x0e\x65xpected_share\x18\x05 \x01(\x01\x12\x0e\n\x06\x63hance\x18\x06 \x01(\x01\"Q\n\x1aGetCollusionReportResponse\x12\x0f\n\x07matches\x18\x01 \x01(\r\x12\"\n\x05pairs\x18\x02 \x03(\x0b\x32\x13.arena.v1.Suspicion2\xdc\x02\n\x12RatingAdminService\x12\x44\n\tVoidMatch\x12\x1a.arena.v1.VoidMatchRequest\x1a\x1b.arena.v1.VoidMatchResponse\x12S\n\x0eRebuildRatings\x12\x1f.arena.v1.RebuildRatingsRequest\x1a .arena.v1.RebuildRatingsResponse\x12J\n\x0b\x43loseSeason\x12\x1c.arena.v1.CloseSeasonRequest\x1a\x1d.arena.v1.CloseSeasonResponse\x12_\n\x12GetCollusionReport\x12#.arena.v1.GetCollusionReportRequest\x1a$.arena.v1.GetCollusionReportResponseBD\n\x12\x63\x61rdarena.arena.v1B\x10RatingAdminProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,21 +36,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VOIDMATCHREQUEST']._serialized_start=66
   _globals['_VOIDMATCHREQUEST']._serialized_end=132
   _globals['_VOIDMATCHRESPONSE']._serialized_start=134
-  _globals['_VOIDMATCHRESPONSE']._serialized_end=175
-  _globals['_REBUILDRATINGSREQUEST']._serialized_start=177
-  _globals['_REBUILDRATINGSREQUEST']._serialized_end=228
-  _globals['_REBUILDRATINGSRESPONSE']._serialized_start=230
-  _globals['_REBUILDRATINGSRESPONSE']._serialized_end=254
-  _globals['_CLOSESEASONREQUEST']._serialized_start=256
-  _globals['_CLOSESEASONREQUEST']._serialized_end=304
-  _globals['_CLOSESEASONRESPONSE']._serialized_start=306
-  _globals['_CLOSESEASONRESPONSE']._serialized_end=361
-  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_start=363
-  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_end=404
-  _globals['_SUSPICION']._serialized_start=406
-  _globals['_SUSPICION']._serialized_end=522
-  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_start=524
-  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_end=605
-  _globals['_RATINGADMINSERVICE']._serialized_start=608
-  _globals['_RATINGADMINSERVICE']._serialized_end=956
+  _globals['_VOIDMATCHRESPONSE']._serialized_end=222
+  _globals['_REBUILDRATINGSREQUEST']._serialized_start=224
+  _globals['_REBUILDRATINGSREQUEST']._serialized_end=275
+  _globals['_REBUILDRATINGSRESPONSE']._serialized_start=277
+  _globals['_REBUILDRATINGSRESPONSE']._serialized_end=301
+  _globals['_CLOSESEASONREQUEST']._serialized_start=303
+  _globals['_CLOSESEASONREQUEST']._serialized_end=351
+  _globals['_CLOSESEASONRESPONSE']._serialized_start=353
+  _globals['_CLOSESEASONRESPONSE']._serialized_end=408
+  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_start=410
+  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_end=451
+  _globals['_SUSPICION']._serialized_start=453
+  _globals['_SUSPICION']._serialized_end=569
+  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_start=571
+  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_end=652
+  _globals['_RATINGADMINSERVICE']._serialized_start=655
+  _globals['_RATINGADMINSERVICE']._serialized_end=1003
 # @@protoc_insertion_point(module_scope)

@@ -50,19 +50,28 @@ Global___VoidMatchRequest: _TypeAlias = VoidMatchRequest  # noqa: Y015
 class VoidMatchResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    REBUILT_POOL_FIELD_NUMBER: _builtins.int
-    rebuilt_pool: _builtins.str
-    """The pool whose ratings are rebuilt; empty if the match was not rated."""
+    POOL_FIELD_NUMBER: _builtins.int
+    RATED_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    rated: _builtins.bool
+    """Whether the match was rated, so that the pool's ratings are rebuilt."""
+    tournament: _builtins.str
+    """The tournament that it was played in. Its standings change only if the fixture is replayed."""
     def __init__(
         self,
         *,
-        rebuilt_pool: _builtins.str = ...,
+        pool: _builtins.str = ...,
+        rated: _builtins.bool = ...,
+        tournament: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tournament", b"_tournament", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rebuilt_pool", b"rebuilt_pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament", b"_tournament", "pool", b"pool", "rated", b"rated", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__tournament: _TypeAlias = _typing.Literal["tournament"]  # noqa: Y015
+    _WhichOneofArgType__tournament: _TypeAlias = _typing.Literal["_tournament", b"_tournament"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tournament) -> _WhichOneofReturnType__tournament | None: ...
 
 Global___VoidMatchResponse: _TypeAlias = VoidMatchResponse  # noqa: Y015
 

@@ -93,3 +93,9 @@ def test_names_that_an_export_guards_come_back_as_they_were():
     names, sheet = ["=1+1", "'=1+1", "-ann", "@bob", "'cy", "a;b"], io.StringIO()
     write_sheet(sheet, ["match", "bot", "place"], [("m1", name, 1) for name in names])
     assert read_results(sheet.getvalue(), "r.csv") == [[(name, 1) for name in names]]
+
+
+def test_a_name_with_a_stray_full_stop_is_pointed_out():
+    notes = []
+    read_results(f"{HEADER}1,ann,1\n1,cy,2\n2,Ann.,1\n2,cy,2\n", "r.csv", note=notes.append)
+    assert notes == ['"ann" and "Ann." are rated as two bots. Is one a slip?']

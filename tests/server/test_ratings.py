@@ -126,7 +126,7 @@ async def test_a_voided_match_leaves_the_ratings_is_logged_and_still_verifies(ri
     first, *_ = [await play(rig, ann, bob) for _ in range(3)]
     reply = await order(rig, "VoidMatch", match_id=first.id, reason="a power cut", wait=True)
 
-    assert reply.rebuilt_pool == POOL
+    assert (reply.pool, reply.rated) == (POOL, True)
     assert {"ann": ann.rating, "bob": bob.rating} == from_records(rig)
     assert ann.rating == stored(rig)[ann.version.id]
     assert ann.rating.matches == 2

@@ -25,14 +25,16 @@ class RatingAdminService(Service):
         self, request: pb.VoidMatchRequest, caller: Caller
     ) -> pb.VoidMatchResponse:
         try:
-            pool = await self.arena.store.write(voids.void_match, request.match_id, request.reason)
+            voided = await self.arena.store.write(
+                voids.void_match, request.match_id, request.reason
+            )
         except voids.NoSuchMatch as error:
             raise Refusal(Reason.NOT_FOUND, str(error)) from None
         except voids.AlreadyVoid as error:
             raise Refusal(Reason.WRONG_STATE, str(error)) from None
-        if pool and request.wait:
-            await self.arena.rebuilder.done(pool)
-        return pb.VoidMatchResponse(rebuilt_pool=pool or "")
+        if voided.rated and request.wait:
+            await self.arena.rebuilder.done(voided.pool)
+        return pb.VoidMatchResponse(**asdict(voided))
 
     @rpc(Role.ADMIN)
     async def rebuild_ratings(

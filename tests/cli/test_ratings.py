@@ -1,0 +1,73 @@
+import asyncio
+import json
+
+import pytest
+
+from arena.competition.ratings import Rater
+from arena.storage import presence
+from arena.storage.store import Store
+from tests.seasoned import POOL, enter, store_duels
+
+RATER = Rater()
+NAMES = ["ann", "=bob", "cy"]
+GAME = ("--game", POOL)
+DATA = ("--data", "data")
+
+
+def a_past(db):
+    enter(db, RATER, *NAMES)
+    return store_duels(db, RATER, NAMES, 40)
+
+
+@pytest.fixture
+async def stopped(tmp_path):
+    """The folder of an arena that has stopped, with ann away. Gives the ids of its matches."""
+    store = Store(tmp_path / "data")
+    ids = await store.write(a_past)
+    await store.write(presence.call_roll, [1], 86_400, 1)
+    await store.write(presence.call_roll, [2, 3], 2 * 86_400, 1)
+    store.close()
+    return ids
+
+
+def test_rating_an_export_gives_the_ratings_of_the_arena_after_a_void(shell, stopped):
+    said = shell.run("admin", "void", stopped[0], "--reason", "rigged", *DATA).stdout
+    assert "have been rebuilt" in said
+    shell.write("all.csv", shell.run("export", *DATA, "--format", "csv").stdout)
+    rated = shell.run("rate", "all.csv", "--json")
+
+    def figures(rows):
+        return {row["bot"]: (row["mu"], row["sigma"], row["matches"]) for row in rows}
+
+    assert figures(json.loads(rated.stdout)) == figures(shell.json("leaderboard", *GAME, *DATA))
+    assert "1 void" in rated.stderr
+
+
+def test_a_closed_season_prints_with_the_bots_that_were_away_apart(shell, stopped):
+    assert "--season 1" in shell.run("admin", "close-season", *GAME, *DATA).stdout
+    here, away = shell.run("leaderboard", *GAME, *DATA, "--season", 1).stdout.split("Away")
+    assert ("=bob" in here, "ann" in here, "ann" in away) == (True, False, True)
+
+
+def test_a_mistyped_folder_is_refused_and_not_made(shell):
+    assert "no arena data" in shell.refused("admin", "rebuild", *GAME, "--data", "dtaa")
+    assert not (shell.folder / "dtaa").exists()
+
+
+@pytest.mark.parametrize("words", [("leaderboard",), ("versus", "ann", "cy"), ("history", "ann")])
+async def test_a_running_arena_and_its_folder_give_the_same_answer(shell, rig, words):
+    await rig.arena.store.write(a_past)
+    served, kept = [
+        await asyncio.to_thread(shell.json, *words, *GAME, *source)
+        for source in (("--server", rig.arena.address), DATA)
+    ]
+    assert served
+    assert served == kept
+
+
+async def test_the_organiser_voids_a_match_in_a_running_arena(shell, rig):
+    first, *_ = await rig.arena.store.write(a_past)
+    there = ("--server", rig.arena.address, "--token", await rig.admin_token())
+    voided = await asyncio.to_thread(shell.json, "admin", "void", first, "--reason", "x", *there)
+    assert voided == {"pool": POOL, "rated": True, "tournament": None}
+    assert sum(row.matches for row in (await rig.arena.leaderboards.get(POOL)).rows) == 2 * 39
