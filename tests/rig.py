@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import deque
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, contextmanager
 
 import grpc
+import pytest
+from google.protobuf.message_factory import GetMessageClass
 
 from arena.protocol.channels import bearer
 from arena.protocol.errors import Refusal
@@ -17,7 +19,7 @@ from arena.server.hall import Booking
 from arena.storage import accounts
 from arena.storage.matches import Purpose, oldest_first
 from arena.storage.tokens import token_hash
-from arena.v1 import accounts_pb2, play_pb2
+from arena.v1 import accounts_pb2, admin_pb2, play_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from engine import find_game
 from tests.waiting import PATIENCE, soon
@@ -100,6 +102,16 @@ class Rig:
         request = accounts_pb2.RegisterRequest(owner=owner, **more)
         return (await self.call(AccountServiceStub(self.channel).Register, request)).token
 
+    def account(self, token=None):
+        return Calls(self, accounts_pb2.DESCRIPTOR.services_by_name["AccountService"], token)
+
+    async def owner(self, name):
+        return self.account(await self.register(name))
+
+    async def organiser(self):
+        service = admin_pb2.DESCRIPTOR.services_by_name["AdminService"]
+        return Calls(self, service, await self.admin_token())
+
     async def submit(self, owner_token, bot, pool="handmaiden", **more):
         request = accounts_pb2.SubmitRequest(pool=pool, bot=bot, **more)
         stub = AccountServiceStub(self.channel)
@@ -153,3 +165,25 @@ class Rig:
 
     def matches(self):
         return list(oldest_first(self.arena.store.reader))
+
+
+class Calls:
+    """One caller's side of a service: `await ann.ListBots()`, with the request as keywords."""
+
+    def __init__(self, rig, service, token=None):
+        self.token = token
+        self._rig, self._service = rig, service
+
+    def __getattr__(self, name):
+        method = self._service.methods_by_name[name]
+        request, reply = map(GetMessageClass, (method.input_type, method.output_type))
+        path = f"/{self._service.full_name}/{name}"
+        call = self._rig.channel.unary_unary(path, request.SerializeToString, reply.FromString)
+        return lambda **fields: self._rig.call(call, request(**fields), self.token)
+
+
+@contextmanager
+def refused(reason, words=None):
+    with pytest.raises(Refusal, match=words) as caught:
+        yield
+    assert caught.value.reason is reason

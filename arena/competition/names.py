@@ -1,5 +1,6 @@
 """Names of owners and bots. Any script will do, but one name cannot pass for another."""
 
+import re
 import unicodedata
 
 from engine import InputError
@@ -10,18 +11,21 @@ _MARKS_IN_A_ROW = 4
 
 # Joiners shape the letters of Persian and the Indic scripts, so a name may hold them.
 _JOINERS = "\u200c\u200d"
-# Letters, marks and symbols that draw nothing, though Unicode does not class them as controls.
-_BLANKS = frozenset(
-    "\u034f\u115f\u1160\u17b4\u17b5\u180b\u180c\u180d\u180f\u2800\u3164\uffa0"
-    + "".join(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]))
+# These draw nothing, though Unicode does not class them as controls.
+_UNSEEN = re.compile(
+    "[\u034f\u17b4\u17b5\u180b-\u180f\u2065\ufe00-\ufe0f\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
+# Letters and symbols that draw as a space in some fonts, and as nothing in others.
+_BLANKS = "\u115f\u1160\u2800\u3164\uffa0\ufffc\U0001d159"
 
 
 def name_key(name: str) -> str:
     """The form in which names are compared: case, spacing and invisible characters drop out."""
-    seen = "".join(c for c in name if c not in _BLANKS and unicodedata.category(c) != "Cf")
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", seen).casefold())
-    return " ".join(folded.split())
+    shown = _UNSEEN.sub("", name)
+    seen = "".join(c for c in shown if c not in _BLANKS and unicodedata.category(c) != "Cf")
+    # By way of capitals, and without a second dot, because Turkish pairs ı with I and i with İ.
+    folded = unicodedata.normalize("NFKD", seen).upper().casefold().replace("i\u0307", "i")
+    return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
 def check_name(name: str, what: str) -> str:
@@ -34,7 +38,9 @@ def check_name(name: str, what: str) -> str:
     marks = 0
     for character in tidy:
         category = unicodedata.category(character)
-        if category in ("Cc", "Cf", "Cs", "Co") and character not in _JOINERS:
+        if character in _JOINERS:
+            continue
+        if category in ("Cc", "Cf", "Cs", "Co") or character in _BLANKS:
             raise InputError(
                 f"{what} {quote(name)} holds the invisible character U+{ord(character):04X};"
                 " type it again without"
