@@ -7,6 +7,7 @@ import typer
 
 from arena.cli import (
     admin,
+    backup,
     bench,
     demo,
     entering,
@@ -48,6 +49,7 @@ for group in (
     records,
     serving,
     tournaments,
+    backup,
     bench,
 ):
     app.add_typer(group.app)

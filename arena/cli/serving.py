@@ -1,5 +1,6 @@
 """`serve`: the arena itself."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,6 +45,11 @@ def init(data: Data = Path("arena-data")) -> None:
     print(f"Wrote {path}. Edit it if you wish, and then:\n\n  arena serve --data {data}")
 
 
+class LogFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
 @app.command(epilog="Example: arena serve --data arena-data")
 def serve(
     data: Data,
@@ -57,6 +63,9 @@ def serve(
     no_house_bots: Annotated[
         bool, Option("--no-house-bots", help="Do not start the sample bots.")
     ] = False,
+    log_format: Annotated[
+        LogFormat, Option(case_sensitive=False, help="json also logs each match.")
+    ] = LogFormat.TEXT,
 ) -> None:
     """Run the arena, with the settings in DIR/arena.toml if there is one.
 
@@ -64,12 +73,13 @@ def serve(
     """
     from arena.cli import interrupts
     from arena.server.config import Config
+    from arena.server.journal import log_as_json
 
     config = Config.of_file(config_file) if config_file else Config.of_folder(data)
     config = with_flags(
         config, host=host, port=port, http_port=http_port, insecure=insecure or None
     )
-    log_to_terminal()
+    (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
     interrupts.run(_serve(data, config, not no_house_bots))
 
 
@@ -86,8 +96,10 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
     from arena.cli.interrupts import first_interrupt
     from arena.server.admin_token import ensure_admin_token
     from arena.server.house import start_house_bots
+    from arena.server.journal import Journal
     from arena.web.process import start_site
 
+    Journal(arena)
     stop = asyncio.Event()
     with first_interrupt(stop.set):
         site = start_site(arena)

@@ -13,6 +13,7 @@ from arena.server.listening import listen, published, server_options
 from arena.server.rpc import Service
 from arena.server.services.accounts import AccountService
 from arena.server.services.admin import AdminService
+from arena.server.services.operations import OperationsService
 from arena.server.services.play import PlayService
 from arena.server.services.rankings import RankingService
 from arena.server.services.rating_admin import RatingAdminService
@@ -26,6 +27,7 @@ SERVICES: tuple[type[Service], ...] = (
     AccountService,
     AdminService,
     RankingService,
+    OperationsService,
     RatingAdminService,
     SiteService,
     TournamentService,

@@ -2,7 +2,7 @@
 
 from fastapi import FastAPI
 
-from arena.web import visitors
+from arena.web import metrics, visitors
 from arena.web.api import routes as api
 from arena.web.app import base_app
 from arena.web.backend import Backend
@@ -18,6 +18,7 @@ ROUTERS = (
     visitors.router,
     results.router,
     api.router,
+    metrics.router,
 )
 
 
