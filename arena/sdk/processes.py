@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 _STDERR = 2
 _EXIT_WAIT = 2.0
+_MOST_FILES = 1 << 16
 _ANSWER_LIMIT = 64 << 20
 
 
@@ -107,6 +108,18 @@ def _lend(listener: socket.socket, pid: int) -> int | str:
     if sys.platform == "win32":
         return listener.share(pid).hex()
     return listener.fileno()
+
+
+def allow_many_files() -> None:
+    """Raise this process's limit on open files. It is often 1,024, and each connection is one."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+        if 0 <= soft < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _end_group() -> NoReturn:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import grpc
 
+from arena.sdk.processes import allow_many_files
 from arena.server.arena import Arena
 from arena.server.config import Config
 from arena.server.listening import listen, published, server_options
@@ -45,6 +46,7 @@ async def running(folder: Path, config: Config, hosted_only: bool = False) -> As
     With `hosted_only`, the folder's unfinished tournaments stand still unless they are hosted.
     """
     sys.setswitchinterval(_SWITCH_INTERVAL)
+    allow_many_files()
     async with AsyncExitStack() as started:
         store = Store(folder)
         started.callback(store.close)

@@ -1,0 +1,32 @@
+"""The bots of `soak`: thousands of SDK sessions in one child process."""
+
+import asyncio
+import logging
+import random
+from math import inf
+
+from arena.protocol.channels import Address
+from arena.sdk import Bot, Turn
+from arena.sdk.dial import dial
+from arena.sdk.processes import allow_many_files, receive_job
+from arena.sdk.session import Session
+
+JOINS_A_SECOND = 200
+
+
+async def _be_the_crowd(server: str, tokens: list[str], think: float) -> None:
+    class Thinker(Bot):
+        async def move(self, turn: Turn) -> str:
+            await asyncio.sleep(think)
+            return random.choice(turn.playable or turn.legal)
+
+    async with asyncio.TaskGroup() as bots:
+        for token in tokens:
+            bots.create_task(dial(Session(Thinker), Address.parse(server), token, inf))
+            await asyncio.sleep(1 / JOINS_A_SECOND)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.ERROR)
+    allow_many_files()
+    asyncio.run(_be_the_crowd(**receive_job()))
