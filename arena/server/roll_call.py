@@ -17,6 +17,7 @@ _LEAST_GAP = 0.05
 class RollCall:
     def __init__(self, store: Store, lobby: Lobby, away_after: float) -> None:
         self._store, self._lobby, self._away_after = store, lobby, away_after
+        self._every, self._opened = min(_EVERY, away_after / 4), time.monotonic()
         self._seen: set[int] = set()
         """The bots that have been online since the last call."""
         self._news = asyncio.Event()
@@ -28,13 +29,15 @@ class RollCall:
             self._news.clear()
             await self.call()
             await asyncio.sleep(_LEAST_GAP)
-            await wait_until(self._news, min(_EVERY, self._away_after / 4))
+            await wait_until(self._news, self._every)
 
     async def call(self) -> None:
         online = {player.version.bot_id for player in self._lobby.everyone_online()}
         seen, self._seen = self._seen | online, online
+        # Nobody could be online while the arena was stopped, so they get time to come back.
+        away_after = self._away_after if time.monotonic() - self._opened >= self._every else None
         with suppress(DiskError):  # the hall reports it
-            await self._store.write(presence.call_roll, seen, time.time(), self._away_after)
+            await self._store.write(presence.call_roll, seen, time.time(), away_after)
 
     def _note(self, player: Player) -> None:
         bot = player.version.bot_id

@@ -15,19 +15,21 @@ def create_tables(db: Database) -> None:
     )
 
 
-def call_roll(db: Database, seen: Iterable[int], now: float, away_after: float) -> None:
+def call_roll(db: Database, seen: Iterable[int], now: float, away_after: float | None) -> None:
     """Note that these bots are here, and mark any that has not been for `away_after` seconds.
 
-    Readers take the mark as it stands, so a folder read long afterwards shows its last list.
+    With None it marks no more. Readers take the marks as they stand, so a folder that is read long
+    afterwards shows its last list.
     """
     db.execute(
         "insert or replace into presence select value, ?, 0 from json_each(?)",
         [now, json.dumps(list(seen))],
     )
-    db.execute(
-        "update presence set away = seen_at < :since where away != (seen_at < :since)",
-        {"since": now - away_after},
-    )
+    if away_after is not None:
+        db.execute(
+            "update presence set away = seen_at < :since where away != (seen_at < :since)",
+            {"since": now - away_after},
+        )
 
 
 def is_here(db: Database, bot_id: int) -> bool:

@@ -2,9 +2,11 @@ import asyncio
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from arena.cli.main import app
 from arena.competition.ratings import Rater
-from arena.storage import presence
+from arena.storage import presence, seasons
 from arena.storage.store import Store
 from tests.seasoned import POOL, enter, store_duels
 
@@ -12,6 +14,21 @@ RATER = Rater()
 NAMES = ["ann", "=bob", "cy"]
 GAME = ("--game", POOL)
 DATA = ("--data", "data")
+
+
+def arena(*words):
+    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done
+
+
+def printed(*words):
+    return json.loads(arena(*words, "--json").stdout)
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def a_past(db):
@@ -31,21 +48,21 @@ async def stopped(tmp_path):
 
 
 def test_rating_an_export_gives_the_ratings_of_the_arena_after_a_void(shell, stopped):
-    said = shell.run("admin", "void", stopped[0], "--reason", "rigged", *DATA).stdout
+    said = arena("admin", "void", stopped[0], "--reason", "rigged", *DATA).stdout
     assert "have been rebuilt" in said
-    shell.write("all.csv", shell.run("export", *DATA, "--format", "csv").stdout)
-    rated = shell.run("rate", "all.csv", "--json")
+    shell.write("all.csv", arena("export", *DATA, "--format", "csv").stdout)
+    rated = arena("rate", "all.csv", "--json")
 
     def figures(rows):
         return {row["bot"]: (row["mu"], row["sigma"], row["matches"]) for row in rows}
 
-    assert figures(json.loads(rated.stdout)) == figures(shell.json("leaderboard", *GAME, *DATA))
+    assert figures(json.loads(rated.stdout)) == figures(printed("leaderboard", *GAME, *DATA))
     assert "1 void" in rated.stderr
 
 
-def test_a_closed_season_prints_with_the_bots_that_were_away_apart(shell, stopped):
-    assert "--season 1" in shell.run("admin", "close-season", *GAME, *DATA).stdout
-    here, away = shell.run("leaderboard", *GAME, *DATA, "--season", 1).stdout.split("Away")
+def test_a_closed_season_prints_with_the_bots_that_were_away_apart(stopped):
+    assert "--season 1" in arena("admin", "close-season", *GAME, *DATA).stdout
+    here, away = arena("leaderboard", *GAME, *DATA, "--season", 1).stdout.split("Away")
     assert ("=bob" in here, "ann" in here, "ann" in away) == (True, False, True)
 
 
@@ -54,20 +71,31 @@ def test_a_mistyped_folder_is_refused_and_not_made(shell):
     assert not (shell.folder / "dtaa").exists()
 
 
-@pytest.mark.parametrize("words", [("leaderboard",), ("versus", "ann", "cy"), ("history", "ann")])
-async def test_a_running_arena_and_its_folder_give_the_same_answer(shell, rig, words):
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("leaderboard",),
+        ("leaderboard", "--season", 1),
+        ("seasons",),
+        ("versus", "ann", "cy"),
+        ("history", "ann"),
+    ],
+)
+async def test_a_running_arena_and_its_folder_give_the_same_answer(rig, words):
     await rig.arena.store.write(a_past)
+    await rig.arena.store.write(seasons.close, RATER, POOL)
+    await rig.arena.store.write(store_duels, RATER, NAMES, 3)
     served, kept = [
-        await asyncio.to_thread(shell.json, *words, *GAME, *source)
+        await asyncio.to_thread(printed, *words, *GAME, *source)
         for source in (("--server", rig.arena.address), DATA)
     ]
     assert served
     assert served == kept
 
 
-async def test_the_organiser_voids_a_match_in_a_running_arena(shell, rig):
+async def test_the_organiser_voids_a_match_in_a_running_arena(rig):
     first, *_ = await rig.arena.store.write(a_past)
     there = ("--server", rig.arena.address, "--token", await rig.admin_token())
-    voided = await asyncio.to_thread(shell.json, "admin", "void", first, "--reason", "x", *there)
+    voided = await asyncio.to_thread(printed, "admin", "void", first, "--reason", "x", *there)
     assert voided == {"pool": POOL, "rated": True, "tournament": None}
     assert sum(row.matches for row in (await rig.arena.leaderboards.get(POOL)).rows) == 2 * 39

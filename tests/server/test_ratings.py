@@ -13,7 +13,7 @@ from arena.referee.audit import mismatches
 from arena.referee.match_json import to_json
 from arena.sdk import Bot
 from arena.server import leaderboards
-from arena.storage import acts, rebuilds
+from arena.storage import acts, presence, rebuilds
 from arena.storage.store import Store, open_reader
 from arena.v1 import rankings_pb2 as pb
 from arena.v1 import rating_admin_pb2 as admin_pb
@@ -267,13 +267,24 @@ async def test_a_bot_that_stays_offline_is_marked_away_until_it_is_back(open_rig
 
     async def until_away_are(names):
         async with asyncio.timeout(PATIENCE):
-            while names != [r.bot for r in (await read(rig, "GetLeaderboard")).rows if r.away]:  # noqa: ASYNC110
+            while True:
+                rows = (await read(rig, "GetLeaderboard")).rows
+                if names == [row.bot for row in rows if row.away]:
+                    return
                 await asyncio.sleep(0.02)
 
     running.cancel()
     await until_away_are(["bob"])
     rig.dial(token)
     await until_away_are([])
+
+
+async def test_opening_an_old_arena_for_a_moment_marks_nobody_away(rig, tmp_path):
+    await with_a_past(rig, 3)
+    await rig.arena.store.write(presence.call_roll, [1], 0.0, None)
+    await rig.close()
+    with open_reader(tmp_path / "data") as db:
+        assert presence.is_here(db, 1)
 
 
 async def test_a_costly_leaderboard_is_kept_until_the_ratings_are_replaced(rig, monkeypatch):
