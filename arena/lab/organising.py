@@ -23,6 +23,7 @@ from arena.server.admin_token import ensure_admin_token
 from arena.server.config import Config
 from arena.server.tasks import Tasks
 from arena.server.tournaments.drafts import settings_to_json
+from arena.storage import rebuilds
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from engine import InputError
@@ -107,6 +108,8 @@ async def own_desk(folder: Path | None, config: Config) -> AsyncIterator[Desk]:
         token = (await ensure_admin_token(arena.store)).read_text().strip()
         async with remote_desk(arena.local_address, token) as desk:
             yield desk
+        for rebuild in rebuilds.pending(arena.store.reader):  # after a rated match is replayed
+            await arena.rebuilder.done(rebuild.pool)
 
 
 def local_sources(settings: TournamentSettings, file: Path) -> dict[str, Source]:

@@ -18,10 +18,10 @@ from arena.server.tournaments import roll
 from arena.server.tournaments.contest import WINDOW, Contest, Venue
 from arena.server.tournaments.drafts import Draft
 from arena.server.tournaments.roll import Roll, wrong_state
-from arena.storage import acts, tournaments
+from arena.storage import acts, tournaments, voids
 from arena.storage.accounts import Owner
 from arena.storage.tournaments import State, Stored, Summary, changes
-from arena.storage.tournaments.queries import summary_of, unfinished
+from arena.storage.tournaments.queries import match_ids_of, summary_of, unfinished
 from engine import InputError
 from engine.errors import quote
 
@@ -148,7 +148,7 @@ class Director:
             key = _fixture_key(stored, fixture)
             discarded = [later.key for later in resting_on(stored.tournament, key)]
             await contest.bookings.call_off(lambda booked: booked.fixture.key in discarded)
-            await self._store.write(self._reopen, id, key, discarded, reason)
+            await self._store.write(_reopen, id, key, discarded, reason)
             return discarded
 
         return await self._change(id, replay)
@@ -195,14 +195,6 @@ class Director:
                     why = f"{quote(bot)} is being run for {quote(other.summary.name)}"
                     raise Refusal(Reason.WRONG_STATE, f"{why}; wait until that has ended")
 
-    def _reopen(self, db: Database, id: int, key: str, discarded: list[str], reason: str) -> None:
-        stored = tournaments.load(db, id)
-        changes.reopen(db, id, key, discarded)
-        if stored.summary.state is State.FINISHED:
-            changes.set_state(db, id, State.RUNNING)
-        match = f" ({stored.match_ids[key]})" if key in stored.match_ids else ""
-        acts.record(db, "replay", f"{key}{match} of {stored.summary.name}", reason)
-
     async def _write(self, id: int, change: Callable[[Database, Stored], None]) -> None:
         async def write(contest: Contest) -> None:
             await self._store.write(change, await self._store.read(tournaments.load, id))
@@ -236,6 +228,17 @@ class Director:
 def _steer(db: Database, summary: Summary, act: str, state: State, reason: str) -> None:
     acts.record(db, f"{act} tournament", summary.name, reason)
     changes.set_state(db, summary.id, state, "" if act == "resume" else " ".join(reason.split()))
+
+
+def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) -> None:
+    match_ids = match_ids_of(db, id, [key, *discarded])
+    summary = summary_of(db, id)
+    acts.record(db, "replay", f"{key} of {summary.name}", reason)
+    changes.reopen(db, id, key, discarded)
+    for match_id in match_ids:
+        voids.void_match(db, match_id, reason)
+    if summary.state is State.FINISHED:
+        changes.set_state(db, id, State.RUNNING)
 
 
 def _fixture_key(stored: Stored, name: str) -> str:

@@ -158,6 +158,16 @@ def load(db: Database, id: int) -> Stored:
     return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)
 
 
+def match_ids_of(db: Database, id: int, keys: Sequence[str]) -> list[str]:
+    """The matches of these fixtures, less any that the organiser has voided."""
+    rows = db.execute(
+        """select m.id from fixtures join matches m on m.seq = match_seq and void_reason is null
+        where tournament_id = ? and key in (select value from json_each(?))""",
+        [id, json.dumps(keys)],
+    )
+    return [match_id for (match_id,) in rows]
+
+
 def _members(db: Database, id: int) -> list[Member]:
     mine = "from tournament_members where tournament_id = ?"
     versions = {v.id: v for v in versions_where(db, f"v.id in (select version_id {mine})", id)}

@@ -1,0 +1,105 @@
+"""`arena tournament` and `arena demo`, as an organiser types them."""
+
+import csv
+from hashlib import sha256
+
+from arena.storage import tournaments
+from arena.storage.matches import oldest_first
+from arena.storage.store import open_reader
+from tests.processes import all_ended
+from tests.waiting import eventually
+
+CUP = """
+name = "Cup"
+game = "handmaiden"
+seats = 2
+format = "round-robin"
+deals = 1
+move_time = 60
+"""
+# It plays two matches, and then holds the third up for as long as the file `hold` exists.
+HOLDING = """
+import os, time
+from arena.sdk import Bot
+
+matches = []
+
+class Holding(Bot):
+    def move(self, turn):
+        if self not in matches:
+            matches.append(self)
+        while len(matches) > 2 and os.path.exists({hold!r}):
+            print("holding")
+            time.sleep(0.05)
+        return turn.legal[0]
+"""
+
+
+def held_cup(shell):
+    shell.write("hold", "")
+    shell.write("holding.py", HOLDING.format(hold=str(shell.folder / "hold")))
+    entrants = 'rounds = 5\nabsent_wait = 0\nentrants = [{bot = "a", run = "holding.py"}, "low"]'
+    return shell.write("cup.toml", CUP + entrants)
+
+
+def check_each_counts_once(shell, result):
+    with open_reader(shell.folder / "data") as db:
+        played = [match.id for match in oldest_first(db) if not match.void_reason]
+        counted = tournaments.load(db, result["tournament"]["id"]).match_ids
+    assert len(played) == 5
+    assert sorted(played) == sorted(counted.values())
+    assert [(row["matches"], row["forfeits"]) for row in result["standings"]] == [(5, 0)] * 2
+
+
+def test_killed_and_run_again_it_counts_every_match_once(shell):
+    command = ("tournament", "run", held_cup(shell), "--data", "data")
+    running = shell.start(*command)
+    running.expect("holding")
+    bots = running.descendants()
+    running.process.kill()
+    eventually(lambda: all_ended(bots))
+    (shell.folder / "hold").unlink()
+    check_each_counts_once(shell, shell.json(*command))
+
+
+def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(shell):
+    served = shell.serve("--no-house-bots")
+    where = ("--server", served.address, "--token", served.admin_token)
+    command = ("tournament", "run", held_cup(shell), *where)
+    running = shell.start(*command)
+    running.expect("holding")
+    assert len(running.descendants()) == 2
+    assert not [p for p in served.descendants() if "arena.sdk.child" in p.cmdline()]
+    running.process.kill()
+    eventually(lambda: any(match.void_reason for match in served.matches()))
+    (shell.folder / "hold").unlink()
+    check_each_counts_once(shell, shell.json(*command))
+
+
+def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(shell):
+    good = "from arena.sdk import Bot\nclass A(Bot):\n def move(self, t): return t.legal[0]\n"
+    shell.write("class/good.py", good)
+    shell.write("class/broken.py", "def (")
+    shell.write(
+        "class/list.csv", "\ufeffBot;Run;Owner\r\ngood;good.py;=Ada\r\nbad;broken.py;Bob\r\n"
+    )
+    gauntlet = CUP.replace("round-robin", "gauntlet") + 'opponents = ["low"]\nroster = "list.csv"'
+    cup = shell.write("class/cup.toml", gauntlet + "\nabsent_wait = 9999")
+    done = shell.run("tournament", "run", cup, "--data", "data")
+    assert "finished after 2 matches" in done.stdout
+    assert "broken.py" in done.stderr
+
+    sheet = shell.run("tournament", "standings", "cup", "--data", "data", "--csv").stdout
+    first, second = csv.DictReader(sheet.splitlines())
+    assert (first["bot"], first["owner"], first["forfeits"]) == ("good", "'=Ada", "0")
+    assert first["file_hash"] == sha256((shell.folder / "class/good.py").read_bytes()).hexdigest()
+    assert float(first["score_low"]) <= float(first["score"]) <= float(first["score_high"])
+    assert (second["owner"], second["forfeits"], second["score"]) == ("Bob", "1", "0.0")
+
+
+def test_a_preview_needs_no_arena_and_a_run_needs_bots_that_it_can_start(shell):
+    cup = shell.write("cup.toml", CUP + 'entrants = ["a", "b", "c"]')
+    preview = shell.json("tournament", "preview", cup, "--entrants", 7)
+    assert (preview["matches"], preview["most_meetings"]) == (21, 1)
+    assert '"a" has no run' in shell.refused("tournament", "run", cup, "--data", "data")
+    assert not (shell.folder / "data").exists()

@@ -1,0 +1,216 @@
+"""What organisers and owners can do to a tournament, and what they cannot."""
+
+import grpc
+import pytest
+
+from arena.protocol.channels import bearer
+from arena.protocol.errors import Reason, Refusal
+from arena.storage import acts, rebuilds, voids
+from arena.storage.leaderboard import leaderboard
+from arena.v1 import tournaments_pb2 as pb
+from engine import InputError
+from tests.rig import First
+from tests.waiting import soon
+
+METHODS = pb.DESCRIPTOR.services_by_name["TournamentService"].methods
+FOR_EVERYONE = {"ListTournaments", "GetTournament", "WatchTournament"}
+
+
+def log(office):
+    return [
+        (a.act, a.subject, a.reason) for a in acts.newest_first(office.rig.arena.store.reader, 9)
+    ]
+
+
+async def answer(office, method, token, name="Cup"):
+    """The reason and words with which any RPC about a tournament is refused."""
+    request = getattr(pb, method.input_type.name)()
+    if hasattr(request, "tournament"):
+        request.tournament = name
+    call = getattr(office.desk(token).stub, method.name)(request, metadata=bearer(token))
+    with pytest.raises(grpc.RpcError) as raised:
+        await (call.read() if method.server_streaming else call)
+    refusal = Refusal.from_rpc(raised.value, "the arena")
+    return refusal.reason, str(refusal).replace(name, "NAME")
+
+
+async def test_a_pause_lets_the_open_match_finish_and_starts_no_other(office, gate):
+    [a, _] = await office.bots("ab", gate.bot)
+    await office.create("ab", rounds=3)
+    await gate.reached.wait()
+    assert (await office.steer("PAUSE", reason="lunch")).note == "lunch"
+    gate.opened.set()
+    await soon(lambda: not office.contest().bookings.open and not a.due)
+    assert office.summary().matches_played == 1
+    await office.steer("RESUME")
+    assert (await office.rows())["a"].matches == 3
+    assert ("pause tournament", "Cup", "lunch") in log(office)
+
+
+async def test_cancelling_voids_the_open_match_and_is_final(office, gate):
+    [a, _] = await office.bots("ab", gate.bot)
+    await office.create("ab")
+    await gate.reached.wait()
+    assert (await office.steer("CANCEL")).state == pb.TOURNAMENT_STATE_CANCELLED
+    assert [bool(match.void_reason) for match in office.rig.matches()] == [True]
+    assert not a.pins
+    for order in ("START", "PAUSE", "RESUME", "CANCEL"):
+        with pytest.raises(Refusal, match='"Cup" is cancelled'):
+            await office.steer(order)
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+async def test_a_withdrawn_bot_forfeits_without_being_waited_for(office, gate, seats):
+    await office.bots("abc")
+    await office.bots("w", gate.bot)
+    await office.create("abcw", seats=seats, rated=True, pool="handmaiden")
+    await gate.reached.wait()
+    await office.call("WithdrawEntrant", bot="W", reason="copied")
+    row = (await office.rows())["w"]
+    assert (row.withdrawn, row.place, row.forfeits) == (True, 4, 3)
+    assert ("withdraw", "w from Cup", "copied") in log(office)
+    assert "w" not in [row.bot for row in leaderboard(office.rig.arena.store.reader, "handmaiden")]
+
+
+async def test_a_late_entrant_plays_everyone_but_none_is_admitted_after_the_end(office, gate):
+    await office.bots("abcd", gate.bot)
+    await office.create("ab")
+    await gate.reached.wait()
+    await office.call("AdmitEntrant", bot="c")
+    with pytest.raises(Refusal, match="already in this tournament"):
+        await office.call("AdmitEntrant", bot="C")
+    gate.opened.set()
+    assert [row.matches for row in (await office.rows()).values()] == [2, 2, 2]
+    with pytest.raises(Refusal, match='is finished, so it cannot admit "d"'):
+        await office.call("AdmitEntrant", bot="d")
+
+
+async def test_a_knockout_admits_nobody_once_it_is_drawn(office, gate):
+    await office.bots("abc", gate.bot)
+    await office.create("ab", format="knockout")
+    await gate.reached.wait()
+    with pytest.raises(Refusal, match="its bracket is drawn"):
+        await office.call("AdmitEntrant", bot="c")
+
+
+async def test_a_replay_voids_the_match_and_what_rests_on_it_in_the_ratings_too(office):
+    await office.bots("abcd")
+    await office.create("abcd", format="knockout", rated=True, pool="handmaiden")
+    before = {f.key: f.match_id for f in (await office.end()).fixtures}
+    store = office.rig.arena.store
+    await store.write(voids.void_match, before["r2-t1"], "voided first, by hand")
+    with pytest.raises(Refusal, match="give the reason"):
+        await office.call("ReplayFixture", fixture="r1-t1")
+
+    reply = await office.call("ReplayFixture", fixture=before["r1-t1"], reason="lag")
+    assert reply.discarded == ["r2-t1"]
+    after = {f.key: f.match_id for f in (await office.end()).fixtures}
+    assert [key for key in after if after[key] == before[key]] == ["r1-t2"]
+    assert ("replay", "r1-t1 of Cup", "lag") in log(office)
+    await soon(lambda: not rebuilds.is_pending(store.reader, "handmaiden"))
+    assert sorted(row.matches for row in leaderboard(store.reader, "handmaiden")) == [1, 1, 2, 2]
+
+
+async def test_a_replay_stops_a_later_match_that_is_being_played(office, gate):
+    tokens = {name: (await office.rig.enter(name))[1] for name in "abc"}
+    await office.create("abc", format="knockout")
+    await soon(lambda: office.summary().started_at)
+    for fixture in (await office.call("GetTournament", with_fixtures=True)).fixtures:
+        for seat in fixture.seats:
+            office.rig.dial(tokens[seat.bot], First if fixture.deals else gate.bot)
+    await gate.reached.wait()  # the bot with the bye is in the final
+    await office.call("ReplayFixture", fixture=office.rig.matches()[0].id, reason="lag")
+    assert [bool(match.void_reason) for match in office.rig.matches()[:2]] == [True, True]
+    gate.opened.set()
+    assert (await office.end()).tournament.matches_played == 2
+
+
+async def test_an_owner_signs_up_one_bot_of_their_own_until_the_start(office):
+    rig = office.rig
+    ada, bob = await rig.register("Ada"), await rig.register("Bob")
+    for owner, bot in ((ada, "a"), (ada, "a2"), (bob, "b")):
+        await rig.submit(owner, bot)
+    assert (await office.create([], sign_up=True)).sign_up_open
+    await office.call("SignUp", ada, bot="a")
+    for rpc, token, bot, why in (
+        ("SignUp", ada, "a2", "an owner has one entry"),
+        ("SignUp", ada, "b", "another owner's bot"),
+        ("SignUp", bob, "nobody", "has been submitted"),
+        ("WithdrawEntrant", bob, "a", "another owner's bot"),
+    ):
+        with pytest.raises(Refusal, match=why):
+            await office.call(rpc, token, bot=bot)
+    with pytest.raises(Refusal, match="too few entrants"):
+        await office.steer("START")
+    await office.call("WithdrawEntrant", ada, bot="a")
+    await office.call("SignUp", ada, bot="a2")
+    await office.call("SignUp", bob, bot="b")
+    assert (await office.steer("START")).entrants == 2
+    for rpc in ("SignUp", "WithdrawEntrant"):
+        with pytest.raises(Refusal, match="not open for sign-up"):
+            await office.call(rpc, bob, bot="b")
+
+
+async def test_a_private_tournament_is_refused_like_one_that_does_not_exist(office):
+    owner = await office.rig.register("Ada")
+    bot = await office.rig.submit(owner, "a")
+    await office.rig.enter("b")
+    await office.create("ab", private=True)
+    for token in (None, owner, bot):
+        assert not (await office.call("ListTournaments", token)).tournaments
+        for method in METHODS:
+            if method.name != "ListTournaments":
+                private = await answer(office, method, token)
+                assert private == await answer(office, method, token, "Other")
+    assert (await office.call("ListTournaments")).tournaments[0].private
+
+
+async def test_only_an_admin_can_steer(office):
+    owner = await office.rig.register("Ada")
+    await office.create([], sign_up=True)
+    for method in METHODS:
+        if method.name not in FOR_EVERYONE:
+            assert (await answer(office, method, None))[0] is Reason.BAD_TOKEN
+        if method.name not in FOR_EVERYONE | {"SignUp", "WithdrawEntrant"}:
+            assert (await answer(office, method, owner))[0] is Reason.NOT_ALLOWED
+
+
+@pytest.mark.parametrize(
+    ("settings", "why"),
+    [
+        ({"entrants": ["a", {"bot": "b", "run": "cmd:true"}]}, "runs no bot"),
+        ({"roster": "class.csv"}, "opens no roster"),
+        ({"entrants": ["a", "typo"]}, 'no bot named "typo" has been submitted'),
+        ({"entrants": ["a"]}, "too few entrants"),
+        ({"pool": "farmer-henry"}, "plays farmer-henry, not handmaiden"),
+        ({"private": True, "sign_up": True}, "nobody could sign up"),
+        ({"format": "swis"}, "is not known; choose"),
+    ],
+)
+async def test_bad_settings_are_refused_and_leave_nothing(office, settings, why):
+    for name in "ab":
+        await office.rig.enter(name)
+    with pytest.raises(Refusal, match=why):
+        await office.create(**({"entrants": "ab"} | settings))
+    assert office.summary() is None
+
+
+async def test_a_name_is_used_again_only_to_go_on_with_the_same_settings(office):
+    for name in "abc":
+        await office.rig.enter(name)
+    first = await office.create("ab")
+    with pytest.raises(Refusal, match="exists; choose another name"):
+        await office.create("ab", name="CUP")
+    with pytest.raises(Refusal, match="differs in its deals"):
+        await office.create("ab", or_continue=True, deals=2)
+    again = await office.create("abc", or_continue=True)
+    assert (again.id, again.entrants) == (first.id, 3)
+
+
+async def test_the_list_is_paged_newest_first(office):
+    for name in "xyz":
+        await office.create([], name=name, sign_up=True)
+    first = await office.call("ListTournaments", page_size=2)
+    last = await office.call("ListTournaments", page_size=2, page_token=first.next_page_token)
+    assert [t.name for t in (*first.tournaments, *last.tournaments)] == ["z", "y", "x"]
+    assert not last.next_page_token
