@@ -9,7 +9,7 @@ from typer import Option, Typer
 from arena.cli.options import Json
 from arena.cli.output import log_to_terminal, print_json, progress_bar, say
 from arena.cli.rankings import print_leaderboard
-from arena.cli.serving import Host, HttpPort, Port, serve_until_stopped, with_flags
+from arena.cli.serving import Host, HttpPort, Insecure, Port, serve_until_stopped, with_flags
 from engine import InputError
 from engine.errors import counted, listed
 
@@ -31,6 +31,7 @@ def demo(
     host: Host = None,
     port: Port = None,
     http_port: HttpPort = None,
+    insecure: Insecure = False,
     as_json: Json = False,
 ) -> None:
     """Have the sample bots play a tournament of each game, and print the rankings."""
@@ -46,7 +47,9 @@ def demo(
     with ExitStack() as temporary:
         folder = data or Path(temporary.enter_context(TemporaryDirectory(prefix="arena-")))
         config = demo_config(Config.of_folder(folder))
-        config = with_flags(config, host=host, port=port, http_port=http_port)
+        config = with_flags(
+            config, host=host, port=port, http_port=http_port, insecure=insecure or None
+        )
         log_to_terminal()
         interrupts.run(_demo(folder, config, serve, as_json, kept=bool(data)))
 

@@ -89,7 +89,7 @@ def paged(client: Client, method: Callable[..., Any], request: Any, field: str) 
 
 
 def as_json_value(message: Message) -> dict[str, object]:
-    """Every field of a flat message. One that is unset is None, and a time is ISO 8601."""
+    """Every field of a message. One that is unset is None, and a time is ISO 8601."""
     from arena.referee.match_json import iso_time
 
     values: dict[str, object] = {}
@@ -97,11 +97,15 @@ def as_json_value(message: Message) -> dict[str, object]:
         value = getattr(message, field.name)
         if field.has_presence and not message.HasField(field.name):
             value = None
+        elif field.message_type and field.message_type.GetOptions().map_entry:
+            value = dict(value)
         elif field.is_repeated:
-            value = list(value)
+            value = [as_json_value(item) if field.message_type else item for item in value]
+        elif field.message_type:
+            value = as_json_value(value)
         elif field.enum_type:
             value = field.enum_type.values_by_number[value].name.rpartition("_")[2].lower()
-        elif field.name in ("time", "created_at"):
+        elif field.name == "time" or field.name.endswith("_at"):
             value = iso_time(value)
         values[field.name] = value
     return values

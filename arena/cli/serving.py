@@ -80,6 +80,8 @@ def serve(
         config, host=host, port=port, http_port=http_port, insecure=insecure or None
     )
     (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
+    if no_house_bots:
+        config = config.without_house_bots()
     interrupts.run(_serve(data, config, not no_house_bots))
 
 

@@ -103,8 +103,7 @@ async def remote_desk(address: Address, token: str | None) -> AsyncIterator[Desk
 @asynccontextmanager
 async def own_desk(folder: Path | None, config: Config) -> AsyncIterator[Desk]:
     """The desk of an arena that opens on a folder for this block alone, with no house bots."""
-    no_house = config.model_copy(update={"house": config.house.model_copy(update={"bots": ()})})
-    async with local_arena(folder, no_house) as arena:
+    async with local_arena(folder, config.without_house_bots()) as arena:
         token = (await ensure_admin_token(arena.store)).read_text().strip()
         async with remote_desk(arena.local_address, token) as desk:
             yield desk

@@ -215,6 +215,9 @@ class Config(Section):
         settings = {game: PoolSettings(game=game) for game in game_names()} | self.pools
         return {name: Pool(name, pool.terms()) for name, pool in settings.items()}
 
+    def without_house_bots(self) -> Self:
+        return self.model_copy(update={"house": self.house.model_copy(update={"bots": ()})})
+
     def pool(self, name: str) -> Pool:
         """The pool of that name, in any letter case."""
         if pool := self.all_pools.get(plain_key(name).replace("_", "-")):

@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from arena.cli.options import Ca, Json, MaybeData, Server, Token
 from arena.cli.output import print_json
-from arena.cli.tournaments.places import Name, Place
+from arena.cli.tournaments.places import ADMIN_OR_OWNER, Name, Place
 from engine import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List tournaments, newest first."""
+    from arena.cli.remote import as_json_value
     from arena.cli.tournaments import printing
     from arena.server.tournaments.messages import PAGE_LIMIT, brief
     from arena.storage.store import open_reader
@@ -46,9 +47,9 @@ def list_(
         with open_reader(data) as db:
             found = [brief(one) for one in newest_first(db, sys.maxsize, as_organiser=True)]
     else:
-        found = place.visit(every_page)
+        found = place.visit(every_page, ADMIN_OR_OWNER)
     if as_json:
-        print_json([printing.plain(tournament) for tournament in found])
+        print_json([as_json_value(tournament) for tournament in found])
     else:
         printing.print_list(found)
 
@@ -67,6 +68,7 @@ def standings(
     as_json: Json = False,
 ) -> None:
     """Show the standings, and a knockout's bracket."""
+    from arena.cli.remote import as_json_value
     from arena.cli.tournaments import printing, sheets
     from arena.server.tournaments.messages import whole
     from arena.storage.store import open_reader
@@ -80,9 +82,11 @@ def standings(
         with open_reader(data) as db, db.atomic():
             reply = whole(db, request, as_organiser=True)
     else:
-        reply = place.visit(lambda desk: desk.call(desk.stub.GetTournament, request))
+        reply = place.visit(
+            lambda desk: desk.call(desk.stub.GetTournament, request), ADMIN_OR_OWNER
+        )
     if as_json:
-        print_json(printing.plain(reply))
+        print_json(as_json_value(reply))
     elif csv:
         (sheets.write_fixtures if fixtures else sheets.write_gradebook)(sys.stdout, reply)
     else:

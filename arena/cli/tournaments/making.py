@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from arena.files.tournament_file import TournamentSettings
     from arena.lab.organising import Desk
     from arena.sdk.sources import Source
-    from arena.v1 import tournaments_pb2 as pb
 
 app = Typer()
 
@@ -42,13 +41,15 @@ def run(
     Entrants with a `run` are started on this machine. Stop at any moment: the same command
     goes on from there.
     """
+    from arena.cli.remote import as_json_value
     from arena.cli.tournaments import printing
     from arena.v1 import tournaments_pb2 as pb
 
     place = Place(data, server, token, ca)
-    settings, sources = _read(file, all_local=bool(data))
+    is_own = place.is_own
+    settings, sources = _read(file, all_local=is_own)
     if matches_at_once is None:
-        has_runs = data or settings != settings.without_runs()
+        has_runs = is_own or settings != settings.without_runs()
         matches_at_once = (os.cpu_count() or 1) if has_runs else 0
 
     async def play(desk: "Desk") -> pb.GetTournamentResponse:
@@ -56,7 +57,7 @@ def run(
         name = tournament.name
         if tournament.state == pb.TOURNAMENT_STATE_PAUSED:
             tournament = await desk.steer(name, pb.STEER_RESUME, "run again")
-        if data and tournament.sign_up_open and not tournament.HasField("starts_at"):
+        if is_own and tournament.sign_up_open and not tournament.HasField("starts_at"):
             await desk.steer(name, pb.STEER_START)  # nobody else can reach this arena
         with printing.reporting() as report:
             await desk.host(name, sources, matches_at_once, report)
@@ -68,7 +69,7 @@ def run(
         say("Stopped. The results so far are kept, and the same command goes on from there.")
         raise
     if as_json:
-        print_json(printing.plain(result))
+        print_json(as_json_value(result))
     else:
         printing.print_standings(result)
 
@@ -90,6 +91,7 @@ def preview(
 
     It needs --data or --server only for an arena's own pools.
     """
+    from arena.cli.remote import as_json_value
     from arena.cli.tournaments import printing
     from arena.server.config import Config
     from arena.server.tournaments.drafts import Draft, settings_to_json
@@ -107,7 +109,7 @@ def preview(
         draft = Draft.of(settings, Config.of_folder(data) if data else Config())
         reply = previewed(draft.terms, *draft.preview(entrants or 0))
     if as_json:
-        print_json(printing.plain(reply))
+        print_json(as_json_value(reply))
     else:
         printing.print_preview(settings, reply, fixtures)
 
@@ -133,7 +135,8 @@ def create(
         raise InputError(
             "some entrants have a run, and the arena starts no bots; use `arena tournament run`"
         )
-    tournament: pb.Tournament = place.visit(lambda desk: desk.create(settings, sources), True)
+    samples = sources if place.is_own else {}  # the house takes them over at `arena serve`
+    tournament = place.visit(lambda desk: desk.create(settings, samples), may_be_new=True)
     printing.print_state(tournament, as_json)
 
 
@@ -151,8 +154,8 @@ def _read(
         source = sources.get(entry.bot)
         if source is None and all_local:
             raise InputError(
-                f"{source_name(file)}: {quote(entry.bot)} has no run, and with --data no other bot"
-                " can connect; give it a run, or use --server if it is a submitted bot"
+                f"{source_name(file)}: {quote(entry.bot)} has no run, and no arena is running that"
+                " it could connect to; give it a run, or use --server if it is a submitted bot"
             )
         if source and source.form is Form.FILE and source.file_hash() is None:
             missing = printable(str(source.path), 300)

@@ -1,14 +1,12 @@
-"""Tournaments in the terminal, and as JSON."""
+"""Tournaments in the terminal."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
-
-from google.protobuf.message import Message
 
 from arena.cli.output import print_json, print_table, progress_bar, say
+from arena.cli.remote import as_json_value
 from arena.files.tournament_file import TournamentSettings
 from arena.v1 import tournaments_pb2 as pb
 from engine.errors import counted, listed, printable, quote
@@ -18,28 +16,9 @@ _NAMES_SHOWN = 3
 _ROUNDS_SHOWN = 20
 
 
-def plain(message: Message) -> dict[str, Any]:
-    """A message as JSON values, with every key present and null for what is unset."""
-    values: dict[str, Any] = {}
-    for field in message.DESCRIPTOR.fields:
-        value = getattr(message, field.name)
-        if field.has_presence and not message.HasField(field.name):
-            value = None
-        elif field.enum_type:
-            value = field.enum_type.values_by_number[value].name.rpartition("_")[2].lower()
-        elif field.message_type and field.message_type.GetOptions().map_entry:
-            value = dict(value)
-        elif field.is_repeated:
-            value = [plain(item) if field.message_type else item for item in value]
-        elif field.message_type:
-            value = plain(value)
-        values[field.name] = value
-    return values
-
-
 def print_state(tournament: pb.Tournament, as_json: bool, news: str = "") -> None:
     if as_json:
-        print_json(plain(tournament))
+        print_json(as_json_value(tournament))
         return
     if news:
         print(news)

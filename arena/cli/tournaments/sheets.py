@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from arena.cli.tournaments.printing import plain
+from google.protobuf.message import Message
+
 from arena.files.exports import write_sheet
 from arena.files.sheets import Cell
 from arena.v1 import tournaments_pb2 as pb
@@ -17,8 +18,8 @@ _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "fo
 
 def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     """A row for each entrant, best first."""
-    rows = map(plain, reply.standings)
-    write_sheet(file, _GRADEBOOK, ([_cell(row[column]) for column in _GRADEBOOK] for row in rows))
+    rows = ([_cell(row, column) for column in _GRADEBOOK] for row in reply.standings)
+    write_sheet(file, _GRADEBOOK, rows)
 
 
 def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
@@ -29,14 +30,21 @@ def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     def rows() -> Iterator[tuple[Cell, ...]]:
         for f in reply.fixtures:
             for seat in f.seats:
-                went_on = seat.bot in through[f.key] if f.key in through else None
-                where = f.key, f.round, f.table, f.match_id, f.deals
-                yield *where, seat.bot, plain(seat)["points"], seat.forfeited, went_on
+                went_on = _word(seat.bot in through[f.key]) if f.key in through else None
+                own = (_cell(seat, column) for column in ("bot", "points", "forfeited"))
+                yield f.key, f.round, f.table, f.match_id, f.deals, *own, went_on
 
-    write_sheet(file, _FIXTURES, ([_cell(cell) for cell in row] for row in rows()))
+    write_sheet(file, _FIXTURES, rows())
 
 
-def _cell(value: Cell) -> Cell:
+def _cell(message: Message, field: str) -> Cell:
+    if message.DESCRIPTOR.fields_by_name[field].has_presence and not message.HasField(field):
+        return None
+    value: Cell = getattr(message, field)
     if isinstance(value, bool):
-        return "true" if value else "false"
+        return _word(value)
     return round(value, 4) if isinstance(value, float) else value
+
+
+def _word(value: bool) -> str:
+    return "true" if value else "false"

@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 from arena.cli.options import Ca, Json, MaybeData, Server, Token
 from arena.cli.output import print_json
-from arena.cli.tournaments.places import Name, Place
+from arena.cli.tournaments.places import ADMIN_OR_OWNER, Name, Place
 from engine.errors import listed, quote
 
 app = Typer()
@@ -59,7 +59,8 @@ def sign_up(
     from arena.v1.tournaments_pb2 import SignUpRequest
 
     request = SignUpRequest(tournament=name, bot=bot)
-    reply = Place(None, server, token, ca).visit(lambda desk: desk.call(desk.stub.SignUp, request))
+    place = Place(None, server, token, ca)
+    reply = place.visit(lambda desk: desk.call(desk.stub.SignUp, request), ["owner"])
     print_state(reply.tournament, as_json, f"Signed up {quote(bot)}. Have it online at the start.")
 
 
@@ -107,7 +108,7 @@ def withdraw(
 
     place = Place(data, server, token, ca)
     request = WithdrawEntrantRequest(tournament=name, bot=bot, reason=reason)
-    reply = place.visit(lambda desk: desk.call(desk.stub.WithdrawEntrant, request))
+    reply = place.visit(lambda desk: desk.call(desk.stub.WithdrawEntrant, request), ADMIN_OR_OWNER)
     print_state(reply.tournament, as_json, f"Withdrew {quote(bot)}.")
 
 
@@ -127,14 +128,15 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Void a disputed match, and have it played again with new cards."""
-    from arena.cli.tournaments.printing import plain, print_state
+    from arena.cli.remote import as_json_value
+    from arena.cli.tournaments.printing import print_state
     from arena.v1.tournaments_pb2 import ReplayFixtureRequest
 
     place = Place(data, server, token, ca)
     request = ReplayFixtureRequest(tournament=name, fixture=fixture, reason=reason)
     reply = place.visit(lambda desk: desk.call(desk.stub.ReplayFixture, request))
     if as_json:
-        print_json(plain(reply))
+        print_json(as_json_value(reply))
         return
     news = f"{quote(fixture)} will be played again"
     if reply.discarded:

@@ -16,6 +16,7 @@ from arena.server.tasks import Tasks, log, wait_until
 from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.bookings import Booked, Bookings
 from arena.storage import tournaments
+from arena.storage.accounts import BotKind
 from arena.storage.store import Store
 from arena.storage.tournaments import State, Stored, Summary, changes
 from arena.storage.tournaments.queries import summary_of
@@ -57,7 +58,6 @@ class Contest:
         self.attendance = Attendance(venue.lobby, venue.hall)
         self.bookings = Bookings(venue.store, venue.scheduler, venue.tasks, self._ended)
         self._venue, self._store = venue, venue.store
-        self._has_locals = False
         self._pending: dict[str, Fixture] = {}
         """The due fixtures that are not booked, earliest first."""
         self._stale = True
@@ -70,8 +70,10 @@ class Contest:
 
     @property
     def needs_host(self) -> bool:
-        needs_one = self._has_locals or self._venue.hosted_only
-        return needs_one and not self.hosted and not self.summary.state.ended
+        if self.hosted or self.summary.state.ended:
+            return False
+        kinds = (player.version.kind for player in self.attendance.players.values())
+        return self._venue.hosted_only or BotKind.LOCAL in kinds
 
     def lose_host(self) -> None:
         """Void the open matches, which its bots would otherwise forfeit."""
@@ -115,7 +117,6 @@ class Contest:
             await self._set_state(State.FINISHED)
         self._pending = {fixture.key: fixture for fixture in due if fixture.key not in booked}
         members = list(stored.members.values())
-        self._has_locals = any(member.is_local and not member.withdrawn for member in members)
         if self.summary.state.ended:
             members = []
         elif self.summary.started_at is None:

@@ -8,7 +8,6 @@ from arena.protocol.errors import Reason, Refusal
 from arena.storage import acts, rebuilds, voids
 from arena.storage.leaderboard import leaderboard
 from arena.v1 import tournaments_pb2 as pb
-from engine import InputError
 from tests.rig import First
 from tests.waiting import soon
 
