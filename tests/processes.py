@@ -3,9 +3,10 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -141,6 +142,15 @@ class Shell:
         )
         served.await_start(self.folder / data)
         return served
+
+
+@contextmanager
+def held_port():
+    """A loopback port that a server may take, and that no other test is given meanwhile."""
+    with socket.socket() as held:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 def all_ended(processes):

@@ -1,11 +1,15 @@
 """Entering a bot: `register`, `submit` and `run`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from arena.cli import listening
 from arena.cli.options import BOT_FORMS, Ca, GameName, Json, PoolName, Server, Token, pool_name
 from arena.cli.output import log_to_terminal, print_json, say
+from engine import InputError
 from engine.errors import quote
 
 if TYPE_CHECKING:
@@ -51,6 +55,7 @@ def submit(
     server: Server = None,
     token: Token = None,
     description: Annotated[str | None, Option(metavar="TEXT", help="Shown on its page.")] = None,
+    endpoint: listening.Endpoint = None,
     ca: Ca = None,
     as_json: Json = False,
 ) -> None:
@@ -60,7 +65,9 @@ def submit(
     from arena.v1.accounts_pb2 import SubmitRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-    request = SubmitRequest(pool=pool_name(game, pool), bot=name, description=description)
+    request = SubmitRequest(
+        pool=pool_name(game, pool), bot=name, endpoint=endpoint or "", description=description
+    )
     with connect_as_owner(server, token, ca) as client:
         reply = client.call(AccountServiceStub(client.channel).Submit, request)
     saved = remember(client.address, Holder.BOT, reply.token, name, reply.pool)
@@ -68,6 +75,10 @@ def submit(
         print_json({"token": reply.token, "version": reply.version})
         return
     print(f"Entered version {reply.version} of {quote(name)}. Start it with:\n")
+    if endpoint:
+        print(f"  {listening.serving_command(endpoint, reply.token)}")
+        print("\nThe arena calls it until it answers. `arena bots` shows how that goes.")
+        return
     if saved:
         print(f"  arena run BOT.py{f' --server {client.address}' if server else ''}")
         print("\nor, on another machine:\n")
@@ -93,8 +104,13 @@ def run(
     game: GameName = None,
     pool: PoolName = None,
     ca: Ca = None,
+    listen: listening.Listen = None,
+    endpoint: listening.Endpoint = None,
+    cert: listening.Cert = None,
+    key: listening.Key = None,
+    insecure: listening.Insecure = False,
 ) -> None:
-    """Play a bot in an arena until stopped.
+    """Play a bot in an arena until stopped. It dials in or, with --listen, waits to be called.
 
     The first Ctrl-C finishes its open matches. The second quits, and forfeits them.
     """
@@ -104,11 +120,22 @@ def run(
     from arena.sdk.hosting import host_for
     from arena.sdk.sources import Source
 
-    source, address = Source.parse(bot), server_address(server, ca)
-    own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
+    source = Source.parse(bot)
+    start: Callable[[int], Host]
+    if listen is not None:
+        if server or name or game or pool or ca:
+            raise InputError("--server, --name, --game, --pool and --ca do not go with --listen")
+        door = listening.door_for(listen, token, endpoint, cert, key, insecure)
+        start = partial(listening.listener_for, source, door)
+    elif endpoint or cert or key or insecure:
+        raise InputError("--endpoint, --cert, --key and --insecure go only with --listen")
+    else:
+        address = server_address(server, ca)
+        own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
+        start = partial(host_for, source, address, own_token)
 
     async def play() -> None:
-        await _play_until_stopped(host_for(source, address, own_token, matches_at_once))
+        await _play_until_stopped(start(matches_at_once))
 
     log_to_terminal()
     interrupts.run(play())

@@ -93,15 +93,24 @@ class Refusal(InputError):
             return cls.from_peer(reason, detail)
         if error.code() is _Code.RESOURCE_EXHAUSTED:
             return cls.from_peer(Reason.LIMIT_REACHED, detail)
-        return cls.from_peer(Reason.UNAVAILABLE, f"no arena answers at {server}: {_cause(detail)}")
+        advice = connection_advice(
+            detail,
+            refused="nothing listens there; is `arena serve` running?",
+            untrusted="its certificate is not trusted; give its CA with --ca",
+        )
+        return cls.from_peer(
+            Reason.UNAVAILABLE, f"no arena answers at {server}: {advice or detail}"
+        )
 
 
-def _cause(detail: str) -> str:
-    """gRPC's account of a failed connection, as advice."""
+def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:
+    """gRPC's account of a failed connection, as advice. Two cases depend on who was called."""
     for sign, advice in (
-        ("refused", "nothing listens there; is `arena serve` running?"),
+        ("refused", refused),
         ("WRONG_VERSION_NUMBER", "it does not use TLS; put grpc:// before the address"),
-        ("CERTIFICATE_VERIFY_FAILED", "its certificate is not trusted; give its CA with --ca"),
+        ("has expired", "its certificate has expired"),
+        ("CERTIFICATE_VERIFY_FAILED", untrusted),
+        ("certificate signature failure", untrusted),
         ("verification", "its certificate is for another host name"),
         ("resolving", "that host name is not known"),
         ("Deadline Exceeded", "it did not reply in time"),
@@ -110,4 +119,4 @@ def _cause(detail: str) -> str:
     ):
         if sign.lower() in detail.lower():
             return advice
-    return detail
+    return None

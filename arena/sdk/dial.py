@@ -3,13 +3,15 @@
 import asyncio
 import random
 from contextlib import suppress
+from typing import Protocol
 
 import grpc
 
 from arena.protocol.channels import Address, bearer
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.streams import Stream
 from arena.sdk.seat import log
-from arena.sdk.session import Session
+from arena.v1.play_pb2 import Welcome
 
 PLAY = "/arena.v1.PlayService/Play"
 FIRST_WAIT = 0.1
@@ -19,7 +21,19 @@ PATIENCE = 10.0
 """Seconds to keep trying an arena that has never answered, since its address may be wrong."""
 
 
-async def dial(session: Session, server: Address, token: str, patience: float = PATIENCE) -> None:
+class Talker(Protocol):
+    """A `Session`, or a `Relay` to a bot that has one of its own."""
+
+    welcome: Welcome | None
+    over: asyncio.Event
+
+    async def converse(self, stream: Stream) -> None: ...
+    async def close(self) -> None: ...
+    def leave(self) -> None: ...
+    def quit(self) -> None: ...
+
+
+async def dial(session: Talker, server: Address, token: str, patience: float = PATIENCE) -> None:
     """Play until the session is over. Raises a `Refusal` that trying again would not mend."""
     clock = asyncio.get_running_loop().time
     give_up_at: float | None = clock() + patience
@@ -45,7 +59,7 @@ async def dial(session: Session, server: Address, token: str, patience: float = 
         await session.close()
 
 
-async def _call(session: Session, server: Address, token: str) -> Refusal:
+async def _call(session: Talker, server: Address, token: str) -> Refusal:
     """Play over one connection, and say why it ended."""
     async with server.aio_channel() as channel:
         call: grpc.aio.StreamStreamCall[bytes, bytes] = channel.stream_stream(PLAY)(

@@ -1,17 +1,14 @@
 """Plays any form of `BOT` in an arena, from this process."""
 
-import asyncio
 import os
-import shlex
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
 from arena.protocol.channels import Address
-from arena.sdk.dial import PATIENCE, dial
+from arena.sdk.dial import PATIENCE, Talker, dial
 from arena.sdk.loading import load_bot
+from arena.sdk.programs import Program
+from arena.sdk.relay import Relay
 from arena.sdk.session import Session
 from arena.sdk.sources import Form, Source
 from engine import InputError
@@ -40,20 +37,14 @@ def host_for(
 ) -> Host:
     """Load a bot, ready to dial in. Call it on the event loop."""
     if source.form is Form.COMMAND:
-        return _CommandHost(source, server, token)
-    return _SessionHost(Session(load_bot(source), matches_at_once), server, token, patience)
+        return _CommandHost(source, server, token, matches_at_once)
+    if source.form is Form.ENDPOINT:
+        return _DiallingHost(Relay(source), server, token, patience)
+    return _DiallingHost(Session(load_bot(source), matches_at_once), server, token, patience)
 
 
-def command_words(source: Source) -> Sequence[str]:
-    """A `cmd:` or `stdio:` bot's program and arguments. No shell is involved."""
-    try:
-        return shlex.split(source.target, posix=sys.platform != "win32")
-    except ValueError as error:
-        raise InputError(f"bot {quote(source.text)}: {str(error).lower()}") from None
-
-
-class _SessionHost:
-    def __init__(self, session: Session, server: Address, token: str, patience: float) -> None:
+class _DiallingHost:
+    def __init__(self, session: Talker, server: Address, token: str, patience: float) -> None:
         self._dial = partial(dial, session, server, token, patience)
         self.leave, self.quit = session.leave, session.quit
 
@@ -64,38 +55,35 @@ class _SessionHost:
 class _CommandHost:
     """A program with a gRPC client of its own."""
 
-    def __init__(self, source: Source, server: Address, token: str) -> None:
+    def __init__(self, source: Source, server: Address, token: str, matches_at_once: int) -> None:
         self._source = source
-        self._environment = {"ARENA_SERVER": str(server), "ARENA_TOKEN": token}
+        self._environment = os.environ | {
+            "ARENA_SERVER": str(server),
+            "ARENA_TOKEN": token,
+            "ARENA_MATCHES_AT_ONCE": str(matches_at_once),
+        }
+        self._environment.pop("ARENA_CA", None)
         if server.ca:
             self._environment["ARENA_CA"] = str(server.ca.absolute())
-        self._process: asyncio.subprocess.Process | None = None
+        self._program: Program | None = None
         self._stopped = False
 
     async def run(self) -> None:
-        words, name = command_words(self._source), quote(self._source.text)
+        self._program = program = await Program.start(self._source, self._environment, piped=False)
         try:
-            self._process = await asyncio.create_subprocess_exec(
-                *words, cwd=self._source.folder, env=os.environ | self._environment
-            )
-        except OSError as error:
-            raise InputError(
-                f"bot {name}: cannot run {quote(words[0])}: {error.strerror}"
-            ) from None
-        try:
-            if (code := await self._process.wait()) and not self._stopped:
-                raise InputError(f"bot {name} ended with exit code {code}")
+            if not self._stopped:
+                await program.ended.wait()
         finally:
-            self.quit()
+            await program.stop()
+        if program.exit_code and not self._stopped:
+            raise InputError(f"bot {quote(self._source.text)} {program.ending}")
 
     def leave(self) -> None:
         self._stopped = True
-        if self._process:
-            with suppress(ProcessLookupError):
-                self._process.terminate()
+        if self._program:
+            self._program.terminate()
 
     def quit(self) -> None:
         self._stopped = True
-        if self._process:
-            with suppress(ProcessLookupError):
-                self._process.kill()
+        if self._program:
+            self._program.kill()

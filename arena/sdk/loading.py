@@ -14,6 +14,7 @@ from types import ModuleType
 from arena.sdk.bot import Bot
 from arena.sdk.seat import log
 from arena.sdk.sources import SAMPLES_GROUP, Form, Source
+from arena.sdk.stdio import stdio_bot
 from engine import InputError
 from engine.errors import listed, printable, quote
 from engine.registry import installed
@@ -26,8 +27,13 @@ def load_bot(source: Source) -> type[Bot]:
     if source.form is Form.SAMPLE:
         sample: type[Bot] = installed(SAMPLES_GROUP)[source.target].load()
         return sample
+    if source.form is Form.STDIO:
+        return stdio_bot(source)
     if source.form not in (Form.FILE, Form.MODULE):
-        raise InputError(f"bot {quote(source.text)} is not Python; give file.py or module:Class")
+        raise InputError(
+            f"bot {quote(source.text)} speaks gRPC itself, so it cannot be loaded here; give"
+            " file.py, module:Class or stdio:COMMAND"
+        )
     where = printable(source.text, _TEXT_LIMIT)
     is_file = source.form is Form.FILE
     if is_file and not source.path.is_file():

@@ -24,8 +24,15 @@ Heard: TypeAlias = Reply | Coroutine[Any, Any, Reply]
 _BOT_ERRORS = (Exception, SystemExit)
 
 
+class Fault(Exception):
+    """A bot's program has misbehaved. The text says how, and the arena may be told it."""
+
+
 def show_traceback(error: BaseException) -> None:
     """Show an author what their code raised, without the SDK's own frame."""
+    if isinstance(error, Fault):
+        log.error("No move: %s.", error)
+        return
     own = error.__traceback__.tb_next if error.__traceback__ else None
     log.error("The bot raised an exception:", exc_info=(type(error), error, own))
 
@@ -187,6 +194,8 @@ class Seat:
     def _failed(self, error: BaseException) -> str:
         """What the arena is told. It is public, so it leaves out the error's own text."""
         self._report(error)
+        if isinstance(error, Fault):
+            return _sendable(error)
         frame = traceback.extract_tb(error.__traceback__)[-1]
         return _sendable(f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")
 

@@ -3,6 +3,7 @@
 from arena.competition.ratings import Rater
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
+from arena.server.calls import Calls
 from arena.server.config import Config
 from arena.server.guests import Guests
 from arena.server.hall import STOPPING, Hall
@@ -48,6 +49,7 @@ class Arena:
         self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
         self.roll_call = RollCall(store, self.lobby, config.ratings.away_after_days * 86_400)
         self.trials = Trials(config, store, self.lobby, self.scheduler, self.tasks)
+        self.calls = Calls(config, store, self.lobby, self.hall, self.tasks)
         self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
         """The site's token, which also lets it name a visitor's address. It is never stored."""
@@ -61,6 +63,7 @@ class Arena:
         self.tasks.start(self.roll_call.run())
         self.tasks.start(self.hall.keep_time())
         self.tasks.start(self.scheduler.run())
+        self.calls.start()
         await self.director.open()
 
     async def stop(self) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validator, model_validator
 
 from arena.competition.matchmaking import Pace
 from arena.files.settings import SIZE_LIMIT, plain_key, read_settings
@@ -33,6 +33,13 @@ class Section(BaseModel):
         frozen=True, extra="forbid", str_strip_whitespace=True, use_attribute_docstrings=True
     )
 
+    def seen_from(self, folder: Path) -> Self:
+        """With its paths made absolute."""
+        paths = {name: value for name, value in self if isinstance(value, Path)}
+        return self.model_copy(
+            update={name: (folder / path.expanduser()).absolute() for name, path in paths.items()}
+        )
+
 
 class Listening(Section):
     host: str = Field(default="127.0.0.1", min_length=1, max_length=253)
@@ -55,13 +62,6 @@ class Listening(Section):
         if (self.certificate is None) != (self.key is None):
             raise InputError("TLS needs both a certificate and its key; give both, or neither")
         return self
-
-    def seen_from(self, folder: Path) -> Self:
-        """With its paths made absolute."""
-        paths = {name: value for name, value in self if isinstance(value, Path)}
-        return self.model_copy(
-            update={name: (folder / path.expanduser()).absolute() for name, path in paths.items()}
-        )
 
 
 class Registration(StrEnum):
@@ -125,6 +125,16 @@ class Limits(Section):
     """How long a connection may go without a call, and a call without its request."""
     message_bytes: int = Field(default=MAX_REQUEST_BYTES, ge=MAX_REQUEST_BYTES, le=64 << 20)
     """The size of one message to the arena. It cannot be less, since bots count on this much."""
+
+
+class Endpoints(Section):
+    allow: tuple[IPvAnyNetwork, ...] = Field(default=(), max_length=1_000)
+    """The arena calls bots only at public addresses, and in these ranges, such as ["10.1.0.0/16"].
+    Any entrant can then make it connect to any port in them."""
+    require_tls: bool = True
+    """Whether a bot outside those ranges must use TLS."""
+    ca: Path | None = Field(default=None, examples=["bots-ca.crt"])
+    """A PEM file of the CAs to trust for called bots, in place of the public ones."""
 
 
 class LadderSettings(Section):
@@ -193,6 +203,7 @@ class Config(Section):
     server: Listening = Listening()
     access: Access = Access()
     limits: Limits = Limits()
+    endpoints: Endpoints = Endpoints()
     ladder: LadderSettings = LadderSettings()
     house: House = House()
     ratings: Ratings = Ratings()
@@ -207,7 +218,8 @@ class Config(Section):
     @classmethod
     def of_file(cls, path: Path) -> "Config":
         config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls)
-        return config.model_copy(update={"server": config.server.seen_from(path.parent)})
+        sections = {name: part for name, part in config if isinstance(part, Section)}
+        return config.model_copy(update={n: s.seen_from(path.parent) for n, s in sections.items()})
 
     @cached_property
     def all_pools(self) -> dict[str, Pool]:

@@ -233,6 +233,11 @@ def entered_by_pool(db: Database) -> dict[str, int]:
     return dict(db.execute("select pool, count(*) from bots where kind != 'house' group by pool"))
 
 
+def newest_with_endpoints(db: Database) -> list[Version]:
+    """The newest version of each bot, if the arena is to call it."""
+    return versions_where(db, "v.id = b.version_id and v.endpoint is not null")
+
+
 def versions_where(db: Database, where: str, *values: object) -> list[Version]:
     """For this package's queries. `where` may use `v`, `b` and `o`: version, bot and owner."""
     rows = db.execute(

@@ -73,18 +73,20 @@ class AccountService(Service):
             raise Refusal(
                 Reason.NAME_TAKEN, f"the house keeps the name {quote(name)}; choose another"
             )
-        if request.endpoint:
-            raise Refusal(Reason.ENDPOINT_REFUSED, "this arena calls no bots; dial in instead")
+        endpoint = await arena.calls.vet(request.endpoint) if request.endpoint else None
         description = _description(request)
 
         def add(db: Database) -> tuple[Version, str]:
             arena.quotas.check_submissions(db, owner_id)
-            added = accounts.submit(db, arena.rater, owner_id, pool.name, name, None, description)
+            added = accounts.submit(
+                db, arena.rater, owner_id, pool.name, name, endpoint, description
+            )
             arena.quotas.check_bots(db, owner_id)
             return added
 
         version, token = await arena.store.write(add)
         arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
+        arena.calls.watch(arena.lobby.player(version.id))
         return pb.SubmitResponse(token=token, version=version.number, pool=pool.name)
 
     @rpc(Role.OWNER)

@@ -29,6 +29,7 @@ class Attendance:
         self._withdrawn = {m.bot: _never_coming(m) for m in members if m.withdrawn}
         for player in self.players.values():
             player.pins += 1
+            self._lobby.review(player)  # so that an older version is called again
         for player in before:
             player.pins -= 1
             if not player.pins:

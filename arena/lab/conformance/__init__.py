@@ -1,0 +1,8 @@
+"""`arena check`: plays a bot in an arena of its own, through a line that meddles.
+
+May import what the rest of the lab may.
+"""
+
+from arena.lab.conformance.checks import Finding, Verdict, check_bot
+
+__all__ = ["Finding", "Verdict", "check_bot"]

@@ -1,0 +1,128 @@
+"""A bot under check, and matches for it that stop at its first fault."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from time import monotonic
+
+from arena.lab.conformance.tap import Tap
+from arena.lab.local import distinct_names, local_arena
+from arena.referee import causes
+from arena.referee.results import Incident, Kind
+from arena.referee.terms import Terms
+from arena.sdk.child import start_bot
+from arena.sdk.sources import Source
+from arena.server.arena import Arena
+from arena.server.hall import Booking, Table
+from arena.server.players import Player
+from arena.storage.accounts import BotKind
+from arena.storage.matches import Purpose
+
+AT_ONCE = 3
+_GLANCE = 0.01
+
+_ADVICE = {
+    Kind.ILLEGAL: "Answer with one of the turn's `legal` moves, exactly as it is written there.",
+    Kind.TIMEOUT: (
+        "Answer every turn within its time. Over gRPC, copy the turn's match_id and turn_id into"
+        " the Move. Over stdio, print a whole line and flush it."
+    ),
+    Kind.ERROR: "Its own error is printed above.",
+    Kind.DISCONNECT: "Keep the stream open. Look above for an error of its own.",
+}
+_OFFER_ADVICE = (
+    "Answer each Offer within 10 s with Ready: its match_id, and 64 random lower-case hex digits."
+    " A Python bot declines if its constructor or on_match_start raises an exception."
+)
+
+
+class Failed(Exception):
+    """What the bot did, and how to mend it."""
+
+    def __init__(self, detail: str, advice: str) -> None:
+        self.detail, self.advice = detail, advice
+
+
+@dataclass(frozen=True)
+class Bench:
+    arena: Arena
+    player: Player
+    tap: Tap
+    terms: Terms
+    process: "asyncio.Future[int]"
+    """Done when the bot's process has ended."""
+
+    @contextmanager
+    def matches(self, terms: Sequence[Terms]) -> Iterator[list[Table]]:
+        """Offer matches among stand-ins. Those still open afterwards are called off."""
+        hall, pool = self.arena.hall, self.player.version.pool
+        self.tap.turns.clear()
+        tables = []
+        for own in terms:
+            sitters = (self.player, *[None] * (own.setup.players - 1))
+            tables.append(hall.open(Booking(pool, own, sitters, Purpose.FRIENDLY)))
+        try:
+            yield tables
+        finally:
+            self.tap.on_move = lambda move: None
+            for table in tables:
+                hall.abort(table, "the check has seen enough")
+
+    async def play(
+        self,
+        tables: Sequence[Table],
+        enough: Callable[[], object] = lambda: False,
+        excused: Callable[[Incident], bool] = lambda incident: False,
+    ) -> None:
+        """Wait until the matches end, or `enough` has been seen. Raises `Failed`."""
+
+        def settled() -> bool:
+            for table in tables:
+                _raise_first_fault(table, excused)
+            return bool(enough()) or all(table.match.result for table in tables)
+
+        await self.until(settled)
+
+    async def until(self, condition: Callable[[], object], seconds: float = float("inf")) -> bool:
+        """Whether a condition came true in time. Raises `Failed` if the bot's process ends."""
+        deadline = monotonic() + seconds
+        while not condition():
+            if self.process.done():
+                why = f" The arena had told it: {self.tap.complaint}." if self.tap.complaint else ""
+                raise Failed(f"Its process ended.{why}", "Look above for an error of its own.")
+            if monotonic() > deadline:
+                return False
+            await asyncio.sleep(_GLANCE)
+        return True
+
+
+@asynccontextmanager
+async def open_bench(source: Source, terms: Terms) -> AsyncIterator[Bench]:
+    """Start a bot. It has not connected yet."""
+    async with local_arena() as arena:
+        pool, [name] = terms.setup.game.name, distinct_names([source.name])
+        player, token = await arena.enter_own(pool, name, BotKind.LOCAL, source.text)
+        tap = Tap(arena, player, token)
+        async with tap.listening() as address:
+            child = await start_bot(name, source, address, [token], AT_ONCE)
+            process = asyncio.ensure_future(child.wait())
+            try:
+                yield Bench(arena, player, tap, terms, process)
+            finally:
+                await child.stop()
+                process.cancel()
+
+
+def _raise_first_fault(table: Table, excused: Callable[[Incident], bool]) -> None:
+    match = table.match
+    if match.result and match.result.void_reason:
+        raise Failed(f"The match is void: {match.result.void_reason}.", _OFFER_ADVICE)
+    deals = [deal.incidents for deal in match.deals]
+    for incident in (
+        i for deal in (*deals, match.deal.incidents if match.deal else ()) for i in deal
+    ):
+        if not excused(incident):
+            detail = "Its connection dropped." if incident.detail == causes.DROPPED else None
+            detail = detail or incident.detail.removesuffix(" It may try again.")
+            raise Failed(detail, _ADVICE[incident.kind])

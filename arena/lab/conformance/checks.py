@@ -1,0 +1,231 @@
+"""The checks. Each returns what it saw, or raises `Failed` or `Skipped`."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from time import monotonic
+
+from arena.lab.conformance.bench import AT_ONCE, Bench, Failed, open_bench
+from arena.lab.conformance.situations import (
+    TurnKind,
+    describe,
+    difference,
+    kind_of,
+    kinds_in,
+    variants,
+)
+from arena.lab.conformance.tap import Cut
+from arena.lab.local import START_TIME
+from arena.referee import causes
+from arena.referee.results import Incident, Kind
+from arena.referee.terms import Terms
+from arena.sdk.programs import command_words
+from arena.sdk.sources import Form, Source
+from arena.v1 import play_pb2 as pb
+from engine import InputError
+from engine.errors import counted
+
+PONG_TIME = 10.0
+RETURN_TIME = 10.0
+"""Seconds. A match waits 30 in all, which must do for several drops."""
+MOST_DEALS = 200
+"""Of one variant, while waiting for a kind of turn to come up."""
+
+_PING_ID = 4_000_000_000  # above any that the arena sends, and any signed 32-bit number
+_UNKNOWN_KIND = b"\xfa\x07\x00"  # field 127, empty
+_SPOILED = "spoiled by arena check"
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    verdict: Verdict
+    detail: str = ""
+    advice: str = ""
+    """How to mend a failure."""
+
+
+class Skipped(Exception):
+    """The check does not apply."""
+
+
+async def check_bot(
+    source: Source, terms: Terms, report: Callable[[Finding], None] = lambda finding: None
+) -> list[Finding]:
+    """Run the checks in order, as far as the first failure, since later ones would repeat it."""
+    if source.form in (Form.STDIO, Form.COMMAND):
+        command_words(source)
+    elif source.form is Form.FILE and not source.path.is_file():
+        raise InputError(f"{source.text}: there is no such file")
+    findings: list[Finding] = []
+    async with open_bench(source, terms) as bench:
+        for name, check in CHECKS.items():
+            if any(finding.verdict is Verdict.FAILED for finding in findings):
+                finding = Finding(name, Verdict.SKIPPED)
+            else:
+                finding = await _run(name, check, bench)
+            findings.append(finding)
+            report(finding)
+    return findings
+
+
+async def _run(name: str, check: Callable[[Bench], Awaitable[str]], bench: Bench) -> Finding:
+    try:
+        return Finding(name, Verdict.PASSED, await check(bench))
+    except Failed as failed:
+        return Finding(name, Verdict.FAILED, failed.detail, failed.advice)
+    except Skipped as skipped:
+        return Finding(name, Verdict.SKIPPED, str(skipped))
+
+
+async def _connects(bench: Bench) -> str:
+    advice = (
+        "Open a PlayService.Play stream to $ARENA_SERVER, with the metadata"
+        " `authorization: Bearer $ARENA_TOKEN`, and send Hello first."
+    )
+    await bench.until(lambda: bench.player.line or bench.tap.complaint, START_TIME)
+    if not bench.player.line:
+        why = bench.tap.complaint or f"no Hello came within {START_TIME:g} s"
+        raise Failed(f"It did not get in: {why}.", advice)
+    if not await bench.until(lambda: bench.player.capacity, PONG_TIME):
+        raise Failed("It takes no matches.", "Set matches_at_once in Hello to 1 or more.")
+    return ""
+
+
+async def _answers_pings(bench: Bench) -> str:
+    if not await _pong(bench, _PING_ID):
+        raise Failed(
+            f"No Pong came within {PONG_TIME:g} s, so its network's delay would be charged to it.",
+            "Answer each Ping at once with a Pong that has the same id.",
+        )
+    return ""
+
+
+async def _ignores_the_unknown(bench: Bench) -> str:
+    advice = "Skip any message whose kind you do not know. A newer arena may send more kinds."
+    if line := bench.player.line:
+        line.send(pb.ArenaMessage.FromString(_UNKNOWN_KIND))
+    try:
+        if await _pong(bench, _PING_ID + 1) and bench.player.line is line:
+            return ""
+    except Failed as failed:
+        raise Failed(failed.detail, advice) from None
+    raise Failed("It stopped answering, or hung up.", advice)
+
+
+async def _pong(bench: Bench, ping_id: int) -> bool:
+    if line := bench.player.line:
+        line.send(pb.ArenaMessage(ping=pb.Ping(id=ping_id)))
+    return await bench.until(lambda: ping_id in bench.tap.pongs, PONG_TIME)
+
+
+async def _plays_every_kind_of_turn(bench: Bench) -> str:
+    usual, setups = bench.terms.setup, list(variants(bench.terms.setup))
+    met: set[TurnKind] = set()
+    unmet: set[TurnKind] = set()
+    for setup in setups:
+        unmet |= (wanted := kinds_in(setup) - met)
+        try:
+            met |= await _meet(bench, replace(bench.terms, setup=setup), wanted)
+        except Failed as failed:
+            where = f"With {text}: " if (text := difference(setup, usual)) else ""
+            raise Failed(where + failed.detail, failed.advice) from None
+        unmet -= met
+    missed = f" These never came up: {describe(unmet)}." if unmet else ""
+    return f"In {counted(len(setups), 'variant')} of the game it met: {describe(met)}.{missed}"
+
+
+async def _meet(bench: Bench, terms: Terms, wanted: set[TurnKind]) -> set[TurnKind]:
+    """Play whole matches of two deals until the wanted kinds have come up."""
+    met: set[TurnKind] = set()
+    for _ in range(MOST_DEALS // 2):
+        with bench.matches([replace(terms, deals=2)]) as tables:
+            await bench.play(tables)
+            met.update(kind_of(turn.legal) for turn in bench.tap.turns)
+        await tables[0].result()
+        if wanted <= met:
+            break
+    return met
+
+
+async def _tries_again(bench: Bench) -> str:
+    def spoil(move: pb.Move) -> None:
+        move.move, bench.tap.on_move = _SPOILED, lambda move: None
+
+    with bench.matches([replace(bench.terms, deals=2)]) as tables:
+        bench.tap.on_move = spoil
+        try:
+            await bench.play(tables, excused=lambda incident: _SPOILED in incident.detail)
+        except Failed as failed:
+            raise Failed(
+                f"One of its moves was spoiled on the way, and refused. Then: {failed.detail}",
+                "A turn with `refusal` set asks for the same move again, under a new turn id."
+                " Answer it like any other, and count a move as made only when the events show it.",
+            ) from None
+    await tables[0].result()
+    return ""
+
+
+async def _plays_in_parallel(bench: Bench) -> str:
+    count = min(bench.player.capacity, AT_ONCE)
+    if count < 2:
+        raise Skipped("It asks for one match at a time.")
+    with bench.matches([replace(bench.terms, deals=2)] * count) as tables:
+        try:
+            await bench.play(tables)
+        except Failed as failed:
+            raise Failed(
+                f"With {count} matches at once: {failed.detail}",
+                "Keep each match's state apart: in Python on `self`, not in the class or the"
+                " module; over gRPC by match_id. Or play only one match at a time.",
+            ) from None
+    for table in tables:
+        await table.result()
+    return f"It played {count} at once."
+
+
+async def _resumes(bench: Bench) -> str:
+    tap, count = bench.tap, max(1, min(bench.player.capacity, AT_ONCE))
+    hellos, cut_at = tap.hellos, None
+
+    def cut(move: pb.Move) -> None:
+        nonlocal cut_at
+        if all(table.match.deal for table in tables):
+            cut_at, tap.on_move = monotonic(), lambda move: None
+            raise Cut
+
+    def dropped(incident: Incident) -> bool:
+        return incident.kind is Kind.DISCONNECT and incident.detail == causes.DROPPED
+
+    with bench.matches([replace(bench.terms, deals=2)] * count) as tables:
+        tap.on_move = cut
+        await bench.play(tables, lambda: cut_at, dropped)
+        try:
+            if not await bench.until(lambda: tap.hellos > hellos, RETURN_TIME):
+                raise Failed(f"It did not come back within {RETURN_TIME:g} s.", "")
+            away = monotonic() - (cut_at or 0)
+            await bench.play(tables, excused=dropped)
+        except Failed as failed:
+            raise Failed(
+                f"Its connection was dropped in the middle of a move. Then: {failed.detail}",
+                "When the stream ends, open another within 2 s and send Hello. The arena repeats"
+                " each open match's Offer and Turn. Answer them, even if you have before.",
+            ) from None
+    return f"It was back in {away:.1f} s, and finished {counted(count, 'match')}."
+
+
+CHECKS: dict[str, Callable[[Bench], Awaitable[str]]] = {
+    "connects": _connects,
+    "answers a ping": _answers_pings,
+    "ignores a message that it does not know": _ignores_the_unknown,
+    "plays every kind of turn": _plays_every_kind_of_turn,
+    "tries again after a refused move": _tries_again,
+    "plays matches in parallel": _plays_in_parallel,
+    "resumes after a dropped connection": _resumes,
+}
