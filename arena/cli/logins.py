@@ -71,7 +71,10 @@ def with_saved_trust(text: str, ca: Path | None) -> Address:
     if ca or (not address.tls and "://" in text):
         return address
     secure = replace(address, tls=True)
-    saved = saved_for(secure, *Holder)
+    try:
+        saved = saved_for(secure, *Holder)
+    except InputError:  # a command that needs no saved token should not fail for the file's sake
+        return address
     return replace(secure, ca=saved[-1].ca) if saved else address
 
 

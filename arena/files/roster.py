@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from arena.competition.names import name_key
@@ -15,19 +14,21 @@ from engine.errors import quote
 SIZE_LIMIT = 5_000_000
 PEOPLE_LIMIT = 2_000
 
-_OWNER = ("owner", "nickname", "team")
+_OWNER = ("owner", "nickname")
 _NAME = ("name", "full name", "student", "student name")
 _FIRST = ("first name", "given name", "forename", "firstname")
 _LAST = ("last name", "family name", "surname", "lastname")
 _EMAIL = ("email", "e-mail", "email address", "e-mail address")
-_COLUMNS = (*_OWNER, *_NAME, *_FIRST, *_LAST, *_EMAIL)
-_SUMS = ("total", "totals", "sum", "grand total", "count")
+_COLUMNS = (_NAME[0], _EMAIL[0], *_OWNER, *_NAME[1:], *_EMAIL[1:], *_FIRST, *_LAST)
+_SUMS = ("total", "totals", "sum", "grand total")
 
 
 def read_roster(path: Path) -> list[Person]:
     """The people in a CSV with an `owner`, `name` or `email` column. Other columns are ignored."""
     source = source_name(path)
-    rows = _rows(read_text(path, SIZE_LIMIT), source)
+    rows = read_sheet(read_text(path, SIZE_LIMIT), source, (), _COLUMNS)
+    while rows and _is_footer(rows[-1], rows[0]):
+        rows.pop()
     if not rows:
         raise InputError(f"{source}: it lists nobody; put one person on each row under the header")
     if len(rows) > PEOPLE_LIMIT:
@@ -56,25 +57,13 @@ def token_sheet(tokens: Iterable[tuple[Person, str]]) -> str:
     return "\ufeff" + sheet.getvalue()
 
 
-def _rows(text: str, source: str) -> list[Row]:
-    try:
-        rows = read_sheet(text, source, (), _COLUMNS)
-    except InputError as error:
-        message = str(error).replace("that names nothing", "with a name, email or owner column")
-        raise InputError(message) from None
-    with suppress(IndexError):
-        while _is_footer(rows[-1], rows):
-            rows.pop()
-    return rows
-
-
-def _is_footer(row: Row, rows: list[Row]) -> bool:
-    """A total, or a lone note where every row above has several cells."""
+def _is_footer(row: Row, first: Row) -> bool:
+    """A total, or a lone note with a figure in it under rows that have several cells."""
     cells = _filled(row)
     if not cells or cells[0].casefold().rstrip(":") in _SUMS:
-        return True
-    is_note = len(cells) == 1 and len(cells[0].split()) > 1 and not cells[0].istitle()
-    return is_note and any(map(str.isdigit, cells[0])) and len(_filled(rows[0])) > 1
+        return not any(character.isalpha() for character in "".join(cells[1:]))
+    is_note = " " in cells[0] and any(map(str.isdigit, cells[0])) and not cells[0].istitle()
+    return is_note and len(cells) == 1 < len(_filled(first))
 
 
 def _filled(row: Row) -> list[str]:

@@ -160,7 +160,8 @@ def _find_header(text: str, source: str, required: Sequence[str], wanted: Sequen
     best = max(
         candidates, key=lambda h: (found(h, required), found(h, wanted), -h.line), default=None
     )
-    needs = f"it needs a header row that names {listed(required, 'and')}"
+    needed = listed(required, "and") if required else listed(wanted[:3])
+    needs = f"it needs a header row that names {needed}"
     if best is None or not found(best, wanted):
         raise InputError(f"{source}: {'no header was found' if text.strip() else 'empty'}; {needs}")
     missing = [name for name in required if _plain(name) not in best.names]

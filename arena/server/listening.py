@@ -1,5 +1,6 @@
 """The arena's ports: TLS, the limits that gRPC itself keeps, and where its own machine finds it."""
 
+import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,11 +42,12 @@ def listen(server: grpc.aio.Server, settings: Listening) -> tuple[Address, Addre
             f"serving on {printable(host, 300)} without TLS would show every token to the network;"
             " set certificate and key under [server] in arena.toml, or add --insecure"
         )
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
     try:
         if credentials:
-            public = Address(host, server.add_secure_port(target, credentials), tls=True)
+            public = Address(name, server.add_secure_port(target, credentials), tls=True)
         else:
-            public = Address(host, server.add_insecure_port(target), tls=False)
+            public = Address(name, server.add_insecure_port(target), tls=False)
     except RuntimeError:
         raise InputError(
             f"cannot listen on {printable(target, 300)}: the port is in use, or the host is not"

@@ -37,6 +37,7 @@ ALLOWED = {
     "AdminService.SetLadder": ADMIN,
     "AdminService.ImportRoster": ADMIN,
     "AdminService.ListActs": ADMIN,
+    "OperationsService.GetMetrics": READERS,
     "RankingService.GetLeaderboard": READERS,
     "RankingService.GetMatch": READERS,
     "RankingService.ListSeasons": READERS,
