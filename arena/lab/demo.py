@@ -15,7 +15,7 @@ from arena.storage.tournaments.queries import summary_of
 from engine import game_names
 
 BOTS = ("random", "high", "low", "counter")
-ROUNDS = 20
+ROUNDS = 16
 """Enough that luck all but never puts `random` above `low` or `counter`."""
 _GLANCE = 0.1
 
