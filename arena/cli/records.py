@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option, Typer
 from arena.cli.options import Data, Json
 from arena.cli.output import print_json
 from engine import InputError, Record
-from engine.errors import printable
+from engine.errors import counted, printable
 
 app = Typer()
 
@@ -63,8 +63,22 @@ def export(
         Option("--format", case_sensitive=False, help="csv has a row for each entrant."),
     ] = ExportFormat.JSONL,
     as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
+    site: Annotated[
+        Path | None, Option(metavar="DIR", help="Write a static web site there instead.")
+    ] = None,
+    replays: Annotated[
+        int, Option(metavar="N", min=0, max=10_000, help="With --site: the newest N get a page.")
+    ] = 100,
+    seat_views: Annotated[
+        bool, Option("--seat-views", help="With --site: also what each seat saw; much larger.")
+    ] = False,
 ) -> None:
-    """Write every match, oldest first, to standard output."""
+    """Write every match, oldest first, to standard output. Or write a site to publish."""
+    if site:
+        if form is ExportFormat.CSV:
+            raise InputError("give --site or --format csv, not both")
+        _export_site(data, site, replays, seat_views, as_json)
+        return
     from arena.files.exports import write_matches
     from arena.referee.match_json import to_json
     from arena.storage.matches import oldest_first
@@ -103,6 +117,25 @@ def verify(file: File, as_json: Json = False) -> None:
         print(f"{matches:,} {'match verifies' if matches == 1 else 'matches verify'}.")
     if wrong:
         raise Exit(MISMATCH)
+
+
+def _export_site(data: Path, folder: Path, replays: int, seat_views: bool, as_json: bool) -> None:
+    from dataclasses import asdict
+
+    from arena.web.export import export_site
+
+    written = export_site(data, folder, replays, seat_views)
+    if as_json:
+        print_json(asdict(written))
+        return
+    shown = printable(str(folder), _LINE_LIMIT)
+    print(
+        f"Wrote {counted(written.files, 'file')} to {shown}, with replays of"
+        f" {written.replays:,} of {counted(written.matches, 'match')}. Private ones are left out."
+    )
+    print(
+        f'Copy it to any web host, or try it with: python -m http.server -b 127.0.0.1 -d "{shown}"'
+    )
 
 
 def _open_viewer(file: Path) -> None:

@@ -168,5 +168,4 @@ class Guests:
 
 
 def _has_spare_seat(player: Player) -> bool:
-    waiting = max(0, player.due - len(player.seats))
-    return player.free - waiting > player.capacity // _LADDER_SHARE
+    return player.free - player.due > player.capacity // _LADDER_SHARE

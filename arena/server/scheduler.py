@@ -12,6 +12,7 @@ from arena.server.ladder import Ladder
 from arena.server.lobby import Lobby
 from arena.server.players import Sitter
 from arena.server.tasks import log, wait_until
+from arena.storage.matches import Purpose
 from engine.errors import listed
 
 ASK_AGAIN = 2.0
@@ -67,6 +68,13 @@ class _Wait:
     why: str | None = None
     """What became of the last offer."""
     seated: asyncio.Future[Table] = field(default_factory=asyncio.Future)
+    reserved: bool = False
+
+    def reserve(self, wanted: bool) -> None:
+        """Keep its sitters out of new ladder matches, or let them in again."""
+        for sitter in self.sitters:
+            sitter.due += wanted - self.reserved
+        self.reserved = wanted
 
 
 class Scheduler:
@@ -91,14 +99,16 @@ class Scheduler:
         ahead without them so long as two have come. Cancelling voids a match that is not yet over.
         """
         wait = _Wait(booking, [*filter(None, booking.sitters)], patience, forfeit, self._hall.now())
-        for sitter in wait.sitters:
-            sitter.due += 1
+        wait.reserve(True)
         self._waits.append(wait)
         try:
             while True:
                 self._wake.set()
                 on_offer(table := await wait.seated)
+                # A person's deal takes minutes, and must not keep its bots off the ladder.
+                wait.reserve(booking.purpose is not Purpose.FRIENDLY)
                 record = await table.result()
+                wait.reserve(True)
                 if not table.match.holdouts:
                     for sitter in filter(None, table.sitters):
                         patience.renew(sitter)
@@ -112,8 +122,7 @@ class Scheduler:
             raise
         finally:
             self._waits.remove(wait)
-            for sitter in wait.sitters:
-                sitter.due -= 1
+            wait.reserve(False)
 
     async def run(self) -> None:
         while True:

@@ -228,6 +228,12 @@ def bot_names(db: Database, pool: str) -> list[str]:
     return [name for (name,) in db.execute("select name from bots where pool = ?", [pool])]
 
 
+def house_and_own(db: Database, pool: str, owner_id: int | None) -> list[Version]:
+    """The newest version of each house bot in a pool, and of each bot of one owner."""
+    where = "b.pool = ? and v.id = b.version_id and (b.kind = 'house' or b.owner_id = ?)"
+    return versions_where(db, where, pool, owner_id)
+
+
 def entered_by_pool(db: Database) -> dict[str, int]:
     """How many bots each pool has, house bots aside."""
     return dict(db.execute("select pool, count(*) from bots where kind != 'house' group by pool"))

@@ -1,5 +1,6 @@
 """Matches a page at a time, without their deals, and only those that the reader may see."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sqlite_utils import Database
@@ -7,26 +8,7 @@ from sqlite_utils import Database
 from arena.storage.matches import Purpose
 
 LAST_SEQ = 2**63 - 1
-
-
-@dataclass(frozen=True, slots=True)
-class Sight:
-    """Which private matches a reader sees: all, or those of one owner's bots."""
-
-    everything: bool = False
-    owner_id: int | None = None
-
-    @property
-    def sql(self) -> str:
-        """A condition on `matches m`."""
-        if self.everything:
-            return "1"
-        return f"""(not m.private or exists (
-            select 1 from entrants own join bots on bots.id = own.bot_id
-            where own.match_seq = m.seq and bots.owner_id = {self.owner_id or 0:d}))"""
-
-
-PUBLIC = Sight()
+_BATCH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +42,7 @@ class Summary:
 class Selection:
     """Which matches to list. What is None does not narrow it."""
 
-    sight: Sight = PUBLIC
+    private_too: bool = False
     pool: str | None = None
     bot_id: int | None = None
     tournament: str | None = None
@@ -73,9 +55,11 @@ class Selection:
         narrowed = {"m.pool": self.pool, "e.bot_id": self.bot_id, "m.tournament": self.tournament}
         given = {column: value for column, value in narrowed.items() if value is not None}
         beyond, order = ("<", "desc") if newest_first else (">", "asc")
-        where = [self.sight.sql, f"{key} {beyond} ?", *(f"{column} = ?" for column in given)]
+        where = ["m.private <= ?", f"{key} {beyond} ?", *(f"{column} = ?" for column in given)]
         sql = f"select {key} from {source} where {' and '.join(where)} order by 1 {order} limit ?"
-        return [seq for (seq,) in db.execute(sql, [start, *given.values(), count])]
+        return [
+            seq for (seq,) in db.execute(sql, [self.private_too, start, *given.values(), count])
+        ]
 
 
 def newest(
@@ -86,11 +70,12 @@ def newest(
     return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
 
 
-def visible_seq(db: Database, sight: Sight, match_id: str) -> int | None:
-    """A match's `seq`, if it exists for this reader."""
-    sql = f"select seq from matches m where id = ? and {sight.sql}"
-    row = db.execute(sql, [match_id]).fetchone()
-    return row[0] if row else None
+def oldest_first(db: Database, selection: Selection, after: int = 0) -> Iterator[int]:
+    """The `seq` of every match stored by now, in constant memory and with no long snapshot."""
+    last = max(selection.seqs(db, LAST_SEQ, 1, newest_first=True), default=0)
+    while after < last and (seqs := selection.seqs(db, after, _BATCH, newest_first=False)):
+        yield from (seq for seq in seqs if seq <= last)
+        after = seqs[-1]
 
 
 def _summary(db: Database, seq: int) -> Summary:

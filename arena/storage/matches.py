@@ -74,6 +74,11 @@ def create_tables(db: Database) -> None:
     db.table("incidents").create_index(["bot_id", "id"])
 
 
+@migrations()
+def index_by_tournament(db: Database) -> None:
+    db.table("matches").create_index(["tournament", "seq"])
+
+
 class Purpose(StrEnum):
     LADDER = "ladder"
     TOURNAMENT = "tournament"

@@ -6,7 +6,7 @@ from sqlite_utils import Database, Migrations
 
 from arena.competition.ratings import Rater
 from arena.storage import ratings
-from arena.storage.accounts import Version
+from arena.storage.accounts import Version, get_version
 from engine import InputError
 from engine.errors import quote
 
@@ -69,3 +69,15 @@ def head_to_head(
     rated = ratings.current(db, [bot.id, other.id])
     stronger = Rater().stronger(rated[bot.id], rated[other.id])  # the same in every system
     return HeadToHead(bot.bot, other.bot, stronger, *map(int, record))
+
+
+def rivals(db: Database, bot: Version, most: int, private_too: bool = False) -> list[HeadToHead]:
+    """Its records against the bots that it has met most often."""
+    met = db.execute(
+        """select b.version_id, sum(ahead + level + behind) as matches
+        from meetings cross join bots b on b.id = other_id
+        where bot_id = ? and private <= ?
+        group by other_id having matches > 0 order by matches desc, other_id limit ?""",
+        [bot.bot_id, private_too, most],
+    ).fetchall()
+    return [head_to_head(db, bot, get_version(db, other), private_too) for other, _ in met]

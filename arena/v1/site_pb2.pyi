@@ -48,7 +48,7 @@ class GetPresenceResponse(_message.Message):
     """Why no ladder match starts, if none does."""
     @_builtins.property
     def online(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Bots whose newest version is connected."""
+        """Bots whose newest version is connected, without a tournament's local entrants."""
 
     def __init__(
         self,
@@ -78,7 +78,6 @@ class OpenTable(_message.Message):
     PRIVATE_FIELD_NUMBER: _builtins.int
     ENTRANTS_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
-    OWNER_IDS_FIELD_NUMBER: _builtins.int
     DEALS_PLAYED_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     pool: _builtins.str
@@ -95,10 +94,6 @@ class OpenTable(_message.Message):
 
     @_builtins.property
     def points(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def owner_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The owners of its bots."""
-
     def __init__(
         self,
         *,
@@ -110,12 +105,11 @@ class OpenTable(_message.Message):
         private: _builtins.bool = ...,
         entrants: _abc.Iterable[_builtins.str] | None = ...,
         points: _abc.Iterable[_builtins.float] | None = ...,
-        owner_ids: _abc.Iterable[_builtins.int] | None = ...,
         deals_played: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deals_played", b"deals_played", "entrants", b"entrants", "match_id", b"match_id", "owner_ids", b"owner_ids", "points", b"points", "pool", b"pool", "private", b"private", "purpose", b"purpose", "terms", b"terms", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deals_played", b"deals_played", "entrants", b"entrants", "match_id", b"match_id", "points", b"points", "pool", b"pool", "private", b"private", "purpose", b"purpose", "terms", b"terms", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -125,12 +119,16 @@ Global___OpenTable: _TypeAlias = OpenTable  # noqa: Y015
 class ListTablesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    PRIVATE_TOO_FIELD_NUMBER: _builtins.int
+    private_too: _builtins.bool
     def __init__(
         self,
+        *,
+        private_too: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["private_too", b"private_too"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

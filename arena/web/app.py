@@ -76,6 +76,10 @@ def wants_json(request: Request) -> bool:
     return path.startswith("/api/") or path.endswith(".json")
 
 
+def status_of(refusal: Refusal) -> int:
+    return _STATUSES.get(refusal.reason, 400)
+
+
 def explain(request: Request, error: Exception) -> Response:
     """An error as a response."""
     headers: Mapping[str, str] = {}
@@ -86,7 +90,7 @@ def explain(request: Request, error: Exception) -> Response:
             first = error.errors()[0]
             status, detail = 400, printable(f"{first['loc'][-1]}: {first['msg']}", 200)
         case Refusal():
-            status, detail = _STATUSES.get(error.reason, 400), str(error)
+            status, detail = status_of(error), str(error)
         case InputError():
             status, detail = 400, str(error)
         case _:

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
+from google.protobuf.message import Message
 from sqlite_utils import Database
 
 from arena.protocol.channels import Address
@@ -66,31 +67,41 @@ class Backend:
         self._folder = folder
         self._idle: SimpleQueue[Database] = SimpleQueue()
         self._client = Client(address, key)
-        self._presences = Recent(1.0)
+        self.replies = Recent(0.5)
         self.referee = SiteServiceStub(self._client.channel)
 
     @contextmanager
-    def reading(self) -> Iterator[Database]:
-        """One snapshot of the file."""
+    def connection(self) -> Iterator[Database]:
+        """For long reading, which must not hold a snapshot open."""
         try:
             db = self._idle.get_nowait()
         except Empty:
             db = open_reader(self._folder)
         try:
-            with db.atomic():
-                yield db
+            yield db
         finally:
             self._idle.put(db)
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """One snapshot of the file."""
+        with self.connection() as db, db.atomic():
+            yield db
 
     def ask(self, method: Callable[..., T], request: object) -> T:
         """Call a method of `referee`, as the site. Raises `Refusal`."""
         return self._client.call(method, request, CALL_TIME)
 
+    def ask_for_all(self, method: Callable[..., T], request: Message) -> T:
+        """The same, but all who ask the same thing within half a second share one call."""
+        key = request.DESCRIPTOR.full_name, request.SerializeToString()
+        return self.replies.get(key, lambda: self.ask(method, request))
+
     def presence(self, pool: str) -> pb.GetPresenceResponse:
         """Who is online. If the referee does not answer, the results can still be shown."""
         request = pb.GetPresenceRequest(pool=pool)
         try:
-            return self._presences.get(pool, lambda: self.ask(self.referee.GetPresence, request))
+            return self.ask_for_all(self.referee.GetPresence, request)
         except Refusal:
             return pb.GetPresenceResponse(ladder_stopped="the referee is not answering")
 

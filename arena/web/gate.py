@@ -1,7 +1,6 @@
 """The one door for every request: who is asking, how often, from where, and with how much."""
 
 from collections import OrderedDict
-from ipaddress import ip_network
 from time import monotonic
 from urllib.parse import urlencode
 
@@ -60,7 +59,7 @@ class Gate:
 
     def _charge(self, visitor: Visitor) -> None:
         caller = visitor.caller
-        key: tuple[str, object] = ("address", _network(caller.address))
+        key: tuple[str, object] = ("address", caller.network)
         if visitor.token:
             key = ("signed in", caller.owner and caller.owner.id)
         rate = REQUESTS_A_SECOND[key[0]]
@@ -81,16 +80,6 @@ def _is_cross_site(request: Request) -> bool:
     # Over plain HTTP, as on a classroom's network, browsers send only this one.
     origin = request.headers.get("origin")
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
-
-
-def _network(address: str) -> str:
-    """One machine may have a whole IPv6 /64 to itself."""
-    if ":" not in address or "." in address:
-        return address
-    try:
-        return str(ip_network((address, 64), strict=False))
-    except ValueError:
-        return address
 
 
 def _limited(receive: Receive) -> Receive:

@@ -46,7 +46,8 @@ def start_site(arena: "Arena") -> str:
     running.add_done_callback(lambda _: listener.close())
     everywhere = settings.host in ("0.0.0.0", "::")
     host = socket.gethostname() if everywhere else settings.host
-    return f"http://{host_port(host, listener.getsockname()[1])}/"
+    scheme = "https" if settings.certificate else "http"
+    return f"{scheme}://{host_port(host, listener.getsockname()[1])}/"
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -78,6 +79,8 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
         access_log=False,
         server_header=False,
         ws="none",
+        ssl_certfile=config.server.certificate,
+        ssl_keyfile=config.server.key,
         limit_concurrency=MOST_CONNECTIONS,
     )
     uvicorn.Server(settings).run([listener])

@@ -2,23 +2,33 @@
 
 from fastapi import FastAPI
 
-from arena.web import metrics, visitors
+from arena.web import metrics, rules, visitors
+from arena.web.api import reference
 from arena.web.api import routes as api
 from arena.web.app import base_app
 from arena.web.backend import Backend
 from arena.web.gate import Gate
+from arena.web.live import playing, watching
 from arena.web.results import routes as results
 from arena.web.site import Section, Site
 
 SECTIONS = (
     Section("Leaderboard", "leaderboard"),
+    Section("Live", "live"),
     Section("Matches", "matches"),
+    Section("Play", "play"),
+    Section("Rules", "rules"),
+    Section("API", "api"),
 )
 ROUTERS = (
     visitors.router,
     results.router,
+    watching.router,
+    playing.router,
+    rules.router,
     api.router,
     metrics.router,
+    reference.router,
 )
 
 

@@ -50,6 +50,8 @@ class Site:
     """Whether pages are files that link to each other by relative paths."""
     has_contest: bool = True
     """Whether bots and tournaments have pages to link to."""
+    replayed: frozenset[str] | None = None
+    """The matches that have a page, if not all do."""
 
     def has(self, path: str) -> bool:
         """Whether a section is there to link to."""
@@ -114,6 +116,7 @@ TEMPLATES.filters.update(
     points=_half_points,
     counted=_count,
     slug=slug,
+    tenths=lambda value: f"{value:z.1f}".replace("-", "−"),
     sentence=sentence,
     utc=lambda seconds: datetime.fromtimestamp(seconds, UTC),
 )

@@ -9,7 +9,6 @@ from fastapi.responses import RedirectResponse
 
 from arena.protocol.errors import Reason, Refusal
 from arena.server.callers import Caller, Role, identify
-from arena.storage.match_lists import Sight
 from arena.web.app import show
 from arena.web.backend import Backend, TheArena
 from arena.web.site import Page
@@ -31,12 +30,8 @@ class Visitor:
 
     @property
     def is_organiser(self) -> bool:
+        """Only an organiser sees private matches, and who is behind a bot."""
         return self.caller.role is Role.ADMIN
-
-    @property
-    def sight(self) -> Sight:
-        """The private matches that they may see."""
-        return Sight(self.is_organiser, self.caller.owner.id if self.caller.owner else None)
 
 
 def recognise(request: Request, backend: Backend) -> Visitor:

@@ -11,7 +11,7 @@ from arena.server.config import Config
 from arena.server.serving import running
 from arena.storage.accounts import BotKind, add_owner
 from arena.storage.matches import Purpose
-from arena.web.backend import Backend
+from arena.web.backend import Backend, Recent
 from arena.web.routes import arena_app
 from tests.rig import First, Rig
 from tests.waiting import PATIENCE, soon
@@ -69,11 +69,13 @@ class Contest:
 
         return [self.do(enter(name)) for name in names]
 
-    def open(self, *sitters, rated=True, **terms):
-        """Begin a ladder-like match, and return its table."""
+    def open(self, *sitters, rated=True, setup=None, **terms):
+        """Begin a match, and return its table."""
 
         async def begin():
             booking = self.rig.booking(*sitters, rated=rated, **terms)
+            if setup:
+                booking = replace(booking, terms=replace(booking.terms, setup=setup))
             purpose = Purpose.TOURNAMENT if booking.tournament else booking.purpose
             table = self.arena.hall.open(replace(booking, purpose=purpose))
             await soon(lambda: table.match.deal)
@@ -84,3 +86,35 @@ class Contest:
     def play(self, *sitters, **terms):
         """Play a match to its end, and return its record."""
         return self.do(self.open(*sitters, **terms).result())
+
+    def rest(self):
+        """Forget what the site shares among visitors for a moment, as if that moment had passed."""
+        self.backend.recent = Recent(1.0)
+        self.backend.replies = Recent(0.5)
+
+
+class Gated(First):
+    """Makes `allowed` moves in all, and then waits until the test allows more."""
+
+    allowed = 0
+
+    async def move(self, turn):
+        await soon(lambda: type(self).allowed > 0)
+        type(self).allowed -= 1
+        return await super().move(turn)
+
+
+def gated(allowed):
+    return type("OwnGate", (Gated,), {"allowed": allowed})
+
+
+class Cheap(First):
+    """Sheds its cheapest card, which keeps a deal short."""
+
+    async def move(self, turn):
+        return min(turn.playable, key=turn.cost, default=turn.legal[0])
+
+
+class Broken(First):
+    async def move(self, turn):
+        raise ValueError("oops")

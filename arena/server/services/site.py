@@ -11,6 +11,7 @@ from arena.server.callers import Caller, Role
 from arena.server.hall import Table
 from arena.server.rpc import Service, rpc
 from arena.storage import packing
+from arena.storage.accounts import BotKind
 from arena.storage.matches import Purpose
 from arena.v1 import site_pb2 as pb
 
@@ -33,8 +34,9 @@ class SiteService(Service):
         self, request: pb.GetPresenceRequest, caller: Caller
     ) -> pb.GetPresenceResponse:
         players = self.arena.lobby.online[self.arena.config.pool(request.pool).name].values()
+        versions = [p.version for p in players if p.version.kind is not BotKind.LOCAL]
         return pb.GetPresenceResponse(
-            online=[player.version.bot for player in players if player.version.current],
+            online=[version.bot for version in versions if version.current],
             ladder_stopped=self.arena.ladder.stopped or "",
         )
 
@@ -42,8 +44,13 @@ class SiteService(Service):
     async def list_tables(
         self, request: pb.ListTablesRequest, caller: Caller
     ) -> pb.ListTablesResponse:
-        begun = (table for table in self.arena.hall.tables.values() if table.match.deal)
-        shown = (table for table in begun if table.booking.purpose is not Purpose.TRIAL)
+        shown = (
+            table
+            for table in self.arena.hall.tables.values()
+            if table.match.deal
+            and table.booking.purpose is not Purpose.TRIAL
+            and (request.private_too or not table.booking.private)
+        )
         tables = list(islice(shown, TABLES_LISTED))
         self._charge(tables)
         return pb.ListTablesResponse(tables=map(_summary, tables))
@@ -104,7 +111,6 @@ def _summary(table: Table) -> pb.OpenTable:
         private=booking.private,
         entrants=[chair.who.bot for chair in match.chairs],
         points=map(sum, zip(nothing, *map(deal_points, match.deals), strict=True)),
-        owner_ids=[s.version.owner.id for s in booking.sitters if s and s.version],
         deals_played=len(match.deals),
     )
 

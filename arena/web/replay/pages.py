@@ -33,6 +33,8 @@ class Replay(ABC):
     def __init__(self, path: str, data: Any) -> None:
         self.path = path
         self.data = data
+        self.seat_views = True
+        """Whether a deal can be shown as each seat saw it. Those files are most of its size."""
 
     @abstractmethod
     def page(self) -> Page:
@@ -44,7 +46,8 @@ class Replay(ABC):
 
     def viewers(self) -> Mapping[str, int | None]:
         """Each entrant, and None for all hands, by its name in a file's path."""
-        return {ALL_HANDS: None, **{str(entrant): entrant for entrant in range(len(self.names))}}
+        entrants = range(len(self.names) if self.seat_views else 0)
+        return {ALL_HANDS: None, **{str(entrant): entrant for entrant in entrants}}
 
     def files(self) -> Iterator[tuple[str, str]]:
         """The path and text of every file that the page may fetch, for a static site."""
@@ -73,7 +76,7 @@ class MatchReplay(Replay):
         self.match = ClaimedMatch.read(data).record()
         if not 0 <= (self.match.finished_at or 0) < _YEAR_9999:
             raise InputError("finished_at: give a time in the years 1970 to 9998")
-        self.names = _told_apart([entrant.bot for entrant in self.match.entrants])
+        self.names = told_apart([entrant.bot for entrant in self.match.entrants])
         self.deal_count = len(self.match.deals)
         self.title = f"{self.match.terms.setup.game.title} match"
         winners = [n for n, e in zip(self.names, self.match.entrants, strict=True) if e.place == 1]
@@ -147,7 +150,7 @@ def _place(standing: Standing) -> int:
     return standing.entrant.place or 0
 
 
-def _told_apart(names: Sequence[str]) -> list[str]:
+def told_apart(names: Sequence[str]) -> list[str]:
     return [
         f"{name} ({names[: i + 1].count(name)})" if names.count(name) > 1 else name
         for i, name in enumerate(names)

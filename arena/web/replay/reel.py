@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
+from itertools import islice
 from typing import Any
 
 from arena.referee.results import DealRecord, Incident
@@ -11,6 +12,9 @@ from engine import MoveError, Record, State
 from engine.events import Event, Private
 from engine.records import steps
 from engine.story import ordinal
+
+SPECTATOR = -1
+"""A viewer who has no seat, and so sees no hand."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,11 @@ class Reel:
 
     def to_json(self) -> dict[str, Any]:
         """`steps[n]` is the deal after n moves. A record is shown as far as it is legal."""
-        shown, fault, last = [], None, None
+        shown: list[dict[str, Any]] = []
+        fault, last = None, None
         try:
-            for step, whole in self._steps():
-                shown.append({**step, "changes": changes(last, whole)})
+            for step, whole in self._changes(0):
+                shown.append(step)
                 last = whole
         except MoveError as error:
             fault = f"The record breaks the rules at {error}."
@@ -36,15 +41,28 @@ class Reel:
             shown[-1]["sentence"] += " The record stops here."
         return {"steps": shown, "fault": fault}
 
-    def _steps(self) -> Iterator[tuple[dict[str, Any], Frame]]:
+    def part(self, first: int, most: int) -> list[dict[str, Any]]:
+        """Some of the `steps` of a deal that may still be under way."""
+        return [step for step, _ in islice(self._changes(first), most)]
+
+    def _changes(self, first: int) -> Iterator[tuple[dict[str, Any], Frame]]:
+        last = None
+        for step, whole in self._steps(first):
+            yield {**step, "changes": changes(last, whole)}, whole
+            last = whole
+
+    def _steps(self, first: int) -> Iterator[tuple[dict[str, Any], Frame]]:
         game, state = self.record.setup.game, self.record.start()
         table, told = state.table(), len(state.log)
         opening = " ".join(["The cards are dealt.", *game.introduce(table, self.names)])
-        yield self._step(0, opening), self._frame(state, 0)
+        if first == 0:
+            yield self._step(0, opening), self._frame(state, 0)
         for made, step in enumerate(steps(state, self.record.moves), 1):
             before, table = table, state.table()
-            said = sentence(game, self._events(state, told), before, table, self.names)
-            told = len(state.log)
+            since, told = told, len(state.log)
+            if made < first:
+                continue
+            said = sentence(game, self._events(state, since), before, table, self.names)
             said = said or f"{self.names[step.seat]} plays {step.move}."
             yield self._step(made, said, step.seat), self._frame(state, made)
 
@@ -89,7 +107,7 @@ class Reel:
             state.to_move,
             hands={seat: state.hands[seat] for seat in seats if self.viewer in (None, seat)},
             legal=state.legal,
-            bottom=self.viewer or 0,
+            bottom=max(self.viewer or 0, 0),
             notes=notes,
         )
 

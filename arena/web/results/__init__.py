@@ -1,2 +1,2 @@
-"""Leaderboards, bots and finished matches. Only `routes` knows of HTTP; an export uses the rest.
-It may import `arena.storage`, `arena.web.site` and `arena.web.replay`."""
+"""Leaderboards, bots and finished matches. Only `routes` and `finding` know of HTTP.
+It may import `arena.storage` and the rest of `arena.web`, apart from `api` and `live`."""

@@ -1,8 +1,10 @@
 """The arithmetic of charts. Templates draw them as SVG, with lengths in per cent of the box."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+
+from arena.storage.history import History, Point
 
 _MOST_STEPS = 6
 
@@ -31,3 +33,59 @@ class Axis:
     def at(self, value: float) -> float:
         """How far along a value lies, in per cent."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One version's part of a chart. Each line is the `points` of an SVG shape."""
+
+    version: int
+    start: float
+    rating: str
+    mu: str
+    band: str
+    labelled: bool
+    """False if its label would run into the next one."""
+
+
+@dataclass(frozen=True)
+class RatingChart:
+    """Ratings against matches played, since a burst of matches would be a cliff against time."""
+
+    across: Axis
+    up: Axis
+    stretches: Sequence[Stretch]
+    first: Point
+    last: Point
+
+    @classmethod
+    def of(cls, histories: Sequence[History]) -> "RatingChart | None":
+        """None until there is a rated match to draw."""
+        runs: dict[int, list[tuple[int, Point]]] = {}
+        played = 0
+        for history in histories:
+            counted = 0
+            for point in history.points:
+                # A new season counts from 0 again.
+                played += point.matches - (counted if point.matches >= counted else 0)
+                counted = point.matches
+                runs.setdefault(history.version, []).append((played, point))
+        if not played:
+            return None
+        points = [point for run in runs.values() for _, point in run]
+        across = Axis(0, played)
+        up = Axis.covering([value for p in points for value in (p.rating, p.mu + 1)])
+
+        def line(pairs: Iterable[tuple[int, float]]) -> str:
+            return " ".join(f"{across.at(x)},{100 - up.at(y):.2f}" for x, y in pairs)
+
+        starts = [across.at(run[0][0]) for run in runs.values()]
+        stretches = []
+        for (version, run), start, end in zip(
+            runs.items(), starts, [*starts[1:], 200], strict=True
+        ):
+            low = line((x, p.rating) for x, p in run)
+            high = line((x, p.mu + 3 * p.sigma) for x, p in reversed(run))
+            mu = line((x, p.mu) for x, p in run)
+            stretches.append(Stretch(version, start, low, mu, f"{low} {high}", end - start > 6))
+        return cls(across, up, stretches, points[0], points[-1])

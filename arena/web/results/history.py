@@ -18,6 +18,6 @@ def history_page(
     bot: Version | None = None,
     first: bool = True,
 ) -> Page:
-    """`older` is the query of the next page. Only the `first` page gets new matches."""
+    """`older` is the query of the next page."""
     context = {"pools": config.all_pools, "matches": matches, "older": older}
     return Page("matches", "history.html", context | {"pool": pool, "bot": bot, "first": first})

@@ -7,21 +7,26 @@ const reels = new Map();
 export async function loadReel(url) {
   if (!reels.has(url)) {
     const reel = await fetchReel(url);
-    let frame;
-    for (const step of reel.steps) step.frame = frame = merged(frame, step.changes);
     if (reels.size === KEPT) reels.delete(reels.keys().next().value);
     reels.set(url, reel);
   }
   return reels.get(url);
 }
 
-async function fetchReel(url) {
-  const response = await fetch(url).catch(() => {
+/** The same, never from memory. The error has the answer's `status`, if there was an answer. */
+export async function fetchReel(url, options) {
+  const response = await fetch(url, options).catch(() => {
     throw new Error("the site did not answer");
   });
-  if (response.ok) return response.json();
+  if (response.ok) {
+    const reel = await response.json();
+    let frame;
+    for (const step of reel.steps) step.frame = frame = merged(frame, step.changes);
+    return reel;
+  }
   const { error } = await response.json().catch(() => ({}));
-  throw new Error(error ?? `the site answered with error ${response.status}`);
+  const { status } = response;
+  throw Object.assign(new Error(error ?? `the site answered with error ${status}`), { status });
 }
 
 function merged(old, changes) {

@@ -1,0 +1,69 @@
+"""Watching. All who watch a deal share one question to the referee, a few times a second."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import JSONResponse
+
+from arena.protocol.errors import Reason, Refusal
+from arena.referee.terms import MAX_DEALS
+from arena.storage.match_lists import Selection, newest
+from arena.v1 import site_pb2 as pb
+from arena.web.app import show
+from arena.web.backend import Backend, TheArena
+from arena.web.live.glimpse import Glimpse
+from arena.web.results.finding import find_match
+from arena.web.rules import manuals
+from arena.web.site import Page
+from arena.web.visitors import TheVisitor, Visitor
+
+_JUST_FINISHED = 6
+
+Step = Annotated[int | None, Query(ge=0, le=10_000_000)]
+
+router = APIRouter(include_in_schema=False)
+
+
+def open_tables(backend: Backend, visitor: Visitor) -> list[pb.OpenTable]:
+    request = pb.ListTablesRequest(private_too=visitor.is_organiser)
+    return list(backend.ask_for_all(backend.referee.ListTables, request).tables)
+
+
+@router.get("/live")
+def tables(request: Request, backend: TheArena, visitor: TheVisitor) -> Response:
+    with backend.reading() as db:
+        recent, _ = newest(db, Selection(visitor.is_organiser), _JUST_FINISHED)
+    context = {"tables": open_tables(backend, visitor), "recent": recent}
+    return show(request, Page("live", "live.html", context | {"pools": backend.config.all_pools}))
+
+
+@router.get("/live/{match_id}")
+def table(request: Request, backend: TheArena, visitor: TheVisitor, match_id: str) -> Response:
+    glimpse = _glimpse(backend, visitor, match_id, None)
+    game = glimpse.terms.setup.game
+    context = {"game": game, "names": glimpse.names, "has_manual": game.name in manuals()}
+    return show(request, Page(f"live/{glimpse.match_id}", "watch.html", context))
+
+
+@router.get("/live/{match_id}/steps.json")
+def steps(
+    backend: TheArena,
+    visitor: TheVisitor,
+    match_id: str,
+    deal: Annotated[int | None, Query(ge=0, le=MAX_DEALS)] = None,
+    first: Step = None,
+) -> Response:
+    return JSONResponse(_glimpse(backend, visitor, match_id, deal).to_json(first))
+
+
+def _glimpse(backend: Backend, visitor: Visitor, match_id: str, deal: int | None) -> Glimpse:
+    request = pb.GetTableRequest(match_id=match_id[:100], deal=deal)
+    try:
+        look = backend.ask_for_all(backend.referee.GetTable, request)
+        if visitor.is_organiser or not look.table.private:
+            return Glimpse.under_way(look)
+    except Refusal as refusal:
+        if refusal.reason is not Reason.NOT_FOUND:
+            raise
+    # A table stays open until its match is stored, so no match falls between the two.
+    return Glimpse.finished(find_match(backend, visitor, match_id), deal)

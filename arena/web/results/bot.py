@@ -1,0 +1,72 @@
+"""One bot: its rating over time, its rivals, its recent matches and its conduct."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from arena.server.config import Pool
+from arena.storage import meetings
+from arena.storage.accounts import BotKind, BotState, Version
+from arena.storage.conduct import Conduct, conduct
+from arena.storage.history import History, bot_history
+from arena.storage.leaderboard import Row
+from arena.storage.match_lists import LAST_SEQ, Selection, Summary
+from arena.storage.meetings import HeadToHead
+from arena.web.results.charts import RatingChart
+from arena.web.site import Page, slug
+
+RIVALS = 20
+RECENT_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What is shown of a bot. It is built field by field, so it holds no token and no endpoint."""
+
+    bot: str
+    pool: str
+    version: int
+    kind: BotKind
+    state: BotState
+    description: str
+    passed_trial: bool
+    owner: str | None
+    """Only for an organiser."""
+    row: Row | None
+    history: list[History]
+    rivals: list[HeadToHead]
+    conduct: Conduct
+
+
+def is_known(db: Database, bot: Version, organiser: bool) -> bool:
+    """Whether a reader may know of a bot. A local entrant may exist only for a private event."""
+    if organiser or bot.kind is not BotKind.LOCAL:
+        return True
+    return bool(Selection(bot_id=bot.bot_id).seqs(db, LAST_SEQ, 1, newest_first=True))
+
+
+def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) -> Profile:
+    """`rows` is the leaderboard of its pool."""
+    return Profile(
+        *(bot.bot, bot.pool, bot.number, bot.kind, bot.state),
+        "" if bot.owner.banned and not organiser else bot.description,
+        bot.passed_trial,
+        bot.owner.name if organiser and bot.kind is BotKind.SUBMITTED else None,
+        next((row for row in rows if row.bot == bot.bot), None),
+        bot_history(db, bot),
+        meetings.rivals(db, bot, RIVALS, organiser),
+        conduct(db, bot.bot_id, organiser),
+    )
+
+
+def bot_page(pool: Pool, about: Profile, recent: Sequence[Summary], online: bool | None) -> Page:
+    """With None for `online`, the page is not live."""
+    context = {
+        "pool": pool,
+        "about": about,
+        "chart": RatingChart.of(about.history),
+        "recent": recent,
+        "online": online,
+    }
+    return Page(f"bots/{pool.name}/{slug(about.bot)}", "bot.html", context)

@@ -1,0 +1,61 @@
+"""Each game's manual, as a page."""
+
+from functools import cache
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from arena.web.app import show
+from arena.web.backend import TheArena
+from arena.web.results.leaderboard import busiest_pool
+from arena.web.site import Page
+from engine import find_game, game_names
+from engine.errors import quote
+
+_HERE = Path(__file__).parent
+_FOLDERS = (_HERE / "manuals", _HERE.parents[1] / "docs")
+"""In a wheel, and in a checkout."""
+
+router = APIRouter(include_in_schema=False)
+
+
+@cache
+def manuals() -> dict[str, Markup]:
+    """The HTML of each installed game's manual, if it has one."""
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    return {
+        game: Markup(markdown.render(path.read_text("utf-8")))
+        for game in game_names()
+        for folder in _FOLDERS
+        if (path := folder / f"{game}.md").is_file()
+    }
+
+
+def rules_page(game: str) -> Page:
+    context = {
+        "game": find_game(game),
+        "games": [*map(find_game, manuals())],
+        "text": manuals()[game],
+    }
+    return Page(f"rules/{game}", "rules.html", context)
+
+
+def first_manual(game: str) -> str:
+    """That game, if it has a manual, or else the first that has."""
+    return game if game in manuals() else next(iter(manuals()))
+
+
+@router.get("/rules")
+def any_rules(request: Request, backend: TheArena) -> Response:
+    with backend.reading() as db:
+        game = busiest_pool(db, backend.config).terms.setup.game.name
+    return show(request, rules_page(first_manual(game)))
+
+
+@router.get("/rules/{game}")
+def rules(request: Request, game: str) -> Response:
+    if game not in manuals():
+        raise HTTPException(404, f"This arena has no manual for {quote(game)}.")
+    return show(request, rules_page(game))

@@ -1,0 +1,60 @@
+"""`arena export --site`."""
+
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+from arena.web.export import export_site
+from arena.web.rules import manuals
+from engine import InputError
+from tests.web.contest import Cheap
+
+
+def test_an_exported_site_has_no_dead_link_and_nothing_private(contest, shell, tmp_path):
+    players = contest.bots("careful", "../<b>", bot=Cheap, owner="Ada Lovelace")
+    public = [contest.play(*players, deals=1, tournament="Cup").id for _ in range(3)]
+    private = contest.play(*players, deals=1, private=True, tournament="Secret").id
+    written = shell.json("export", "--data", "data", "--site", "out", "--replays", 2)
+    assert (written["matches"], written["replays"]) == (3, 2)
+
+    out = tmp_path / "out"
+    lines = (out / "matches.jsonl").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in lines] == public
+    assert {page.stem for page in out.glob("matches/*.html")} == set(public[1:])
+    for file in filter(Path.is_file, out.rglob("*")):
+        text = file.read_text("utf-8")
+        assert not re.search(f"{private}|Secret(?!</dt>)|Lovelace", text), file
+        if file.suffix == ".html":
+            assert "data-live" not in text
+            for link in re.findall(r'(?:href|src)="([^"#]+)', text):
+                assert (file.parent / link).resolve().is_relative_to(out)
+                assert (file.parent / link).is_file(), (file, link)
+
+
+def test_an_export_replaces_an_earlier_one_and_nothing_else(contest, tmp_path):
+    contest.play(*contest.bots("careful", "daring", bot=Cheap), deals=1)
+    out = tmp_path / "out"
+    export_site(contest.folder, out, 1, seat_views=True)
+    assert {file.stem for file in out.glob("matches/*/deals/1/*")} == {"all", "0", "1"}
+    (out / "CNAME").write_text("kept")
+    export_site(contest.folder, out, 0)
+    assert ((out / "matches").exists(), (out / "CNAME").exists()) == (False, True)
+
+    for taken, why in ((contest.folder, "holds other files"), (out / "CNAME", "cannot write")):
+        with pytest.raises(InputError, match=why):
+            export_site(contest.folder, taken, 1)
+
+
+def test_the_wheel_holds_each_games_manual(tmp_path):
+    [wheel] = WheelBuilder(str(Path(__file__).parents[2])).build(
+        directory=str(tmp_path), versions=["standard"]
+    )
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {
+            Path(name).stem for name in archive.namelist() if name.startswith("arena/web/manuals/")
+        }
+    assert packed == set(manuals()) == {"farmer-henry", "handmaiden"}
