@@ -24,7 +24,10 @@ _LINE_LIMIT = 1000
 
 @app.command(epilog="Example: arena rerun mine.py matches.jsonl --as careful")
 def rerun(
-    bot: Annotated[str, Argument(metavar="BOT", help="A sample's name, file.py or module:Class.")],
+    bot: Annotated[
+        str,
+        Argument(metavar="BOT", help="A sample's name, file.py, module:Class or stdio:COMMAND."),
+    ],
     file: Annotated[
         Path | None,
         Argument(metavar="[FILE]", help="Matches, as `export`, `play` or `simulate` writes them."),

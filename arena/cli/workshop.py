@@ -172,10 +172,10 @@ def _venue(
     places = [flag for flag, is_given in given.items() if is_given]
     if len(places) > 1:
         raise InputError(f"give {places[0]} or {places[1]}, not both")
-    if foreign := [entry.name for entry in entries(bots) if not entry.is_python]:
+    if foreign := [entry.name for entry in entries(bots) if entry.speaks_grpc]:
         from arena.lab.wired import wired
 
-        why = f"{printable(foreign[0], 100)} is not a Python class, so it plays over gRPC"
+        why = f"{printable(foreign[0], 100)} speaks gRPC, so it plays in a local arena"
         if places or seed is not None:
             raise InputError(f"{why}, with fresh deals; leave out {[*places, '--seed'][0]}")
         say(f"{why}: one match at a time, with fresh deals and a running clock.")

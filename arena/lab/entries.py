@@ -25,9 +25,9 @@ class Entry:
     bot: Source | BotFactory
 
     @property
-    def is_python(self) -> bool:
-        python = (Form.SAMPLE, Form.FILE, Form.MODULE)
-        return not isinstance(self.bot, Source) or self.bot.form in python
+    def speaks_grpc(self) -> bool:
+        """Whether it needs an arena to connect to, and so cannot be loaded."""
+        return isinstance(self.bot, Source) and self.bot.form in (Form.COMMAND, Form.ENDPOINT)
 
     @property
     def folder(self) -> Path | None:
@@ -36,7 +36,7 @@ class Entry:
             return None
         if self.bot.form is Form.FILE:
             return self.bot.path.parent
-        return self.bot.folder if self.bot.form is Form.MODULE else None
+        return self.bot.folder if self.bot.form in (Form.MODULE, Form.STDIO) else None
 
     def load(self) -> BotFactory:
         """Run the bot's module, or raise `InputError`."""

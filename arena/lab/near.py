@@ -13,7 +13,7 @@ from zlib import crc32
 
 from arena.lab.entries import NEIGHBOURS, Entry
 from arena.referee import messages as m
-from arena.sdk.seat import BotFactory, Reply, Seat
+from arena.sdk.seat import BotFactory, Fault, Reply, Seat
 
 
 @dataclass(slots=True)
@@ -64,7 +64,8 @@ class NearSeat:
     def _report(self, error: BaseException) -> None:
         if self._strict or isinstance(error, BdbQuit):
             raise error
-        if not self.conduct.traceback:
+        # A program's fault has no Python frames worth showing, and its incident says it all.
+        if not self.conduct.traceback and not isinstance(error, Fault):
             own = error.__traceback__.tb_next if error.__traceback__ else None
             self.conduct.traceback = "".join(traceback.format_exception(type(error), error, own))
 

@@ -159,8 +159,8 @@ def run(
             calling(entry)
             seat.hear(match.result.ending())
     if match.result.void_reason:
-        tracebacks = [seat.conduct.traceback or "" for seat in seats]
-        log.error("%s", "".join(tracebacks).rstrip())
+        for traceback in filter(None, (seat.conduct.traceback for seat in seats)):
+            log.error("%s", traceback.rstrip())
         raise InputError(match.result.void_reason)
     return Outcome(match.result, tuple(seat.conduct for seat in seats))
 

@@ -104,7 +104,7 @@ def _stage(entry: Entry, stage: Path) -> Entry:
         for file in list(_files(folder)):
             copy = stage / there / file.relative_to(folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+            shutil.copy(file, copy)
     return replace(entry, bot=replace(source, folder=there))
 
 

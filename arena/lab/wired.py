@@ -1,4 +1,4 @@
-"""Plays a series in a local arena, over gRPC, for bots that are not Python.
+"""Plays a series in a local arena, for bots that speak gRPC themselves.
 
 Such a bot is one process that may remember cards, so no deal is repeated: the seed is not used.
 """

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from arena.protocol.client import Client
 from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from engine import InputError, find_game
+from tests.programs import JAVASCRIPT, need_javascript_bot
 from tests.waiting import eventually
 
 MANUAL = Path(__file__).parents[2] / "docs" / "new-games.md"
@@ -55,11 +55,11 @@ def test_a_python_project_passes_its_own_test(tmp_path):
 
 
 def test_a_node_project_passes_its_own_test_and_plays(shell):
-    packages = projects.JAVASCRIPT / "node_modules"
-    if not (shutil.which("node") and packages.is_dir()):
-        (pytest.fail if os.environ.get("ARENA_REQUIRE_ALL") else pytest.skip)("run: make node")
+    need_javascript_bot()
     projects.new_bot(shell.folder, "node", GAME)
-    (shell.folder / "node_modules").symlink_to(packages, target_is_directory=True)
+    (shell.folder / "node_modules").symlink_to(
+        JAVASCRIPT / "node_modules", target_is_directory=True
+    )
     tests = ["node", "--test", "--test-reporter=tap"]
     assert b"# pass 2\n" in subprocess.check_output(tests, cwd=shell.folder)
     match = shell.json("play", "cmd:node main.js", "low", "--game", "handmaiden", "--deals", 1)

@@ -14,6 +14,7 @@ from arena.cli.main import app
 from arena.referee.match_json import to_json
 from engine import InputError
 from tests.processes import ARENA, all_ended
+from tests.programs import PYTHON
 from tests.waiting import eventually
 
 SHORT = "--game handmaiden --option move_limit=20"
@@ -76,6 +77,17 @@ def test_a_bot_that_is_a_command_duels_through_a_local_arena(shell):
     ]
 
 
+def test_a_stdio_program_gets_the_deals_that_its_python_twin_gets(arena, tmp_path):
+    (tmp_path / "twin.py").write_text(CRASHES.replace('{}["plan"]', "turn.legal[0]"))
+    (tmp_path / "first.py").write_text(
+        "import json, sys\nfor line in sys.stdin: print(json.loads(line)['legal'][0])"
+    )
+    program = shlex.quote(f"stdio:{PYTHON} first.py")
+    done = arena(f"duel {program} twin.py {SHORT} --max-deals 24 --seed 1 --debug --json")
+    first, *_, twin = json.loads(done.stdout)["bots"]
+    assert first == twin | {"bot": "first"}
+
+
 def test_debug_stops_at_the_first_exception(arena, tmp_path):
     (tmp_path / "crashes.py").write_text(CRASHES)
     done = arena(f"simulate crashes.py low {SHORT} --debug")
@@ -132,8 +144,8 @@ async def test_rerun_fetches_a_match_from_a_server(arena, rig):
         ("duel low high --game farmer-henry --seats 3", "takes 4 players"),
         (f"duel low high {SHORT} --jobs 0", "jobs: 0 is not from 1 to 256"),
         (f"duel low high {SHORT} --jobs 1 --debug", "--jobs or --debug, not both"),
-        (f"duel low stdio:x {SHORT} --ray auto", "not a Python class.*leave out --ray"),
-        (f"simulate low cmd:x {SHORT} --seed 1", "not a Python class.*leave out --seed"),
+        (f"duel low cmd:x {SHORT} --ray auto", "speaks gRPC.*leave out --ray"),
+        (f"simulate low cmd:x {SHORT} --seed 1", "speaks gRPC.*leave out --seed"),
         (f"simulate low low {SHORT} --deals 0", "deals: 0 is not from 1"),
         (f"simulate low {SHORT}", "not 1"),
         ("rerun low", "give a FILE"),
@@ -141,7 +153,7 @@ async def test_rerun_fetches_a_match_from_a_server(arena, rig):
         ("rerun low m.jsonl --match nothing", 'there is no match "nothing"'),
         ("rerun low m.jsonl --deal 3", "there is no deal 3"),
         ("rerun random m.jsonl", 'with --as: "counter" or "low"'),
-        ("rerun cmd:x m.jsonl --as low", "is not Python"),
+        ("rerun cmd:x m.jsonl --as low", "speaks gRPC itself"),
     ],
 )
 def test_bad_input_is_named(arena, matches, line, says):

@@ -13,6 +13,9 @@ import pytest
 from arena.lab import ray_workers
 from arena.lab.entries import entries
 from engine import InputError
+from tests.programs import PYTHON, need
+
+pytestmark = pytest.mark.timeout(600)  # on a busy machine, Ray alone takes a minute to start
 
 # `ray start` would report to Ray's makers that reports are off; `ray.init` does not.
 CLUSTER = """
@@ -48,8 +51,7 @@ class Mine(Bot):
 @pytest.fixture(scope="module")
 def ray_cluster(tmp_path_factory):
     """Its address, and the environment for its clients."""
-    if not find_spec("ray"):
-        (pytest.fail if os.environ.get("ARENA_REQUIRE_ALL") else pytest.skip)("run: make ray")
+    need(find_spec("ray"), "run: make ray")
     home = tmp_path_factory.mktemp("home")
     # Without this file Ray asks the clouds' metadata addresses where it is, even with reports off.
     (home / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
@@ -98,8 +100,10 @@ def test_a_seed_gives_the_same_duel_there_as_here_though_a_worker_dies(ray_clust
 
 def test_a_simulation_there_writes_the_records_that_it_writes_here(ray_cluster, shell):
     address, environment = ray_cluster
-    words = ["simulate", "random", "counter", "--game", "handmaiden", "--deals", "30"]
-    words += ["--seed", "9", "--records"]
+    program = "import json, sys\nfor t in sys.stdin: print(json.loads(t)['legal'][0])"
+    shell.write("first.py", program)
+    words = ["simulate", "random", "counter", f"stdio:{PYTHON} first.py", "--game", "handmaiden"]
+    words += ["--deals", "30", "--seed", "9", "--records"]
     there = shell.run(*words, "--ray", address, env=environment)
     assert len(there.stdout.splitlines()) == 3, there.stderr
     assert there.stdout == shell.run(*words, "--debug").stdout
