@@ -29,7 +29,7 @@ class Role(Flag):
 
 
 _TOKENS = {
-    Role.OWNER: "an owner's token, from `arena register`",
+    Role.OWNER: "an owner's token, from `arena register` or the organiser",
     Role.BOT: "a bot's token, from `arena submit`",
     Role.ADMIN: "the admin token",
     Role.SITE: "the key of the arena's own site",

@@ -1,5 +1,6 @@
 import re
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +69,9 @@ def test_a_file_saved_on_windows_reads_the_same_and_its_paths_start_from_it(tmp_
 def test_a_bad_setting_says_what_would_be_right(text, complaint):
     with pytest.raises(InputError, match=f"^arena.toml: .*{re.escape(complaint)}"):
         read(text)
+
+
+def test_the_manual_states_every_limit_of_the_settings_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
+    rows = re.findall(r"^\|[^|]*\|[^|]*\| ([\d,]+)[^|]*\| `(\w+)` \|$", manual, re.M)
+    assert {key: int(most.replace(",", "")) for most, key in rows} == dict(Config().limits)

@@ -4,10 +4,12 @@ import os
 import re
 import shlex
 import shutil
+import ssl
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import httpx
 import pytest
 
 from arena.protocol.channels import Address
@@ -16,7 +18,7 @@ from arena.v1.accounts_pb2 import GetArenaRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from engine import InputError
 from tests.rig import refused
-from tests.waiting import soon
+from tests.waiting import PATIENCE, soon
 
 GUIDE = Path(__file__).parents[2] / "docs" / "organising.md"
 
@@ -88,10 +90,15 @@ def test_the_insecure_flag_allows_it_and_the_address_says_so(shell):
     assert shell.json("register", "ada", "--server", f"127.0.0.1:{served.port}")["token"]
 
 
-def test_a_settings_file_elsewhere_gives_tls_and_the_ca_is_named_only_once(shell, pems):
+def test_one_certificate_serves_both_ports_and_the_ca_is_named_only_once(shell, pems):
     settings = shell.write("etc/own.toml", tls(Path("..")))
     served = shell.serve("--config", settings, "--no-house-bots")
     at = f"localhost:{served.port}"
     shell.run("register", "ada", "--server", at, "--ca", "ca.crt")
     assert shell.json("bots", "--server", at) == []
     assert [o["owner"] for o in shell.json("admin", "owners", "--data", "data")] == ["ada"]
+
+    site = served.expect(r"The site is at (https://\S+)")[1]
+    trusting = ssl.create_default_context(cafile=pems / "ca.crt")
+    trusting.verify_flags |= ssl.VERIFY_X509_STRICT  # the default from Python 3.13
+    assert httpx.get(site, verify=trusting, timeout=PATIENCE, trust_env=False).is_success

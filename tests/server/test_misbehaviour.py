@@ -1,0 +1,57 @@
+"""Bad bots, against an arena and house bots in processes of their own."""
+
+import asyncio
+import re
+import signal
+
+from arena.protocol.channels import Address
+from benchmarks.misbehaviour import SIDE_BY_SIDE, WAYS, BadBot
+from tests.waiting import soon
+
+TOML = """
+[house]
+bots = ["low", "high"]
+[ladder]
+settled_every = 1
+house_alone = true
+[pools.handmaiden]
+game = "handmaiden"
+seats = 2
+deals = 2
+options = { move_limit = 20 }
+"""
+
+
+async def test_bots_that_misbehave_in_every_way_at_once_cost_the_others_no_deal(shell):
+    served = shell.serve(toml=TOML)
+    bad = {way: BadBot(way, Address.parse(served.address), served.enter(way)) for way in WAYS}
+    # The others are on trial. This one is on the ladder, where the house has to sit with it.
+    token = served.enter("turncoat")
+    honest = shell.start("run", "low", "--server", served.address, "--token", token)
+    honest.expect("Trial passed")
+    honest.signal(signal.SIGINT)
+    assert honest.wait() == 0
+    bad["turncoat"] = BadBot("floods", Address.parse(served.address), token)
+
+    def rated():
+        return sum(match.rated for match in served.matches())
+
+    running = [asyncio.create_task(bot.run()) for bot in bad.values()]
+    try:
+        cut_off = [bot for way, bot in bad.items() if way != "never reads"]
+        await soon(lambda: all(bot.connections > SIDE_BY_SIDE for bot in cut_off))
+        await soon(lambda: re.search("never reads .* connected", served.output))
+        for _ in range(4):
+            before = rated()
+            while rated() == before:  # noqa: ASYNC110
+                await asyncio.sleep(0.2)
+        assert not any(task.done() for task in running)
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running)
+
+    house = [e for match in served.matches() for e in match.entrants if e.bot in ("low", "high")]
+    assert len(house) >= 8
+    assert not any(entrant.forfeits for entrant in house)
+    assert "Traceback" not in served.output
