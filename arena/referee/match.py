@@ -93,6 +93,11 @@ class Match:
             return self._advance(now)
         return self._forfeit(now, *causes.out_of_time(self.chairs[self._asked].clock, now))
 
+    def offer_unanswered_for(self, entrant: int, now: float) -> float:
+        """Seconds that an entrant has kept the offer waiting; 0 once it has answered."""
+        waiting = not (self.deal or self.result) and entrant in self._unready()
+        return now - (self.deadline - READY_TIME) if waiting else 0.0
+
     def measured(self, entrant: int, round_trip: float) -> None:
         """Learn a connection's round trip, to credit from its next move on."""
         self.chairs[entrant].round_trip = round_trip

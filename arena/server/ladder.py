@@ -12,6 +12,9 @@ from arena.server.players import Player
 from arena.storage.accounts import BotKind, BotState
 from arena.storage.matches import Purpose
 
+SLOW_TO_ANSWER = 1.0
+"""Seconds. A bot that has left an offer this long gets no more, since each holds others' seats."""
+
 
 class Ladder:
     """Hands the lobby to each pool's `Matchmaker`, and tells it how its tables went."""
@@ -36,10 +39,11 @@ class Ladder:
         if room <= 0:
             return
         self._pools.append(self._pools.pop(0))  # each in turn has first call on the room
+        now = self._hall.now()
         for pool in self._pools:
             online = self._lobby.online[pool.name]
-            candidates = [_candidate(player) for player in online.values() if _on_ladder(player)]
-            for versions in self._matchmakers[pool.name].tables(candidates, self._hall.now(), room):
+            candidates = [_candidate(p, now) for p in online.values() if _on_ladder(p)]
+            for versions in self._matchmakers[pool.name].tables(candidates, now, room):
                 sitters = tuple(online[version] for version in versions)
                 self._hall.open(Booking(pool.name, pool.terms, sitters, Purpose.LADDER, rated=True))
                 room -= 1
@@ -67,8 +71,13 @@ def _on_ladder(player: Player) -> bool:
     )
 
 
-def _candidate(player: Player) -> Candidate:
+def _candidate(player: Player, now: float) -> Candidate:
     version = player.version
     free = 0 if player.due else player.free
+    if free and any(
+        table.match.offer_unanswered_for(entrant, now) > SLOW_TO_ANSWER
+        for table, entrant in player.seats.values()
+    ):
+        free = 0
     house = version.kind is BotKind.HOUSE
     return Candidate(version.id, version.owner.id, player.rating, house, free)

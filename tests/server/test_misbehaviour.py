@@ -1,10 +1,9 @@
-"""Bad bots, against an arena and house bots in processes of their own."""
-
 import asyncio
 import re
 import signal
 
 from arena.protocol.channels import Address
+from arena.server.ladder import SLOW_TO_ANSWER
 from benchmarks.misbehaviour import SIDE_BY_SIDE, WAYS, BadBot
 from tests.waiting import soon
 
@@ -23,6 +22,7 @@ options = { move_limit = 20 }
 
 
 async def test_bots_that_misbehave_in_every_way_at_once_cost_the_others_no_deal(shell):
+    """The arena and the house bots each have a process of their own."""
     served = shell.serve(toml=TOML)
     bad = {way: BadBot(way, Address.parse(served.address), served.enter(way)) for way in WAYS}
     # The others are on trial. This one is on the ladder, where the house has to sit with it.
@@ -55,3 +55,19 @@ async def test_bots_that_misbehave_in_every_way_at_once_cost_the_others_no_deal(
     assert len(house) >= 8
     assert not any(entrant.forfeits for entrant in house)
     assert "Traceback" not in served.output
+
+
+async def test_a_bot_that_leaves_an_offer_unanswered_ties_up_no_more_seats(open_rig):
+    rig = await open_rig(TOML)
+    ladder, hall = rig.arena.ladder, rig.arena.hall
+    ladder.paused = True
+    (deaf, token), ann = await rig.enter("deaf"), await rig.bot("ann", matches_at_once=2)
+    peer = await rig.peer(token, matches_at_once=256)
+    table, offered_at = rig.table(deaf, ann), hall.now()
+    await soon(lambda: hall.now() > offered_at + SLOW_TO_ANSWER and hall.room())
+    ladder.paused = False
+    ladder.start_matches()
+    assert list(hall.tables.values()) == [table]
+
+    await peer.accept()
+    await soon(lambda: len(ann.seats) == 2)
