@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from arena.storage.match_lists import LAST_SEQ, Selection
 
 RECENT_MATCHES = 100
-_INCIDENTS_LISTED = 10
+_INCIDENTS_LISTED = 5
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,8 @@ class Recent:
     """Answers that are shared for a moment, so that a crowd costs no more than one visitor."""
 
     _KEPT = 512
+    _REST = 2
+    """A slow answer is kept this many times as long as it took."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -41,12 +43,13 @@ class Recent:
         answer: T | Refusal
         with self._lock:
             until, answer = self._answers.get(key, (0.0, None))
-            if monotonic() >= until:
+            if (began := monotonic()) >= until:
                 try:
                     answer = work_out()
                 except Refusal as refusal:
                     answer = refusal
-                self._answers[key] = monotonic() + self._seconds, answer
+                kept_for = max(self._seconds, self._REST * (monotonic() - began))
+                self._answers[key] = monotonic() + kept_for, answer
                 self._answers.move_to_end(key)
                 if len(self._answers) > self._KEPT:
                     self._answers.popitem(last=False)

@@ -34,7 +34,7 @@ class Contest:
         self.backend = Backend(config, folder, arena.local_address, arena.site_key)
         self.app = arena_app(self.backend)
         self.url = serve(self.app)
-        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=False)
+        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
         self.admin_token = self.do(self.rig.admin_token())
 
     def close(self):

@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+from contextlib import ExitStack
 from html import escape
 
 import pytest
@@ -14,9 +16,10 @@ from arena.storage.accounts import BotKind
 from arena.storage.match_lists import LAST_SEQ, Selection
 from arena.web.api import routes as api
 from arena.web.results.charts import Axis
-from tests.waiting import soon
+from tests.waiting import PATIENCE, eventually, soon
 from tests.web.contest import Broken, Cheap, gated
 
+PLAIN = {"Accept-Encoding": "identity"}
 ODD_NAMES = ("<script>x</script>", "../..", "a/b?c#d%2F", "Zoë 🂡", "~tilde", "..")
 
 
@@ -179,6 +182,20 @@ def test_a_download_verifies_and_can_be_taken_up_again(contest, pair, monkeypatc
     for had, match in enumerate(played, 1):
         rest = contest.get("/api/v1/matches.jsonl", after=match).iter_lines()
         assert [json.loads(line) for line in rest] == whole[had:]
+
+
+def test_only_so_many_downloads_run_at_once(contest, pair, monkeypatch):
+    first, _ = (contest.play(*pair, deals=1).id for _ in range(2))
+    may_go_on = threading.Event()
+    monkeypatch.setattr(api, "to_json", lambda match: match.id == first or may_go_on.wait(PATIENCE))
+    with ExitStack() as downloads:
+        downloads.callback(may_go_on.set)
+        for _ in range(api.DOWNLOADS_AT_ONCE):
+            downloads.enter_context(
+                contest.http.stream("GET", "/api/v1/matches.jsonl", headers=PLAIN)
+            )
+        assert contest.get("/api/v1/matches.jsonl").status_code == 429
+    eventually(lambda: contest.get("/api/v1/matches.jsonl").status_code == 200)
 
 
 def test_the_openapi_document_and_its_page_name_every_route(contest):

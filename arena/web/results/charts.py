@@ -74,7 +74,9 @@ class RatingChart:
             return None
         points = [point for run in runs.values() for _, point in run]
         across = Axis(0, played)
-        up = Axis.covering([value for p in points for value in (p.rating, p.mu + 1)])
+        # The band is very wide at a version's start, and is cut off there.
+        top = points[-1].mu + 3 * points[-1].sigma
+        up = Axis.covering([top, *(value for p in points for value in (p.rating, p.mu))])
 
         def line(pairs: Iterable[tuple[int, float]]) -> str:
             return " ".join(f"{across.at(x)},{100 - up.at(y):.2f}" for x, y in pairs)

@@ -20,7 +20,8 @@ const follower = new Follower({
 });
 
 function tick() {
-  clock.hidden = deadline === null;
+  clock.classList.toggle("stopped", deadline === null);
+  if (deadline === null) return;
   const seconds = Math.max(0, Math.floor((deadline - performance.now()) / 1000));
   clock.value = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
   clock.classList.toggle("error", seconds < LOW_SECONDS);

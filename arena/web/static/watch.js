@@ -15,8 +15,8 @@ function showScores({ scores, deal, deals, deals_played, over, void_reason }) {
     return html("tr", {}, html("th", { scope: "row" }, html("bdi", {}, name)), html("td", { class: "number" }, points));
   });
   follower.parts.scores.replaceChildren(...rows);
-  const played = `the points are after ${deals_played} ${deals_played === 1 ? "deal" : "deals"}`;
-  document.getElementById("progress").textContent = `Deal ${deal + 1} of ${deals}, slowed for the eye; ${played}.`;
+  const played = `The points are after ${deals_played} ${deals_played === 1 ? "deal" : "deals"}`;
+  document.getElementById("progress").textContent = `Deal ${deal + 1} of ${deals}, slowed down. ${played}.`;
   if (void_reason) follower.end(`The match is void: ${void_reason}.`, "warn");
   else if (over) follower.end("The match is over.");
 }
