@@ -146,3 +146,10 @@ def test_a_command_that_cannot_run_is_refused_before_any_match(tmp_path, command
     (tmp_path / "bot.py").touch()
     with pytest.raises(InputError, match=words):
         load_bot(Source.parse(f"stdio:{command}", tmp_path))
+
+
+def test_the_manuals_program_plays_a_clean_match(tmp_path):
+    manual = (ROOT / "docs" / "other-languages.md").read_text("utf-8")
+    (tmp_path / "bot.py").write_text(manual.split("```python\n")[1].partition("```")[0])
+    bot = load_bot(Source.parse(f"stdio:{PYTHON} bot.py", tmp_path))
+    assert incidents(lab.play([bot, "low"], lab.terms("handmaiden", 2, deals=2))) == []
