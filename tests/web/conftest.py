@@ -85,8 +85,15 @@ def serve():
 
 
 @pytest.fixture
-def open_contest(tmp_path, serve):
+def open_contest(tmp_path, serve, monkeypatch):
     """Opens an arena and its site in this process, with the given `arena.toml`."""
+    # The same cards every time, since a few deals end before a given seat has had a turn.
+    for module in (
+        "arena.sdk.seat",
+        "arena.server.hall",
+        "arena.server.guests",
+    ):
+        monkeypatch.setattr(f"{module}.fresh_secret", lambda: "5e" * 32)
     with ExitStack() as stack:
         yield lambda toml="": stack.enter_context(closing(Contest(tmp_path / "data", toml, serve)))
 

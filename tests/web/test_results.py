@@ -1,5 +1,6 @@
 """Leaderboards, bots and matches, as pages and in the API."""
 
+import asyncio
 import json
 import re
 import threading
@@ -51,7 +52,9 @@ def test_the_leaderboard_puts_the_winner_first_and_shows_who_is_online(contest):
     assert "newcomer" in page.partition("not yet rated")[2]
 
 
-def test_away_bots_are_listed_apart_and_closed_seasons_keep_their_lists(contest, pair):
+def test_away_bots_are_listed_apart_and_closed_seasons_keep_their_lists(contest, monkeypatch):
+    monkeypatch.setattr(contest.arena.roll_call, "call", lambda: asyncio.sleep(0))
+    pair = contest.bots("careful", "daring", bot=Cheap)
     contest.play(*pair)
     write = contest.arena.store.write
     contest.do(write(presence.call_roll, [pair[0].version.bot_id], 1000.0, 10))
