@@ -15,7 +15,7 @@ from arena.sdk.sources import Source
 from arena.server.arena import Arena
 from arena.server.config import Config, Listening
 from arena.server.hall import Booking, Table
-from arena.server.house import EXITED
+from arena.server.lobby import EXITED
 from arena.server.players import Player
 from arena.server.serving import running
 from arena.server.tasks import wait_until

@@ -2,16 +2,14 @@
 
 from functools import partial
 
-from arena.protocol.errors import Reason, Refusal
 from arena.sdk.child import start_bot
 from arena.sdk.sources import Source
 from arena.server.arena import Arena
 from arena.server.children import keep_running
+from arena.server.lobby import EXITED
 from arena.server.players import Player
 from arena.server.tasks import log
 from arena.storage.accounts import BotKind, NameTaken
-
-EXITED = Refusal(Reason.WRONG_STATE, "its process has ended")
 
 
 async def start_house_bots(arena: Arena) -> None:

@@ -12,6 +12,7 @@ from arena.storage.accounts import BotState, Version
 from arena.storage.store import Store
 from arena.v1 import play_pb2 as pb
 
+EXITED = Refusal(Reason.WRONG_STATE, "its process has ended")
 _REPLACED = "this version has connected again from elsewhere, and the newer connection wins"
 
 

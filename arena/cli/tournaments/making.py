@@ -36,7 +36,7 @@ def run(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Play a tournament to its end, or resume it, and print the standings.
+    """Play or resume a tournament, and print the standings.
 
     Entrants with a `run` are started on this machine. Stop at any moment: the same command
     goes on from there.

@@ -13,7 +13,7 @@ from engine.errors import counted, listed, printable, quote
 
 _LINE_LIMIT = 2000
 _NAMES_SHOWN = 3
-_ROUNDS_SHOWN = 20
+_ROUNDS_SHOWN = 12
 
 
 def print_state(tournament: pb.Tournament, as_json: bool, news: str = "") -> None:
@@ -38,6 +38,9 @@ def print_list(tournaments: Sequence[pb.Tournament]) -> None:
 
 def print_standings(reply: pb.GetTournamentResponse) -> None:
     tournament, rows = reply.tournament, reply.standings
+    if not rows:
+        print_state(tournament, False, "It has no entrants.")
+        return
     _print_bracket(reply.bracket)
     columns: dict[str, list[object]] = {
         ">Place": [row.place for row in rows],
@@ -67,11 +70,16 @@ def print_preview(
     settings: TournamentSettings, reply: pb.PreviewTournamentResponse, with_fixtures: bool
 ) -> None:
     terms, rounds = reply.terms, reply.rounds
+    rows: list[Sequence[object]] = [
+        (r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds
+    ]
+    if len(rows) > _ROUNDS_SHOWN:
+        rows[_ROUNDS_SHOWN - 2 : -1] = [("…",)]
     print_table(
         f"{settings.name} ({settings.format}): {counted(reply.entrants, 'entrant')},"
         f" {terms.game} at tables of {terms.players}",
         (">Round", ">Matches", ">Deals", ">Short tables", ">Byes"),
-        [(r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds[:_ROUNDS_SHOWN]],
+        rows,
     )
     print()
     if with_fixtures:

@@ -16,7 +16,7 @@ Reason = Annotated[str, Option(metavar="TEXT", help="For the organiser's log.")]
 
 _ON_A_SERVER = "--server localhost:50051 --token T"
 _ORDERS = {
-    "start": "Start a tournament now: close sign-up, pin versions and make the draw.",
+    "start": "Close sign-up, pin versions and make the draw, now.",
     "pause": "Let the open matches finish, and start no more.",
     "resume": "Go on with a paused tournament.",
     "cancel": "End a tournament for good. Its results so far stay readable.",

@@ -41,21 +41,20 @@ class Attendance:
         for player in due ^ self._due:
             player.due += 1 if player in due else -1
         self._due = due
-        if not due:
-            self.waiting_for = []
 
     def expect(self, players: Iterable[Player], seconds: float) -> None:
         """Hold all play for so long, or until these have come or ended."""
         self._expected, self._expected_by = list(players), self._hall.now() + seconds
 
-    def call_roll(self) -> Collection[str] | None:
-        """The bots that play must wait for, or None if all of it must wait."""
+    def call_roll(self, bots: Iterable[str]) -> set[str] | None:
+        """Those of these bots that their matches must wait for, or None if all play must wait."""
         now = self._hall.now()
         self._expected = [
             p for p in self._expected if now < self._expected_by and not p.present and p.may_return
         ]
+        players = (self.players[bot] for bot in bots if bot in self.players)
         awaited = self._expected or [
-            p for p in self._due if not self.patience.gives_up_on(p, False, now) and not p.present
+            p for p in players if not self.patience.gives_up_on(p, False, now) and not p.present
         ]
         self.waiting_for = sorted(player.version.bot for player in awaited)
         return None if self._expected else set(self.waiting_for)

@@ -150,20 +150,20 @@ class Contest:
         if self.summary.state is not State.RUNNING or self.needs_host or self._venue.hall.stopping:
             bookings.stop(lambda booked: not booked.under_way)
             attendance.reserve(())
+            attendance.waiting_for = []
             self._resting = True
             return
         if self._resting:  # time spent paused does not count against a bot that is away
             attendance.patience = Patience(self.summary.settings.absent_wait)
             self._resting = False
         upcoming = list(islice(self._pending.values(), _LOOK_AHEAD))
-        attendance.reserve({bot for f in upcoming for bot in f.bots}.union(+bookings.seats))
-        awaited = attendance.call_roll()
-        if awaited is None:
-            return
-        for fixture in upcoming:
+        awaited = attendance.call_roll({bot for fixture in upcoming for bot in fixture.bots})
+        playable = [] if awaited is None else [f for f in upcoming if awaited.isdisjoint(f.bots)]
+        attendance.reserve({bot for f in playable for bot in f.bots}.union(+bookings.seats))
+        for fixture in playable:
             if len(bookings.open) >= self.window:
                 break
-            if all(bot not in awaited and self._has_room(bot) for bot in fixture.bots):
+            if all(map(self._has_room, fixture.bots)):
                 del self._pending[fixture.key]
                 sitters = [attendance.sitter(bot) for bot in fixture.bots]
                 bookings.book(self.summary, fixture, sitters, attendance.patience)

@@ -14,6 +14,7 @@ from arena.files.tournament_file import TournamentSettings
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.clock import GRACE
 from arena.server.config import Config
+from arena.server.lobby import EXITED
 from arena.server.tournaments import roll
 from arena.server.tournaments.contest import WINDOW, Contest, Venue
 from arena.server.tournaments.drafts import Draft
@@ -32,8 +33,6 @@ OPEN_LIMIT = 100
 START_TIME = 60.0
 START_TIME_A_BOT = 2.0
 """Seconds that a host's bots have to load and connect, before `absent_wait` begins."""
-
-_EXITED = Refusal(Reason.WRONG_STATE, "its process has ended")
 
 
 class Director:
@@ -75,7 +74,8 @@ class Director:
         async def store() -> int:
             id = await self._store.write(rules.create, draft)
             self._venue.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
-            self._contest(id).nudge()
+            async with self._contest(id).lock:
+                await self._contest(id).sync()
             return id
 
         return await asyncio.shield(store())
@@ -171,7 +171,7 @@ class Director:
             await contest.sync()
             players = [contest.attendance.players.get(bot) for bot in tokens]
             for player in filter(None, players):
-                self._venue.lobby.dismiss(player, _EXITED)  # what an earlier host left online
+                self._venue.lobby.dismiss(player, EXITED)  # what an earlier host left online
                 player.gone = False
             seconds = START_TIME + START_TIME_A_BOT * len(tokens)
             contest.attendance.expect(filter(None, players), seconds)
@@ -185,7 +185,7 @@ class Director:
         """A local entrant's process has ended, so it is not waited for."""
         contest = self._contest(id)
         if contest.hosted and (player := contest.attendance.players.get(bot)):
-            self._venue.lobby.dismiss(player, _EXITED)
+            self._venue.lobby.dismiss(player, EXITED)
 
     def _check_not_hosted_elsewhere(self, stored: Stored, rules: Roll) -> None:
         wanted = {member.version.bot_id for member in rules.to_start(stored.members.values())}

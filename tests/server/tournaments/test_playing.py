@@ -46,11 +46,12 @@ async def test_a_short_table_is_filled_with_stand_ins(office):
 
 
 async def test_an_absent_bot_is_waited_for_and_plays_when_it_comes(office):
-    await office.bots("ab")
+    a, _ = await office.bots("ab")
     _, token = await office.rig.enter("late")
     await office.create(["a", "b", "late"])
     await soon(lambda: office.summary().matches_played == 1)
     assert office.contest().attendance.waiting_for == ["late"]
+    await soon(lambda: not a.due)  # it is free for the ladder meanwhile
     office.rig.dial(token)
     assert (await office.rows())["late"].forfeits == 0
 

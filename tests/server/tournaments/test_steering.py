@@ -1,5 +1,8 @@
 """What organisers and owners can do to a tournament, and what they cannot."""
 
+from contextlib import suppress
+from random import Random
+
 import grpc
 import pytest
 
@@ -213,3 +216,33 @@ async def test_the_list_is_paged_newest_first(office):
     last = await office.call("ListTournaments", page_size=2, page_token=first.next_page_token)
     assert [t.name for t in (*first.tournaments, *last.tournaments)] == ["z", "y", "x"]
     assert not last.next_page_token
+
+
+@pytest.mark.parametrize("format", ["round-robin", "swiss", "knockout", "gauntlet"])
+async def test_whatever_the_organiser_does_meanwhile_each_match_counts_once(office, format):
+    random, bots = Random(format), "abcdef"
+    await office.bots(bots + "x", matches_at_once=2)
+    more = {"swiss": {"rounds": 2}, "gauntlet": {"opponents": ["x"], "rounds": 2}}.get(format, {})
+    await office.create(bots[:5], format=format, seats=3, **more)
+    for _ in range(8):
+        await soon(lambda: (now := office.summary()).matches_played or now.state.ended)
+        fixtures = (await office.call("GetTournament", with_fixtures=True)).fixtures
+        played = [fixture.key for fixture in fixtures if fixture.match_id] or ["none"]
+        rpc, fields = random.choice(
+            [
+                *[("ReplayFixture", {"fixture": random.choice(played), "reason": "test"})] * 3,
+                ("WithdrawEntrant", {"bot": random.choice("ab")}),
+                ("AdmitEntrant", {"bot": "f"}),
+            ]
+        )
+        try:
+            if random.random() < 0.3:
+                await office.steer("PAUSE")
+            await office.call(rpc, **fields)
+        except Refusal as refusal:
+            assert refusal.reason is not Reason.INTERNAL
+        with suppress(Refusal):
+            await office.steer("RESUME")
+    whole = await office.end()
+    assert whole.tournament.state == pb.TOURNAMENT_STATE_FINISHED
+    assert not any(row.forfeits for row in whole.standings if not row.withdrawn)
