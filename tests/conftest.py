@@ -16,8 +16,8 @@ from tests.rig import Rig
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):
     """No test sees the server, the token or the saved logins of whoever runs it."""
-    for name in ("ARENA_SERVER", "ARENA_TOKEN", "ARENA_CA"):
-        monkeypatch.delenv(name, raising=False)
+    for name in ("SERVER", "TOKEN", "CA", "ENDPOINT_TOKEN", "ENDPOINT_CA"):
+        monkeypatch.delenv(f"ARENA_{name}", raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
 
 

@@ -4,9 +4,11 @@ import asyncio
 
 import pytest
 
+from arena.protocol.channels import Address
 from arena.sdk.hosting import host_for
 from arena.sdk.sources import Source
 from engine import RANKS, InputError, is_card
+from tests.private_ca import issue
 from tests.programs import JAVASCRIPT, need_javascript_bot
 from tests.server.bad_network import BadNetwork
 from tests.waiting import soon
@@ -63,3 +65,11 @@ async def test_it_stops_with_the_arenas_words_when_its_token_is_unknown(rig, sta
     with pytest.raises(InputError, match="ended with exit code 2"):
         await start(rig.arena.local_address, "bot_unknown")[1]
     assert "does not know that token" in capfd.readouterr().err
+
+
+async def test_it_reaches_an_arena_over_tls_with_a_private_ca(open_rig, start, tmp_path):
+    files = issue(tmp_path, "localhost")
+    rig = await open_rig(f"[server]\ncertificate = '{files.cert}'\nkey = '{files.key}'")
+    player, token = await rig.enter("js", trial=True)
+    start(Address("localhost", rig.arena.address.port, True, files.ca), token)
+    await soon(lambda: player.version.passed_trial)

@@ -11,7 +11,9 @@ import pytest
 from arena.protocol import handshake
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
+from arena.sdk.hosting import host_for
 from arena.sdk.listening import Door, Listener
+from arena.sdk.sources import Source
 from arena.server.calls import wait_before_calling
 from arena.storage import accounts
 from arena.v1 import called_pb2 as pb
@@ -255,3 +257,67 @@ async def test_tls_needs_a_certificate_for_the_name_from_the_organisers_ca(
 def test_the_wait_between_calls_grows_to_a_limit_but_stays_short_in_a_match():
     assert [wait_before_calling(away, False) for away in (0, 60, 86_400)] == [0.25, 6, 120]
     assert wait_before_calling(60, True) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "news"),
+    [
+        ("silence", "did not answer"),
+        ("nothing", "not an Answer"),
+        (b"\xff" * 9, "not an Answer"),
+        (bytes(300_000), "RESOURCE_EXHAUSTED"),
+        (grpc.StatusCode.CANCELLED, "CANCELLED"),
+    ],
+    ids=["silent", "hangs up", "garbled", "oversized", "cancels"],
+)
+async def test_a_broken_endpoint_gets_a_notice_and_another_call(rig, monkeypatch, reply, news):
+    calls = []
+
+    async def serve(_, context):
+        calls.append(await context.read())
+        if isinstance(reply, bytes):
+            await context.write(reply)
+        elif isinstance(reply, grpc.StatusCode):
+            await context.abort(reply, "its own words")
+        elif reply == "silence":
+            await asyncio.Event().wait()
+
+    monkeypatch.setattr(handshake, "HANDSHAKE_TIME", 0.5)
+    server, call = grpc.aio.server(), {"Call": grpc.stream_stream_rpc_method_handler(serve)}
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(handshake.SERVICE, call)])
+    port = server.add_insecure_port(f"{HOST}:0")
+    await server.start()
+    try:
+        player, _ = await submit(rig, f"{HOST}:{port}")
+        await soon(lambda: news in player.notice and len(set(calls)) > 1)
+    finally:
+        await server.stop(None)
+    assert "its own words" not in player.notice
+
+
+async def test_a_replaced_token_ends_the_call_until_the_bot_has_the_new_one(rig, listen, port):
+    player, token = await submit(rig, f"{HOST}:{port}")
+    listener = listen(port, token)
+    await soon(lambda: player.version.passed_trial)
+    token = await rig.arena.store.write(accounts.replace_version_token, player.version.id)
+    rig.arena.lobby.refresh(lambda version: True)
+    await soon(lambda: "proof is wrong" in player.notice)
+    listener.quit()
+    await listener.task
+    listen(port, token)
+    await soon(lambda: player.present)
+
+
+async def test_a_local_run_does_not_displace_the_arena(rig, listen, port, monkeypatch):
+    called, token = await submit(rig, f"{HOST}:{port}")
+    listen(port, token)
+    await soon(lambda: called.version.passed_trial)
+    monkeypatch.setenv("ARENA_ENDPOINT_TOKEN", token)
+    line, (twin, own) = called.line, await rig.enter("twin")
+    host = host_for(Source.parse(f"grpc://{HOST}:{port}"), rig.arena.local_address, own)
+    relaying = asyncio.create_task(host.run())
+    await soon(lambda: twin.present)
+    record = await rig.table(called, twin).result()
+    assert ([entrant.forfeits for entrant in record.entrants], called.line) == ([0, 0], line)
+    host.quit()
+    await relaying
