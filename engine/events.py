@@ -157,5 +157,16 @@ def drew(seat: int, card: Card) -> Private:
     return Private(seat, Drew(seat, card), Drew(seat, None))
 
 
+_set_seat, _set_cards = vars(Took)["seat"].__set__, vars(Took)["cards"].__set__
+
+
+def took(seat: int, cards: tuple[Card, ...]) -> Took:
+    """`Took(seat, cards)`, past the slow frozen constructor. There are too many to share."""
+    event = object.__new__(Took)
+    _set_seat(event, seat)
+    _set_cards(event, cards)
+    return event
+
+
 def _chips(count: int) -> str:
     return "1 chip" if count == 1 else f"{count} chips"

@@ -6,7 +6,7 @@ from random import Random
 
 from engine.cards import SUIT_NAMES, SUITS, Card, among, show
 from engine.errors import listed
-from engine.events import Event, Played, Took, TrickWon, WentOut, plays
+from engine.events import Event, Played, Took, TrickWon, WentOut, plays, took
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
 from engine.sampling import CardCount
@@ -141,7 +141,7 @@ class FarmerHenryState(State):
         hand = self.hands[seat]
         hand += self.trick
         hand.sort()
-        self.log.append(Took(seat, self._clear_trick()))
+        self.log.append(took(seat, self._clear_trick()))
         return unbeaten if self.unbeaten_leads else (seat + 1) % PLAYERS
 
     def _places(self) -> tuple[int, ...]:

@@ -25,10 +25,10 @@ from engine.events import (
     Passed,
     Played,
     Reshuffled,
-    Took,
     WentOut,
     drew,
     plays,
+    took,
 )
 from engine.first_lead import layouts_after_lowest_leads
 from engine.game import Game, Setup, State, Table, View
@@ -211,7 +211,7 @@ class HandmaidenState(State):
         hand = self.hands[seat]
         hand += cards
         hand.sort()
-        self.log.append(Took(seat, cards))
+        self.log.append(took(seat, cards))
 
     def _kill(self) -> None:
         cards = self._clear_stack()
