@@ -191,7 +191,7 @@ def test_a_page_works_as_static_files_in_any_folder(page, serve, tmp_path):
     page.goto(f"{serve(host)}/club/2030/matches/m1.html#deal=2&move=3&view=0")
     expect_move(page, 3)
     expect(page.get_by_role("link", name="lucky", exact=True)).to_have_attribute(
-        "href", "../bots/lucky.html"
+        "href", "../bots/farmer-henry/lucky.html"
     )
     with page.expect_download() as download:
         page.get_by_text("Download the record", exact=True).click()
