@@ -23,7 +23,7 @@ START_TIME = 8.0
 """Seconds, of the 10 that an offer allows, that a program has to begin reading, off the clock."""
 END_TIME = 1.0
 """Seconds that it has to end by itself, once its input is closed."""
-_MARGIN = 0.05  # so that the referee, and not this module, is the one to call time
+_MARGIN = 0.05  # seconds, so that the referee is the one to call time, unless it is stalled
 _GLANCE = 0.005
 _ONLY_MOVES = "print one move a turn, and all else to standard error"
 

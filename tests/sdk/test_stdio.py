@@ -84,11 +84,14 @@ async def test_a_fault_costs_one_deal_and_only_its_own_program(rig, program, fau
 
 async def test_a_late_line_is_never_taken_for_the_next_move(rig, program):
     # It holds back its first answer until it is sent the next turn: as late as can be.
-    late = "sys.stdin.readline(); print('LATE'); print(move)"
-    bot = program(f"exec({late!r}) if turn['deal'] == 0 else print(move)")
+    hold = "sys.stdin.readline(); print('LATE'); print(move)"
+    bot = program(f"exec({hold!r}) if turn['deal'] == 0 else print(move)")
     table = rig.table(await rig.bot("late", bot), None, move_time=1.5, bank=0)
     record = await table.result()
-    assert record.deals[0].incidents[0].kind is Kind.TIMEOUT
+    [late] = record.deals[0].incidents
+    # The referee calls time first, unless it is stalled.
+    assert late.kind is Kind.TIMEOUT or "printed no whole line" in late.detail
+    assert record.deals[0].forfeits
     assert Kind.ILLEGAL not in [kind for _, kind, _ in incidents(record)]
 
 
