@@ -35,13 +35,13 @@ def owners(
     as_json: Json = False,
 ) -> None:
     """List the owners, their bots, and who is behind each name on the roster."""
-    from arena.cli.remote import as_json_value, connect_as_admin, paged
+    from arena.cli.remote import as_json_value, connect_as_admin
     from arena.v1.admin_pb2 import ListOwnersRequest
     from arena.v1.admin_pb2_grpc import AdminServiceStub
 
     with connect_as_admin(data, server, token, ca) as client:
         method = AdminServiceStub(client.channel).ListOwners
-        found = list(paged(client, method, ListOwnersRequest(), "owners"))
+        found = list(client.paged(method, ListOwnersRequest(), "owners"))
     if as_json:
         print_json([as_json_value(owner) for owner in found])
     elif found:
@@ -184,13 +184,13 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List what organisers have done, newest first."""
-    from arena.cli.remote import as_json_value, connect_as_admin, paged
+    from arena.cli.remote import as_json_value, connect_as_admin
     from arena.v1.admin_pb2 import ListActsRequest
     from arena.v1.admin_pb2_grpc import AdminServiceStub
 
     with connect_as_admin(data, server, token, ca) as client:
         method = AdminServiceStub(client.channel).ListActs
-        found = list(islice(paged(client, method, ListActsRequest(), "acts"), limit))
+        found = list(islice(client.paged(method, ListActsRequest(), "acts"), limit))
     if as_json:
         print_json([as_json_value(act) for act in found])
     elif found:

@@ -62,6 +62,7 @@ def submit(
     """Enter a bot or its next version, and get the token that it plays with."""
     from arena.cli.logins import Holder, remember
     from arena.cli.remote import connect_as_owner
+    from arena.sdk.listening import serving_command
     from arena.v1.accounts_pb2 import SubmitRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
@@ -76,7 +77,7 @@ def submit(
         return
     print(f"Entered version {reply.version} of {quote(name)}. Start it with:\n")
     if endpoint:
-        print(f"  {listening.serving_command(endpoint, reply.token)}")
+        print(f"  {serving_command(endpoint, reply.token)}")
         print("\nThe arena calls it until it answers. `arena bots` shows how that goes.")
         return
     if saved:

@@ -89,19 +89,3 @@ def listener_for(source: "Source", door: "Door", matches_at_once: int) -> "Host"
             " as `arena play` and `arena check` do, and no arena will accept it."
         )
     return listener
-
-
-def serving_command(endpoint: str, token: str) -> str:
-    """What starts a bot that was submitted with an endpoint."""
-    from arena.protocol.channels import Address, host_port, is_loopback
-
-    address = Address.parse(endpoint)
-    everywhere = "::" if ":" in address.host else "0.0.0.0"
-    host = address.host if is_loopback(address.host) else everywhere
-    trust = "" if is_loopback(host) else " --insecure"
-    if address.tls:
-        trust = " --cert CERT.pem --key KEY.pem"
-    return (
-        f"arena run BOT.py --listen {host_port(host, address.port)} --endpoint {address}{trust}"
-        f" --token {token}"
-    )

@@ -116,14 +116,14 @@ def incidents(
     as_json: Json = False,
 ) -> None:
     """List a bot's illegal moves, timeouts, errors and lost connections, newest first."""
-    from arena.cli.remote import as_json_value, connect, paged
+    from arena.cli.remote import as_json_value, connect
     from arena.v1.accounts_pb2 import ListIncidentsRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = ListIncidentsRequest(pool=pool or game or "", bot=name)
     with connect(server, token, ca) as client:
         method = AccountServiceStub(client.channel).ListIncidents
-        found = list(islice(paged(client, method, request, "incidents"), limit))
+        found = list(islice(client.paged(method, request, "incidents"), limit))
     if as_json:
         print_json([as_json_value(incident) for incident in found])
         return

@@ -1,7 +1,7 @@
 """Which arena a command talks to, and as whom: flags, then the environment, then what is saved."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,8 +15,6 @@ from arena.protocol.errors import Reason, Refusal
 from engine import InputError
 
 T = TypeVar("T")
-
-_LARGE_PAGE = 200
 
 
 class _SavedClient(Client):
@@ -75,17 +73,6 @@ def connect_as_admin(
 
     address, kept = arena_in(data)
     return Client(address, token or kept)
-
-
-def paged(client: Client, method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:
-    """The items in `field`, page after page, for as long as they are asked for."""
-    request.page_size = _LARGE_PAGE
-    while True:
-        reply = client.call(method, request)
-        yield from getattr(reply, field)
-        request.page_token = reply.next_page_token
-        if not request.page_token:
-            return
 
 
 def as_json_value(message: Message) -> dict[str, object]:

@@ -25,8 +25,12 @@ _SUMS = ("total", "totals", "sum", "grand total")
 
 def read_roster(path: Path) -> list[Person]:
     """The people in a CSV with an `owner`, `name` or `email` column. Other columns are ignored."""
-    source = source_name(path)
-    rows = read_sheet(read_text(path, SIZE_LIMIT), source, (), _COLUMNS)
+    return roster_from_text(read_text(path, SIZE_LIMIT), source_name(path))
+
+
+def roster_from_text(text: str, source: str) -> list[Person]:
+    """The same, for a file that was uploaded. `source` names it in errors."""
+    rows = read_sheet(text, source, (), _COLUMNS)
     while rows and _is_footer(rows[-1], rows[0]):
         rows.pop()
     if not rows:

@@ -10,6 +10,7 @@ from arena.protocol.channels import Address, bearer
 from arena.protocol.errors import Refusal
 
 CALL_TIME = 30.0
+_LARGE_PAGE = 200
 SITE_KEY, VISITOR = "arena-site-key", "arena-visitor"
 
 R = TypeVar("R")
@@ -43,6 +44,16 @@ class Client:
             return method(request, metadata=self._metadata, timeout=timeout)
         except grpc.RpcError as error:
             raise Refusal.from_rpc(error, self.address) from None
+
+    def paged(self, method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:
+        """The items in `field`, page after page, for as long as they are asked for."""
+        request.page_size = _LARGE_PAGE
+        while True:
+            reply = self.call(method, request)
+            yield from getattr(reply, field)
+            request.page_token = reply.next_page_token
+            if not request.page_token:
+                return
 
     def follow(self, method: Callable[..., Iterator[R]], request: Any) -> Iterator[R]:
         """The replies of a streaming call."""

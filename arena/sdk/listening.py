@@ -12,6 +12,7 @@ from arena.protocol import handshake
 from arena.protocol.channels import (
     MAX_RESPONSE_BYTES,
     SERVER_OPTIONS,
+    Address,
     host_port,
     is_loopback,
     read_pem,
@@ -178,3 +179,17 @@ class Listener:
         if now >= self._complained.get(refusal.reason, now):
             self._complained[refusal.reason] = now + _QUIET
             log.warning("Turned a call away: %s.", refusal)
+
+
+def serving_command(endpoint: str, token: str) -> str:
+    """What starts a bot that was submitted with an endpoint."""
+    address = Address.parse(endpoint)
+    everywhere = "::" if ":" in address.host else "0.0.0.0"
+    host = address.host if is_loopback(address.host) else everywhere
+    trust = "" if is_loopback(host) else " --insecure"
+    if address.tls:
+        trust = " --cert CERT.pem --key KEY.pem"
+    return (
+        f"arena run BOT.py --listen {host_port(host, address.port)} --endpoint {address}{trust}"
+        f" --token {token}"
+    )

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validato
 from arena.competition.matchmaking import Pace
 from arena.files.settings import SIZE_LIMIT, plain_key, read_settings
 from arena.files.text import read_text, source_name
-from arena.protocol.channels import MAX_REQUEST_BYTES
+from arena.protocol.channels import MAX_REQUEST_BYTES, Address
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.terms import Terms
 from arena.sdk.sources import sample_names
@@ -48,6 +48,8 @@ class Listening(Section):
     """For bots and the command line."""
     http_port: _Port = 8080
     """For the site."""
+    public_address: str | None = Field(default=None, examples=["arena.example.org:50051"])
+    """What the site tells bots to dial. If unset, the host that the visitor used, with `port`."""
     certificate: Path | None = Field(default=None, examples=["arena.crt"])
     """TLS for both ports: a PEM file with the whole chain. A path starts from this file."""
     key: Path | None = Field(default=None, examples=["arena.key"])
@@ -56,6 +58,11 @@ class Listening(Section):
     """Serve other machines with no certificate. Anyone on the network can then read the tokens."""
     drain: _Seconds = 30
     """Seconds that open matches may go on once the arena is told to stop."""
+
+    @field_validator("public_address")
+    @classmethod
+    def _is_an_address(cls, text: str | None) -> str | None:
+        return text and str(Address.parse(text))
 
     @model_validator(mode="after")
     def _has_both(self) -> Self:

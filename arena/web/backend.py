@@ -61,10 +61,15 @@ class Recent:
 class Backend:
     """One arena. Any thread may use it."""
 
-    def __init__(self, config: Config, folder: Path, address: Address, key: str) -> None:
+    def __init__(
+        self, config: Config, folder: Path, address: Address, key: str, for_bots: Address
+    ) -> None:
         self.config = config
         self.address = address
-        """The referee's. Act for a visitor with `Client(address, visitor.token)`."""
+        """The referee's. An `Agent` calls it for a visitor."""
+        self.key = key
+        self.for_bots = for_bots
+        """The referee's public port, which may differ from `address` and have TLS."""
         self.recent = Recent(1.0)
         """For what many visitors read from the file at once."""
         self._folder = folder

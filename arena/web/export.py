@@ -9,8 +9,8 @@ from sqlite_utils import Database
 
 from arena.referee.match_json import to_json
 from arena.server.config import Config
-from arena.storage import accounts, match_lists, matches
-from arena.storage.match_lists import Selection, newest
+from arena.storage import accounts, match_lists, matches, tournaments
+from arena.storage.match_lists import LAST_SEQ, Selection, newest
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
 from arena.web.results.bot import RECENT_SHOWN, bot_page, is_known, profile
@@ -18,16 +18,18 @@ from arena.web.results.history import history_page
 from arena.web.results.leaderboard import Board, busiest_pool
 from arena.web.rules import first_manual, manuals, rules_page
 from arena.web.site import STATIC, Page, Section, Site
+from arena.web.tournaments.overview import Overview, list_page
 from engine.errors import InputError, printable
 
 SECTIONS = (
     Section("Leaderboard", "leaderboard"),
+    Section("Tournaments", "tournaments"),
     Section("Matches", "matches"),
     Section("Rules", "rules"),
 )
 EVERY_MATCH = "matches.jsonl"
 _MARK = ".card-arena-site"
-_OWN_FOLDERS = ("bots", "leaderboard", "matches", "rules", "static")
+_OWN_FOLDERS = ("bots", "leaderboard", "matches", "rules", "static", "tournaments")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,15 @@ def _clear(folder: Path) -> None:
 def _files(
     db: Database, config: Config, listed: list[match_lists.Summary], seat_views: bool
 ) -> Iterator[tuple[str, str]]:
-    site = Site(config.name, SECTIONS, static=True, replayed=frozenset(m.id for m in listed))
+    events = tournaments.newest_first(db, LAST_SEQ)
+    sections = tuple(section for section in SECTIONS if events or section.path != "tournaments")
+    site = Site(config.name, sections, static=True, replayed=frozenset(m.id for m in listed))
+    if events:
+        yield (page := list_page(events)).file, site.render(page)
+    for event in (Overview.read(db, summary.id) for summary in events):
+        own = replace(site, has_contest=event.summary.pool in config.all_pools)
+        for page in (event.page(), *map(event.tables_page, range(1, len(event.leaves) + 1))):
+            yield page.file, own.render(page)
     for page in _pages(db, config, listed):
         yield page.file, site.render(page)
     for match in listed:

@@ -15,7 +15,7 @@ from arena.web.app import HEADERS, explain, wants_json
 from arena.web.backend import Backend
 from arena.web.visitors import Visitor, recognise
 
-OPEN_TO_STRANGERS = {"/sign-in", "/sign-out"}
+OPEN_TO_STRANGERS = {"/sign-in", "/sign-out", "/enter"}
 """With the static files, all that an arena which requires sign-in shows without it."""
 MOST_BODY_BYTES = 1 << 20
 REQUESTS_A_SECOND = {"signed in": 50, "address": 300}

@@ -39,6 +39,7 @@ def start_site(arena: "Arena") -> str:
         "folder": str(arena.store.folder.absolute()),
         "config": arena.config.model_dump(mode="json"),
         "referee": str(arena.local_address),
+        "for_bots": [arena.address.host, arena.address.port, arena.address.tls],
         "key": arena.site_key,
     }
     start = partial(Child.start, __name__, job, listener)
@@ -72,7 +73,8 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     from arena.web.routes import arena_app
 
     config = Config.model_validate(job["config"])
-    backend = Backend(config, Path(job["folder"]), Address.parse(job["referee"]), job["key"])
+    referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
+    backend = Backend(config, Path(job["folder"]), referee, job["key"], for_bots)
     settings = uvicorn.Config(
         arena_app(backend),
         log_level="error",

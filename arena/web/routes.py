@@ -5,18 +5,24 @@ from fastapi import FastAPI
 from arena.web import metrics, rules, visitors
 from arena.web.api import reference
 from arena.web.api import routes as api
+from arena.web.api import tournaments as tournaments_api
 from arena.web.app import base_app
 from arena.web.backend import Backend
+from arena.web.entering import bots, owners
 from arena.web.gate import Gate
 from arena.web.live import playing, watching
+from arena.web.organising import routes as organising
 from arena.web.results import routes as results
 from arena.web.site import Section, Site
+from arena.web.tournaments import routes as tournaments
 
 SECTIONS = (
     Section("Leaderboard", "leaderboard"),
+    Section("Tournaments", "tournaments"),
     Section("Live", "live"),
     Section("Matches", "matches"),
     Section("Play", "play"),
+    Section("Enter a bot", "enter"),
     Section("Rules", "rules"),
     Section("API", "api"),
 )
@@ -26,7 +32,12 @@ ROUTERS = (
     watching.router,
     playing.router,
     rules.router,
+    tournaments.router,
+    owners.router,
+    bots.router,
+    organising.router,
     api.router,
+    tournaments_api.router,
     metrics.router,
     reference.router,
 )

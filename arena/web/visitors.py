@@ -41,11 +41,11 @@ def recognise(request: Request, backend: Backend) -> Visitor:
     """
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        return _holder(request, backend, token.strip())
+        return holder(request, backend, token.strip())
     try:
-        return _holder(request, backend, request.cookies.get(TOKEN_COOKIE))
+        return holder(request, backend, request.cookies.get(TOKEN_COOKIE))
     except Refusal:
-        return _holder(request, backend, None)
+        return holder(request, backend, None)
 
 
 def keep_secret(request: Request, response: Response, name: str, secret: str) -> None:
@@ -77,7 +77,7 @@ def sign_in(
 ) -> Response:
     token = token.strip().strip("\"'")
     try:
-        if _holder(request, backend, token).caller.role not in Role.OWNER | Role.ADMIN:
+        if holder(request, backend, token).caller.role not in Role.OWNER | Role.ADMIN:
             what = "that is a bot's token" if token else "no token was given"
             raise Refusal(Reason.NOT_ALLOWED, f"{what}; paste an owner's token or the admin token")
     except Refusal as refusal:
@@ -100,7 +100,8 @@ def _form(request: Request, then: str, error: str = "") -> Response:
     return show(request, page, 401 if error else 200)
 
 
-def _holder(request: Request, backend: Backend, token: str | None) -> Visitor:
+def holder(request: Request, backend: Backend, token: str | None) -> Visitor:
+    """Refuses a token that is unknown or banned."""
     address = request.client.host if request.client else ""
     with backend.reading() as db:
         caller = identify(db, token, address, backend.config.access.sign_in_required)

@@ -31,7 +31,7 @@ class Contest:
         self.do(self.rig.open(running(folder, config.model_copy(update={"server": listening}))))
         self.arena = arena = self.rig.arena
         arena.ladder.paused = True
-        self.backend = Backend(config, folder, arena.local_address, arena.site_key)
+        self.backend = Backend(config, folder, arena.local_address, arena.site_key, arena.address)
         self.app = arena_app(self.backend)
         self.url = serve(self.app)
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)

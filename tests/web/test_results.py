@@ -16,6 +16,7 @@ from arena.storage import presence, seasons
 from arena.storage.accounts import BotKind
 from arena.storage.match_lists import LAST_SEQ, Selection
 from arena.web.api import routes as api
+from arena.web.api import tournaments
 from arena.web.results.charts import Axis
 from tests.waiting import PATIENCE, eventually, soon
 from tests.web.contest import Broken, Cheap, gated
@@ -203,7 +204,9 @@ def test_only_so_many_downloads_run_at_once(contest, pair, monkeypatch):
 
 def test_the_openapi_document_and_its_page_name_every_route(contest):
     document, page = contest.get("/api/v1/openapi.json").json(), contest.get("/api").text
-    assert set(document["paths"]) == {route.path_format for route in api.router.routes}
+    assert set(document["paths"]) == {
+        route.path_format for part in (api, tournaments) for route in part.router.routes
+    }
     assert all(f"GET {path}<" in page for path in document["paths"])
     assert "rank_low" in document["components"]["schemas"]["Row"]["properties"]
     pools = contest.get("/api/v1/pools").json()["pools"]

@@ -69,7 +69,8 @@ def standings(
 ) -> None:
     """Show the standings, and a knockout's bracket."""
     from arena.cli.remote import as_json_value
-    from arena.cli.tournaments import printing, sheets
+    from arena.cli.tournaments import printing
+    from arena.files import gradebook
     from arena.server.tournaments.messages import whole
     from arena.storage.store import open_reader
     from arena.v1.tournaments_pb2 import GetTournamentRequest
@@ -88,7 +89,8 @@ def standings(
     if as_json:
         print_json(as_json_value(reply))
     elif csv:
-        (sheets.write_fixtures if fixtures else sheets.write_gradebook)(sys.stdout, reply)
+        write = gradebook.write_fixtures if fixtures else gradebook.write_gradebook
+        write(sys.stdout, reply)
     else:
         printing.print_fixtures(reply.fixtures)
         printing.print_standings(reply)

@@ -9,6 +9,7 @@ from arena.storage.tournaments.queries import (
     find,
     get,
     load,
+    names,
     newest_first,
 )
 from arena.storage.tournaments.tables import migrations
@@ -22,5 +23,6 @@ __all__ = [
     "get",
     "load",
     "migrations",
+    "names",
     "newest_first",
 ]

@@ -122,6 +122,11 @@ def newest_first(
     return _summaries(db, "id < ?", [min(before or 2**63, 2**63 - 1)], as_organiser, limit)
 
 
+def names(db: Database) -> list[str]:
+    """Private ones too, so pass each to `find` before showing it."""
+    return [name for (name,) in db.execute("select name from tournaments")]
+
+
 def unfinished(db: Database) -> list[int]:
     return [id for (id,) in db.execute("select id from tournaments where ended_at is null")]
 

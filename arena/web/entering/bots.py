@@ -1,0 +1,196 @@
+"""One of an owner's bots: how it is doing, and all that can be done to it."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from enum import StrEnum
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from arena.server.callers import Role
+from arena.v1 import accounts_pb2 as pb
+from arena.web.acting import Agent, TheAgent, only_for
+from arena.web.backend import Backend, TheArena
+from arena.web.entering.commands import address_for_bots, starting_command
+from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
+from arena.web.site import TEMPLATES, Page, slug
+from engine import InputError
+
+CHALLENGE_TIME = 900.0
+# A challenge waits for its match, so it must not hold one of the threads that serve pages.
+_CHALLENGES = ThreadPoolExecutor(200, "challenge")
+
+
+class Status(StrEnum):
+    RETIRED = "Retired"
+    PAUSED = "Paused"
+    OFFLINE = "Offline"
+    ON_TRIAL = "On trial"
+    PLAYING = "Playing"
+    ONLINE = "Online"
+
+    @classmethod
+    def of(cls, bot: pb.OwnBot) -> "Status":
+        if bot.state != pb.BOT_STATE_ACTIVE:
+            return cls.RETIRED if bot.state == pb.BOT_STATE_RETIRED else cls.PAUSED
+        if not (bot.online and bot.passed_trial):
+            return cls.ON_TRIAL if bot.online else cls.OFFLINE
+        return cls.PLAYING if bot.open_matches else cls.ONLINE
+
+
+class Step(StrEnum):
+    """What is asked about before it is done."""
+
+    VERSION = "version"
+    TOKEN = "token"
+    RETIRE = "retire"
+
+
+TEMPLATES.filters["status"] = Status.of
+
+_STATES = {"pause": pb.BOT_STATE_PAUSED, "resume": pb.BOT_STATE_ACTIVE}
+_QUESTIONS = {
+    Step.VERSION: Question(
+        "Enter a new version of {}?",
+        "It gets a token of its own and plays a trial. The present version finishes its matches"
+        " and tournaments, and then cannot connect again.",
+        "Enter the new version",
+        (Field("endpoint", "Endpoint", "HOST:PORT if the arena is to call it. Usually empty."),),
+        final=True,
+    ),
+    Step.TOKEN: Question(
+        "Replace the token of {}?",
+        "The old one stops working at once. Start the bot again with the new one.",
+        "Replace it",
+        final=True,
+    ),
+    Step.RETIRE: Question(
+        "Retire {}?",
+        "It is disconnected after its open matches, and leaves the leaderboard. Its results and"
+        " name stay, and you can bring it back.",
+        "Retire it",
+    ),
+}
+
+
+OWNERS_ONLY = [only_for(Role.OWNER)]
+
+router = APIRouter(
+    prefix="/enter/bots/{pool}/{name}", dependencies=OWNERS_ONLY, include_in_schema=False
+)
+
+
+def own_bots(agent: Agent) -> list[pb.OwnBot]:
+    return list(agent.call(agent.accounts.ListBots, pb.ListBotsRequest()).bots)
+
+
+def bot_page(
+    request: Request, backend: Backend, agent: Agent, pool: str, name: str, token: str = ""
+) -> Page:
+    """With a `token`, which is there only when just made, it shows the command that uses it."""
+    bot, address = _find(agent, pool, name), address_for_bots(request, backend)
+    older = request.query_params.get("before", "")
+    asked = pb.ListIncidentsRequest(pool=bot.pool, bot=bot.name, page_token=older)
+    incidents = agent.call(agent.accounts.ListIncidents, asked)
+    context = {
+        "bot": bot,
+        "pool": backend.config.all_pools.get(bot.pool),
+        "incidents": incidents,
+        "has_token": bool(token),
+        "command": starting_command(address, bot.endpoint, token or "TOKEN"),
+        "address": address,
+    }
+    return Page(_path(bot), "entering/bot.html", context)
+
+
+@router.get("")
+def one(request: Request, backend: TheArena, agent: TheAgent, pool: str, name: str) -> Response:
+    return show_form(request, bot_page(request, backend, agent, pool, name))
+
+
+@router.post("")
+def update(
+    request: Request, backend: TheArena, agent: TheAgent, typed: TheForm, pool: str, name: str
+) -> Response:
+    bot = _find(agent, pool, name)
+    asked = pb.UpdateBotRequest(
+        pool=bot.pool,
+        bot=bot.name,
+        state=_STATES.get(typed["state"], pb.BOT_STATE_UNSPECIFIED),
+        description=typed.fields.get("description"),
+    )
+    try:
+        agent.call(agent.accounts.UpdateBot, asked)
+    except InputError as error:
+        return show_form(request, bot_page(request, backend, agent, pool, name), typed, error)
+    return go_to(_path(bot))
+
+
+@router.post("/challenge")
+async def challenge(
+    request: Request, backend: TheArena, agent: TheAgent, typed: TheForm, pool: str, name: str
+) -> Response:
+    def play() -> Response:
+        bot = _find(agent, pool, name)
+        opponents = filter(None, map(str.strip, typed["opponents"].splitlines()))
+        asked = pb.ChallengeRequest(pool=bot.pool, bot=bot.name, opponents=opponents)
+        try:
+            reply = agent.call(agent.accounts.Challenge, asked, CHALLENGE_TIME)
+        except InputError as error:
+            return show_form(request, bot_page(request, backend, agent, pool, name), typed, error)
+        return go_to(f"matches/{reply.match_id}")
+
+    return await asyncio.get_running_loop().run_in_executor(_CHALLENGES, play)
+
+
+@router.get("/{step}")
+def ask(request: Request, agent: TheAgent, pool: str, name: str, step: Step) -> Response:
+    bot = _find(agent, pool, name)
+    return show_form(request, _question(bot, step), Typed({"endpoint": bot.endpoint}))
+
+
+@router.post("/{step}")
+def take(
+    request: Request,
+    backend: TheArena,
+    agent: TheAgent,
+    typed: TheForm,
+    pool: str,
+    name: str,
+    step: Step,
+) -> Response:
+    bot, stub = _find(agent, pool, name), agent.accounts
+    try:
+        if step is Step.RETIRE:
+            retire = pb.UpdateBotRequest(pool=bot.pool, bot=bot.name, state=pb.BOT_STATE_RETIRED)
+            agent.call(stub.UpdateBot, retire)
+            return go_to(_path(bot))
+        if step is Step.TOKEN:
+            rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name)
+            token = agent.call(stub.RotateToken, rotate).token
+        else:
+            submit = pb.SubmitRequest(
+                pool=bot.pool, bot=bot.name, endpoint=typed["endpoint"].strip()
+            )
+            token = agent.call(stub.Submit, submit).token
+    except InputError as error:
+        return show_form(request, _question(bot, step), typed, error)
+    return show_form(request, bot_page(request, backend, agent, pool, name, token))
+
+
+def _find(agent: Agent, pool: str, name: str) -> pb.OwnBot:
+    """By its name or its `slug`."""
+    for bot in own_bots(agent):
+        if bot.pool == pool and slug(bot.name) in (name, slug(name)):
+            return bot
+    raise HTTPException(404, "You have no bot of that name. Yours are under Enter a bot.")
+
+
+def _path(bot: pb.OwnBot) -> str:
+    return f"enter/bots/{bot.pool}/{slug(bot.name)}"
+
+
+def _question(bot: pb.OwnBot, step: Step) -> Page:
+    question = _QUESTIONS[step]
+    named = replace(question, title=question.title.format(bot.name))
+    return named.page(f"{_path(bot)}/{step}", back=_path(bot))

@@ -1,0 +1,124 @@
+"""Signing up, an owner's own page, and entering a new bot."""
+
+from fastapi import APIRouter, Request, Response
+
+from arena.competition.names import name_key
+from arena.protocol.errors import Reason, Refusal
+from arena.server.callers import Role
+from arena.storage import owners
+from arena.v1 import accounts_pb2 as pb
+from arena.web.acting import Agent, TheAgent
+from arena.web.backend import Backend, TheArena
+from arena.web.entering.bots import OWNERS_ONLY, bot_page, own_bots
+from arena.web.entering.commands import address_for_bots
+from arena.web.forms import Question, TheForm, go_to, show_form
+from arena.web.site import Page
+from arena.web.visitors import TOKEN_COOKIE, TheVisitor, Visitor, holder, keep_secret
+from engine.errors import InputError, quote
+
+router = APIRouter(prefix="/enter", include_in_schema=False)
+
+_ROTATE = Question(
+    "Replace your token?",
+    "The old one stops working at once, in every browser and terminal. Your bots have tokens of"
+    " their own, and play on.",
+    "Replace it",
+    final=True,
+).page("enter/token", back="enter")
+
+
+@router.get("")
+def home(
+    request: Request, backend: TheArena, visitor: TheVisitor, agent: TheAgent, typed: TheForm
+) -> Response:
+    if visitor.caller.role is Role.OWNER:
+        return show_form(request, _home(request, backend, agent), typed)
+    return show_form(request, _sign_up_page(backend), typed)
+
+
+@router.post("")
+def sign_up(request: Request, backend: TheArena, agent: TheAgent, typed: TheForm) -> Response:
+    asked = pb.RegisterRequest(owner=typed["owner"], invite_code=typed["invite"].strip())
+    try:
+        token = agent.call(agent.accounts.Register, asked).token
+    except InputError as error:
+        return show_form(request, _sign_up_page(backend), typed, error)
+    return _welcome(request, backend, token)
+
+
+@router.get("/bots")
+def back_home() -> Response:
+    return go_to("enter")
+
+
+@router.post("/bots", dependencies=OWNERS_ONLY)
+def submit(
+    request: Request, backend: TheArena, visitor: TheVisitor, agent: TheAgent, typed: TheForm
+) -> Response:
+    asked = pb.SubmitRequest(
+        pool=typed["pool"],
+        bot=typed["bot"],
+        description=typed["description"],
+        endpoint=typed["endpoint"].strip(),
+    )
+    try:
+        _check_is_new(backend, visitor, asked)
+        reply = agent.call(agent.accounts.Submit, asked)
+    except InputError as error:
+        return show_form(request, _home(request, backend, agent), typed, error)
+    page = bot_page(request, backend, agent, reply.pool, asked.bot, reply.token)
+    return show_form(request, page)
+
+
+@router.get("/token", dependencies=OWNERS_ONLY)
+def ask_to_rotate(request: Request) -> Response:
+    return show_form(request, _ROTATE)
+
+
+@router.post("/token", dependencies=OWNERS_ONLY)
+def rotate(request: Request, backend: TheArena, agent: TheAgent) -> Response:
+    try:
+        token = agent.call(agent.accounts.RotateToken, pb.RotateTokenRequest()).token
+    except InputError as error:
+        return show_form(request, _ROTATE, error=error)
+    return _welcome(request, backend, token)
+
+
+def _sign_up_page(backend: Backend) -> Page:
+    access = backend.config.access
+    context = {"registration": access.registration, "has_codes": bool(access.invite_codes)}
+    return Page("enter", "entering/sign_up.html", context)
+
+
+def _home(request: Request, backend: Backend, agent: Agent, token: str = "") -> Page:
+    try:
+        bots = own_bots(agent)
+    except Refusal:  # the page may hold what was typed, or the only copy of a token
+        bots = None
+    context = {
+        "bots": bots,
+        "pools": backend.config.all_pools,
+        "token": token,
+        "address": address_for_bots(request, backend),
+    }
+    return Page("enter", "entering/home.html", context)
+
+
+def _welcome(request: Request, backend: Backend, token: str) -> Response:
+    """Sign the visitor in with a new token, and show it."""
+    request.state.visitor = visitor = holder(request, backend, token)
+    with Agent(backend, visitor) as agent:
+        response = show_form(request, _home(request, backend, agent, token))
+    keep_secret(request, response, TOKEN_COOKIE, token)
+    return response
+
+
+def _check_is_new(backend: Backend, visitor: Visitor, asked: pb.SubmitRequest) -> None:
+    """To the referee a known name means its next version, and that is asked about first."""
+    assert visitor.caller.owner
+    wanted = backend.config.pool(asked.pool).name, name_key(asked.bot)
+    with backend.reading() as db:
+        own = owners.bots_of(db, visitor.caller.owner.id)
+    if any((bot.pool, name_key(bot.bot)) == wanted for bot in own):
+        why = f"you have entered {quote(asked.bot)} already; open it to make a new version"
+        raise Refusal(Reason.NAME_TAKEN, f"{why}, or choose another name")

@@ -1,0 +1,94 @@
+"""What was typed into a form, and the pages that answer it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import RedirectResponse
+
+from arena.files.text import decode
+from arena.protocol.errors import Refusal
+from arena.web.app import show, status_of
+from arena.web.site import Page
+from engine.errors import InputError, printable
+
+NOT_STORED = {"Cache-Control": "no-store"}
+_MOST_FIELDS, _MOST_FILES = 50, 2
+
+
+@dataclass
+class Typed:
+    """A request's query and form. `typed["name"]` is "" for a field that was not sent."""
+
+    fields: dict[str, str] = field(default_factory=dict)
+    files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    def read_files(self) -> None:
+        """Make each file the text of the field of its name, which a refused form can show again."""
+        for name, (source, data) in self.files.items():
+            try:
+                self.fields[name] = decode(data)
+            except InputError as error:
+                raise InputError(f"{source}: {error}") from None
+
+    def source(self, name: str, otherwise: str) -> str:
+        """What an error calls a field's text."""
+        return self.files[name][0] if name in self.files else otherwise
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    hint: str = ""
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked before an act. The page sends its answer to its own address."""
+
+    title: str
+    consequence: str
+    button: str
+    fields: tuple[Field, ...] = ()
+    final: bool = False
+    """Whether the act cannot be undone."""
+
+    def page(self, path: str, back: str) -> Page:
+        return Page(path, "question.html", {"question": self, "back": back})
+
+
+def show_form(
+    request: Request, page: Page, typed: Typed | None = None, error: InputError | None = None
+) -> Response:
+    """A page whose template also sees `typed` and `error`. It may hold a token, so none is kept."""
+    context = {**page.context, "typed": typed or Typed(), "error": str(error or "")}
+    status = status_of(error) if isinstance(error, Refusal) else 400 if error else 200
+    response = show(request, replace(page, context=context), status)
+    response.headers.update(NOT_STORED)
+    return response
+
+
+def go_to(path: str) -> Response:
+    """The answer to a form that has done its work."""
+    return RedirectResponse(f"/{path}", 303)
+
+
+async def _typed(request: Request) -> Typed:
+    fields, files = dict(request.query_params), {}
+    async with request.form(max_files=_MOST_FILES, max_fields=_MOST_FIELDS) as form:
+        for name, value in form.multi_items():
+            if isinstance(value, str):
+                fields[name] = value
+            elif value.filename:
+                files[name] = printable(value.filename, 100), await value.read()
+    return Typed(fields, files)
+
+
+TheForm = Annotated[Typed, Depends(_typed)]
+"""For a route's parameter."""

@@ -1,0 +1,264 @@
+"""Each thing that an organiser can do with one form: what is asked first, and the call it makes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from arena.v1 import admin_pb2 as admin
+from arena.v1 import rating_admin_pb2 as ratings
+from arena.v1 import tournaments_pb2 as events
+from arena.web.acting import Agent, TheAgent
+from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
+from arena.web.site import Page
+from arena.web.tournaments.overview import path_of
+from engine.errors import InputError, printable
+
+router = APIRouter(prefix="/acts/{name}")
+
+_LOGGED = Field("reason", "Reason", "It goes in the log.")
+_SHOWN = Field("reason", "Reason", "It goes in the log, and spectators see it.")
+_NEEDED = replace(_SHOWN, required=True)
+
+
+@dataclass(frozen=True)
+class Act:
+    question: Question
+    """Its title names the fields that say what it is done to, as in `{owner}`."""
+    do: Callable[[Agent, Typed], Page | None]
+    """It returns a page only if it has something to show once."""
+    home: Callable[[Typed], str]
+
+    def page(self, name: str, typed: Typed) -> Page:
+        shown = Typed({key: printable(text, 100) for key, text in typed.fields.items()})
+        question = replace(self.question, title=self.question.title.format_map(shown))
+        return question.page(f"organise/acts/{name}", back=self.home(typed))
+
+
+def _steer(steer: events.Steer.ValueType, agent: Agent, t: Typed) -> None:
+    asked = events.SteerTournamentRequest(
+        tournament=t["tournament"], steer=steer, reason=t["reason"]
+    )
+    agent.call(agent.tournaments.SteerTournament, asked)
+
+
+def _admit(agent: Agent, t: Typed) -> None:
+    asked = events.AdmitEntrantRequest(tournament=t["tournament"], bot=t["bot"], reason=t["reason"])
+    agent.call(agent.tournaments.AdmitEntrant, asked)
+
+
+def _withdraw(agent: Agent, t: Typed) -> None:
+    asked = events.WithdrawEntrantRequest(
+        tournament=t["tournament"], bot=t["bot"], reason=t["reason"]
+    )
+    agent.call(agent.tournaments.WithdrawEntrant, asked)
+
+
+def _replay(agent: Agent, t: Typed) -> None:
+    asked = events.ReplayFixtureRequest(
+        tournament=t["tournament"], fixture=t["fixture"], reason=t["reason"]
+    )
+    agent.call(agent.tournaments.ReplayFixture, asked)
+
+
+def _ban(banned: bool, agent: Agent, t: Typed) -> None:
+    asked = admin.SetBanRequest(owner=t["owner"], banned=banned, reason=t["reason"])
+    agent.call(agent.admin.SetBan, asked)
+
+
+def _reset_token(agent: Agent, t: Typed) -> Page:
+    asked = admin.ResetTokenRequest(owner=t["owner"], reason=t["reason"])
+    context = {"owner": t["owner"], "token": agent.call(agent.admin.ResetToken, asked).token}
+    return Page(_owners(t), "organising/token.html", context)
+
+
+def _ladder(paused: bool, agent: Agent, t: Typed) -> None:
+    agent.call(agent.admin.SetLadder, admin.SetLadderRequest(paused=paused, reason=t["reason"]))
+
+
+def _void(agent: Agent, t: Typed) -> None:
+    asked = ratings.VoidMatchRequest(match_id=t["match"].strip(), reason=t["reason"])
+    agent.call(agent.ratings.VoidMatch, asked)
+
+
+def _close_season(agent: Agent, t: Typed) -> None:
+    asked = ratings.CloseSeasonRequest(pool=t["pool"], name=t["season"].strip())
+    agent.call(agent.ratings.CloseSeason, asked)
+
+
+def _tournament(typed: Typed) -> str:
+    return f"organise/{path_of(typed['tournament'])}"
+
+
+def _owners(typed: Typed) -> str:
+    return "organise/owners"
+
+
+def _desk(typed: Typed) -> str:
+    return "organise"
+
+
+ACTS = {
+    "start": Act(
+        Question(
+            "Start {tournament}?",
+            "Sign-up closes, each entrant's newest version is pinned, and the draw is made.",
+            "Start it",
+            final=True,
+        ),
+        partial(_steer, events.STEER_START),
+        _tournament,
+    ),
+    "pause": Act(
+        Question(
+            "Pause {tournament}?",
+            "Open matches finish, and no more start until you resume it.",
+            "Pause it",
+            (_SHOWN,),
+        ),
+        partial(_steer, events.STEER_PAUSE),
+        _tournament,
+    ),
+    "resume": Act(
+        Question("Resume {tournament}?", "It goes on from where it stopped.", "Resume it"),
+        partial(_steer, events.STEER_RESUME),
+        _tournament,
+    ),
+    "cancel": Act(
+        Question(
+            "Cancel {tournament}?",
+            "Open matches are void and nothing more is played. The results so far stay readable.",
+            "Cancel the tournament",
+            (_SHOWN,),
+            final=True,
+        ),
+        partial(_steer, events.STEER_CANCEL),
+        _tournament,
+    ),
+    "admit": Act(
+        Question(
+            "Admit a bot to {tournament}",
+            "A knockout takes nobody after its start. Other formats do while they have room.",
+            "Admit it",
+            (Field("bot", "Bot", "A submitted bot or a house bot of this pool.", True), _LOGGED),
+        ),
+        _admit,
+        _tournament,
+    ),
+    "withdraw": Act(
+        Question(
+            "Withdraw {bot} from {tournament}?",
+            "Its results stand, and it forfeits the rest. After the start it cannot come back.",
+            "Withdraw it",
+            (_LOGGED,),
+            final=True,
+        ),
+        _withdraw,
+        _tournament,
+    ),
+    "replay": Act(
+        Question(
+            "Play {fixture} of {tournament} again?",
+            "Its match is void, and it is played with new cards. In a knockout, the later matches"
+            " that rest on it are void too. A finished tournament opens again.",
+            "Play it again",
+            (_NEEDED,),
+            final=True,
+        ),
+        _replay,
+        _tournament,
+    ),
+    "ban": Act(
+        Question(
+            "Ban {owner}?",
+            "Their bots are disconnected and leave the leaderboard. The results stay, and you can"
+            " lift the ban.",
+            "Ban",
+            (_LOGGED,),
+        ),
+        partial(_ban, True),
+        _owners,
+    ),
+    "unban": Act(
+        Question(
+            "Lift the ban on {owner}?",
+            "They come back with the same tokens, bots and ratings.",
+            "Lift the ban",
+            (_LOGGED,),
+        ),
+        partial(_ban, False),
+        _owners,
+    ),
+    "reset-token": Act(
+        Question(
+            "Reset the token of {owner}?",
+            "The old one stops working at once, and you are shown the new one. Their bots play on.",
+            "Reset it",
+            (_LOGGED,),
+            final=True,
+        ),
+        _reset_token,
+        _owners,
+    ),
+    "pause-ladder": Act(
+        Question(
+            "Pause the ladder?",
+            "No ladder match starts in any pool, even after a restart. Open matches, trials and"
+            " tournaments go on.",
+            "Pause it",
+            (_LOGGED,),
+        ),
+        partial(_ladder, True),
+        _desk,
+    ),
+    "resume-ladder": Act(
+        Question("Resume the ladder?", "Ladder matches start again in every pool.", "Resume it"),
+        partial(_ladder, False),
+        _desk,
+    ),
+    "void": Act(
+        Question(
+            "Void a match?",
+            "It leaves the ratings and the head-to-head records, and its deals are kept. A"
+            " tournament's standings change only if you have the table played again.",
+            "Void it",
+            (Field("match", "Match", "Its id, which ends the address of its page.", True), _NEEDED),
+            final=True,
+        ),
+        _void,
+        _desk,
+    ),
+    "close-season": Act(
+        Question(
+            "Close the season of {pool}?",
+            "The leaderboard is kept as it stands, and every bot starts again as if new.",
+            "Close the season",
+            (Field("season", "Name of the season", "If empty, it is numbered."),),
+            final=True,
+        ),
+        _close_season,
+        _desk,
+    ),
+}
+
+
+@router.get("")
+def ask(request: Request, typed: TheForm, name: str) -> Response:
+    return show_form(request, _act(name).page(name, typed), typed)
+
+
+@router.post("")
+def carry_out(request: Request, agent: TheAgent, typed: TheForm, name: str) -> Response:
+    act = _act(name)
+    try:
+        page = act.do(agent, typed)
+    except InputError as error:
+        return show_form(request, act.page(name, typed), typed, error)
+    return show_form(request, page) if page else go_to(act.home(typed))
+
+
+def _act(name: str) -> Act:
+    if name not in ACTS:
+        raise HTTPException(404)
+    return ACTS[name]

@@ -1,0 +1,52 @@
+"""Owners, who is behind them, and the import of a roster."""
+
+from dataclasses import asdict
+
+from fastapi import APIRouter, Request, Response
+
+from arena.competition.people import Person
+from arena.files.roster import roster_from_text, token_sheet
+from arena.v1 import admin_pb2 as pb
+from arena.web.acting import Agent, TheAgent
+from arena.web.forms import TheForm, Typed, show_form
+from arena.web.site import Page
+from engine import InputError
+
+router = APIRouter(prefix="/owners")
+
+PAGE_SIZE = 200
+
+
+def people(agent: Agent) -> dict[str, Person]:
+    """By owner name."""
+    found = agent.paged(agent.admin.ListOwners, pb.ListOwnersRequest(), "owners")
+    return {each.owner: Person(each.owner, each.name, each.email) for each in found}
+
+
+@router.get("")
+def listing(request: Request, agent: TheAgent, typed: TheForm) -> Response:
+    return show_form(request, _page(agent, typed))
+
+
+@router.post("")
+def import_roster(request: Request, agent: TheAgent, typed: TheForm) -> Response:
+    try:
+        typed.read_files()
+        listed = roster_from_text(typed["roster"], typed.source("roster", "the roster"))
+        asked = pb.ImportRosterRequest(people=[pb.Person(**asdict(person)) for person in listed])
+        enrolments = agent.call(agent.admin.ImportRoster, asked).enrolments
+    except InputError as error:
+        return show_form(request, _page(agent, typed), typed, error)
+    new = [
+        (Person(each.person.owner, each.person.name, each.person.email), each.token)
+        for each in enrolments
+        if each.token
+    ]
+    context = {"made": len(new), "known": len(enrolments) - len(new), "sheet": token_sheet(new)}
+    return show_form(request, Page("organise/owners", "organising/imported.html", context))
+
+
+def _page(agent: Agent, typed: Typed) -> Page:
+    asked = pb.ListOwnersRequest(page_size=PAGE_SIZE, page_token=typed["after"])
+    reply = agent.call(agent.admin.ListOwners, asked)
+    return Page("organise/owners", "organising/owners.html", {"listed": reply})

@@ -1,0 +1,2 @@
+"""Tournaments as spectators and entrants see them: the list, standings, tables and bracket.
+They are read from the arena's file, and `finding` decides who may see which."""

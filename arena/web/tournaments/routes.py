@@ -1,0 +1,73 @@
+"""Tournaments over HTTP, and an owner's sign-up for one."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+
+from arena.storage import owners
+from arena.v1 import tournaments_pb2 as pb
+from arena.web.acting import TheAgent
+from arena.web.app import show
+from arena.web.backend import Backend, TheArena
+from arena.web.forms import TheForm, go_to, show_form
+from arena.web.site import Page
+from arena.web.tournaments.finding import TheTournament, newest, progress_of
+from arena.web.tournaments.overview import Overview, list_page
+from arena.web.visitors import TheVisitor, Visitor
+from engine import InputError
+
+PAGE_SIZE = 24
+
+router = APIRouter(prefix="/tournaments", include_in_schema=False)
+
+
+@router.get("")
+def listing(
+    request: Request,
+    backend: TheArena,
+    visitor: TheVisitor,
+    before: Annotated[int | None, Query(ge=1)] = None,
+) -> Response:
+    return show(request, list_page(*newest(backend, visitor, PAGE_SIZE, before), before is None))
+
+
+@router.get("/{tournament}")
+def one(request: Request, backend: TheArena, visitor: TheVisitor, event: TheTournament) -> Response:
+    return show_form(request, _page(backend, visitor, event))
+
+
+@router.get("/{tournament}/tables/{leaf}")
+def tables(request: Request, event: TheTournament, leaf: int) -> Response:
+    if not 1 <= leaf <= len(event.leaves):
+        raise HTTPException(404, "The tournament has no such page of tables.")
+    return show(request, event.tables_page(leaf))
+
+
+@router.post("/{tournament}")
+def enter_or_leave(
+    request: Request,
+    backend: TheArena,
+    visitor: TheVisitor,
+    agent: TheAgent,
+    event: TheTournament,
+    typed: TheForm,
+) -> Response:
+    stub, name = agent.tournaments, event.summary.name
+    try:
+        if bot := typed["leave"]:
+            agent.call(stub.WithdrawEntrant, pb.WithdrawEntrantRequest(tournament=name, bot=bot))
+        else:
+            agent.call(stub.SignUp, pb.SignUpRequest(tournament=name, bot=typed["enter"]))
+    except InputError as error:
+        return show_form(request, _page(backend, visitor, event), typed, error)
+    return go_to(event.path)
+
+
+def _page(backend: Backend, visitor: Visitor, event: Overview) -> Page:
+    summary, owner = event.summary, visitor.caller.owner
+    members = event.stored.members.values()
+    entered = {m.bot: m for m in members if owner and m.version.owner.id == owner.id}
+    with backend.reading() as db:
+        own = owners.bots_in_use(db, owner.id) if owner and summary.sign_up_open else []
+    eligible = [version.bot for version in own if version.pool == summary.pool]
+    return event.page(progress_of(backend, visitor, summary), entered=entered, eligible=eligible)

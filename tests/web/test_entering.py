@@ -1,0 +1,141 @@
+"""An owner's pages, over HTTP."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from arena.server.config import Listening
+from arena.storage import accounts
+from tests.waiting import soon
+from tests.web.contest import Broken, Cheap
+from tests.web.organiser import post, refusal_in, token_in
+
+BOT = "/enter/bots/handmaiden/careful"
+
+
+def submit(contest, owner, bot="careful", **more):
+    return post(contest, "/enter/bots", owner, bot=bot, pool="handmaiden", **more)
+
+
+def test_sign_up_needs_the_invite_code_even_where_all_else_needs_sign_in(open_contest):
+    contest = open_contest(
+        '[access]\nregistration = "invite"\ninvite_codes = ["maple-otter"]\nsign_in_required = true'
+    )
+    assert 'name="invite"' in contest.get("/enter").text
+    wrong = post(contest, "/enter", owner='"Ada"', invite="oak")
+    assert "invite code is wrong" in refusal_in(wrong)
+    assert 'value="&#34;Ada&#34;"' in wrong.text
+    welcome = post(contest, "/enter", owner="Ada", invite=" Maple-Otter ")
+    assert welcome.cookies["arena_token"] == (token := token_in(welcome))
+    again = contest.get("/enter", token).text
+    assert "Your bots" in again
+    assert token not in again
+
+
+def test_a_roster_arena_says_where_to_get_a_token(open_contest):
+    contest = open_contest('[access]\nregistration = "roster"')
+    page = contest.get("/enter").text
+    assert "Get your token from the organiser" in page
+    assert 'name="owner"' not in page
+    assert post(contest, "/enter", owner="Ada").status_code == 403
+
+
+def test_the_limit_on_registrations_counts_each_visitors_own_address(open_contest):
+    contest = open_contest("[limits]\nregistrations_an_address = 1")
+
+    def sign_up(owner, address):  # as a proxy on the site's machine passes it on
+        reply = contest.http.post(
+            "/enter", data={"owner": owner}, headers={"X-Forwarded-For": address}
+        )
+        contest.http.cookies.clear()
+        return reply.status_code
+
+    assert [sign_up("a", "192.0.2.1"), sign_up("b", "192.0.2.1")] == [200, 429]
+    assert sign_up("b", "192.0.2.2") == 200
+
+
+@pytest.mark.parametrize(
+    ("host", "tls", "stated", "server"),
+    [
+        ("localhost:8080", False, None, "localhost:50051"),
+        ("lab.example:8080", False, None, "grpc://lab.example:50051"),
+        ("lab.example", True, None, "lab.example:50051"),
+        ("[::1]", True, None, "grpcs://[::1]:50051"),
+        ("$(boom)", False, None, "127.0.0.1:50051"),
+        ("lab.example", False, "bots.example:443", "bots.example:443"),
+    ],
+)
+def test_the_command_names_the_arena_as_the_visitor_reaches_it(contest, host, tls, stated, server):
+    backend, ada = contest.backend, contest.owner("Ada")
+    backend.for_bots = replace(backend.for_bots, port=50051, tls=tls)
+    backend.config = backend.config.model_copy(update={"server": Listening(public_address=stated)})
+    contest.http.headers["Host"] = host
+    reply = submit(contest, ada)
+    assert f"arena run bot.py --server {server} --token {token_in(reply)}<" in reply.text
+
+
+def test_a_refused_bot_keeps_what_was_typed_and_a_known_name_makes_no_version(contest):
+    ada = contest.owner("Ada")
+    refused = submit(contest, ada, "counter", description="</textarea> mine")
+    assert "house keeps the name" in refusal_in(refused)
+    assert "&lt;/textarea&gt; mine</textarea>" in refused.text
+    assert token_in(submit(contest, ada, "  Very  careful/ü "))
+    assert "already" in refusal_in(submit(contest, ada, "very careful/Ü"))
+    [path] = re.findall(r'href="(/enter/bots/.*?)"', contest.get("/enter", ada).text)
+    assert "Version 1 " in contest.get(path, ada).text
+
+
+def test_an_owner_looks_after_a_bot_and_nobody_else_can(contest):
+    ada, bo = contest.owner("Ada"), contest.owner("Bo")
+    first = token_in(submit(contest, ada))
+
+    def stored():
+        with contest.backend.reading() as db:
+            bot = accounts.find_bot(db, "handmaiden", "careful")
+        return bot.number, bot.state, bot.description
+
+    for step in ("", "/version", "/token", "/retire"):
+        assert contest.get(BOT + step, ada).status_code == 200
+        assert post(contest, BOT + step, bo, state="pause").status_code == 404
+        assert post(contest, BOT + step, first, state="pause").status_code == 403
+    assert stored() == (1, "active", "")
+
+    post(contest, BOT, ada, description="Plays low")
+    post(contest, BOT, ada, state="pause")
+    too_long = post(contest, BOT, ada, description="x" * 501)
+    assert "too long" in refusal_in(too_long)
+    assert "x" * 501 in too_long.text
+    assert stored() == (1, "paused", "Plays low")
+    post(contest, f"{BOT}/retire", ada)
+    assert stored()[1] == "retired"
+    post(contest, BOT, ada, state="resume")
+
+    rotated = token_in(post(contest, f"{BOT}/token", ada))
+    assert [contest.get(BOT, token).status_code for token in (first, rotated)] == [401, 403]
+    assert token_in(post(contest, f"{BOT}/version", ada)) != rotated
+    assert stored() == (2, "active", "Plays low")
+    new = token_in(post(contest, "/enter/token", ada))
+    assert [contest.get(BOT, token).status_code for token in (ada, new)] == [401, 200]
+
+
+def test_a_failed_trial_shows_its_cause(contest):
+    ada = contest.owner("Ada")
+    [player] = contest.bots("careful", bot=Broken, owner="Ada", trial=True)
+    contest.do(soon(lambda: player.notice))
+    page = contest.get(BOT, ada).text
+    assert "Trial failed" in page
+    assert "ValueError" in page.partition("<h2>Incidents")[2]
+
+
+def test_a_challenge_leads_to_its_match(open_contest):
+    contest = open_contest('[pools.handmaiden]\ngame = "handmaiden"\ndeals = 1\nmove_time = 30')
+    ada = contest.owner("Ada")
+    contest.bots("careful", "daring", bot=Cheap, owner="Ada")
+    refused = post(contest, f"{BOT}/challenge", ada, opponents="dareing")
+    assert 'no bot named "dareing"' in refusal_in(refused)
+    assert "dareing</textarea>" in refused.text
+    played = post(contest, f"{BOT}/challenge", ada, opponents=" daring \r\n\r\n")
+    match = contest.get(f"/api/v1{played.headers['location']}").json()
+    assert {"careful", "daring"} <= {entrant["bot"] for entrant in match["entrants"]}
+    assert not match["rated"]
