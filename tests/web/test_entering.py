@@ -27,7 +27,8 @@ def test_sign_up_needs_the_invite_code_even_where_all_else_needs_sign_in(open_co
     assert "invite code is wrong" in refusal_in(wrong)
     assert 'value="&#34;Ada&#34;"' in wrong.text
     welcome = post(contest, "/enter", owner="Ada", invite=" Maple-Otter ")
-    assert welcome.cookies["arena_token"] == (token := token_in(welcome))
+    token = token_in(welcome)
+    assert welcome.cookies["arena_token"] == token
     again = contest.get("/enter", token).text
     assert "Your bots" in again
     assert token not in again
