@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test install dev ray node lint format proto pins
+.PHONY: demo test install dev ray node lint format proto docs baseline pins
 
 demo: install
 	$(BIN)/arena demo --data demo-data
@@ -28,6 +28,7 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint proto
+	$(BIN)/buf breaking proto --against proto/baseline.binpb
 	$(BIN)/python proto/generate.py --check
 
 format: dev
@@ -37,6 +38,14 @@ format: dev
 # Writes arena/v1 from proto/.
 proto: dev
 	$(BIN)/python proto/generate.py
+
+docs: dev
+	$(BIN)/python -X utf8 -m arena.cli.reference > docs/commands.md
+
+# Records what this version promises: its protocol, its public surface and a data folder.
+baseline: dev
+	$(BIN)/buf build proto --exclude-source-info --output proto/baseline.binpb
+	$(BIN)/python -m tests.compatibility.record
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 pins: .venv/pyvenv.cfg

@@ -24,39 +24,35 @@ from arena.cli import (
     tournaments,
     workshop,
 )
+from arena.cli.listing import Listing
 from engine import InputError
 
 BAD_INPUT = 2
 
 app = typer.Typer(
     name="arena",
-    help="Card Arena: bots play card games over gRPC, and are ranked.\n\nStart with: arena demo",
+    cls=Listing,
+    help="Card Arena: bots play card games over gRPC, and are ranked.",
+    epilog="Example: arena demo",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for group in (
-    demo,
-    new,
-    playing,
-    workshop,
-    rerunning,
-    entering,
-    signing_in,
-    owning,
-    languages,
-    rankings,
-    records,
-    serving,
-    tournaments,
-    backup,
-    bench,
-):
-    app.add_typer(group.app)
 admin.app.add_typer(rating_admin.app)
-app.add_typer(admin.app, name="admin")
+for heading, groups in {
+    "Write a bot": (demo, new, playing, languages, workshop, rerunning),
+    "Enter it in an arena": (entering, signing_in, owning),
+    "See results": (rankings, records),
+    "Run an arena": (serving, backup, bench),
+}.items():
+    for group in groups:
+        for command in group.app.registered_commands:
+            command.rich_help_panel = heading
+        app.add_typer(group.app)
+app.add_typer(tournaments.app, name="tournament", rich_help_panel="Run an arena", cls=Listing)
+app.add_typer(admin.app, name="admin", rich_help_panel="Run an arena", cls=Listing)
 
 
 def main() -> None:

@@ -159,7 +159,9 @@ def rate(
     unrated: Annotated[
         bool, Option("--unrated", help="Also count matches whose rated column says false.")
     ] = False,
-    system: Annotated[System, Option(case_sensitive=False)] = System.TRUESKILL,
+    system: Annotated[
+        System, Option(case_sensitive=False, help="The rating system.")
+    ] = System.TRUESKILL,
     as_json: Json = False,
 ) -> None:
     """Rate results from anywhere, in the file's order. The winner's place is 1."""

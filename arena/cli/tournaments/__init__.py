@@ -5,14 +5,10 @@ from typer import Typer
 
 from arena.cli.tournaments import following, making, steering
 
-_commands = Typer(no_args_is_help=True)
-for _group in (making, steering, following):
-    _commands.add_typer(_group.app)
-
-app = Typer()
-app.add_typer(
-    _commands,
-    name="tournament",
+app = Typer(
     help="Run, steer and follow tournaments.",
     epilog="Example: arena tournament run cup.toml --data arena-data",
+    no_args_is_help=True,
 )
+for _group in (making, steering, following):
+    app.add_typer(_group.app)

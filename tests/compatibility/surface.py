@@ -1,0 +1,86 @@
+"""All that another program may rely on, apart from protobuf, as a set of short statements.
+
+A release's statements must all stay true. More may be added.
+"""
+
+import dataclasses
+import inspect
+from enum import Enum
+from pathlib import Path
+
+import arena.lab
+import arena.sdk
+import engine
+from arena.cli.reference import commands
+from arena.files.tournament_file import TournamentSettings
+from arena.protocol.channels import Address
+from arena.server.config import Config
+from arena.web.backend import Backend
+from arena.web.routes import arena_app
+
+
+def surface():
+    return sorted({*_python(), *_commands(), *_routes(), *_settings()})
+
+
+def _python():
+    for module in (engine, arena.sdk, arena.lab):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            yield path
+            if not getattr(value, "__module__", "").startswith(("engine", "arena")):
+                continue
+            if inspect.isfunction(value) or dataclasses.is_dataclass(value):
+                yield from _parameters(path, value)
+            if inspect.isclass(value):
+                yield from _members(path, value)
+
+
+def _members(path, cls):
+    if issubclass(cls, Enum):
+        yield from (f"{path}.{member.name} is {member.value!r}" for member in cls)
+        return
+    yield f"{path} must be given {sorted(getattr(cls, '__abstractmethods__', ()))}"
+    own = [vars(base) for base in cls.__mro__ if base.__module__.startswith(("engine", "arena"))]
+    for name in {name for names in own for name in [*names, *names.get("__annotations__", ())]}:
+        if not name.startswith("_"):
+            yield f"{path}.{name}"
+            if inspect.isroutine(member := getattr(cls, name, None)):
+                yield from _parameters(f"{path}.{name}", member)
+
+
+def _parameters(path, function):
+    parameters = inspect.signature(function).parameters.values()
+    yield f"{path} needs {[p.name for p in parameters if p.default is p.empty]}"
+    for position, p in enumerate(parameters):
+        yield f"{path} takes {p.name}" + ("" if p.kind is p.KEYWORD_ONLY else f" at {position}")
+
+
+def _commands():
+    for words, command in commands():
+        yield f"{words} needs {[p.opts[0] for p in command.params if p.required]}"
+        yield from (f"{words} takes {flag}" for param in command.params for flag in param.opts)
+
+
+def _routes():
+    backend = Backend(Config(), Path(), Address("127.0.0.1", 1, tls=False), "key")  # never called
+    document = arena_app(backend).openapi()
+    backend.close()
+    for path, methods in document["paths"].items():
+        for method, route in methods.items():
+            given = route.get("parameters", ())
+            yield f"{method.upper()} {path} needs {[p['name'] for p in given if p['required']]}"
+            if path.startswith("/api/"):
+                yield from (f"{method.upper()} {path} takes {p['name']}" for p in given)
+    for name, schema in document["components"]["schemas"].items():
+        if not name.startswith("Body_"):
+            yield from (f"JSON {name} has {key}" for key in schema.get("properties", ()))
+
+
+def _settings():
+    for file, model in (("arena.toml", Config), ("tournament file", TournamentSettings)):
+        schema = model.model_json_schema()
+        for table in (schema, *schema["$defs"].values()):
+            yield from (
+                f"{file}: {table['title']} has {key}" for key in table.get("properties", ())
+            )

@@ -1,0 +1,56 @@
+"""What each release promised still holds. `make lint` checks the protocol, with `buf breaking`."""
+
+import json
+import shutil
+
+import pytest
+
+from arena.storage.leaderboard import leaderboard
+from arena.v1.accounts_pb2 import ListBotsRequest
+from arena.v1.accounts_pb2_grpc import AccountServiceStub
+from tests.compatibility.record import OWNER_TOKEN, RELEASES, answers
+from tests.compatibility.surface import surface
+from tests.waiting import soon
+
+each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
+
+
+def cut_to(old, new):
+    """`new`, less the keys that have been added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: cut_to(old[key], value) for key, value in new.items() if key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [cut_to(*pair) for pair in zip(old, new, strict=True)]
+    return pytest.approx(new) if isinstance(new, float) else new
+
+
+@each_release
+def test_every_function_flag_route_and_setting_is_still_there(release):
+    promised = set((release / "surface.txt").read_text().splitlines())
+    assert sorted(promised - set(surface())) == []
+
+
+@each_release
+def test_its_data_reads_the_same_and_verifies(release, shell):
+    shutil.copytree(release / "data", shell.folder / "data")
+    asked = [json.loads(line) for line in (release / "answers.jsonl").read_text().splitlines()]
+    for question in asked:
+        old = question["printed"]
+        assert old == cut_to(old, answers(shell, "data", question["words"])), question["words"]
+    shell.run("verify", "-", input="\n".join(map(json.dumps, asked[0]["printed"])))
+
+
+@each_release
+async def test_an_arena_carries_on_from_its_data(release, open_rig, tmp_path):
+    shutil.copytree(release / "data", tmp_path / "data")
+    rig = await open_rig((release / "data" / "arena.toml").read_text())
+    stub, before = AccountServiceStub(rig.channel), rig.matches()
+    [bot] = (await rig.call(stub.ListBots, ListBotsRequest(), OWNER_TOKEN)).bots
+    assert (bot.name, bot.version) == ("first", 2)
+
+    rig.dial(await rig.submit(OWNER_TOKEN, "first"))
+    for name in ("ann", "bob"):
+        await rig.bot(name)
+    await soon(lambda: any(match.rated for match in rig.matches()[len(before) :]))
+    rows = {row.bot: row for row in leaderboard(rig.arena.store.reader, "handmaiden")}
+    assert (rows["first"].version, rows["first"].matches > 0) == (3, True)
