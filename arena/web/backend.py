@@ -72,6 +72,8 @@ class Backend:
         """The referee's public port, which may differ from `address` and have TLS."""
         self.recent = Recent(1.0)
         """For what many visitors read from the file at once."""
+        self.settled = Recent(60.0)
+        """For what cannot change while its key stays the same."""
         self._folder = folder
         self._idle: SimpleQueue[Database] = SimpleQueue()
         self._client = Client(address, key)

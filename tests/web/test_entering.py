@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-import pytest
-
 from arena.server.config import Listening
 from arena.storage import accounts
 from tests.waiting import soon
@@ -56,24 +54,23 @@ def test_the_limit_on_registrations_counts_each_visitors_own_address(open_contes
     assert sign_up("b", "192.0.2.2") == 200
 
 
-@pytest.mark.parametrize(
-    ("host", "tls", "stated", "server"),
-    [
+def test_the_command_names_the_arena_as_the_visitor_reaches_it(contest):
+    backend, ada = contest.backend, contest.owner("Ada")
+    cases = (
         ("localhost:8080", False, None, "localhost:50051"),
         ("lab.example:8080", False, None, "grpc://lab.example:50051"),
         ("lab.example", True, None, "lab.example:50051"),
         ("[::1]", True, None, "grpcs://[::1]:50051"),
         ("$(boom)", False, None, "127.0.0.1:50051"),
         ("lab.example", False, "bots.example:443", "bots.example:443"),
-    ],
-)
-def test_the_command_names_the_arena_as_the_visitor_reaches_it(contest, host, tls, stated, server):
-    backend, ada = contest.backend, contest.owner("Ada")
-    backend.for_bots = replace(backend.for_bots, port=50051, tls=tls)
-    backend.config = backend.config.model_copy(update={"server": Listening(public_address=stated)})
-    contest.http.headers["Host"] = host
-    reply = submit(contest, ada)
-    assert f"arena run bot.py --server {server} --token {token_in(reply)}<" in reply.text
+    )
+    for number, (host, tls, stated, server) in enumerate(cases):
+        backend.for_bots = replace(backend.for_bots, port=50051, tls=tls)
+        settings = {"server": Listening(public_address=stated)}
+        backend.config = backend.config.model_copy(update=settings)
+        contest.http.headers["Host"] = host
+        reply = submit(contest, ada, f"bot-{number}")
+        assert f"arena run bot.py --server {server} --token {token_in(reply)}<" in reply.text
 
 
 def test_a_refused_bot_keeps_what_was_typed_and_a_known_name_makes_no_version(contest):

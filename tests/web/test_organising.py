@@ -7,7 +7,10 @@ from html import unescape
 
 import pytest
 
+from arena.server.config import Config
+from arena.v1.rating_admin_pb2 import GetCollusionReportResponse
 from arena.web.organising.acts import ACTS
+from arena.web.site import Page, Site
 from tests.web.contest import Cheap
 from tests.web.organiser import Organiser, refusal_in, token_in
 
@@ -158,3 +161,12 @@ def test_the_organiser_moderates(contest, organiser):
         organiser.act(act)
         assert contest.arena.ladder.paused is paused
         assert ("resume-ladder" in organiser.get("/organise").text) is paused
+
+
+def test_the_collusion_report_gives_each_pair_its_figures():
+    pair = {"gainer": "ann", "partner": "bob", "matches": 40, "share": 0.8, "expected_share": 0.5}
+    report = GetCollusionReportResponse(matches=900, pairs=[pair | {"chance": 0.002}])
+    pools = Config().all_pools
+    context = {"report": report, "pools": pools, "pool": pools["handmaiden"]}
+    page = Site().render(Page("organise", "organising/collusion.html", context))
+    assert re.findall(r'<td class="number">(.*?)<', page) == ["40 matches", "80%", "50%", "0.20%"]

@@ -8,6 +8,7 @@ from fastapi.routing import iter_route_contexts
 from arena.web.export import export_site
 from arena.web.organising.acts import ACTS
 from arena.web.site import slug
+from tests.waiting import soon
 from tests.web.contest import Cheap
 from tests.web.organiser import Organiser, post, refusal_in
 
@@ -64,6 +65,18 @@ def test_a_knockout_shows_its_winner_bracket_and_matches_everywhere(contest, org
         assert "data-live" not in text
         for link in re.findall(r'(?:href|src)="([^"#]+)', text):
             assert (file.parent / link).is_file(), (file, link)
+
+
+def test_a_gauntlet_names_its_opponents_and_whoever_is_waited_for(contest, organiser):
+    assert "No tournaments yet" in contest.get("/tournaments").text
+    contest.bots("wall")
+    contest.do(contest.rig.enter("sleepy"))
+    path = organiser.create("Marks", "sleepy", format="gauntlet", opponents="wall", absent_wait=900)
+    [running] = contest.arena.director.contests.values()
+    contest.do(soon(lambda: running.attendance.waiting_for))
+    page = contest.get(path).text
+    assert re.search(r"come online:\s*<bdi>sleepy</bdi>\.", page)
+    assert "<bdi>wall</bdi>" in page.partition("Everyone plays against")[2].partition("Rounds")[0]
 
 
 def test_lists_and_tables_come_a_page_at_a_time(contest, organiser, monkeypatch):

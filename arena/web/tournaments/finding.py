@@ -35,8 +35,9 @@ def find_tournament(backend: TheArena, visitor: TheVisitor, tournament: str) -> 
         if summary.started_at is None:
             return Overview.read(db, summary.id)
         # Results may be a moment old, but what the organiser has just done shows at once.
-        key = "tournament", summary.id, summary.state, summary.entrants
-        return backend.recent.get(key, lambda: Overview.read(db, summary.id))
+        key = "tournament", summary.id, summary.state, summary.entrants, summary.ended_at
+        kept = backend.settled if summary.state.ended else backend.recent
+        return kept.get(key, lambda: Overview.read(db, summary.id))
 
 
 TheTournament = Annotated[Overview, Depends(find_tournament)]
