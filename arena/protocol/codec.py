@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from google.protobuf.descriptor import Descriptor
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
@@ -69,6 +70,7 @@ class Codec:
         kinds = parts["events"].message_type.oneofs_by_name["kind"].fields
         self.type_url = f"type.googleapis.com/{message.DESCRIPTOR.full_name}"
         self._message: Any = message
+        self._unparsed: Any = _with_events_unparsed(message.DESCRIPTOR)
         self._table = _Shape(table, parts["table"].message_type)
         self._kind_of = {classes[kind.message_type.name]: kind.name for kind in kinds}
         self._events = {
@@ -87,10 +89,9 @@ class Codec:
 
     def decode(self, data: bytes) -> tuple[View[Table], list[Event]]:
         """The reverse of `encode`. Events of a kind that is not known are left out."""
-        message = self._message.FromString(data)
+        message = self._unparsed.FromString(data)
         view = View(message.seat, tuple(message.hand[:]), self._table.value(message.table))
-        events = [self._event_from(event.SerializeToString()) for event in message.events[:]]
-        return view, [event for event in events if event is not None]
+        return view, [*filter(None, map(self._event_from, message.events[:]))]
 
     def _encode_event(self, event: Event) -> bytes:
         kind = self._kind_of[type(event)]
@@ -102,6 +103,22 @@ class Codec:
         kind = message.WhichOneof("kind")
         event: Event | None = kind and self._events[kind].value(getattr(message, kind))
         return event
+
+
+def _with_events_unparsed(view: Any) -> type[Message]:
+    """A twin of a view message that reads each event as bytes, which is how they are looked up."""
+    file = FileDescriptorProto(
+        name=f"unparsed/{view.full_name}.proto",
+        package=f"unparsed.{view.full_name}",
+        dependency=[view.fields_by_name["table"].message_type.file.name],
+        syntax="proto3",
+    )
+    view.CopyToProto(twin := file.message_type.add())
+    events = next(field for field in twin.field if field.name == "events")
+    events.type = FieldDescriptorProto.TYPE_BYTES
+    events.ClearField("type_name")
+    added = view.file.pool.AddSerializedFile(file.SerializeToString())
+    return GetMessageClass(added.message_types_by_name[view.name])
 
 
 @cache

@@ -20,30 +20,42 @@ class Stream(Protocol):
 
 
 class Outbox(Generic[T]):
-    """Whatever is ready when the writer is free goes out together; nothing waits for company."""
+    """Whatever is ready when the writer is free goes out together."""
 
     def __init__(self, pack: Callable[[list[T]], Iterable[bytes]]) -> None:
         self.waiting: list[T] = []
         self._pack = pack
-        self._filled = asyncio.Event()
+        self._due = asyncio.Event()
+        self._hold: asyncio.TimerHandle | None = None
         self._closed = False
 
     def put(self, message: T) -> None:
-        if not self.waiting:
-            self._filled.set()
+        if not self.waiting and not self._hold:
+            self._due.set()
         self.waiting.append(message)
+
+    def hold(self, seconds: float) -> None:
+        """From `pack`: write no further list until `release`, or for this long at most."""
+        self._hold = asyncio.get_running_loop().call_later(seconds, self.release)
+
+    def release(self) -> None:
+        if self._hold:
+            self._hold.cancel()
+            self._hold = None
+            if self.waiting:
+                self._due.set()
 
     def close(self) -> None:
         """Have `write_to` return once what is waiting has been written."""
         self._closed = True
-        self._filled.set()
+        self._due.set()
 
     async def write_to(self, stream: Stream) -> None:
         """Be the stream's one writer."""
         while self.waiting or not self._closed:
-            if not self.waiting:
-                self._filled.clear()
-                await self._filled.wait()
+            if not self._closed:
+                await self._due.wait()
+                self._due.clear()
             batch, self.waiting = self.waiting, []
             for data in self._pack(batch):
                 await stream.write(data)

@@ -11,7 +11,7 @@ from typing import Any
 
 from arena.protocol.channels import Address
 from arena.sdk.hosting import host_for
-from arena.sdk.processes import Child, receive_job
+from arena.sdk.processes import Child, collect_garbage_seldom, receive_job
 from arena.sdk.sources import Source
 from engine import InputError
 
@@ -44,6 +44,7 @@ async def _play(job: dict[str, Any]) -> None:
 
 def _main() -> None:
     job = receive_job()
+    collect_garbage_seldom()
     # The parent reports results and incidents. Only tracebacks are news.
     logging.basicConfig(
         level=logging.ERROR, format=job["name"].replace("%", "%%") + ": %(message)s"

@@ -5,6 +5,7 @@ list. It ends, with all that it has started, when that pipe closes.
 """
 
 import asyncio
+import gc
 import json
 import os
 import signal
@@ -17,6 +18,7 @@ from typing import Any, NoReturn
 
 _STDERR = 2
 _EXIT_WAIT = 2.0
+_YOUNG_OBJECTS = 20_000
 _MOST_FILES = 1 << 16
 _ANSWER_LIMIT = 64 << 20
 
@@ -108,6 +110,11 @@ def _lend(listener: socket.socket, pid: int) -> int | str:
     if sys.platform == "win32":
         return listener.share(pid).hex()
     return listener.fileno()
+
+
+def collect_garbage_seldom() -> None:
+    """For a process that makes a great many short-lived objects, and hardly any cycles."""
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 def allow_many_files() -> None:

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine
+from functools import partial
 from inspect import iscoroutinefunction
 from queue import SimpleQueue
 from time import monotonic
@@ -16,7 +17,7 @@ Work: TypeAlias = list[tuple[Seat, m.ToBot]]
 Send: TypeAlias = Callable[[m.FromBot], None]
 
 HOLD = 0.004
-"""Seconds that an answer may wait for the rest of its list. Waking the loop for each is slow."""
+"""Seconds that the loop waits for a list's answers, and an answer for the rest of its list."""
 STUCK = 5.0
 """Seconds in one call, its match over, after which the thread is given up for lost."""
 
@@ -78,18 +79,24 @@ class ThreadRunner:
     def __init__(self, send: Send) -> None:
         self._send = send
         self._loop = asyncio.get_running_loop()
-        self._lists: SimpleQueue[tuple[Work, float] | asyncio.Event | None] = SimpleQueue()
+        self._lists: SimpleQueue[tuple[Work, threading.Lock] | asyncio.Event | None] = SimpleQueue()
         self._rest: deque[tuple[Seat, m.ToBot]] = deque()  # of the list in hand
         self._replies: deque[m.FromBot] = deque()
         self._call: tuple[Seat, float] | None = None  # whom the thread is in, and since when
+        self._heard: threading.Lock | None = None  # released at the end of that list
+        self._flush_coming = False
         self._start_thread()
 
     def feed(self, work: Work) -> None:
-        self._lists.put((work, monotonic() + HOLD))
-        if len(work) > 1:
-            self._loop.call_later(HOLD, self._flush)
+        (heard := threading.Lock()).acquire()
+        self._lists.put((work, heard))
         if call := self._call:
             self._watch(call, work)
+        else:
+            # Most bots answer at once, and waiting here is far cheaper than being woken.
+            self._flush_coming = True
+            heard.acquire(timeout=HOLD)
+            self._flush()
 
     async def finish(self) -> None:
         self._lists.put(reached := asyncio.Event())
@@ -113,19 +120,26 @@ class ThreadRunner:
         self._thread.start()
 
     def _run(self) -> None:
-        me, held_until = threading.current_thread(), 0.0
+        me = threading.current_thread()
         while self._thread is me:
             if self._rest:
                 self._hear(*self._rest.popleft())
-                if self._replies and (not self._rest or monotonic() >= held_until):
-                    self._on_loop(self._flush)
+                self._see_to_replies()
+            elif self._heard:
+                self._heard.release()
+                self._heard = None
             elif (item := self._lists.get()) is None:
                 return
             elif isinstance(item, asyncio.Event):
                 self._on_loop(item.set)
             else:
                 self._rest.extend(item[0])
-                held_until = item[1]
+                self._heard = item[1]
+
+    def _see_to_replies(self) -> None:
+        if self._replies and not self._flush_coming:
+            self._flush_coming = True
+            self._on_loop(partial(self._loop.call_later, HOLD if self._rest else 0, self._flush))
 
     def _hear(self, seat: Seat, message: m.ToBot) -> None:
         self._call = call = seat, monotonic()
@@ -144,5 +158,6 @@ class ThreadRunner:
             self.close()  # the loop has gone, and the answer with it
 
     def _flush(self) -> None:
+        self._flush_coming = False
         while self._replies:
             self._send(self._replies.popleft())

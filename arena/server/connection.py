@@ -12,11 +12,12 @@ from google.protobuf.message import DecodeError
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Outbox, Stream, abandon, until_one_ends
+from arena.referee.messages import Turn
 from arena.server.buckets import BURST_SECONDS, Bucket
 from arena.server.config import Limits
 from arena.server.hall import Hall
 from arena.server.lobby import Lobby
-from arena.server.players import Player
+from arena.server.players import CROWDED, LONGEST_HOLD, Player
 from arena.v1 import play_pb2 as pb
 
 HELLO_TIME = 10.0
@@ -104,6 +105,8 @@ class Connection:
             batch.insert(at, pb.ArenaMessage(ping=pb.Ping(id=self._ping_id)))
         most = QUEUE_LIMIT + len(self._player.seats)
         self._answers_owed = min(self._answers_owed + len(batch), most)
+        if len(self._player.seats) >= CROWDED and any(map(_is_turn, batch)):
+            self._outbox.hold(LONGEST_HOLD)
         return wire.pack_for_bot(batch)
 
     async def _read(self, stream: Stream) -> None:
@@ -121,6 +124,7 @@ class Connection:
         except DecodeError:
             raise Refusal(Reason.BAD_REQUEST, "that message is not a PlayRequest") from None
         now = self._hall.now()
+        self._outbox.release()
         self._charge(max(1, len(messages), len(data) // _BYTES_A_MESSAGE), now)
         for message in messages:
             if self._closed.done():
@@ -158,9 +162,13 @@ class Connection:
                 self._pong_owed = False
                 self._trips.append(now - self._pinged_at)
                 self.round_trip = median_low(self._trips)
-                self._hall.measured(self._player, self.round_trip)
+                self._hall.measured(self._player)
             case pb.Capacity():
                 capacity = min(body.matches_at_once, self._limits.matches_a_bot)
                 self._lobby.set_capacity(self._player, capacity)
             case pb.Goodbye():
                 self._end(None, for_good=True)
+
+
+def _is_turn(message: wire.Outgoing) -> bool:
+    return isinstance(message, tuple) and isinstance(message[0], Turn)

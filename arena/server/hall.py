@@ -109,7 +109,7 @@ class Hall:
         for entrant, sitter in enumerate(table.sitters):
             if sitter:
                 sitter.seats[table.match.id] = table, entrant
-                table.match.measured(entrant, sitter.line.round_trip if sitter.line else 0.0)
+                table.match.measured(entrant, sitter.delay)
         self._step(table, table.match.open, self.now())
         return table
 
@@ -119,9 +119,9 @@ class Hall:
             table, entrant = seat
             self._step(table, table.match.hear, entrant, message, now)
 
-    def measured(self, sitter: Sitter, round_trip: float) -> None:
+    def measured(self, sitter: Sitter) -> None:
         for table, entrant in sitter.seats.values():
-            table.match.measured(entrant, round_trip)
+            table.match.measured(entrant, sitter.delay)
 
     def disconnected(self, sitter: Sitter) -> None:
         for table, entrant in sitter.seats.values():

@@ -13,6 +13,10 @@ from arena.v1 import play_pb2 as pb
 if TYPE_CHECKING:
     from arena.server.hall import Table
 
+CROWDED = 32
+LONGEST_HOLD = 0.05
+"""A bot with `CROWDED` open matches is sent its next list once it has answered the last, or after
+this many seconds. Otherwise lists split ever smaller, and gRPC's cost for each one takes over."""
 _MISSED_KEPT = 64
 
 
@@ -56,6 +60,12 @@ class Sitter:
     def present(self) -> bool:
         """Whether it is online and willing. Busy is not absent."""
         return self.line is not None and self.capacity > 0
+
+    @property
+    def delay(self) -> float:
+        """Seconds of each move that are not its doing, and so are credited to its clock."""
+        held = LONGEST_HOLD if max(self.capacity, len(self.seats)) >= CROWDED else 0.0
+        return self.line.round_trip + held if self.line else 0.0
 
     @property
     def may_return(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grpc
 
-from arena.sdk.processes import allow_many_files
+from arena.sdk.processes import allow_many_files, collect_garbage_seldom
 from arena.server.arena import Arena
 from arena.server.config import Config
 from arena.server.listening import listen, published, server_options
@@ -47,6 +47,7 @@ async def running(folder: Path, config: Config, hosted_only: bool = False) -> As
     """
     sys.setswitchinterval(_SWITCH_INTERVAL)
     allow_many_files()
+    collect_garbage_seldom()
     async with AsyncExitStack() as started:
         store = Store(folder)
         started.callback(store.close)

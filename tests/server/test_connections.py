@@ -180,3 +180,32 @@ async def test_health_checks_and_reflection_are_on(rig):
 
 async def collect(replies):
     return [reply async for reply in replies]
+
+
+async def test_a_crowded_bot_gets_its_next_list_when_it_answers_and_is_credited_the_wait(
+    rig, monkeypatch
+):
+    monkeypatch.setattr(connection, "LONGEST_HOLD", 600)
+    ann, token = await rig.enter("ann")
+    peer = await rig.peer(token, matches_at_once=33)
+    tables = [rig.table(ann, None) for _ in range(32)]
+    await peer.accept()
+    turn = await peer.expect("turn")
+    assert tables[0].match.chairs[0].round_trip == 0.05
+
+    late, later = rig.table(ann, None), rig.arena.hall.now() + 0.1
+    await soon(lambda: rig.arena.hall.now() > later)
+    assert len(ann.line._outbox.waiting) == 1
+    await peer.answer(turn)
+    assert (await peer.expect("offer")).match_id == late.match.id
+
+
+async def test_a_crowded_bot_that_says_nothing_still_gets_its_next_list(rig):
+    ann, token = await rig.enter("ann")
+    peer = await rig.peer(token, matches_at_once=33)
+    for _ in range(32):
+        rig.table(ann, None)
+    await peer.accept()
+    await peer.expect("turn")
+    late = rig.table(ann, None)
+    assert (await peer.expect("offer")).match_id == late.match.id
