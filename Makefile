@@ -9,7 +9,7 @@ demo: install
 	$(BIN)/arena demo --data demo-data
 
 test: dev
-	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal
 
 install: .venv/installed
 dev: .venv/installed-dev

@@ -6,16 +6,14 @@ A release's statements must all stay true. More may be added.
 import dataclasses
 import inspect
 from enum import Enum
-from pathlib import Path
+from types import SimpleNamespace
 
 import arena.lab
 import arena.sdk
 import engine
 from arena.cli.reference import commands
 from arena.files.tournament_file import TournamentSettings
-from arena.protocol.channels import Address
 from arena.server.config import Config
-from arena.web.backend import Backend
 from arena.web.routes import arena_app
 
 
@@ -63,9 +61,7 @@ def _commands():
 
 
 def _routes():
-    backend = Backend(Config(), Path(), Address("127.0.0.1", 1, tls=False), "key")  # never called
-    document = arena_app(backend).openapi()
-    backend.close()
+    document = arena_app(SimpleNamespace(config=Config())).openapi()  # no route is called
     for path, methods in document["paths"].items():
         for method, route in methods.items():
             given = route.get("parameters", ())
