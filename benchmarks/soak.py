@@ -27,7 +27,7 @@ PAGES = (
     f"/leaderboard/{POOL}",
     "/matches",
     "/live",
-    "/bots/bot-1",
+    f"/bots/{POOL}/bot-1",
     f"/api/v1/leaderboard?game={POOL}",
 )
 PAGES_A_SECOND = 2

@@ -68,9 +68,19 @@ def _routes():
             yield f"{method.upper()} {path} needs {[p['name'] for p in given if p['required']]}"
             if path.startswith("/api/"):
                 yield from (f"{method.upper()} {path} takes {p['name']}" for p in given)
-    for name, schema in document["components"]["schemas"].items():
-        if not name.startswith("Body_"):
-            yield from (f"JSON {name} has {key}" for key in schema.get("properties", ()))
+                reply = route["responses"].get("200", {}).get("content", {})
+                keys = _keys(reply.get("application/json", {}).get("schema", {}), document)
+                yield from (f"{method.upper()} {path} gives {key}" for key in keys)
+
+
+def _keys(schema, document):
+    if "$ref" in schema:
+        schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+    for inner in [*schema.get("anyOf", ()), *filter(None, [schema.get("items")])]:
+        yield from _keys(inner, document)
+    for key, inner in schema.get("properties", {}).items():
+        yield key
+        yield from (f"{key}.{deeper}" for deeper in _keys(inner, document))
 
 
 def _settings():
