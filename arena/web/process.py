@@ -71,6 +71,7 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     from arena.server.config import Config
     from arena.web.backend import Backend
     from arena.web.routes import arena_app
+    from arena.web.stalls import ImpatientProtocol
 
     config = Config.model_validate(job["config"])
     referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
@@ -80,6 +81,7 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
         log_level="error",
         access_log=False,
         server_header=False,
+        http=ImpatientProtocol,
         ws="none",
         ssl_certfile=config.server.certificate,
         ssl_keyfile=config.server.key,
