@@ -37,11 +37,12 @@ class FolderRatings:
         return seasons.closed(self._db, self._pool)
 
     def head_to_head(self, bot: str, other: str) -> HeadToHead:
-        one, two = (named_bot(self._db, self._pool, name) for name in (bot, other))
+        one, two = (named_bot(self._db, self._pool, name, organiser=True) for name in (bot, other))
         return meetings.head_to_head(self._db, one, two, private_too=True)
 
     def history(self, bot: str, version: int | None, points: int) -> list[History]:
-        return history.bot_history(self._db, named_bot(self._db, self._pool, bot), version, points)
+        named = named_bot(self._db, self._pool, bot, organiser=True)
+        return history.bot_history(self._db, named, version, points)
 
 
 class ServerRatings:

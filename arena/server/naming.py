@@ -4,8 +4,9 @@ from sqlite_utils import Database
 
 from arena.protocol.errors import Reason, Refusal
 from arena.server.config import Config
-from arena.storage import accounts, ratings
-from arena.storage.accounts import Version
+from arena.storage import accounts, history, ratings
+from arena.storage.accounts import BotKind, Version
+from arena.storage.match_lists import LAST_SEQ, Selection
 from engine.errors import quote
 
 
@@ -14,8 +15,19 @@ def readable_pool(db: Database, config: Config, name: str) -> str:
     return name if ratings.live_edition(db, name) else config.pool(name).name
 
 
-def named_bot(db: Database, pool: str, name: str) -> Version:
+def is_known(db: Database, bot: Version, organiser: bool) -> bool:
+    """Whether a reader may know of a bot. A local entrant may exist only for a private event.
+
+    Once it is rated it is on a leaderboard, and those are public.
+    """
+    if organiser or bot.kind is not BotKind.LOCAL:
+        return True
+    in_public = Selection(bot_id=bot.bot_id).seqs(db, LAST_SEQ, 1, newest_first=True)
+    return bool(in_public) or history.was_ever_rated(db, bot)
+
+
+def named_bot(db: Database, pool: str, name: str, organiser: bool) -> Version:
     """A bot's newest version."""
-    if found := accounts.find_bot(db, pool, name):
+    if (found := accounts.find_bot(db, pool, name)) and is_known(db, found, organiser):
         return found
     raise Refusal(Reason.NOT_FOUND, f"{pool} has no bot named {quote(name)}; see its leaderboard")

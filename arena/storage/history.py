@@ -47,6 +47,13 @@ def bot_history(
     return [History(version.number, version_history(db, version, most)) for version in versions]
 
 
+def was_ever_rated(db: Database, bot: Version) -> bool:
+    """Whether any version of a bot has played a rated match, in any season."""
+    sql = """select 1 from versions v cross join rating_history h
+        on h.edition = ? and h.version_id = v.id where v.bot_id = ? and h.matches > 0 limit 1"""
+    return bool(db.execute(sql, [ratings.live_edition(db, bot.pool), bot.bot_id]).fetchone())
+
+
 def version_history(db: Database, version: Version, most: int = POINTS) -> list[Point]:
     """At most `most` points, oldest first, with the first and the last. Each is found by key."""
     if not 2 <= most <= POINT_LIMIT:

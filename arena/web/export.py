@@ -9,11 +9,12 @@ from sqlite_utils import Database
 
 from arena.referee.match_json import to_json
 from arena.server.config import Config
+from arena.server.naming import is_known
 from arena.storage import accounts, match_lists, matches, tournaments
 from arena.storage.match_lists import LAST_SEQ, Selection, newest
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
-from arena.web.results.bot import RECENT_SHOWN, bot_page, is_known, profile
+from arena.web.results.bot import RECENT_SHOWN, bot_page, profile
 from arena.web.results.history import history_page
 from arena.web.results.leaderboard import Board, busiest_pool
 from arena.web.rules import first_manual, manuals, rules_page

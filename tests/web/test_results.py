@@ -11,10 +11,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.protocol.client import Client
+from arena.protocol.errors import Refusal
 from arena.referee.audit import mismatches
 from arena.storage import presence, seasons
 from arena.storage.accounts import BotKind
 from arena.storage.match_lists import LAST_SEQ, Selection
+from arena.v1.rankings_pb2 import GetRatingHistoryRequest
+from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from arena.web.api import routes as api
 from arena.web.api import tournaments
 from arena.web.results.charts import Axis
@@ -138,6 +142,17 @@ def test_a_private_match_is_on_no_route_but_an_organisers(contest):
     apis = [f"/api/v1/matches/{match}", f"/api/v1/matches.jsonl?after={match}"]
     check(lists + bots, watching + files + apis)
     assert contest.get("/bots/handmaiden/hidden").status_code == 404
+    with Client(contest.arena.local_address, None) as client:
+        asked = GetRatingHistoryRequest(pool="handmaiden", bot="hidden")
+        with pytest.raises(Refusal, match="no bot named"):
+            client.call(RankingServiceStub(client.channel).GetRatingHistory, asked)
+
+    rated = contest.play(hidden, known, private=True, tournament="Secret", deals=1)
+    contest.rest()
+    assert 'href="/bots/handmaiden/hidden"' in contest.get("/").text
+    page = contest.get("/bots/handmaiden/hidden").text
+    assert "Its matches are private" in page
+    assert not re.search(f"{rated.id}|Secret|<bdi>known", page)
 
 
 def test_paging_gives_each_match_once_while_new_ones_arrive(contest, pair):

@@ -40,7 +40,9 @@ class RankingService(Service):
     async def get_head_to_head(
         self, request: pb.GetHeadToHeadRequest, caller: Caller
     ) -> pb.GetHeadToHeadResponse:
-        bot, other = (self._bot(request.pool, name) for name in (request.bot, request.other))
+        bot, other = (
+            self._bot(caller, request.pool, name) for name in (request.bot, request.other)
+        )
         found = meetings.head_to_head(
             self.arena.store.reader, bot, other, caller.role is Role.ADMIN
         )
@@ -50,7 +52,7 @@ class RankingService(Service):
     async def get_rating_history(
         self, request: pb.GetRatingHistoryRequest, caller: Caller
     ) -> pb.GetRatingHistoryResponse:
-        bot = self._bot(request.pool, request.bot)
+        bot = self._bot(caller, request.pool, request.bot)
 
         def read(db: Database) -> pb.GetRatingHistoryResponse:
             most = request.points or history.POINTS
@@ -68,8 +70,8 @@ class RankingService(Service):
     def _pool(self, name: str) -> str:
         return readable_pool(self.arena.store.reader, self.arena.config, name)
 
-    def _bot(self, pool: str, name: str) -> Version:
-        return named_bot(self.arena.store.reader, self._pool(pool), name)
+    def _bot(self, caller: Caller, pool: str, name: str) -> Version:
+        return named_bot(self.arena.store.reader, self._pool(pool), name, caller.role is Role.ADMIN)
 
 
 def _match(db: Database, match_id: str, private_too: bool) -> pb.GetMatchResponse:

@@ -11,7 +11,7 @@ from arena.storage.accounts import BotKind, BotState, Version
 from arena.storage.conduct import Conduct, conduct
 from arena.storage.history import History, bot_history
 from arena.storage.leaderboard import Row
-from arena.storage.match_lists import LAST_SEQ, Selection, Summary
+from arena.storage.match_lists import Summary
 from arena.storage.meetings import HeadToHead
 from arena.web.results.charts import RatingChart
 from arena.web.site import Page, slug
@@ -37,13 +37,6 @@ class Profile:
     history: list[History]
     rivals: list[HeadToHead]
     conduct: Conduct
-
-
-def is_known(db: Database, bot: Version, organiser: bool) -> bool:
-    """Whether a reader may know of a bot. A local entrant may exist only for a private event."""
-    if organiser or bot.kind is not BotKind.LOCAL:
-        return True
-    return bool(Selection(bot_id=bot.bot_id).seqs(db, LAST_SEQ, 1, newest_first=True))
 
 
 def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) -> Profile:

@@ -4,12 +4,12 @@ from fastapi import HTTPException
 from sqlite_utils import Database
 
 from arena.referee.results import MatchRecord
+from arena.server.naming import is_known
 from arena.storage import accounts, matches
 from arena.storage.accounts import Version
 from arena.storage.match_lists import Selection
 from arena.storage.seasons import NoSuchSeason
 from arena.web.backend import Backend
-from arena.web.results.bot import is_known
 from arena.web.results.leaderboard import Board
 from arena.web.site import sentence, slug
 from arena.web.visitors import Visitor
