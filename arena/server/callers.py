@@ -29,10 +29,14 @@ class Role(Flag):
 
 
 _TOKENS = {
-    Role.OWNER: "an owner's token, from `arena register` or the organiser",
-    Role.BOT: "a bot's token, from `arena submit`",
+    Role.OWNER: "an owner's token",
+    Role.BOT: "a bot's token",
     Role.ADMIN: "the admin token",
     Role.SITE: "the key of the arena's own site",
+}
+_WHERE_FROM = {
+    Role.OWNER: "; an owner gets one from `arena register` or the organiser",
+    Role.BOT: "; a bot gets one from `arena submit`",
 }
 
 
@@ -65,8 +69,8 @@ class Caller:
         if self.role in roles:
             return
         needed = " or ".join(token for role, token in _TOKENS.items() if role in roles)
-        if self.role in _TOKENS:
-            given = _TOKENS[self.role].partition(",")[0]
+        needed += next((hint for role, hint in _WHERE_FROM.items() if role in roles), "")
+        if given := _TOKENS.get(self.role):
             raise Refusal(Reason.NOT_ALLOWED, f"that is {given}; this needs {needed}")
         raise Refusal(Reason.BAD_TOKEN, f"no token was given; this needs {needed}")
 

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.errors import Reason, Refusal
-from arena.web.site import POLICY, STATIC, Page, Site, sentence
+from arena.web.site import POLICY, STATIC, Page, Site, for_a_page
 from engine.errors import InputError, printable
 
 HEADERS = {
@@ -102,7 +102,7 @@ def explain(request: Request, error: Exception) -> Response:
         title, advice = _ADVICE.get(status, _ADVICE[500 if status >= 500 else 400])
         cause = None if detail == HTTPStatus(status).phrase else detail
         if isinstance(error, Refusal):
-            cause = sentence(detail)
+            cause = for_a_page(detail)
         context = {"status": status, "title": title, "advice": advice, "cause": cause}
         response = show(request, Page("error", "error.html", context), status)
     # The answer to an unexpected error passes through no middleware.

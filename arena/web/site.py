@@ -90,6 +90,11 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("." if text and text[-1] not in ".?" else "")
 
 
+def for_a_page(error: str) -> str:
+    """A refusal as a sentence, less any last clause that names a command: a page has its links."""
+    return sentence(re.sub(r'; [^;"]*`arena [^;"]*$', "", error))
+
+
 def _html_file(path: str) -> str:
     return f"{path or 'index'}.html"
 
@@ -118,5 +123,6 @@ TEMPLATES.filters.update(
     slug=slug,
     tenths=lambda value: f"{value:z.1f}".replace("-", "−"),
     sentence=sentence,
+    refusal=for_a_page,
     utc=lambda seconds: datetime.fromtimestamp(seconds, UTC),
 )

@@ -170,3 +170,14 @@ def test_the_collusion_report_gives_each_pair_its_figures():
     context = {"report": report, "pools": pools, "pool": pools["handmaiden"]}
     page = Site().render(Page("organise", "organising/collusion.html", context))
     assert re.findall(r'<td class="number">(.*?)<', page) == ["40 matches", "80%", "50%", "0.20%"]
+
+
+def test_a_refusal_on_the_site_suggests_no_command(contest, organiser):
+    replies = {
+        'no owner named "nobody".': organiser.post("/organise/acts/ban", owner="nobody"),
+        'no tournament named "Cup".': organiser.post("/organise/acts/pause", tournament="Cup"),
+        "this needs an owner's token.": contest.http.post("/enter/bots"),
+    }
+    for cause, reply in replies.items():
+        assert cause in unescape(reply.text)
+        assert "`arena" not in reply.text
