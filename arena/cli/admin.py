@@ -69,7 +69,7 @@ def roster(
     """Make an owner for each person in a class list, and write a sheet of their tokens.
 
     Import it again when people join: the others keep their tokens and bots, and the newcomers get
-    a sheet of their own. Everyone sees the owner column; only organisers see name and email.
+    a sheet of their own. Spectators see only bots' names, never who is behind them.
     """
     from dataclasses import asdict
 

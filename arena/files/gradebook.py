@@ -1,11 +1,10 @@
 """A tournament as CSV."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TextIO
 
 from google.protobuf.message import Message
 
-from arena.competition.people import Person
 from arena.files.exports import write_sheet
 from arena.files.sheets import Cell
 from arena.v1 import tournaments_pb2 as pb
@@ -13,22 +12,15 @@ from arena.v1 import tournaments_pb2 as pb
 _GRADEBOOK = (
     *("place", "bot", "owner", "points", "score", "score_low", "score_high", "matches"),
     *("forfeits", "wins", "opposition", "byes", "walkovers", "withdrawn", "version", "file_hash"),
+    *("name", "email"),
 )
 _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
 
 
-def write_gradebook(
-    file: TextIO, reply: pb.GetTournamentResponse, people: Mapping[str, Person] | None = None
-) -> None:
-    """A row for each entrant, best first. With `people`, by owner, it also has name and email."""
-
-    def cells(row: pb.Standing) -> list[Cell]:
-        person = (people or {}).get(row.owner, Person(row.owner))
-        who = () if people is None else (person.name, person.email)
-        return [*(_cell(row, column) for column in _GRADEBOOK), *who]
-
-    headings = _GRADEBOOK if people is None else (*_GRADEBOOK, "name", "email")
-    write_sheet(file, headings, map(cells, reply.standings))
+def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
+    """A row for each entrant, best first."""
+    rows = ([_cell(row, column) for column in _GRADEBOOK] for row in reply.standings)
+    write_sheet(file, _GRADEBOOK, rows)
 
 
 def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:

@@ -1,4 +1,4 @@
-"""Who is behind the owners that the organiser made. Only the admin service may show it."""
+"""Who is behind the owners that the organiser made. Only an organiser may see it."""
 
 from dataclasses import dataclass, replace
 from itertools import count
@@ -86,6 +86,13 @@ def owner_details(db: Database, limit: int, after: int | None) -> list[OwnerDeta
         )
         for owner_id, banned, created_at, *person in rows.fetchall()
     ]
+
+
+def person_behind(db: Database, owner: str) -> Person | None:
+    """None for an owner who is not on the roster."""
+    known = accounts.find_owner(db, owner)
+    found = _where(db, "owner_id", known.id) if known else []
+    return found[0][1] if found else None
 
 
 def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:

@@ -177,9 +177,12 @@ class Standing(_message.Message):
     WITHDRAWN_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     FILE_HASH_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    EMAIL_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     bot: _builtins.str
     owner: _builtins.str
+    """Only for an organiser, since it may be a real name."""
     points: _builtins.float
     score: _builtins.float
     """The mean match score, from 0 to 1. Unset before it has a match."""
@@ -197,6 +200,9 @@ class Standing(_message.Message):
     """The version that plays. Unset before the start."""
     file_hash: _builtins.str
     """The SHA-256 of a local entrant's file."""
+    name: _builtins.str
+    """Who is behind the owner, from the arena's roster. These two are also only for an organiser."""
+    email: _builtins.str
     def __init__(
         self,
         *,
@@ -216,13 +222,19 @@ class Standing(_message.Message):
         withdrawn: _builtins.bool = ...,
         version: _builtins.int | None = ...,
         file_hash: _builtins.str | None = ...,
+        name: _builtins.str | None = ...,
+        email: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_file_hash", b"_file_hash", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_version", b"_version", "file_hash", b"file_hash", "opposition", b"opposition", "owner", b"owner", "score", b"score", "version", b"version"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_version", b"_version", "email", b"email", "file_hash", b"file_hash", "name", b"name", "opposition", b"opposition", "owner", b"owner", "score", b"score", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_file_hash", b"_file_hash", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_version", b"_version", "bot", b"bot", "byes", b"byes", "file_hash", b"file_hash", "forfeits", b"forfeits", "matches", b"matches", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__email: _TypeAlias = _typing.Literal["email"]  # noqa: Y015
+    _WhichOneofArgType__email: _TypeAlias = _typing.Literal["_email", b"_email"]  # noqa: Y015
     _WhichOneofReturnType__file_hash: _TypeAlias = _typing.Literal["file_hash"]  # noqa: Y015
     _WhichOneofArgType__file_hash: _TypeAlias = _typing.Literal["_file_hash", b"_file_hash"]  # noqa: Y015
+    _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
+    _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
     _WhichOneofReturnType__opposition: _TypeAlias = _typing.Literal["opposition"]  # noqa: Y015
     _WhichOneofArgType__opposition: _TypeAlias = _typing.Literal["_opposition", b"_opposition"]  # noqa: Y015
     _WhichOneofReturnType__owner: _TypeAlias = _typing.Literal["owner"]  # noqa: Y015
@@ -232,7 +244,11 @@ class Standing(_message.Message):
     _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
     _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__email) -> _WhichOneofReturnType__email | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__file_hash) -> _WhichOneofReturnType__file_hash | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__opposition) -> _WhichOneofReturnType__opposition | None: ...
     @_typing.overload

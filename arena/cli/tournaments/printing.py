@@ -45,7 +45,7 @@ def print_standings(reply: pb.GetTournamentResponse) -> None:
     columns: dict[str, list[object]] = {
         ">Place": [row.place for row in rows],
         "Bot": [row.bot + " (withdrawn)" * row.withdrawn for row in rows],
-        "Owner": [row.owner for row in rows],
+        "Owner": [row.name or row.owner for row in rows],
         ">Points": [f"{row.points:.2f}" for row in rows],
         ">Score": [f"{row.score:.3f}" * row.HasField("score") for row in rows],
         "90% range": [f"{r.score_low:.2f}–{r.score_high:.2f}" * r.HasField("score") for r in rows],

@@ -9,7 +9,7 @@ from arena.competition.formats import BracketRound, Fixture, Preview, Result, br
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.referee.terms import Terms
-from arena.storage import tournaments
+from arena.storage import roster, tournaments
 from arena.storage.tournaments import Stored, Summary
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
@@ -46,7 +46,7 @@ def whole(
     stored = tournaments.load(db, named(db, request.tournament, as_organiser).id)
     return pb.GetTournamentResponse(
         tournament=brief(stored.summary),
-        standings=_standings(stored),
+        standings=_standings(db, stored, as_organiser),
         fixtures=_fixtures(stored) if request.with_fixtures else (),
         bracket=map(_bracket_round, bracket(stored.tournament)),
     )
@@ -89,11 +89,16 @@ def previewed(terms: Terms, entrants: int, preview: Preview) -> pb.PreviewTourna
     )
 
 
-def _standings(stored: Stored) -> Iterable[pb.Standing]:
+def _standings(db: Database, stored: Stored, as_organiser: bool) -> Iterable[pb.Standing]:
     for row in standings(stored.tournament):
         member = stored.members[row.bot]
         version = member.version.number if stored.summary.started_at else None
-        yield pb.Standing(**asdict(row), version=version, file_hash=member.file_hash)
+        standing = pb.Standing(**asdict(row), version=version, file_hash=member.file_hash)
+        if not as_organiser:
+            standing.ClearField("owner")
+        elif row.owner and (person := roster.person_behind(db, row.owner)):
+            standing.name, standing.email = person.name, person.email
+        yield standing
 
 
 def _fixtures(stored: Stored) -> Iterable[pb.Fixture]:

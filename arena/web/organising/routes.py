@@ -69,7 +69,7 @@ def steering(
 def gradebook(agent: TheAgent, event: TheTournament) -> Response:
     asked = GetTournamentRequest(tournament=event.summary.name)
     sheet = io.StringIO()
-    write_gradebook(sheet, agent.call(agent.tournaments.GetTournament, asked), people.people(agent))
+    write_gradebook(sheet, agent.call(agent.tournaments.GetTournament, asked))
     saved_as = f'attachment; filename="gradebook-{event.summary.id}.csv"'
     headers = {"Content-Disposition": saved_as, **NOT_STORED}
     # The byte-order mark makes Excel read it as UTF-8.

@@ -6,9 +6,10 @@ from random import Random
 import grpc
 import pytest
 
+from arena.competition.people import Person
 from arena.protocol.channels import bearer
 from arena.protocol.errors import Reason, Refusal
-from arena.storage import acts, rebuilds, voids
+from arena.storage import acts, rebuilds, roster, voids
 from arena.storage.leaderboard import leaderboard
 from arena.v1 import tournaments_pb2 as pb
 from tests.rig import First
@@ -246,3 +247,20 @@ async def test_whatever_the_organiser_does_meanwhile_each_match_counts_once(offi
     whole = await office.end()
     assert whole.tournament.state == pb.TOURNAMENT_STATE_FINISHED
     assert not any(row.forfeits for row in whole.standings if not row.withdrawn)
+
+
+async def test_only_an_organiser_is_told_who_is_behind_an_entrant(office):
+    await office.rig.arena.store.write(roster.enrol, [Person("kite", "Ada King", "ak@example.org")])
+    await office.rig.enter("a", owner="kite")
+    await office.create(["a", {"bot": "b", "owner": "Alan Turing"}], {"b": "low"})
+
+    async def shown(token):
+        rows = (await office.call("GetTournament", token)).standings
+        return {row.bot: (row.owner, row.name, row.email) for row in rows}
+
+    assert await shown(office.token) == {
+        "a": ("kite", "Ada King", "ak@example.org"),
+        "b": ("Alan Turing", "", ""),
+    }
+    for token in (None, await office.rig.register("Bo")):
+        assert await shown(token) == dict.fromkeys("ab", ("", "", ""))
