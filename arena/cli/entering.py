@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from arena.cli import listening
 from arena.cli.options import BOT_FORMS, Ca, GameName, Json, PoolName, Server, Token, pool_name
-from arena.cli.output import log_to_terminal, print_json, say
+from arena.cli.output import print_json, say
 from engine import InputError
 from engine.errors import quote
 
@@ -115,37 +115,39 @@ def run(
 
     The first Ctrl-C finishes its open matches. The second quits, and forfeits them.
     """
+    import logging
+
     from arena.cli import interrupts
     from arena.cli.logins import saved_bot
     from arena.cli.remote import chosen_token, server_address
-    from arena.sdk.hosting import host_for
+    from arena.sdk.hosting import host_for, loaded
+    from arena.sdk.loading import load_bot
+    from arena.sdk.seat import reporting
     from arena.sdk.sources import Source
 
     source = Source.parse(bot)
-    start: Callable[[int], Host]
-    if listen is not None:
-        if server or name or game or pool or ca:
-            raise InputError("--server, --name, --game, --pool and --ca do not go with --listen")
-        door = listening.door_for(listen, token, endpoint, cert, key, insecure)
-        start = partial(listening.listener_for, source, door)
-    elif endpoint or cert or key or insecure:
+    if listen is not None and (server or name or game or pool or ca):
+        raise InputError("--server, --name, --game, --pool and --ca do not go with --listen")
+    if listen is None and (endpoint or cert or key or insecure):
         raise InputError("--endpoint, --cert, --key and --insecure go only with --listen")
-    else:
-        address = server_address(server, ca)
-        own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
-        start = partial(host_for, source, address, own_token)
+    with reporting(logging.INFO, "%(asctime)s"):
+        start: Callable[[], Host]
+        if listen is not None:
+            door = listening.door_for(listen, token, endpoint, cert, key, insecure)
+            start = partial(listening.listener_for, load_bot(source), door, matches_at_once)
+        else:
+            address = server_address(server, ca)
+            own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
+            start = partial(host_for, loaded(source), address, own_token, matches_at_once)
+        interrupts.run(_play_until_stopped(start))
 
-    async def play() -> None:
-        await _play_until_stopped(start(matches_at_once))
 
-    log_to_terminal()
-    interrupts.run(play())
-
-
-async def _play_until_stopped(host: "Host") -> None:
+async def _play_until_stopped(start: Callable[[], "Host"]) -> None:
     import asyncio
 
     from arena.cli.interrupts import first_interrupt
+
+    host = start()
 
     def leave() -> None:
         say("Finishing the open matches. Press Ctrl-C again to quit now and forfeit them.")

@@ -1,14 +1,18 @@
 """Runs a command's `async` work, so that Ctrl-C and SIGTERM end it cleanly."""
 
 import asyncio
+import os
 import signal
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 INTERRUPTED = 130
+STUCK = 2.0
+"""Seconds that an interrupt may go unheeded before the next ends the process on the spot."""
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -45,7 +49,19 @@ def first_interrupt(action: Callable[[], object]) -> Iterator[None]:
 def _interrupts_call(action: Callable[[], object]) -> Iterator[None]:
     # Not `loop.add_signal_handler`, which Windows lacks.
     loop = asyncio.get_running_loop()
-    before = {n: signal.signal(n, lambda *_: loop.call_soon_threadsafe(action)) for n in _SIGNALS}
+    unheeded: list[float] = []
+
+    def heed() -> None:
+        unheeded.clear()
+        action()
+
+    def interrupted(*_: object) -> None:
+        unheeded.append(now := monotonic())
+        if now - unheeded[0] > STUCK:  # as when an `async` bot holds the loop and never awaits
+            os._exit(INTERRUPTED)
+        loop.call_soon_threadsafe(heed)
+
+    before = {number: signal.signal(number, interrupted) for number in _SIGNALS}
     # A signal may land on one of gRPC's threads, which would leave the loop asleep.
     waking = loop.create_task(_stay_awake())
     try:

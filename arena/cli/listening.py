@@ -14,7 +14,7 @@ from engine.errors import quote
 if TYPE_CHECKING:
     from arena.sdk.hosting import Host
     from arena.sdk.listening import Door
-    from arena.sdk.sources import Source
+    from arena.sdk.seat import BotFactory
 
 Listen = Annotated[
     str | None,
@@ -73,13 +73,12 @@ def door_for(
     return door
 
 
-def listener_for(source: "Source", door: "Door", matches_at_once: int) -> "Host":
+def listener_for(bot: "BotFactory", door: "Door", matches_at_once: int) -> "Host":
     """Take the port, and say who can play the bot there. Call it on the event loop."""
     from arena.protocol.channels import host_port
     from arena.sdk.listening import Listener
-    from arena.sdk.loading import load_bot
 
-    listener = Listener(load_bot(source), door, matches_at_once)
+    listener = Listener(bot, door, matches_at_once)
     address = f"grpc{'s' if door.certificate else ''}://{host_port(door.host, listener.port)}"
     if door.token:
         say(f"Listening at {address}, for a caller that proves the bot's token.")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -26,8 +27,10 @@ from arena.cli import (
 )
 from arena.cli.listing import Listing
 from engine import InputError
+from engine.errors import printable, quote
 
 BAD_INPUT = 2
+_PATH_LIMIT = 200
 
 app = typer.Typer(
     name="arena",
@@ -65,5 +68,18 @@ def main() -> None:
     try:
         app(prog_name="arena")
     except InputError as error:
-        print(f"arena: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        _refuse(str(error))
+    except UnicodeEncodeError as error:
+        if not any(error.object in word for word in sys.argv):
+            raise
+        _refuse(f"{quote(error.object)} is not UTF-8 text; set the terminal to UTF-8 and retype it")
+    except OSError as error:  # such as a full disk, or a path that the system will not take
+        if not error.strerror:
+            raise
+        where = f"{printable(str(error.filename), _PATH_LIMIT)}: " if error.filename else ""
+        _refuse(where + error.strerror)
+
+
+def _refuse(why: str) -> NoReturn:
+    print(f"arena: {why}", file=sys.stderr)
+    sys.exit(BAD_INPUT)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from engine import InputError
 from engine.errors import quote
@@ -49,3 +50,15 @@ def check_name(name: str, what: str) -> str:
         if marks > _MARKS_IN_A_ROW:
             raise InputError(f"{what} {quote(name)} piles too many marks on one letter")
     return tidy
+
+
+def distinct_names(names: Iterable[str], limit: int = NAME_LIMIT) -> list[str]:
+    """The names, cut to length, with a number added to each repeat: `low`, `low-2`."""
+    taken: dict[str, str] = {}
+    for name in names:
+        chosen, repeats = name[:limit], 1
+        while name_key(chosen) in taken:
+            repeats += 1
+            chosen = name[: limit - len(f"-{repeats}")] + f"-{repeats}"
+        taken[name_key(chosen)] = chosen
+    return list(taken.values())

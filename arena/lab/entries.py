@@ -4,14 +4,16 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, count
 from pathlib import Path
 from types import ModuleType
 from typing import TypeAlias
 
+from arena.competition.names import distinct_names
 from arena.sdk.loading import load_bot
 from arena.sdk.seat import BotFactory
 from arena.sdk.sources import Form, Source
+
+_NAME_LIMIT = 100  # above an arena's, to leave room for a folder
 
 BotLike: TypeAlias = str | Path | BotFactory
 """A `BOT` as on the command line, a `Bot` subclass, or any function that makes a `Bot`."""
@@ -27,7 +29,7 @@ class Entry:
     @property
     def speaks_grpc(self) -> bool:
         """Whether it needs an arena to connect to, and so cannot be loaded."""
-        return isinstance(self.bot, Source) and self.bot.form in (Form.COMMAND, Form.ENDPOINT)
+        return isinstance(self.bot, Source) and self.bot.speaks_grpc
 
     @property
     def folder(self) -> Path | None:
@@ -51,15 +53,14 @@ def entries(bots: Iterable[BotLike]) -> tuple[Entry, ...]:
         Entry(bot.name if isinstance(bot, Source) else getattr(bot, "__name__", "bot"), bot)
         for bot in given
     ]
-    named: dict[str, Entry] = {}
-    for entry in plain:
-        stem, folder = entry.name, entry.folder
-        if folder and any(e.name == stem and e.folder not in (folder, None) for e in plain):
-            stem = f"{folder.resolve().name}/{stem}"
-        choices = chain([stem], (f"{stem}-{number}" for number in count(2)))
-        name = next(name for name in choices if name not in named)
-        named[name] = Entry(name, entry.bot)
-    return tuple(named.values())
+
+    def stem(entry: Entry) -> str:
+        name, folder = entry.name, entry.folder
+        if folder and any(e.name == name and e.folder not in (folder, None) for e in plain):
+            return f"{folder.resolve().name}/{name}"
+        return name
+
+    return tuple(map(Entry, distinct_names(map(stem, plain), _NAME_LIMIT), given))
 
 
 class _Neighbours:

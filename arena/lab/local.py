@@ -6,7 +6,7 @@ from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.competition.names import NAME_LIMIT, check_name, name_key
+from arena.competition.names import check_name, distinct_names
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 from arena.sdk.child import start_bot
@@ -111,19 +111,6 @@ async def play_match(
         players = await start_local_bots(arena, pool, sources)
         on_offer(table := arena.hall.open(Booking(pool, terms, (*players,), Purpose.FRIENDLY)))
         return await table.result()
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, cut to length, with a number added to each repeat: `low`, `low-2`."""
-    taken: dict[str, str] = {}
-    for name in names:
-        stem = chosen = name[: NAME_LIMIT - 4]
-        repeats = 1
-        while name_key(chosen) in taken:
-            repeats += 1
-            chosen = f"{stem}-{repeats}"
-        taken[name_key(chosen)] = chosen
-    return list(taken.values())
 
 
 async def _watch(arena: Arena, player: Player, child: Child) -> None:

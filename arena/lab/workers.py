@@ -8,7 +8,7 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -54,7 +54,7 @@ def cores(count: int | None = None) -> Workers:
             try:
                 yield from in_order(
                     series.jobs(),
-                    lambda job: pool.submit(work, job),
+                    lambda job: _submit(pool, job),
                     lambda future: future.result(),
                     AHEAD * count,
                 )
@@ -114,6 +114,17 @@ def work(job: Job, slack: float = READY_TIME) -> Outcome:
         return run(job, _load, calling=calling)
     finally:
         done.set()
+
+
+def _submit(pool: ProcessPoolExecutor, job: Job) -> Future[Outcome]:
+    """This may start a worker, which inherits the mask and so cannot be interrupted as it loads."""
+    if sys.platform == "win32":
+        return pool.submit(work, job)
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(work, job)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
 def _become_worker(lifeline: "Connection[None, None]") -> None:

@@ -53,7 +53,7 @@ class Turn(Generic[TableT]):
     history: tuple[Event, ...]
     """All that this seat has seen of the deal; it ends with `events`."""
     time_left: float
-    """Seconds until the deal is forfeited, when the turn was sent: allowance plus bank."""
+    """Seconds until the deal is forfeited, as `move` is called: allowance plus bank."""
     refusal: str | None = None
     """Why the last answer was refused, if this is a second or third try."""
 

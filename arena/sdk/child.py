@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.protocol.channels import Address
-from arena.sdk.hosting import host_for
+from arena.sdk.hosting import host_for, loaded
 from arena.sdk.processes import Child, collect_garbage_seldom, receive_job
+from arena.sdk.seat import BotFactory, reporting
 from arena.sdk.sources import Source
 from engine import InputError
 
@@ -35,23 +36,20 @@ async def start_bot(
     return await Child.start("arena.sdk.child", job)
 
 
-async def _play(job: dict[str, Any]) -> None:
-    source = Source.parse(job["source"], Path(job["folder"]))
+async def _play(bot: BotFactory | Source, job: dict[str, Any]) -> None:
     server = Address.parse(job["server"], job["ca"] and Path(job["ca"]))
-    hosts = [host_for(source, server, t, job["matches_at_once"], inf) for t in job["tokens"]]
+    hosts = [host_for(bot, server, t, job["matches_at_once"], inf) for t in job["tokens"]]
     await asyncio.gather(*(host.run() for host in hosts))
 
 
 def _main() -> None:
     job = receive_job()
     collect_garbage_seldom()
-    # The parent reports results and incidents. Only tracebacks are news.
-    logging.basicConfig(
-        level=logging.ERROR, format=job["name"].replace("%", "%%") + ": %(message)s"
-    )
     code = 0
     try:
-        asyncio.run(_play(job))
+        # The parent reports results and incidents. Only tracebacks are news.
+        with reporting(logging.ERROR, job["name"].replace("%", "%%") + ":"):
+            asyncio.run(_play(loaded(Source.parse(job["source"], Path(job["folder"]))), job))
     except InputError as error:
         print(f"{job['name']}: {error}", file=sys.stderr)
         code = BAD_BOT

@@ -9,6 +9,7 @@ from arena.sdk.dial import PATIENCE, Talker, dial
 from arena.sdk.loading import load_bot
 from arena.sdk.programs import Program
 from arena.sdk.relay import Relay
+from arena.sdk.seat import BotFactory
 from arena.sdk.session import Session
 from arena.sdk.sources import Form, Source
 from engine import InputError
@@ -28,19 +29,28 @@ class Host(Protocol):
         """Stop now."""
 
 
+def loaded(source: Source) -> BotFactory | Source:
+    """A bot for `host_for`. One that speaks gRPC itself is left as it is.
+
+    Call it before the event loop starts, so that Ctrl-C can stop a slow import, and the bot's
+    module can use `asyncio.run`.
+    """
+    return source if source.speaks_grpc else load_bot(source)
+
+
 def host_for(
-    source: Source,
+    bot: BotFactory | Source,
     server: Address,
     token: str,
     matches_at_once: int = 1,
     patience: float = PATIENCE,
 ) -> Host:
-    """Load a bot, ready to dial in. Call it on the event loop."""
-    if source.form is Form.COMMAND:
-        return _CommandHost(source, server, token, matches_at_once)
-    if source.form is Form.ENDPOINT:
-        return _DiallingHost(Relay(source), server, token, patience)
-    return _DiallingHost(Session(load_bot(source), matches_at_once), server, token, patience)
+    """Make a `loaded` bot ready to dial in. Call it on the event loop."""
+    if not isinstance(bot, Source):
+        return _DiallingHost(Session(bot, matches_at_once), server, token, patience)
+    if bot.form is Form.COMMAND:
+        return _CommandHost(bot, server, token, matches_at_once)
+    return _DiallingHost(Relay(bot), server, token, patience)
 
 
 class _DiallingHost:

@@ -29,7 +29,7 @@ def load_bot(source: Source) -> type[Bot]:
         return sample
     if source.form is Form.STDIO:
         return stdio_bot(source)
-    if source.form not in (Form.FILE, Form.MODULE):
+    if source.speaks_grpc:
         raise InputError(
             f"bot {quote(source.text)} speaks gRPC itself, so it cannot be loaded here; give"
             " file.py, module:Class or stdio:COMMAND"

@@ -31,7 +31,7 @@ def command_words(source: Source) -> list[str]:
         raise InputError(f"{where}: {str(error).lower()}") from None
     if sys.platform == "win32":
         name, *arguments = (word.strip('"') for word in (name, *arguments))
-    beside = source.folder / Path(name).expanduser()
+    beside = source.locate(name)
     if found := shutil.which(name if Path(name).name == name else beside):
         return [str(found), *arguments]
     if os.path.isfile(beside):  # noqa: PTH113 (Path.is_file raises if a name is too long)

@@ -1,11 +1,14 @@
 """One bot's side of one match: the referee's messages in, calls on a `Bot`, and its answers out."""
 
+import asyncio
 import logging
 import traceback
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from functools import partial
 from inspect import isawaitable
 from pathlib import Path
+from time import monotonic
 from typing import Any, TypeAlias
 
 from arena.referee import messages as m
@@ -26,6 +29,22 @@ _BOT_ERRORS = (Exception, SystemExit)
 
 class Fault(Exception):
     """A bot's program has misbehaved. The text says how, and the arena may be told it."""
+
+
+@contextmanager
+def reporting(level: int, heading: str) -> Iterator[None]:
+    """Show the SDK's news on standard error. The root logger is left for the bot to set up."""
+    handler, usual = logging.StreamHandler(), log.level
+    handler.setFormatter(logging.Formatter(f"{heading} %(message)s", "%H:%M:%S"))
+    log.addHandler(handler)
+    log.setLevel(level)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(usual)
+        log.propagate = True
 
 
 def show_traceback(error: BaseException) -> None:
@@ -65,11 +84,13 @@ class Seat:
         self._answer: m.Move | m.Failure | None = None
         self._newest_turn = 0
         self._first_open_turn = 0
+        self._queued_at: float | None = None  # when the newest turn came, if it had to queue
 
     def foresee(self, message: m.ToBot) -> None:
         """Glance at a message that must queue, so that the bot can skip turns that it closes."""
         if isinstance(message, m.Turn):
             self._newest_turn = self._first_open_turn = message.turn_id
+            self._queued_at = monotonic()
         elif isinstance(message, m.DealEnd | m.MatchEnd):
             self._first_open_turn = self._newest_turn + 1
         elif isinstance(message, m.MatchStart):
@@ -128,6 +149,9 @@ class Seat:
             return m.Failure(turn.match_id, turn.turn_id, "it failed to start")
         history = tuple(self._history)
         events, self._told = history[self._told :], len(history)
+        left = turn.time_left_ms / 1000
+        if self._queued_at is not None:
+            left -= monotonic() - self._queued_at
         asked: Turn = Turn(
             self._match,
             turn.deal,
@@ -136,7 +160,7 @@ class Seat:
             turn.legal[:],  # the bot may change its list
             events,
             history,
-            turn.time_left_ms / 1000,
+            left if left > 0 else 0.0,
             turn.refusal or None,
         )
         return self._call(self._bot.move, asked, partial(self._answered, turn))
@@ -187,6 +211,10 @@ class Seat:
     ) -> Reply:
         try:
             value = await pending
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            return then(None, self._failed(error))  # it awaited a task that it had cancelled
         except _BOT_ERRORS as error:
             return then(None, self._failed(error))
         return then(value, None)

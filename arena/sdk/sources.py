@@ -1,5 +1,6 @@
 """What the text `BOT` on a command line stands for."""
 
+import os
 import re
 from dataclasses import dataclass
 from enum import Enum
@@ -60,7 +61,16 @@ class Source:
     @property
     def path(self) -> Path:
         """The file of a `Form.FILE`."""
-        return self.folder / Path(_file_and_class(self.target)[0]).expanduser()
+        return self.locate(_file_and_class(self.target)[0])
+
+    def locate(self, file: str) -> Path:
+        """Where a file that the text names is."""
+        return self.folder / os.path.expanduser(file)  # noqa: PTH111 (Path's raises for ~unknown)
+
+    @property
+    def speaks_grpc(self) -> bool:
+        """Whether it needs an arena to connect to, and so cannot be loaded."""
+        return self.form in (Form.COMMAND, Form.ENDPOINT)
 
     @property
     def class_name(self) -> str | None:

@@ -113,3 +113,25 @@ def test_the_first_interrupt_of_run_waits_for_its_match_and_the_second_quits(she
     [match] = eventually(served.matches)
     assert "It quit" in match.deals[0].incidents[0].detail
     assert "Traceback" not in running.output
+
+
+def test_a_bots_own_logging_works_and_its_module_may_run_a_loop(shell):
+    top = (
+        "import asyncio, logging; logging.basicConfig(level='INFO'); asyncio.run(asyncio.sleep(0))"
+    )
+    mine = shell.write("mine.py", bot("logging.info('my plan'); 1 / 0", top))
+    told = shell.run("play", mine, "low", *HANDMAIDEN, "--deals", 1).stderr
+    assert "INFO:root:my plan" in told
+    assert told.count("The bot raised an exception") == 1
+
+
+def test_run_is_interrupted_in_a_slow_import_and_waits_for_no_thread_of_the_bot(shell):
+    top = "import threading, time; threading.Timer(500, int).start()"
+    slow = shell.write(
+        "slow.py", bot("pass", f"{top}; print('loading', flush=True)\nwhile 1: time.sleep(0.1)")
+    )
+    running = shell.start("run", slow, "--listen", 0)
+    running.expect("loading")
+    running.signal(signal.SIGINT)
+    assert running.wait() == 130
+    assert "Traceback" not in running.output

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from arena.competition.names import check_name, name_key
+from arena.competition.names import check_name, distinct_names, name_key
 from engine import InputError
 
 # Unicode's Default_Ignorable_Code_Point: what a renderer shows as nothing.
@@ -99,3 +99,8 @@ def test_an_accepted_name_is_one_clean_line_and_checks_to_itself():
             stored = check_name(name, "name")
             assert check_name(stored, "name") == stored
             assert not any(unicodedata.category(c) in ("Cc", "Zl", "Zp") for c in stored)
+
+
+def test_repeats_are_numbered_within_the_limit():
+    assert distinct_names(["low", "LOW", "low-2", "low"]) == ["low", "LOW-2", "low-2-2", "low-3"]
+    assert distinct_names(["abcdefg", "abcdefh"], 6) == ["abcdef", "abcd-2"]

@@ -1,7 +1,9 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from arena.competition.people import Person
-from arena.files.roster import read_roster, token_sheet
+from arena.files.roster import read_roster, roster_from_text, token_sheet
 from engine import InputError
 
 ANN, ZOE = Person("", "Ann Lee", "ann@example.org"), Person("", "Zoë Sum", "zoe@example.org")
@@ -68,3 +70,20 @@ def test_a_sheet_of_tokens_holds_no_formula_and_can_be_imported_again(read):
     sheet = token_sheet([(person, "owner_1")])
     assert sheet.splitlines()[1] == "'@ann,'=1+1,'+ann@example.org,owner_1"
     assert read(sheet) == [person]
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["owner,email", "name;email", "first name,surname", "email"]),
+    st.lists(st.sampled_from([*'aAé ,;"\n\t\x1b=@', "a@b.org", "Total"]), max_size=12),
+)
+def test_any_class_list_gives_distinct_people_or_an_input_error(header, pieces):
+    try:
+        people = roster_from_text(f"{header}\n{''.join(pieces)}", "class.csv")
+    except InputError as error:
+        assert str(error).startswith("class.csv")
+        assert str(error).isprintable()
+    else:
+        known_as = [person.owner or person.email or person.name for person in people]
+        assert all(who and who.isprintable() for who in known_as)
+        assert len({who.lower() for who in known_as}) == len(people) > 0

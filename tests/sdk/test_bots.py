@@ -5,7 +5,10 @@ import threading
 import pytest
 
 from arena.protocol.errors import Reason, Refusal
-from arena.sdk import Bot, Dealt, runners
+from arena.referee import messages as m
+from arena.referee.terms import Terms
+from arena.sdk import Bot, Dealt, runners, seat
+from engine import find_game
 from tests.waiting import PATIENCE, soon
 
 
@@ -172,3 +175,28 @@ async def test_a_bot_with_a_bad_token_stops_at_once(rig):
     with pytest.raises(Refusal, match="does not know that token") as raised:
         await dialling
     assert raised.value.reason is Reason.BAD_TOKEN
+
+
+async def test_awaiting_a_cancelled_task_is_an_error_and_not_silence(rig):
+    class Hasty(Bot):
+        async def move(self, turn):
+            (task := asyncio.create_task(asyncio.sleep(1))).cancel()
+            await task
+
+    record = await rig.table(await rig.bot("ann", Hasty), None, deals=1).result()
+    [incident] = record.deals[0].incidents
+    assert (incident.kind, "CancelledError" in incident.detail) == ("error", True)
+
+
+@pytest.mark.parametrize(("waited", "left"), [(4, 7), (12, 0)])
+def test_time_left_counts_the_wait_in_the_queue(monkeypatch, waited, left):
+    class Teller(Bot):
+        def move(self, turn):
+            return f"{turn.time_left:g}"
+
+    setup, own = find_game("handmaiden").setup(2), seat.Seat(Teller)
+    turn = m.Turn("id", 1, 0, ["draw"], setup.start("0" * 64).view(0), [], 0, 11_000)
+    own.hear(m.Offer("id", Terms(setup, 1), False, ""))
+    monkeypatch.setattr(seat, "monotonic", iter([100, 100 + waited]).__next__)
+    own.foresee(turn)
+    assert own.hear(turn).move == str(left)

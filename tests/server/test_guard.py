@@ -1,5 +1,6 @@
 """Nothing here opens a socket: the guard only judges, and its resolver is a fake."""
 
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
 from arena.server.guard import Guard
+from engine import InputError
 
 PUBLIC, PUBLIC_V6 = "93.184.215.14", "2606:2800:21f::1"
 PRIVATE_RANGES = ["0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16"]
@@ -97,3 +99,19 @@ async def test_the_organiser_allows_a_range_and_no_more():
 async def test_a_public_address_needs_tls_unless_the_organiser_says_otherwise():
     assert "only over TLS" in await refusal(guard(), PUBLIC, tls=False)
     assert await judge(guard(require_tls=False), PUBLIC, tls=False) == [PUBLIC]
+
+
+PIECES = [*"[]:./%@ -_0aé\n\0", "grpc://", "grpcs://", "::", "::ffff:", "0x7f", "10.0.0.1", PUBLIC]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=4), st.sampled_from(["{}", "{}:1", "[{}]:1"]))
+async def test_any_endpoint_is_refused_or_reads_back_and_is_public(pieces, form):
+    try:
+        endpoint = Address.parse(form.format("".join(pieces)))
+    except InputError as error:
+        assert str(error).isprintable()
+        return
+    assert Address.parse(str(endpoint)) == endpoint
+    with suppress(Refusal):
+        assert all(ip.is_global for ip in await guard().addresses(endpoint))

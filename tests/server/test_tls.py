@@ -1,6 +1,5 @@
 """TLS, with certificates made by the very commands in the organiser's guide."""
 
-import os
 import re
 import shlex
 import shutil
@@ -17,6 +16,7 @@ from arena.protocol.errors import Reason
 from arena.v1.accounts_pb2 import GetArenaRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from engine import InputError
+from tests.programs import need
 from tests.rig import refused
 from tests.waiting import PATIENCE, soon
 
@@ -29,8 +29,7 @@ def openssl(command, folder):
 
 @pytest.fixture
 def pems(tmp_path):
-    if not shutil.which("openssl") and os.environ.get("ARENA_REQUIRE_ALL") != "1":
-        pytest.skip("openssl is not installed")
+    need(shutil.which("openssl"), "install openssl")
     for command in re.findall("^openssl .*", GUIDE.read_text("utf-8").replace("\\\n", ""), re.M):
         openssl(command, tmp_path)
     return tmp_path

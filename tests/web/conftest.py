@@ -1,6 +1,5 @@
 """A real browser and real servers on loopback, for the site's tests."""
 
-import os
 import shutil
 import socket
 import threading
@@ -11,6 +10,7 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from arena.web.stalls import ImpatientProtocol
+from tests.programs import need
 from tests.web.contest import Contest
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -28,11 +28,7 @@ PATIENCE_MS = 30_000
 @pytest.fixture(scope="module")
 def browser():
     found = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if found is None:
-        reason = "no browser: install Chromium to run the site's browser tests"
-        if os.environ.get("ARENA_REQUIRE_ALL") == "1":
-            pytest.fail(reason)
-        pytest.skip(reason)
+    need(found, "install Chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found, args=QUIET)

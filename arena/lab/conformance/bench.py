@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
+from arena.competition.names import distinct_names
 from arena.lab.conformance.tap import Tap
-from arena.lab.local import distinct_names, local_arena
+from arena.lab.local import local_arena
 from arena.referee import causes
 from arena.referee.results import Incident, Kind
 from arena.referee.terms import Terms
