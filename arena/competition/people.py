@@ -1,6 +1,7 @@
 """Someone on an organiser's roster."""
 
 from dataclasses import dataclass
+from unicodedata import category
 
 from arena.competition.names import check_name
 from engine import InputError
@@ -25,8 +26,10 @@ class Person:
                 raise InputError(
                     f"{quote(detail)} is too long; the limit is {DETAIL_LIMIT} characters"
                 )
+            if any(category(c) == "Cc" and not c.isspace() for c in detail):
+                raise InputError(f"{quote(detail)} holds a control code; type it again without")
         owner = owner.strip() and check_name(owner, "owner name")
-        person = cls(owner, " ".join(name.split()), email.strip())
+        person = cls(owner, " ".join(name.split()), " ".join(email.split()))
         if person == cls():
             raise InputError("a person needs an owner name, a name or an email address")
         return person

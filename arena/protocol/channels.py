@@ -38,7 +38,7 @@ CLIENT_OPTIONS: list[tuple[str, Any]] = [
 
 _ADDRESS = re.compile(
     r"(?:(?P<scheme>grpcs?)://)?"
-    r"(?:\[(?P<v6>[0-9a-f:.]{2,45})\]|(?P<host>[a-z0-9_][a-z0-9_.-]{0,252}))"
+    r"(?:\[(?P<v6>[0-9a-f]{0,4}:[0-9a-f:.]{1,44})\]|(?P<host>[a-z0-9_][a-z0-9_.-]{0,252}))"
     r":(?P<port>[0-9]{1,5})/?",
     re.ASCII | re.IGNORECASE,
 )

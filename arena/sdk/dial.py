@@ -49,7 +49,8 @@ async def dial(session: Talker, server: Address, token: str, patience: float = P
             if not refusal.passing or (give_up_at is not None and clock() > give_up_at):
                 raise refusal
             if str(refusal) != reported:
-                log.warning("Not connected: %s. Trying again.", str(refusal).rstrip(".?"))
+                stop = "" if str(refusal).endswith((".", "?")) else "."
+                log.warning("Not connected: %s%s Trying again.", refusal, stop)
                 reported = str(refusal)
             lasted = session.welcome and clock() - began > LONGEST_WAIT
             wait = FIRST_WAIT if lasted else min(2 * wait, LONGEST_WAIT)
