@@ -1,14 +1,19 @@
 """The process of the `arena` command, which `python -m arena.cli` also starts."""
 
+import atexit
 import os
 import sys
 import threading
+from typing import NoReturn
 
 _LAST_THREADS = 2.0  # seconds that they have to end by themselves
 
 
 def start() -> None:
-    code: object = 1
+    """Run the command, and end however a bot has left its threads."""
+    code = 1
+    # Python's own shutdown aborts if a thread is inside `input` or `print`. This runs last.
+    atexit.register(lambda: _other_threads() and _exit_now(code))
     try:
         from arena.cli.main import main  # in here, since Ctrl-C may come during the imports
 
@@ -16,21 +21,32 @@ def start() -> None:
     except KeyboardInterrupt:
         code = 130
     except SystemExit as ending:
-        code = ending.code
-    # Python would wait for ever for a thread that a bot has started.
-    deadline = threading.Timer(_LAST_THREADS, _leave_threads_behind, [code])
-    deadline.daemon = True
-    if threading.active_count() > 1:
+        if isinstance(ending.code, str):
+            raise
+        code = ending.code or 0
+
+    def stop_waiting() -> None:
+        if any(not thread.daemon for thread in _other_threads()):
+            _exit_now(code)
+
+    if _other_threads():  # Python would wait for ever for one that is not a daemon
+        deadline = threading.Timer(_LAST_THREADS, stop_waiting)
+        deadline.daemon = True
         deadline.start()
-    raise SystemExit(code)
+    sys.exit(code)
 
 
-def _leave_threads_behind(code: object) -> None:
-    if any(not t.daemon and t is not threading.main_thread() for t in threading.enumerate()):
-        try:
-            sys.stdout.flush()
-        finally:
-            os._exit(code if isinstance(code, int) else int(code is not None))
+def _other_threads() -> list[threading.Thread]:
+    return [thread for thread in threading.enumerate() if thread is not threading.main_thread()]
+
+
+def _exit_now(code: int) -> NoReturn:
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except (OSError, ValueError):
+        code = code or 1
+    os._exit(code)
 
 
 if __name__ == "__main__":

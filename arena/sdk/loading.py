@@ -42,6 +42,7 @@ def load_bot(source: Source) -> type[Bot]:
     if (folder := str(source.path.parent if is_file else source.folder)) not in sys.path:
         sys.path.append(folder)
     clashes = _clashes(source.path) if is_file else []
+    arguments, sys.argv = sys.argv, [source.target]  # a bot that parses options must not find ours
     try:
         if is_file:
             module = _run_file(source.path)
@@ -49,6 +50,8 @@ def load_bot(source: Source) -> type[Bot]:
             module = importlib.import_module(source.target.partition(":")[0])
     except (Exception, SystemExit) as error:
         raise InputError(". ".join([f"{where}: {_describe(error)}", *clashes])) from None
+    finally:
+        sys.argv = arguments
     for clash in clashes:
         log.error("%s: %s.", where, clash)
     return _find_class(module, source.class_name, where)

@@ -28,9 +28,24 @@ async def never_awaits():
 interrupts.STUCK = 0.05
 interrupts.run(never_awaits())
 """
+WAITS_FOR_A_KEY = """
+import os, sys, threading, time
+from arena.cli import __main__, main
+
+def command():
+    os.dup2(os.pipe()[0], 0)
+    threading.Thread(target=sys.stdin.readline, daemon=True).start()
+    time.sleep(0.05)
+    raise KeyboardInterrupt
+
+main.main = command
+__main__.start()
+"""
 
 
-@pytest.mark.parametrize("code", [INTERRUPTED_IMPORT, HELD_LOOP], ids=["import", "held loop"])
+@pytest.mark.parametrize(
+    "code", [INTERRUPTED_IMPORT, HELD_LOOP, WAITS_FOR_A_KEY], ids=["import", "loop", "input"]
+)
 def test_ctrl_c_ends_it_quietly_wherever_it_is(code):
     code = f"import signal; signal.signal(2, signal.default_int_handler){code}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=PATIENCE)

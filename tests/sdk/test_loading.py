@@ -64,3 +64,10 @@ def test_importing_the_sdk_or_the_command_loads_nothing_heavy(module):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"grpc", "pydantic", "sqlite3", "fastapi", "rich", "arena.server"} & set(loaded)
+
+
+def test_a_bot_that_parses_options_as_it_loads_is_given_none(load, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["arena", "run", "bot.py"])
+    parses = "import argparse; argparse.ArgumentParser().parse_args()"
+    assert load(f"{HEAD}{parses}\nclass Mine(Bot):\n move = None", "bot.py").__name__ == "Mine"
+    assert sys.argv == ["arena", "run", "bot.py"]
