@@ -18,7 +18,7 @@ from arena.protocol.channels import Address, bearer
 from arena.protocol.client import CALL_TIME
 from arena.protocol.errors import Refusal
 from arena.sdk.child import start_bot
-from arena.sdk.sources import Source, sample_names
+from arena.sdk.sources import Form, Source, sample_names
 from arena.server.admin_token import ensure_admin_token
 from arena.server.config import Config
 from arena.server.tasks import Tasks
@@ -118,7 +118,10 @@ def local_sources(settings: TournamentSettings, file: Path) -> dict[str, Source]
         run = entry.run or (entry.bot.casefold() if entry.bot.casefold() in sample_names() else "")
         try:
             if run:
-                sources[entry.bot] = Source.parse(run, file.parent)
+                source = Source.parse(run, file.parent)
+                if source.form is Form.FILE:  # a list that was made on Windows works anywhere
+                    source = Source.parse(run.replace("\\", "/"), file.parent)
+                sources[entry.bot] = source
         except InputError as error:
             raise InputError(
                 f"{source_name(file)}: the run of {quote(entry.bot)}: {error}"

@@ -81,7 +81,7 @@ def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(she
     shell.write("class/good.py", good)
     shell.write("class/broken.py", "def (")
     shell.write(
-        "class/list.csv", "\ufeffBot;Run;Owner\r\ngood;good.py;=Ada\r\nbad;broken.py;Bob\r\n"
+        "class/list.csv", "\ufeffBot;Run;Owner\r\ngood;.\\good.py;=Ada\r\nbad;broken.py;Bob\r\n"
     )
     gauntlet = CUP.replace("round-robin", "gauntlet") + 'opponents = ["low"]\nroster = "list.csv"'
     cup = shell.write("class/cup.toml", gauntlet + "\nabsent_wait = 9999")
