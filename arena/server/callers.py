@@ -68,6 +68,9 @@ class Caller:
         """Refuse a caller who has none of these roles."""
         if self.role in roles:
             return
+        if self.role is Role.STRANGER and Role.VISITOR in roles:
+            why = "this arena requires sign-in, and no token was given; use `arena login`"
+            raise Refusal(Reason.BAD_TOKEN, why)
         needed = " or ".join(token for role, token in _TOKENS.items() if role in roles)
         needed += next((hint for role, hint in _WHERE_FROM.items() if role in roles), "")
         if given := _TOKENS.get(self.role):

@@ -100,13 +100,15 @@ def _pages(db: Database, config: Config, listed: list[match_lists.Summary]) -> I
         board = Board.read(db, pool)
         yield (page := board.page(config, None))
         if pool is busiest:
+            if board.closed and not board.rows:  # results are often published just after a close
+                page = Board.read(db, pool, board.closed[-1].number).page(config, None)
             yield from (replace(page, path=path) for path in ("", "leaderboard"))
         for season in board.closed:
             yield Board.read(db, pool, season.number).page(config, None)
         for name in accounts.bot_names(db, pool.name):
             if (bot := accounts.find_bot(db, pool.name, name)) and is_known(db, bot, False):
                 recent, _ = newest(db, Selection(bot_id=bot.bot_id), RECENT_SHOWN)
-                yield bot_page(pool, profile(db, bot, board.rows, False), recent, None)
+                yield bot_page(board, profile(db, bot, board.rows, False), recent, None)
     yield history_page(config, listed)
     yield from map(rules_page, manuals())
     yield replace(rules_page(first_manual(busiest.terms.setup.game.name)), path="rules")

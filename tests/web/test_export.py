@@ -12,6 +12,7 @@ from arena.web.export import export_site
 from arena.web.rules import manuals
 from engine import InputError
 from tests.web.contest import Cheap
+from tests.web.organiser import Organiser
 
 
 def test_an_exported_site_has_no_dead_link_and_nothing_private(contest, shell, tmp_path):
@@ -58,3 +59,13 @@ def test_the_wheel_holds_each_games_manual(tmp_path):
             Path(name).stem for name in archive.namelist() if name.startswith("arena/web/manuals/")
         }
     assert packed == set(manuals()) == {"farmer-henry", "handmaiden"}
+
+
+def test_after_a_close_the_start_page_leads_to_the_final_list(contest, tmp_path):
+    contest.play(*contest.bots("heron", "kite", bot=Cheap), deals=1)
+    Organiser(contest).act("close-season", pool="handmaiden", season="Autumn")
+    assert "See how <bdi>Autumn</bdi> ended" in contest.get("/").text
+    export_site(contest.folder, tmp_path / "public", replays=0)
+    start = (tmp_path / "public/index.html").read_text("utf-8")
+    assert "The final list" in start
+    assert "<bdi>heron" in start

@@ -253,3 +253,15 @@ def test_an_axis_holds_its_values_and_has_a_few_ticks(values):
     axis = Axis.covering(values)
     assert all(0 < axis.at(value) < 100 for value in [*values, *axis.ticks])
     assert 2 <= len(axis.ticks) <= 7
+
+
+def test_the_odds_against_a_rival_are_shown_only_once_both_are_rated(contest, pair):
+    def rivals():
+        contest.rest()
+        page = contest.get(f"/bots/handmaiden/{pair[0].version.bot}").text
+        return page.partition('class="rivals"')[2].partition("</table>")[0]
+
+    contest.play(*pair, deals=1, rated=False)
+    assert "unrated</td>" in rivals()
+    contest.play(*pair, deals=1)
+    assert re.search(r"\d%</td>", rivals())

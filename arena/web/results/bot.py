@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from arena.server.config import Pool
 from arena.storage import meetings
 from arena.storage.accounts import BotKind, BotState, Version
 from arena.storage.conduct import Conduct, conduct
@@ -14,6 +13,7 @@ from arena.storage.leaderboard import Row
 from arena.storage.match_lists import Summary
 from arena.storage.meetings import HeadToHead
 from arena.web.results.charts import RatingChart
+from arena.web.results.leaderboard import Board
 from arena.web.site import Page, slug
 
 RIVALS = 20
@@ -53,13 +53,14 @@ def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) ->
     )
 
 
-def bot_page(pool: Pool, about: Profile, recent: Sequence[Summary], online: bool | None) -> Page:
+def bot_page(board: Board, about: Profile, recent: Sequence[Summary], online: bool | None) -> Page:
     """With None for `online`, the page is not live."""
     context = {
-        "pool": pool,
+        "pool": board.pool,
+        "rated": {row.bot for row in board.rows},
         "about": about,
         "chart": RatingChart.of(about.history),
         "recent": recent,
         "online": online,
     }
-    return Page(f"bots/{pool.name}/{slug(about.bot)}", "bot.html", context)
+    return Page(f"bots/{board.pool.name}/{slug(about.bot)}", "bot.html", context)

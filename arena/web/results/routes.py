@@ -56,7 +56,7 @@ def bot(request: Request, backend: TheArena, visitor: TheVisitor, pool: str, nam
         about = profile(db, version, board.rows, visitor.is_organiser)
         recent, _ = newest(db, Selection(visitor.is_organiser, bot_id=version.bot_id), RECENT_SHOWN)
     online = version.bot in backend.presence(version.pool).online
-    return show(request, bot_page(board.pool, about, recent, online))
+    return show(request, bot_page(board, about, recent, online))
 
 
 @router.get("/matches")
