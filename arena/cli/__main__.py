@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 import sys
 import threading
 from typing import NoReturn
@@ -12,6 +13,8 @@ _LAST_THREADS = 2.0  # seconds that they have to end by themselves
 def start() -> None:
     """Run the command, and end however a bot has left its threads."""
     code = 1
+    # A shell script starts its background jobs deaf to SIGINT. Every command still ends on one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Python's own shutdown aborts if a thread is inside `input` or `print`. This runs last.
     atexit.register(lambda: _other_threads() and _exit_now(code))
     try:
