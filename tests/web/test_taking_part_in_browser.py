@@ -75,6 +75,7 @@ def test_an_organiser_imports_a_class_and_runs_a_knockout(page, contest):
         page.get_by_label(label).fill(value)
     press(page, "Preview")
     expect(page.get_by_text("It waits for you to start it")).to_be_visible()
+    page.wait_for_load_state()  # the text can show before the script that watches the form has run
     page.get_by_label("Deals a match").fill("2")
     expect(page.get_by_role("button", name="Preview your changes first")).to_be_disabled()
     press(page, "Preview again")
