@@ -114,7 +114,7 @@ def open_reader(folder: Path) -> Database:
 
 def _connect(folder: Path, mode: str) -> Database:
     uri = f"{(folder / DATABASE).absolute().as_uri()}?mode={mode}"
-    connection = sqlite3.connect(uri, _BUSY_WAIT, uri=True, check_same_thread=False)
+    connection = sqlite3.connect(uri, timeout=_BUSY_WAIT, uri=True, check_same_thread=False)
     return Database(connection, execute_plugins=False)
 
 
