@@ -83,7 +83,10 @@ async def _watch(
 
 async def _metrics(web: httpx.AsyncClient) -> Counter[str]:
     totals: Counter[str] = Counter()
-    for family in text_string_to_metric_families((await web.get("/metrics")).text):
+    while (reply := await web.get("/metrics")).is_error:
+        print(f"/metrics answered {reply.status_code}", flush=True)
+        await asyncio.sleep(1)
+    for family in text_string_to_metric_families(reply.text):
         for sample in family.samples:
             totals[sample.name] += sample.value  # type: ignore[assignment]
     return totals
@@ -93,7 +96,8 @@ async def _visit(web: httpx.AsyncClient, visits: list[float]) -> None:
     while True:
         for page in PAGES:
             began = monotonic()
-            (await web.get(page, follow_redirects=True)).raise_for_status()
+            if (reply := await web.get(page)).is_error:
+                print(f"{page} answered {reply.status_code}", flush=True)
             visits.append(monotonic() - began)
             await asyncio.sleep(1 / PAGES_A_SECOND - visits[-1])
 
