@@ -61,7 +61,9 @@ async def test_a_far_bot_on_a_failing_link_forfeits_nothing(rig, trouble, drops)
         record = await asyncio.wait_for(table.result(), 120)
 
     assert (record.void_reason, record.entrants[0].forfeits) == (None, 0)
-    assert [incident.kind for incident in record.deals[0].incidents] == ["disconnect"] * drops
+    # A connection that the bot gave up on during the trouble can arrive after it, and drop too.
+    assert len(record.deals[0].incidents) >= drops
+    assert {incident.kind for incident in record.deals[0].incidents} == {"disconnect"}
 
 
 def two_bots(shell, served, bot):
