@@ -1,8 +1,8 @@
 """The bots of `soak`: thousands of SDK sessions in one child process."""
 
 import asyncio
+import gc
 import logging
-import random
 from math import inf
 
 from arena.protocol.channels import Address
@@ -18,7 +18,7 @@ async def _be_the_crowd(server: str, tokens: list[str], think: float) -> None:
     class Thinker(Bot):
         async def move(self, turn: Turn) -> str:
             await asyncio.sleep(think)
-            return random.choice(turn.playable or turn.legal)
+            return min(turn.playable, key=turn.cost, default=turn.legal[0])
 
     async with asyncio.TaskGroup() as bots:
         for token in tokens:
@@ -29,4 +29,6 @@ async def _be_the_crowd(server: str, tokens: list[str], think: float) -> None:
 if __name__ == "__main__":
     logging.basicConfig(level=logging.ERROR)
     allow_many_files()
+    # Real bots do not share a heap. One sweep of this one would make a thousand of them late.
+    gc.disable()
     asyncio.run(_be_the_crowd(**receive_job()))
