@@ -81,6 +81,11 @@ def plain_key(word: str) -> str:
     return word.strip().casefold().replace("-", "_").replace(" ", "_")
 
 
+def dashed(name: str) -> str:
+    """A game's or a pool's name as it is spelled here, however it was typed."""
+    return plain_key(name).replace("_", "-")
+
+
 def _hint(text: str, reason: str) -> str:
     if "Invalid" in reason and any(mark in text for mark in "“”‘’"):
         return '; use straight quotes (") in place of curly ones'

@@ -18,7 +18,7 @@ from pydantic import (
 
 from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
 from arena.competition.names import name_key
-from arena.files.settings import SIZE_LIMIT, check_settings, plain_key, read_settings
+from arena.files.settings import SIZE_LIMIT, check_settings, dashed, plain_key, read_settings
 from arena.files.sheets import read_sheet
 from arena.files.text import read_text, source_name
 from engine.errors import InputError, quote
@@ -125,7 +125,7 @@ class TournamentSettings(_Table):
     @field_validator("game")
     @classmethod
     def _spell_game(cls, game: str | None) -> str | None:
-        return game and plain_key(game).replace("_", "-")
+        return game and dashed(game)
 
     @field_validator("options", mode="before")
     @classmethod

@@ -52,16 +52,16 @@ class Tally:
 
     @property
     def decisions(self) -> int:
-        return self._moves + sum(_moves(table) for table in self._hall.tables.values())
+        return self._moves + sum(table.match.decisions for table in self._hall.tables.values())
 
     @property
     def forfeits(self) -> int:
-        return self._forfeits + sum(_forfeits(table) for table in self._hall.tables.values())
+        return self._forfeits + sum(table.match.forfeits for table in self._hall.tables.values())
 
     def _add(self, table: Table, changed: dict[int, Rating]) -> None:
         self.matches += 1
-        self._moves += _moves(table)
-        self._forfeits += _forfeits(table)
+        self._moves += table.match.decisions
+        self._forfeits += table.match.forfeits
 
 
 async def measure(
@@ -95,11 +95,3 @@ async def measure(
 async def _start(arena: Arena, load: Load, number: int, capacity: int) -> Player:
     name, pool = f"bench-{number + 1}", arena.config.pool(load.pool).name
     return await start_local_bot(arena, pool, name, load.bot, capacity, BotKind.HOUSE)
-
-
-def _moves(table: Table) -> int:
-    return sum(chair.moves for chair in table.match.chairs)
-
-
-def _forfeits(table: Table) -> int:
-    return sum(chair.forfeits for chair in table.match.chairs)

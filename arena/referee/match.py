@@ -65,6 +65,16 @@ class Match:
         self._asked: int | None = None  # the entrant whose clock is running
         self._refusals: list[str] = []  # of its answers for this move
 
+    @property
+    def decisions(self) -> int:
+        """The moves that bots have made so far. The stand-in's do not count."""
+        return sum(chair.moves for chair in self.chairs)
+
+    @property
+    def forfeits(self) -> int:
+        """The deals that bots have forfeited at the table so far."""
+        return sum(chair.forfeits for chair in self.chairs)
+
     def open(self, now: float) -> Post:
         """Offer the match."""
         self.deadline = now + READY_TIME

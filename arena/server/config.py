@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validator, model_validator
 
 from arena.competition.matchmaking import Pace
-from arena.files.settings import SIZE_LIMIT, plain_key, read_settings
+from arena.files.settings import SIZE_LIMIT, dashed, read_settings
 from arena.files.text import read_text, source_name
 from arena.protocol.channels import MAX_REQUEST_BYTES, Address
 from arena.protocol.errors import Reason, Refusal
@@ -187,7 +187,7 @@ class PoolSettings(Section):
     bank: float | None = None
 
     def terms(self) -> Terms:
-        game = find_game(plain_key(self.game).replace("_", "-"))
+        game = find_game(dashed(self.game))
         return Terms.of(game.setup(self.seats, self.options), self.deals, self.move_time, self.bank)
 
     @model_validator(mode="after")
@@ -239,7 +239,7 @@ class Config(Section):
 
     def pool(self, name: str) -> Pool:
         """The pool of that name, in any letter case."""
-        if pool := self.all_pools.get(plain_key(name).replace("_", "-")):
+        if pool := self.all_pools.get(dashed(name)):
             return pool
         raise Refusal(
             Reason.NOT_FOUND,

@@ -52,8 +52,8 @@ class Metrics:
         booking, record = table.booking, table.record.result()
         status = "void" if record.void_reason else "finished"
         self._matches.labels(booking.pool, booking.purpose, status).inc()
-        self._decisions.inc(sum(chair.moves for chair in table.match.chairs))
-        self._forfeits.inc(sum(chair.forfeits for chair in table.match.chairs))
+        self._decisions.inc(table.match.decisions)
+        self._forfeits.inc(table.match.forfeits)
         for deal in record.deals:
             for incident in deal.incidents:
                 self._incidents.labels(incident.kind).inc()
