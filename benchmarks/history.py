@@ -56,7 +56,7 @@ def play(game: str, rng: Random) -> Played:
             post += match.hear(entrant, Move("", message.turn_id, move), now)
     assert match.result
     record = replace(match.result, pool=game)
-    return Played(record, Purpose.LADDER, (), [chair.time_use() for chair in match.chairs])
+    return Played(record, Purpose.LADDER, (), match.time_use())
 
 
 def fill(db: Database, samples: list[Played], deals: int, rng: Random) -> None:

@@ -35,8 +35,8 @@ class Season:
             candidates = [Candidate(bot, bot, ratings[bot], False, 1) for bot in online]
             for table in matchmaker.tables(candidates, now, limit):
                 if now >= 0:
-                    yield table
-                matchmaker.finished(table, now + 1, ())
+                    yield table.bots
+                matchmaker.played(table, now + 1, {})
 
     def play(self, table: Sequence[int]) -> None:
         shares = [self.shares[bot] for bot in table]

@@ -58,7 +58,7 @@ async def enter_bots(folder: Path, settings: str, pool: str, count: int) -> list
         owner = accounts.find_owner(db, name)
         assert owner
         version, token = accounts.submit(db, Rater(), owner.id, pool, name)
-        accounts.pass_trial(db, version.id)
+        accounts.pass_trial(db, Rater(), version.id)
         return token
 
     (folder / CONFIG_FILE).write_text(settings)

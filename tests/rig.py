@@ -126,7 +126,7 @@ class Rig:
             holder = accounts.find_owner(store.reader, owner or name)
         version, token = await store.write(accounts.submit, self.arena.rater, holder.id, pool, name)
         if not trial:
-            await store.write(accounts.pass_trial, version.id)
+            await store.write(accounts.pass_trial, self.arena.rater, version.id)
         self.arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
         return self.arena.lobby.player(version.id), token
 

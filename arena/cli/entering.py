@@ -1,5 +1,6 @@
 """Entering a bot: `register`, `submit` and `run`."""
 
+import shlex
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -71,17 +72,23 @@ def submit(
     )
     with connect_as_owner(server, token, ca) as client:
         reply = client.call(AccountServiceStub(client.channel).Submit, request)
-    saved = remember(client.address, Holder.BOT, reply.token, name, reply.pool)
+    saved = remember(
+        client.address, Holder.BOT, reply.token, name, reply.pool, reply.owner, reply.version
+    )
     if as_json:
         print_json({"token": reply.token, "version": reply.version})
         return
-    print(f"Entered version {reply.version} of {quote(name)}. Start it with:\n")
+    print(f"Entered version {reply.version} of {quote(name)}.", end=" ")
+    if reply.HasField("playing_version"):
+        print(f"Version {reply.playing_version} keeps its place until this one passes its trial.")
+    print("Start it with:\n")
     if endpoint:
         print(f"  {serving_command(endpoint, reply.token)}")
         print("\nThe arena calls it until it answers. `arena bots` shows how that goes.")
         return
     if saved:
-        print(f"  arena run BOT.py{f' --server {client.address}' if server else ''}")
+        where = f" --server {client.address}" if server else ""
+        print(f"  arena run BOT.py --name {shlex.quote(name)}{where}")
         print("\nor, on another machine:\n")
     print(f"  arena run BOT.py --server {client.address} --token {reply.token}")
 
@@ -99,7 +106,7 @@ def run(
         Option(
             "--name",
             metavar="NAME",
-            help="Which saved bot to be. Default: one named like BOT, or the last submitted.",
+            help="Which saved bot to be. Default: yours that is named like BOT or its folder.",
         ),
     ] = None,
     game: GameName = None,

@@ -16,8 +16,9 @@ from arena.files.private import write_private
 from arena.files.settings import plain_key
 from arena.files.text import read_text, source_name
 from arena.protocol.channels import Address
+from arena.sdk.sources import Form, Source
 from engine import InputError
-from engine.errors import quote
+from engine.errors import listed, quote
 
 _SIZE_LIMIT = 10_000_000
 _LOCK_WAIT = 10.0
@@ -37,11 +38,15 @@ class Login:
     name: str
     pool: str
     token: str
+    owner: str = ""
+    """A bot's owner, if known."""
+    version: int = 0
+    """A bot's version, if known. Each keeps its token, for a rollback."""
 
     @property
-    def slot(self) -> tuple[str, ...]:
+    def slot(self) -> tuple[object, ...]:
         """A newer token takes the place of one with the same slot."""
-        return self.server, self.holder, name_key(self.name), self.pool
+        return self.server, self.holder, name_key(self.name), self.pool, self.version
 
 
 _LOGINS = TypeAdapter(list[Login])
@@ -79,32 +84,77 @@ def with_saved_trust(text: str, ca: Path | None) -> Address:
 
 
 def saved_bot(server: Address, name: str | None, pool: str | None, source: str) -> Login:
-    """The bot `name`; or else the one named like its source file, or else the last submitted."""
-    bots = saved_for(server, Holder.BOT)
-    bots = [bot for bot in bots if not pool or plain_key(bot.pool) == plain_key(pool)]
-    named = [bot for bot in bots if name_key(bot.name) == name_key(name or Path(source).stem)]
-    if found := named if name else named or bots:
-        return found[-1]
-    which = (quote(name) if name else "a bot") + (f" in {quote(pool)}" if pool else "")
-    raise InputError(
-        f"no token is saved for {which} at {server}; use `arena submit` first, or give the bot's"
-        " token with --token or ARENA_TOKEN"
-    )
+    """The bot `name`, or else the one that `source` plainly is. A guess could lose matches."""
+    newest = {(name_key(bot.name), bot.pool): bot for bot in saved_for(server, Holder.BOT)}
+    bots = [bot for bot in newest.values() if not pool or plain_key(bot.pool) == plain_key(pool)]
+    if name:
+        bots = [bot for bot in bots if name_key(bot.name) == name_key(name)]
+    if not bots:
+        which = (quote(name) if name else "a bot") + (f" in {quote(pool)}" if pool else "")
+        raise InputError(
+            f"no token is saved for {which} at {server}; use `arena submit` first, or give the"
+            " bot's token with --token or ARENA_TOKEN"
+        )
+    likely = bots if name else _likely(_of_last_owner(server, bots), Source.parse(source))
+    if len(likely) == 1:
+        return likely[0]
+    choices = listed([f"--name {quote(bot.name)} --pool {bot.pool}" for bot in likely or bots])
+    raise InputError(f"say which bot {quote(source)} is to play as: {choices}")
 
 
-def save(server: Address, holder: Holder, token: str, name: str = "", pool: str = "") -> None:
-    new = Login(str(server), server.ca and server.ca.absolute(), holder, name, pool, token)
+def _of_last_owner(server: Address, bots: list[Login]) -> list[Login]:
+    if not (owners := saved_for(server, Holder.OWNER)):
+        return bots
+    return [bot for bot in bots if name_key(bot.owner) in ("", name_key(owners[-1].name))]
+
+
+def _likely(bots: list[Login], source: Source) -> list[Login]:
+    """Those named like its file or its folder; or else all, unless one has a project next door."""
+    folder = source.path.resolve().parent if source.form is Form.FILE else source.folder
+    for clue in (source.path.stem if source.form is Form.FILE else source.name, folder.name):
+        if named := [bot for bot in bots if name_key(bot.name) == name_key(clue)]:
+            return named
+    return [] if any((folder.parent / bot.name / "README.md").exists() for bot in bots) else bots
+
+
+def save(
+    server: Address,
+    holder: Holder,
+    token: str,
+    name: str = "",
+    pool: str = "",
+    owner: str = "",
+    version: int = 0,
+) -> None:
+    ca = server.ca and server.ca.absolute()
+    new = Login(str(server), ca, holder, name, pool, token, owner, version)
     _change(lambda saved: [*(old for old in saved if old.slot != new.slot), new])
 
 
-def remember(server: Address, holder: Holder, token: str, name: str, pool: str = "") -> bool:
+def remember(
+    server: Address,
+    holder: Holder,
+    token: str,
+    name: str,
+    pool: str = "",
+    owner: str = "",
+    version: int = 0,
+) -> bool:
     """Save a token that is shown only once, which a failure here must not keep from being shown."""
     try:
-        save(server, holder, token, name, pool)
+        save(server, holder, token, name, pool, owner, version)
     except InputError as error:
         say(f"The token was not saved. {error}")
         return False
     return True
+
+
+def prefer(server: Address, name: str, pool: str, version: int) -> bool:
+    """Make a version's token the one that `arena run` takes. False if none is saved."""
+    slot = (str(server), Holder.BOT, name_key(name), pool, version)
+    if found := any(saved.slot == slot for saved in _load()):
+        _change(lambda saved: sorted(saved, key=lambda one: one.slot == slot))
+    return found
 
 
 def forget(server: Address) -> int:

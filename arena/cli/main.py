@@ -69,6 +69,8 @@ def main() -> None:
         app(prog_name="arena")
     except InputError as error:
         _refuse(str(error))
+    except MemoryError:
+        _refuse("there is not enough memory for that; give it less at a time")
     except UnicodeEncodeError as error:
         if not any(error.object in word for word in sys.argv):
             raise

@@ -1,17 +1,19 @@
-"""Looking after your bots: list, pause, resume, retire, describe, rotate, incidents, challenge."""
+"""Looking after your bots: their status, versions, tokens, incidents and challenges."""
 
+import sys
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, confirm
 
 from arena.cli.options import Ca, GameName, Json, PoolName, Server, Token
 from arena.cli.output import local_time, print_json, print_table, say
-from engine.errors import printable, quote
+from engine.errors import counted, printable, quote
 
 if TYPE_CHECKING:
-    from arena.v1.accounts_pb2 import OwnBot
+    from arena.v1.accounts_pb2 import OwnBot, RotateTokenRequest
 
 app = Typer()
 
@@ -20,7 +22,7 @@ Name = Annotated[str, Argument(metavar="NAME", help="One of your bots.")]
 
 @app.command(epilog="Example: arena bots")
 def bots(server: Server = None, token: Token = None, ca: Ca = None, as_json: Json = False) -> None:
-    """List your bots, with their round trip to the arena and the time that their moves take."""
+    """List your bots: what each is doing or why it is not playing, and how fast it is."""
     from arena.cli.remote import as_json_value, connect_as_owner
     from arena.v1.accounts_pb2 import ListBotsRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
@@ -33,8 +35,7 @@ def bots(server: Server = None, token: Token = None, ca: Ca = None, as_json: Jso
         headings = ("Bot", "Pool", ">Version", "Status", ">Round trip", ">Mean move", ">Slowest")
         print_table("Your bots", headings, map(_row, found))
         for bot in found:
-            if bot.notice:
-                print(printable(f"{bot.name}: {bot.notice}", 1_000))
+            print(printable(f"{bot.name}: {_explained(bot)}", 2_000))
     else:
         print("You have no bots yet. Enter one with: arena submit NAME --game GAME")
 
@@ -73,11 +74,48 @@ def describe(
     _update(name, pool or game, server, token, ca, as_json, description=text)
 
 
+@app.command(epilog="Example: arena rollback first")
+def rollback(
+    name: Name,
+    to: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=2**31, help="Default: the last earlier one that passed."),
+    ] = None,
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Bring back an earlier version of a bot. It carries on from the rating that is listed now."""
+    from arena.cli.logins import prefer
+    from arena.cli.remote import as_json_value, connect_as_owner
+    from arena.v1.accounts_pb2 import RollBackRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = RollBackRequest(pool=pool or game or "", bot=name, version=to)
+    with connect_as_owner(server, token, ca) as client:
+        bot = client.call(AccountServiceStub(client.channel).RollBack, request).bot
+    saved = prefer(client.address, bot.name, bot.pool, bot.version)
+    if as_json:
+        print_json(as_json_value(bot))
+        return
+    print(f"{quote(bot.name)} is back at version {bot.version}, whose token works again.")
+    print(printable(f"It is {_status(bot)}. {_explained(bot)}", 2_000))
+    if not (saved or bot.online):
+        print("That token is not saved here. If you have lost it, `arena rotate` makes another.")
+
+
 @app.command(epilog="Example: arena rotate first")
 def rotate(
     name: Annotated[
         str, Argument(metavar="[NAME]", help="A bot. Without it, your own token is replaced.")
     ] = "",
+    version: Annotated[
+        int | None, Option(metavar="N", min=1, max=2**31, help="Default: the bot's latest.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask, even if the bot is playing.")] = False,
     game: GameName = None,
     pool: PoolName = None,
     server: Server = None,
@@ -88,14 +126,18 @@ def rotate(
     """Replace your token, or a bot's. The old one stops working at once."""
     from arena.cli.logins import Holder, remember
     from arena.cli.remote import connect_as_owner
-    from arena.v1.accounts_pb2 import GetArenaRequest, RotateTokenRequest
+    from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, RotateTokenRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     with connect_as_owner(server, token, ca) as client:
         stub = AccountServiceStub(client.channel)
-        whose = name or client.call(stub.GetArena, GetArenaRequest()).caller
-        reply = client.call(stub.RotateToken, RotateTokenRequest(pool=pool or game or "", bot=name))
-    remember(client.address, Holder.BOT if name else Holder.OWNER, reply.token, whose, reply.pool)
+        owner = client.call(stub.GetArena, GetArenaRequest()).caller
+        request = RotateTokenRequest(pool=pool or game or "", bot=name, version=version)
+        if name and not yes:
+            _warn_if_playing(client.call(stub.ListBots, ListBotsRequest()).bots, request)
+        reply, whose = client.call(stub.RotateToken, request), name or owner
+    holder = Holder.BOT if name else Holder.OWNER
+    remember(client.address, holder, reply.token, whose, reply.pool, owner, reply.version)
     if as_json:
         print_json({"token": reply.token})
         return
@@ -129,7 +171,9 @@ def incidents(
         return
     for each in found:
         deal = f", deal {each.deal + 1}" if each.HasField("deal") else ""
-        where = f"version {each.version}, match {each.match_id}{deal}"
+        move = f", move {each.at_move + 1}" if each.HasField("at_move") else ""
+        match = f"match {each.match_id}" if each.match_id else "a private match"
+        where = f"version {each.version}, {match}{deal}{move}"
         print(printable(f"{local_time(each.time)}  {each.kind}: {where}", 200))
         print(f"  {printable(each.detail, 1_000)}")
     if not found:
@@ -198,18 +242,46 @@ def _update(
         print(f"{quote(bot.name)} in {printable(bot.pool, 60)} {news}.")
 
 
-def _row(bot: "OwnBot") -> tuple[object, ...]:
-    from arena.v1.accounts_pb2 import BOT_STATE_PAUSED, BOT_STATE_RETIRED
+def _warn_if_playing(own: Iterable["OwnBot"], request: "RotateTokenRequest") -> None:
+    """At a terminal it also asks. A script goes on, since it may be shutting out a thief."""
+    from arena.competition.names import name_key
+    from arena.files.settings import plain_key
 
-    status = "playing" if bot.open_matches else "online" if bot.online else "offline"
-    if bot.state == BOT_STATE_RETIRED:
-        status = "retired"
-    elif bot.state == BOT_STATE_PAUSED:
-        status += ", paused"
-    elif not bot.passed_trial:
-        status += ", on trial"
+    for bot in own:
+        if name_key(bot.name) != name_key(request.bot):
+            continue
+        if request.pool and plain_key(request.pool) != plain_key(bot.pool):
+            continue
+        meant = request.version or bot.version
+        if bot.open_matches if meant == bot.version else meant == bot.current_version:
+            matches = counted(bot.open_matches, "match") if meant == bot.version else "matches"
+            say(
+                f"Warning: version {meant} of {quote(bot.name)} plays {matches}. A new token cuts"
+                " it off, and it forfeits any that is open unless it is back with that token in"
+                " time. To avoid that, stop it first with one Ctrl-C."
+            )
+            if sys.stdin.isatty():
+                confirm("Replace the token now?", abort=True, err=True)
+
+
+def _status(bot: "OwnBot") -> str:
+    from arena.protocol.statuses import status_words
+
+    until = f" until {local_time(bot.status_ends_at)}" if bot.HasField("status_ends_at") else ""
+    return status_words(bot.status) + until
+
+
+def _explained(bot: "OwnBot") -> str:
+    declined = f"It has declined {counted(bot.declines, 'offer')}." if bot.declines else ""
+    return " ".join(filter(None, (bot.status_detail, declined, bot.notice)))
+
+
+def _row(bot: "OwnBot") -> tuple[object, ...]:
+    version = str(bot.version)
+    if bot.current_version not in (0, bot.version):
+        version = f"{bot.current_version}, next {bot.version}"
     times = (
         f"{getattr(bot, field):,.0f} ms" if bot.HasField(field) else "–"
         for field in ("round_trip_ms", "mean_move_ms", "slowest_move_ms")
     )
-    return bot.name, bot.pool, bot.version, status, *times
+    return bot.name, bot.pool, version, _status(bot), *times

@@ -15,6 +15,7 @@ from arena.cli.options import (
     chosen_terms,
 )
 from arena.cli.output import print_json, print_table, progress_bar
+from engine import InputError
 from engine.errors import counted, printable
 
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ def play(
     record = interrupts.run(_play([Source.parse(bot) for bot in bots], terms))
     if as_json:
         print_json(to_json(record))
-    else:
+    if record.void_reason:
+        raise InputError(f"the match is void: {printable(record.void_reason, 1000)}")
+    if not as_json:
         print_match(record)
 
 

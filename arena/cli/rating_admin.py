@@ -107,7 +107,7 @@ def collusion(
     ca: Ca = None,
     as_json: Json = False,
 ) -> None:
-    """List pairs of bots in which one does too well beside the other for it to be chance."""
+    """List pairs that do too well together, and bots that often decline or lean on the clock."""
     from arena.cli.rating_desks import open_desk
 
     with open_desk(data, server, token, ca) as desk:
@@ -115,7 +115,8 @@ def collusion(
     examined = counted(report.matches, "match")
     if as_json:
         print_json(asdict(report))
-    elif report.pairs:
+        return
+    if report.pairs:
         print_table(
             f"{counted(len(report.pairs), 'pair')} to look into, from {examined}",
             ("Gainer", "Beside", ">Matches", ">Share of points", ">Expected", ">By chance"),
@@ -130,6 +131,20 @@ def collusion(
         print("This is not proof. Watch replays of their matches before you act.")
     else:
         print(f"No pair stands out in {examined}.")
+    if report.habits:
+        print()
+        print_table(
+            "Bots that decline offers, or use much of the time allowed for their network",
+            ("Bot", ">Matches", ">Declines", "Met most", ">Credit a move", ">Away a match"),
+            [
+                (
+                    *(one.bot, f"{one.matches:,}", f"{one.declines:,}"),
+                    one.partner and f"{one.partner} ({one.with_partner:,})",
+                    *(f"{one.credit_ms:,.0f} ms", f"{one.away_ms / 1000:.1f} s"),
+                )
+                for one in report.habits
+            ],
+        )
 
 
 def _rebuilt(pool: str, done: bool) -> str:

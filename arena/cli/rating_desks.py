@@ -18,7 +18,7 @@ from arena.server.rebuilder import Rebuilder
 from arena.storage import rebuilds, seasons, voids
 from arena.storage.seasons import Season
 from arena.storage.store import Store, in_use, open_reader
-from arena.storage.suspects import Report, collusion_report
+from arena.storage.suspects import Habits, Report, collusion_report
 from arena.storage.voids import Voided
 from arena.v1 import rating_admin_pb2 as pb
 from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
@@ -79,7 +79,8 @@ class ServerDesk:
     def collusion(self, pool: str) -> Report:
         request = pb.GetCollusionReportRequest(pool=pool)
         reply = self._call(self._stub.GetCollusionReport, request, None)
-        return Report(reply.matches, [from_proto(Suspicion, pair) for pair in reply.pairs])
+        pairs = [from_proto(Suspicion, pair) for pair in reply.pairs]
+        return Report(reply.matches, pairs, [from_proto(Habits, one) for one in reply.habits])
 
 
 @contextmanager

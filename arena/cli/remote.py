@@ -91,7 +91,10 @@ def as_json_value(message: Message) -> dict[str, object]:
         elif field.message_type:
             value = as_json_value(value)
         elif field.enum_type:
-            value = field.enum_type.values_by_number[value].name.rpartition("_")[2].lower()
+            names = field.enum_type.values_by_number
+            value = (
+                names[value].name.removeprefix(names[0].name.removesuffix("UNSPECIFIED")).lower()
+            )
         elif field.name == "time" or field.name.endswith("_at"):
             value = iso_time(value)
         values[field.name] = value

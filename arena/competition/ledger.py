@@ -12,14 +12,17 @@ class MatchPlayed:
     """A finished, rated match. A void one has no entry."""
 
     versions: tuple[int, ...]
+    """Each bot's listed version when the match ended, which need not be the one that played."""
     places: tuple[int, ...]
     left: tuple[bool, ...]
     """Which entrants forfeited the whole match."""
+    leavers_count: bool = True
+    """Whether the others gain from beating those. False in entries that release 0.1.0 wrote."""
 
 
 @dataclass(frozen=True, slots=True)
 class VersionAdded:
-    """A bot's first version, or the one that follows `previous`."""
+    """A bot's first version, or one that takes over from `previous`, as a rollback does too."""
 
     version: int
     previous: int | None
@@ -52,11 +55,12 @@ class Ledger:
 
     def _after(self, entry: Entry) -> dict[int, Rating]:
         match entry:
-            case MatchPlayed(versions, places, left):
+            case MatchPlayed(versions, places, left, leavers_count):
                 if len(set(versions)) < len(versions):
                     raise ValueError(f"a version holds two seats in the match of {versions}")
                 before = [self.ratings.get(version, self.rater.fresh()) for version in versions]
-                return dict(zip(versions, self.rater.rate(before, places, left), strict=True))
+                after = self.rater.rate(before, places, left, leavers_count)
+                return dict(zip(versions, after, strict=True))
             case VersionAdded(version, previous):
                 if previous in self.ratings:
                     return {version: self.rater.succeed(self.ratings[previous])}

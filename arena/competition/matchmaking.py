@@ -3,12 +3,13 @@
 import math
 import random
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from arena.competition.ratings import SETTLED_SIGMA, Rating
+from arena.competition.rests import Rest
 from engine import InputError
 from engine.errors import quote
 
@@ -18,18 +19,25 @@ ROAMING = 0.15
 """The share of tables whose opponents come from anywhere in the list."""
 REMATCH = 0.1
 """How much of its claim to a seat a bot keeps at a table with one of its last opponents."""
+RECENT = 40
+"""A bot's share of each rival is counted over this many of its matches."""
+SHARE_SLACK = 1.25
+"""How far beyond an even share of a bot's matches one rival may go."""
+SLOW_TO_ANSWER = 1.0
+"""Seconds that an offer may wait for an answer before the bot is said to hold up its table."""
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A version that is online."""
+    """A bot that is online."""
 
-    version: int
+    bot: int
     owner: int
     rating: Rating
     house: bool
     free: int
     """How many more matches it can take now."""
+    version: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +53,11 @@ class Pace:
     crowd: int = 200
     """With more bots online than this, the settled wait grows in proportion."""
     after_decline: float = 2.0
-    """Before a bot that declined is asked again."""
+    """The first rest of a bot that declined an offer."""
     after_fault: float = 10.0
-    """Before a bot at fault is asked again. Doubles with each fault, halves with a clean match."""
+    """The first rest of a bot that failed to start, ignored an offer or forfeited."""
     longest_rest: float = 900.0
-    """The most that those doublings come to."""
+    """Rests double up to this."""
     house_alone: bool = False
     """Whether house bots play when no other bot is at the table."""
 
@@ -60,31 +68,70 @@ class Pace:
                 raise InputError(f"pace: {name} is {quote(value)}; give a number from {least} up")
 
 
-@dataclass(slots=True)
-class _History:
-    """What the ladder remembers of one version."""
+@dataclass(frozen=True, slots=True)
+class Blame:
+    """What a bot did to spoil a table."""
 
-    started: float = -math.inf
+    cause: str
+    """A phrase that follows "It"."""
+    is_fault: bool = True
+    """False if it only declined."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Turn:
+    """What a seat took from a bot, to give back if another spoils the table."""
+
+    wait: float
+    burst: int
+    last_table: int
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """The bots for one match. Hand it back to `played` or `called_off`."""
+
+    seated: tuple[Candidate, ...]
+    number: int
+    turns: Mapping[int, _Turn]
+
+    @property
+    def bots(self) -> tuple[int, ...]:
+        return tuple(seated.bot for seated in self.seated)
+
+    def rivals_of(self, seated: Candidate) -> frozenset[int]:
+        return frozenset(other.owner for other in self.seated if other is not seated)
+
+
+@dataclass(slots=True)
+class History:
+    """What the ladder remembers of one bot, whatever its version."""
+
+    version: int
     waits_from: float = -math.inf
     """When its settled wait began. A match played early moves this into the future."""
+    rest: Rest = field(default_factory=Rest)
+    rivals: deque[frozenset[int]] = field(default_factory=deque)
+    """The other owners at each of its recent and open tables, oldest first."""
+    started: float = -math.inf
     burst_spent: float = 0.0
-    if_declined: tuple[float, float] = (-math.inf, 0.0)
-    """What `waits_from` and `burst_spent` go back to if its last table is turned down."""
     last_table: int = 0
-    opponents: Collection[int] = ()
-    rests_until: float = -math.inf
-    fault_rest: float = 0.0
+    proven: bool = False
+    """Whether it took up its last offer."""
+
+    def has_had_enough_of(self, owner: int, share: float) -> bool:
+        return sum(owner in table for table in self.rivals) >= 1 + share * len(self.rivals)
 
 
-class _Lobby:
+class _FreeBots:
     """Bots with a free seat, in order of strength."""
 
     def __init__(self, bots: Iterable[Candidate]) -> None:
         self._bots = sorted(bots, key=_strength)
-        self.free = {bot.version: bot.free for bot in self._bots}
+        self.free = {one.bot: one.free for one in self._bots}
         self.owners: dict[int, dict[int, Candidate]] = defaultdict(dict)
-        for bot in self._bots:
-            self.owners[bot.owner][bot.version] = bot
+        for one in self._bots:
+            self.owners[one.owner][one.bot] = one
 
     def near(self, mu: float, count: int) -> list[Candidate]:
         """`count` bots around a strength."""
@@ -96,22 +143,21 @@ class _Lobby:
         """`count` bots of any strength."""
         return rng.sample(self._bots, min(count, len(self._bots)))
 
-    def one_an_owner(self, count: int) -> list[Candidate]:
-        """`count` bots of different owners."""
-        return [next(iter(bots.values())) for bots in islice(self.owners.values(), count)]
+    def one_an_owner(self) -> Iterator[Candidate]:
+        return (next(iter(bots.values())) for bots in self.owners.values())
 
-    def seat(self, bot: Candidate) -> None:
+    def seat(self, one: Candidate) -> None:
         """Use up one of a bot's free seats."""
-        self.free[bot.version] -= 1
-        if not self.free[bot.version]:
-            del self._bots[bisect_left(self._bots, _strength(bot), key=_strength)]
-            del self.owners[bot.owner][bot.version]
-            if not self.owners[bot.owner]:
-                del self.owners[bot.owner]
+        self.free[one.bot] -= 1
+        if not self.free[one.bot]:
+            del self._bots[bisect_left(self._bots, _strength(one), key=_strength)]
+            del self.owners[one.owner][one.bot]
+            if not self.owners[one.owner]:
+                del self.owners[one.owner]
 
 
-def _strength(bot: Candidate) -> tuple[float, int]:
-    return bot.rating.mu, bot.version
+def _strength(one: Candidate) -> tuple[float, int]:
+    return one.rating.mu, one.bot
 
 
 class Matchmaker:
@@ -119,115 +165,179 @@ class Matchmaker:
 
     def __init__(self, seats: int, pace: Pace, rng: random.Random) -> None:
         self.seats, self.pace, self._rng = seats, pace, rng
-        self._histories: dict[int, _History] = defaultdict(_History)
+        self.histories: dict[int, History] = {}
+        """By bot. The caller may fill one in before the bot's first table, or drop one."""
+        self.owner_rests: dict[int, Rest] = {}
+        """For holding up tables. They apply to the owner's bots that are not `proven`."""
+        self._at_table: Counter[int] = Counter()  # the open tables of each owner
         self._tables_started = 0
+        self._wait = pace.settled_every
 
-    def tables(
-        self, candidates: Sequence[Candidate], now: float, limit: int
-    ) -> list[tuple[int, ...]]:
-        """The versions for at most `limit` matches, which are remembered as started now."""
-        if limit <= 0:
+    def tables(self, candidates: Sequence[Candidate], now: float, limit: int) -> list[Pairing]:
+        """At most `limit` matches, which are remembered as started now."""
+        self._wait = self.pace.settled_every * max(1, len(candidates) / self.pace.crowd)
+        ready = [c for c in candidates if c.free > 0 and self.rest_of(c).until <= now]
+        due = [one for one in ready if self.due_at(one) <= now]
+        owners = {one.owner for one in ready}
+        if limit <= 0 or not due or len(owners) < self.seats:
             return []
-        wait = self.pace.settled_every * max(1, len(candidates) / self.pace.crowd)
-        histories = self._histories
-        ready = [c for c in candidates if c.free > 0 and histories[c.version].rests_until <= now]
-        due = [bot for bot in ready if self._is_due(bot, now, wait)]
-        if not due or len({bot.owner for bot in ready}) < self.seats:
-            return []
-        guests = _Lobby(bot for bot in ready if not bot.house)
-        house = _Lobby(bot for bot in ready if bot.house)
+        choice = min(len(owners.union(self._at_table)), NEIGHBOURS * self.seats)
+        share = SHARE_SLACK * (self.seats - 1) / (choice - 1)
+        guests = _FreeBots(one for one in ready if not one.house)
+        house = _FreeBots(one for one in ready if one.house)
         self._rng.shuffle(due)
-        due.sort(key=lambda bot: (bot.house, -self._claim(bot)))
-        tables: list[tuple[int, ...]] = []
+        due.sort(key=lambda one: (one.house, -self._claim(one)))
+        tables: list[Pairing] = []
         # The list grows as it is walked: flat out, a bot with seats to spare comes round again.
-        for bot in due:
-            if not (house if bot.house else guests).free[bot.version]:
-                continue
-            if not self._is_due(bot, now, wait):
-                continue
-            table = self._fill(self._fill([bot], guests), house)
-            if len(table) < self.seats:
+        for first in due:
+            if len(tables) == limit or len(guests.owners) + len(house.owners) < self.seats:
                 break
-            for seated in table:
-                (house if seated.house else guests).seat(seated)
-            tables.append(self._start(table, now, wait))
-            if len(tables) == limit:
-                break
-            due.append(bot)
+            if not (house if first.house else guests).free[first.bot] or self.due_at(first) > now:
+                continue
+            table = [first]
+            # With no table open nobody else will come free, so waiting for them cannot help.
+            for needs_must in (False,) if self._at_table else (False, True):
+                for bots in (guests, house):
+                    self._fill(table, bots, share, needs_must, now)
+            if len(table) == self.seats:
+                for seated in table:
+                    (house if seated.house else guests).seat(seated)
+                tables.append(self._start(table, now))
+                due.append(first)
         return tables
 
-    def finished(self, versions: Iterable[int], now: float, at_fault: Collection[int]) -> None:
-        """A match is over or void. Those `at_fault` ignored its offer or forfeited it."""
-        for version in versions:
-            if (history := self._histories.get(version)) is None:
-                continue
-            if version in at_fault:
-                rest = max(self.pace.after_fault, 2 * history.fault_rest)
-                history.fault_rest = min(rest, self.pace.longest_rest)
-                history.rests_until = now + history.fault_rest
+    def played(self, table: Pairing, now: float, blamed: Mapping[int, Blame]) -> None:
+        """A match that began is over."""
+        for one, history in self._close(table):
+            history.proven = True
+            if blame := blamed.get(one.bot):
+                history.rest = self._next_rest(history.rest, blame, now)
             else:
-                history.fault_rest /= 2
+                history.rest = history.rest.eased()
+            while len(history.rivals) > RECENT:
+                history.rivals.popleft()
 
-    def declined(self, version: int, now: float) -> None:
-        """A bot turned an offer down. It rests a moment, and its whole table keeps its turn."""
-        if (history := self._histories.get(version)) is None:
-            return
-        history.rests_until = max(history.rests_until, now + self.pace.after_decline)
-        # Otherwise a bot that always declines would use up everyone's turns.
-        for seated in map(self._histories.get, history.opponents):
-            if seated and seated.last_table == history.last_table:
-                seated.waits_from, seated.burst_spent = seated.if_declined
+    def called_off(
+        self, table: Pairing, now: float, blamed: Mapping[int, Blame], waited: float
+    ) -> None:
+        """An offer failed after `waited` seconds. Only the `blamed` lose their turn."""
+        for one, history in self._close(table):
+            _remove_last(history.rivals, table.rivals_of(one))
+            if blame := blamed.get(one.bot):
+                history.rest, history.proven = self._next_rest(history.rest, blame, now), False
+                if waited > SLOW_TO_ANSWER:
+                    # Or else an owner's twenty bots could hold up twenty tables in turn.
+                    self.owner_rests[one.owner] = self.owner_rests.get(one.owner, Rest()).again(
+                        f"One of your bots kept a table waiting, and {blame.cause}.",
+                        now,
+                        self.pace.after_fault,
+                        self.pace.longest_rest,
+                    )
+            else:
+                turn = table.turns[one.bot]
+                history.waits_from -= turn.wait
+                history.burst_spent = max(0.0, history.burst_spent - turn.burst)
+                if history.last_table == table.number:
+                    history.last_table = turn.last_table
 
-    def forget(self, version: int) -> None:
-        """Drop a retired version. One that is only offline should keep its history."""
-        self._histories.pop(version, None)
+    def rest_of(self, one: Candidate) -> Rest:
+        """Whichever rest keeps a bot out the longest: its own, or its owner's."""
+        history = self._history(one)
+        owners = None if history.proven else self.owner_rests.get(one.owner)
+        return owners if owners and owners.until > history.rest.until else history.rest
 
-    def _is_due(self, bot: Candidate, now: float, wait: float) -> bool:
-        if bot.house and not self.pace.house_alone:
-            return False
-        history = self._histories[bot.version]
-        return now >= history.waits_from + wait or (
-            bot.rating.provisional
-            and now >= history.started + self.pace.provisional_every
-            and history.burst_spent < self.pace.burst
-        )
+    def due_at(self, one: Candidate) -> float:
+        """When a table is next built round a bot."""
+        if one.house and not self.pace.house_alone:
+            return math.inf
+        history = self._history(one)
+        settled = history.waits_from + self._wait
+        if one.rating.provisional and history.burst_spent < self.pace.burst:
+            return min(settled, history.started + self.pace.provisional_every)
+        return settled
 
-    def _claim(self, bot: Candidate) -> float:
+    def _history(self, one: Candidate) -> History:
+        history = self.histories.get(one.bot)
+        if history is None:
+            history = self.histories[one.bot] = History(one.version)
+        elif history.version != one.version:
+            # It may be mended, so its rest ends. The next is as long as it would have been.
+            history.rest = replace(history.rest, until=min(history.rest.until, history.started))
+            history.version, history.burst_spent = one.version, 0.0
+        return history
+
+    def _next_rest(self, rest: Rest, blame: Blame, now: float) -> Rest:
+        shortest = self.pace.after_fault if blame.is_fault else self.pace.after_decline
+        return rest.again(f"It {blame.cause}.", now, shortest, self.pace.longest_rest)
+
+    def _claim(self, one: Candidate) -> float:
         """A bot's claim to a seat. Doubt multiplies it; waiting raises it without limit."""
-        doubt = min(1.0, max(0.25, bot.rating.sigma / SETTLED_SIGMA))
-        return doubt**4 * (1 + self._tables_started - self._histories[bot.version].last_table)
+        doubt = min(1.0, max(0.25, one.rating.sigma / SETTLED_SIGMA))
+        return doubt**4 * (1 + self._tables_started - self.histories[one.bot].last_table)
 
-    def _fill(self, table: list[Candidate], lobby: _Lobby) -> list[Candidate]:
-        """Add opponents from a lobby, as many as fit and have owners of their own."""
+    def _fill(
+        self, table: list[Candidate], bots: _FreeBots, share: float, needs_must: bool, now: float
+    ) -> None:
+        """Add opponents, as many as fit."""
         if len(table) == self.seats:
-            return table
+            return
         first, rng, count = table[0], self._rng, NEIGHBOURS * self.seats
         if rng.random() < ROAMING:
-            choice = lobby.any(count, rng)
+            choice = bots.any(count, rng)
         else:
-            choice = lobby.near(rng.gauss(first.rating.mu, first.rating.sigma), count)
-        met = self._histories[first.version].opponents
+            choice = bots.near(rng.gauss(first.rating.mu, first.rating.sigma), count)
+        rivals = self.histories[first.bot].rivals
+        met: Collection[int] = rivals[-1] if rivals else ()
         choice.sort(
-            key=lambda bot: (
-                -self._claim(bot) * rng.random() * (REMATCH if bot.version in met else 1)
-            )
+            key=lambda one: -self._claim(one) * rng.random() * (REMATCH if one.owner in met else 1)
         )
+
+        def objects(one: Candidate, other: Candidate) -> bool:
+            history = self.histories[one.bot]
+            # A newcomer plays far more than the settled bots, so it is at most of their tables.
+            is_called_in = other is first and first.rating.provisional > one.rating.provisional
+            is_clean = history.rest.remembered(now) < 1
+            if one.house or (is_clean and (needs_must or is_called_in)):
+                return False
+            return history.has_had_enough_of(other.owner, share)
+
         # The near bots may belong to too few owners.
-        for bot in choice + lobby.one_an_owner(self.seats):
-            if len(table) < self.seats and all(bot.owner != other.owner for other in table):
-                table.append(bot)
+        for one in chain(choice, bots.one_an_owner()):
+            if not any(o.owner == one.owner or objects(o, one) or objects(one, o) for o in table):
+                table.append(one)
+                if len(table) == self.seats:
+                    return
+
+    def _start(self, seated: Sequence[Candidate], now: float) -> Pairing:
+        self._tables_started += 1
+        self._at_table.update(one.owner for one in seated)
+        turns: dict[int, _Turn] = {}
+        table = Pairing(tuple(self._rng.sample(seated, len(seated))), self._tables_started, turns)
+        for one in seated:
+            history, wait = self.histories[one.bot], self._wait
+            earned = (now - history.started) / wait if wait else math.inf
+            waits_from = max(now, min(history.waits_from + wait, now + wait))
+            turns[one.bot] = turn = _Turn(
+                wait=min(wait, waits_from - history.waits_from),
+                burst=one.rating.provisional,
+                last_table=history.last_table,
+            )
+            history.burst_spent = max(0.0, history.burst_spent - earned) + turn.burst
+            history.waits_from, history.started, history.last_table = waits_from, now, table.number
+            history.rivals.append(table.rivals_of(one))
         return table
 
-    def _start(self, table: Sequence[Candidate], now: float, wait: float) -> tuple[int, ...]:
-        versions = tuple(self._rng.sample([bot.version for bot in table], len(table)))
-        self._tables_started += 1
-        for bot in table:
-            history = self._histories[bot.version]
-            earned = (now - history.started) / wait if wait else math.inf
-            history.burst_spent = max(0.0, history.burst_spent - earned)
-            history.if_declined = history.waits_from, history.burst_spent
-            history.burst_spent += bot.rating.provisional
-            history.waits_from = max(now, min(history.waits_from + wait, now + wait))
-            history.started, history.last_table = now, self._tables_started
-            history.opponents = versions
-        return versions
+    def _close(self, table: Pairing) -> list[tuple[Candidate, History]]:
+        """Its bots, less any that have been dropped since it began."""
+        for one in table.seated:
+            self._at_table[one.owner] -= 1
+            if not self._at_table[one.owner]:
+                del self._at_table[one.owner]
+        return [(one, self.histories[one.bot]) for one in table.seated if one.bot in self.histories]
+
+
+def _remove_last(tables: deque[frozenset[int]], owners: frozenset[int]) -> None:
+    for index in reversed(range(len(tables))):
+        if tables[index] == owners:
+            del tables[index]
+            return

@@ -80,24 +80,31 @@ class Rater:
         return Rating(old.mu, max(old.sigma, REOPENED_SIGMA), 0, 0.0)
 
     def rate(
-        self, ratings: Sequence[Rating], places: Sequence[int], left: Sequence[bool]
+        self,
+        ratings: Sequence[Rating],
+        places: Sequence[int],
+        left: Sequence[bool],
+        leavers_count: bool = True,
     ) -> tuple[Rating, ...]:
         """The ratings after a match, in the order given, which never affects them.
 
-        An entrant that `left` is rated as behind all who stayed, and they as if it had not been
-        there. With nobody to be compared to, a rating comes back unchanged.
+        An entrant that `left` is rated as behind all who stayed, and they as ahead of it. Without
+        `leavers_count`, they are rated as if it had not been there. With nobody to be compared to,
+        a rating comes back unchanged.
         """
         if not len(ratings) == len(places) == len(left):
             raise ValueError("a match needs one rating, place and left flag for each entrant")
         stayed = [index for index, gone in enumerate(left) if not gone]
-        field = [ratings[index] for index in stayed]
-        order = [places[index] for index in stayed]
-        rated = dict(zip(stayed, self._rate_table(field, order), strict=True))
-        for index, gone in enumerate(left):
-            if gone:
-                # One at a time: a tie with a stronger leaver would otherwise be a gain.
-                table = self._rate_table([*field, ratings[index]], [*order, max(places) + 1])
-                rated[index] = table[-1]
+        leavers = [index for index, gone in enumerate(left) if gone]
+
+        def table(seated: Sequence[int]) -> list[Rating]:
+            order = [max(places) + 1 if left[index] else places[index] for index in seated]
+            return self._rate_table([ratings[index] for index in seated], order)
+
+        beaten = leavers if leavers_count and stayed else []
+        rated = dict(zip(stayed, table([*stayed, *beaten]), strict=False))
+        # One at a time: a tie with a stronger leaver would otherwise be a gain.
+        rated |= {index: table([*stayed, index])[-1] for index in leavers}
         return tuple(rated[index] for index in range(len(ratings)))
 
     def stronger(self, a: Rating, b: Rating) -> float:

@@ -13,6 +13,9 @@ from engine.errors import InputError
 
 VALUE_LIMIT = 100_000_000
 """Characters in one value. A file with one value a line may be of any size."""
+ITEM_LIMIT = 10_000_000
+NESTED_LIMIT = 2_000_000
+"""Items, and lists or objects, in one value. These bound its memory: `[],` is 64 bytes parsed."""
 _SNIFF = 4096
 
 
@@ -49,13 +52,23 @@ def _values(file: IO[str], source: str) -> Iterator[tuple[int, object]]:
         number += 1
         if not tidy(line).strip():
             continue
+        _check_items(line, f"{source}, line {number}")
         try:
             value = json.loads(tidy(line))
         except (ValueError, RecursionError):
             rest = line + file.read(max(0, VALUE_LIMIT + 1 - len(line)))
+            _check_items(rest, f"{source}, line {number}")
             yield from _spread_values(rest, number, source)
             return
         yield number, value
+
+
+def _check_items(text: str, where: str) -> None:
+    if text.count(",") > ITEM_LIMIT or text.count("[") + text.count("{") > NESTED_LIMIT:
+        raise InputError(
+            f"{where}: too large; the limit is {ITEM_LIMIT:,} items and {NESTED_LIMIT:,} lists or"
+            " objects a value. Put each match on a line of its own"
+        )
 
 
 def _spread_values(text: str, line: int, source: str) -> Iterator[tuple[int, object]]:

@@ -8,10 +8,10 @@ from itertools import cycle, islice
 from arena.lab.entries import BotLike, entries
 from arena.lab.playing import Seed, Series, Workers, here, seed_text, terms
 from arena.lab.sequential import Evidence, Verdict
-from arena.lab.tallies import Summary
+from arena.lab.tallies import Summary, Tally
 from arena.referee.terms import Terms
 from engine import InputError
-from engine.errors import quote
+from engine.errors import printable, quote
 
 FIELD = ("low",)
 MARGIN = 0.05
@@ -67,6 +67,7 @@ def duel(
         for pair in zip(outcomes, outcomes, strict=True):
             for outcome in pair:
                 summary.add(outcome)
+            _check_started(summary)
             with_new, with_old = (outcome.match.entrants[0].points for outcome in pair)
             evidence = evidence.add((with_new - with_old) / agreed.deals)
             standing = Duel(
@@ -82,3 +83,15 @@ def duel(
             if standing.verdict is not Verdict.UNDECIDED:
                 break
     return standing
+
+
+def _check_started(summary: Summary) -> None:
+    """A verdict on a program that does not start, or against one, would mean nothing."""
+    for name, tally in summary.bots.items():
+        if _never_moved(tally) and not tally.conduct.traceback:
+            cause = printable(tally.first_incident or "", 1_000)
+            raise InputError(f"bot {quote(name)} made no move. {cause}")
+
+
+def _never_moved(tally: Tally) -> bool:
+    return tally.forfeits == tally.overall.deals >= tally.conduct.moves

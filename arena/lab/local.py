@@ -15,7 +15,6 @@ from arena.sdk.sources import Source
 from arena.server.arena import Arena
 from arena.server.config import Config, Listening
 from arena.server.hall import Booking, Table
-from arena.server.lobby import EXITED
 from arena.server.players import Player
 from arena.server.serving import running
 from arena.server.tasks import wait_until
@@ -116,6 +115,6 @@ async def play_match(
 async def _watch(arena: Arena, player: Player, child: Child) -> None:
     try:
         await child.wait()
-        arena.lobby.dismiss(player, EXITED)
+        arena.lobby.exited(player)
     finally:
         await child.stop()

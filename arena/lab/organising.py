@@ -17,7 +17,7 @@ from arena.lab.local import local_arena, origin_of
 from arena.protocol.channels import Address, bearer
 from arena.protocol.client import CALL_TIME
 from arena.protocol.errors import Refusal
-from arena.sdk.child import start_bot
+from arena.sdk.child import start_bot, why_ended
 from arena.sdk.sources import Form, Source, sample_names
 from arena.server.admin_token import ensure_admin_token
 from arena.server.config import Config
@@ -55,6 +55,18 @@ class Desk:
         )
         return (await self.call(self.stub.CreateTournament, request)).tournament
 
+    async def preview(
+        self, settings: TournamentSettings, entrants: int, sources: Mapping[str, Source] | None
+    ) -> pb.PreviewTournamentResponse:
+        """With `sources`, it also refuses any entrant that running the tournament would."""
+        request = pb.PreviewTournamentRequest(
+            settings_json=settings_to_json(settings),
+            entrants=entrants,
+            check_entrants=sources is not None,
+            sources=_origins(sources or {}),
+        )
+        return await self.call(self.stub.PreviewTournament, request)
+
     async def steer(self, name: str, steer: pb.Steer.ValueType, reason: str = "") -> pb.Tournament:
         request = pb.SteerTournamentRequest(tournament=name, steer=steer, reason=reason)
         return (await self.call(self.stub.SteerTournament, request)).tournament
@@ -86,11 +98,11 @@ class Desk:
     async def _run_bot(self, tournament: str, bot: str, source: Source, token: str) -> None:
         child = await start_bot(bot, source, self._address, [token])
         try:
-            await child.wait()
+            cause = await why_ended(child)
         finally:
             await child.stop()
         with suppress(Refusal):  # the arena then waits for it, as for any absent bot
-            request = pb.ReportExitRequest(tournament=tournament, bot=bot)
+            request = pb.ReportExitRequest(tournament=tournament, bot=bot, cause=cause)
             await self.call(self.stub.ReportExit, request)
 
 

@@ -2,9 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
+
+_QUIET = 0.25
+_LONGEST_LINGER = 2.0
 
 
 class Stream(Protocol):
@@ -59,6 +63,23 @@ class Outbox(Generic[T]):
             batch, self.waiting = self.waiting, []
             for data in self._pack(batch):
                 await stream.write(data)
+
+
+async def discard(stream: Stream, heard: asyncio.Event) -> None:
+    """Read and drop whatever comes, and set `heard` each time."""
+    while isinstance(await stream.read(), bytes):
+        heard.set()
+
+
+async def linger(reader: "asyncio.Future[Any]", heard: asyncio.Event) -> None:
+    """Wait a moment for a peer to stop writing, or gRPC may hide the last words from it."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LONGEST_LINGER):
+            while not reader.done():
+                heard.clear()
+                await asyncio.wait([reader], timeout=_QUIET)
+                if not heard.is_set():
+                    return
 
 
 async def until_one_ends(*tasks: "asyncio.Future[Any]") -> None:

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from arena.referee.clock import GRACE, Clock
+from arena.referee.clock import Clock
 from arena.referee.results import Kind
 from engine.errors import printable
 
 TEXT_LIMIT = 200
 """Characters kept of anything that a bot writes."""
-
-ABSENT = "It was not online and ready in time, so it forfeits the match."
-DROPPED = f"Its connection dropped. Its clock waits for it, for {GRACE:.0f} s a match in all."
-QUIT = "It quit, or its process ended, so it forfeits the deal. Look at the bot's own output."
+FAILED_TO_START = "it failed to start"
+"""A `Decline` whose reason begins so reports an error, and is kept as an incident."""
+DROPPED = "Its connection dropped"
+_CHECK_NETWORK = "Check its network, and that it reconnects"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,23 +21,46 @@ class Holdout:
     entrant: int
     kind: Kind | None
     detail: str
+    """A phrase that follows the bot's name."""
 
 
 def declined(entrant: int, reason: str) -> Holdout:
-    why = f" ({printable(reason, TEXT_LIMIT)})" if reason else ""
-    return Holdout(entrant, None, f"declined the match{why}")
+    reason = printable(reason, TEXT_LIMIT)
+    if reason.startswith(FAILED_TO_START):
+        return Holdout(entrant, Kind.ERROR, reason.removeprefix("it "))
+    return Holdout(
+        entrant, None, f"declined the match ({reason})" if reason else "declined the match"
+    )
 
 
 def silent(entrant: int, seconds: float) -> Holdout:
     return Holdout(entrant, Kind.TIMEOUT, f"did not answer the offer within {seconds:g} s")
 
 
-def quit_early(entrant: int) -> Holdout:
-    return Holdout(entrant, Kind.DISCONNECT, "quit before the match began")
+def left_early(entrant: int, for_good: bool, cut_off: str | None) -> Holdout:
+    if cut_off:
+        return Holdout(entrant, Kind.DISCONNECT, f"was cut off before the match began ({cut_off})")
+    what = "quit" if for_good else "lost its connection"
+    return Holdout(entrant, Kind.DISCONNECT, f"{what} before the match began")
 
 
 def bad_contribution(entrant: int) -> Holdout:
     return Holdout(entrant, Kind.ERROR, "sent a contribution that is not 64 lower-case hex digits")
+
+
+def absent(why: str) -> str:
+    return f"It {why}, so it forfeits the match."
+
+
+def dropped(grace: float, cut_off: str | None) -> str:
+    what = f"It was cut off ({cut_off})" if cut_off else DROPPED
+    return f"{what}. Its clock waits for it, for {grace:g} s a match in all."
+
+
+def gone(cut_off: str | None) -> str:
+    if cut_off:
+        return f"It was cut off ({cut_off}), so it forfeits the deal."
+    return "It quit, or its process ended, so it forfeits the deal. Look at the bot's own output."
 
 
 def failed(detail: str) -> str:
@@ -50,12 +73,13 @@ def refused(refusal: str, tries_left: int) -> str:
     return f"{refusal}. {then}"
 
 
-def out_of_time(clock: Clock, now: float) -> tuple[Kind, str]:
+def out_of_time(clock: Clock, now: float, grace: float, cut_off: str | None) -> tuple[Kind, str]:
     had = f"{clock.allowance:g} s for the move and {clock.bank:.2f} s in the bank"
     if clock.stopped:
+        advice = f"It had been cut off ({cut_off})" if cut_off else _CHECK_NETWORK
         return Kind.DISCONNECT, (
-            f"It stayed disconnected past the {GRACE:.0f} s that a match waits, then past its"
-            f" {had}, so it forfeits the deal. Check its network, and that it reconnects."
+            f"It stayed disconnected past the {grace:g} s that a match waits, then past its"
+            f" {had}, so it forfeits the deal. {advice}."
         )
     return Kind.TIMEOUT, (
         f"It had not moved after {clock.spent(now):.2f} s, with {had}, so it forfeits the deal."

@@ -29,6 +29,8 @@ class Contestant:
     bot: str
     version: int = 1
     presence: Presence = Presence.BOT
+    absence: str = "was not online and ready in time"
+    """Why it is `ABSENT`, as a phrase that follows "It"."""
 
 
 STAND_IN = Contestant("stand-in", 0, Presence.STAND_IN)
@@ -49,20 +51,32 @@ class Chair:
     """False for the stand-in's seat, and once the bot has forfeited the match."""
     contribution: str | None = None
     link: Link = Link.UP
-    round_trip: float = 0.0
+    cut_off: str | None = None
+    """Why the arena hung up on it, if that is why its link is not up."""
+    credit: float = 0.0
+    """The free seconds of each move, for its round trip."""
     turn_id: int = 0
     """Counted for each entrant apart, so that it tells nothing of the others' retries."""
     forfeits: int = 0
     moves: int = 0
     total_ms: int = 0
     slowest_ms: int = 0
+    credited: float = 0.0
     deal_ends: deque[DealEnd] = field(default_factory=lambda: deque(maxlen=DEAL_ENDS_RESENT))
 
     def charge(self, time_ms: int) -> None:
         self.moves += 1
         self.total_ms += time_ms
+        self.credited += self.credit
         if time_ms > self.slowest_ms:
             self.slowest_ms = time_ms
 
-    def time_use(self) -> TimeUse:
-        return TimeUse(self.moves, self.total_ms, self.slowest_ms)
+    def time_use(self, grace: float) -> TimeUse:
+        """`grace` is what its clock had at the start."""
+        return TimeUse(
+            moves=self.moves,
+            total_ms=self.total_ms,
+            slowest_ms=self.slowest_ms,
+            credited_ms=round(self.credited * 1000),
+            away_ms=round((grace - self.clock.grace) * 1000),
+        )

@@ -2,10 +2,20 @@
 
 from typing import NamedTuple
 
-MAX_CREDIT = 0.25
-GRACE = 30.0
 BEAT = 0.025
-_LONGEST_BEAT = BEAT + 0.005
+_LATE_BY = 1.2
+
+
+class Leeway(NamedTuple):
+    """Time that a bot is not charged for, since it may be the network's doing."""
+
+    round_trip: float = 0.25
+    """The most of its measured round trip that is taken off each move."""
+    grace: float = 30.0
+    """How long its clock stands still while it is disconnected, in all of a match."""
+
+
+USUAL_LEEWAY = Leeway()
 
 
 class Clock(NamedTuple):
@@ -13,16 +23,16 @@ class Clock(NamedTuple):
 
     allowance: float
     bank: float
-    grace: float = GRACE
+    grace: float = USUAL_LEEWAY.grace
     """How much longer the clock may stand still while the bot is disconnected."""
     since: float = 0.0
     used: float = 0.0
     """Charged to this move before `since`. It starts below zero, by the round trip's credit."""
     stopped: bool = False
 
-    def start(self, now: float, round_trip: float) -> "Clock":
-        """Begin a move."""
-        return Clock(self.allowance, self.bank, self.grace, now, -min(round_trip, MAX_CREDIT))
+    def start(self, now: float, credit: float) -> "Clock":
+        """Begin a move, whose first `credit` seconds are free."""
+        return Clock(self.allowance, self.bank, self.grace, now, -credit)
 
     def stop(self, now: float) -> "Clock":
         """The bot is disconnected: stand still for as long as the grace lasts."""
@@ -66,15 +76,17 @@ class Clock(NamedTuple):
 class Pulse(NamedTuple):
     """Turns a machine's time into arena time, which stands still while the arena is stalled.
 
-    The arena calls `beat` every `BEAT` seconds. However late a beat comes, little more than `BEAT`
+    The arena calls `beat` `every` so many seconds. However late a beat comes, little more than that
     has passed in arena time, so no clock runs out before the waiting answers have been read.
     """
 
     last_beat: float
     stalled: float = 0.0
+    every: float = BEAT
 
     def beat(self, real: float) -> "Pulse":
-        return Pulse(real, self.stalled + max(0.0, real - self.last_beat - _LONGEST_BEAT))
+        late = max(0.0, real - self.last_beat - self.every * _LATE_BY)
+        return Pulse(real, self.stalled + late, self.every)
 
     def now(self, real: float) -> float:
-        return min(real, self.last_beat + _LONGEST_BEAT) - self.stalled
+        return min(real, self.last_beat + self.every * _LATE_BY) - self.stalled

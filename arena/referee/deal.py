@@ -22,6 +22,7 @@ class Deal:
         self.moves: list[str] = []
         self.forfeits: dict[int, Forfeit] = {}
         self.incidents: list[Incident] = []
+        self.incident_times: list[float] = []
         self._times_ms = array("I")
         self._purses = self.state.chips()[:-1]
         self._log_told = [0] * setup.players
@@ -48,16 +49,16 @@ class Deal:
         """Have the next `show` give this seat its whole history."""
         self._log_told[seat] = self._events_told[seat] = 0
 
-    def note(self, seat: int, kind: Kind, detail: str) -> None:
+    def note(self, seat: int, kind: Kind, detail: str, now: float) -> None:
         """Keep an incident that does not forfeit the deal."""
         if sum(incident.seat == seat for incident in self.incidents) < MAX_INCIDENTS:
-            self.incidents.append(Incident(seat, kind, detail, len(self.moves)))
+            self._keep(seat, kind, detail, now)
 
-    def forfeit(self, seat: int, cause: tuple[Kind, str] | None = None) -> None:
+    def forfeit(self, seat: int, cause: tuple[Kind, str] | None = None, now: float = 0.0) -> None:
         """Put a seat last, and hand it to the stand-in."""
         self.forfeits[seat] = Forfeit(seat, len(self.moves))
         if cause:
-            self.incidents.append(Incident(seat, *cause, len(self.moves)))
+            self._keep(seat, *cause, now)
 
     def record(self) -> DealRecord:
         """The finished deal."""
@@ -74,6 +75,10 @@ class Deal:
                 end - start for start, end in zip(self._purses, self.state.chips(), strict=False)
             ),
         )
+
+    def _keep(self, seat: int, kind: Kind, detail: str, now: float) -> None:
+        self.incidents.append(Incident(seat, kind, detail, len(self.moves)))
+        self.incident_times.append(now)
 
 
 def stand_in(legal: list[str]) -> str:

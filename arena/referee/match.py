@@ -6,7 +6,7 @@ from math import inf
 from arena.referee import causes, seeds
 from arena.referee.causes import Holdout
 from arena.referee.chair import Chair, Contestant, Link, Presence
-from arena.referee.clock import Clock
+from arena.referee.clock import USUAL_LEEWAY, Clock, Leeway
 from arena.referee.deal import Deal, stand_in
 from arena.referee.messages import (
     DealEnd,
@@ -27,6 +27,7 @@ from arena.referee.results import (
     Entrant,
     Kind,
     MatchRecord,
+    TimeUse,
     scored,
 )
 from arena.referee.terms import Terms
@@ -47,10 +48,16 @@ class Match:
     """
 
     def __init__(
-        self, id: str, terms: Terms, contestants: Sequence[Contestant], secret: str, rated: bool
+        self,
+        id: str,
+        terms: Terms,
+        contestants: Sequence[Contestant],
+        secret: str,
+        rated: bool,
+        leeway: Leeway = USUAL_LEEWAY,
     ) -> None:
         assert len(contestants) == terms.setup.players
-        clock = Clock(terms.move_time, terms.bank)
+        clock = Clock(terms.move_time, terms.bank, leeway.grace)
         self.id = id
         self.terms = terms
         self.chairs = [Chair(who, clock, who.presence is Presence.BOT) for who in contestants]
@@ -58,9 +65,11 @@ class Match:
         self.deal: Deal | None = None
         """The deal under way; None until all are ready."""
         self.deals: list[DealRecord] = []
+        self.incident_times: list[float] = []
+        """When each incident of `deals` happened, in their order."""
         self.holdouts: tuple[Holdout, ...] = ()
         self.result: MatchRecord | None = None
-        self._secret = secret
+        self._secret, self._leeway = secret, leeway
         self._offer = Offer(id, terms, rated, seeds.commitment(secret))
         self._asked: int | None = None  # the entrant whose clock is running
         self._refusals: list[str] = []  # of its answers for this move
@@ -74,6 +83,10 @@ class Match:
     def forfeits(self) -> int:
         """The deals that bots have forfeited at the table so far."""
         return sum(chair.forfeits for chair in self.chairs)
+
+    def time_use(self) -> list[TimeUse]:
+        """By entrant."""
+        return [chair.time_use(self._leeway.grace) for chair in self.chairs]
 
     def open(self, now: float) -> Post:
         """Offer the match."""
@@ -97,11 +110,13 @@ class Match:
         if now < self.deadline:
             return []
         if self.deal is None:
-            self._call_off(*(causes.silent(entrant, READY_TIME) for entrant in self._unready()))
+            self._call_off(*map(self._unanswered, self._unready()))
             return []
         if self._asked is None:
             return self._advance(now)
-        return self._forfeit(now, *causes.out_of_time(self.chairs[self._asked].clock, now))
+        chair = self.chairs[self._asked]
+        cause = causes.out_of_time(chair.clock, now, self._leeway.grace, chair.cut_off)
+        return self._forfeit(now, *cause)
 
     def offer_unanswered_for(self, entrant: int, now: float) -> float:
         """Seconds that an entrant has kept the offer waiting; 0 once it has answered."""
@@ -110,22 +125,26 @@ class Match:
 
     def measured(self, entrant: int, round_trip: float) -> None:
         """Learn a connection's round trip, to credit from its next move on."""
-        self.chairs[entrant].round_trip = round_trip
+        self.chairs[entrant].credit = min(round_trip, self._leeway.round_trip)
 
-    def disconnected(self, entrant: int, now: float, for_good: bool = False) -> Post:
-        """A bot's connection is lost."""
+    def disconnected(
+        self, entrant: int, now: float, for_good: bool = False, cut_off: str | None = None
+    ) -> Post:
+        """A bot's connection is lost. If the arena hung up on it, `cut_off` says why."""
         chair, was = self.chairs[entrant], self.chairs[entrant].link
         chair.link = Link.GONE if for_good or was is Link.GONE else Link.DOWN
+        chair.cut_off = cut_off
         if self.result or not chair.playing:
             return []
         if self.deal is None:
             if for_good:
-                self._call_off(causes.quit_early(entrant))
+                self._call_off(causes.left_early(entrant, for_good, cut_off))
             return []
         if entrant == self._asked and for_good:
-            return self._forfeit(now, Kind.DISCONNECT, causes.QUIT)
+            return self._forfeit(now, Kind.DISCONNECT, causes.gone(cut_off))
         if was is Link.UP and not for_good:
-            self.deal.note(self.deal.seats.index(entrant), Kind.DISCONNECT, causes.DROPPED)
+            detail = causes.dropped(self._leeway.grace, cut_off)
+            self.deal.note(self.deal.seats.index(entrant), Kind.DISCONNECT, detail, now)
             if entrant == self._asked:
                 self._set_clock(chair, chair.clock.stop(now))
         return []
@@ -133,7 +152,7 @@ class Match:
     def reconnected(self, entrant: int, now: float) -> Post:
         """A bot has a new connection, and may remember nothing."""
         chair, deal = self.chairs[entrant], self.deal
-        chair.link = Link.UP
+        chair.link, chair.cut_off = Link.UP, None
         post: Post = [(entrant, self._offer)]
         if deal is None:
             return post
@@ -164,6 +183,12 @@ class Match:
             return self._begin_if_ready(now)
         return []
 
+    def _unanswered(self, entrant: int) -> Holdout:
+        chair = self.chairs[entrant]
+        if chair.link is Link.UP:
+            return causes.silent(entrant, READY_TIME)
+        return causes.left_early(entrant, for_good=False, cut_off=chair.cut_off)
+
     def _hear_move(self, entrant: int, message: Move, now: float) -> Post:
         chair, deal = self.chairs[entrant], self.deal
         assert deal
@@ -175,7 +200,7 @@ class Match:
             detail = causes.refused(str(error), TRIES - len(self._refusals))
             if len(self._refusals) == TRIES:
                 return self._forfeit(now, Kind.ILLEGAL, detail)
-            deal.note(deal.seats.index(entrant), Kind.ILLEGAL, detail)
+            deal.note(deal.seats.index(entrant), Kind.ILLEGAL, detail, now)
             chair.turn_id += 1
             return [self._turn(entrant, now)]
         chair.charge(time_ms)
@@ -186,7 +211,7 @@ class Match:
         if self._unready():
             return []
         post: Post = [(entrant, self._start(entrant)) for entrant in self._playing()]
-        return post + self._start_deal() + self._advance(now)
+        return post + self._start_deal(now) + self._advance(now)
 
     def _advance(self, now: float) -> Post:
         """Play on until a bot must be asked, the match is over, or the slice is used up."""
@@ -201,13 +226,13 @@ class Match:
                 if len(self.deals) == self.terms.deals:
                     self._end(scored(self._entrants(), self.deals))
                     return post
-                post += self._start_deal()
+                post += self._start_deal(now)
                 continue
             chair = self.chairs[deal.seats[seat]]
             if not chair.playing or seat in deal.forfeits:
                 deal.play(stand_in(deal.state.legal))
             elif chair.link is Link.GONE:
-                self._penalise(deal.seats[seat], Kind.DISCONNECT, causes.QUIT)
+                self._penalise(deal.seats[seat], Kind.DISCONNECT, causes.gone(chair.cut_off), now)
             else:
                 post.append(self._ask(deal.seats[seat], now))
                 return post
@@ -216,7 +241,7 @@ class Match:
 
     def _ask(self, entrant: int, now: float) -> tuple[int, Turn]:
         chair = self.chairs[entrant]
-        clock = chair.clock.start(now, chair.round_trip)
+        clock = chair.clock.start(now, chair.credit)
         self._set_clock(chair, clock if chair.link is Link.UP else clock.stop(now))
         self._asked, self._refusals = entrant, []
         chair.turn_id += 1
@@ -238,25 +263,27 @@ class Match:
     def _forfeit(self, now: float, kind: Kind, detail: str) -> Post:
         assert self._asked is not None
         chair = self.chairs[self._asked]
+        chair.slowest_ms = max(chair.slowest_ms, round(chair.clock.spent(now) * 1000))
         chair.clock = chair.clock.finish(now)
-        self._penalise(self._asked, kind, detail)
+        self._penalise(self._asked, kind, detail, now)
         return self._advance(now)
 
-    def _penalise(self, entrant: int, kind: Kind, detail: str) -> None:
+    def _penalise(self, entrant: int, kind: Kind, detail: str, now: float) -> None:
         assert self.deal
         self.chairs[entrant].forfeits += 1
         if self.chairs[entrant].forfeits == FORFEITS_TO_LOSE_MATCH:
             detail += " It is the third, so it forfeits the match."
-        self.deal.forfeit(self.deal.seats.index(entrant), (kind, detail))
+        self.deal.forfeit(self.deal.seats.index(entrant), (kind, detail), now)
 
-    def _start_deal(self) -> Post:
+    def _start_deal(self, now: float) -> Post:
         number = len(self.deals)
         seed = seeds.deal_seed(self._secret, self._contributions(), number)
         self.deal = deal = Deal(self.terms.setup, number, seed)
         for seat, entrant in enumerate(deal.seats):
             chair = self.chairs[entrant]
             if chair.who.presence is Presence.ABSENT:
-                deal.forfeit(seat, None if number else (Kind.ABSENT, causes.ABSENT))
+                cause = Kind.ABSENT, causes.absent(chair.who.absence)
+                deal.forfeit(seat, None if number else cause, now)
             elif chair.forfeits == FORFEITS_TO_LOSE_MATCH:
                 chair.playing = False
                 deal.forfeit(seat)
@@ -265,6 +292,7 @@ class Match:
     def _end_deal(self, deal: Deal) -> Post:
         record = deal.record()
         self.deals.append(record)
+        self.incident_times += deal.incident_times
         post: Post = []
         for entrant in self._playing():
             seat = deal.seats.index(entrant)

@@ -1,9 +1,9 @@
 """A match as JSON: what `arena export` writes and `arena verify` reads."""
 
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, StrictBool, StrictInt, ValidationError
+from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
 
 from arena.referee import seeds
 from arena.referee.results import DealRecord, Entrant, Forfeit, Incident, Kind, MatchRecord
@@ -61,6 +61,11 @@ def _fields(value: Entrant | Forfeit | Incident) -> dict[str, Any]:
     return {name: getattr(value, name) for name in value.__slots__}
 
 
+T = TypeVar("T")
+Items = Annotated[list[T], Field(fail_fast=True)]
+"""A list that is refused at its first wrong item, since a million errors would fill the memory."""
+
+
 class ClaimedEntrant(BaseModel):
     bot: str
     version: int
@@ -86,15 +91,15 @@ class ClaimedDeal(BaseModel):
     players: StrictInt
     options: dict[str, Any] = {}
     seed: str
-    deck: list[str] | None = None
-    moves: list[str]
-    seats: list[StrictInt]
-    places: list[StrictInt]
-    forfeits: list[Forfeit]
-    incidents: list[ClaimedIncident]
-    points: list[float] | None = None
-    winnings: list[int] | None = None
-    times_ms: list[int] | None = None
+    deck: Items[str] | None = None
+    moves: Items[str]
+    seats: Items[StrictInt]
+    places: Items[StrictInt]
+    forfeits: Items[Forfeit]
+    incidents: Items[ClaimedIncident]
+    points: Items[float] | None = None
+    winnings: Items[int] | None = None
+    times_ms: Items[int] | None = None
 
     def engine_record(self) -> Record:
         return Record.from_json(dict(self))
@@ -134,8 +139,8 @@ class ClaimedMatch(BaseModel):
     commitment: str
     secret: str
     checksum: str | None = None
-    entrants: list[ClaimedEntrant]
-    deals: list[ClaimedDeal]
+    entrants: Items[ClaimedEntrant]
+    deals: Items[ClaimedDeal]
 
     @classmethod
     def read(cls, data: object) -> "ClaimedMatch":

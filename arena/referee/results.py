@@ -73,11 +73,16 @@ class Entrant:
 
 @dataclass(frozen=True, slots=True)
 class TimeUse:
-    """The time that one bot was charged in a match."""
+    """The time that one bot was charged in a match, and the time that it was let off."""
 
     moves: int = 0
     total_ms: int = 0
     slowest_ms: int = 0
+    """Of its moves, and of the turns that it forfeited."""
+    credited_ms: int = 0
+    """Allowed for its round trips."""
+    away_ms: int = 0
+    """That its clock stood still while it was disconnected."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,15 @@ class MatchRecord:
     def record(self, deal: DealRecord) -> Record:
         """One of its deals, as the engine replays it."""
         return Record(self.terms.setup, deal.seed, deal.moves)
+
+    def last_incident(self, entrant: int) -> Incident:
+        """Of an entrant that has had one."""
+        return next(
+            incident
+            for deal in reversed(self.deals)
+            for incident in reversed(deal.incidents)
+            if deal.seats[incident.seat] == entrant
+        )
 
     def ending(self) -> MatchEnd:
         """What the bots are told."""

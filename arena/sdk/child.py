@@ -15,9 +15,11 @@ from arena.sdk.processes import Child, collect_garbage_seldom, receive_job
 from arena.sdk.seat import BotFactory, reporting
 from arena.sdk.sources import Source
 from engine import InputError
+from engine.errors import printable
 
 BAD_BOT = 2
 """The exit code of a bot that could not be loaded, or that the arena refused."""
+_CAUSE_LIMIT = 1_000
 
 
 async def start_bot(
@@ -33,7 +35,13 @@ async def start_bot(
         "tokens": list(tokens),
         "matches_at_once": matches_at_once,
     }
-    return await Child.start("arena.sdk.child", job)
+    return await Child.start("arena.sdk.child", job, answers=True)
+
+
+async def why_ended(child: Child) -> str:
+    """Wait for a bot's process to end, and say why it did."""
+    said = (await child.answer()).decode(errors="replace").strip()
+    return said or f"its process ended with exit code {await child.wait()}"
 
 
 async def _play(bot: BotFactory | Source, job: dict[str, Any]) -> None:
@@ -45,13 +53,15 @@ async def _play(bot: BotFactory | Source, job: dict[str, Any]) -> None:
 def _main() -> None:
     job = receive_job()
     collect_garbage_seldom()
-    code = 0
+    code, to_parent = 0, os.dup(1)
+    os.dup2(2, 1)  # what the bot prints is for people
     try:
         # The parent reports results and incidents. Only tracebacks are news.
         with reporting(logging.ERROR, job["name"].replace("%", "%%") + ":"):
             asyncio.run(_play(loaded(Source.parse(job["source"], Path(job["folder"]))), job))
     except InputError as error:
         print(f"{job['name']}: {error}", file=sys.stderr)
+        os.write(to_parent, printable(str(error), _CAUSE_LIMIT).encode() + b"\n")
         code = BAD_BOT
     os._exit(code)  # without waiting for any thread that the bot has started
 

@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any, TypeAlias
 
 from arena.referee import messages as m
-from arena.referee.causes import TEXT_LIMIT
+from arena.referee.causes import FAILED_TO_START, TEXT_LIMIT
 from arena.referee.seeds import fresh_secret
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
 from engine import Event, points
@@ -132,7 +132,7 @@ class Seat:
 
         def reply(_: object, error: str | None) -> Reply:
             if error:
-                self._reply_to_offer = m.Decline(offer.match_id, f"it failed to start: {error}")
+                self._reply_to_offer = m.Decline(offer.match_id, f"{FAILED_TO_START}: {error}")
             else:
                 self._reply_to_offer = m.Ready(offer.match_id, self._contribution)
             return self._reply_to_offer
@@ -146,7 +146,7 @@ class Seat:
         if turn.turn_id < self._first_open_turn:
             return None
         if self._bot is None:
-            return m.Failure(turn.match_id, turn.turn_id, "it failed to start")
+            return m.Failure(turn.match_id, turn.turn_id, FAILED_TO_START)
         history = tuple(self._history)
         events, self._told = history[self._told :], len(history)
         left = turn.time_left_ms / 1000

@@ -5,6 +5,7 @@ from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
 from arena.server.calls import Calls
 from arena.server.config import Config
+from arena.server.fair_reads import FairReads
 from arena.server.guests import Guests
 from arena.server.hall import STOPPING, Hall
 from arena.server.ladder import Ladder
@@ -19,7 +20,7 @@ from arena.server.tasks import Tasks
 from arena.server.tournaments.contest import Venue
 from arena.server.tournaments.director import Director
 from arena.server.trials import Trials
-from arena.storage import accounts, acts, rebuilds
+from arena.storage import accounts, acts, pool_terms, rebuilds
 from arena.storage.accounts import BotKind
 from arena.storage.store import Store
 from arena.storage.tokens import new_token
@@ -34,26 +35,34 @@ class Arena:
     """Where its own children reach it: on loopback, without TLS."""
 
     def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
+        for pool in config.all_pools.values():
+            pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
         self.config = config
         self.store = store
         self.quotas = Quotas(config.limits)
+        self.reads = FairReads(store)
         self.rater = Rater(config.ratings.system)
         self.tasks = Tasks()
         """Cancelled when the arena stops."""
-        self.hall = Hall(store, self.rater, config.limits.matches)
+        leeways = {name: pool.leeway for name, pool in config.all_pools.items()}
+        self.hall = Hall(store, self.rater, config.limits.matches, leeways)
         self.lobby = Lobby(store, self.hall)
-        self.ladder = Ladder(config.all_pools, config.ladder.pace(), self.lobby, self.hall)
+        self.ladder = Ladder(
+            config.all_pools, config.ladder.pace(), store, self.lobby, self.hall, self.tasks
+        )
         self.ladder.paused = acts.ladder_paused(store.reader)
         self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
         self.leaderboards = Leaderboards(store)
         self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
         self.roll_call = RollCall(store, self.lobby, config.ratings.away_after_days * 86_400)
-        self.trials = Trials(config, store, self.lobby, self.scheduler, self.tasks)
+        self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
         self.calls = Calls(config, store, self.lobby, self.hall, self.tasks)
         self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
         """The site's token, which also lets it name a visitor's address. It is never stored."""
-        venue = Venue(store, self.lobby, self.hall, self.scheduler, self.tasks, hosted_only)
+        venue = Venue(
+            config.all_pools, store, self.lobby, self.hall, self.scheduler, self.tasks, hosted_only
+        )
         self.director = Director(config, self.rater, venue)
 
     async def start(self) -> None:

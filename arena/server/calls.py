@@ -54,7 +54,7 @@ class Calls:
     def start(self) -> None:
         """Call the bots that were submitted before, and any that later may play again."""
         self._lobby.on_change.append(self.watch)
-        for version in accounts.newest_with_endpoints(self._store.reader):
+        for version in accounts.with_endpoints(self._store.reader):
             self.watch(self._lobby.player(version.id))
 
     async def vet(self, text: str) -> str:

@@ -2,14 +2,16 @@
 
 import random
 from collections.abc import Sequence
-from time import monotonic
 
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.results import MatchRecord
 from arena.server.arena import Arena
+from arena.server.buckets import too_soon
 from arena.server.hall import Booking
+from arena.server.patience import Patience
 from arena.server.players import Player
-from arena.server.scheduler import Patience
+from arena.server.scheduler import LENT_SHARE, lendable_from
+from arena.server.tasks import steady_time
 from arena.storage import accounts
 from arena.storage.accounts import BotKind, BotState, Version
 from arena.storage.matches import Purpose
@@ -17,6 +19,8 @@ from engine.errors import counted, quote
 
 PATIENCE = 5.0
 """Seconds that a bot which drops out, or is not ready, is waited for."""
+LONGEST_QUEUE = 60.0
+"""Seconds that a challenge may have to wait for a bot that has lent its share of time."""
 
 
 async def play_challenge(arena: Arena, own: Version, opponents: Sequence[str]) -> MatchRecord:
@@ -36,10 +40,15 @@ async def play_challenge(arena: Arena, own: Version, opponents: Sequence[str]) -
             raise Refusal(Reason.BAD_REQUEST, f"{name} is named twice, and can take only one seat")
         if not player.present:
             raise Refusal(Reason.WRONG_STATE, f"{name} is not online and taking matches")
+        wait = lendable_from(player) - arena.hall.now()
+        if wait > LONGEST_QUEUE and player.version.owner.id != own.owner.id:
+            raise too_soon(f"{LENT_SHARE:.0%} of the time of {name} for others' challenges", wait)
     sitters = [*players, *_house_bots(arena, pool.name, players), *[None] * seats][:seats]
-    booking = Booking(pool.name, pool.terms, tuple(sitters), Purpose.FRIENDLY)
+    booking = Booking(
+        pool.name, pool.terms, tuple(sitters), Purpose.FRIENDLY, asked_by=own.owner.id
+    )
     with arena.quotas.open_challenges.hold(own.owner.id):
-        arena.quotas.challenges.take(own.owner.id, monotonic())
+        arena.quotas.challenges.take(own.owner.id, steady_time())
         record = await arena.scheduler.play(booking, Patience(PATIENCE))
     if record.void_reason:
         raise Refusal(Reason.WRONG_STATE, f"match {record.id} is void: {record.void_reason}")

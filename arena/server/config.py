@@ -13,6 +13,7 @@ from arena.files.settings import SIZE_LIMIT, dashed, read_settings
 from arena.files.text import read_text, source_name
 from arena.protocol.channels import MAX_REQUEST_BYTES, Address
 from arena.protocol.errors import Reason, Refusal
+from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
 from arena.sdk.sources import sample_names
 from engine import InputError, find_game, game_names
@@ -103,7 +104,7 @@ class Limits(Section):
     bots_an_owner: _Count = 20
     """In all pools together. Retired bots do not count."""
     submissions_a_day: _Count = 100
-    """New bots and versions from one owner."""
+    """New bots and versions from one owner. It may make as many rollbacks."""
     challenges_an_hour: _Count = 60
     """Unrated matches that one owner asks for."""
     challenges_at_once: _Count = 2
@@ -185,6 +186,11 @@ class PoolSettings(Section):
     deals: int | None = None
     move_time: float | None = None
     bank: float | None = None
+    round_trip_credit: float = Field(default=USUAL_LEEWAY.round_trip, ge=0, le=10)
+    reconnect_grace: float = Field(default=USUAL_LEEWAY.grace, ge=0, le=3_600)
+
+    def leeway(self) -> Leeway:
+        return Leeway(self.round_trip_credit, self.reconnect_grace)
 
     def terms(self) -> Terms:
         game = find_game(dashed(self.game))
@@ -202,6 +208,7 @@ class Pool:
 
     name: str
     terms: Terms
+    leeway: Leeway = USUAL_LEEWAY
 
 
 class Config(Section):
@@ -232,7 +239,7 @@ class Config(Section):
     def all_pools(self) -> dict[str, Pool]:
         """Each installed game's pool of its own name, then those that the file adds or changes."""
         settings = {game: PoolSettings(game=game) for game in game_names()} | self.pools
-        return {name: Pool(name, pool.terms()) for name, pool in settings.items()}
+        return {name: Pool(name, pool.terms(), pool.leeway()) for name, pool in settings.items()}
 
     def without_house_bots(self) -> Self:
         return self.model_copy(update={"house": self.house.model_copy(update={"bots": ()})})

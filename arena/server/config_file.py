@@ -16,7 +16,10 @@ _HEAD = """\
 _POOLS = """\
 # A pool is a game, table size, options and clock, with ratings of its own. Each game has a pool of
 # its own name, which a table of that name changes. Any other name adds a pool. A bot has
-# `move_time` seconds for each move, and `bank` more in each match to pay for its overruns."""
+# `move_time` seconds for each move, and `bank` more in each match to pay for its overruns. For its
+# network, up to `round_trip_credit` seconds come off each move, and its clock waits
+# `reconnect_grace` seconds a match while it is disconnected. A bot can use both to think.
+# Once a pool has played, its game is fixed, and so are the season's seats, options and deals."""
 
 
 def commented_config() -> str:
@@ -40,13 +43,16 @@ def _table(section: Section) -> Iterator[str]:
 
 def _pools() -> Iterator[str]:
     for game in game_names():
-        terms = PoolSettings(game=game).terms()
+        pool = PoolSettings(game=game)
+        terms = pool.terms()
         options = ", ".join(_line(*option) for option in terms.setup.options.items())
         yield from ("", f"# [pools.{game}]", f"# {_line('game', game)}")
         yield f"# {_line('seats', terms.setup.players)}"
         yield f"# options = {{ {options} }}"
         for key in ("deals", "move_time", "bank"):
             yield f"# {_line(key, getattr(terms, key))}"
+        for key in ("round_trip_credit", "reconnect_grace"):
+            yield f"# {_line(key, getattr(pool, key))}"
     for game in game_names():
         yield from ("", "# Slow enough for a bot that asks a language model.")
         yield from (f"[pools.{game}-slow]", _line("game", game))

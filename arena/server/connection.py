@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Outbox, Stream, abandon, until_one_ends
+from arena.protocol.streams import Outbox, Stream, abandon, discard, linger, until_one_ends
 from arena.referee.messages import Turn
 from arena.server.buckets import BURST_SECONDS, Bucket
 from arena.server.config import Limits
@@ -39,6 +39,7 @@ class Connection:
         self._outbox: Outbox[wire.Outgoing] = Outbox(self._pack)
         self._closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
         self._greeted = False
+        self._heard = asyncio.Event()
         self._chatter = Bucket(limits.messages_a_second, BURST_SECONDS * limits.messages_a_second)
         self._answers_owed = 0
         self._ping_id, self._pinged_at, self._pong_owed = 0, -inf, False
@@ -53,6 +54,8 @@ class Connection:
             await until_one_ends(reader, writer, self._closed)
             self._end(None)
             await asyncio.wait([writer], timeout=_LAST_WORDS)
+            if self._closed.result():
+                await linger(reader, self._heard)
         finally:
             hello_timer.cancel()
             self._end(None)
@@ -68,15 +71,14 @@ class Connection:
 
     def close(self, why: Refusal) -> None:
         if not self._closed.done():
-            closing = pb.Closing(reason=why.reason.value, message=str(why), retry=why.passing)
-            self._outbox.put(pb.ArenaMessage(closing=closing))
+            self._outbox.put(_closing(why))
             self._end(why)
 
     def _end(self, why: Refusal | None, for_good: bool = False) -> None:
         if not self._closed.done():
             self._closed.set_result(why)
             self._outbox.close()
-            self._lobby.disconnect(self._player, self, for_good)
+            self._lobby.disconnect(self._player, self, for_good, why)
 
     def _check_queue(self, waiting: int) -> None:
         if waiting > QUEUE_LIMIT + QUEUE_LIMIT_A_MATCH * len(self._player.seats):
@@ -111,10 +113,15 @@ class Connection:
 
     async def _read(self, stream: Stream) -> None:
         try:
-            while (data := await stream.read()) is not grpc.aio.EOF:
-                self._take_list(data)
-        except Refusal as refusal:
-            self.close(refusal)
+            try:
+                while not self._closed.done():
+                    if (data := await stream.read()) is grpc.aio.EOF:
+                        return
+                    self._take_list(data)
+            except Refusal as refusal:
+                self.close(refusal)
+            self._heard.set()
+            await discard(stream, self._heard)
         except (grpc.RpcError, grpc.aio.BaseError):
             return  # the peer has gone
 
@@ -168,6 +175,22 @@ class Connection:
                 self._lobby.set_capacity(self._player, capacity)
             case pb.Goodbye():
                 self._end(None, for_good=True)
+
+
+async def turn_away(stream: Stream, why: Refusal) -> None:
+    """Tell a bot why it may not play, whatever it has written meanwhile."""
+    heard = asyncio.Event()
+    reader = asyncio.create_task(discard(stream, heard))
+    try:
+        await stream.write(pb.PlayResponse(messages=[_closing(why)]).SerializeToString())
+        await linger(reader, heard)
+    finally:
+        abandon(reader)
+
+
+def _closing(why: Refusal) -> pb.ArenaMessage:
+    closing = pb.Closing(reason=why.reason.value, message=str(why), retry=why.passing)
+    return pb.ArenaMessage(closing=closing)
 
 
 def _is_turn(message: wire.Outgoing) -> bool:

@@ -15,8 +15,9 @@ from arena.server.buckets import Bucket
 from arena.server.config import Pool
 from arena.server.hall import Booking, Hall, Table
 from arena.server.lobby import Lobby
+from arena.server.patience import Patience
 from arena.server.players import Player, Sitter
-from arena.server.scheduler import NotSeated, Patience, Scheduler
+from arena.server.scheduler import NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.storage.accounts import BotKind
 from arena.storage.matches import Purpose

@@ -3,16 +3,16 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from time import monotonic
 
 from sqlite_utils import Database
 
 from arena.competition.ratings import Rater, Rating
 from arena.protocol.codec import find_codec
+from arena.referee.causes import Holdout
 from arena.referee.chair import STAND_IN, Contestant, Presence
-from arena.referee.clock import BEAT, Pulse
+from arena.referee.clock import BEAT, USUAL_LEEWAY, Leeway, Pulse
 from arena.referee.match import Match
 from arena.referee.messages import FromBot, Post
 from arena.referee.results import MatchRecord
@@ -20,7 +20,7 @@ from arena.referee.seeds import fresh_secret
 from arena.referee.terms import Terms
 from arena.server.players import Sitter
 from arena.server.tasks import Tasks, log
-from arena.storage import matches
+from arena.storage import matches, rests
 from arena.storage.matches import Played, Purpose
 from arena.storage.store import DiskError, Store
 
@@ -48,17 +48,24 @@ class Booking:
     private: bool = False
     also_store: Callable[[Database, MatchRecord, int], None] | None = None
     """Runs in the transaction that stores the match, unless it is void, and is given its `seq`."""
+    asked_by: int | None = None
+    """The owner whose challenge it is."""
 
 
 class Table:
     """A booked match that has its seats."""
 
-    def __init__(self, booking: Booking, absent: Collection[Sitter]) -> None:
+    def __init__(
+        self, booking: Booking, absent: Mapping[Sitter, str], leeway: Leeway, now: float
+    ) -> None:
         self.booking = booking
+        self.offered_at = now
         self.sitters = [None if sitter in absent else sitter for sitter in booking.sitters]
         self.codec = find_codec(booking.terms.setup.game.name)
         contestants = [_contestant(sitter, absent) for sitter in booking.sitters]
-        self.match = Match(_match_id(), booking.terms, contestants, fresh_secret(), booking.rated)
+        self.match = Match(
+            _match_id(), booking.terms, contestants, fresh_secret(), booking.rated, leeway
+        )
         self.storing = False
         self.record: asyncio.Future[MatchRecord] = asyncio.get_running_loop().create_future()
         """Set once the result is committed and announced."""
@@ -67,15 +74,17 @@ class Table:
         """Wait for `record`. Cancelling the wait leaves the match alone."""
         return await asyncio.shield(self.record)
 
-    def holdouts(self) -> list[Sitter]:
+    def holdouts(self) -> dict[Sitter, Holdout]:
         """Those who kept it from starting."""
-        return [sitter for h in self.match.holdouts if (sitter := self.sitters[h.entrant])]
+        return {sitter: h for h in self.match.holdouts if (sitter := self.sitters[h.entrant])}
 
 
 class Hall:
     """All open matches. Its `keep_time` must be running."""
 
-    def __init__(self, store: Store, rater: Rater, most: int) -> None:
+    def __init__(
+        self, store: Store, rater: Rater, most: int, leeways: Mapping[str, Leeway]
+    ) -> None:
         self.tables: dict[str, Table] = {}
         self.lag = 0.0
         """How late heartbeats have lately been, in seconds."""
@@ -84,12 +93,17 @@ class Hall:
         self.on_result: list[Callable[[Table, dict[int, Rating]], None]] = []
         """Each is told of a table whose `record` is set, and of the ratings that it changed."""
         self._store, self._rater, self._most = store, rater, most
-        self._pulse = Pulse(monotonic())
+        self._leeways, self._clock = leeways, asyncio.get_running_loop().time
+        self._pulse = Pulse(self._clock(), every=BEAT)
         self._storing = Tasks()
 
     def now(self) -> float:
         """Arena time, which stands still while the arena is stalled."""
-        return self._pulse.now(monotonic())
+        return self._pulse.now(self._clock())
+
+    def to_wall_time(self) -> float:
+        """What to add to an arena time to make it seconds since 1970."""
+        return time.time() - self.now()
 
     @property
     def closed(self) -> str | None:
@@ -102,9 +116,13 @@ class Hall:
             return 0
         return min(self._most - len(self.tables), _MOST_AT_A_STROKE)
 
-    def open(self, booking: Booking, absent: Collection[Sitter] = ()) -> Table:
-        """Take all of a table's seats at once, and offer the match. The `absent` forfeit it."""
-        table = Table(booking, absent)
+    def open(self, booking: Booking, absent: Mapping[Sitter, str] | None = None) -> Table:
+        """Take all of a table's seats at once, and offer the match.
+
+        The `absent` forfeit it, each for the cause given.
+        """
+        leeway = self._leeways.get(booking.pool, USUAL_LEEWAY)
+        table = Table(booking, absent or {}, leeway, self.now())
         self.tables[table.match.id] = table
         for entrant, sitter in enumerate(table.sitters):
             if sitter:
@@ -125,7 +143,8 @@ class Hall:
 
     def disconnected(self, sitter: Sitter) -> None:
         for table, entrant in sitter.seats.values():
-            self._step(table, table.match.disconnected, entrant, self.now(), sitter.gone)
+            step = table.match.disconnected
+            self._step(table, step, entrant, self.now(), sitter.gone, sitter.cut_off)
 
     def reconnected(self, sitter: Sitter) -> None:
         for table, entrant in sitter.seats.values():
@@ -140,7 +159,7 @@ class Hall:
         """The heartbeat. It is the only timer that a match has."""
         while True:
             await asyncio.sleep(BEAT)
-            real = monotonic()
+            real = self._clock()
             self.lag += (min(real - self._pulse.last_beat - BEAT, 1.0) - self.lag) / 8
             self._pulse = self._pulse.beat(real)
             now = self._pulse.now(real)
@@ -180,13 +199,16 @@ class Hall:
             result, pool=booking.pool, tournament=booking.tournament, finished_at=time.time()
         )
         changed: dict[int, Rating] = {}
-        # A declined offer is no fault, and storing each would let a bot fill the disk.
-        if not holdouts or any(holdout.kind for holdout in holdouts):
-            try:
+        try:
+            if holdouts and not any(holdout.kind for holdout in holdouts):
+                # A decline is only counted, since storing each would let a bot fill the disk.
+                decliners = [s.version.bot_id for s in table.holdouts() if s.version]
+                await self._store.write(rests.count_declines, decliners)
+            else:
                 changed = await self._commit(table, record)
-            except Exception:
-                log.exception("match %s could not be stored", record.id)
-                record = replace(record, rated=False, void_reason="it could not be stored")
+        except Exception:
+            log.exception("match %s could not be stored", record.id)
+            record = replace(record, rated=False, void_reason="it could not be stored")
         del self.tables[record.id]
         ending = record.ending(), table.codec
         for sitter in filter(None, table.sitters):
@@ -197,14 +219,15 @@ class Hall:
             listener(table, changed)
 
     async def _commit(self, table: Table, record: MatchRecord) -> dict[int, Rating]:
-        booking = table.booking
+        booking, shift = table.booking, self.to_wall_time()
         played = Played(
             record,
             booking.purpose,
             [sitter.version if sitter else None for sitter in booking.sitters],
-            [chair.time_use() for chair in table.match.chairs],
+            table.match.time_use(),
             table.match.holdouts,
             booking.private,
+            [at + shift for at in table.match.incident_times],
         )
 
         def save(db: Database) -> dict[int, Rating]:
@@ -228,11 +251,11 @@ class Hall:
                 return changed
 
 
-def _contestant(sitter: Sitter | None, absent: Collection[Sitter]) -> Contestant:
+def _contestant(sitter: Sitter | None, absent: Mapping[Sitter, str]) -> Contestant:
     if sitter is None:
         return STAND_IN
     if sitter in absent:
-        return replace(sitter.contestant, presence=Presence.ABSENT)
+        return replace(sitter.contestant, presence=Presence.ABSENT, absence=absent[sitter])
     return sitter.contestant
 
 

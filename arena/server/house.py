@@ -6,7 +6,6 @@ from arena.sdk.child import start_bot
 from arena.sdk.sources import Source
 from arena.server.arena import Arena
 from arena.server.children import keep_running
-from arena.server.lobby import EXITED
 from arena.server.players import Player
 from arena.server.tasks import log
 from arena.storage.accounts import BotKind, NameTaken
@@ -32,4 +31,4 @@ async def start_house_bots(arena: Arena) -> None:
 
 def _lose(arena: Arena, players: list[Player]) -> None:
     for player in players:
-        arena.lobby.dismiss(player, EXITED)
+        arena.lobby.exited(player)

@@ -27,7 +27,7 @@ def is_known(db: Database, bot: Version, organiser: bool) -> bool:
 
 
 def named_bot(db: Database, pool: str, name: str, organiser: bool) -> Version:
-    """A bot's newest version."""
+    """A bot's current version."""
     if (found := accounts.find_bot(db, pool, name)) and is_known(db, found, organiser):
         return found
     raise Refusal(Reason.NOT_FOUND, f"{pool} has no bot named {quote(name)}; see its leaderboard")

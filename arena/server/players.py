@@ -1,6 +1,8 @@
 """Whoever can sit at a table, and the line that reaches them."""
 
 from collections import deque
+from collections.abc import Container
+from math import inf
 from typing import TYPE_CHECKING, Protocol
 
 from arena.competition.ratings import Rating
@@ -8,6 +10,7 @@ from arena.protocol.errors import Refusal
 from arena.protocol.wire import Outgoing
 from arena.referee.chair import Contestant
 from arena.storage.accounts import BotKind, Version
+from arena.storage.matches import Purpose
 from arena.v1 import play_pb2 as pb
 
 if TYPE_CHECKING:
@@ -45,7 +48,13 @@ class Sitter:
         self.seats: dict[str, tuple[Table, int]] = {}
         """Its open matches by id, and which entrant it is in each."""
         self.due = 0
-        """How many booked matches are waiting for it."""
+        """How many of its seats are held for booked matches."""
+        self.tournaments_due = 0
+        """How many tournaments have a match for it that can be played soon."""
+        self.lent_until = -inf
+        """When the time that it has given to other owners' challenges will have been made up."""
+        self.cut_off: str | None = None
+        """Why the arena hung up on it, until it connects again."""
         self.gone = False
         """It has quit, so its open matches do not wait for it."""
         self.missed: deque[Outgoing] = deque(maxlen=_MISSED_KEPT)
@@ -72,6 +81,18 @@ class Sitter:
         """Whether a match that has not begun should wait for it."""
         return not self.gone
 
+    @property
+    def absence(self) -> str:
+        """Why it is not `present`, as a phrase that follows "It"."""
+        if self.line:
+            return "was online, but taking no matches"
+        return f"was cut off ({self.cut_off})" if self.cut_off else self.contestant.absence
+
+    def is_busy_with(self, purposes: Container[Purpose]) -> bool:
+        """Whether it has no seat free, and only matches of these kinds could free one."""
+        tables = (table for table, _ in self.seats.values())
+        return self.present and not self.free and all(t.booking.purpose in purposes for t in tables)
+
 
 class Player(Sitter):
     """One version of a bot, online or not."""
@@ -85,11 +106,22 @@ class Player(Sitter):
         self.pins = 0
         """How many tournaments it is entered in. They keep it playing after a newer version."""
         self.notice = ""
+        self.exit_cause = ""
+        """Why its process ended, if the arena started it and knows."""
 
     @property
     def may_return(self) -> bool:
         # An author can start a bot again; nobody restarts a local entrant.
-        return not (self.gone and self.version.kind is BotKind.LOCAL)
+        has_ended = self.gone and self.version.kind is BotKind.LOCAL
+        return not (has_ended or self.version.owner.banned)
+
+    @property
+    def absence(self) -> str:
+        if self.version.owner.banned:
+            return "could not play, because the organiser had banned its owner"
+        if not self.may_return:
+            return f"could not play, because {self.exit_cause or 'its process had ended'}"
+        return super().absence
 
     def tell(self, notice: str) -> None:
         """Give its author news, now or when they next ask."""

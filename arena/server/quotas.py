@@ -3,7 +3,6 @@
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from time import monotonic
 
 from sqlite_utils import Database
 
@@ -11,8 +10,12 @@ from arena.protocol.errors import Reason, Refusal
 from arena.server.buckets import BURST_SECONDS, DAY, HOUR, MINUTE, Places, Rate, too_soon
 from arena.server.callers import Caller, Role
 from arena.server.config import Limits
+from arena.server.tasks import steady_time
 from arena.storage import owners
 from engine.errors import counted
+
+GUEST_TABLES_AN_HOUR = 240
+"""Deals that one owner may sit down to at the site. Each is stored."""
 
 
 class Quotas:
@@ -38,6 +41,8 @@ class Quotas:
             limits.wrong_codes_an_hour, HOUR, "wrong invite code", "an hour from one address"
         )
         self.challenges = _rate(limits.challenges_an_hour, HOUR, "challenge", "an hour")
+        self.rollbacks = _rate(limits.submissions_a_day, DAY, "rollback", "a day")
+        self.guest_tables = _rate(GUEST_TABLES_AN_HOUR, HOUR, "table", "an hour")
         self.open_challenges = Places(
             limits.challenges_at_once, f"{counted(limits.challenges_at_once, 'challenge')} at once"
         )
@@ -56,7 +61,7 @@ class Quotas:
     def charge(self, caller: Caller, method: str) -> None:
         """Count one request against the caller's rate."""
         calls, key = self._account(caller, method)
-        calls.rate.take(key, monotonic())
+        calls.rate.take(key, steady_time())
 
     def check_owners(self, db: Database) -> None:
         """After adding owners."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from arena.server.lobby import Lobby
 from arena.server.players import Player
-from arena.server.tasks import wait_until
+from arena.server.tasks import steady_time, wait_until
 from arena.storage import presence
 from arena.storage.store import DiskError, Store
 
@@ -17,7 +17,7 @@ _LEAST_GAP = 0.05
 class RollCall:
     def __init__(self, store: Store, lobby: Lobby, away_after: float) -> None:
         self._store, self._lobby, self._away_after = store, lobby, away_after
-        self._every, self._opened = min(_EVERY, away_after / 4), time.monotonic()
+        self._every, self._opened = min(_EVERY, away_after / 4), steady_time()
         self._seen: set[int] = set()
         """The bots that have been online since the last call."""
         self._news = asyncio.Event()
@@ -35,7 +35,7 @@ class RollCall:
         online = {player.version.bot_id for player in self._lobby.everyone_online()}
         seen, self._seen = self._seen | online, online
         # Nobody could be online while the arena was stopped, so they get time to come back.
-        away_after = self._away_after if time.monotonic() - self._opened >= self._every else None
+        away_after = self._away_after if steady_time() - self._opened >= self._every else None
         with suppress(DiskError):  # the hall reports it
             await self._store.write(presence.call_roll, seen, time.time(), away_after)
 

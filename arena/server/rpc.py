@@ -64,6 +64,9 @@ class Service:
         }
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
 
+    async def turn_away(self, stream: Stream, why: Refusal) -> None:
+        """What a caller that is refused at the door is sent, before the status."""
+
     async def _serve(
         self, method: MethodDescriptor, answer: Any, _: object, context: _Context
     ) -> None:
@@ -73,8 +76,9 @@ class Service:
                     caller = self._identify(context)
                     caller.require(answer.roles)
                     counted.enter_context(self.arena.quotas.calling(caller, method.full_name))
-                except Refusal:
+                except Refusal as why:
                     await asyncio.sleep(_PAUSE)
+                    await self.turn_away(context, why)
                     raise
                 await self._answer(method, answer, caller, context)
         except (grpc.RpcError, grpc.aio.BaseError):

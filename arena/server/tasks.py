@@ -15,14 +15,14 @@ class Tasks:
     """Keeps tasks alive and logs their failures. Unlike in a `TaskGroup`, one fails alone."""
 
     def __init__(self) -> None:
-        self._running: set[asyncio.Task[Any]] = set()
+        self._running: dict[asyncio.Task[Any], None] = {}  # in the order of their starts
 
     def __len__(self) -> int:
         return len(self._running)
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work, name=getattr(work, "__qualname__", None))
-        self._running.add(task)
+        self._running[task] = None
         task.add_done_callback(self._ended)
         return task
 
@@ -38,9 +38,14 @@ class Tasks:
         await self.finish()
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
-        self._running.remove(task)
+        del self._running[task]
         if not task.cancelled() and (error := task.exception()):
             log.error("%s failed", task.get_name(), exc_info=error)
+
+
+def steady_time() -> float:
+    """The event loop's clock, in seconds. It never goes back."""
+    return asyncio.get_running_loop().time()
 
 
 async def wait_until(event: asyncio.Event, timeout: float) -> bool:

@@ -1,33 +1,43 @@
 """A new version's first match: short, unrated, and against the stand-in."""
 
 import asyncio
+import time
 from dataclasses import replace
 
+from arena.competition.ratings import Rater
 from arena.referee.results import MatchRecord
 from arena.server.config import Config
 from arena.server.hall import Booking
 from arena.server.lobby import Lobby
-from arena.server.players import Line, Player
-from arena.server.scheduler import NotSeated, Patience, Scheduler
+from arena.server.patience import Patience
+from arena.server.players import Player
+from arena.server.scheduler import NotSeated, Scheduler
 from arena.server.tasks import Tasks
-from arena.storage import accounts
+from arena.storage import accounts, rests
 from arena.storage.matches import Purpose
+from arena.storage.rests import Scope
 from arena.storage.store import Store
 
 TRIAL_DEALS = 2
 FIRST_RETRY = 5.0
-LONGEST_RETRY = 3600.0
-"""Seconds between trials. The wait doubles, but a bot that connects anew is tried again at once."""
-_GLANCE = 1.0
+LONGEST_RETRY = 120.0
+"""Seconds between a version's trials. The wait doubles, and connecting again does not end it."""
+_POLL_INTERVAL = 1.0
 
 
 class Trials:
     """Tries each version that comes online, until it plays a match with no forfeit."""
 
     def __init__(
-        self, config: Config, store: Store, lobby: Lobby, scheduler: Scheduler, tasks: Tasks
+        self,
+        config: Config,
+        store: Store,
+        rater: Rater,
+        lobby: Lobby,
+        scheduler: Scheduler,
+        tasks: Tasks,
     ) -> None:
-        self._config, self._store, self._lobby = config, store, lobby
+        self._config, self._store, self._rater, self._lobby = config, store, rater, lobby
         self._scheduler, self._tasks = scheduler, tasks
         self._on_trial: set[Player] = set()
         lobby.on_change.append(self._consider)
@@ -38,23 +48,30 @@ class Trials:
             self._tasks.start(self._try_until_passed(player))
 
     async def _try_until_passed(self, player: Player) -> None:
-        wait = FIRST_RETRY
+        version = player.version
+        key = version.pool, Scope.TRIAL, version.id
+        rest = rests.get(self._store.reader, *key)
         try:
             while _needs_trial(player):
-                line = player.line
-                if failure := await self._try(player):
-                    player.tell(f"Trial failed: {failure} It is tried again in {wait:g} s.")
-                    await _rest(player, line, wait)
-                    wait = min(2 * wait, LONGEST_RETRY)
-                else:
-                    await self._store.write(accounts.pass_trial, player.version.id)
+                if (wait := rest.until - time.time()) > 0:
+                    await asyncio.sleep(min(wait, _POLL_INTERVAL))
+                elif failure := await self._try(player):
+                    rest = rest.again(failure, time.time(), FIRST_RETRY, LONGEST_RETRY)
+                    await self._store.write(rests.put, *key, rest)
+                    player.tell(
+                        f"Trial failed: {failure} It is tried again in {rest.seconds:.0f} s."
+                    )
+                elif failure is None:
+                    await self._store.write(accounts.pass_trial, self._rater, version.id)
                     player.tell("Trial passed. The bot is on the ladder.")
-                    self._lobby.refresh(lambda version: version.id == player.version.id)
+                    self._lobby.refresh(lambda other: other.bot_id == version.bot_id)
+                else:
+                    await asyncio.sleep(FIRST_RETRY)
         finally:
             self._on_trial.remove(player)
 
     async def _try(self, player: Player) -> str | None:
-        """Why the trial failed, if it did."""
+        """Why the trial failed; None if it passed, and empty if the arena stopped it."""
         pool = self._config.pool(player.version.pool)
         terms = replace(pool.terms, deals=TRIAL_DEALS)
         sitters = (player, *[None] * (terms.setup.players - 1))
@@ -62,21 +79,15 @@ class Trials:
         try:
             return _failure(await self._scheduler.play(booking, Patience(0)))
         except NotSeated as error:
-            return f"{error}."
+            return f"It {error.absent[player]}."
 
 
 def _needs_trial(player: Player) -> bool:
-    return player.present and player.version.current and not player.version.passed_trial
+    version = player.version
+    return player.present and (version.current or version.is_next) and not version.passed_trial
 
 
 def _failure(record: MatchRecord) -> str | None:
     if record.void_reason:
-        return f"{record.void_reason}."
+        return ""
     return next((deal.incidents[-1].detail for deal in record.deals if deal.forfeits), None)
-
-
-async def _rest(player: Player, line: Line | None, seconds: float) -> None:
-    for _ in range(round(seconds / _GLANCE)):
-        await asyncio.sleep(_GLANCE)
-        if player.line is not line:
-            return

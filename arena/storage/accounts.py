@@ -13,7 +13,7 @@ from arena.competition.ratings import Rater
 from arena.storage import ratings
 from arena.storage.tokens import new_token
 from engine import InputError
-from engine.errors import quote
+from engine.errors import listed, quote
 
 migrations = Migrations("accounts")
 
@@ -45,7 +45,7 @@ def create_tables(db: Database) -> None:
             "kind": str,
             "state": str,
             "description": str,
-            "version_id": int,  # the newest
+            "version_id": int,  # the one that is listed, and plays on the ladder
         },
         pk="id",
         foreign_keys=[("owner_id", "owners", "id")],
@@ -77,6 +77,11 @@ def create_tables(db: Database) -> None:
         db.table(table).create_index(columns, unique=True)
     db.table("bots").create_index(["owner_id"])
     db.table("bots").create_index(["key"])
+
+
+@migrations()
+def add_next_version(db: Database) -> None:
+    db.table("bots").add_column("next_version_id", int)  # it takes over if it passes its trial
 
 
 class NameTaken(InputError):
@@ -115,7 +120,9 @@ class Version:
     passed_trial: bool
     created_at: float
     current: bool
-    """Whether it is the bot's newest."""
+    """Whether it is the one that is listed, and plays on the ladder."""
+    is_next: bool
+    """Whether it takes over from the current one if it passes its trial."""
     bot_id: int
     bot: str
     pool: str
@@ -163,7 +170,10 @@ def submit(
     endpoint: str | None = None,
     description: str | None = None,
 ) -> tuple[Version, str]:
-    """Enter a bot with a checked name, or its next version. Returns that and its token."""
+    """Enter a bot with a checked name, or its next version. Returns that and its token.
+
+    A version that has passed its trial stays current until the next one has too.
+    """
     old = find_bot(db, pool, name)
     if old and old.owner.id != owner_id:
         raise NameTaken(f"another owner has a bot named {quote(old.bot)} in {pool}; choose another")
@@ -172,7 +182,12 @@ def submit(
         db.table("bots").update(bot_id, {"description": description})
     if old and old.state is BotState.RETIRED:
         db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
-    return _add_version(db, rater, pool, bot_id, old, {"endpoint": endpoint, "passed_trial": False})
+    version_id, token = _add_version(db, bot_id, {"endpoint": endpoint, "passed_trial": False})
+    if old and old.passed_trial:
+        db.table("bots").update(bot_id, {"next_version_id": version_id})
+    else:
+        _make_current(db, rater, version_id)
+    return get_version(db, version_id), token
 
 
 def enter_own(
@@ -197,7 +212,9 @@ def enter_own(
         if old.source == source:
             token = replace_version_token(db, old.id)
             return get_version(db, old.id), token
-    return _add_version(db, rater, pool, bot_id, old, {"source": source, "passed_trial": True})
+    version_id, token = _add_version(db, bot_id, {"source": source, "passed_trial": True})
+    _make_current(db, rater, version_id)
+    return get_version(db, version_id), token
 
 
 def replace_version_token(db: Database, version_id: int) -> str:
@@ -206,8 +223,55 @@ def replace_version_token(db: Database, version_id: int) -> str:
     return token
 
 
-def pass_trial(db: Database, version_id: int) -> None:
+def pass_trial(db: Database, rater: Rater, version_id: int) -> None:
+    """If it is still the next version, it takes over."""
     db.execute("update versions set passed_trial = 1 where id = ?", [version_id])
+    if get_version(db, version_id).is_next:
+        _make_current(db, rater, version_id)
+
+
+def roll_back(db: Database, rater: Rater, bot_id: int, number: int | None) -> Version:
+    """Make an earlier version current, and give up any that is on trial.
+
+    By default it is the last to pass its trial before the `latest`. It carries on from the rating
+    that is listed now.
+    """
+    latest = latest_version(db, bot_id)
+    choice = {version.number: version for version in fallbacks(db, latest)}
+    if number is None:
+        number = max((earlier for earlier in choice if earlier < latest.number), default=None)
+    if number not in choice:
+        others = f"choose {listed(list(choice)[-10:])}" if choice else "submit a new one"
+        which = f"earlier version than {latest.number}" if number is None else f"version {number}"
+        raise InputError(
+            f"{quote(latest.bot)} has no {which} to go back to, since it must be another version"
+            f" that has passed its trial; {others}"
+        )
+    _make_current(db, rater, choice[number].id)
+    return get_version(db, choice[number].id)
+
+
+def fallbacks(db: Database, latest: Version) -> list[Version]:
+    """The versions that `roll_back` can bring back, oldest first."""
+    where = "v.bot_id = ? and v.passed_trial and v.id != ?"
+    return versions_where(db, where, latest.bot_id, latest.id)
+
+
+def numbered_version(db: Database, bot: Version, number: int) -> Version:
+    for version in versions_where(db, "v.bot_id = ? and v.number = ?", bot.bot_id, number):
+        return version
+    raise InputError(f"{quote(bot.bot)} has no version {number}")
+
+
+def latest_version(db: Database, bot_id: int) -> Version:
+    """The one that its owner last chose: the next version, or else the current one."""
+    return versions_where(
+        db, "b.id = ? and v.id = ifnull(b.next_version_id, b.version_id)", bot_id
+    )[0]
+
+
+def current_version(db: Database, bot_id: int) -> Version:
+    return versions_where(db, "b.id = ? and v.id = b.version_id", bot_id)[0]
 
 
 def get_version(db: Database, version_id: int) -> Version:
@@ -219,7 +283,7 @@ def version_with_token(db: Database, hashed: bytes) -> Version | None:
 
 
 def find_bot(db: Database, pool: str, name: str) -> Version | None:
-    """A bot's newest version."""
+    """A bot's current version."""
     where = "b.pool = ? and b.key = ? and v.id = b.version_id"
     return next(iter(versions_where(db, where, pool, name_key(name))), None)
 
@@ -229,7 +293,7 @@ def bot_names(db: Database, pool: str) -> list[str]:
 
 
 def house_and_own(db: Database, pool: str, owner_id: int | None) -> list[Version]:
-    """The newest version of each house bot in a pool, and of each bot of one owner."""
+    """The current version of each house bot in a pool, and of each bot of one owner."""
     where = "b.pool = ? and v.id = b.version_id and (b.kind = 'house' or b.owner_id = ?)"
     return versions_where(db, where, pool, owner_id)
 
@@ -239,32 +303,29 @@ def entered_by_pool(db: Database) -> dict[str, int]:
     return dict(db.execute("select pool, count(*) from bots where kind != 'house' group by pool"))
 
 
-def newest_with_endpoints(db: Database) -> list[Version]:
-    """The newest version of each bot, if the arena is to call it."""
-    return versions_where(db, "v.id = b.version_id and v.endpoint is not null")
+def with_endpoints(db: Database) -> list[Version]:
+    """The current and next versions that the arena is to call."""
+    return versions_where(db, "v.id in (b.version_id, b.next_version_id) and v.endpoint not null")
 
 
 def versions_where(db: Database, where: str, *values: object) -> list[Version]:
     """For this package's queries. `where` may use `v`, `b` and `o`: version, bot and owner."""
-    rows = db.execute(
-        f"""select v.id, v.number, v.token_hash, v.endpoint, v.source, v.passed_trial, v.created_at,
-            v.id = b.version_id, b.id, b.name, b.pool, b.kind, b.state, b.description,
-            o.id, o.name, o.banned
+    rows = db.query(
+        f"""select v.*, v.id = b.version_id as current, v.id is b.next_version_id as is_next,
+            b.name as bot, b.pool, b.kind, b.state, b.description,
+            b.owner_id, o.name as owner, o.banned
         from versions v join bots b on b.id = v.bot_id join owners o on o.id = b.owner_id
         where {where} order by v.id""",
         values,
     )
-    return [_version(*row) for row in rows]
+    return [_version(row) for row in rows]
 
 
-def _version(*row: Any) -> Version:
-    *head, trial, created, current, bot_id, bot, pool, kind, state, about, id, name, banned = row
-    version_id, number, hashed, endpoint, source = head
-    return Version(
-        *(version_id, number, hashed, endpoint, source, bool(trial), created, bool(current)),
-        *(bot_id, bot, pool, BotKind(kind), BotState(state), about),
-        Owner(id, name, bool(banned)),
-    )
+def _version(row: dict[str, Any]) -> Version:
+    row["owner"] = Owner(row.pop("owner_id"), row["owner"], bool(row.pop("banned")))
+    row |= {flag: bool(row[flag]) for flag in ("passed_trial", "current", "is_next")}
+    row["kind"], row["state"] = BotKind(row["kind"]), BotState(row["state"])
+    return Version(**row)
 
 
 def _owner(db: Database, column: str, value: object) -> Owner | None:
@@ -277,13 +338,18 @@ def _add_bot(db: Database, owner_id: int, pool: str, name: str, kind: BotKind) -
     return int(db.table("bots").insert(row).last_pk or 0)
 
 
-def _add_version(
-    db: Database, rater: Rater, pool: str, bot_id: int, old: Version | None, more: dict[str, object]
-) -> tuple[Version, str]:
+def _add_version(db: Database, bot_id: int, more: dict[str, object]) -> tuple[int, str]:
     token, hashed = new_token("bot")
-    number = old.number + 1 if old else 1
+    number = db.table("versions").count_where("bot_id = ?", [bot_id]) + 1
     row = {"bot_id": bot_id, "number": number, "token_hash": hashed, "created_at": time.time()}
-    version_id = int(db.table("versions").insert(row | more).last_pk or 0)
-    db.table("bots").update(bot_id, {"version_id": version_id})
-    ratings.append(db, rater, pool, VersionAdded(version_id, old.id if old else None), time.time())
-    return get_version(db, version_id), token
+    return int(db.table("versions").insert(row | more).last_pk or 0), token
+
+
+def _make_current(db: Database, rater: Rater, version_id: int) -> None:
+    sql = (
+        "select b.id, pool, version_id from bots b join versions v on b.id = bot_id where v.id = ?"
+    )
+    bot_id, pool, previous = db.execute(sql, [version_id]).fetchone()
+    db.table("bots").update(bot_id, {"version_id": version_id, "next_version_id": None})
+    if previous != version_id:
+        ratings.append(db, rater, pool, VersionAdded(version_id, previous), time.time())

@@ -23,11 +23,14 @@ def back_up(folder: Path, target: Path, also: Iterable[str] = ()) -> int:
             raise InputError(f"{where}: this is in use; give a new or empty folder")
         with open_reader(folder) as db:
             target.mkdir(parents=True, exist_ok=True)
+            target.chmod(0o700)  # it holds names, emails and invite codes
             with TemporaryDirectory(prefix="unfinished-", dir=target) as unfinished:
                 matches = _copy(db.conn, Path(unfinished, DATABASE))
                 for name in also:
                     if (folder / name).is_file():
                         shutil.copy(folder / name, target / name)
+                        (target / name).chmod(0o600)
+                Path(unfinished, DATABASE).chmod(0o600)
                 Path(unfinished, DATABASE).replace(target / DATABASE)
     except (OSError, sqlite3.Error) as error:
         cause = error.strerror if isinstance(error, OSError) else error

@@ -6,22 +6,12 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
+from arena.storage import incidents
+from arena.storage.incidents import StoredIncident
 from arena.storage.match_lists import LAST_SEQ, Selection
 
 RECENT_MATCHES = 100
 _INCIDENTS_LISTED = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Mishap:
-    """An incident. `deal` counts from 0, and is None if the match never began."""
-
-    match_id: str
-    at: float
-    version: int
-    deal: int | None
-    kind: str
-    detail: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +24,7 @@ class Conduct:
     matches_forfeited: int
     incidents: dict[str, int]
     """How many of each kind."""
-    latest_incidents: list[Mishap]
+    latest_incidents: list[StoredIncident]
 
 
 def conduct(db: Database, bot_id: int, private_too: bool) -> Conduct:
@@ -42,25 +32,13 @@ def conduct(db: Database, bot_id: int, private_too: bool) -> Conduct:
     own = {"bot": bot_id, "seqs": json.dumps(seqs)}
     among = "bot_id = :bot and match_seq in (select value from json_each(:seqs))"
     moves, mean, slowest, deals, left = db.execute(
-        f"""select total(moves), total(total_ms) / sum(moves), max(iif(moves, slowest_ms, null)),
-            total(forfeits), total("left")
+        f"""select total(moves), total(total_ms) / sum(moves),
+            max(iif(moves or slowest_ms, slowest_ms, null)), total(forfeits), total("left")
         from entrants where {among}""",
         own,
     ).fetchone()
-    rows = db.execute(
-        """select m.id, m.finished_at, i.version, i.deal, i.kind, i.detail, i.match_seq
-        from incidents i cross join matches m on m.seq = i.match_seq
-        where i.bot_id = :bot order by i.id desc""",
-        own,
-    )
-    found, wanted = [], set(seqs)
-    for *fields, seq in rows:
-        if seq < min(seqs, default=LAST_SEQ):
-            break
-        if seq in wanted:
-            found.append(Mishap(*fields))
-    rows.close()
-    kinds = dict(Counter(mishap.kind for mishap in found).most_common())
+    found = incidents.since(db, bot_id, private_too, min(seqs, default=LAST_SEQ))
+    kinds = dict(Counter(incident.kind for incident in found).most_common())
     return Conduct(
         len(seqs),
         int(moves),

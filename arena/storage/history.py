@@ -39,12 +39,14 @@ def bot_history(
     db: Database, bot: Version, number: int | None = None, most: int = POINTS
 ) -> list[History]:
     """The history of a bot's versions, oldest first, or only of the one with that number."""
-    if number is not None and not 1 <= number <= bot.number:
-        raise InputError(f"there is no version {number}; the newest is {bot.number}")
-    first, last = (number, number) if number else (bot.number - VERSIONS + 1, bot.number)
-    where = "v.bot_id = ? and v.number between ? and ?"
-    versions = accounts.versions_where(db, where, bot.bot_id, first, last)
-    return [History(version.number, version_history(db, version, most)) for version in versions]
+    newest = db.table("versions").count_where("bot_id = ?", [bot.bot_id])
+    if number is not None and not 1 <= number <= newest:
+        raise InputError(f"there is no version {number}; the newest is {newest}")
+    first, last = (number, number) if number else (newest - VERSIONS + 1, newest)
+    where = "v.bot_id = ? and (v.number between ? and ? or v.number = ?)"
+    versions = accounts.versions_where(db, where, bot.bot_id, first, last, number or bot.number)
+    found = [History(version.number, version_history(db, version, most)) for version in versions]
+    return [history for history in found if history.points or number]
 
 
 def was_ever_rated(db: Database, bot: Version) -> bool:

@@ -18,7 +18,7 @@ LISTED = """
         select 1 from versions e join ratings r on r.version_id = e.id
         where e.bot_id = b.id and r.matches > 0
     )"""
-"""The newest version of each bot that has played a rated match this season."""
+"""The current version of each bot that has played a rated match this season."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Matches a page at a time, without their deals, and only those that the reader may see."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -76,6 +77,22 @@ def oldest_first(db: Database, selection: Selection, after: int = 0) -> Iterator
     while after < last and (seqs := selection.seqs(db, after, _BATCH, newest_first=False)):
         yield from (seq for seq in seqs if seq <= last)
         after = seqs[-1]
+
+
+def recent_ladder_tables(
+    db: Database, bot_id: int, most: int
+) -> list[tuple[float, frozenset[int]]]:
+    """When each of a bot's last ladder matches ended, and the other owners in it. Oldest first."""
+    rows = db.execute(
+        """select m.finished_at, (
+            select json_group_array(b.owner_id) from entrants o join bots b on b.id = o.bot_id
+            where o.match_seq = m.seq and o.bot_id != e.bot_id
+        ) from entrants e cross join matches m on m.seq = e.match_seq
+        where e.bot_id = ? and m.purpose = 'ladder' and m.rated
+        order by e.match_seq desc limit ?""",
+        [bot_id, most],
+    ).fetchall()
+    return [(at, frozenset(json.loads(owners))) for at, owners in reversed(rows)]
 
 
 def _summary(db: Database, seq: int) -> Summary:

@@ -13,7 +13,7 @@ from arena.referee.causes import Holdout
 from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
 from arena.storage import meetings, packing, ratings
-from arena.storage.accounts import Version
+from arena.storage.accounts import Version, current_version
 from arena.storage.rows import insert
 from engine import find_game
 
@@ -79,6 +79,17 @@ def index_by_tournament(db: Database) -> None:
     db.table("matches").create_index(["tournament", "seq"])
 
 
+@migrations()
+def add_leeway_and_incident_times(db: Database) -> None:
+    for table, column, kind in (
+        ("entrants", "credited_ms", int),
+        ("entrants", "away_ms", int),
+        ("incidents", "at", float),  # null in older rows, whose match's end stands in for it
+        ("incidents", "at_move", int),
+    ):
+        db.table(table).add_column(column, kind)
+
+
 class Purpose(StrEnum):
     LADDER = "ladder"
     TOURNAMENT = "tournament"
@@ -97,6 +108,8 @@ class Played:
     time_use: Sequence[TimeUse]
     holdouts: Sequence[Holdout] = ()
     private: bool = False
+    incident_times: Sequence[float] = ()
+    """In the order of the record's incidents."""
 
 
 def save(db: Database, rater: Rater, played: Played) -> tuple[int, dict[int, Rating]]:
@@ -127,7 +140,12 @@ def save(db: Database, rater: Rater, played: Played) -> tuple[int, dict[int, Rat
     meetings.count(db, seq)
     if not record.rated:
         return seq, {}
-    bots = [(v.id, e) for v, e in zip(played.versions, record.entrants, strict=True) if v]
+    # The result follows the bot, or else an author could resubmit whenever a match looked lost.
+    bots = [
+        (current_version(db, version.bot_id).id, entrant)
+        for version, entrant in zip(played.versions, record.entrants, strict=True)
+        if version
+    ]
     entry = MatchPlayed(
         tuple(version for version, _ in bots),
         tuple(entrant.place or 0 for _, entrant in bots),
@@ -194,13 +212,15 @@ def _entrant_rows(seq: int, played: Played) -> Iterator[dict[str, object]]:
 
 
 def _incident_rows(seq: int, played: Played) -> Iterator[dict[str, object]]:
-    found: list[tuple[int, int | None, str, str]] = [
-        (deal.seats[incident.seat], number, incident.kind, incident.detail)
-        for number, deal in enumerate(played.record.deals)
+    record, times = played.record, iter(played.incident_times)
+    found: list[tuple[int, str, str, int | None, int | None]] = [
+        (deal.seats[incident.seat], incident.kind, incident.detail, number, incident.at_move)
+        for number, deal in enumerate(record.deals)
         for incident in deal.incidents
     ]
-    found += [(h.entrant, None, h.kind, f"It {h.detail}.") for h in played.holdouts if h.kind]
-    for entrant, deal, kind, detail in found:
+    found += [(h.entrant, h.kind, f"It {h.detail}.", None, None) for h in played.holdouts if h.kind]
+    for entrant, kind, detail, deal, at_move in found:
+        at = next(times, record.finished_at)
         if version := played.versions[entrant]:
             who = {"match_seq": seq, "bot_id": version.bot_id, "version": version.number}
-            yield who | {"deal": deal, "kind": kind, "detail": detail}
+            yield who | {"kind": kind, "detail": detail, "deal": deal, "at_move": at_move, "at": at}

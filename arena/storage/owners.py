@@ -13,19 +13,8 @@ RECENT_MATCHES = 100
 
 @dataclass(frozen=True, slots=True)
 class MoveTimes:
-    mean_ms: float
+    mean_ms: float | None
     slowest_ms: float
-
-
-@dataclass(frozen=True, slots=True)
-class BotIncident:
-    id: int
-    match_id: str
-    time: float
-    version: int
-    deal: int | None
-    kind: str
-    detail: str
 
 
 def count(db: Database) -> int:
@@ -44,7 +33,7 @@ def replace_token(db: Database, owner_id: int) -> str:
 
 
 def bots_of(db: Database, owner_id: int) -> list[Version]:
-    """The newest version of each."""
+    """The current version of each."""
     return versions_where(db, "b.owner_id = ? and v.id = b.version_id", owner_id)
 
 
@@ -53,14 +42,14 @@ def bots_in_use(db: Database, owner_id: int) -> list[Version]:
 
 
 def entered_in(db: Database, pool: str) -> list[Version]:
-    """The newest version of each bot that has been submitted to a pool."""
+    """The current version of each bot that has been submitted to a pool."""
     return versions_where(
         db, "b.pool = ? and b.kind = ? and v.id = b.version_id", pool, BotKind.SUBMITTED
     )
 
 
 def bots_named(db: Database, name: str) -> list[Version]:
-    """The newest version of each, whatever its pool and owner."""
+    """The current version of each, whatever its pool and owner."""
     return versions_where(db, "b.key = ? and v.id = b.version_id", name_key(name))
 
 
@@ -87,15 +76,4 @@ def move_times(db: Database, version: Version) -> MoveTimes | None:
         where version_id = ?""",
         [version.bot_id, RECENT_MATCHES, version.id],
     ).fetchone()
-    return MoveTimes(total / moves, slowest) if moves else None
-
-
-def incidents(db: Database, bot_id: int, limit: int, before: int | None) -> list[BotIncident]:
-    """A page, newest first. `before` is the id of the previous page's last."""
-    rows = db.execute(
-        """select i.id, m.id, m.finished_at, i.version, i.deal, i.kind, i.detail
-        from incidents i join matches m on m.seq = i.match_seq
-        where i.bot_id = ? and i.id < ? order by i.id desc limit ?""",
-        [bot_id, before or 2**63 - 1, limit],
-    )
-    return [BotIncident(*row) for row in rows]
+    return MoveTimes(total / moves if moves else None, slowest) if moves or slowest else None

@@ -17,6 +17,8 @@ from arena.storage.rows import insert
 
 migrations = Migrations("ratings")
 _KINDS = {kind.__name__: kind for kind in get_args(Entry)}
+_BEFORE_A_FIELD_EXISTED = {"MatchPlayed": {"leavers_count": False}}
+"""What an older entry means, so that it is folded under the rule that it was written under."""
 
 
 @migrations()
@@ -147,7 +149,7 @@ def save(db: Database, edition: int, changes: Sequence[Change]) -> None:
 
 def _entry(kind: str, text: str) -> Entry:
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(text).items()}
-    entry: Entry = _KINDS[kind](**fields)
+    entry: Entry = _KINDS[kind](**_BEFORE_A_FIELD_EXISTED.get(kind, {}) | fields)
     return entry
 
 

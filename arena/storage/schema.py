@@ -12,6 +12,7 @@ from arena.storage import (
     meetings,
     presence,
     ratings,
+    rests,
     roster,
     seasons,
     tournaments,
@@ -28,6 +29,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     roster.migrations,
     tournaments.migrations,
     seasons.migrations,
+    rests.migrations,
 )
 
 

@@ -35,7 +35,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         with ExitStack() as opened, _explained(folder):
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             opened.enter_context(FileLock(folder / _LOCK, timeout=0, thread_local=False))
             self._db = opened.enter_context(_connect(folder, "rwc"))
             schema.check_known(self._db, _shown(folder))

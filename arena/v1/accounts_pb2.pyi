@@ -66,6 +66,52 @@ ROLE_BOT: Role.ValueType  # 2
 ROLE_ADMIN: Role.ValueType  # 3
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
+class _BotStatus:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BotStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BotStatus.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BOT_STATUS_UNSPECIFIED: _BotStatus.ValueType  # 0
+    BOT_STATUS_PLAYING: _BotStatus.ValueType  # 1
+    BOT_STATUS_OFFLINE: _BotStatus.ValueType  # 2
+    BOT_STATUS_FAILING_TO_START: _BotStatus.ValueType  # 3
+    BOT_STATUS_ON_TRIAL: _BotStatus.ValueType  # 4
+    BOT_STATUS_RESTING: _BotStatus.ValueType  # 5
+    """After declines or forfeits."""
+    BOT_STATUS_PAUSED: _BotStatus.ValueType  # 6
+    BOT_STATUS_WAITING_FOR_OPPONENTS: _BotStatus.ValueType  # 7
+    BOT_STATUS_NOT_DUE: _BotStatus.ValueType  # 8
+    BOT_STATUS_RETIRED: _BotStatus.ValueType  # 9
+    BOT_STATUS_TAKING_NO_MATCHES: _BotStatus.ValueType  # 10
+    """It has asked for no matches."""
+    BOT_STATUS_RESERVED: _BotStatus.ValueType  # 11
+    """It is kept free for a tournament or a challenge."""
+    BOT_STATUS_LADDER_STOPPED: _BotStatus.ValueType  # 12
+    """Nobody plays: the ladder is paused, or the pool is closed."""
+
+class BotStatus(_BotStatus, metaclass=_BotStatusEnumTypeWrapper):
+    """What a bot is doing, or why it is not playing."""
+
+BOT_STATUS_UNSPECIFIED: BotStatus.ValueType  # 0
+BOT_STATUS_PLAYING: BotStatus.ValueType  # 1
+BOT_STATUS_OFFLINE: BotStatus.ValueType  # 2
+BOT_STATUS_FAILING_TO_START: BotStatus.ValueType  # 3
+BOT_STATUS_ON_TRIAL: BotStatus.ValueType  # 4
+BOT_STATUS_RESTING: BotStatus.ValueType  # 5
+"""After declines or forfeits."""
+BOT_STATUS_PAUSED: BotStatus.ValueType  # 6
+BOT_STATUS_WAITING_FOR_OPPONENTS: BotStatus.ValueType  # 7
+BOT_STATUS_NOT_DUE: BotStatus.ValueType  # 8
+BOT_STATUS_RETIRED: BotStatus.ValueType  # 9
+BOT_STATUS_TAKING_NO_MATCHES: BotStatus.ValueType  # 10
+"""It has asked for no matches."""
+BOT_STATUS_RESERVED: BotStatus.ValueType  # 11
+"""It is kept free for a tournament or a challenge."""
+BOT_STATUS_LADDER_STOPPED: BotStatus.ValueType  # 12
+"""Nobody plays: the ladder is paused, or the pool is closed."""
+Global___BotStatus: _TypeAlias = BotStatus  # noqa: Y015
+
 class _BotState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -255,26 +301,86 @@ class SubmitResponse(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     POOL_FIELD_NUMBER: _builtins.int
+    PLAYING_VERSION_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """The new version's."""
     version: _builtins.int
     """Counts from 1."""
     pool: _builtins.str
     """As the arena spells it."""
+    playing_version: _builtins.int
+    """The version that plays on until this one has passed its trial, if there is one."""
+    owner: _builtins.str
+    """The caller's name."""
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
         version: _builtins.int = ...,
         pool: _builtins.str = ...,
+        playing_version: _builtins.int | None = ...,
+        owner: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_playing_version", b"_playing_version", "playing_version", b"playing_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "token", b"token", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_playing_version", b"_playing_version", "owner", b"owner", "playing_version", b"playing_version", "pool", b"pool", "token", b"token", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__playing_version: _TypeAlias = _typing.Literal["playing_version"]  # noqa: Y015
+    _WhichOneofArgType__playing_version: _TypeAlias = _typing.Literal["_playing_version", b"_playing_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__playing_version) -> _WhichOneofReturnType__playing_version | None: ...
+
+Global___SubmitResponse: _TypeAlias = SubmitResponse  # noqa: Y015
+
+@_typing.final
+class RollBackRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    bot: _builtins.str
+    version: _builtins.int
+    """One that has passed its trial; its token works again. By default, the last before `version`
+    in OwnBot. Any version that is on trial is given up.
+    """
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        bot: _builtins.str = ...,
+        version: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "version", b"version"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "bot", b"bot", "pool", b"pool", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
+    _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__version) -> _WhichOneofReturnType__version | None: ...
+
+Global___RollBackRequest: _TypeAlias = RollBackRequest  # noqa: Y015
+
+@_typing.final
+class RollBackResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def bot(self) -> Global___OwnBot: ...
+    def __init__(
+        self,
+        *,
+        bot: Global___OwnBot | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___SubmitResponse: _TypeAlias = SubmitResponse  # noqa: Y015
+Global___RollBackResponse: _TypeAlias = RollBackResponse  # noqa: Y015
 
 @_typing.final
 class OwnBot(_message.Message):
@@ -295,12 +401,18 @@ class OwnBot(_message.Message):
     ROUND_TRIP_MS_FIELD_NUMBER: _builtins.int
     MEAN_MOVE_MS_FIELD_NUMBER: _builtins.int
     SLOWEST_MOVE_MS_FIELD_NUMBER: _builtins.int
+    CURRENT_VERSION_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    STATUS_ENDS_AT_FIELD_NUMBER: _builtins.int
+    STATUS_DETAIL_FIELD_NUMBER: _builtins.int
+    DECLINES_FIELD_NUMBER: _builtins.int
+    EARLIER_VERSIONS_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     name: _builtins.str
     description: _builtins.str
     state: Global___BotState.ValueType
     version: _builtins.int
-    """The newest version, which all the fields below are about."""
+    """The version last submitted or rolled back to. The fields up to `slowest_move_ms` are about it."""
     endpoint: _builtins.str
     passed_trial: _builtins.bool
     """Whether it has passed its trial, and so may play on the ladder."""
@@ -313,6 +425,19 @@ class OwnBot(_message.Message):
     mean_move_ms: _builtins.float
     """Time charged for a move, over its last 100 matches. Unset before the first."""
     slowest_move_ms: _builtins.float
+    current_version: _builtins.int
+    """The version that is listed and plays on the ladder. It differs while `version` is on trial."""
+    status: Global___BotStatus.ValueType
+    status_ends_at: _builtins.float
+    """When the status ends by itself: a rest, the wait for a trial, or the wait to be due."""
+    status_detail: _builtins.str
+    """Sentences that explain the status, and say what the author can do next."""
+    declines: _builtins.int
+    """Offers that it has turned down, in all its versions."""
+    @_builtins.property
+    def earlier_versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The versions that RollBack can bring back: the last 20, oldest first."""
+
     def __init__(
         self,
         *,
@@ -329,10 +454,16 @@ class OwnBot(_message.Message):
         round_trip_ms: _builtins.float | None = ...,
         mean_move_ms: _builtins.float | None = ...,
         slowest_move_ms: _builtins.float | None = ...,
+        current_version: _builtins.int = ...,
+        status: Global___BotStatus.ValueType = ...,
+        status_ends_at: _builtins.float | None = ...,
+        status_detail: _builtins.str = ...,
+        declines: _builtins.int = ...,
+        earlier_versions: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "mean_move_ms", b"mean_move_ms", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "mean_move_ms", b"mean_move_ms", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "status_ends_at", b"status_ends_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "description", b"description", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean_move_ms: _TypeAlias = _typing.Literal["mean_move_ms"]  # noqa: Y015
     _WhichOneofArgType__mean_move_ms: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms"]  # noqa: Y015
@@ -340,12 +471,16 @@ class OwnBot(_message.Message):
     _WhichOneofArgType__round_trip_ms: _TypeAlias = _typing.Literal["_round_trip_ms", b"_round_trip_ms"]  # noqa: Y015
     _WhichOneofReturnType__slowest_move_ms: _TypeAlias = _typing.Literal["slowest_move_ms"]  # noqa: Y015
     _WhichOneofArgType__slowest_move_ms: _TypeAlias = _typing.Literal["_slowest_move_ms", b"_slowest_move_ms"]  # noqa: Y015
+    _WhichOneofReturnType__status_ends_at: _TypeAlias = _typing.Literal["status_ends_at"]  # noqa: Y015
+    _WhichOneofArgType__status_ends_at: _TypeAlias = _typing.Literal["_status_ends_at", b"_status_ends_at"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mean_move_ms) -> _WhichOneofReturnType__mean_move_ms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__round_trip_ms) -> _WhichOneofReturnType__round_trip_ms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__slowest_move_ms) -> _WhichOneofReturnType__slowest_move_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__status_ends_at) -> _WhichOneofReturnType__status_ends_at | None: ...
 
 Global___OwnBot: _TypeAlias = OwnBot  # noqa: Y015
 
@@ -442,20 +577,26 @@ class RotateTokenRequest(_message.Message):
 
     POOL_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     bot: _builtins.str
     """Empty for the owner's own token."""
+    version: _builtins.int
+    """By default, `version` in OwnBot."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         bot: _builtins.str = ...,
+        version: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "bot", b"bot", "pool", b"pool", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
+    _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__version) -> _WhichOneofReturnType__version | None: ...
 
 Global___RotateTokenRequest: _TypeAlias = RotateTokenRequest  # noqa: Y015
 
@@ -465,18 +606,21 @@ class RotateTokenResponse(_message.Message):
 
     TOKEN_FIELD_NUMBER: _builtins.int
     POOL_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     pool: _builtins.str
     """The bot's pool, if the token is a bot's."""
+    version: _builtins.int
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
         pool: _builtins.str = ...,
+        version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "token", b"token", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -494,7 +638,9 @@ class Incident(_message.Message):
     DEAL_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
+    AT_MOVE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
+    """Empty if the match is private, unless an organiser asks."""
     time: _builtins.float
     version: _builtins.int
     deal: _builtins.int
@@ -503,6 +649,8 @@ class Incident(_message.Message):
     """"illegal", "timeout", "error", "disconnect" or "absent"."""
     detail: _builtins.str
     """A sentence that the author can act on."""
+    at_move: _builtins.int
+    """How many moves of the deal had been made."""
     def __init__(
         self,
         *,
@@ -512,13 +660,19 @@ class Incident(_message.Message):
         deal: _builtins.int | None = ...,
         kind: _builtins.str = ...,
         detail: _builtins.str = ...,
+        at_move: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "deal", b"deal"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_at_move", b"_at_move", "_deal", b"_deal", "at_move", b"at_move", "deal", b"deal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "deal", b"deal", "detail", b"detail", "kind", b"kind", "match_id", b"match_id", "time", b"time", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_at_move", b"_at_move", "_deal", b"_deal", "at_move", b"at_move", "deal", b"deal", "detail", b"detail", "kind", b"kind", "match_id", b"match_id", "time", b"time", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__at_move: _TypeAlias = _typing.Literal["at_move"]  # noqa: Y015
+    _WhichOneofArgType__at_move: _TypeAlias = _typing.Literal["_at_move", b"_at_move"]  # noqa: Y015
     _WhichOneofReturnType__deal: _TypeAlias = _typing.Literal["deal"]  # noqa: Y015
     _WhichOneofArgType__deal: _TypeAlias = _typing.Literal["_deal", b"_deal"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__at_move) -> _WhichOneofReturnType__at_move | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__deal) -> _WhichOneofReturnType__deal | None: ...
 
 Global___Incident: _TypeAlias = Incident  # noqa: Y015

@@ -53,6 +53,11 @@ class AccountServiceStub:
                 request_serializer=arena_dot_v1_dot_accounts__pb2.SubmitRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_accounts__pb2.SubmitResponse.FromString,
                 _registered_method=True)
+        self.RollBack = channel.unary_unary(
+                '/arena.v1.AccountService/RollBack',
+                request_serializer=arena_dot_v1_dot_accounts__pb2.RollBackRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_accounts__pb2.RollBackResponse.FromString,
+                _registered_method=True)
         self.ListBots = channel.unary_unary(
                 '/arena.v1.AccountService/ListBots',
                 request_serializer=arena_dot_v1_dot_accounts__pb2.ListBotsRequest.SerializeToString,
@@ -102,7 +107,15 @@ class AccountServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Submit(self, request, context):
-        """Enters a bot, or the next version of one. This and the calls below need an owner's token.
+        """Enters a bot, or the next version of one, which takes over once it has passed its trial.
+        This and the calls below need an owner's token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RollBack(self, request, context):
+        """Brings back an earlier version. It carries on from the rating that is listed now.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -160,6 +173,11 @@ def add_AccountServiceServicer_to_server(servicer, server):
                     servicer.Submit,
                     request_deserializer=arena_dot_v1_dot_accounts__pb2.SubmitRequest.FromString,
                     response_serializer=arena_dot_v1_dot_accounts__pb2.SubmitResponse.SerializeToString,
+            ),
+            'RollBack': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollBack,
+                    request_deserializer=arena_dot_v1_dot_accounts__pb2.RollBackRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_accounts__pb2.RollBackResponse.SerializeToString,
             ),
             'ListBots': grpc.unary_unary_rpc_method_handler(
                     servicer.ListBots,
@@ -272,6 +290,33 @@ class AccountService:
             '/arena.v1.AccountService/Submit',
             arena_dot_v1_dot_accounts__pb2.SubmitRequest.SerializeToString,
             arena_dot_v1_dot_accounts__pb2.SubmitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RollBack(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AccountService/RollBack',
+            arena_dot_v1_dot_accounts__pb2.RollBackRequest.SerializeToString,
+            arena_dot_v1_dot_accounts__pb2.RollBackResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -42,7 +42,11 @@ class AccountServiceStub:
     Register: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RegisterRequest, _accounts_pb2.RegisterResponse]
     """Makes an owner. Needs no token; with the admin's, it works whoever else may register."""
     Submit: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.SubmitRequest, _accounts_pb2.SubmitResponse]
-    """Enters a bot, or the next version of one. This and the calls below need an owner's token."""
+    """Enters a bot, or the next version of one, which takes over once it has passed its trial.
+    This and the calls below need an owner's token.
+    """
+    RollBack: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RollBackRequest, _accounts_pb2.RollBackResponse]
+    """Brings back an earlier version. It carries on from the rating that is listed now."""
     ListBots: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListBotsRequest, _accounts_pb2.ListBotsResponse]
     """Lists the caller's bots."""
     UpdateBot: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.UpdateBotRequest, _accounts_pb2.UpdateBotResponse]
@@ -68,7 +72,11 @@ class AccountServiceAsyncStub(AccountServiceStub):
     Register: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RegisterRequest, _accounts_pb2.RegisterResponse]  # type: ignore[assignment]
     """Makes an owner. Needs no token; with the admin's, it works whoever else may register."""
     Submit: _aio.UnaryUnaryMultiCallable[_accounts_pb2.SubmitRequest, _accounts_pb2.SubmitResponse]  # type: ignore[assignment]
-    """Enters a bot, or the next version of one. This and the calls below need an owner's token."""
+    """Enters a bot, or the next version of one, which takes over once it has passed its trial.
+    This and the calls below need an owner's token.
+    """
+    RollBack: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RollBackRequest, _accounts_pb2.RollBackResponse]  # type: ignore[assignment]
+    """Brings back an earlier version. It carries on from the rating that is listed now."""
     ListBots: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListBotsRequest, _accounts_pb2.ListBotsResponse]  # type: ignore[assignment]
     """Lists the caller's bots."""
     UpdateBot: _aio.UnaryUnaryMultiCallable[_accounts_pb2.UpdateBotRequest, _accounts_pb2.UpdateBotResponse]  # type: ignore[assignment]
@@ -109,7 +117,17 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _accounts_pb2.SubmitRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_accounts_pb2.SubmitResponse, _abc.Awaitable[_accounts_pb2.SubmitResponse]]:
-        """Enters a bot, or the next version of one. This and the calls below need an owner's token."""
+        """Enters a bot, or the next version of one, which takes over once it has passed its trial.
+        This and the calls below need an owner's token.
+        """
+
+    @_abc_1.abstractmethod
+    def RollBack(
+        self,
+        request: _accounts_pb2.RollBackRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.RollBackResponse, _abc.Awaitable[_accounts_pb2.RollBackResponse]]:
+        """Brings back an earlier version. It carries on from the rating that is listed now."""
 
     @_abc_1.abstractmethod
     def ListBots(

@@ -406,7 +406,9 @@ Global___Ready: _TypeAlias = Ready  # noqa: Y015
 
 @_typing.final
 class Decline(_message.Message):
-    """Turns an Offer down. On a ladder it costs nothing; a tournament asks again for a stated time."""
+    """Turns an Offer down. On a ladder the bot loses its turn, and rests for longer each time; a
+    tournament asks again for a stated time. To take no matches at no cost, send Capacity 0.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -414,7 +416,7 @@ class Decline(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     reason: _builtins.str
-    """For people. Cut to 200 characters."""
+    """For people. Cut to 200 characters. One that begins "it failed to start" is kept as an incident."""
     def __init__(
         self,
         *,

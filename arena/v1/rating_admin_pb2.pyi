@@ -216,26 +216,76 @@ class Suspicion(_message.Message):
 Global___Suspicion: _TypeAlias = Suspicion  # noqa: Y015
 
 @_typing.final
+class Habits(_message.Message):
+    """A bot that often declines offers, or uses much of the time that is allowed for its network."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    DECLINES_FIELD_NUMBER: _builtins.int
+    PARTNER_FIELD_NUMBER: _builtins.int
+    WITH_PARTNER_FIELD_NUMBER: _builtins.int
+    CREDIT_MS_FIELD_NUMBER: _builtins.int
+    AWAY_MS_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    matches: _builtins.int
+    """Of those examined."""
+    declines: _builtins.int
+    """Offers that it has ever turned down."""
+    partner: _builtins.str
+    """The bot that it has met most often, and in how many matches."""
+    with_partner: _builtins.int
+    credit_ms: _builtins.float
+    """The mean time taken off a move for its round trip."""
+    away_ms: _builtins.float
+    """The mean time a match that its clock stood still while it was disconnected."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        matches: _builtins.int = ...,
+        declines: _builtins.int = ...,
+        partner: _builtins.str = ...,
+        with_partner: _builtins.int = ...,
+        credit_ms: _builtins.float = ...,
+        away_ms: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away_ms", b"away_ms", "bot", b"bot", "credit_ms", b"credit_ms", "declines", b"declines", "matches", b"matches", "partner", b"partner", "with_partner", b"with_partner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Habits: _TypeAlias = Habits  # noqa: Y015
+
+@_typing.final
 class GetCollusionReportResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MATCHES_FIELD_NUMBER: _builtins.int
     PAIRS_FIELD_NUMBER: _builtins.int
+    HABITS_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
     """How many matches were examined."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suspicion]:
         """Clearest first."""
 
+    @_builtins.property
+    def habits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Habits]:
+        """The most marked first."""
+
     def __init__(
         self,
         *,
         matches: _builtins.int = ...,
         pairs: _abc.Iterable[Global___Suspicion] | None = ...,
+        habits: _abc.Iterable[Global___Habits] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches", "pairs", b"pairs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["habits", b"habits", "matches", b"matches", "pairs", b"pairs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

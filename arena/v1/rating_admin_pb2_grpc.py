@@ -83,7 +83,8 @@ class RatingAdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetCollusionReport(self, request, context):
-        """Lists pairs of bots whose results at a shared table are too good to be chance.
+        """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
+        often decline or lean on the clock's leeway.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,9 @@ class RatingAdminServiceStub:
     CloseSeason: _grpc.UnaryUnaryMultiCallable[_rating_admin_pb2.CloseSeasonRequest, _rating_admin_pb2.CloseSeasonResponse]
     """Keeps a pool's list as it stands, and starts every bot again as if newly submitted."""
     GetCollusionReport: _grpc.UnaryUnaryMultiCallable[_rating_admin_pb2.GetCollusionReportRequest, _rating_admin_pb2.GetCollusionReportResponse]
-    """Lists pairs of bots whose results at a shared table are too good to be chance."""
+    """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
+    often decline or lean on the clock's leeway.
+    """
 
 @_typing.type_check_only
 class RatingAdminServiceAsyncStub(RatingAdminServiceStub):
@@ -54,7 +56,9 @@ class RatingAdminServiceAsyncStub(RatingAdminServiceStub):
     CloseSeason: _aio.UnaryUnaryMultiCallable[_rating_admin_pb2.CloseSeasonRequest, _rating_admin_pb2.CloseSeasonResponse]  # type: ignore[assignment]
     """Keeps a pool's list as it stands, and starts every bot again as if newly submitted."""
     GetCollusionReport: _aio.UnaryUnaryMultiCallable[_rating_admin_pb2.GetCollusionReportRequest, _rating_admin_pb2.GetCollusionReportResponse]  # type: ignore[assignment]
-    """Lists pairs of bots whose results at a shared table are too good to be chance."""
+    """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
+    often decline or lean on the clock's leeway.
+    """
 
 class RatingAdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the organiser can do to ratings. Every call needs the admin token."""
@@ -89,6 +93,8 @@ class RatingAdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _rating_admin_pb2.GetCollusionReportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_rating_admin_pb2.GetCollusionReportResponse, _abc.Awaitable[_rating_admin_pb2.GetCollusionReportResponse]]:
-        """Lists pairs of bots whose results at a shared table are too good to be chance."""
+        """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
+        often decline or lean on the clock's leeway.
+        """
 
 def add_RatingAdminServiceServicer_to_server(servicer: RatingAdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

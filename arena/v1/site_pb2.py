@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from arena.v1 import accounts_pb2 as arena_dot_v1_dot_accounts__pb2
 from arena.v1 import play_pb2 as arena_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/site.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/play.proto\"\"\n\x12GetPresenceRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"=\n\x13GetPresenceResponse\x12\x0e\n\x06online\x18\x01 \x03(\t\x12\x16\n\x0eladder_stopped\x18\x02 \x01(\t\"\xb9\x01\n\tOpenTable\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x1e\n\x05terms\x18\x03 \x01(\x0b\x32\x0f.arena.v1.Terms\x12\x0f\n\x07purpose\x18\x04 \x01(\t\x12\x12\n\ntournament\x18\x05 \x01(\t\x12\x0f\n\x07private\x18\x06 \x01(\x08\x12\x10\n\x08\x65ntrants\x18\x07 \x03(\t\x12\x0e\n\x06points\x18\x08 \x03(\x01\x12\x14\n\x0c\x64\x65\x61ls_played\x18\t \x01(\r\"(\n\x11ListTablesRequest\x12\x13\n\x0bprivate_too\x18\x01 \x01(\x08\"9\n\x12ListTablesResponse\x12#\n\x06tables\x18\x01 \x03(\x0b\x32\x13.arena.v1.OpenTable\"?\n\x0fGetTableRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04\x64\x65\x61l\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_deal\"T\n\x10GetTableResponse\x12\"\n\x05table\x18\x01 \x01(\x0b\x32\x13.arena.v1.OpenTable\x12\x0c\n\x04\x64\x65\x61l\x18\x02 \x01(\r\x12\x0e\n\x06packed\x18\x03 \x01(\x0c\"P\n\nSitRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x11\n\topponents\x18\x02 \x03(\t\x12\x10\n\x08owner_id\x18\x03 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x04 \x01(\t\"\x1a\n\x0bSitResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x1d\n\x0eGetSeatRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"\xa7\x01\n\x0fGetSeatResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12+\n\x07playing\x18\x03 \x01(\x0b\x32\x1a.arena.v1.GetTableResponse\x12\x14\n\x07turn_id\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12\x14\n\x0cseconds_left\x18\x05 \x01(\x01\x12\x0f\n\x07\x66\x61ilure\x18\x06 \x01(\tB\n\n\x08_turn_id\"=\n\x0fMakeMoveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\x04\x12\x0c\n\x04move\x18\x03 \x01(\t\"\x12\n\x10MakeMoveResponse\"\x1b\n\x0cLeaveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x0f\n\rLeaveResponse2\xd6\x03\n\x0bSiteService\x12J\n\x0bGetPresence\x12\x1c.arena.v1.GetPresenceRequest\x1a\x1d.arena.v1.GetPresenceResponse\x12G\n\nListTables\x12\x1b.arena.v1.ListTablesRequest\x1a\x1c.arena.v1.ListTablesResponse\x12\x41\n\x08GetTable\x12\x19.arena.v1.GetTableRequest\x1a\x1a.arena.v1.GetTableResponse\x12\x32\n\x03Sit\x12\x14.arena.v1.SitRequest\x1a\x15.arena.v1.SitResponse\x12>\n\x07GetSeat\x12\x18.arena.v1.GetSeatRequest\x1a\x19.arena.v1.GetSeatResponse\x12\x41\n\x08MakeMove\x12\x19.arena.v1.MakeMoveRequest\x1a\x1a.arena.v1.MakeMoveResponse\x12\x38\n\x05Leave\x12\x16.arena.v1.LeaveRequest\x1a\x17.arena.v1.LeaveResponseB=\n\x12\x63\x61rdarena.arena.v1B\tSiteProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/site.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/accounts.proto\x1a\x13\x61rena/v1/play.proto\"2\n\x12GetPresenceRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0e\n\x06\x62ot_id\x18\x02 \x01(\x04\"\x92\x01\n\x13GetPresenceResponse\x12\x0e\n\x06online\x18\x01 \x03(\t\x12\x16\n\x0eladder_stopped\x18\x02 \x01(\t\x12#\n\x06status\x18\x03 \x01(\x0e\x32\x13.arena.v1.BotStatus\x12\x1b\n\x0estatus_ends_at\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_status_ends_at\"\xb9\x01\n\tOpenTable\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x1e\n\x05terms\x18\x03 \x01(\x0b\x32\x0f.arena.v1.Terms\x12\x0f\n\x07purpose\x18\x04 \x01(\t\x12\x12\n\ntournament\x18\x05 \x01(\t\x12\x0f\n\x07private\x18\x06 \x01(\x08\x12\x10\n\x08\x65ntrants\x18\x07 \x03(\t\x12\x0e\n\x06points\x18\x08 \x03(\x01\x12\x14\n\x0c\x64\x65\x61ls_played\x18\t \x01(\r\"(\n\x11ListTablesRequest\x12\x13\n\x0bprivate_too\x18\x01 \x01(\x08\"9\n\x12ListTablesResponse\x12#\n\x06tables\x18\x01 \x03(\x0b\x32\x13.arena.v1.OpenTable\"?\n\x0fGetTableRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04\x64\x65\x61l\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_deal\"T\n\x10GetTableResponse\x12\"\n\x05table\x18\x01 \x01(\x0b\x32\x13.arena.v1.OpenTable\x12\x0c\n\x04\x64\x65\x61l\x18\x02 \x01(\r\x12\x0e\n\x06packed\x18\x03 \x01(\x0c\"P\n\nSitRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x11\n\topponents\x18\x02 \x03(\t\x12\x10\n\x08owner_id\x18\x03 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x04 \x01(\t\"\x1a\n\x0bSitResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x1d\n\x0eGetSeatRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"\xa7\x01\n\x0fGetSeatResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12+\n\x07playing\x18\x03 \x01(\x0b\x32\x1a.arena.v1.GetTableResponse\x12\x14\n\x07turn_id\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12\x14\n\x0cseconds_left\x18\x05 \x01(\x01\x12\x0f\n\x07\x66\x61ilure\x18\x06 \x01(\tB\n\n\x08_turn_id\"=\n\x0fMakeMoveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\x04\x12\x0c\n\x04move\x18\x03 \x01(\t\"\x12\n\x10MakeMoveResponse\"\x1b\n\x0cLeaveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x0f\n\rLeaveResponse2\xd6\x03\n\x0bSiteService\x12J\n\x0bGetPresence\x12\x1c.arena.v1.GetPresenceRequest\x1a\x1d.arena.v1.GetPresenceResponse\x12G\n\nListTables\x12\x1b.arena.v1.ListTablesRequest\x1a\x1c.arena.v1.ListTablesResponse\x12\x41\n\x08GetTable\x12\x19.arena.v1.GetTableRequest\x1a\x1a.arena.v1.GetTableResponse\x12\x32\n\x03Sit\x12\x14.arena.v1.SitRequest\x1a\x15.arena.v1.SitResponse\x12>\n\x07GetSeat\x12\x18.arena.v1.GetSeatRequest\x1a\x19.arena.v1.GetSeatResponse\x12\x41\n\x08MakeMove\x12\x19.arena.v1.MakeMoveRequest\x1a\x1a.arena.v1.MakeMoveResponse\x12\x38\n\x05Leave\x12\x16.arena.v1.LeaveRequest\x1a\x17.arena.v1.LeaveResponseB=\n\x12\x63\x61rdarena.arena.v1B\tSiteProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,36 +34,36 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arena.v1.site_pb2', _global
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\022cardarena.arena.v1B\tSiteProtoP\001Z\032cardarena/arena/v1;arenav1'
-  _globals['_GETPRESENCEREQUEST']._serialized_start=54
-  _globals['_GETPRESENCEREQUEST']._serialized_end=88
-  _globals['_GETPRESENCERESPONSE']._serialized_start=90
-  _globals['_GETPRESENCERESPONSE']._serialized_end=151
-  _globals['_OPENTABLE']._serialized_start=154
-  _globals['_OPENTABLE']._serialized_end=339
-  _globals['_LISTTABLESREQUEST']._serialized_start=341
-  _globals['_LISTTABLESREQUEST']._serialized_end=381
-  _globals['_LISTTABLESRESPONSE']._serialized_start=383
-  _globals['_LISTTABLESRESPONSE']._serialized_end=440
-  _globals['_GETTABLEREQUEST']._serialized_start=442
-  _globals['_GETTABLEREQUEST']._serialized_end=505
-  _globals['_GETTABLERESPONSE']._serialized_start=507
-  _globals['_GETTABLERESPONSE']._serialized_end=591
-  _globals['_SITREQUEST']._serialized_start=593
-  _globals['_SITREQUEST']._serialized_end=673
-  _globals['_SITRESPONSE']._serialized_start=675
-  _globals['_SITRESPONSE']._serialized_end=701
-  _globals['_GETSEATREQUEST']._serialized_start=703
-  _globals['_GETSEATREQUEST']._serialized_end=732
-  _globals['_GETSEATRESPONSE']._serialized_start=735
-  _globals['_GETSEATRESPONSE']._serialized_end=902
-  _globals['_MAKEMOVEREQUEST']._serialized_start=904
-  _globals['_MAKEMOVEREQUEST']._serialized_end=965
-  _globals['_MAKEMOVERESPONSE']._serialized_start=967
-  _globals['_MAKEMOVERESPONSE']._serialized_end=985
-  _globals['_LEAVEREQUEST']._serialized_start=987
-  _globals['_LEAVEREQUEST']._serialized_end=1014
-  _globals['_LEAVERESPONSE']._serialized_start=1016
-  _globals['_LEAVERESPONSE']._serialized_end=1031
-  _globals['_SITESERVICE']._serialized_start=1034
-  _globals['_SITESERVICE']._serialized_end=1504
+  _globals['_GETPRESENCEREQUEST']._serialized_start=79
+  _globals['_GETPRESENCEREQUEST']._serialized_end=129
+  _globals['_GETPRESENCERESPONSE']._serialized_start=132
+  _globals['_GETPRESENCERESPONSE']._serialized_end=278
+  _globals['_OPENTABLE']._serialized_start=281
+  _globals['_OPENTABLE']._serialized_end=466
+  _globals['_LISTTABLESREQUEST']._serialized_start=468
+  _globals['_LISTTABLESREQUEST']._serialized_end=508
+  _globals['_LISTTABLESRESPONSE']._serialized_start=510
+  _globals['_LISTTABLESRESPONSE']._serialized_end=567
+  _globals['_GETTABLEREQUEST']._serialized_start=569
+  _globals['_GETTABLEREQUEST']._serialized_end=632
+  _globals['_GETTABLERESPONSE']._serialized_start=634
+  _globals['_GETTABLERESPONSE']._serialized_end=718
+  _globals['_SITREQUEST']._serialized_start=720
+  _globals['_SITREQUEST']._serialized_end=800
+  _globals['_SITRESPONSE']._serialized_start=802
+  _globals['_SITRESPONSE']._serialized_end=828
+  _globals['_GETSEATREQUEST']._serialized_start=830
+  _globals['_GETSEATREQUEST']._serialized_end=859
+  _globals['_GETSEATRESPONSE']._serialized_start=862
+  _globals['_GETSEATRESPONSE']._serialized_end=1029
+  _globals['_MAKEMOVEREQUEST']._serialized_start=1031
+  _globals['_MAKEMOVEREQUEST']._serialized_end=1092
+  _globals['_MAKEMOVERESPONSE']._serialized_start=1094
+  _globals['_MAKEMOVERESPONSE']._serialized_end=1112
+  _globals['_LEAVEREQUEST']._serialized_start=1114
+  _globals['_LEAVEREQUEST']._serialized_end=1141
+  _globals['_LEAVERESPONSE']._serialized_start=1143
+  _globals['_LEAVERESPONSE']._serialized_end=1158
+  _globals['_SITESERVICE']._serialized_start=1161
+  _globals['_SITESERVICE']._serialized_end=1631
 # @@protoc_insertion_point(module_scope)

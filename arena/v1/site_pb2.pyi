@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from arena.v1 import accounts_pb2 as _accounts_pb2
 from arena.v1 import play_pb2 as _play_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -24,15 +25,19 @@ class GetPresenceRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     POOL_FIELD_NUMBER: _builtins.int
+    BOT_ID_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
+    bot_id: _builtins.int
+    """If set, the reply has this bot's status."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
+        bot_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot_id", b"bot_id", "pool", b"pool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -44,23 +49,32 @@ class GetPresenceResponse(_message.Message):
 
     ONLINE_FIELD_NUMBER: _builtins.int
     LADDER_STOPPED_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    STATUS_ENDS_AT_FIELD_NUMBER: _builtins.int
     ladder_stopped: _builtins.str
     """Why no ladder match starts, if none does."""
+    status: _accounts_pb2.BotStatus.ValueType
+    """As in OwnBot."""
+    status_ends_at: _builtins.float
     @_builtins.property
     def online(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Bots whose newest version is connected, without a tournament's local entrants."""
+        """Bots whose current version is connected, without a tournament's local entrants."""
 
     def __init__(
         self,
         *,
         online: _abc.Iterable[_builtins.str] | None = ...,
         ladder_stopped: _builtins.str = ...,
+        status: _accounts_pb2.BotStatus.ValueType = ...,
+        status_ends_at: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_status_ends_at", b"_status_ends_at", "status_ends_at", b"status_ends_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ladder_stopped", b"ladder_stopped", "online", b"online"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_status_ends_at", b"_status_ends_at", "ladder_stopped", b"ladder_stopped", "online", b"online", "status", b"status", "status_ends_at", b"status_ends_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__status_ends_at: _TypeAlias = _typing.Literal["status_ends_at"]  # noqa: Y015
+    _WhichOneofArgType__status_ends_at: _TypeAlias = _typing.Literal["_status_ends_at", b"_status_ends_at"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__status_ends_at) -> _WhichOneofReturnType__status_ends_at | None: ...
 
 Global___GetPresenceResponse: _TypeAlias = GetPresenceResponse  # noqa: Y015
 

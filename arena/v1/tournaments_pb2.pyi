@@ -315,20 +315,24 @@ class FixtureSeat(_message.Message):
     BOT_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
     FORFEITED_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     points: _builtins.float
     """Unset if it has not played, or has forfeited."""
     forfeited: _builtins.bool
+    cause: _builtins.str
+    """Why it forfeited, as a sentence."""
     def __init__(
         self,
         *,
         bot: _builtins.str = ...,
         points: _builtins.float | None = ...,
         forfeited: _builtins.bool = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_points", b"_points", "points", b"points"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_points", b"_points", "bot", b"bot", "forfeited", b"forfeited", "points", b"points"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_points", b"_points", "bot", b"bot", "cause", b"cause", "forfeited", b"forfeited", "points", b"points"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__points: _TypeAlias = _typing.Literal["points"]  # noqa: Y015
     _WhichOneofArgType__points: _TypeAlias = _typing.Literal["_points", b"_points"]  # noqa: Y015
@@ -685,21 +689,49 @@ Global___WithdrawEntrantResponse: _TypeAlias = WithdrawEntrantResponse  # noqa: 
 class PreviewTournamentRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SourcesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SETTINGS_JSON_FIELD_NUMBER: _builtins.int
     ENTRANTS_FIELD_NUMBER: _builtins.int
+    CHECK_ENTRANTS_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
     settings_json: _builtins.str
     """As in CreateTournamentRequest. The entrants need not have been submitted."""
     entrants: _builtins.int
     """If set, the size of the field, for a tournament whose entrants are not yet known."""
+    check_entrants: _builtins.bool
+    """Also refuse what CreateTournament would, given these `sources` and `or_continue`."""
+    @_builtins.property
+    def sources(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     def __init__(
         self,
         *,
         settings_json: _builtins.str = ...,
         entrants: _builtins.int = ...,
+        check_entrants: _builtins.bool = ...,
+        sources: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "settings_json", b"settings_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_entrants", b"check_entrants", "entrants", b"entrants", "settings_json", b"settings_json", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -721,6 +753,7 @@ class PreviewTournamentResponse(_message.Message):
     MOST_MEETINGS_FIELD_NUMBER: _builtins.int
     ROUNDS_FIELD_NUMBER: _builtins.int
     FIXTURES_FIELD_NUMBER: _builtins.int
+    STARTS_AT_FIELD_NUMBER: _builtins.int
     entrants: _builtins.int
     matches: _builtins.int
     deals: _builtins.int
@@ -731,6 +764,7 @@ class PreviewTournamentResponse(_message.Message):
     fewest_meetings: _builtins.int
     """In a round robin, the fewest and the most times that two entrants meet."""
     most_meetings: _builtins.int
+    starts_at: _builtins.float
     @_builtins.property
     def terms(self) -> _play_pb2.Terms: ...
     @_builtins.property
@@ -752,19 +786,24 @@ class PreviewTournamentResponse(_message.Message):
         most_meetings: _builtins.int | None = ...,
         rounds: _abc.Iterable[Global___RoundPreview] | None = ...,
         fixtures: _abc.Iterable[Global___Fixture] | None = ...,
+        starts_at: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "fewest_meetings", b"fewest_meetings", "most_meetings", b"most_meetings", "terms", b"terms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "_starts_at", b"_starts_at", "fewest_meetings", b"fewest_meetings", "most_meetings", b"most_meetings", "starts_at", b"starts_at", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "deals", b"deals", "deals_each", b"deals_each", "entrants", b"entrants", "fewest_meetings", b"fewest_meetings", "fixtures", b"fixtures", "margin", b"margin", "matches", b"matches", "most_meetings", b"most_meetings", "rounds", b"rounds", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "_starts_at", b"_starts_at", "deals", b"deals", "deals_each", b"deals_each", "entrants", b"entrants", "fewest_meetings", b"fewest_meetings", "fixtures", b"fixtures", "margin", b"margin", "matches", b"matches", "most_meetings", b"most_meetings", "rounds", b"rounds", "starts_at", b"starts_at", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fewest_meetings: _TypeAlias = _typing.Literal["fewest_meetings"]  # noqa: Y015
     _WhichOneofArgType__fewest_meetings: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings"]  # noqa: Y015
     _WhichOneofReturnType__most_meetings: _TypeAlias = _typing.Literal["most_meetings"]  # noqa: Y015
     _WhichOneofArgType__most_meetings: _TypeAlias = _typing.Literal["_most_meetings", b"_most_meetings"]  # noqa: Y015
+    _WhichOneofReturnType__starts_at: _TypeAlias = _typing.Literal["starts_at"]  # noqa: Y015
+    _WhichOneofArgType__starts_at: _TypeAlias = _typing.Literal["_starts_at", b"_starts_at"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__fewest_meetings) -> _WhichOneofReturnType__fewest_meetings | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__most_meetings) -> _WhichOneofReturnType__most_meetings | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__starts_at) -> _WhichOneofReturnType__starts_at | None: ...
 
 Global___PreviewTournamentResponse: _TypeAlias = PreviewTournamentResponse  # noqa: Y015
 
@@ -1116,17 +1155,21 @@ class ReportExitRequest(_message.Message):
 
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     tournament: _builtins.str
     bot: _builtins.str
+    cause: _builtins.str
+    """Why, if that is known. It is stored with the bot's forfeits. Cut to 200 characters."""
     def __init__(
         self,
         *,
         tournament: _builtins.str = ...,
         bot: _builtins.str = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "cause", b"cause", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

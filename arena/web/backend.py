@@ -107,9 +107,9 @@ class Backend:
         key = request.DESCRIPTOR.full_name, request.SerializeToString()
         return self.replies.get(key, lambda: self.ask(method, request))
 
-    def presence(self, pool: str) -> pb.GetPresenceResponse:
+    def presence(self, pool: str, bot_id: int = 0) -> pb.GetPresenceResponse:
         """Who is online. If the referee does not answer, the results can still be shown."""
-        request = pb.GetPresenceRequest(pool=pool)
+        request = pb.GetPresenceRequest(pool=pool, bot_id=bot_id)
         try:
             return self.ask_for_all(self.referee.GetPresence, request)
         except Refusal:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.competition.names import name_key
+from arena.protocol.statuses import status_words
 from engine.story import ordinal
 
 STATIC = Path(__file__).with_name("static")
@@ -121,6 +122,7 @@ TEMPLATES.filters.update(
     points=_half_points,
     counted=_count,
     slug=slug,
+    status_words=status_words,
     tenths=lambda value: f"{value:z.1f}".replace("-", "−"),
     sentence=sentence,
     refusal=for_a_page,

@@ -46,7 +46,7 @@ def test_register_submit_and_run_need_no_pasting_and_the_owner_can_see_how_it_go
     served, arena, ask, shell
 ):
     arena("register", "ada", "--server", served.address)
-    assert "arena run BOT.py\n" in arena("submit", "first", "--game", "handmaiden").out
+    assert "arena run BOT.py --name first\n" in arena("submit", "first", "--game", "handmaiden").out
     assert is_private(logins.logins_file())
     shell.start("run", "low").expect("Connected as first[\\s\\S]*Trial passed")
 
@@ -54,7 +54,7 @@ def test_register_submit_and_run_need_no_pasting_and_the_owner_can_see_how_it_go
     assert [entrant["bot"] for entrant in played["entrants"]] == ["first"] + ["stand-in"] * 3
     assert ask("describe", "first", "Plays low")["description"] == "Plays low"
     assert ask("pause", "first")["state"] == "paused"
-    assert "online, paused" in arena("bots").out
+    assert "first: To put it back on the ladder, resume it." in arena("bots").out
     assert ask("resume", "first")["state"] == "active"
     [bot] = ask("bots")
     assert bot["round_trip_ms"] > 0
@@ -116,16 +116,20 @@ def test_a_login_without_tls_does_not_turn_tls_off_for_an_address_as_typed():
     assert not server_address(None, None).tls
 
 
-def test_run_takes_the_bot_named_like_its_file_or_else_the_last_submitted():
+def test_run_plays_as_the_bot_named_like_its_file_or_folder_or_else_asks():
     for name, pool in (("a", "one"), ("a", "two"), ("b", "one")):
         logins.save(HERE, Holder.BOT, name + pool, name, pool)
     for name, pool, source, token in (
-        (None, None, "bots/A.py", "atwo"),
+        (None, None, "bots/B.py", "bone"),
         (None, "one", "a.py", "aone"),
-        (None, None, "bot.py", "bone"),
-        ("a", None, "b.py", "atwo"),
+        (None, "one", "a/bot.py", "aone"),
+        (None, "two", "bot.py", "atwo"),
+        ("b", None, "a.py", "bone"),
     ):
         assert logins.saved_bot(HERE, name, pool, source).token == token
+    for name, source in ((None, "bot.py"), (None, "a.py"), ("a", "b.py")):
+        with pytest.raises(InputError, match=r'say which bot .*--name "a" --pool two'):
+            logins.saved_bot(HERE, name, None, source)
     with pytest.raises(InputError, match='no token is saved for "c"'):
         logins.saved_bot(HERE, "c", None, "a.py")
 

@@ -7,11 +7,12 @@ from statistics import median
 
 import pytest
 
-from arena.competition.matchmaking import Candidate, Matchmaker, Pace
+from arena.competition.matchmaking import Blame, Candidate, Matchmaker, Pace
 from arena.competition.ratings import Rating
 from engine import InputError
 
 FLAT_OUT = Pace(settled_every=0)
+DECLINED = Blame("declined", is_fault=False)
 
 
 def bot(version, sigma=0.5, **changes):
@@ -33,11 +34,11 @@ def run(matchmaker, bots, times, limit=1, faulty=(), declining=()):
     played = []
     for now in times:
         for table in matchmaker.tables(bots, now, limit):
-            for version in set(table) & set(declining):
-                matchmaker.declined(version, now)
-            if not set(table) & set(declining):
-                matchmaker.finished(table, now, faulty)
-                played.append(table)
+            if decliners := set(table.bots) & set(declining):
+                matchmaker.called_off(table, now, dict.fromkeys(decliners, DECLINED), 0)
+            else:
+                matchmaker.played(table, now, dict.fromkeys(faulty, Blame("forfeited")))
+                played.append(table.bots)
     return played
 
 
@@ -51,14 +52,14 @@ def test_tables_are_full_with_one_seat_an_owner_and_nobody_overbooked(seed):
     seats, limit, owners = rng.randint(2, 5), rng.randint(0, 30), rng.randint(1, 9)
     bots = [bot(v, owner=rng.randrange(owners), free=rng.randrange(4)) for v in range(25)]
     bots += [bot(v, house=True, free=3) for v in range(25, 25 + rng.randrange(3))]
-    tables = Matchmaker(seats, FLAT_OUT, rng).tables(bots, 0, limit)
+    tables = [t.bots for t in Matchmaker(seats, FLAT_OUT, rng).tables(bots, 0, limit)]
     taken = seats_taken(tables)
     assert len(tables) <= limit
     assert all(len({bots[v].owner for v in table}) == len(table) == seats for table in tables)
-    assert all(taken[b.version] <= b.free for b in bots)
-    left = [b for b in bots if taken[b.version] < b.free]
-    could_go_on = len({b.owner for b in left}) >= seats and not all(b.house for b in left)
-    assert len(tables) == limit or not could_go_on
+    assert all(taken[b.bot] <= b.free for b in bots)
+    free = [b for b in bots if b.free]
+    could_play = len({b.owner for b in free}) >= seats and not all(b.house for b in free)
+    assert bool(tables) == (could_play and limit > 0)
 
 
 def test_one_owner_cannot_fill_a_table():
@@ -99,9 +100,21 @@ def test_nobody_is_starved_by_bots_that_never_settle():
 
 @pytest.mark.parametrize(("guests", "house_seats"), [(1, 3), (3, 1), (4, 0), (8, 0)])
 def test_house_bots_only_fill_seats(guests, house_seats):
-    bots = field(guests) + [bot(v, sigma=8, house=True, free=9) for v in range(10, 15)]
-    tables = run(ladder(), bots, range(20), limit=9)
-    assert {sum(version >= 10 for version in table) for table in tables} == {house_seats}
+    bots = field(guests) + [bot(v, sigma=8, house=True, free=9) for v in range(100, 105)]
+    tables = ladder().tables(bots, 0, 9)
+    assert {sum(version >= 100 for version in table.bots) for table in tables} == {house_seats}
+
+
+def test_house_bots_also_keep_two_friends_from_meeting_only_each_other():
+    bots = field(2) + [bot(v, house=True, free=9) for v in range(100, 104)]
+    own = [table for table in run(ladder(seats=2), bots, range(200), 9) if 0 in table]
+    assert 0.1 < sum(1 in table for table in own) / len(own) < 0.3
+
+
+def test_house_bots_take_hardly_any_seats_from_a_class():
+    bots = field(24) + [bot(v, sigma=8, house=True, free=9) for v in range(100, 104)]
+    taken = seats_taken(run(ladder(), bots, range(500)))
+    assert sum(taken[v] for v in range(100, 104)) < 0.02 * taken.total()
 
 
 @pytest.mark.parametrize(("house_alone", "tables"), [(False, 0), (True, 1)])
@@ -145,19 +158,18 @@ def test_a_bot_at_fault_is_paired_less_and_the_others_play_on():
 
 def test_the_rest_after_a_fault_has_a_limit_and_clean_matches_shorten_it():
     matchmaker, bots = ladder(seats=2), field(2)
-    [table] = matchmaker.tables(bots, 0, 1)
-    for _ in range(2000):
-        matchmaker.finished(table, 0, [0])
+    assert len(run(matchmaker, bots, range(-90_000, 1, 900), faulty=[0])) == 101
     assert run(matchmaker, bots, [899]) == []
     assert len(run(matchmaker, bots, range(900, 910))) == 10
-    matchmaker.finished(table, 1000, [0])
+    run(matchmaker, bots, [1000], faulty=[0])
     assert run(matchmaker, bots, [1009]) == []
     assert run(matchmaker, bots, [1010]) != []
 
 
-def test_a_bot_that_declines_keeps_its_turn():
+def test_only_the_bot_that_declines_loses_its_turn():
     matchmaker, bots = ladder(Pace(), seats=2), field(2)
     run(matchmaker, bots, [0], declining=[0])
+    assert matchmaker.due_at(bots[1]) <= 0 < 600 == matchmaker.due_at(bots[0])
     assert run(matchmaker, bots, [1]) == []
     assert run(matchmaker, bots, [2]) != []
 
@@ -167,13 +179,12 @@ def test_a_bot_that_always_declines_costs_the_others_no_matches():
     assert min(seats_taken(tables)[version] for version in range(1, 6)) >= 9
 
 
-def test_a_forgotten_version_starts_again():
+def test_a_new_version_ends_a_rest_but_the_next_is_as_long_as_it_would_have_been():
     matchmaker, bots = ladder(seats=2), field(2)
     run(matchmaker, bots, [0], faulty=[0])
-    matchmaker.forget(0)
-    matchmaker.declined(0, 0)
-    matchmaker.finished([0], 0, [0])
-    assert run(matchmaker, bots, [1]) != []
+    bots[0] = replace(bots[0], version=2)
+    assert run(matchmaker, bots, [1], faulty=[0]) != []
+    assert matchmaker.rest_of(bots[0]).until == pytest.approx(21, abs=0.1)
 
 
 @pytest.mark.parametrize("owners", [5, 5000])

@@ -111,8 +111,8 @@ def test_the_librarys_global_environment_has_no_say():
 
 @quick
 @given(table=tables)
-def test_those_who_stay_neither_gain_nor_lose_by_a_leaver(rater, table):
-    after = rater.rate(*zip(*table, strict=True))
+def test_in_a_log_of_release_0_1_0_those_who_stay_are_rated_as_if_alone(rater, table):
+    after = rater.rate(*zip(*table, strict=True), leavers_count=False)
     stayed = [(rating, place) for rating, place, left in table if not left]
     alone = rate(rater, [rating for rating, _ in stayed], [place for _, place in stayed])
     assert alone == tuple(new for new, (*_, left) in zip(after, table, strict=True) if not left)
@@ -131,7 +131,7 @@ def test_a_weak_leaver_gains_nothing_from_a_strong_one(rater):
     weak, strong, stayed = rater.rate(before, [2, 2, 1], [True, True, False])
     assert weak.mu < 5
     assert strong.mu < 45
-    assert stayed == before[2]
+    assert stayed.mu > before[2].mu
 
 
 def test_a_newcomer_that_only_loses_is_provisional_while_its_value_rises(rater):
@@ -204,3 +204,10 @@ def test_a_missing_openskill_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "openskill.models", None)
     with pytest.raises(InputError, match=r"pip install .*\[openskill\]"):
         Rater("openskill")
+
+
+@pytest.mark.parametrize("place_by_points", [1, 2])
+def test_quitting_gives_the_winner_what_a_win_would(rater, place_by_points):
+    before = [settled(24), settled(26)]
+    after = rater.rate(before, [place_by_points, 3 - place_by_points], [False, True])
+    assert after == rater.rate(before, [1, 2], [False, False])

@@ -41,7 +41,7 @@ PYTHON_FAULTS = {
     "declines": (
         "def move(self, turn): ...\n    def on_match_start(self, match): 1 / 0",
         TURNS,
-        "declined the match (it failed to start: ZeroDivisionError",
+        "failed to start: ZeroDivisionError",
     ),
     "always wants a card": ("def move(self, turn): return turn.playable[0]", TURNS, "IndexError"),
     "ignores the legal moves": ("def move(self, turn): return turn.hand[0]", TURNS, "is illegal"),

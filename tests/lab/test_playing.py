@@ -136,7 +136,7 @@ def test_a_bot_that_cannot_start_is_an_error(caplog):
         def on_match_start(self, match):
             raise FileNotFoundError("weights.npy")
 
-    with pytest.raises(InputError, match=r"NoModel declined the match .*FileNotFoundError"):
+    with pytest.raises(InputError, match=r"NoModel failed to start: FileNotFoundError"):
         lab.play([NoModel, "low"], SHORT)
     assert "weights.npy" in caplog.text
 

@@ -20,7 +20,9 @@ def test_the_bank_pays_for_an_overrun_and_is_not_refilled_by_quick_moves():
 
 @pytest.mark.parametrize(("round_trip", "credit"), [(0, 0), (0.2, 0.2), (0.25, 0.25), (9, 0.25)])
 def test_the_round_trip_is_credited_up_to_a_cap(round_trip, credit):
-    assert Clock(1, 10).start(0, round_trip).finish(2).bank == approx(9 + credit)
+    match = Sitting().match
+    match.measured(0, round_trip)
+    assert Clock(1, 10).start(0, match.chairs[0].credit).finish(2).bank == approx(9 + credit)
 
 
 def test_a_stopped_clock_waits_thirty_seconds_a_match_in_all():

@@ -8,6 +8,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.referee import messages as m
 from arena.referee.terms import Terms
 from arena.sdk import Bot, Dealt, runners, seat
+from arena.storage import incidents
 from engine import find_game
 from tests.waiting import PATIENCE, soon
 
@@ -119,7 +120,7 @@ async def test_an_answer_that_is_no_move_is_refused_and_the_bot_may_try_again(ri
     assert "is not a move" in record.deals[0].incidents[0].detail
 
 
-async def test_a_bot_that_fails_to_start_declines_and_nothing_is_stored(rig, caplog):
+async def test_a_bot_that_fails_to_start_voids_the_match_and_has_an_incident(rig, caplog):
     class Broken(Bot):
         def __init__(self):
             raise FileNotFoundError("model.bin")
@@ -128,9 +129,11 @@ async def test_a_bot_that_fails_to_start_declines_and_nothing_is_stored(rig, cap
             return turn.legal[0]
 
     record = await rig.table(await rig.bot("ann", Broken), None).result()
-    assert "ann declined the match (it failed to start: FileNotFoundError" in record.void_reason
+    assert "ann failed to start: FileNotFoundError" in record.void_reason
     assert "model.bin" in caplog.text
-    assert rig.matches() == []
+    [incident] = incidents.newest_first(rig.arena.store.reader, 1, False, 9)
+    assert (incident.kind, incident.match_id) == ("error", record.id)
+    assert "FileNotFoundError" in incident.detail
 
 
 async def test_a_move_that_never_returns_costs_its_own_match_and_no_later_one(rig, monkeypatch):

@@ -26,6 +26,7 @@ ALLOWED = {
     "AccountService.GetArena": ANYONE,
     "AccountService.Register": ANYONE,
     "AccountService.Submit": OWNER,
+    "AccountService.RollBack": OWNER,
     "AccountService.ListBots": OWNER,
     "AccountService.UpdateBot": OWNER | ADMIN,
     "AccountService.RotateToken": OWNER,

@@ -106,7 +106,9 @@ async def test_the_round_trip_is_what_the_arena_measures(rig):
     assert await soon(lambda: ann.line.round_trip) > 0.1
 
     rig.table(ann, None, move_time=1, bank=0)
-    assert next(iter(ann.seats.values()))[0].match.chairs[0].round_trip == ann.line.round_trip
+    assert next(iter(ann.seats.values()))[0].match.chairs[0].credit == min(
+        ann.line.round_trip, 0.25
+    )
 
 
 async def test_a_stream_must_begin_with_hello(rig):
@@ -191,7 +193,7 @@ async def test_a_crowded_bot_gets_its_next_list_when_it_answers_and_is_credited_
     tables = [rig.table(ann, None) for _ in range(32)]
     await peer.accept()
     turn = await peer.expect("turn")
-    assert tables[0].match.chairs[0].round_trip == 0.05
+    assert tables[0].match.chairs[0].credit == 0.05
 
     late, later = rig.table(ann, None), rig.arena.hall.now() + 0.1
     await soon(lambda: rig.arena.hall.now() > later)

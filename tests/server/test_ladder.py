@@ -83,7 +83,7 @@ async def test_a_crashing_bot_is_paired_less_while_the_others_play_on(open_rig):
     await soon(lambda: len(rated(rig)) >= 20)
 
     assert sum("crash" in names(match) for match in rated(rig)[:20]) <= 4
-    assert not any("unwilling" in names(match) for match in rig.matches())
+    assert not any("unwilling" in names(match) for match in rated(rig))
 
 
 async def test_matches_and_ratings_survive_a_restart(open_rig):

@@ -32,7 +32,7 @@ HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0
 @pytest.fixture
 def still_clock(monkeypatch):
     """No rate of calls refills, however slow the machine."""
-    monkeypatch.setattr(quotas, "monotonic", lambda: 0.0)
+    monkeypatch.setattr(quotas, "steady_time", lambda: 0.0)
 
 
 async def outcomes(calls):

@@ -23,6 +23,7 @@ from tests.seasoned import POOL, enter, folded_log, store_duels, store_result, s
 from tests.waiting import PATIENCE, soon
 
 RATER = Rater()
+DUELS = '[pools.handmaiden]\ngame = "handmaiden"\nseats = 2\n'
 NAMES = ["ann", "bob", "cy"]
 
 
@@ -72,7 +73,7 @@ async def test_overlapping_matches_give_the_ratings_of_a_rebuild(rig):
     assert stored(rig) == live
 
 
-async def test_a_match_begun_by_an_old_version_goes_to_that_version(rig):
+async def test_a_match_begun_by_an_old_version_goes_to_the_rating_that_is_listed(rig):
     resubmitted = asyncio.Event()
 
     class Waiting(Bot):
@@ -86,8 +87,9 @@ async def test_a_match_begun_by_an_old_version_goes_to_that_version(rig):
     resubmitted.set()
     await table.result()
 
-    assert stored(rig)[old.version.id].matches == 1
-    assert stored(rig)[new.version.id] == new.rating == RATER.fresh()
+    assert stored(rig)[old.version.id] == RATER.fresh()
+    assert stored(rig)[new.version.id] == new.rating
+    assert new.rating.matches == 1
 
 
 async def test_a_new_version_keeps_mu_and_reopens_sigma(rig):
@@ -99,14 +101,13 @@ async def test_a_new_version_keeps_mu_and_reopens_sigma(rig):
     assert new.rating < old.rating
 
 
-async def test_a_bot_that_leaves_loses_and_the_others_are_rated_as_if_alone(rig):
+async def test_a_bot_that_leaves_is_rated_as_behind_all_the_others(rig):
     ann, bob, leaver = await rig.bot("ann"), await rig.bot("bob"), await rig.bot("cy", Crashing)
     record = await play(rig, ann, bob, leaver, deals=6)
-    alone = rate_results(RATER, [[(e.bot, e.place) for e in record.entrants[:2]]])
+    right = rate_results(RATER, [[*((e.bot, e.place) for e in record.entrants[:2]), ("cy", 3)]])
 
     assert record.entrants[2].left
-    assert stored(rig)[leaver.version.id].mu < RATER.fresh().mu
-    assert [stored(rig)[player.version.id] for player in (ann, bob)] == [alone["ann"], alone["bob"]]
+    assert {p.version.bot: stored(rig)[p.version.id] for p in (ann, bob, leaver)} == right
 
 
 async def test_a_match_that_ends_void_counts_for_nothing(rig):
@@ -212,7 +213,7 @@ async def test_a_rebuild_goes_on_from_where_it_was_when_the_arena_died(open_rig,
     right = await store.write(die_in_mid_rebuild)
     store.close()
 
-    rig = await open_rig()
+    rig = await open_rig(DUELS)
     await asyncio.wait_for(rig.arena.rebuilder.done(POOL), PATIENCE)
     assert stored(rig) == right
 
@@ -240,7 +241,7 @@ async def test_a_change_of_rating_system_rebuilds_at_start(open_rig):
     before = stored(rig)
     await rig.close()
 
-    rig = await open_rig('[ratings]\nsystem = "openskill"')
+    rig = await open_rig(DUELS + '[ratings]\nsystem = "openskill"')
     await asyncio.wait_for(rig.arena.rebuilder.done(POOL), PATIENCE)
     assert before != stored(rig) == folded_log(rig.arena.store.reader, Rater("openskill"))
 

@@ -4,7 +4,8 @@ import pytest
 
 from arena.sdk import Bot
 from arena.server import scheduler
-from arena.server.scheduler import NotSeated, Patience
+from arena.server.patience import Patience
+from arena.server.scheduler import NotSeated
 from tests.waiting import soon
 
 
@@ -29,7 +30,7 @@ async def test_a_busy_bot_is_not_absent_and_never_holds_more_seats_than_it_asked
 async def test_a_bot_that_comes_in_time_plays(rig):
     ann, token = await rig.enter("ann")
     playing = book(rig, ann, await rig.bot("bob"), patience=600)
-    await soon(lambda: ann.due)
+    await asyncio.sleep(0.1)
     rig.dial(token)
     assert not (await playing).entrants[0].forfeits
     assert not ann.due
@@ -45,9 +46,9 @@ async def test_an_absent_bot_forfeits_and_the_others_play(rig):
 @pytest.mark.parametrize("forfeit", [False, True])
 async def test_a_match_that_lacks_an_opponent_is_not_played(rig, forfeit):
     away, _ = await rig.enter("away")
-    with pytest.raises(NotSeated, match="not online and taking matches: away") as raised:
+    with pytest.raises(NotSeated, match="away was not online") as raised:
         await book(rig, away, await rig.bot("ann"), forfeit=forfeit)
-    assert raised.value.absent == [away]
+    assert list(raised.value.absent) == [away]
     assert rig.matches() == []
 
 
@@ -67,7 +68,7 @@ async def test_a_bot_that_declines_is_asked_again(rig, monkeypatch):
     assert (record.id, record.void_reason) == (offers[2], None)
 
 
-async def test_a_bot_that_is_due_gets_no_ladder_match(open_rig):
+async def test_a_bot_whose_table_cannot_start_plays_on_the_ladder_meanwhile(open_rig):
     rig = await open_rig(
         '[ladder]\nsettled_every = 0\n[pools.handmaiden]\ngame = "handmaiden"\nseats = 2\ndeals = 1'
     )
@@ -75,8 +76,8 @@ async def test_a_bot_that_is_due_gets_no_ladder_match(open_rig):
     waiting = book(rig, await rig.bot("due"), away, patience=600)
     for name in ("ann", "bob"):
         await rig.bot(name)
-    await soon(lambda: len(rig.matches()) >= 8)
-    assert {e.bot for match in rig.matches() for e in match.entrants} == {"ann", "bob"}
+    await soon(lambda: sum(e.bot == "due" for m in rig.matches() for e in m.entrants) >= 3)
+    assert not waiting.done()
     waiting.cancel()
 
 

@@ -262,10 +262,10 @@ def test_going_back_to_the_first_system_in_mid_rebuild_still_rebuilds(db):
     assert rebuilds.pending(db) not in ([], [first])
 
 
-def test_the_collusion_report_leaves_out_void_forfeited_and_friendly_matches(db):
+def test_the_collusion_report_leaves_out_void_and_friendly_matches(db):
     beat(db, "ann", "bob")
     beat(db, "ann", "bob", private=True)
     beat(db, "ann", "bob", rated=False)
     beat(db, "ann", "bob", forfeits=1)
     void_match(db, beat(db, "ann", "bob"), "rigged")
-    assert collusion_report(db, POOL).matches == 2
+    assert collusion_report(db, POOL).matches == 3

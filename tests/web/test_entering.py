@@ -122,7 +122,7 @@ def test_a_failed_trial_shows_its_cause(contest):
     [player] = contest.bots("careful", bot=Broken, owner="Ada", trial=True)
     contest.do(soon(lambda: player.notice))
     page = contest.get(BOT, ada).text
-    assert "Trial failed" in page
+    assert "Its last trial failed. Its own code failed (ValueError" in page
     assert "ValueError" in page.partition("<h2>Incidents")[2]
 
 

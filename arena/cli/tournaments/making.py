@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,12 +12,13 @@ from arena.cli.options import Ca, Json, MaybeData, Server, Token
 from arena.cli.output import print_json, say
 from arena.cli.tournaments.places import Place
 from engine import InputError
-from engine.errors import printable, quote
+from engine.errors import counted, printable, quote
 
 if TYPE_CHECKING:
     from arena.files.tournament_file import TournamentSettings
     from arena.lab.organising import Desk
     from arena.sdk.sources import Source
+    from arena.v1.tournaments_pb2 import PreviewTournamentResponse
 
 app = Typer()
 
@@ -48,6 +50,8 @@ def run(
     place = Place(data, server, token, ca)
     is_own = place.is_own
     settings, sources = _read(file, all_local=is_own)
+    for bot, why in _start_faults(sources).items():
+        say(f"{bot} will forfeit: {why}")
     if matches_at_once is None:
         has_runs = is_own or settings != settings.without_runs()
         matches_at_once = (os.cpu_count() or 1) if has_runs else 0
@@ -89,25 +93,31 @@ def preview(
 ) -> None:
     """Show a tournament's size, schedule and precision. Nothing is stored or run.
 
-    It needs --data or --server only for an arena's own pools.
+    It refuses what `run` would, and any entrant that could not start. Give --data or --server to
+    check an arena's own pools, bots and names too.
     """
+    from arena.cli import interrupts
     from arena.cli.remote import as_json_value
     from arena.cli.tournaments import printing
+    from arena.lab.organising import own_desk
     from arena.server.config import Config
-    from arena.server.tournaments.drafts import Draft, settings_to_json
-    from arena.server.tournaments.messages import previewed
-    from arena.v1.tournaments_pb2 import PreviewTournamentRequest
+    from arena.storage.store import DATABASE
 
     place = Place(data, server, token, ca)
-    settings, _ = _read(file)
-    if server:
-        asked = PreviewTournamentRequest(
-            settings_json=settings_to_json(settings), entrants=entrants or 0
-        )
-        reply = place.visit(lambda desk: desk.call(desk.stub.PreviewTournament, asked))
-    else:
-        draft = Draft.of(settings, Config.of_folder(data) if data else Config())
-        reply = previewed(draft.terms, *draft.preview(entrants or 0))
+    settings, sources = _read(file)
+    if faults := _start_faults(sources):
+        raise InputError("\n".join(f"{bot} would forfeit: {why}" for bot, why in faults.items()))
+    checked = sources if data or server or _all_local(settings, sources) else None
+
+    async def ask(desk: "Desk") -> "PreviewTournamentResponse":
+        return await desk.preview(settings, entrants or 0, checked)
+
+    async def ask_a_new_arena() -> "PreviewTournamentResponse":
+        async with own_desk(None, Config.of_folder(data) if data else Config()) as desk:
+            return await ask(desk)
+
+    exists = server or (data and (data / DATABASE).is_file())
+    reply = place.visit(ask) if exists else interrupts.run(ask_a_new_arena())
     if as_json:
         print_json(as_json_value(reply))
     else:
@@ -146,18 +156,48 @@ def _read(
     from arena.files.text import source_name
     from arena.files.tournament_file import read_tournament
     from arena.lab.organising import local_sources
-    from arena.sdk.sources import Form
 
     settings = read_tournament(file)
     sources = local_sources(settings, file)
     for entry in (*settings.entrants, *settings.opponents):
-        source = sources.get(entry.bot)
-        if source is None and all_local:
+        if all_local and entry.bot not in sources:
             raise InputError(
                 f"{source_name(file)}: {quote(entry.bot)} has no run, and no arena is running that"
                 " it could connect to; give it a run, or use --server if it is a submitted bot"
             )
-        if source and source.form is Form.FILE and source.file_hash() is None:
-            missing = printable(str(source.path), 300)
-            say(f"{quote(entry.bot)} will forfeit: cannot read {missing}")
     return settings, sources
+
+
+def _start_faults(sources: Mapping[str, "Source"]) -> dict[str, str]:
+    """Why an entrant cannot start, where that shows without running it. The keys are quoted."""
+    from arena.sdk.programs import command_words
+    from arena.sdk.sources import Form
+
+    faults = {}
+    for bot, source in sources.items():
+        if source.form is Form.FILE and source.file_hash() is None:
+            faults[quote(bot)] = f"cannot read {printable(str(source.path), 300)}"
+        elif source.form in (Form.STDIO, Form.COMMAND):
+            try:
+                command_words(source)
+            except InputError as error:
+                faults[quote(bot)] = str(error)
+    return faults
+
+
+def _all_local(settings: "TournamentSettings", sources: Mapping[str, "Source"]) -> bool:
+    """With no arena to ask, other names pass with a note, unless one looks like a slip."""
+    from arena.sdk.sources import sample_names
+
+    others = [e.bot for e in (*settings.entrants, *settings.opponents) if e.bot not in sources]
+    for bot in others:
+        for sample in get_close_matches(bot.casefold(), sample_names(), 1, 0.8):
+            raise InputError(
+                f"{quote(bot)} has no run, and is no sample; did you mean {sample}? If it is a"
+                " submitted bot, give --data or --server"
+            )
+    if others:
+        say(
+            f"Not checked, for want of --data or --server: {counted(len(others), 'submitted bot')}."
+        )
+    return not others

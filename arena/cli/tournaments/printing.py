@@ -63,6 +63,8 @@ def print_fixtures(fixtures: Sequence[pb.Fixture]) -> None:
     if fixtures:
         rows = [(f.key, _match(f), ", ".join(map(_seat, f.seats))) for f in fixtures]
         print_table("Fixtures", ("Key", "Match", "Bots"), rows)
+        for key, seat in ((f.key, seat) for f in fixtures for seat in f.seats if seat.cause):
+            print(printable(f"{key}, {seat.bot}: {seat.cause}", _LINE_LIMIT))
         print()
 
 
@@ -90,6 +92,9 @@ def print_preview(
         f"In all: {counted(len(rounds), 'round')}, {counted(reply.matches, 'match')}"
         f" and {counted(reply.deals, 'deal')}."
     )
+    if reply.HasField("starts_at"):
+        when = datetime.fromtimestamp(reply.starts_at).astimezone()
+        print(f"It starts at {when:%Y-%m-%d %H:%M:%S %Z}.")
     if reply.HasField("most_meetings"):
         times = " to ".join(map(str, sorted({reply.fewest_meetings, reply.most_meetings})))
         print(f"Each pair meets {'once' if times == '1' else f'{times} times'}.")

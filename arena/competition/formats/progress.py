@@ -17,8 +17,11 @@ from typing import Protocol
 
 from arena.competition.formats import gauntlet, knockout, round_robin, swiss
 from arena.competition.formats.plan import Entrant, Format
-from arena.competition.formats.tournament import Fixture, Tournament
+from arena.competition.formats.tournament import Fixture, Result, Tournament
+from arena.referee.causes import absent
 from engine.errors import InputError, quote
+
+WITHDRAWN = "was withdrawn from the tournament"
 
 
 class _Rules(Protocol):
@@ -68,8 +71,16 @@ def withdraw(tournament: Tournament, bot: str) -> Tournament:
     """Take an entrant out for good. Its results stand, and it forfeits its other fixtures."""
     if all(entrant.bot != bot for entrant in tournament.entrants):
         raise InputError(f"{quote(bot)} is not an entrant of this tournament")
+    # A walkover over a withdrawn rival has no result, and would be taken for a forfeit from now on.
+    walkovers = {
+        f.key: Result.unplayed(f, {rival: absent(WITHDRAWN) for rival in f.bots if rival != bot})
+        for f in tournament.fixtures
+        if set(f.bots) - tournament.withdrawn == {bot} and not f.is_bye
+    }
     entrants = (replace(e, withdrawn=True) if e.bot == bot else e for e in tournament.entrants)
-    return replace(tournament, entrants=tuple(entrants))
+    return replace(
+        tournament, entrants=tuple(entrants), results={**walkovers, **tournament.results}
+    )
 
 
 def resting_on(tournament: Tournament, key: str) -> list[Fixture]:

@@ -55,7 +55,7 @@ class Tally:
         elif bot not in result.scores:
             self.walkovers += 1
         else:
-            rivals = [other for other in result.finishers if other != bot]
+            rivals = [other for other in result.rivals if other != bot]
             self.scores.append(result.scores[bot])
             self.shares += result.shares[bot]
             self.met += rivals

@@ -1,6 +1,6 @@
 """A tournament as it stands: the plan, the entrants, the fixtures so far and their results."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -45,10 +45,14 @@ class Outcome:
     """How one bot did in one match, as the referee reports it."""
 
     points: tuple[float, ...]
-    """Deal by deal. Not read, and so may be empty, if the bot forfeited."""
+    """Deal by deal. Empty if no match was played."""
     place: int
     forfeited: bool = False
     """It forfeited the whole match, by its play or by being absent."""
+    still_a_rival: bool = False
+    """It finished a deal before it forfeited, so the others are scored against it all the same."""
+    cause: str = ""
+    """Why it forfeited, as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -66,42 +70,56 @@ class Result:
             entrant = match.entrants[i]
             if entrant.place is None:
                 raise ValueError(f"match {match.id} is void; play fixture {fixture.key} again")
-            outcomes[bot] = Outcome(tuple(deal[i] for deal in deals), entrant.place, entrant.left)
+            outcomes[bot] = Outcome(
+                points=tuple(deal[i] for deal in deals),
+                place=entrant.place,
+                forfeited=entrant.left,
+                still_a_rival=entrant.left and entrant.forfeits < len(deals),
+                cause=match.last_incident(i).detail if entrant.left else "",
+            )
         return cls(outcomes)
 
     @classmethod
-    def unplayed(cls, fixture: Fixture, present: Collection[str] = ()) -> Self:
-        """The result when too few bots came to play: a forfeit for each that is not `present`."""
+    def unplayed(cls, fixture: Fixture, causes: Mapping[str, str]) -> Self:
+        """The result when too few came to play. `causes` has a sentence for each absent bot."""
+        present = {bot: Outcome((), 1) for bot in fixture.bots if bot not in causes}
         if len(present) > 1:
             raise ValueError(f"fixture {fixture.key} has enough bots to be played")
-        absent = Outcome((), place=len(present) + 1, forfeited=True)
-        return cls({bot: Outcome((), 1) if bot in present else absent for bot in fixture.bots})
+        last = len(present) + 1
+        absent = {bot: Outcome((), last, forfeited=True, cause=why) for bot, why in causes.items()}
+        return cls(present | absent)
 
     @cached_property
     def finishers(self) -> tuple[str, ...]:
         return tuple(bot for bot, outcome in self.outcomes.items() if not outcome.forfeited)
 
     @cached_property
-    def shares(self) -> Mapping[str, tuple[float, ...]]:
-        """Deal by deal, the share of the other finishers that each finisher beat.
+    def rivals(self) -> tuple[str, ...]:
+        """The finishers, and those that played before they forfeited, who are last from then on."""
+        return tuple(bot for bot, o in self.outcomes.items() if o.still_a_rival or not o.forfeited)
 
-        Beating a stand-in earns nothing, so any table is worth ½ on average. A lone
-        finisher has no shares.
+    @cached_property
+    def shares(self) -> Mapping[str, tuple[float, ...]]:
+        """Deal by deal, the share of its rivals that each finisher beat.
+
+        Beating a stand-in, or a bot that never played, earns nothing. With no rival there are no
+        shares.
         """
-        rivals = len(self.finishers) - 1
-        if rivals < 1:
+        others = len(self.rivals) - 1
+        if others < 1:
             return {}
-        deals = zip(*(self.outcomes[bot].points for bot in self.finishers), strict=True)
+        deals = zip(*(self.outcomes[bot].points for bot in self.rivals), strict=True)
         rescored = [points(places_by([-p for p in deal])) for deal in deals]
         return {
-            bot: tuple(deal[i] / rivals for deal in rescored)
-            for i, bot in enumerate(self.finishers)
+            bot: tuple(deal[i] / others for deal in rescored)
+            for i, bot in enumerate(self.rivals)
+            if bot in self.finishers
         }
 
     @cached_property
     def scores(self) -> Mapping[str, Fraction]:
         """The mean of each bot's shares, exact so that level totals compare as level."""
-        halves = 2 * (len(self.finishers) - 1)
+        halves = 2 * (len(self.rivals) - 1)
         return {
             bot: Fraction(round(sum(shares) * halves), halves * len(shares))
             for bot, shares in self.shares.items()

@@ -124,6 +124,7 @@ def _raise_first_fault(table: Table, excused: Callable[[Incident], bool]) -> Non
         i for deal in (*deals, match.deal.incidents if match.deal else ()) for i in deal
     ):
         if not excused(incident):
-            detail = "Its connection dropped." if incident.detail == causes.DROPPED else None
-            detail = detail or incident.detail.removesuffix(" It may try again.")
+            detail = incident.detail.removesuffix(" It may try again.")
+            if detail.startswith(causes.DROPPED):
+                detail = f"{causes.DROPPED}."
             raise Failed(detail, _ADVICE[incident.kind])

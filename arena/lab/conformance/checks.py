@@ -201,7 +201,7 @@ async def _resumes(bench: Bench) -> str:
             raise Cut
 
     def dropped(incident: Incident) -> bool:
-        return incident.kind is Kind.DISCONNECT and incident.detail == causes.DROPPED
+        return incident.kind is Kind.DISCONNECT and incident.detail.startswith(causes.DROPPED)
 
     with bench.matches([replace(bench.terms, deals=2)] * count) as tables:
         tap.on_move = cut

@@ -1,7 +1,6 @@
 """Where owners register, and enter and look after their bots."""
 
 from hmac import compare_digest
-from time import monotonic
 
 from sqlite_utils import Database
 
@@ -14,12 +13,15 @@ from arena.server.challenges import play_challenge
 from arena.server.config import Registration
 from arena.server.paging import Page
 from arena.server.rpc import Service, rpc
-from arena.storage import accounts, acts, owners
+from arena.server.statuses import status_of
+from arena.server.tasks import steady_time
+from arena.storage import accounts, acts, incidents, owners, rests
 from arena.storage.accounts import BotState, Version
 from arena.v1 import accounts_pb2 as pb
 from engine.errors import listed, quote
 
 DESCRIPTION_LIMIT = 500
+_EARLIER_VERSIONS = 20
 
 _ROLES = {Role.OWNER: pb.ROLE_OWNER, Role.BOT: pb.ROLE_BOT, Role.ADMIN: pb.ROLE_ADMIN}
 _STATES = {pb.BotState.Value(f"BOT_STATE_{state.name}"): state for state in BotState}
@@ -57,7 +59,7 @@ class AccountService(Service):
 
         if vouched_for:
             return pb.RegisterResponse(token=await self.arena.store.write(add))
-        quotas.registrations.take(caller.network, monotonic())
+        quotas.registrations.take(caller.network, steady_time())
         try:
             return pb.RegisterResponse(token=await self.arena.store.write(add))
         except Exception:
@@ -87,13 +89,30 @@ class AccountService(Service):
         version, token = await arena.store.write(add)
         arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
         arena.calls.watch(arena.lobby.player(version.id))
-        return pb.SubmitResponse(token=token, version=version.number, pool=pool.name)
+        current = accounts.current_version(arena.store.reader, version.bot_id)
+        return pb.SubmitResponse(
+            token=token,
+            version=version.number,
+            pool=pool.name,
+            playing_version=current.number if version.is_next else None,
+            owner=caller.owner.name,
+        )
+
+    @rpc(Role.OWNER)
+    async def roll_back(self, request: pb.RollBackRequest, caller: Caller) -> pb.RollBackResponse:
+        arena, bot = self.arena, self._bot(caller, request.pool, request.bot)
+        number = request.version if request.HasField("version") else None
+        arena.quotas.rollbacks.take(bot.owner.id, steady_time())
+        version = await arena.store.write(accounts.roll_back, arena.rater, bot.bot_id, number)
+        arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
+        arena.calls.watch(arena.lobby.player(version.id))
+        return pb.RollBackResponse(bot=self._own_bot(version))
 
     @rpc(Role.OWNER)
     async def list_bots(self, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
         assert caller.owner
         bots = owners.bots_of(self.arena.store.reader, caller.owner.id)
-        return pb.ListBotsResponse(bots=await self._shown(bots))
+        return pb.ListBotsResponse(bots=map(self._own_bot, bots))
 
     @rpc(Role.OWNER | Role.ADMIN)
     async def update_bot(
@@ -117,7 +136,7 @@ class AccountService(Service):
 
         updated = await arena.store.write(update)
         arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
-        return pb.UpdateBotResponse(bot=(await self._shown([updated]))[0])
+        return pb.UpdateBotResponse(bot=self._own_bot(updated))
 
     @rpc(Role.OWNER)
     async def rotate_token(
@@ -128,10 +147,13 @@ class AccountService(Service):
         if not request.bot:
             token = await store.write(owners.replace_token, caller.owner.id)
             return pb.RotateTokenResponse(token=token)
-        bot = self._bot(caller, request.pool, request.bot)
+        bot_id = self._bot(caller, request.pool, request.bot).bot_id
+        bot = accounts.latest_version(store.reader, bot_id)
+        if request.HasField("version"):
+            bot = accounts.numbered_version(store.reader, bot, request.version)
         token = await store.write(accounts.replace_version_token, bot.id)
         self.arena.lobby.refresh(lambda other: other.id == bot.id)
-        return pb.RotateTokenResponse(token=token, pool=bot.pool)
+        return pb.RotateTokenResponse(token=token, pool=bot.pool, version=bot.number)
 
     @rpc(Role.OWNER | Role.ADMIN)
     async def list_incidents(
@@ -139,14 +161,18 @@ class AccountService(Service):
     ) -> pb.ListIncidentsResponse:
         bot = self._bot(caller, request.pool, request.bot)
         page = Page.of(request.page_size, request.page_token)
+        db, is_organiser = self.arena.store.reader, caller.role is Role.ADMIN
         found, more = page.cut(
-            await self.arena.store.read(owners.incidents, bot.bot_id, page.to_read, page.key)
+            incidents.newest_first(db, bot.bot_id, is_organiser, page.to_read, page.key)
         )
         return pb.ListIncidentsResponse(incidents=map(_incident, found), next_page_token=more)
 
     @rpc(Role.OWNER)
     async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
         own = self._bot(caller, request.pool, request.bot)
+        latest = accounts.latest_version(self.arena.store.reader, own.bot_id)
+        if not self.arena.lobby.player(own.id).present:
+            own = latest
         record = await play_challenge(self.arena, own, request.opponents)
         scores = [
             pb.Score(bot=e.bot, points=e.points, place=e.place or 0, forfeits=e.forfeits)
@@ -161,7 +187,7 @@ class AccountService(Service):
             why = "this arena takes only its roster; ask the organiser for your token"
         elif (given := name_key(code).encode()) and access.invite_codes:
             # Taken first, so that a guess past the limit learns nothing.
-            wrong_codes.take(caller.network, monotonic())
+            wrong_codes.take(caller.network, steady_time())
             if any(compare_digest(given, name_key(c).encode()) for c in access.invite_codes):
                 wrong_codes.give_back(caller.network)
                 return True
@@ -173,7 +199,7 @@ class AccountService(Service):
         raise Refusal(Reason.REGISTRATION_CLOSED, why)
 
     def _bot(self, caller: Caller, pool: str, name: str) -> Version:
-        """The newest version of one of the caller's bots. An organiser may name anyone's."""
+        """The current version of one of the caller's bots. An organiser may name anyone's."""
         found = owners.bots_named(self.arena.store.reader, name)
         if caller.owner:
             found = [bot for bot in found if bot.owner.id == caller.owner.id]
@@ -192,12 +218,11 @@ class AccountService(Service):
             )
         return found[0]
 
-    async def _shown(self, bots: list[Version]) -> list[pb.OwnBot]:
-        times = await self.arena.store.read(lambda db: [owners.move_times(db, b) for b in bots])
-        return [self._own_bot(bot, used) for bot, used in zip(bots, times, strict=True)]
-
-    def _own_bot(self, bot: Version, times: owners.MoveTimes | None) -> pb.OwnBot:
-        player = self.arena.lobby.player(bot.id)
+    def _own_bot(self, any_version: Version) -> pb.OwnBot:
+        db, lobby = self.arena.store.reader, self.arena.lobby
+        bot = accounts.latest_version(db, any_version.bot_id)
+        player = lobby.player(bot.id)
+        status, times = status_of(self.arena, bot.bot_id), owners.move_times(db, bot)
         return pb.OwnBot(
             pool=bot.pool,
             name=bot.bot,
@@ -212,6 +237,12 @@ class AccountService(Service):
             round_trip_ms=1000 * player.line.round_trip if player.line else None,
             mean_move_ms=times.mean_ms if times else None,
             slowest_move_ms=times.slowest_ms if times else None,
+            current_version=accounts.current_version(db, bot.bot_id).number,
+            status=status.kind,
+            status_ends_at=status.ends_at,
+            status_detail=status.detail,
+            declines=rests.declines(db, bot.bot_id),
+            earlier_versions=[v.number for v in accounts.fallbacks(db, bot)][-_EARLIER_VERSIONS:],
         )
 
 
@@ -224,12 +255,13 @@ def _description(request: pb.SubmitRequest | pb.UpdateBotRequest) -> str | None:
     return " ".join(request.description.split())
 
 
-def _incident(found: owners.BotIncident) -> pb.Incident:
+def _incident(found: incidents.StoredIncident) -> pb.Incident:
     return pb.Incident(
         match_id=found.match_id,
-        time=found.time,
+        time=found.at,
         version=found.version,
         deal=found.deal,
+        at_move=found.at_move,
         kind=found.kind,
         detail=found.detail,
     )

@@ -1,12 +1,11 @@
 """Where a bot dials in."""
 
-from time import monotonic
-
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Stream
 from arena.server.callers import Caller, Role
-from arena.server.connection import Connection
+from arena.server.connection import Connection, turn_away
 from arena.server.rpc import Service, rpc
+from arena.server.tasks import steady_time
 from arena.v1 import play_pb2 as pb
 
 
@@ -17,8 +16,15 @@ class PlayService(Service):
     async def play(self, stream: Stream, caller: Caller) -> None:
         assert caller.version
         arena = self.arena
-        if caller.version.pool not in arena.config.all_pools:
-            raise Refusal(Reason.NOT_FOUND, f"the pool {caller.version.pool} has been closed")
-        arena.quotas.connects.take(caller.version.bot_id, monotonic())
+        try:
+            if caller.version.pool not in arena.config.all_pools:
+                raise Refusal(Reason.NOT_FOUND, f"the pool {caller.version.pool} has been closed")
+            arena.quotas.connects.take(caller.version.bot_id, steady_time())
+        except Refusal as refusal:
+            await turn_away(stream, refusal)
+            raise
         player = arena.lobby.player(caller.version.id)
         await Connection(player, arena.lobby, arena.hall, arena.config.limits).converse(stream)
+
+    async def turn_away(self, stream: Stream, why: Refusal) -> None:
+        await turn_away(stream, why)

@@ -61,11 +61,11 @@ class RankingService(Service):
                 versions=[pb.VersionHistory(**asdict(version)) for version in found]
             )
 
-        return await self.arena.store.read(read)
+        return await self.arena.reads.run(caller, read)
 
     @rpc(Role.READER)
     async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
-        return await self.arena.store.read(_match, request.id, caller.role is Role.ADMIN)
+        return await self.arena.reads.run(caller, _match, request.id, caller.role is Role.ADMIN)
 
     def _pool(self, name: str) -> str:
         return readable_pool(self.arena.store.reader, self.arena.config, name)

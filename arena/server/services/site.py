@@ -10,10 +10,13 @@ from arena.server.buckets import Bucket
 from arena.server.callers import Caller, Role
 from arena.server.hall import Table
 from arena.server.rpc import Service, rpc
+from arena.server.statuses import status_of
+from arena.server.tasks import steady_time
 from arena.storage import packing
 from arena.storage.accounts import BotKind
 from arena.storage.matches import Purpose
 from arena.v1 import site_pb2 as pb
+from arena.v1.accounts_pb2 import BOT_STATUS_UNSPECIFIED
 
 TABLES_LISTED = 100
 LOOKS_A_SECOND = 100
@@ -35,7 +38,10 @@ class SiteService(Service):
     ) -> pb.GetPresenceResponse:
         players = self.arena.lobby.online[self.arena.config.pool(request.pool).name].values()
         versions = [p.version for p in players if p.version.kind is not BotKind.LOCAL]
+        status = status_of(self.arena, request.bot_id) if request.bot_id else None
         return pb.GetPresenceResponse(
+            status=status.kind if status else BOT_STATUS_UNSPECIFIED,
+            status_ends_at=status.ends_at if status else None,
             online=[version.bot for version in versions if version.current],
             ladder_stopped=self.arena.ladder.stopped or "",
         )
@@ -66,6 +72,8 @@ class SiteService(Service):
     @rpc(Role.SITE)
     async def sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
         pool, owner_id = self.arena.config.pool(request.pool), request.owner_id or None
+        if owner_id:
+            self.arena.quotas.guest_tables.take(owner_id, steady_time())
         key = self.arena.guests.seat(pool, request.opponents, owner_id, request.address)
         return pb.SitResponse(key=key)
 

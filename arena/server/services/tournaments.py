@@ -22,13 +22,15 @@ class TournamentService(Service):
     async def list_tournaments(
         self, request: pb.ListTournamentsRequest, caller: Caller
     ) -> pb.ListTournamentsResponse:
-        return await self.arena.store.read(messages.page, request, caller.role is Role.ADMIN)
+        return await self.arena.reads.run(caller, messages.page, request, caller.role is Role.ADMIN)
 
     @rpc(Role.READER)
     async def get_tournament(
         self, request: pb.GetTournamentRequest, caller: Caller
     ) -> pb.GetTournamentResponse:
-        return await self.arena.store.read(messages.whole, request, caller.role is Role.ADMIN)
+        return await self.arena.reads.run(
+            caller, messages.whole, request, caller.role is Role.ADMIN
+        )
 
     @rpc(Role.READER)
     async def watch_tournament(
@@ -58,9 +60,9 @@ class TournamentService(Service):
         self, request: pb.PreviewTournamentRequest, caller: Caller
     ) -> pb.PreviewTournamentResponse:
         draft = Draft.of(settings_from_json(request.settings_json), self.arena.config)
-        return await asyncio.to_thread(
-            lambda: messages.previewed(draft.terms, *draft.preview(request.entrants))
-        )
+        if request.check_entrants:
+            await self.arena.director.check(draft, request.sources)
+        return await asyncio.to_thread(messages.previewed, draft, request.entrants)
 
     @rpc(Role.ADMIN)
     async def create_tournament(
@@ -117,7 +119,8 @@ class TournamentService(Service):
     async def report_exit(
         self, request: pb.ReportExitRequest, caller: Caller
     ) -> pb.ReportExitResponse:
-        self.arena.director.report_exit(self._id(request.tournament, caller), request.bot)
+        id = self._id(request.tournament, caller)
+        self.arena.director.report_exit(id, request.bot, request.cause)
         return pb.ReportExitResponse()
 
     async def _follow(self, id: int) -> AsyncIterator[pb.Progress]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
+from arena.competition.formats.progress import WITHDRAWN
 from arena.referee.chair import Contestant
 from arena.server.hall import Hall
 from arena.server.lobby import Lobby
+from arena.server.patience import Patience
 from arena.server.players import Player, Sitter
-from arena.server.scheduler import Patience
+from arena.storage.accounts import BotKind
 from arena.storage.tournaments import Member
 
 
@@ -39,11 +41,11 @@ class Attendance:
         """Keep these bots, and only these, from the ladder."""
         due = {self.players[bot] for bot in bots if bot in self.players}
         for player in due ^ self._due:
-            player.due += 1 if player in due else -1
+            player.tournaments_due += 1 if player in due else -1
         self._due = due
 
     def expect(self, players: Iterable[Player], seconds: float) -> None:
-        """Hold all play for so long, or until these have come or ended."""
+        """Wait so long for these to come or end, before their absence begins to count."""
         self._expected, self._expected_by = list(players), self._hall.now() + seconds
 
     def call_roll(self, bots: Iterable[str]) -> set[str] | None:
@@ -52,12 +54,17 @@ class Attendance:
         self._expected = [
             p for p in self._expected if now < self._expected_by and not p.present and p.may_return
         ]
+        # Local entrants that are still loading would take the processor from those at a table.
+        if any(player.version.kind is not BotKind.SUBMITTED for player in self._expected):
+            self.waiting_for = sorted(player.version.bot for player in self._expected)
+            return None
         players = (self.players[bot] for bot in bots if bot in self.players)
-        awaited = self._expected or [
-            p for p in players if not self.patience.gives_up_on(p, False, now) and not p.present
-        ]
-        self.waiting_for = sorted(player.version.bot for player in awaited)
-        return None if self._expected else set(self.waiting_for)
+        self.waiting_for = sorted(
+            p.version.bot
+            for p in players
+            if p in self._expected or not (self.patience.gives_up_on(p, now) or p.present)
+        )
+        return set(self.waiting_for)
 
     def sitter(self, bot: str) -> Sitter:
         return self.players.get(bot) or self._withdrawn[bot]
@@ -65,6 +72,6 @@ class Attendance:
 
 def _never_coming(member: Member) -> Sitter:
     """It forfeits at once. Having no version, it loses no rating by that."""
-    sitter = Sitter(Contestant(member.bot, member.version.number))
+    sitter = Sitter(Contestant(member.bot, member.version.number, absence=WITHDRAWN))
     sitter.gone = True
     return sitter

@@ -1,17 +1,18 @@
 """The matches that one tournament has asked the scheduler for."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
 from arena.competition.formats import Fixture, Result
+from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
 from arena.server.hall import Booking, Table
+from arena.server.patience import Patience
 from arena.server.players import Sitter
-from arena.server.scheduler import ASK_AGAIN, NotSeated, Patience, Scheduler
+from arena.server.scheduler import ASK_AGAIN, NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.storage.matches import Purpose
 from arena.storage.store import Store
@@ -31,6 +32,11 @@ class Booked:
     def under_way(self) -> bool:
         return self.table is not None and not self.table.record.done()
 
+    @property
+    def holdouts(self) -> list[str]:
+        """The bots that failed its latest offer."""
+        return [sitter.contestant.bot for sitter in self.table.holdouts()] if self.table else []
+
 
 class Bookings:
     """Plays each fixture that it is given, and tells `on_end` when it is done with it."""
@@ -39,15 +45,12 @@ class Bookings:
         self, store: Store, scheduler: Scheduler, tasks: Tasks, on_end: Callable[[Booked], None]
     ) -> None:
         self.open: dict[str, Booked] = {}
-        self.seats: Counter[str] = Counter()
-        """How many of the open bookings each bot is in."""
         self._store, self._scheduler, self._tasks, self._on_end = store, scheduler, tasks, on_end
 
     def book(
         self, summary: Summary, fixture: Fixture, sitters: Sequence[Sitter], patience: Patience
     ) -> None:
         self.open[fixture.key] = booked = Booked(fixture)
-        self.seats.update(fixture.bots)
         booked.task = self._tasks.start(self._play(summary, booked, sitters, patience))
         booked.task.add_done_callback(lambda _: self._end(booked))
 
@@ -80,8 +83,8 @@ class Bookings:
             booking = _booking(summary, fixture, sitters)
             record = await self._scheduler.play(booking, patience, forfeit=True, on_offer=offered)
         except NotSeated as error:
-            came = [sitter.contestant.bot for sitter in sitters if sitter not in error.absent]
-            result = Result.unplayed(fixture, came)
+            causes = {sitter.contestant.bot: absent(why) for sitter, why in error.absent.items()}
+            result = Result.unplayed(fixture, causes)
             await self._store.write(changes.count_result, summary.id, fixture, result)
             booked.counted = True
         except asyncio.CancelledError:
@@ -95,7 +98,6 @@ class Bookings:
 
     def _end(self, booked: Booked) -> None:
         del self.open[booked.fixture.key]
-        self.seats.subtract(booked.fixture.bots)
         self._on_end(booked)
 
 

@@ -3,29 +3,36 @@
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, next_fixtures, preview
+from arena.competition.formats import Fixture, next_fixtures, preview, withdraw
+from arena.server.config import Pool
 from arena.server.hall import Hall
 from arena.server.lobby import Lobby
-from arena.server.scheduler import Patience, Scheduler
-from arena.server.tasks import Tasks, log, wait_until
+from arena.server.patience import Patience
+from arena.server.scheduler import Scheduler
+from arena.server.tasks import Tasks, log, steady_time, wait_until
+from arena.server.tournaments import roll
 from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.bookings import Booked, Bookings
 from arena.storage import tournaments
-from arena.storage.accounts import BotKind
+from arena.storage.accounts import BotKind, BotState
+from arena.storage.matches import Purpose
 from arena.storage.store import Store
 from arena.storage.tournaments import State, Stored, Summary, changes
 from arena.storage.tournaments.queries import summary_of
 from engine import InputError
+from engine.errors import listed, printable, quote
 
 WINDOW = 256
 """The most fixtures that are booked at once."""
 VOID_LIMIT = 5
 """A fixture that is void this often pauses the tournament, since something is broken."""
+_NOTE_LIMIT = 1_000
 _LOOK_AHEAD = 2_000
 _TICK = 0.25
 _REST = 10
@@ -36,6 +43,7 @@ _AFTER_A_FAULT = 5.0
 class Venue:
     """The parts of the arena that a contest uses."""
 
+    pools: Mapping[str, Pool]
     store: Store
     lobby: Lobby
     hall: Hall
@@ -54,6 +62,8 @@ class Contest:
         """As of the last `sync`."""
         self.lock = asyncio.Lock()
         self.hosted = False
+        self.users = 0
+        """How many requests are using it. It keeps running for them, even if it has ended."""
         self.window = WINDOW
         self.attendance = Attendance(venue.lobby, venue.hall)
         self.bookings = Bookings(venue.store, venue.scheduler, venue.tasks, self._ended)
@@ -87,22 +97,30 @@ class Contest:
         self._stale = True
         self._wake.set()
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why the arena's settings no longer let it be played, if they do not."""
+        name, game = self.summary.pool, self.summary.terms.setup.game.name
+        if (pool := self._venue.pools.get(name)) and pool.terms.setup.game.name == game:
+            return None
+        return f"the settings no longer have its pool, {name}, for {game}; put that back"
+
     async def run(self) -> None:
-        while True:
-            if self.summary.state.ended and not self._stale:
-                await self._wake.wait()
+        """Until it has ended, and nothing of it is in use."""
+        while not self.summary.state.ended or self._stale or self.users or self.bookings.open:
             await wait_until(self._wake, _TICK)
             self._wake.clear()
             try:
                 async with self.lock:
                     await self._advance()
-                    began = time.monotonic()
+                    began = steady_time()
                     self._book()
-                await asyncio.sleep(min((time.monotonic() - began) * _REST, _TICK))
+                await asyncio.sleep(min((steady_time() - began) * _REST, _TICK))
             except Exception:
                 log.exception("tournament %s is held up", self.id)
                 self._stale = True
                 await asyncio.sleep(_AFTER_A_FAULT)
+        self.attendance.reserve(())
 
     async def sync(self) -> None:
         """Read the tournament, draw what can be drawn, and finish it if nothing is left."""
@@ -114,7 +132,7 @@ class Contest:
             await self._store.write(changes.add_fixtures, self.id, drawn)
         self.summary, state = stored.summary, stored.summary.state
         if state is State.RUNNING and not due and not booked:
-            await self._set_state(State.FINISHED)
+            await self._set_state(State.FINISHED, self.summary.note)
         self._pending = {fixture.key: fixture for fixture in due if fixture.key not in booked}
         members = list(stored.members.values())
         if self.summary.state.ended:
@@ -126,8 +144,9 @@ class Contest:
 
     async def start(self) -> None:
         """Make the draw, or raise `InputError`."""
-        draw = await self._store.read(_draw, self.id)
-        await self._store.write(changes.start, self.id, *draw)
+        if self.obstacle:
+            raise InputError(self.obstacle)
+        await self._store.write(_start, self.id, *await self._store.read(_draw, self.id))
 
     async def _advance(self) -> None:
         if self._stale or (self._has_news and not self._pending):
@@ -135,7 +154,9 @@ class Contest:
         summary = self.summary
         if self._fault and summary.state is State.RUNNING:
             await self._set_state(State.PAUSED, self._fault)
-        self._fault = None
+        elif self.obstacle and summary.state in (State.WAITING, State.RUNNING):
+            await self._set_state(State.PAUSED, f"It is paused because {self.obstacle}.")
+        summary, self._fault = self.summary, None
         is_time = summary.starts_at is not None and summary.starts_at <= time.time()
         if summary.state is State.WAITING and is_time and not self.needs_host:
             try:
@@ -157,20 +178,31 @@ class Contest:
             attendance.patience = Patience(self.summary.settings.absent_wait)
             self._resting = False
         upcoming = list(islice(self._pending.values(), _LOOK_AHEAD))
-        awaited = attendance.call_roll({bot for fixture in upcoming for bot in fixture.bots})
-        playable = [] if awaited is None else [f for f in upcoming if awaited.isdisjoint(f.bots)]
-        attendance.reserve({bot for f in playable for bot in f.bots}.union(+bookings.seats))
-        for fixture in playable:
-            if len(bookings.open) >= self.window:
+        fixtures = [*(booked.fixture for booked in bookings.open.values()), *upcoming]
+        needed = {bot for fixture in fixtures for bot in fixture.bots}
+        if (awaited := attendance.call_roll(needed)) is None:
+            attendance.reserve(())
+            return
+        # Nobody is kept for a table that these bots hold up.
+        late = awaited.union(*(booked.holdouts for booked in bookings.open.values()))
+        slow = late | {b for b in needed if attendance.sitter(b).is_busy_with({Purpose.FRIENDLY})}
+        attendance.reserve(slow.union(*(f.bots for f in fixtures if slow.isdisjoint(f.bots))))
+        seats, moving = Counter[str](), 0
+        for booked in bookings.open.values():
+            is_moving = booked.under_way or slow.isdisjoint(booked.fixture.bots)
+            seats.update(bot for bot in booked.fixture.bots if is_moving or bot in slow)
+            moving += is_moving
+        for fixture in upcoming:
+            if moving >= self.window:
                 break
-            if all(map(self._has_room, fixture.bots)):
+            if not awaited.isdisjoint(fixture.bots):
+                continue
+            sitters = {bot: attendance.sitter(bot) for bot in fixture.bots}
+            if all(not s.present or seats[bot] < s.capacity for bot, s in sitters.items()):
                 del self._pending[fixture.key]
-                sitters = [attendance.sitter(bot) for bot in fixture.bots]
-                bookings.book(self.summary, fixture, sitters, attendance.patience)
-
-    def _has_room(self, bot: str) -> bool:
-        sitter = self.attendance.sitter(bot)
-        return not sitter.present or self.bookings.seats[bot] < sitter.capacity
+                bookings.book(self.summary, fixture, [*sitters.values()], attendance.patience)
+                seats.update(fixture.bots)
+                moving += 1
 
     def _ended(self, booked: Booked) -> None:
         key = booked.fixture.key
@@ -199,8 +231,30 @@ def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture]]:
     return stored, list(added), list(tournament.due)
 
 
-def _draw(db: Database, id: int) -> tuple[tuple[Fixture, ...], int]:
-    """The opening fixtures, and the number of matches to come."""
-    tournament = tournaments.load(db, id).tournament
-    foreseen = preview(tournament.plan, tournament.entrants)
-    return foreseen.fixtures, foreseen.matches
+def _draw(db: Database, id: int) -> tuple[list[str], tuple[Fixture, ...], int]:
+    """The entrants that are left out, the opening fixtures, and the number of matches to come."""
+    stored = tournaments.load(db, id)
+    tournament, left_out = stored.tournament, []
+    for bot in sorted(tournament.active):
+        version = stored.members[bot].version
+        if version.owner.banned or version.state is BotState.RETIRED:
+            tournament = withdraw(tournament, bot)
+            left_out.append(bot)
+    try:
+        foreseen = preview(tournament.plan, tournament.entrants)
+    except InputError as error:
+        raise InputError(f"{error}. {_left_out(left_out)}".rstrip(". ")) from None
+    return left_out, foreseen.fixtures, foreseen.matches
+
+
+def _start(
+    db: Database, id: int, left_out: list[str], fixtures: tuple[Fixture, ...], planned: int
+) -> None:
+    for bot in left_out:
+        roll.withdraw(db, tournaments.load(db, id), bot, None, "retired, or its owner is banned")
+    changes.start(db, id, fixtures, planned, _left_out(left_out))
+
+
+def _left_out(bots: list[str]) -> str:
+    names = printable(listed(map(quote, bots), "and"), _NOTE_LIMIT) if bots else ""
+    return names and f"Left out, being retired or a banned owner's: {names}."

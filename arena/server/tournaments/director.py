@@ -1,8 +1,8 @@
 """Carries out what organisers and owners ask of tournaments, one request at a time for each."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
 from sqlite_utils import Database
@@ -12,9 +12,9 @@ from arena.competition.names import name_key
 from arena.competition.ratings import Rater
 from arena.files.tournament_file import TournamentSettings
 from arena.protocol.errors import Reason, Refusal
-from arena.referee.clock import GRACE
+from arena.referee.causes import TEXT_LIMIT
+from arena.referee.clock import USUAL_LEEWAY
 from arena.server.config import Config
-from arena.server.lobby import EXITED
 from arena.server.tournaments import roll
 from arena.server.tournaments.contest import WINDOW, Contest, Venue
 from arena.server.tournaments.drafts import Draft
@@ -24,7 +24,7 @@ from arena.storage.accounts import Owner
 from arena.storage.tournaments import State, Stored, Summary, changes
 from arena.storage.tournaments.queries import match_ids_of, summary_of, unfinished
 from engine import InputError
-from engine.errors import quote
+from engine.errors import printable, quote
 
 T = TypeVar("T")
 
@@ -40,17 +40,20 @@ class Director:
 
     def __init__(self, config: Config, rater: Rater, venue: Venue) -> None:
         self.contests: dict[int, Contest] = {}
-        """By id: the tournaments that have been open since the arena started."""
+        """By id: the tournaments that have not ended, or that a request is using."""
         self._config, self._rater, self._venue = config, rater, venue
         self._store = venue.store
 
     async def open(self) -> None:
         """Take up the unfinished tournaments. Their bots have a moment to come back."""
         for id in unfinished(self._store.reader):
-            contest = self._contest(id)
-            async with contest.lock:
+            async with self._locked(id) as contest:
                 await contest.sync()
-                contest.attendance.expect(contest.attendance.players.values(), GRACE)
+                contest.attendance.expect(contest.attendance.players.values(), USUAL_LEEWAY.grace)
+
+    async def check(self, draft: Draft, sources: Mapping[str, str]) -> None:
+        """Refuse what running the tournament would refuse."""
+        await self._store.write(self._roll(sources).rehearse, draft)
 
     async def create(
         self,
@@ -74,8 +77,8 @@ class Director:
         async def store() -> int:
             id = await self._store.write(rules.create, draft)
             self._venue.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
-            async with self._contest(id).lock:
-                await self._contest(id).sync()
+            async with self._locked(id) as contest:
+                await contest.sync()
             return id
 
         return await asyncio.shield(store())
@@ -102,6 +105,8 @@ class Director:
         def resume(db: Database, stored: Stored) -> None:
             if (summary := stored.summary).state is not State.PAUSED:
                 raise wrong_state(summary, "and only one that is paused can be resumed")
+            if obstacle := self.contests[id].obstacle:
+                raise Refusal(Reason.WRONG_STATE, f"it cannot be resumed: {obstacle}")
             state = State.WAITING if summary.started_at is None else State.RUNNING
             _steer(db, summary, "resume", state, reason)
 
@@ -129,10 +134,10 @@ class Director:
 
         async def withdraw(contest: Contest) -> None:
             stored = await self._store.read(tournaments.load, id)
-            await self._store.write(roll.withdraw, stored, bot, owner, reason)
-            member = stored.member(bot)
-            assert member
+            member = roll.leaver(stored, bot, owner)
             await contest.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
+            stored = await self._store.read(tournaments.load, id)
+            await self._store.write(roll.withdraw, stored, bot, owner, reason)
 
         await self._change(id, withdraw)
 
@@ -158,7 +163,21 @@ class Director:
         self, id: int, sources: Mapping[str, str] | None = None, matches_at_once: int = 0
     ) -> AsyncIterator[dict[str, str]]:
         """Let a tournament play while the caller runs its local entrants. Yields their tokens."""
-        contest, rules, tokens = self._contest(id), self._roll(sources), dict[str, str]()
+        with self._using(id) as contest:
+            tokens = await self._take_host(contest, self._roll(sources), matches_at_once)
+            try:
+                yield tokens
+            finally:
+                contest.lose_host()
+
+    def report_exit(self, id: int, bot: str, cause: str = "") -> None:
+        """A local entrant's process has ended, so it is not waited for."""
+        contest = self.contests.get(id)
+        if contest and contest.hosted and (player := contest.attendance.players.get(bot)):
+            self._venue.lobby.exited(player, printable(cause, TEXT_LIMIT))
+
+    async def _take_host(self, contest: Contest, rules: Roll, at_once: int) -> dict[str, str]:
+        id, tokens = contest.id, dict[str, str]()
         async with contest.lock:
             stored = await self._store.read(tournaments.load, id)
             if contest.hosted:
@@ -171,21 +190,12 @@ class Director:
             await contest.sync()
             players = [contest.attendance.players.get(bot) for bot in tokens]
             for player in filter(None, players):
-                self._venue.lobby.dismiss(player, EXITED)  # what an earlier host left online
+                self._venue.lobby.exited(player)  # what an earlier host left online
                 player.gone = False
             seconds = START_TIME + START_TIME_A_BOT * len(tokens)
             contest.attendance.expect(filter(None, players), seconds)
-            contest.hosted, contest.window = True, min(matches_at_once or WINDOW, WINDOW)
-        try:
-            yield tokens
-        finally:
-            contest.lose_host()
-
-    def report_exit(self, id: int, bot: str) -> None:
-        """A local entrant's process has ended, so it is not waited for."""
-        contest = self._contest(id)
-        if contest.hosted and (player := contest.attendance.players.get(bot)):
-            self._venue.lobby.dismiss(player, EXITED)
+            contest.hosted, contest.window = True, min(at_once or WINDOW, WINDOW)
+        return tokens
 
     def _check_not_hosted_elsewhere(self, stored: Stored, rules: Roll) -> None:
         wanted = {member.version.bot_id for member in rules.to_start(stored.members.values())}
@@ -202,20 +212,36 @@ class Director:
         await self._change(id, write)
 
     async def _change(self, id: int, change: Callable[[Contest], Awaitable[T]]) -> T:
-        async def whole(contest: Contest) -> T:
-            async with contest.lock:
+        async def whole() -> T:
+            async with self._locked(id) as contest:
                 outcome = await change(contest)
                 await contest.sync()
                 return outcome
 
         # A caller that hangs up must not leave a change stored but not in force.
-        return await asyncio.shield(whole(self._contest(id)))
+        return await asyncio.shield(whole())
 
-    def _contest(self, id: int) -> Contest:
+    @asynccontextmanager
+    async def _locked(self, id: int) -> AsyncIterator[Contest]:
+        with self._using(id) as contest:
+            async with contest.lock:
+                yield contest
+
+    @contextmanager
+    def _using(self, id: int) -> Iterator[Contest]:
         if id not in self.contests:
             self.contests[id] = Contest(self._summary(id), self._venue)
-            self._venue.tasks.start(self.contests[id].run())
-        return self.contests[id]
+            self._venue.tasks.start(self._run(self.contests[id]))
+        contest = self.contests[id]
+        contest.users += 1
+        try:
+            yield contest
+        finally:
+            contest.users -= 1
+
+    async def _run(self, contest: Contest) -> None:
+        await contest.run()
+        del self.contests[contest.id]
 
     def _summary(self, id: int) -> Summary:
         return summary_of(self._store.reader, id)

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 from sqlite_utils import Database
 
-from arena.competition.formats import BracketRound, Fixture, Preview, Result, bracket, standings
+from arena.competition.formats import BracketRound, Fixture, Result, bracket, standings
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
-from arena.referee.terms import Terms
+from arena.server.tournaments.drafts import Draft
 from arena.storage import roster, tournaments
 from arena.storage.tournaments import Stored, Summary
 from arena.v1 import tournaments_pb2 as pb
@@ -73,10 +73,12 @@ def brief(summary: Summary) -> pb.Tournament:
     )
 
 
-def previewed(terms: Terms, entrants: int, preview: Preview) -> pb.PreviewTournamentResponse:
+def previewed(draft: Draft, field: int) -> pb.PreviewTournamentResponse:
+    (entrants, preview), starts_at = draft.preview(field), draft.settings.starts_at
     fewest, most = preview.meetings or (None, None)
     return pb.PreviewTournamentResponse(
-        terms=terms_to_proto(terms),
+        terms=terms_to_proto(draft.terms),
+        starts_at=starts_at.timestamp() if starts_at else None,
         entrants=entrants,
         matches=preview.matches,
         deals=preview.deals,
@@ -119,6 +121,7 @@ def _fixture(
                 bot=bot,
                 points=sum(outcome.points) if outcome.points and not outcome.forfeited else None,
                 forfeited=outcome.forfeited,
+                cause=outcome.cause,
             )
             for bot, outcome in sorted(result.outcomes.items(), key=lambda pair: pair[1].place)
         ]

@@ -1,6 +1,8 @@
 """The rules on who may enter and leave. Each method runs inside one transaction."""
 
+import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlite_utils import Database
@@ -19,6 +21,11 @@ from engine import InputError
 from engine.errors import listed, printable, quote
 
 SOURCE_LIMIT = 2_100
+_JUST_GONE = 60
+
+
+class _Rehearsed(Exception):
+    """Rolls a rehearsal back."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Roll:
             raise NameTaken(
                 f"a tournament named {quote(settings.name)} exists; choose another name"
             )
+        _check_start_time(settings)
         id = changes.create(db, settings, draft.pool, draft.terms, draft.seed)
         owners: dict[str, str] = {}
         for entry in (*settings.entrants, *settings.opponents):
@@ -42,6 +50,16 @@ class Roll:
             entries.add(db, id, version, owner, opponent=entry in settings.opponents)
         acts.record(db, "create tournament", settings.name)
         return id
+
+    def rehearse(self, db: Database, draft: Draft) -> None:
+        """Refuse what `create`, or `carry_on` if it exists, would refuse, and store nothing."""
+        with suppress(_Rehearsed), db.atomic():
+            if old := tournaments.find(db, draft.settings.name, as_organiser=True):
+                self.carry_on(db, tournaments.load(db, old.id), draft.settings)
+            stored = tournaments.load(db, old.id if old else self.create(db, draft))
+            if not stored.summary.state.ended:
+                self.tokens(db, stored)
+            raise _Rehearsed
 
     def carry_on(self, db: Database, stored: Stored, settings: TournamentSettings) -> None:
         """Check that the settings are the tournament's own, and admit any new entrants."""
@@ -153,8 +171,8 @@ class Roll:
         return version.kind is BotKind.HOUSE and name_key(version.bot) in self.config.house.bots
 
 
-def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason: str) -> None:
-    """Take an entrant out, for its `owner` or else for the organiser."""
+def leaver(stored: Stored, bot: str, owner: Owner | None) -> Member:
+    """The entrant of that name, if its `owner`, or else the organiser, may withdraw it."""
     summary, member = stored.summary, stored.member(bot)
     if member is None or member.opponent:
         raise Refusal(Reason.NOT_FOUND, f"{quote(bot)} is not an entrant of {quote(summary.name)}")
@@ -165,9 +183,19 @@ def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason
     if owner:
         _check_owner(member.version, owner)
         _check_sign_up_is_open(summary)
+    return member
+
+
+def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason: str) -> None:
+    summary, member = stored.summary, leaver(stored, bot, owner)
+    if owner:
         entries.remove(db, summary.id, member.version)
     else:
+        before, after = stored.tournament, formats.withdraw(stored.tournament, member.bot)
         entries.withdraw(db, summary.id, member.version)
+        for fixture in after.fixtures:
+            if fixture.key in after.results and fixture.key not in before.results:
+                changes.count_result(db, summary.id, fixture, after.results[fixture.key])
         acts.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)
 
 
@@ -179,6 +207,16 @@ def _owner(version: Version, named: str | None, spellings: dict[str, str]) -> st
     """A submitted bot's owner is who submitted it, whatever the file says."""
     owner = version.owner.name if version.kind is BotKind.SUBMITTED else named
     return owner and spellings.setdefault(name_key(owner), owner)
+
+
+def _check_start_time(settings: TournamentSettings) -> None:
+    """A time just gone means now, unless it would close sign-up before it had opened."""
+    allowed = 0 if settings.sign_up else _JUST_GONE
+    if settings.starts_at and settings.starts_at.timestamp() < time.time() - allowed:
+        raise InputError(
+            f"starts_at is {settings.starts_at.isoformat(timespec='seconds')}, which has passed;"
+            " give a later time, or remove it"
+        )
 
 
 def _check_sign_up_is_open(summary: Summary) -> None:

@@ -38,15 +38,15 @@ def create(db: Database, settings: TournamentSettings, pool: str, terms: Terms, 
     return insert(db, "tournaments", [row])
 
 
-def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int) -> None:
-    """Store the draw, and pin the newest version of each bot that is not started locally."""
+def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int, note: str) -> None:
+    """Store the draw, and pin the current version of each bot that is not started locally."""
     db.execute(
         """update tournament_members set version_id = b.version_id from bots b
         where tournament_id = ? and b.id = bot_id and b.kind != 'local'""",
         [id],
     )
     db.table("tournaments").update(id, {"started_at": time.time(), "planned": planned})
-    set_state(db, id, State.RUNNING)
+    set_state(db, id, State.RUNNING, note)
     add_fixtures(db, id, fixtures)
 
 

@@ -13,54 +13,44 @@ from arena.web.acting import Agent, TheAgent, only_for
 from arena.web.backend import Backend, TheArena
 from arena.web.entering.commands import address_for_bots, starting_command
 from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
-from arena.web.site import TEMPLATES, Page, slug
+from arena.web.site import Page, slug
 from engine import InputError
+from engine.errors import quote
 
 CHALLENGE_TIME = 900.0
 # A challenge waits for its match, so it must not hold one of the threads that serve pages.
 _CHALLENGES = ThreadPoolExecutor(200, "challenge")
 
 
-class Status(StrEnum):
-    RETIRED = "Retired"
-    PAUSED = "Paused"
-    OFFLINE = "Offline"
-    ON_TRIAL = "On trial"
-    PLAYING = "Playing"
-    ONLINE = "Online"
-
-    @classmethod
-    def of(cls, bot: pb.OwnBot) -> "Status":
-        if bot.state != pb.BOT_STATE_ACTIVE:
-            return cls.RETIRED if bot.state == pb.BOT_STATE_RETIRED else cls.PAUSED
-        if not (bot.online and bot.passed_trial):
-            return cls.ON_TRIAL if bot.online else cls.OFFLINE
-        return cls.PLAYING if bot.open_matches else cls.ONLINE
-
-
 class Step(StrEnum):
     """What is asked about before it is done."""
 
     VERSION = "version"
+    ROLLBACK = "rollback"
     TOKEN = "token"
     RETIRE = "retire"
 
-
-TEMPLATES.filters["status"] = Status.of
 
 _STATES = {"pause": pb.BOT_STATE_PAUSED, "resume": pb.BOT_STATE_ACTIVE}
 _QUESTIONS = {
     Step.VERSION: Question(
         "Enter a new version of {}?",
-        "It gets a token of its own and plays a trial. The present version finishes its matches"
-        " and tournaments, and then cannot connect again.",
+        "It gets a token of its own and plays a trial. The present version plays on, and keeps its"
+        " place, until the new one has passed.",
         "Enter the new version",
         (Field("endpoint", "Endpoint", "HOST:PORT if the arena is to call it. Usually empty."),),
-        final=True,
+    ),
+    Step.ROLLBACK: Question(
+        "Bring back an earlier version of {}?",
+        "Its token works again, and it carries on from the rating that is listed now. Any version"
+        " that is on trial is given up.",
+        "Roll back",
+        (Field("version", "Version", "One that has passed its trial.", required=True),),
     ),
     Step.TOKEN: Question(
         "Replace the token of {}?",
-        "The old one stops working at once. Start the bot again with the new one.",
+        "The old one stops working at once, so a running bot is cut off and forfeits its open"
+        " matches. Stop it first with one Ctrl-C, and start it again with the new token.",
         "Replace it",
         final=True,
     ),
@@ -96,6 +86,7 @@ def bot_page(
         "bot": bot,
         "pool": backend.config.all_pools.get(bot.pool),
         "incidents": incidents,
+        "is_resumable": bot.state != pb.BOT_STATE_ACTIVE,
         "has_token": bool(token),
         "command": starting_command(address, bot.endpoint, token or "TOKEN"),
         "address": address,
@@ -146,7 +137,8 @@ async def challenge(
 @router.get("/{step}")
 def ask(request: Request, agent: TheAgent, pool: str, name: str, step: Step) -> Response:
     bot = _find(agent, pool, name)
-    return show_form(request, _question(bot, step), Typed({"endpoint": bot.endpoint}))
+    usual = {"endpoint": bot.endpoint, "version": "".join(map(str, bot.earlier_versions[-1:]))}
+    return show_form(request, _question(bot, step), Typed(usual))
 
 
 @router.post("/{step}")
@@ -164,6 +156,12 @@ def take(
         if step is Step.RETIRE:
             retire = pb.UpdateBotRequest(pool=bot.pool, bot=bot.name, state=pb.BOT_STATE_RETIRED)
             agent.call(stub.UpdateBot, retire)
+            return go_to(_path(bot))
+        if step is Step.ROLLBACK:
+            back = pb.RollBackRequest(
+                pool=bot.pool, bot=bot.name, version=_number(typed["version"])
+            )
+            agent.call(stub.RollBack, back)
             return go_to(_path(bot))
         if step is Step.TOKEN:
             rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name)
@@ -184,6 +182,12 @@ def _find(agent: Agent, pool: str, name: str) -> pb.OwnBot:
         if bot.pool == pool and slug(bot.name) in (name, slug(name)):
             return bot
     raise HTTPException(404, "You have no bot of that name. Yours are under Enter a bot.")
+
+
+def _number(typed: str) -> int:
+    if not (digits := typed.strip().lower().removeprefix("v")).isdecimal() or len(digits) > 9:
+        raise InputError(f"the version, {quote(typed)}, is not a whole number")
+    return int(digits)
 
 
 def _path(bot: pb.OwnBot) -> str:

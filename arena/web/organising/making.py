@@ -65,7 +65,9 @@ def _preview(
     field = 0
     if settings.sign_up:
         field = max(int(supposed or SUPPOSED_FIELD), len(settings.entrants))
-    asked = pb.PreviewTournamentRequest(settings_json=settings_to_json(settings), entrants=field)
+    asked = pb.PreviewTournamentRequest(
+        settings_json=settings_to_json(settings), entrants=field, check_entrants=True
+    )
     preview: pb.PreviewTournamentResponse = agent.call(agent.tournaments.PreviewTournament, asked)
     return preview
 

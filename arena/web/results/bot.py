@@ -12,6 +12,7 @@ from arena.storage.history import History, bot_history
 from arena.storage.leaderboard import Row
 from arena.storage.match_lists import Summary
 from arena.storage.meetings import HeadToHead
+from arena.v1.site_pb2 import GetPresenceResponse
 from arena.web.results.charts import RatingChart
 from arena.web.results.leaderboard import Board
 from arena.web.site import Page, slug
@@ -53,14 +54,16 @@ def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) ->
     )
 
 
-def bot_page(board: Board, about: Profile, recent: Sequence[Summary], online: bool | None) -> Page:
-    """With None for `online`, the page is not live."""
+def bot_page(
+    board: Board, about: Profile, recent: Sequence[Summary], presence: GetPresenceResponse | None
+) -> Page:
+    """With None for `presence`, the page is not live."""
     context = {
         "pool": board.pool,
         "rated": {row.bot for row in board.rows},
         "about": about,
         "chart": RatingChart.of(about.history),
         "recent": recent,
-        "online": online,
+        "presence": presence,
     }
     return Page(f"bots/{board.pool.name}/{slug(about.bot)}", "bot.html", context)

@@ -1,8 +1,12 @@
 """The arithmetic of charts. Templates draw them as SVG, with lengths in per cent of the box."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from heapq import merge
+from itertools import groupby
+from operator import itemgetter
 
 from arena.storage.history import History, Point
 
@@ -61,18 +65,20 @@ class RatingChart:
     @classmethod
     def of(cls, histories: Sequence[History]) -> "RatingChart | None":
         """None until there is a rated match to draw."""
-        runs: dict[int, list[tuple[int, Point]]] = {}
-        played = 0
-        for history in histories:
-            counted = 0
-            for point in history.points:
+        runs: list[tuple[int, list[tuple[int, Point]]]] = []
+        played, counted = 0, Counter[int]()
+        # A version that was rolled back to has a run on each side of the one that it replaced.
+        timed = merge(*([(h.version, p) for p in h.points] for h in histories), key=_time)
+        for version, run_of_version in groupby(timed, itemgetter(0)):
+            runs.append((version, run := []))
+            for _, point in run_of_version:
                 # A new season counts from 0 again.
-                played += point.matches - (counted if point.matches >= counted else 0)
-                counted = point.matches
-                runs.setdefault(history.version, []).append((played, point))
+                played += point.matches - counted[version] * (point.matches >= counted[version])
+                counted[version] = point.matches
+                run.append((played, point))
         if not played:
             return None
-        points = [point for run in runs.values() for _, point in run]
+        points = [point for _, run in runs for _, point in run]
         across = Axis(0, played)
         # The band is very wide at a version's start, and is cut off there.
         top = points[-1].mu + 3 * points[-1].sigma
@@ -81,13 +87,15 @@ class RatingChart:
         def line(pairs: Iterable[tuple[int, float]]) -> str:
             return " ".join(f"{across.at(x)},{100 - up.at(y):.2f}" for x, y in pairs)
 
-        starts = [across.at(run[0][0]) for run in runs.values()]
+        starts = [across.at(run[0][0]) for _, run in runs]
         stretches = []
-        for (version, run), start, end in zip(
-            runs.items(), starts, [*starts[1:], 200], strict=True
-        ):
+        for (version, run), start, end in zip(runs, starts, [*starts[1:], 200], strict=True):
             low = line((x, p.rating) for x, p in run)
             high = line((x, p.mu + 3 * p.sigma) for x, p in reversed(run))
             mu = line((x, p.mu) for x, p in run)
             stretches.append(Stretch(version, start, low, mu, f"{low} {high}", end - start > 6))
         return cls(across, up, stretches, points[0], points[-1])
+
+
+def _time(versioned: tuple[int, Point]) -> float:
+    return versioned[1].at

@@ -55,8 +55,8 @@ def bot(request: Request, backend: TheArena, visitor: TheVisitor, pool: str, nam
     with backend.reading() as db:
         about = profile(db, version, board.rows, visitor.is_organiser)
         recent, _ = newest(db, Selection(visitor.is_organiser, bot_id=version.bot_id), RECENT_SHOWN)
-    online = version.bot in backend.presence(version.pool).online
-    return show(request, bot_page(board, about, recent, online))
+    presence = backend.presence(version.pool, version.bot_id)
+    return show(request, bot_page(board, about, recent, presence))
 
 
 @router.get("/matches")

@@ -3,10 +3,11 @@ import { copy } from "./dom.js";
 import { keepCurrent } from "./refresh.js";
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 function localiseTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
-    time.textContent = MOMENT.format(new Date(time.dateTime));
+    time.textContent = ("exact" in time.dataset ? EXACT : MOMENT).format(new Date(time.dateTime));
   }
 }
 

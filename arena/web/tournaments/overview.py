@@ -25,6 +25,8 @@ class Seat:
     points: float | None = None
     """None if it has not played, or has forfeited."""
     forfeited: bool = False
+    cause: str = ""
+    """Why it forfeited."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Table:
                     o.place,
                     None if o.forfeited or not o.points else sum(o.points),
                     o.forfeited,
+                    o.cause,
                 )
                 for bot, o in sorted(result.outcomes.items(), key=lambda pair: pair[1].place)
             ]

@@ -33,7 +33,7 @@ def result_of(fixture, merit, absent=()):
     """Each deal is won by the highest `merit(bot)`. Stand-ins come last."""
     present = [bot for bot in fixture.bots if bot not in absent]
     if len(present) < 2:
-        return Result.unplayed(fixture, present)
+        return Result.unplayed(fixture, {b: "It was away." for b in fixture.bots if b in absent})
     deals = [points(places_by([-merit(bot) for bot in present])) for _ in range(fixture.deals)]
     by_bot = [tuple(p + fixture.stand_ins for p in own) for own in zip(*deals, strict=True)]
     places = places_by([-sum(own) for own in by_bot])

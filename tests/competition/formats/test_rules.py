@@ -121,7 +121,7 @@ def test_beating_stand_ins_earns_nothing():
 
 def test_a_match_with_two_bots_present_cannot_go_unplayed():
     with pytest.raises(ValueError, match="enough bots"):
-        Result.unplayed(Fixture(1, 1, ("a", "b", "c"), 6), ["a", "b"])
+        Result.unplayed(Fixture(1, 1, ("a", "b", "c"), 6), {"c": "It was away."})
 
 
 def test_a_gauntlet_mark_does_not_hang_on_classmates():

@@ -115,7 +115,7 @@ async def test_a_fixture_refuses_a_second_result(office):
     id, store = (await office.end()).tournament.id, office.rig.arena.store
     [fixture] = tournaments.load(store.reader, id).tournament.fixtures
     with pytest.raises(ValueError, match="not waiting for a result"):
-        await store.write(changes.count_result, id, fixture, Result.unplayed(fixture))
+        await store.write(changes.count_result, id, fixture, Result.unplayed(fixture, {"a": "-"}))
 
 
 async def test_only_a_window_of_fixtures_is_booked(office, gate, monkeypatch):
@@ -160,7 +160,7 @@ async def test_it_starts_at_its_time_with_the_newest_versions(office):
 
 
 async def test_too_few_at_the_start_time_leaves_the_start_to_the_organiser(office):
-    await office.create([], sign_up=True, starts_at="2001-01-01T00:00:00Z")
+    await office.create([], sign_up=True, starts_at=in_a_moment())
     assert "too few entrants" in await soon(lambda: office.summary().note)
     assert office.summary().sign_up_open
 
@@ -238,3 +238,7 @@ async def test_a_local_entrant_cannot_displace_a_house_bot_or_a_submitted_one(of
     rig.dial(token)
     assert (await office.rows())["low"].matches == 1
     assert house.version.kind is accounts.BotKind.HOUSE
+
+
+def in_a_moment():
+    return (datetime.now(UTC) + timedelta(seconds=2)).isoformat()
