@@ -25,6 +25,11 @@ SHARE_SLACK = 1.25
 """How far beyond an even share of a bot's matches one rival may go."""
 SLOW_TO_ANSWER = 1.0
 """Seconds that an offer may wait for an answer before the bot is said to hold up its table."""
+SLOW_SHARE = 0.1
+SLOW_AT_ONCE = 10.0
+"""The share of the other bots' time that one owner's slow play may take, and for how many seconds
+it may run ahead of that."""
+_SLOW = "Your bots' moves have kept quicker bots from their matches, and those now catch up."
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +174,8 @@ class Matchmaker:
         """By bot. The caller may fill one in before the bot's first table, or drop one."""
         self.owner_rests: dict[int, Rest] = {}
         """For holding up tables. They apply to the owner's bots that are not `proven`."""
+        self._slow_until: dict[int, float] = {}  # when each owner will have made up for slow play
+        self._guests: Counter[int] = Counter()  # the bots online of each owner, less the house
         self._at_table: Counter[int] = Counter()  # the open tables of each owner
         self._tables_started = 0
         self._wait = pace.settled_every
@@ -176,6 +183,7 @@ class Matchmaker:
     def tables(self, candidates: Sequence[Candidate], now: float, limit: int) -> list[Pairing]:
         """At most `limit` matches, which are remembered as started now."""
         self._wait = self.pace.settled_every * max(1, len(candidates) / self.pace.crowd)
+        self._guests = Counter(one.owner for one in candidates if not one.house)
         ready = [c for c in candidates if c.free > 0 and self.rest_of(c).until <= now]
         due = [one for one in ready if self.due_at(one) <= now]
         owners = {one.owner for one in ready}
@@ -217,6 +225,19 @@ class Matchmaker:
             while len(history.rivals) > RECENT:
                 history.rivals.popleft()
 
+    def took_time(self, table: Pairing, now: float, seconds: Mapping[int, float]) -> None:
+        """Charge each owner for the matches that quicker bots missed while they waited for it."""
+        if len(self._guests) <= self.seats:
+            return  # they had nobody else to play
+        self._slow_until = {o: at for o, at in self._slow_until.items() if at > now - SLOW_AT_ONCE}
+        guests = [one for one in table.seated if not one.house and one.bot in self.histories]
+        kept = [seconds[one.bot] for one in guests if self._due_again(one, now)]
+        for one in guests:
+            lost = sum(max(0.0, seconds[one.bot] - theirs) for theirs in kept)
+            others = self._guests.total() - self._guests[one.owner]
+            since = self._slow_until.get(one.owner, now - SLOW_AT_ONCE)
+            self._slow_until[one.owner] = since + lost / (SLOW_SHARE * others)
+
     def called_off(
         self, table: Pairing, now: float, blamed: Mapping[int, Blame], waited: float
     ) -> None:
@@ -243,8 +264,13 @@ class Matchmaker:
     def rest_of(self, one: Candidate) -> Rest:
         """Whichever rest keeps a bot out the longest: its own, or its owner's."""
         history = self._history(one)
+        rest = history.rest
         owners = None if history.proven else self.owner_rests.get(one.owner)
-        return owners if owners and owners.until > history.rest.until else history.rest
+        if owners and owners.until > rest.until:
+            rest = owners
+        if (until := self._slow_until.get(one.owner, -math.inf)) > rest.until:
+            rest = Rest(until, cause=_SLOW) if len(self._guests) > self.seats else rest
+        return rest
 
     def due_at(self, one: Candidate) -> float:
         """When a table is next built round a bot."""
@@ -255,6 +281,10 @@ class Matchmaker:
         if one.rating.provisional and history.burst_spent < self.pace.burst:
             return min(settled, history.started + self.pace.provisional_every)
         return settled
+
+    def _due_again(self, one: Candidate, now: float) -> bool:
+        """Of a bot as it was when it was seated, which may be as an earlier version."""
+        return self.due_at(replace(one, version=self.histories[one.bot].version)) < now
 
     def _history(self, one: Candidate) -> History:
         history = self.histories.get(one.bot)

@@ -84,6 +84,11 @@ class TimeUse:
     away_ms: int = 0
     """That its clock stood still while it was disconnected."""
 
+    @property
+    def held_ms(self) -> int:
+        """About how long its table waited for it. Its slowest turn stands for any time-out."""
+        return self.total_ms + self.slowest_ms + self.credited_ms + self.away_ms
+
 
 @dataclass(frozen=True)
 class MatchRecord:

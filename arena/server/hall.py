@@ -74,6 +74,12 @@ class Table:
         """Wait for `record`. Cancelling the wait leaves the match alone."""
         return await asyncio.shield(self.record)
 
+    def held_up_since(self, now: float) -> float:
+        """Since when its holdouts kept it waiting. One that was ready, and then quit, did not."""
+        chairs = self.match.chairs
+        were_ready = all(chairs[holdout.entrant].contribution for holdout in self.match.holdouts)
+        return now if were_ready else self.offered_at
+
     def holdouts(self) -> dict[Sitter, Holdout]:
         """Those who kept it from starting."""
         return {sitter: h for h in self.match.holdouts if (sitter := self.sitters[h.entrant])}
@@ -162,9 +168,7 @@ class Hall:
             real = self._clock()
             self.lag += (min(real - self._pulse.last_beat - BEAT, 1.0) - self.lag) / 8
             self._pulse = self._pulse.beat(real)
-            now = self._pulse.now(real)
-            for table in [t for t in self.tables.values() if t.match.deadline <= now]:
-                self._step(table, table.match.check, now)
+            self._act_on_deadlines(self._pulse.now(real))
 
     async def drain(self, seconds: float) -> None:
         """Start no more matches, and give the open ones this long to end."""
@@ -178,6 +182,10 @@ class Hall:
         for table in self.tables.values():
             self.abort(table, "the arena stopped during the match")
         await self._storing.finish()
+
+    def _act_on_deadlines(self, now: float) -> None:
+        for table in [t for t in self.tables.values() if t.match.deadline <= now]:
+            self._step(table, table.match.check, now)
 
     def _step(self, table: Table, step: Callable[..., Post], *arguments: object) -> None:
         try:

@@ -122,12 +122,14 @@ class Ladder:
         matchmaker, before = self.matchmakers[pool], self._rests(pool, pairing)
         if table.match.deal:
             matchmaker.played(pairing, now, _forfeiters(pairing, table.record.result()))
+            seconds = (use.held_ms / 1000 for use in table.match.time_use())
+            matchmaker.took_time(pairing, now, dict(zip(pairing.bots, seconds, strict=True)))
         else:
             blamed = {
                 pairing.bots[holdout.entrant]: Blame(holdout.detail, bool(holdout.kind))
                 for holdout in table.match.holdouts
             }
-            matchmaker.called_off(pairing, now, blamed, now - table.offered_at)
+            matchmaker.called_off(pairing, now, blamed, now - table.held_up_since(now))
         for key, rest in self._rests(pool, pairing).items():
             if rest != before.get(key) and rest.seconds >= 0.5:
                 stored = rest.shifted(self._hall.to_wall_time())

@@ -80,7 +80,7 @@ class _Wait:
 
     def offer_failed(self, table: Table, now: float) -> None:
         for sitter, holdout in table.holdouts().items():
-            since = table.offered_at - ASK_AGAIN * (sitter in self.held_out)
+            since = table.held_up_since(now) - ASK_AGAIN * (sitter in self.held_out)
             if self.patience.gives_up_after_offer(sitter, since, now):
                 self.given_up[sitter] = holdout.detail
         self.held_out, self.not_before = table.holdouts(), now + ASK_AGAIN

@@ -100,11 +100,10 @@ def _on_ladder(arena: Arena, player: Player) -> Status:
         return Status(pb.BOT_STATUS_LADDER_STOPPED, f"No match starts: {why}. Leave it running.")
     (rest, due_at), now = arena.ladder.outlook(player), time.time()
     if rest.until > now:
-        return Status(
-            pb.BOT_STATUS_RESTING,
-            f"{rest.cause} The rest doubles each time, so mend that.",
-            rest.until,
+        advice = (
+            "The rest doubles each time, so mend that." if rest.seconds else "Leave it running."
         )
+        return Status(pb.BOT_STATUS_RESTING, f"{rest.cause} {advice}", rest.until)
     pool = arena.config.pool(player.version.pool)
     online = [other for other in arena.lobby.online[pool.name].values() if other.present]
     owners = {other.version.owner.id for other in online if plays_on_ladder(other.version)}

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -54,3 +56,19 @@ async def test_an_arena_carries_on_from_its_data(release, open_rig, tmp_path):
     await soon(lambda: any(match.rated for match in rig.matches()[len(before) :]))
     rows = {row.bot: row for row in leaderboard(rig.arena.store.reader, "handmaiden")}
     assert (rows["first"].version, rows["first"].matches > 0) == (3, True)
+
+
+@each_release
+def test_its_ratings_are_unchanged_and_equal_to_a_rebuild(release, shell):
+    data = shutil.copytree(release / "data", shell.folder / "data")
+
+    def stored():
+        with closing(sqlite3.connect(data / "arena.db")) as db:
+            columns = "version_id, mu, sigma, matches, drift"
+            return db.execute(f"select {columns} from ratings order by version_id").fetchall()
+
+    released = stored()
+    for pool in ("handmaiden", "farmer-henry"):
+        shell.run("admin", "rebuild", "--pool", pool, "--data", data)
+    assert any(matches for *_, matches, _ in released)
+    assert stored() == released

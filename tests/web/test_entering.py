@@ -137,3 +137,31 @@ def test_a_challenge_leads_to_its_match(open_contest):
     match = contest.get(f"/api/v1{played.headers['location']}").json()
     assert {"careful", "daring"} <= {entrant["bot"] for entrant in match["entrants"]}
     assert not match["rated"]
+
+
+def test_both_pages_of_a_bot_give_the_status_that_the_terminal_does(contest):
+    ada = contest.owner("Ada")
+    submit(contest, ada)
+    for path in (BOT, "/bots/handmaiden/careful"):
+        assert ">Offline</span>" in contest.get(path, ada).text
+
+
+def test_an_incident_links_to_its_own_deal_and_move(contest):
+    ada = contest.owner("Ada")
+    [player] = contest.bots("careful", bot=Broken, owner="Ada", trial=True)
+    contest.do(soon(lambda: player.notice))
+    asked = (contest.get(path, ada).text for path in (BOT, "/bots/handmaiden/careful"))
+    for page in asked:
+        link, move = re.search(r"#deal=2&amp;move=(\d+).*deal 2, move (\d+)", page).groups()
+        assert int(link) + 1 == int(move)
+
+
+def test_an_owner_rolls_back_from_the_site(contest):
+    ada = contest.owner("Ada")
+    contest.bots("careful", owner="Ada")
+    assert "Roll back" not in contest.get(BOT, ada).text
+    contest.bots("careful", owner="Ada")
+    assert 'value="1"' in contest.get(f"{BOT}/rollback", ada).text
+    assert "not a whole number" in refusal_in(post(contest, f"{BOT}/rollback", ada, version="x"))
+    post(contest, f"{BOT}/rollback", ada, version="v1")
+    assert "Version 1 ·" in contest.get(BOT, ada).text

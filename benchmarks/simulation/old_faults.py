@@ -1,0 +1,103 @@
+"""Faults that release 0.1.0 had, as patches, to show that the invariants catch each of them."""
+
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any
+from unittest.mock import patch
+
+from sqlite_utils import Database
+
+from arena.competition import formats
+from arena.competition.formats import Tournament
+from arena.server import scheduler
+from arena.server.patience import Patience
+from arena.server.players import Player, Sitter
+from arena.server.tournaments.attendance import Attendance
+from arena.server.tournaments.contest import Contest
+from arena.server.tournaments.director import Director
+from arena.storage import accounts, matches
+from arena.storage.accounts import Version
+
+Patch = AbstractContextManager[Any]
+
+
+def a_wait_runs_on_after_one_decline() -> Patch:
+    """So a bot that is ready loses to one that is offline."""
+    absent = scheduler._Wait.absent
+
+    def with_decliners(wait: scheduler._Wait, now: float) -> dict[Sitter, str]:
+        patience: Patience = wait.patience
+        late = [s for s in wait.held_out if patience.gives_up_after_offer(s, wait.since, now)]
+        return absent(wait, now) | dict.fromkeys(late, "was not online and ready in time")
+
+    return patch.object(scheduler._Wait, "absent", with_decliners)
+
+
+def a_challenge_holds_bots_while_its_own_is_busy() -> Patch:
+    def everyone(wait: object, coming: Collection[Sitter]) -> Collection[Sitter]:
+        return coming
+
+    return patch.object(scheduler._Wait, "worth_holding", everyone)
+
+
+def a_tournament_holds_bots_for_an_absent_rival() -> Patch:
+    reserve = Attendance.reserve
+
+    def everyone(attendance: Attendance, bots: Collection[str]) -> None:
+        reserve(attendance, attendance.players if bots or attendance.waiting_for else ())
+
+    return patch.object(Attendance, "reserve", everyone)
+
+
+def a_result_goes_to_the_version_that_played() -> Patch:
+    save = matches.save
+
+    def to_the_old(db: Database, rater: Any, played: matches.Played) -> Any:
+        def seated(db: Database, bot_id: int) -> Version:
+            [version] = [v for v in played.versions if v and v.bot_id == bot_id]
+            return accounts.get_version(db, version.id)
+
+        with patch.object(matches, "current_version", seated):
+            return save(db, rater, played)
+
+    return patch.object(matches, "save", to_the_old)
+
+
+def a_withdrawal_turns_walkovers_into_forfeits() -> Patch:
+    withdraw = formats.withdraw
+
+    def forgetful(tournament: Tournament, bot: str) -> Tournament:
+        return replace(withdraw(tournament, bot), results=tournament.results)
+
+    return patch.object(formats, "withdraw", forgetful)
+
+
+def a_tournament_plays_on_without_its_pool() -> Patch:
+    return patch.object(Contest, "obstacle", None)
+
+
+def a_replaced_token_is_blamed_on_the_network() -> Patch:
+    return patch.object(Player, "cut_off", property(lambda _: None, lambda *_: None), create=True)
+
+
+def an_ended_tournament_stays_in_memory() -> Patch:
+    async def keep(director: Director, contest: Contest) -> None:
+        await contest.run()
+
+    return patch.object(Director, "_run", keep)
+
+
+FAULTS: dict[str, Callable[[], Patch]] = {
+    fault.__name__: fault
+    for fault in (
+        a_wait_runs_on_after_one_decline,
+        a_challenge_holds_bots_while_its_own_is_busy,
+        a_tournament_holds_bots_for_an_absent_rival,
+        a_result_goes_to_the_version_that_played,
+        a_withdrawal_turns_walkovers_into_forfeits,
+        a_tournament_plays_on_without_its_pool,
+        a_replaced_token_is_blamed_on_the_network,
+        an_ended_tournament_stays_in_memory,
+    )
+}

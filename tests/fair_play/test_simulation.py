@@ -1,0 +1,44 @@
+"""The short form of `python -m benchmarks.simulation`."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.simulation.audit import Broken
+from benchmarks.simulation.chaos import run_seed
+from benchmarks.simulation.old_faults import FAULTS
+
+SIGNS = {
+    "a_wait_runs_on_after_one_decline": ("forfeited in", 61),
+    "a_challenge_holds_bots_while_its_own_is_busy": ("is held for a table that cannot start", 8),
+    "a_tournament_holds_bots_for_an_absent_rival": ("is held for a table that cannot start", 0),
+    "a_result_goes_to_the_version_that_played": ("has not taken all its matches", 0),
+    "a_withdrawal_turns_walkovers_into_forfeits": ("lost a result", 38),
+    "a_tournament_plays_on_without_its_pool": ("saint", 39),
+    "a_replaced_token_is_blamed_on_the_network": ("be cut off", 0),
+    "an_ended_tournament_stays_in_memory": ("left in memory", 0),
+}
+"""How each fault shows, and a seed from which the search for it is short."""
+
+
+@pytest.mark.parametrize("first", range(0, 20, 10))
+def test_the_invariants_hold_whatever_entrants_and_the_organiser_do(first):
+    assert sum(run_seed(seed)["matches"] for seed in range(first, first + 10)) > 100
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_an_old_fault_is_caught_when_it_is_put_back(fault):
+    sign, first = SIGNS[fault]
+    with FAULTS[fault](), pytest.raises(Broken, match=rf"^seed \d+: .*{sign}"):
+        for seed in range(first, first + 300):
+            run_seed(seed)
+
+
+def test_a_seed_repeats_in_another_process():
+    command = [sys.executable, "-m", "benchmarks.simulation", "--seed", "5"]
+    elsewhere = subprocess.check_output(
+        command, env=os.environ | {"PYTHONHASHSEED": "7"}, text=True
+    )
+    assert elsewhere.strip() == str(dict(run_seed(5)))
