@@ -1,11 +1,9 @@
 """`arena new`: each kind of project works as it comes."""
 
 import json
-import os
 import re
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +14,7 @@ from arena.protocol.client import Client
 from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from engine import InputError, find_game
+from tests.processes import python
 from tests.programs import JAVASCRIPT, need_javascript_bot
 from tests.waiting import eventually
 
@@ -32,18 +31,6 @@ house_alone = true
 game = "oh-hell"
 seats = 2
 """
-
-
-def python(folder, *words, env=None):
-    done = subprocess.run(
-        [sys.executable, "-m", *words],
-        cwd=folder,
-        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | (env or {}),
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def test_a_python_project_passes_its_own_test(tmp_path):

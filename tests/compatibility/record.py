@@ -94,6 +94,9 @@ def main():
                 "update owners set token_hash = ? where name = 'ada'", [token_hash(OWNER_TOKEN)]
             )
             db.execute("vacuum")
+        shell.run("new", "projects/bot")
+        shell.run("new", "projects/oh-hell", "--game-plugin")
+        shutil.make_archive(release / "projects", "zip", shell.folder / "projects")
         shutil.copytree(release / "data", shell.folder / "copy")
         asked = [{"words": words, "printed": answers(shell, "copy", words)} for words in QUESTIONS]
     (release / "answers.jsonl").write_text("".join(json.dumps(a) + "\n" for a in asked))

@@ -3,27 +3,43 @@
 A release's statements must all stay true. More may be added.
 """
 
+import ast
 import dataclasses
+import importlib
 import inspect
 from enum import Enum
 from types import SimpleNamespace
 
-import arena.lab
-import arena.sdk
-import engine
 from arena.cli.reference import commands
 from arena.files.tournament_file import TournamentSettings
 from arena.server.config import Config
 from arena.web.routes import arena_app
+
+MODULES = (
+    *("engine", "engine.suite", "engine.handmaiden", "engine.farmer_henry"),
+    *("arena.sdk", "arena.lab", "arena.lab.encoding", "arena.lab.environment"),
+    *("arena.protocol.codec", "arena.web.table.drawing"),
+)
+"""All that the docs, examples and templates import, apart from `arena.v1`, which buf checks."""
 
 
 def surface():
     return sorted({*_python(), *_commands(), *_routes(), *_settings()})
 
 
+def _public(module):
+    """What it lists, or else what it defines."""
+    source = ast.parse(inspect.getsource(module)).body
+    constants = [node.targets[0] for node in source if isinstance(node, ast.Assign)]
+    defined = [
+        getattr(node, "name", None) or getattr(node, "id", "_") for node in source + constants
+    ]
+    return getattr(module, "__all__", [name for name in defined if not name.startswith("_")])
+
+
 def _python():
-    for module in (engine, arena.sdk, arena.lab):
-        for name in module.__all__:
+    for module in map(importlib.import_module, MODULES):
+        for name in _public(module):
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             yield path
             if not getattr(value, "__module__", "").startswith(("engine", "arena")):
@@ -86,7 +102,15 @@ def _keys(schema, document):
 def _settings():
     for file, model in (("arena.toml", Config), ("tournament file", TournamentSettings)):
         schema = model.model_json_schema()
-        for table in (schema, *schema["$defs"].values()):
-            yield from (
-                f"{file}: {table['title']} has {key}" for key in table.get("properties", ())
-            )
+        yield from (f"{file} has {key}" for key in _toml_keys(schema, schema["$defs"]))
+
+
+def _toml_keys(schema, definitions):
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    tables = [*schema.get("patternProperties", {}).values(), *filter(None, [schema.get("items")])]
+    for inner in [*schema.get("anyOf", ()), *tables]:
+        yield from _toml_keys(inner, definitions)
+    for key, inner in schema.get("properties", {}).items():
+        yield key
+        yield from (f"{key}.{deeper}" for deeper in _toml_keys(inner, definitions))

@@ -12,6 +12,7 @@ from arena.v1.accounts_pb2 import ListBotsRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from tests.compatibility.record import OWNER_TOKEN, RELEASES, answers
 from tests.compatibility.surface import surface
+from tests.processes import python
 from tests.waiting import soon
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
@@ -72,3 +73,15 @@ def test_its_ratings_are_unchanged_and_equal_to_a_rebuild(release, shell):
         shell.run("admin", "rebuild", "--pool", pool, "--data", data)
     assert any(matches for *_, matches, _ in released)
     assert stored() == released
+
+
+@each_release
+def test_a_bot_and_a_game_from_its_arena_new_still_work(release, shell):
+    shutil.unpack_archive(release / "projects.zip", shell.folder)
+    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
+    python(shell.folder, "pip", *install, "./oh-hell")
+    env = {"PYTHONPATH": str(shell.folder / "site")}
+    assert " passed" in python(shell.folder / "bot", "pytest")
+    assert " passed" in python(shell.folder, "pytest", "oh-hell/tests", env=env)
+    played = shell.run("play", "bot/bot.py", "low", "--game", "oh-hell", "--json", env=env)
+    assert [entrant["forfeits"] for entrant in json.loads(played.stdout)["entrants"]] == [0, 0]
