@@ -16,8 +16,8 @@ from functools import partial
 from math import hypot, sqrt
 from statistics import fmean, stdev
 
-from arena.storage.leaderboard import leaderboard
-from arena.storage.suspects import collusion_report
+from arena.storage.matches.collusion import collusion_report
+from arena.storage.ratings.leaderboard import leaderboard
 from benchmarks.simulation.tricks import BOUNDED, CHEAT, FRIEND, HONEST, STOPPED
 from benchmarks.simulation.virtual import simulate
 from benchmarks.simulation.world import POOL, opened

@@ -18,15 +18,15 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from arena.competition.ledger import Ledger, MatchPlayed
-from arena.competition.ratings import Rater
-from arena.referee.audit import mismatches
-from arena.referee.match_json import to_json
+from arena.competition.ratings.ledger import Ledger, MatchPlayed
+from arena.competition.ratings.rater import Rater
+from arena.records.match_json import to_json
+from arena.records.verify import mismatches
 from arena.sdk import Bot, MatchResult, Turn
-from arena.sdk.dial import dial
 from arena.sdk.session import Session
-from arena.storage import ratings
-from arena.storage.matches import oldest_first
+from arena.sdk.transport.dial import dial
+from arena.storage.matches.match_log import oldest_first
+from arena.storage.ratings import rating_log
 from arena.storage.store import open_reader
 from benchmarks.served import Served, command, enter_bots, until
 
@@ -136,10 +136,10 @@ def _faults(folder: Path, heard: dict[str, tuple[int, ...]]) -> Iterator[str]:
         if len(places) < len(matches):
             yield "a match is stored twice"
 
-        log, ledger = ratings.read_log(db, POOL, 0, sys.maxsize), Ledger(Rater())
+        log, ledger = rating_log.read_log(db, POOL, 0, sys.maxsize), Ledger(Rater())
         for logged in log:
             ledger.apply(logged.entry)
-        if ratings.current(db, ledger.ratings) != ledger.ratings:
+        if rating_log.current(db, ledger.ratings) != ledger.ratings:
             yield "the ratings differ from a rebuild"
         if sum(isinstance(e.entry, MatchPlayed) for e in log) != sum(m.rated for m in matches):
             yield "the rated matches are not each in the log once"

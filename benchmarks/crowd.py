@@ -5,11 +5,11 @@ import gc
 import logging
 from math import inf
 
+from arena.processes.child import allow_many_files, receive_job
 from arena.protocol.channels import Address
 from arena.sdk import Bot, Turn
-from arena.sdk.dial import dial
-from arena.sdk.processes import allow_many_files, receive_job
 from arena.sdk.session import Session
+from arena.sdk.transport.dial import dial
 
 JOINS_A_SECOND = 200
 

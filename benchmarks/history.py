@@ -22,15 +22,16 @@ import httpx
 import psutil
 from sqlite_utils import Database
 
-from arena.competition.ratings import Rater
-from arena.referee.chair import Contestant
+from arena.competition.ratings.rater import Rater
+from arena.referee.entrant_state import Contestant
 from arena.referee.match import Match
 from arena.referee.messages import Move, Offer, Ready, Turn
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
-from arena.storage import accounts, matches
-from arena.storage.accounts import BotKind
-from arena.storage.matches import Played, Purpose
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotKind
+from arena.storage.matches import match_log
+from arena.storage.matches.match_log import Played, Purpose
 from arena.storage.store import DATABASE, Store, open_reader
 from benchmarks.served import ARENA, Served
 from engine import find_game, game_names, is_card
@@ -63,7 +64,7 @@ def fill(db: Database, samples: list[Played], deals: int, rng: Random) -> None:
     rater = Rater()
     bots = {
         game: [
-            accounts.enter_own(db, rater, game, f"bot-{n + 1}", BotKind.HOUSE, "low")[0]
+            registry.enter_own(db, rater, game, f"bot-{n + 1}", BotKind.HOUSE, "low")[0]
             for n in range(BOTS)
         ]
         for game in game_names()
@@ -77,7 +78,7 @@ def fill(db: Database, samples: list[Played], deals: int, rng: Random) -> None:
         new = replace(
             old, id=f"m{rng.getrandbits(56):014x}", entrants=entrants, finished_at=1.79e9 + number
         )
-        matches.save(db, rater, replace(played, record=new, versions=versions))
+        match_log.save(db, rater, replace(played, record=new, versions=versions))
 
 
 async def grow(folder: Path, samples: list[Played], deals: int) -> None:
@@ -89,7 +90,7 @@ async def timings(folder: Path) -> dict[str, float]:
     """Milliseconds, from an arena that has just started, so that no cache of its own helps."""
     with open_reader(folder) as db:
         middle = db.table("matches").count // 2
-        match_id = matches.load(db, middle).id
+        match_id = match_log.load(db, middle).id
     pages = {
         "leaderboard page": f"/leaderboard/{POOL}",
         "leaderboard API": f"/api/v1/leaderboard?game={POOL}",

@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from time import monotonic
 
 from arena.lab.bench import Load, measure
-from arena.sdk.sources import Source
+from arena.sdk.loading.sources import Source
 
 SECONDS = 20
 

@@ -13,13 +13,14 @@ from time import monotonic, process_time
 
 from sqlite_utils import Database
 
-from arena.competition.ledger import MatchPlayed
-from arena.competition.ratings import Rater
-from arena.server.arena import Arena
-from arena.server.config import Config, Listening
+from arena.competition.ratings.ledger import MatchPlayed
+from arena.competition.ratings.rater import Rater
+from arena.server.app import Arena
 from arena.server.serving import running
-from arena.storage import accounts, presence, ratings, rebuilds
-from arena.storage.accounts import BotKind
+from arena.settings.config import Config, Listening
+from arena.storage.accounts import presence, registry
+from arena.storage.accounts.registry import BotKind
+from arena.storage.ratings import rating_log, rebuilds
 from arena.v1.rankings_pb2 import GetLeaderboardRequest
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from engine import game_names
@@ -33,12 +34,12 @@ READING_TIME = 30
 def fill(db: Database, bots: int, matches: int) -> None:
     rater, rng = Rater(), random.Random(0)
     versions = [
-        accounts.enter_own(db, rater, POOL, f"bot{n}", BotKind.LOCAL, "")[0].id for n in range(bots)
+        registry.enter_own(db, rater, POOL, f"bot{n}", BotKind.LOCAL, "")[0].id for n in range(bots)
     ]
     for _ in range(matches):
         table = tuple(rng.sample(versions, SEATS))
         played = MatchPlayed(table, tuple(range(1, SEATS + 1)), (False,) * SEATS)
-        ratings.append(db, rater, POOL, played, 0.0)
+        rating_log.append(db, rater, POOL, played, 0.0)
 
 
 async def watched(arena: Arena, title: str, work: Awaitable[object]) -> None:

@@ -20,10 +20,10 @@ from typing import TypeAlias
 import grpc
 import psutil
 
+from arena.client.arena_client import Client
 from arena.protocol.channels import MAX_REQUEST_BYTES, Address, bearer
-from arena.protocol.client import Client
 from arena.protocol.streams import abandon
-from arena.sdk.dial import PLAY
+from arena.sdk.transport.dial import PLAY
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2, play_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub

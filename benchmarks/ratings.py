@@ -10,12 +10,12 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean, stdev
 
-from arena.competition.collusion import suspicious_pairs
-from arena.competition.ledger import Ledger, VersionAdded
 from arena.competition.matchmaking import Pace
-from arena.competition.ranking import rank
-from arena.competition.ratings import Rater
-from arena.competition.systems import SYSTEMS
+from arena.competition.ratings.ledger import Ledger, VersionAdded
+from arena.competition.ratings.ranking import rank
+from arena.competition.ratings.rater import Rater
+from arena.competition.ratings.suspicion import suspicious_pairs
+from arena.competition.ratings.systems import SYSTEMS
 from benchmarks.ratings_deals import DEALS, Dealer
 from benchmarks.ratings_season import Season
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from statistics import fmean
 
-from arena.competition.collusion import MatchPoints
-from arena.competition.ledger import Ledger, MatchPlayed
 from arena.competition.matchmaking import Candidate, Matchmaker, Pace
+from arena.competition.ratings.ledger import Ledger, MatchPlayed
+from arena.competition.ratings.suspicion import MatchPoints
 from benchmarks.ratings_deals import DEALS, SEATS, Dealer
 from engine import places_by
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from arena.competition.ratings import Rater
+from arena.competition.ratings.rater import Rater
 from arena.protocol.channels import Address
-from arena.server.config import CONFIG_FILE
-from arena.storage import accounts
+from arena.settings.config import CONFIG_FILE
+from arena.storage.accounts import registry
 from arena.storage.store import Store
 
 ARENA = (sys.executable, "-m", "arena.cli")
@@ -54,11 +54,11 @@ async def enter_bots(folder: Path, settings: str, pool: str, count: int) -> list
     """Make a data folder where `bot-1`, `bot-2`… are past their trials. Returns their tokens."""
 
     def enter(db: Database, name: str) -> str:
-        accounts.add_owner(db, name)
-        owner = accounts.find_owner(db, name)
+        registry.add_owner(db, name)
+        owner = registry.find_owner(db, name)
         assert owner
-        version, token = accounts.submit(db, Rater(), owner.id, pool, name)
-        accounts.pass_trial(db, Rater(), version.id)
+        version, token = registry.submit(db, Rater(), owner.id, pool, name)
+        registry.pass_trial(db, Rater(), version.id)
         return token
 
     (folder / CONFIG_FILE).write_text(settings)

@@ -17,7 +17,7 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from arena.sdk.processes import Child
+from arena.processes.child import Child
 from arena.storage.store import open_reader
 from benchmarks.served import Served, enter_bots
 

@@ -11,7 +11,7 @@ import os
 from statistics import median
 
 from arena.lab.bench import Load, measure
-from arena.sdk.sources import Source
+from arena.sdk.loading.sources import Source
 from benchmarks import echo
 from engine import game_names
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from random import Random
 
 from engine.cards import SUIT_NAMES, SUITS, Card, among, show
-from engine.errors import listed
 from engine.events import Event, Played, Took, TrickWon, WentOut, plays, took
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
 from engine.sampling import CardCount
+from engine.text import listed
 
 PLAYERS = 4
 HAND_SIZE = 8

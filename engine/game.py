@@ -9,9 +9,10 @@ from random import Random
 from typing import Any, Generic, Self, TypeVar
 
 from engine.cards import ZERO_SEED, Card, is_card, is_seed, shuffle
-from engine.errors import IllegalMove, InputError, MalformedMove, MoveError, listed, quote
+from engine.errors import IllegalMove, InputError, MalformedMove, MoveError
 from engine.events import Dealt, Event, Private
 from engine.options import Option, Options, check_options
+from engine.text import listed, quote
 
 _WORD_MOVE = re.compile(r"draw|take|pass|pay:(0|[1-9][0-9]{0,8})")
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from engine.errors import InputError, listed, quote
+from engine.errors import InputError
+from engine.text import listed, quote
 
 Options: TypeAlias = Mapping[str, int | str]
 

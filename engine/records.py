@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.cards import ZERO_SEED, Card
-from engine.errors import InputError, MoveError, quote
+from engine.errors import InputError, MoveError
 from engine.game import Setup, State
 from engine.registry import find_game
+from engine.text import quote
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from engine.errors import InputError, listed, quote
+from engine.errors import InputError
 from engine.game import Game
+from engine.text import listed, quote
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.errors import listed
 from engine.events import Private
 from engine.game import State
 from engine.records import Record, steps
+from engine.text import listed, ordinal
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,6 @@ def tell(record: Record, names: Sequence[str] | None = None) -> Story:
     opening = (*news(), *game.introduce(table, names))
     moves = tuple(" ".join(news()) for _ in steps(state, record.moves))
     return Story(opening, moves, _ending(state, names))
-
-
-def ordinal(place: int) -> str:
-    """`1st`, `2nd`, `11th`."""
-    suffixes = {} if 11 <= place % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}
-    return f"{place}{suffixes.get(place % 10, 'th')}"
 
 
 def _ending(state: State, names: Sequence[str]) -> str:

@@ -6,9 +6,9 @@ import pytest
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 os.environ["GRPC_VERBOSITY"] = "NONE"
 
-from arena.files.settings import read_settings
-from arena.server.config import Config
+from arena.files.toml import read_settings
 from arena.server.serving import running
+from arena.settings.config import Config
 from tests.processes import Shell
 from tests.rig import Rig
 

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from arena.client.arena_client import Client
 from arena.protocol.channels import Address
-from arena.protocol.client import Client
-from arena.storage.matches import oldest_first
+from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub

@@ -12,13 +12,13 @@ from arena.protocol.channels import bearer
 from arena.protocol.errors import Refusal
 from arena.referee.terms import Terms
 from arena.sdk import Bot
-from arena.sdk.dial import PLAY, dial
 from arena.sdk.session import Session
-from arena.server.admin_token import ensure_admin_token
-from arena.server.hall import Booking
-from arena.storage import accounts
-from arena.storage.matches import Purpose, oldest_first
-from arena.storage.tokens import token_hash
+from arena.sdk.transport.dial import PLAY, dial
+from arena.server.matches.open_matches import Booking
+from arena.storage.accounts import registry
+from arena.storage.accounts.admin_token import ensure_admin_token
+from arena.storage.accounts.tokens import token_hash
+from arena.storage.matches.match_log import Purpose, oldest_first
 from arena.v1 import accounts_pb2, admin_pb2, play_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from engine import find_game
@@ -120,18 +120,18 @@ class Rig:
     async def enter(self, name, pool="handmaiden", owner=None, trial=False):
         """A submitted bot's player and token. It has an owner to itself, and skips its trial."""
         store = self.arena.store
-        holder = accounts.find_owner(store.reader, owner or name)
+        holder = registry.find_owner(store.reader, owner or name)
         if not holder:
-            await store.write(accounts.add_owner, owner or name)
-            holder = accounts.find_owner(store.reader, owner or name)
-        version, token = await store.write(accounts.submit, self.arena.rater, holder.id, pool, name)
+            await store.write(registry.add_owner, owner or name)
+            holder = registry.find_owner(store.reader, owner or name)
+        version, token = await store.write(registry.submit, self.arena.rater, holder.id, pool, name)
         if not trial:
-            await store.write(accounts.pass_trial, self.arena.rater, version.id)
+            await store.write(registry.pass_trial, self.arena.rater, version.id)
         self.arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
         return self.arena.lobby.player(version.id), token
 
     def player(self, token):
-        version = accounts.version_with_token(self.arena.store.reader, token_hash(token))
+        version = registry.version_with_token(self.arena.store.reader, token_hash(token))
         return self.arena.lobby.player(version.id)
 
     def dial(self, token, bot=First, matches_at_once=1, address=None):

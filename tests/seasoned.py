@@ -4,11 +4,13 @@ import random
 import secrets
 import time
 
-from arena.competition.ledger import Ledger
+from arena.competition.ratings.ledger import Ledger
 from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
-from arena.storage import accounts, matches, ratings
-from arena.storage.matches import Played, Purpose
+from arena.storage.accounts import registry
+from arena.storage.matches import match_log
+from arena.storage.matches.match_log import Played, Purpose
+from arena.storage.ratings import rating_log
 from engine import find_game, places_by
 
 POOL = "handmaiden"
@@ -17,14 +19,14 @@ POOL = "handmaiden"
 def enter(db, rater, *names):
     """Submit a version of each bot, which has an owner of its own name."""
     for name in names:
-        if not accounts.find_owner(db, name):
-            accounts.add_owner(db, name)
-        accounts.submit(db, rater, accounts.find_owner(db, name).id, POOL, name)
+        if not registry.find_owner(db, name):
+            registry.add_owner(db, name)
+        registry.submit(db, rater, registry.find_owner(db, name).id, POOL, name)
 
 
 def store_result(db, rater, points, rated=True, private=False, forfeits=0):
     """Store a match of 12 deals in which the named bots won these points. Returns its id."""
-    versions = [accounts.find_bot(db, POOL, name) for name in points]
+    versions = [registry.find_bot(db, POOL, name) for name in points]
     places = places_by([-won for won in points.values()])
     entrants = tuple(
         Entrant(version.bot, version.number, "c" * 64, won, place, forfeits)
@@ -37,7 +39,7 @@ def store_result(db, rater, points, rated=True, private=False, forfeits=0):
         finished_at=time.time(),
     )
     unused = [TimeUse()] * len(points)
-    matches.save(db, rater, Played(record, Purpose.LADDER, versions, unused, private=private))
+    match_log.save(db, rater, Played(record, Purpose.LADDER, versions, unused, private=private))
     return record.id
 
 
@@ -49,12 +51,12 @@ def store_duels(db, rater, names, count, seed=0):
 
 
 def stored_ratings(db):
-    return ratings.current(db, [version for (version,) in db.execute("select id from versions")])
+    return rating_log.current(db, [version for (version,) in db.execute("select id from versions")])
 
 
 def folded_log(db, rater):
     """The ratings that the log gives, by the pure ledger alone."""
     ledger = Ledger(rater)
-    for logged in ratings.read_log(db, POOL, 0, 10**6):
+    for logged in rating_log.read_log(db, POOL, 0, 10**6):
         ledger.apply(logged.entry)
     return ledger.ratings

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.sdk.loading import load_bot
-from arena.sdk.sources import Source
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Source
 
 ROOT = Path(__file__).parents[1]
 

@@ -6,28 +6,14 @@ from typing import NoReturn
 
 import typer
 
-from arena.cli import (
-    admin,
-    backup,
-    bench,
-    demo,
-    entering,
-    languages,
-    new,
-    owning,
-    playing,
-    rankings,
-    rating_admin,
-    records,
-    rerunning,
-    serving,
-    signing_in,
-    tournaments,
-    workshop,
-)
-from arena.cli.listing import Listing
+from arena.cli.commands import tournament
+from arena.cli.commands.enter import bots, login, submit
+from arena.cli.commands.organise import admin, admin_ratings, backup, bench, serve
+from arena.cli.commands.results import export, leaderboard
+from arena.cli.commands.write import check, demo, duel, new, play, rerun
+from arena.cli.support.listing import Listing
 from engine import InputError
-from engine.errors import printable, quote
+from engine.text import printable, quote
 
 BAD_INPUT = 2
 _PATH_LIMIT = 200
@@ -43,18 +29,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-admin.app.add_typer(rating_admin.app)
+admin.app.add_typer(admin_ratings.app)
 for heading, groups in {
-    "Write a bot": (demo, new, playing, languages, workshop, rerunning),
-    "Enter it in an arena": (entering, signing_in, owning),
-    "See results": (rankings, records),
-    "Run an arena": (serving, backup, bench),
+    "Write a bot": (demo, new, play, check, duel, rerun),
+    "Enter it in an arena": (submit, login, bots),
+    "See results": (leaderboard, export),
+    "Run an arena": (serve, backup, bench),
 }.items():
     for group in groups:
         for command in group.app.registered_commands:
             command.rich_help_panel = heading
         app.add_typer(group.app)
-app.add_typer(tournaments.app, name="tournament", rich_help_panel="Run an arena", cls=Listing)
+app.add_typer(tournament.app, name="tournament", rich_help_panel="Run an arena", cls=Listing)
 app.add_typer(admin.app, name="admin", rich_help_panel="Run an arena", cls=Listing)
 
 

@@ -7,19 +7,20 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
-from arena.cli import interrupts
-from arena.cli.remote import connect_as_admin, from_proto
-from arena.competition.collusion import Suspicion
-from arena.competition.ratings import Rater
-from arena.protocol.client import Client
-from arena.server.config import Config
-from arena.server.naming import readable_pool
-from arena.server.rebuilder import Rebuilder
-from arena.storage import rebuilds, seasons, voids
-from arena.storage.seasons import Season
+from arena.cli.support import interrupts
+from arena.client.arena_client import Client
+from arena.client.target import connect_as_admin, from_proto
+from arena.competition.ratings.rater import Rater
+from arena.competition.ratings.suspicion import Suspicion
+from arena.queries.lookups import readable_pool
+from arena.server.ratings.rebuilder import Rebuilder
+from arena.settings.config import Config
+from arena.storage.matches import voids
+from arena.storage.matches.collusion import Habits, Report, collusion_report
+from arena.storage.matches.voids import Voided
+from arena.storage.ratings import rebuilds, seasons
+from arena.storage.ratings.seasons import Season
 from arena.storage.store import Store, in_use, open_reader
-from arena.storage.suspects import Habits, Report, collusion_report
-from arena.storage.voids import Voided
 from arena.v1 import rating_admin_pb2 as pb
 from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
 

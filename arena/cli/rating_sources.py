@@ -6,15 +6,16 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from arena.cli.remote import connect, from_proto
-from arena.protocol.client import Client
-from arena.server.config import Config
-from arena.server.naming import named_bot, readable_pool
-from arena.storage import history, meetings, rebuilds, seasons
-from arena.storage.history import History, Point
-from arena.storage.leaderboard import Row, leaderboard
-from arena.storage.meetings import HeadToHead
-from arena.storage.seasons import Season
+from arena.client.arena_client import Client
+from arena.client.target import connect, from_proto
+from arena.queries.lookups import named_bot, readable_pool
+from arena.settings.config import Config
+from arena.storage.matches import head_to_head
+from arena.storage.matches.head_to_head import HeadToHead
+from arena.storage.ratings import history, rebuilds, seasons
+from arena.storage.ratings.history import History, Point
+from arena.storage.ratings.leaderboard import Row, leaderboard
+from arena.storage.ratings.seasons import Season
 from arena.storage.store import open_reader
 from arena.v1 import rankings_pb2 as pb
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
@@ -38,7 +39,7 @@ class FolderRatings:
 
     def head_to_head(self, bot: str, other: str) -> HeadToHead:
         one, two = (named_bot(self._db, self._pool, name, organiser=True) for name in (bot, other))
-        return meetings.head_to_head(self._db, one, two, private_too=True)
+        return head_to_head.head_to_head(self._db, one, two, private_too=True)
 
     def history(self, bot: str, version: int | None, points: int) -> list[History]:
         named = named_bot(self._db, self._pool, bot, organiser=True)

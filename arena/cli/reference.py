@@ -6,8 +6,8 @@ from typing import Any
 
 from typer.main import get_command
 
-from arena.cli.listing import by_heading
 from arena.cli.main import app
+from arena.cli.support.listing import by_heading
 
 _OPENING = """\
 # Commands

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from arena.competition.ratings import SETTLED_SIGMA, Rating
+from arena.competition.ratings.rater import SETTLED_SIGMA, Rating
 from arena.competition.rests import Rest
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 NEIGHBOURS = 3
 """Opponents are chosen from this many near bots for each seat."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 NAME_LIMIT = 40
 _MARKS_IN_A_ROW = 4

@@ -5,7 +5,7 @@ from unicodedata import category
 
 from arena.competition.names import check_name
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 DETAIL_LIMIT = 200
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from arena.competition.names import name_key
 from arena.files.sheets import Row, read_sheet
-from arena.referee.chair import STAND_IN
-from engine.errors import InputError, listed, quote
+from arena.referee.entrant_state import STAND_IN
+from engine.errors import InputError
+from engine.text import listed, quote
 
 SIZE_LIMIT = 50_000_000
 """Bytes; the `limit` to read a results file with."""

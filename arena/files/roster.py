@@ -9,7 +9,7 @@ from arena.competition.people import Person
 from arena.files.sheets import Row, read_sheet, write_sheet
 from arena.files.text import read_text, source_name
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 SIZE_LIMIT = 5_000_000
 PEOPLE_LIMIT = 2_000

@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Protocol, TypeAlias
 
 from arena.files.text import tidy
-from engine.errors import InputError, listed, quote
+from engine.errors import InputError
+from engine.text import listed, quote
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50

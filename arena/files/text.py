@@ -5,7 +5,8 @@ import re
 from io import BufferedReader
 from pathlib import Path
 
-from engine.errors import InputError, printable
+from engine.errors import InputError
+from engine.text import printable
 
 PATH_LIMIT = 200
 

@@ -5,12 +5,12 @@ May import server, sdk, sample_bots and all below them; never the site or the co
 
 from arena.lab.duelling import Duel, duel
 from arena.lab.playing import here, play, terms
-from arena.lab.ray_workers import cluster
 from arena.lab.rerunning import Difference, Rerun, rerun
 from arena.lab.sequential import Verdict
 from arena.lab.simulation import simulate
 from arena.lab.tallies import Summary
-from arena.lab.workers import cores
+from arena.lab.workers.cores import cores
+from arena.lab.workers.ray_workers import cluster
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 

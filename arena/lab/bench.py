@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from math import ceil
 from time import monotonic, process_time
 
-from arena.competition.ratings import Rating
-from arena.lab.local import local_arena, start_local_bot, wait_for_bots
-from arena.sdk.sources import Source
-from arena.server.arena import Arena
-from arena.server.config import Config, LadderSettings, Limits
-from arena.server.hall import Hall, Table
-from arena.server.players import Player
-from arena.storage.accounts import BotKind
+from arena.competition.ratings.rater import Rating
+from arena.lab.local_arena import local_arena, start_local_bot, wait_for_bots
+from arena.sdk.loading.sources import Source
+from arena.server.app import Arena
+from arena.server.matches.open_matches import Hall, Table
+from arena.server.matches.participants import Player
+from arena.settings.config import Config, LadderSettings, Limits
+from arena.storage.accounts.registry import BotKind
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 WARM_UP = 2.0
 

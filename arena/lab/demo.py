@@ -5,13 +5,13 @@ from collections.abc import Callable
 from itertools import count
 
 from arena.competition.formats import Format
-from arena.files.tournament_file import Entry, TournamentSettings
-from arena.server.arena import Arena
-from arena.server.config import Config, Pool
-from arena.server.house import start_house_bots
+from arena.server.app import Arena
+from arena.server.sources.house import start_house_bots
+from arena.settings.config import Config, Pool
+from arena.settings.tournament_file import Entry, TournamentSettings
 from arena.storage import tournaments
 from arena.storage.tournaments import State, Summary
-from arena.storage.tournaments.queries import summary_of
+from arena.storage.tournaments.reading import summary_of
 from engine import game_names
 
 BOTS = ("random", "high", "low", "counter")

@@ -11,7 +11,7 @@ from arena.lab.sequential import Evidence, Verdict
 from arena.lab.tallies import Summary, Tally
 from arena.referee.terms import Terms
 from engine import InputError
-from engine.errors import printable, quote
+from engine.text import printable, quote
 
 FIELD = ("low",)
 MARGIN = 0.05

@@ -13,7 +13,7 @@ from zlib import crc32
 
 from arena.sdk import Turn
 from engine import RANKS, SUITS, InputError, Setup, Table, View, is_card
-from engine.errors import quote
+from engine.text import quote
 
 try:
     import numpy as np

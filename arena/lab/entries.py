@@ -9,9 +9,9 @@ from types import ModuleType
 from typing import TypeAlias
 
 from arena.competition.names import distinct_names
-from arena.sdk.loading import load_bot
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Form, Source
 from arena.sdk.seat import BotFactory
-from arena.sdk.sources import Form, Source
 
 _NAME_LIMIT = 100  # above an arena's, to leave room for a folder
 

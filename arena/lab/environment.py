@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.lab.encoding import Encoding, Observation
 from engine import InputError, MalformedMove, Record, State, find_game, points, tell
-from engine.errors import quote
+from engine.text import quote
 
 try:
     import numpy as np

@@ -10,24 +10,25 @@ from typing import Any, TypeVar
 
 import grpc
 
+from arena.client.arena_client import CALL_TIME
 from arena.competition.names import name_key
 from arena.files.text import source_name
-from arena.files.tournament_file import TournamentSettings
-from arena.lab.local import local_arena, origin_of
+from arena.lab.local_arena import local_arena, origin_of
 from arena.protocol.channels import Address, bearer
-from arena.protocol.client import CALL_TIME
 from arena.protocol.errors import Refusal
-from arena.sdk.child import start_bot, why_ended
-from arena.sdk.sources import Form, Source, sample_names
-from arena.server.admin_token import ensure_admin_token
-from arena.server.config import Config
+from arena.sdk.bot_process import start_bot, why_ended
+from arena.sdk.loading.sources import Form, Source
 from arena.server.tasks import Tasks
-from arena.server.tournaments.drafts import settings_to_json
-from arena.storage import rebuilds
+from arena.settings.config import Config
+from arena.settings.drafts import settings_to_json
+from arena.settings.samples import sample_names
+from arena.settings.tournament_file import TournamentSettings
+from arena.storage.accounts.admin_token import ensure_admin_token
+from arena.storage.ratings import rebuilds
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 R = TypeVar("R")
 

@@ -14,16 +14,16 @@ from hashlib import sha256
 from typing import TypeAlias
 
 from arena.lab.entries import BotLike, Entry, entries
-from arena.lab.near import Conduct, NearSeat, chance_restored, seed_chance
+from arena.lab.in_process import Conduct, NearSeat, chance_restored, seed_chance
 from arena.referee import messages as m
-from arena.referee.chair import Contestant
+from arena.referee.entrant_state import Contestant
 from arena.referee.match import Match
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 from arena.sdk.seat import BotFactory, log
 from engine import IllegalMove, InputError, find_game
 from engine.cards import ZERO_SEED
-from engine.errors import quote
+from engine.text import quote
 
 MAX_DEALS = 1_000_000_000
 

@@ -11,7 +11,7 @@ from arena.competition.names import check_name
 from arena.files.text import source_name
 from arena.protocol.definitions import write_definitions
 from engine import Game, InputError, game_names
-from engine.errors import quote
+from engine.text import quote
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 JAVASCRIPT = Path(sample_bots.__file__).with_name("javascript")

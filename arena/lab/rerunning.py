@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from arena.lab.entries import BotLike, entries
-from arena.lab.near import NearSeat, chance_restored, seed_chance
+from arena.lab.in_process import NearSeat, chance_restored, seed_chance
 from arena.referee import messages as m
-from arena.referee.chair import Contestant, Presence
+from arena.referee.entrant_state import Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.results import DealRecord, Forfeit, Kind, MatchRecord
 from engine import InputError, Table, View
-from engine.errors import listed, quote
+from engine.text import listed, quote
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import sqrt
 
-from arena.lab.near import Conduct
+from arena.lab.in_process import Conduct
 from arena.lab.playing import Outcome
 from engine import points
 

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 MAX_REQUEST_BYTES = 256 * 1024
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024

@@ -13,8 +13,8 @@ from google.protobuf.message_factory import GetMessageClass
 
 import engine
 from engine import Event, InputError, Table, View
-from engine.errors import quote
 from engine.registry import installed
+from engine.text import quote
 
 CODECS_GROUP = "card_arena.codecs"
 _EVENTS_CACHED = 4096

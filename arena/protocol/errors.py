@@ -7,7 +7,7 @@ import grpc
 
 from arena.v1.errors_pb2 import ErrorReason
 from engine import InputError
-from engine.errors import printable
+from engine.text import printable
 
 REASON_KEY = "arena-error-reason"
 _PREFIX = "ERROR_REASON_"

@@ -15,7 +15,7 @@ from arena.protocol.errors import REASON_KEY, Reason, Refusal, connection_advice
 from arena.protocol.streams import Stream
 from arena.v1 import called_pb2 as pb
 from engine.cards import is_seed
-from engine.errors import printable, quote
+from engine.text import printable, quote
 
 SERVICE = "arena.v1.BotService"
 HANDSHAKE_TIME = 10.0

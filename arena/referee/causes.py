@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from arena.referee.clock import Clock
 from arena.referee.results import Kind
-from engine.errors import printable
+from engine.text import printable
 
 TEXT_LIMIT = 200
 """Characters kept of anything that a bot writes."""

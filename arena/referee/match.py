@@ -5,9 +5,9 @@ from math import inf
 
 from arena.referee import causes, seeds
 from arena.referee.causes import Holdout
-from arena.referee.chair import Chair, Contestant, Link, Presence
 from arena.referee.clock import USUAL_LEEWAY, Clock, Leeway
 from arena.referee.deal import Deal, stand_in
+from arena.referee.entrant_state import Chair, Contestant, Link, Presence
 from arena.referee.messages import (
     DealEnd,
     DealStart,

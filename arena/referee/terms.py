@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from arena.referee.seating import balanced_deals
 from engine import InputError, Setup
-from engine.errors import quote
+from engine.text import quote
 
 MOVE_TIME = 1.0
 BANK = 10.0

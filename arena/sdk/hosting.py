@@ -5,15 +5,15 @@ from functools import partial
 from typing import Protocol
 
 from arena.protocol.channels import Address
-from arena.sdk.dial import PATIENCE, Talker, dial
-from arena.sdk.loading import load_bot
-from arena.sdk.programs import Program
-from arena.sdk.relay import Relay
+from arena.sdk.loading.programs import Program
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Form, Source
 from arena.sdk.seat import BotFactory
 from arena.sdk.session import Session
-from arena.sdk.sources import Form, Source
+from arena.sdk.transport.dial import PATIENCE, Talker, dial
+from arena.sdk.transport.relay import Relay
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 
 class Host(Protocol):

@@ -16,8 +16,7 @@ from arena.sdk.runners import Work, runner_for
 from arena.sdk.seat import BotFactory, Seat, log
 from arena.v1 import play_pb2 as pb
 from engine import InputError
-from engine.errors import listed, printable
-from engine.story import ordinal
+from engine.text import listed, ordinal, printable
 
 _TEXT_LIMIT = 1000
 _LAST_WORDS = 2.0  # seconds for a Goodbye to go out, or for the bot's last hooks to run

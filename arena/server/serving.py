@@ -7,20 +7,20 @@ from pathlib import Path
 
 import grpc
 
-from arena.sdk.processes import allow_many_files, collect_garbage_seldom
-from arena.server.arena import Arena
-from arena.server.config import Config
-from arena.server.listening import listen, published, server_options
-from arena.server.rpc import Service
-from arena.server.services.accounts import AccountService
-from arena.server.services.admin import AdminService
-from arena.server.services.operations import OperationsService
-from arena.server.services.play import PlayService
-from arena.server.services.rankings import RankingService
-from arena.server.services.rating_admin import RatingAdminService
-from arena.server.services.site import SiteService
-from arena.server.services.standard import standard_services
-from arena.server.services.tournaments import TournamentService
+from arena.processes.child import allow_many_files, collect_garbage_seldom
+from arena.server.app import Arena
+from arena.server.rpc.ports import listen, published, server_options
+from arena.server.rpc.service import Service
+from arena.server.rpc.services.accounts import AccountService
+from arena.server.rpc.services.admin import AdminService
+from arena.server.rpc.services.operations import OperationsService
+from arena.server.rpc.services.play import PlayService
+from arena.server.rpc.services.rankings import RankingService
+from arena.server.rpc.services.rating_admin import RatingAdminService
+from arena.server.rpc.services.site import SiteService
+from arena.server.rpc.services.standard import standard_services
+from arena.server.rpc.services.tournaments import TournamentService
+from arena.settings.config import Config
 from arena.storage.store import Store
 
 SERVICES: tuple[type[Service], ...] = (

@@ -5,27 +5,19 @@ A released migration never changes. To change a table, add a migration to its mo
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage import (
-    accounts,
-    acts,
-    matches,
-    meetings,
-    presence,
-    ratings,
-    rests,
-    roster,
-    seasons,
-    tournaments,
-)
+from arena.storage import audit_log, tournaments
+from arena.storage.accounts import presence, registry, rests, roster
+from arena.storage.matches import head_to_head, match_log
+from arena.storage.ratings import rating_log, seasons
 from engine import InputError
 
 MIGRATIONS: tuple[Migrations, ...] = (
-    accounts.migrations,
-    acts.migrations,
-    matches.migrations,
-    meetings.migrations,
+    registry.migrations,
+    audit_log.migrations,
+    match_log.migrations,
+    head_to_head.migrations,
     presence.migrations,
-    ratings.migrations,
+    rating_log.migrations,
     roster.migrations,
     tournaments.migrations,
     seasons.migrations,

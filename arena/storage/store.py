@@ -13,7 +13,7 @@ from sqlite_utils import Database
 
 from arena.storage import schema
 from engine import InputError
-from engine.errors import printable
+from engine.text import printable
 
 DATABASE = "arena.db"
 _LOCK = "arena.lock"

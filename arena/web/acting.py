@@ -6,14 +6,14 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Request
 
-from arena.protocol.client import Client
-from arena.server.callers import Role
+from arena.client.arena_client import Client
+from arena.queries.callers import Role
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from arena.v1.admin_pb2_grpc import AdminServiceStub
 from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from arena.web.backend import Backend, TheArena
-from arena.web.visitors import TheVisitor, Visitor
+from arena.web.http.visitors import TheVisitor, Visitor
 
 
 class Agent(Client):

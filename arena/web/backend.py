@@ -13,10 +13,10 @@ from fastapi import Depends, Request
 from google.protobuf.message import Message
 from sqlite_utils import Database
 
+from arena.client.arena_client import Client
 from arena.protocol.channels import Address
-from arena.protocol.client import Client
 from arena.protocol.errors import Refusal
-from arena.server.config import Config
+from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.v1 import site_pb2 as pb
 from arena.v1.site_pb2_grpc import SiteServiceStub

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from arena.referee.match_json import to_json
-from arena.server.config import Config
-from arena.server.naming import is_known
-from arena.storage import accounts, match_lists, matches, tournaments
-from arena.storage.match_lists import LAST_SEQ, Selection, newest
+from arena.queries.lookups import is_known
+from arena.records.match_json import to_json
+from arena.settings.config import Config
+from arena.storage import tournaments
+from arena.storage.accounts import registry
+from arena.storage.matches import match_lists, match_log
+from arena.storage.matches.match_lists import LAST_SEQ, Selection, newest
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
 from arena.web.results.bot import RECENT_SHOWN, bot_page, profile
@@ -20,7 +22,8 @@ from arena.web.results.leaderboard import Board, busiest_pool
 from arena.web.rules import first_manual, manuals, rules_page
 from arena.web.site import STATIC, Page, Section, Site
 from arena.web.tournaments.overview import Overview, list_page
-from engine.errors import InputError, printable
+from engine.errors import InputError
+from engine.text import printable
 
 SECTIONS = (
     Section("Leaderboard", "leaderboard"),
@@ -86,7 +89,7 @@ def _files(
     for page in _pages(db, config, listed):
         yield page.file, site.render(page)
     for match in listed:
-        replay = MatchReplay(f"matches/{match.id}", to_json(matches.load(db, match.seq)))
+        replay = MatchReplay(f"matches/{match.id}", to_json(match_log.load(db, match.seq)))
         replay.seat_views = seat_views
         page = replay.page()
         # The bots of a pool that has been closed have no pages.
@@ -105,8 +108,8 @@ def _pages(db: Database, config: Config, listed: list[match_lists.Summary]) -> I
             yield from (replace(page, path=path) for path in ("", "leaderboard"))
         for season in board.closed:
             yield Board.read(db, pool, season.number).page(config, None)
-        for name in accounts.bot_names(db, pool.name):
-            if (bot := accounts.find_bot(db, pool.name, name)) and is_known(db, bot, False):
+        for name in registry.bot_names(db, pool.name):
+            if (bot := registry.find_bot(db, pool.name, name)) and is_known(db, bot, False):
                 recent, _ = newest(db, Selection(bot_id=bot.bot_id), RECENT_SHOWN)
                 yield bot_page(board, profile(db, bot, board.rows, False), recent, None)
     yield history_page(config, listed)
@@ -118,7 +121,7 @@ def _write_every_match(db: Database, path: Path) -> int:
     count = 0
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for seq in match_lists.oldest_first(db, Selection()):
-            file.write(compact(to_json(matches.load(db, seq))))
+            file.write(compact(to_json(match_log.load(db, seq))))
             count += 1
     return count
 

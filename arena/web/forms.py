@@ -9,9 +9,10 @@ from fastapi.responses import RedirectResponse
 
 from arena.files.text import decode
 from arena.protocol.errors import Refusal
-from arena.web.app import show, status_of
+from arena.web.http.app import show, status_of
 from arena.web.site import Page
-from engine.errors import InputError, printable
+from engine.errors import InputError
+from engine.text import printable
 
 NOT_STORED = {"Cache-Control": "no-store"}
 _MOST_FIELDS, _MOST_FILES = 50, 2

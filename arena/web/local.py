@@ -9,7 +9,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import RedirectResponse
 
-from arena.web.app import base_app, show
+from arena.web.http.app import base_app, show
 from arena.web.replay.pages import Replay, read_replay
 from arena.web.replay.routes import replay_routes
 from arena.web.site import Page, Section, Site

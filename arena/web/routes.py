@@ -2,14 +2,15 @@
 
 from fastapi import FastAPI
 
-from arena.web import metrics, rules, visitors
+from arena.web import rules
 from arena.web.api import reference
 from arena.web.api import routes as api
 from arena.web.api import tournaments as tournaments_api
-from arena.web.app import base_app
 from arena.web.backend import Backend
 from arena.web.entering import bots, owners
-from arena.web.gate import Gate
+from arena.web.http import metrics, visitors
+from arena.web.http.app import base_app
+from arena.web.http.gate import Gate
 from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
 from arena.web.results import routes as results

@@ -7,12 +7,12 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from arena.web.app import show
 from arena.web.backend import TheArena
+from arena.web.http.app import show
 from arena.web.results.leaderboard import busiest_pool
 from arena.web.site import Page
 from engine import find_game, game_names
-from engine.errors import quote
+from engine.text import quote
 
 _HERE = Path(__file__).parent
 _FOLDERS = (_HERE / "manuals", _HERE.parents[1] / "docs")

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.competition.names import name_key
 from arena.protocol.statuses import status_words
-from engine.story import ordinal
+from engine.text import ordinal
 
 STATIC = Path(__file__).with_name("static")
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'"

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from arena.competition.formats import Result
-from arena.competition.ledger import Ledger, SeasonClosed, VersionAdded
-from arena.competition.ratings import Rater, Rating
+from arena.competition.ratings.ledger import Ledger, SeasonClosed, VersionAdded
+from arena.competition.ratings.rater import Rater, Rating
 from arena.referee.results import Entrant, Kind, MatchRecord
-from arena.server.players import Player
-from arena.storage import matches, ratings, rebuilds
-from arena.storage.leaderboard import leaderboard
+from arena.server.matches.participants import Player
+from arena.storage.matches import match_log
+from arena.storage.ratings import rating_log, rebuilds
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.storage.tournaments import Stored
 from benchmarks.simulation.programs import Deed, Program
 from benchmarks.simulation.virtual import EPOCH
@@ -80,7 +81,7 @@ class Audit:
         rows = db.execute("select seq, id, void_reason, tournament from matches").fetchall()
         for seq, id, void_reason, tournament in rows:
             if seq not in self._records:
-                record = self._records[seq] = matches.load(db, seq)
+                record = self._records[seq] = match_log.load(db, seq)
                 sql = "select position from entrants where match_seq = ? and bot_id not null"
                 self._seats[seq] = [record.entrants[at] for (at,) in db.execute(sql, [seq])]
                 self._check_causes(seq, record, by_name.get(tournament))
@@ -161,10 +162,10 @@ class Audit:
     def _check_ratings(self) -> None:
         """Fold the stored matches by bot, with no regard to the versions that the log names."""
         db = self._world.arena.store.reader
-        state = ratings.live_edition(db, POOL), ratings.last_seq(db, POOL)
+        state = rating_log.live_edition(db, POOL), rating_log.last_seq(db, POOL)
         if state == self._rated:
             return
-        self._rated, log = state, ratings.read_log(db, POOL, 0, 10**9)
+        self._rated, log = state, rating_log.read_log(db, POOL, 0, 10**9)
         sql = "select v.id, b.name from versions v join bots b on b.id = v.bot_id"
         names = dict(db.execute(sql).fetchall())
         match_of = dict(db.execute("select seq, match_seq from rating_log").fetchall())
@@ -185,7 +186,9 @@ class Audit:
                 by_bot.update(zip((e.bot for e in seats), after, strict=True))
             rebuilt.apply(entry)
         require(not unrated, f"rated matches {unrated} have reached no rating")
-        require(ratings.current(db, names) == rebuilt.ratings, "the ratings differ from a rebuild")
+        require(
+            rating_log.current(db, names) == rebuilt.ratings, "the ratings differ from a rebuild"
+        )
         for row in leaderboard(db, POOL):
             right = by_bot[row.bot]
             listed = (row.mu, row.sigma, row.matches) == (right.mu, right.sigma, right.matches)

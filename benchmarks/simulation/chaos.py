@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from arena.server.tasks import Tasks, log
-from arena.storage.tournaments.queries import unfinished
+from arena.storage.tournaments.reading import unfinished
 from benchmarks.simulation.audit import Broken
 from benchmarks.simulation.invariants import Inspector
 from benchmarks.simulation.programs import HABITS, Deed, Program

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from arena.competition.formats import standings
-from arena.server.ladder import plays_on_ladder
+from arena.server.sources.ladder import plays_on_ladder
 from arena.storage import tournaments
-from arena.storage.matches import Purpose
+from arena.storage.matches.match_log import Purpose
 from arena.storage.tournaments import State, Stored
 from benchmarks.simulation.audit import Audit, require
 from benchmarks.simulation.programs import Program

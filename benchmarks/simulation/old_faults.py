@@ -10,14 +10,15 @@ from sqlite_utils import Database
 
 from arena.competition import formats
 from arena.competition.formats import Tournament
-from arena.server import scheduler
-from arena.server.patience import Patience
-from arena.server.players import Player, Sitter
+from arena.server.matches import scheduler
+from arena.server.matches.absence import Patience
+from arena.server.matches.participants import Player, Sitter
 from arena.server.tournaments.attendance import Attendance
-from arena.server.tournaments.contest import Contest
-from arena.server.tournaments.director import Director
-from arena.storage import accounts, matches
-from arena.storage.accounts import Version
+from arena.server.tournaments.commands import Director
+from arena.server.tournaments.runner import Contest
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import Version
+from arena.storage.matches import match_log
 
 Patch = AbstractContextManager[Any]
 
@@ -51,17 +52,17 @@ def a_tournament_holds_bots_for_an_absent_rival() -> Patch:
 
 
 def a_result_goes_to_the_version_that_played() -> Patch:
-    save = matches.save
+    save = match_log.save
 
-    def to_the_old(db: Database, rater: Any, played: matches.Played) -> Any:
+    def to_the_old(db: Database, rater: Any, played: match_log.Played) -> Any:
         def seated(db: Database, bot_id: int) -> Version:
             [version] = [v for v in played.versions if v and v.bot_id == bot_id]
-            return accounts.get_version(db, version.id)
+            return registry.get_version(db, version.id)
 
-        with patch.object(matches, "current_version", seated):
+        with patch.object(match_log, "current_version", seated):
             return save(db, rater, played)
 
-    return patch.object(matches, "save", to_the_old)
+    return patch.object(match_log, "save", to_the_old)
 
 
 def a_withdrawal_turns_walkovers_into_forfeits() -> Patch:

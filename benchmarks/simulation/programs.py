@@ -10,8 +10,8 @@ from arena.protocol.wire import Outgoing
 from arena.referee import messages as m
 from arena.referee.causes import FAILED_TO_START
 from arena.referee.match import READY_TIME
-from arena.server.players import Player
-from arena.server.scheduler import ASK_AGAIN
+from arena.server.matches.participants import Player
+from arena.server.matches.scheduler import ASK_AGAIN
 
 if TYPE_CHECKING:
     from benchmarks.simulation.world import World

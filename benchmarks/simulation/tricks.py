@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from arena.referee import messages as m
 from arena.referee.results import scored
-from arena.storage.leaderboard import leaderboard
+from arena.storage.ratings.leaderboard import leaderboard
 from benchmarks.simulation.programs import Deed, Program
 from benchmarks.simulation.world import POOL, World
 from engine import InputError, is_card

@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 from unittest.mock import patch
 
-from arena.server import hall
-from arena.storage import rebuilds
+from arena.server.matches import open_matches
+from arena.storage.ratings import rebuilds
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ def simulate(seed: int, main: Callable[[random.Random], Coroutine[Any, Any, T]])
         for target, name, value in (
             (time, "time", lambda: EPOCH + loop.time()),
             (secrets, "token_hex", lambda size=32: chance.randbytes(size).hex()),
-            (hall, "BEAT", BEAT),
+            (open_matches, "BEAT", BEAT),
             (rebuilds, "TAIL", 1_000_000),  # so that no rebuild needs a child process
         ):
             patches.enter_context(patch.object(target, name, value))

@@ -14,12 +14,12 @@ from typing import Any
 
 from google.protobuf.message_factory import GetMessageClass
 
+from arena.queries.callers import Caller, Role
 from arena.referee.messages import MatchEnd
-from arena.server.arena import Arena
-from arena.server.callers import Caller, Role
-from arena.server.config import Config
+from arena.server.app import Arena
 from arena.server.serving import SERVICES
-from arena.storage import accounts
+from arena.settings.config import Config
+from arena.storage.accounts import registry
 from arena.storage.store import DATABASE, Store
 from benchmarks.simulation.programs import Deed, Program
 
@@ -53,7 +53,7 @@ class World:
     async def call(self, rpc: str, owner: str | None = None, /, **fields: object) -> Any:
         """A call by an owner, or else by the organiser. A refusal is raised."""
         service, method = _METHODS[rpc]
-        found = accounts.find_owner(self.arena.store.reader, owner) if owner else None
+        found = registry.find_owner(self.arena.store.reader, owner) if owner else None
         caller = Caller(Role.OWNER if owner else Role.ADMIN, "127.0.0.1", found)
         name = "".join(f"_{c.lower()}" if c.isupper() else c for c in rpc)[1:]
         request = GetMessageClass(method.input_type)(**fields)
@@ -64,13 +64,13 @@ class World:
     ) -> Program:
         """Enter a bot or its next version. It is offline until it is told to `connect`."""
         owner = self.owners.setdefault(bot, owner or bot)
-        if not accounts.find_owner(self.arena.store.reader, owner):
+        if not registry.find_owner(self.arena.store.reader, owner):
             await self.call("Register", owner=owner)
         number = (await self.call("Submit", owner, pool=POOL, bot=bot)).version
         reader = self.arena.store.reader
-        current = accounts.find_bot(reader, POOL, bot)
+        current = registry.find_bot(reader, POOL, bot)
         assert current
-        version = accounts.numbered_version(reader, current, number)
+        version = registry.numbered_version(reader, current, number)
         program = self.programs[bot, number] = kind(self, bot, version.id)
         return program
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from arena.competition.ledger import Ledger
-from arena.competition.ratings import Rater, Rating
+from arena.competition.ratings.ledger import Ledger
+from arena.competition.ratings.rater import Rater, Rating
 from benchmarks import ratings, ratings_deals
 from benchmarks.ratings import FIELD, GRADINGS, PARTS, Plan, kendall, place_newcomer, report
 from benchmarks.ratings_deals import Dealer, play

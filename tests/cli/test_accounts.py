@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.cli import logins
-from arena.cli.logins import Holder
-from arena.cli.remote import server_address
+from arena.client import logins
+from arena.client.logins import Holder
+from arena.client.target import server_address
 from arena.protocol.channels import Address
 from engine import InputError
 from tests.processes import Shell

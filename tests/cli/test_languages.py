@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 from grpc_tools import protoc
 
-from arena.cli.listening import door_for
+from arena.cli.support.listen_options import door_for
 from engine import InputError
 from tests.private_ca import issue
 from tests.processes import all_ended, held_port

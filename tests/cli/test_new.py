@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from arena.client.arena_client import Client
 from arena.lab import projects
 from arena.protocol.channels import Address
-from arena.protocol.client import Client
 from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from engine import InputError, find_game

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from arena.referee.audit import mismatches
+from arena.records.verify import mismatches
 from tests.processes import all_ended
 from tests.waiting import eventually
 

@@ -5,8 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from arena.cli.main import app
-from arena.competition.ratings import Rater
-from arena.storage import presence, seasons
+from arena.competition.ratings.rater import Rater
+from arena.storage.accounts import presence
+from arena.storage.ratings import seasons
 from arena.storage.store import Store
 from tests.seasoned import POOL, enter, store_duels
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from arena.files import json_values
-from arena.files.exports import write_matches
-from arena.referee.chair import Contestant
-from arena.referee.match_json import to_json
+from arena.records.match_json import to_json
+from arena.records.match_sheets import write_matches
+from arena.referee.entrant_state import Contestant
 from tests.referee.sitting import Sitting
 
 VECTORS = Path(__file__).parents[1] / "engine" / "vectors.jsonl"

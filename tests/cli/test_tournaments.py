@@ -4,7 +4,7 @@ import csv
 from hashlib import sha256
 
 from arena.storage import tournaments
-from arena.storage.matches import oldest_first
+from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
 from tests.processes import all_ended
 from tests.waiting import eventually
@@ -69,7 +69,7 @@ def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(sh
     running = shell.start(*command)
     running.expect("holding")
     assert len(running.descendants()) == 2
-    assert not [p for p in served.descendants() if "arena.sdk.child" in p.cmdline()]
+    assert not [p for p in served.descendants() if "arena.sdk.bot_process" in p.cmdline()]
     running.process.kill()
     eventually(lambda: any(match.void_reason for match in served.matches()))
     (shell.folder / "hold").unlink()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.cli import logins
+from arena.client import logins
 from arena.files import json_values
 from arena.protocol.channels import Address
 from engine import InputError

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from arena import lab
 from arena.cli.main import app
-from arena.referee.match_json import to_json
+from arena.records.match_json import to_json
 from engine import InputError
 from tests.processes import ARENA, all_ended
 from tests.programs import PYTHON

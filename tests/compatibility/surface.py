@@ -11,8 +11,8 @@ from enum import Enum
 from types import SimpleNamespace
 
 from arena.cli.reference import commands
-from arena.files.tournament_file import TournamentSettings
-from arena.server.config import Config
+from arena.settings.config import Config
+from arena.settings.tournament_file import TournamentSettings
 from arena.web.routes import arena_app
 
 MODULES = (

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from arena.storage.leaderboard import leaderboard
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import ListBotsRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from tests.compatibility.record import OWNER_TOKEN, RELEASES, answers

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.competition.ratings import Rater
+from arena.competition.ratings.rater import Rater
 
 
 @pytest.fixture(params=["trueskill", "openskill"], scope="session")

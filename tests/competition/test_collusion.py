@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from arena.competition.collusion import PAIR_LIMIT, MatchPoints, suspicious_pairs
+from arena.competition.ratings.suspicion import PAIR_LIMIT, MatchPoints, suspicious_pairs
 from engine import InputError, find_game, is_card, points
 
 GAMES = ["handmaiden", "farmer-henry"]

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from arena.competition.ledger import Ledger, MatchPlayed, SeasonClosed, VersionAdded
-from arena.competition.ratings import REOPENED_SIGMA
+from arena.competition.ratings.ledger import Ledger, MatchPlayed, SeasonClosed, VersionAdded
+from arena.competition.ratings.rater import REOPENED_SIGMA
 
 
 def won(winner, loser):

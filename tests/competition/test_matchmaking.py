@@ -8,7 +8,7 @@ from statistics import median
 import pytest
 
 from arena.competition.matchmaking import Blame, Candidate, Matchmaker, Pace
-from arena.competition.ratings import Rating
+from arena.competition.ratings.rater import Rating
 from engine import InputError
 
 FLAT_OUT = Pace(settled_every=0)

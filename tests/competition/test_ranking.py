@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from arena.competition.ranking import TABLE_LIMIT, rank, rate_results
-from arena.competition.ratings import Rater, Rating
+from arena.competition.ratings.ranking import TABLE_LIMIT, rank, rate_results
+from arena.competition.ratings.rater import Rater, Rating
 from engine import InputError
 
 

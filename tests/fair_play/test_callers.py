@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from arena.protocol.errors import Reason
-from arena.server import fair_reads
-from arena.server.callers import Caller, Role
-from arena.storage.accounts import Owner
+from arena.queries.callers import Caller, Role
+from arena.server.rpc import fair_reads
+from arena.storage.accounts.registry import Owner
 from tests.rig import Peer
 from tests.waiting import PATIENCE
 

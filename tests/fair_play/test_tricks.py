@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from arena.storage.matches import oldest_first
-from arena.storage.suspects import collusion_report
+from arena.storage.matches.collusion import collusion_report
+from arena.storage.matches.match_log import oldest_first
 from benchmarks.cheats import MOST_TAKEN, play_season
 from benchmarks.simulation.programs import Deed
 from benchmarks.simulation.tricks import Chooser, ChoosyThrower, Quitter, Resubmitter

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.files.exports import write_sheet
 from arena.files.results import read_results
 from arena.files.text import decode
+from arena.records.match_sheets import write_sheet
 from engine import InputError
 
 HEADER = "match,bot,place\n"

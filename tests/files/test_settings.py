@@ -3,7 +3,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from arena.files.settings import read_settings
+from arena.files.toml import read_settings
 from engine import InputError
 
 

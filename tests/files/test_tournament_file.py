@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.competition.formats import Entrant, Format, Plan, preview
-from arena.files.settings import check_settings
-from arena.files.tournament_file import (
+from arena.files.toml import check_settings
+from arena.settings.tournament_file import (
     Entry,
     TournamentSettings,
     read_roster,

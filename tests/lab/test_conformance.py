@@ -6,7 +6,8 @@ from arena import lab
 from arena.lab.conformance import Verdict, check_bot, checks
 from arena.lab.conformance.situations import kinds_in
 from arena.protocol.definitions import write_definitions
-from arena.sdk.sources import Source, sample_names
+from arena.sdk.loading.sources import Source
+from arena.settings.samples import sample_names
 from engine import find_game
 from tests.programs import JAVASCRIPT, PYTHON, need_javascript_bot
 

@@ -1,10 +1,10 @@
 from arena.lab import demo
-from arena.lab.local import local_arena
-from arena.referee.audit import mismatches
-from arena.referee.match_json import to_json
-from arena.server.config import Config
-from arena.storage.leaderboard import leaderboard
-from arena.storage.matches import oldest_first
+from arena.lab.local_arena import local_arena
+from arena.records.match_json import to_json
+from arena.records.verify import mismatches
+from arena.settings.config import Config
+from arena.storage.matches.match_log import oldest_first
+from arena.storage.ratings.leaderboard import leaderboard
 from engine import game_names
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from arena import lab
-from arena.referee.audit import mismatches
-from arena.referee.match_json import to_json
+from arena.records.match_json import to_json
+from arena.records.verify import mismatches
 from arena.sdk import Bot
 from engine import IllegalMove, InputError, game_names
 

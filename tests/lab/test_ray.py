@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from arena.lab import ray_workers
 from arena.lab.entries import entries
+from arena.lab.workers import ray_workers
 from engine import InputError
 from tests.programs import PYTHON, need
 

@@ -6,7 +6,7 @@ import pytest
 
 from arena import lab
 from arena.referee import messages as m
-from arena.referee.chair import Contestant, Presence
+from arena.referee.entrant_state import Contestant, Presence
 from arena.referee.match import Match
 from arena.sdk import Bot
 from engine import InputError, game_names, replay

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from arena.referee.chair import Contestant
+from arena.referee.entrant_state import Contestant
 from arena.referee.match import Match
 from arena.referee.messages import Failure, Move, Ready, Turn
 from arena.referee.terms import Terms

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.referee.audit import mismatches
-from arena.referee.match_json import ClaimedMatch, to_json
+from arena.records.match_json import ClaimedMatch, to_json
+from arena.records.verify import mismatches
 from engine import InputError, Record, replay
 from tests.referee.sitting import Sitting
 

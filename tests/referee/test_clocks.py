@@ -1,7 +1,7 @@
 import pytest
 
-from arena.referee.chair import Contestant
 from arena.referee.clock import BEAT, Clock, Pulse
+from arena.referee.entrant_state import Contestant
 from arena.referee.messages import Move, Ready
 from tests.referee.sitting import Sitting
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from arena.protocol import wire
 from arena.protocol.codec import find_codec
+from arena.records.match_json import to_json
+from arena.records.verify import mismatches
 from arena.referee import messages as m
-from arena.referee.audit import mismatches
-from arena.referee.chair import STAND_IN, Contestant, Presence
-from arena.referee.match_json import to_json
+from arena.referee.entrant_state import STAND_IN, Contestant, Presence
 from arena.referee.results import places_after_forfeits
 from arena.referee.seating import balanced_deals, seating
 from arena.referee.seeds import fresh_secret

@@ -6,7 +6,7 @@ import pytest
 
 from arena.protocol.channels import Address
 from arena.sdk.hosting import host_for
-from arena.sdk.sources import Source
+from arena.sdk.loading.sources import Source
 from engine import RANKS, InputError, is_card
 from tests.private_ca import issue
 from tests.programs import JAVASCRIPT, need_javascript_bot

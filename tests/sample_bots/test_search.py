@@ -9,7 +9,7 @@ from statistics import fmean
 
 import pytest
 
-from arena.referee.chair import Contestant
+from arena.referee.entrant_state import Contestant
 from arena.referee.match import Match
 from arena.referee.terms import Terms
 from arena.sdk.seat import Seat

@@ -8,7 +8,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.referee import messages as m
 from arena.referee.terms import Terms
 from arena.sdk import Bot, Dealt, runners, seat
-from arena.storage import incidents
+from arena.storage.matches import incidents
 from engine import find_game
 from tests.waiting import PATIENCE, soon
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from arena.sdk.loading import load_bot
-from arena.sdk.sources import Source
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Source
 from engine import InputError
 
 HEAD = "from arena.sdk import Bot\n"

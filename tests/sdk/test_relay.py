@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from arena.sdk import relay
 from arena.sdk.hosting import host_for
-from arena.sdk.listening import Door, Listener
-from arena.sdk.sources import Source
+from arena.sdk.loading.sources import Source
+from arena.sdk.transport import relay
+from arena.sdk.transport.listening import Door, Listener
 from engine import InputError
 from tests.processes import held_port
 from tests.rig import First

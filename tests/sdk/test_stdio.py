@@ -8,8 +8,8 @@ import pytest
 
 from arena import lab
 from arena.referee.results import Kind
-from arena.sdk.loading import load_bot
-from arena.sdk.sources import Source
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Source
 from engine import InputError
 from tests.processes import all_ended
 from tests.programs import PYTHON, ROOT, need

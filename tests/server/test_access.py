@@ -8,11 +8,11 @@ import grpc
 import pytest
 
 import arena.v1
+from arena.client.arena_client import Client
 from arena.protocol.channels import bearer
-from arena.protocol.client import Client
 from arena.protocol.errors import Reason, Refusal
 from arena.server.serving import SERVICES
-from arena.storage import accounts, owners
+from arena.storage.accounts import owners, registry
 from arena.v1.accounts_pb2 import RegisterRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
@@ -117,7 +117,7 @@ async def test_every_rpc_admits_its_own_callers_and_no_others(open_rig, who):
 async def test_no_rpc_admits_an_unknown_token_or_a_banned_owner_or_their_bot(rig):
     owner = await rig.register("ann")
     bot, store = await rig.submit(owner, "a"), rig.arena.store
-    await store.write(owners.set_banned, accounts.find_owner(store.reader, "ann").id, True)
+    await store.write(owners.set_banned, registry.find_owner(store.reader, "ann").id, True)
     assert set((await answers(rig, "owner_0")).values()) == {Reason.BAD_TOKEN}
     for token in (owner, bot):
         assert set((await answers(rig, token)).values()) == {Reason.BANNED}

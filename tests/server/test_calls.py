@@ -12,10 +12,10 @@ from arena.protocol import handshake
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
 from arena.sdk.hosting import host_for
-from arena.sdk.listening import Door, Listener
-from arena.sdk.sources import Source
-from arena.server.calls import wait_before_calling
-from arena.storage import accounts
+from arena.sdk.loading.sources import Source
+from arena.sdk.transport.listening import Door, Listener
+from arena.server.matches.endpoint_dialer import wait_before_calling
+from arena.storage.accounts import registry
 from arena.v1 import called_pb2 as pb
 from tests.private_ca import issue
 from tests.processes import held_port
@@ -195,7 +195,7 @@ async def test_a_retired_bot_is_no_longer_called(rig, port):
     before = len(rig.arena.tasks)
     player, _ = await submit(rig, f"grpc://bot.example:{port}")
     await soon(lambda: len(looked_up) > 2)
-    state = {"state": accounts.BotState.RETIRED.value}
+    state = {"state": registry.BotState.RETIRED.value}
     await rig.arena.store.write(lambda db: db.table("bots").update(player.version.bot_id, state))
     rig.arena.lobby.refresh(lambda version: True)
     await soon(lambda: len(rig.arena.tasks) == before)
@@ -214,7 +214,7 @@ async def test_an_address_in_the_arenas_own_network_is_refused_and_never_called(
             assert refused.value.reason is Reason.ENDPOINT_REFUSED
         with pytest.raises(BlockingIOError):
             own.accept()
-    assert not accounts.find_bot(rig.arena.store.reader, "handmaiden", "called")
+    assert not registry.find_bot(rig.arena.store.reader, "handmaiden", "called")
 
 
 async def test_a_name_is_checked_again_on_every_call(rig, listen, port):
@@ -299,7 +299,7 @@ async def test_a_replaced_token_ends_the_call_until_the_bot_has_the_new_one(rig,
     player, token = await submit(rig, f"{HOST}:{port}")
     listener = listen(port, token)
     await soon(lambda: player.version.passed_trial)
-    token = await rig.arena.store.write(accounts.replace_version_token, player.version.id)
+    token = await rig.arena.store.write(registry.replace_version_token, player.version.id)
     rig.arena.lobby.refresh(lambda version: True)
     await soon(lambda: "proof is wrong" in player.notice)
     listener.quit()

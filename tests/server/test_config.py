@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.files.settings import read_settings
-from arena.server.config import Config, PoolSettings, Section
-from arena.server.config_file import commented_config
+from arena.files.toml import read_settings
+from arena.settings.config import Config, PoolSettings, Section
+from arena.settings.config_template import commented_config
 from engine import InputError, game_names
 
 TEXT = commented_config()

@@ -6,7 +6,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from arena.protocol.errors import Reason, Refusal
-from arena.server import connection
+from arena.server.matches import connection
 from tests.rig import Peer
 from tests.waiting import soon
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arena.protocol.errors import Reason, Refusal
-from arena.referee.match_json import to_json
+from arena.records.match_json import to_json
 from arena.v1.rankings_pb2 import GetMatchRequest
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
-from arena.server.guard import Guard
+from arena.server.matches.endpoint_policy import Guard
 from engine import InputError
 
 PUBLIC, PUBLIC_V6 = "93.184.215.14", "2606:2800:21f::1"

@@ -1,5 +1,5 @@
 from arena.sdk import Bot
-from arena.storage.leaderboard import leaderboard
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.rankings_pb2 import GetLeaderboardRequest
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from tests.waiting import soon

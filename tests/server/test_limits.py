@@ -9,9 +9,10 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
+from arena.protocol import rate_limits
 from arena.protocol.errors import Reason, Refusal
-from arena.server import buckets, quotas
-from arena.server.buckets import Rate
+from arena.protocol.rate_limits import Rate
+from arena.server.rpc import quotas
 from arena.v1 import play_pb2
 from arena.v1.accounts_pb2 import BOT_STATE_ACTIVE, BOT_STATE_RETIRED, RegisterRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
@@ -62,7 +63,7 @@ def test_a_rate_refills_and_says_how_long_to_wait():
 
 
 def test_a_rate_remembers_only_recent_keys_and_only_so_many(monkeypatch):
-    monkeypatch.setattr(buckets, "KEYS_KEPT", 100)
+    monkeypatch.setattr(rate_limits, "KEYS_KEPT", 100)
     rate = Rate(1, 10, "one")
     for key in range(1_000):
         rate.take(key, 0)

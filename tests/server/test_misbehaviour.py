@@ -3,7 +3,7 @@ import re
 import signal
 
 from arena.protocol.channels import Address
-from arena.server.ladder import SLOW_TO_ANSWER
+from arena.server.sources.ladder import SLOW_TO_ANSWER
 from benchmarks.misbehaviour import SIDE_BY_SIDE, WAYS, BadBot
 from tests.waiting import soon
 

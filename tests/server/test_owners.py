@@ -4,8 +4,8 @@ import pytest
 
 from arena.protocol.errors import Reason
 from arena.sdk import Bot
-from arena.storage.accounts import BotKind
-from arena.storage.leaderboard import leaderboard
+from arena.storage.accounts.registry import BotKind
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import BOT_STATE_ACTIVE, BOT_STATE_PAUSED, BOT_STATE_RETIRED
 from tests.rig import refused
 from tests.waiting import soon

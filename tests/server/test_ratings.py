@@ -6,14 +6,16 @@ import random
 import psutil
 import pytest
 
-from arena.competition.ranking import rate_results
-from arena.competition.ratings import REOPENED_SIGMA, Rater
+from arena.competition.ratings.ranking import rate_results
+from arena.competition.ratings.rater import REOPENED_SIGMA, Rater
 from arena.protocol.errors import Reason, Refusal
-from arena.referee.audit import mismatches
-from arena.referee.match_json import to_json
+from arena.records.match_json import to_json
+from arena.records.verify import mismatches
 from arena.sdk import Bot
-from arena.server import leaderboards
-from arena.storage import acts, presence, rebuilds
+from arena.server.ratings import leaderboards
+from arena.storage import audit_log
+from arena.storage.accounts import presence
+from arena.storage.ratings import rebuilds
 from arena.storage.store import Store, open_reader
 from arena.v1 import rankings_pb2 as pb
 from arena.v1 import rating_admin_pb2 as admin_pb
@@ -134,7 +136,7 @@ async def test_a_voided_match_leaves_the_ratings_is_logged_and_still_verifies(ri
     exported = to_json(rig.matches()[0])
     assert (exported["status"], exported["rated"], len(exported["deals"])) == ("void", False, 2)
     assert mismatches(exported) == []
-    [act] = acts.newest_first(rig.arena.store.reader, 5)
+    [act] = audit_log.newest_first(rig.arena.store.reader, 5)
     assert (act.act, act.subject, act.reason) == ("void", first.id, "a power cut")
 
     for match_id, reason in ((first.id, Reason.WRONG_STATE), ("m0", Reason.NOT_FOUND)):

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from arena.sdk import Bot
-from arena.server import scheduler
-from arena.server.patience import Patience
-from arena.server.scheduler import NotSeated
+from arena.server.matches import scheduler
+from arena.server.matches.absence import Patience
+from arena.server.matches.scheduler import NotSeated
 from tests.waiting import soon
 
 

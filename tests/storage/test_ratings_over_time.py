@@ -4,14 +4,16 @@ from dataclasses import replace
 import pytest
 from sqlite_utils import Database
 
-from arena.competition.ranking import rate_results
-from arena.competition.ratings import REOPENED_SIGMA, Rater
-from arena.storage import accounts, acts, presence, rebuilds, schema, seasons
-from arena.storage.history import bot_history
-from arena.storage.leaderboard import leaderboard
-from arena.storage.meetings import head_to_head
-from arena.storage.suspects import collusion_report
-from arena.storage.voids import void_match
+from arena.competition.ratings.ranking import rate_results
+from arena.competition.ratings.rater import REOPENED_SIGMA, Rater
+from arena.storage import audit_log, schema
+from arena.storage.accounts import presence, registry
+from arena.storage.matches.collusion import collusion_report
+from arena.storage.matches.head_to_head import head_to_head
+from arena.storage.matches.voids import void_match
+from arena.storage.ratings import rebuilds, seasons
+from arena.storage.ratings.history import bot_history
+from arena.storage.ratings.leaderboard import leaderboard
 from engine import InputError
 from tests.seasoned import POOL, enter, folded_log, store_duels, store_result, stored_ratings
 
@@ -30,7 +32,7 @@ def db():
 
 
 def bot(db, name):
-    return accounts.find_bot(db, POOL, name)
+    return registry.find_bot(db, POOL, name)
 
 
 def beat(db, winner, loser, **more):
@@ -202,7 +204,7 @@ def test_voiding_corrects_a_closed_season(db):
 def test_a_void_needs_a_reason_of_sensible_length(db, reason):
     with pytest.raises(InputError, match="reason"):
         void_match(db, beat(db, "ann", "bob"), reason)
-    assert (record(db, "ann", "bob"), acts.newest_first(db, 1)) == ((1, 0, 0), [])
+    assert (record(db, "ann", "bob"), audit_log.newest_first(db, 1)) == ((1, 0, 0), [])
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from arena.competition.ratings import Rater
-from arena.referee.match_json import to_json
+from arena.competition.ratings.rater import Rater
+from arena.records.match_json import to_json
 from arena.referee.results import TimeUse
-from arena.storage import accounts, matches, ratings
-from arena.storage.accounts import BotKind
-from arena.storage.matches import Played, Purpose
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotKind
+from arena.storage.matches import match_log
+from arena.storage.matches.match_log import Played, Purpose
+from arena.storage.ratings import rating_log
 from arena.storage.store import DATABASE, Store, open_reader
 from engine import InputError
 from tests.referee.sitting import Sitting
@@ -28,7 +30,7 @@ async def played(store):
     sitting.fail("KeyError")
     record = replace(sitting.finish(), pool="pool", finished_at=1e9)
     versions = [
-        (await store.write(accounts.enter_own, Rater(), "pool", e.bot, BotKind.LOCAL, "low"))[0]
+        (await store.write(registry.enter_own, Rater(), "pool", e.bot, BotKind.LOCAL, "low"))[0]
         for e in record.entrants
     ]
     return Played(record, Purpose.LADDER, versions, [TimeUse()] * 2)
@@ -36,33 +38,33 @@ async def played(store):
 
 async def test_a_match_comes_back_whole(store):
     match = await played(store)
-    seq, _ = await store.write(matches.save, Rater(), match)
-    assert to_json(matches.load(store.reader, seq)) == to_json(match.record)
+    seq, _ = await store.write(match_log.save, Rater(), match)
+    assert to_json(match_log.load(store.reader, seq)) == to_json(match.record)
 
 
 async def test_a_match_and_its_rating_changes_commit_together_or_not_at_all(store):
     match = await played(store)
     versions = [version.id for version in match.versions]
-    fresh = ratings.current(store.reader, versions)
+    fresh = rating_log.current(store.reader, versions)
 
     def save_and_fail(db):
-        matches.save(db, Rater(), match)
+        match_log.save(db, Rater(), match)
         raise RuntimeError
 
     with pytest.raises(RuntimeError):
         await store.write(save_and_fail)
-    assert list(matches.oldest_first(store.reader)) == []
-    assert ratings.current(store.reader, versions) == fresh
+    assert list(match_log.oldest_first(store.reader)) == []
+    assert rating_log.current(store.reader, versions) == fresh
 
-    _, changed = await store.write(matches.save, Rater(), match)
-    assert ratings.current(store.reader, versions) == changed != fresh
+    _, changed = await store.write(match_log.save, Rater(), match)
+    assert rating_log.current(store.reader, versions) == changed != fresh
 
 
 async def test_a_match_cannot_be_stored_twice(store):
     match = await played(store)
-    await store.write(matches.save, Rater(), match)
+    await store.write(match_log.save, Rater(), match)
     with pytest.raises(sqlite3.IntegrityError):
-        await store.write(matches.save, Rater(), match)
+        await store.write(match_log.save, Rater(), match)
 
 
 def test_a_folder_has_one_writer_and_any_number_of_readers(store):

@@ -9,7 +9,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from arena.web.stalls import ImpatientProtocol
+from arena.web.http.stalls import ImpatientProtocol
 from tests.programs import need
 from tests.web.contest import Contest
 
@@ -89,8 +89,8 @@ def open_contest(tmp_path, serve, monkeypatch):
     # The same cards every time, since a few deals end before a given seat has had a turn.
     for module in (
         "arena.sdk.seat",
-        "arena.server.hall",
-        "arena.server.guests",
+        "arena.server.matches.open_matches",
+        "arena.server.sources.guests",
     ):
         monkeypatch.setattr(f"{module}.fresh_secret", lambda: "5e" * 32)
     with ExitStack() as stack:

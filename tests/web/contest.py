@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import httpx
 
-from arena.files.settings import read_settings
-from arena.server.config import Config
+from arena.files.toml import read_settings
 from arena.server.serving import running
-from arena.storage.accounts import BotKind, add_owner
-from arena.storage.matches import Purpose
+from arena.settings.config import Config
+from arena.storage.accounts.registry import BotKind, add_owner
+from arena.storage.matches.match_log import Purpose
 from arena.web.backend import Backend, Recent
 from arena.web.routes import arena_app
 from tests.rig import First, Rig

@@ -6,9 +6,9 @@ from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
-from arena.referee.chair import Contestant
+from arena.records.match_json import to_json
+from arena.referee.entrant_state import Contestant
 from arena.referee.match import Match
-from arena.referee.match_json import to_json
 from arena.referee.messages import Failure, Move, Offer, Ready, Turn
 from arena.referee.terms import Terms
 from engine import find_game

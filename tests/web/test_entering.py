@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from arena.server.config import Listening
-from arena.storage import accounts
+from arena.settings.config import Listening
+from arena.storage.accounts import registry
 from tests.waiting import soon
 from tests.web.contest import Broken, Cheap
 from tests.web.organiser import post, refusal_in, token_in
@@ -90,7 +90,7 @@ def test_an_owner_looks_after_a_bot_and_nobody_else_can(contest):
 
     def stored():
         with contest.backend.reading() as db:
-            bot = accounts.find_bot(db, "handmaiden", "careful")
+            bot = registry.find_bot(db, "handmaiden", "careful")
         return bot.number, bot.state, bot.description
 
     for step in ("", "/version", "/token", "/retire"):

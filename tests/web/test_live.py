@@ -6,9 +6,9 @@ import re
 import pytest
 
 from arena.protocol.errors import Reason, Refusal
-from arena.referee.audit import mismatches
-from arena.server import guests
-from arena.server.services import site
+from arena.records.verify import mismatches
+from arena.server.rpc.services import site
+from arena.server.sources import guests
 from arena.v1 import site_pb2
 from engine.cards import show
 from tests.waiting import eventually

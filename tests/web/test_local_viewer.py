@@ -11,8 +11,8 @@ import sys
 import httpx
 import pytest
 
-from arena.referee.audit import mismatches
-from arena.web.app import base_app
+from arena.records.verify import mismatches
+from arena.web.http.app import base_app
 from arena.web.local import records_app, serve_records
 from arena.web.site import Site
 from engine import InputError

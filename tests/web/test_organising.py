@@ -7,7 +7,7 @@ from html import unescape
 
 import pytest
 
-from arena.server.config import Config
+from arena.settings.config import Config
 from arena.v1.rating_admin_pb2 import GetCollusionReportResponse
 from arena.web.organising.acts import ACTS
 from arena.web.site import Page, Site

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from arena.web.replay.frames import Reel
 from arena.web.replay.pages import read_replay
-from arena.web.replay.reel import Reel
 from arena.web.table.frame import frame
 from engine import Record
 from engine.records import steps

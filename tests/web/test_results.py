@@ -11,12 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.protocol.client import Client
+from arena.client.arena_client import Client
 from arena.protocol.errors import Refusal
-from arena.referee.audit import mismatches
-from arena.storage import presence, seasons
-from arena.storage.accounts import BotKind
-from arena.storage.match_lists import LAST_SEQ, Selection
+from arena.records.verify import mismatches
+from arena.storage.accounts import presence
+from arena.storage.accounts.registry import BotKind
+from arena.storage.matches.match_lists import LAST_SEQ, Selection
+from arena.storage.ratings import seasons
 from arena.v1.rankings_pb2 import GetRatingHistoryRequest
 from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from arena.web.api import routes as api
@@ -192,7 +193,7 @@ def test_every_list_of_matches_is_read_along_an_index(contest):
 
 
 def test_a_download_verifies_and_can_be_taken_up_again(contest, pair, monkeypatch):
-    monkeypatch.setattr("arena.storage.match_lists._BATCH", 2)
+    monkeypatch.setattr("arena.storage.matches.match_lists._BATCH", 2)
     played = [contest.play(*pair, deals=1).id for _ in range(api.DOWNLOADS_AT_ONCE + 1)]
     whole = [json.loads(line) for line in contest.get("/api/v1/matches.jsonl").iter_lines()]
     assert [match["id"] for match in whole] == played

@@ -11,7 +11,7 @@ import pytest
 from fastapi import Depends, FastAPI, Request
 from fastapi.responses import StreamingResponse
 
-from arena.web import stalls
+from arena.web.http import stalls
 from tests.waiting import PATIENCE
 
 STALL_TIME = 0.2

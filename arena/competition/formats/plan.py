@@ -4,7 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 
-from engine.errors import InputError, listed
+from engine.errors import InputError
+from engine.text import listed
 
 ENTRANT_LIMIT = 1_000
 MATCH_LIMIT = 50_000

@@ -19,7 +19,8 @@ from arena.competition.formats import gauntlet, knockout, round_robin, swiss
 from arena.competition.formats.plan import Entrant, Format
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 from arena.referee.causes import absent
-from engine.errors import InputError, quote
+from engine.errors import InputError
+from engine.text import quote
 
 WITHDRAWN = "was withdrawn from the tournament"
 

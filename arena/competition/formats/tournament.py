@@ -8,8 +8,9 @@ from typing import Self
 
 from arena.competition.formats.plan import ENTRANT_LIMIT, Entrant, Plan
 from arena.referee.results import MatchRecord, deal_points
-from engine.errors import InputError, quote
+from engine.errors import InputError
 from engine.scoring import places_by, points
+from engine.text import quote
 
 
 @dataclass(frozen=True)

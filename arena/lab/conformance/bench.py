@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from time import monotonic
 
 from arena.competition.names import distinct_names
-from arena.lab.conformance.tap import Tap
-from arena.lab.local import local_arena
+from arena.lab.conformance.interceptor import Tap
+from arena.lab.local_arena import local_arena
 from arena.referee import causes
 from arena.referee.results import Incident, Kind
 from arena.referee.terms import Terms
-from arena.sdk.child import start_bot
-from arena.sdk.sources import Source
-from arena.server.arena import Arena
-from arena.server.hall import Booking, Table
-from arena.server.players import Player
-from arena.storage.accounts import BotKind
-from arena.storage.matches import Purpose
+from arena.sdk.bot_process import start_bot
+from arena.sdk.loading.sources import Source
+from arena.server.app import Arena
+from arena.server.matches.open_matches import Booking, Table
+from arena.server.matches.participants import Player
+from arena.storage.accounts.registry import BotKind
+from arena.storage.matches.match_log import Purpose
 
 AT_ONCE = 3
 _GLANCE = 0.01

@@ -6,6 +6,7 @@ from enum import StrEnum
 from time import monotonic
 
 from arena.lab.conformance.bench import AT_ONCE, Bench, Failed, open_bench
+from arena.lab.conformance.interceptor import Cut
 from arena.lab.conformance.situations import (
     TurnKind,
     describe,
@@ -14,16 +15,15 @@ from arena.lab.conformance.situations import (
     kinds_in,
     variants,
 )
-from arena.lab.conformance.tap import Cut
-from arena.lab.local import START_TIME
+from arena.lab.local_arena import START_TIME
 from arena.referee import causes
 from arena.referee.results import Incident, Kind
 from arena.referee.terms import Terms
-from arena.sdk.programs import command_words
-from arena.sdk.sources import Form, Source
+from arena.sdk.loading.programs import command_words
+from arena.sdk.loading.sources import Form, Source
 from arena.v1 import play_pb2 as pb
 from engine import InputError
-from engine.errors import counted
+from engine.text import counted
 
 PONG_TIME = 10.0
 RETURN_TIME = 10.0

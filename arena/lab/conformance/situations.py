@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from arena.referee.deal import stand_in
 from engine import Choice, Setup, is_card
-from engine.errors import listed
+from engine.text import listed
 
 TurnKind: TypeAlias = frozenset[str]
 """The sorts of move on offer: `a card`, or a word without its argument, such as `pay`."""

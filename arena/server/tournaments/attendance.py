@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 
 from arena.competition.formats.progress import WITHDRAWN
-from arena.referee.chair import Contestant
-from arena.server.hall import Hall
-from arena.server.lobby import Lobby
-from arena.server.patience import Patience
-from arena.server.players import Player, Sitter
-from arena.storage.accounts import BotKind
+from arena.referee.entrant_state import Contestant
+from arena.server.matches.absence import Patience
+from arena.server.matches.lobby import Lobby
+from arena.server.matches.open_matches import Hall
+from arena.server.matches.participants import Player, Sitter
+from arena.storage.accounts.registry import BotKind
 from arena.storage.tournaments import Member
 
 

@@ -9,12 +9,12 @@ from sqlite_utils import Database
 from arena.competition.formats import Fixture, Result
 from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
-from arena.server.hall import Booking, Table
-from arena.server.patience import Patience
-from arena.server.players import Sitter
-from arena.server.scheduler import ASK_AGAIN, NotSeated, Scheduler
+from arena.server.matches.absence import Patience
+from arena.server.matches.open_matches import Booking, Table
+from arena.server.matches.participants import Sitter
+from arena.server.matches.scheduler import ASK_AGAIN, NotSeated, Scheduler
 from arena.server.tasks import Tasks
-from arena.storage.matches import Purpose
+from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
 from arena.storage.tournaments import Summary, changes
 

@@ -1,7 +1,7 @@
 """Tournaments, their entrants and their fixtures. All that a reader needs is listed here;
 the writes are in `changes` and `entries`."""
 
-from arena.storage.tournaments.queries import (
+from arena.storage.tournaments.reading import (
     Member,
     State,
     Stored,

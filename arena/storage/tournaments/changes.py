@@ -9,10 +9,10 @@ from sqlite_utils import Database
 
 from arena.competition.formats import Fixture, Result
 from arena.competition.names import name_key
-from arena.files.tournament_file import TournamentSettings
 from arena.referee.terms import Terms
+from arena.settings.tournament_file import TournamentSettings
 from arena.storage.rows import insert
-from arena.storage.tournaments.queries import State
+from arena.storage.tournaments.reading import State
 
 
 def create(db: Database, settings: TournamentSettings, pool: str, terms: Terms, seed: str) -> int:

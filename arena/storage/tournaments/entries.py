@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database
 
-from arena.storage.accounts import Version
+from arena.storage.accounts.registry import Version
 from arena.storage.rows import insert
 
 _ONE = "where tournament_id = ? and bot_id = ?"

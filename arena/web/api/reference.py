@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from arena.web.api.routes import PREFIX
-from arena.web.app import show
 from arena.web.backend import TheArena
+from arena.web.http.app import show
 from arena.web.site import Page
 
 router = APIRouter(include_in_schema=False)

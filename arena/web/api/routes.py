@@ -7,16 +7,17 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from arena.referee.match_json import ClaimedMatch, to_json
-from arena.storage import match_lists, matches, seasons
-from arena.storage.match_lists import LAST_SEQ, Selection
+from arena.records.match_json import ClaimedMatch, to_json
+from arena.storage.matches import match_lists, match_log
+from arena.storage.matches.match_lists import LAST_SEQ, Selection
+from arena.storage.ratings import seasons
 from arena.web.api import shapes
 from arena.web.backend import TheArena
+from arena.web.http.visitors import TheVisitor
 from arena.web.live.watching import open_tables
 from arena.web.replay.pages import compact
 from arena.web.results.bot import Profile, profile
 from arena.web.results.finding import find_board, find_bot, find_match, find_seq, select_matches
-from arena.web.visitors import TheVisitor
 
 PREFIX = "/api/v1"
 LARGEST_PAGE = 200
@@ -126,7 +127,7 @@ def download_matches(
     def lines() -> Iterator[str]:
         with backend.connection() as db:
             for seq in match_lists.oldest_first(db, selection, start):
-                yield compact(to_json(matches.load(db, seq)))
+                yield compact(to_json(match_log.load(db, seq)))
 
     return StreamingResponse(lines(), media_type=JSON_LINES)
 

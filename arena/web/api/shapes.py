@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.referee.match_json import iso_time
-from arena.server import config
-from arena.storage.leaderboard import Row
-from arena.storage.match_lists import Score, Summary
-from arena.storage.matches import Purpose
-from arena.storage.seasons import Season
+from arena.records.match_json import iso_time
+from arena.settings import config
+from arena.storage.matches.match_lists import Score, Summary
+from arena.storage.matches.match_log import Purpose
+from arena.storage.ratings.leaderboard import Row
+from arena.storage.ratings.seasons import Season
 from arena.v1.site_pb2 import OpenTable
 
 

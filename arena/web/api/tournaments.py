@@ -7,15 +7,15 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 
 from arena.competition.formats import Format, Standing
-from arena.referee.match_json import iso_time
+from arena.records.match_json import iso_time
 from arena.storage.tournaments import State, Summary
 from arena.web.api.routes import LARGEST_PAGE, PREFIX
 from arena.web.api.shapes import Error
 from arena.web.backend import TheArena
+from arena.web.http.visitors import TheVisitor
 from arena.web.site import slug
 from arena.web.tournaments.finding import TheTournament, newest
 from arena.web.tournaments.overview import Table
-from arena.web.visitors import TheVisitor
 
 router = APIRouter(prefix=f"{PREFIX}/tournaments", responses={"4XX": {"model": Error}})
 

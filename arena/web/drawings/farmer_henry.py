@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from arena.web.table.drawing import Note, Pile, Scene
 from engine.cards import SUIT_NAMES, show
 from engine.farmer_henry import IN_SUIT, JACKS, FarmerHenryTable
-from engine.story import ordinal
+from engine.text import ordinal
 
 NEAR_THE_LIMIT = 20
 

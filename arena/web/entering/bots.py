@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from arena.server.callers import Role
+from arena.queries.callers import Role
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import Agent, TheAgent, only_for
 from arena.web.backend import Backend, TheArena
@@ -15,7 +15,7 @@ from arena.web.entering.commands import address_for_bots, starting_command
 from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
 from arena.web.site import Page, slug
 from engine import InputError
-from engine.errors import quote
+from engine.text import quote
 
 CHALLENGE_TIME = 900.0
 # A challenge waits for its match, so it must not hold one of the threads that serve pages.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastapi import Request
 
 from arena.protocol.channels import Address
-from arena.sdk.listening import serving_command
+from arena.sdk.transport.listening import serving_command
 from arena.web.backend import Backend
 from engine import InputError
 

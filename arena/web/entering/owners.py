@@ -4,17 +4,18 @@ from fastapi import APIRouter, Request, Response
 
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
-from arena.server.callers import Role
-from arena.storage import owners
+from arena.queries.callers import Role
+from arena.storage.accounts import owners
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import Agent, TheAgent
 from arena.web.backend import Backend, TheArena
 from arena.web.entering.bots import OWNERS_ONLY, bot_page, own_bots
 from arena.web.entering.commands import address_for_bots
 from arena.web.forms import Question, TheForm, go_to, show_form
+from arena.web.http.visitors import TOKEN_COOKIE, TheVisitor, Visitor, holder, keep_secret
 from arena.web.site import Page
-from arena.web.visitors import TOKEN_COOKIE, TheVisitor, Visitor, holder, keep_secret
-from engine.errors import InputError, quote
+from engine.errors import InputError
+from engine.text import quote
 
 router = APIRouter(prefix="/enter", include_in_schema=False)
 

@@ -7,20 +7,20 @@ from fastapi import APIRouter, Body, Form, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from arena.protocol.errors import Reason, Refusal
-from arena.server import guests
-from arena.server.config import Pool
-from arena.storage import accounts
-from arena.storage.accounts import BotKind, Version
+from arena.server.sources import guests
+from arena.settings.config import Pool
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotKind, Version
 from arena.v1 import site_pb2 as pb
-from arena.web.app import show, status_of
 from arena.web.backend import Backend, TheArena
-from arena.web.live.glimpse import Glimpse
+from arena.web.http.app import show, status_of
+from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
+from arena.web.live.snapshot import Glimpse
 from arena.web.live.watching import Step
 from arena.web.results.finding import find_match
 from arena.web.results.leaderboard import busiest_pool
 from arena.web.rules import manuals
 from arena.web.site import Page
-from arena.web.visitors import TheVisitor, Visitor, keep_secret
 
 SEAT_COOKIE = "arena_seat"
 _GUEST = 0
@@ -132,7 +132,7 @@ def _opponents(backend: Backend, visitor: Visitor, pool: Pool) -> list[Version]:
     """The house's bots and the visitor's own, if they are online."""
     online, owner = set(backend.presence(pool.name).online), visitor.caller.owner
     with backend.reading() as db:
-        found = accounts.house_and_own(db, pool.name, owner.id if owner else None)
+        found = registry.house_and_own(db, pool.name, owner.id if owner else None)
     return sorted((v for v in found if v.bot in online), key=lambda v: v.kind is BotKind.HOUSE)
 
 

@@ -7,15 +7,15 @@ from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.terms import MAX_DEALS
-from arena.storage.match_lists import Selection, newest
+from arena.storage.matches.match_lists import Selection, newest
 from arena.v1 import site_pb2 as pb
-from arena.web.app import show
 from arena.web.backend import Backend, TheArena
-from arena.web.live.glimpse import Glimpse
+from arena.web.http.app import show
+from arena.web.http.visitors import TheVisitor, Visitor
+from arena.web.live.snapshot import Glimpse
 from arena.web.results.finding import find_match
 from arena.web.rules import manuals
 from arena.web.site import Page
-from arena.web.visitors import TheVisitor, Visitor
 
 _JUST_FINISHED = 6
 

@@ -13,7 +13,8 @@ from arena.web.acting import Agent, TheAgent
 from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
-from engine.errors import InputError, printable
+from engine.errors import InputError
+from engine.text import printable
 
 router = APIRouter(prefix="/acts/{name}")
 

@@ -4,18 +4,19 @@ from fastapi import APIRouter, Request, Response
 
 from arena.competition.formats import Format
 from arena.competition.names import name_key
-from arena.files.settings import check_settings
-from arena.files.tournament_file import TournamentSettings, read_uploaded_tournament
-from arena.server.tournaments.drafts import settings_to_json
-from arena.storage import owners
-from arena.storage.accounts import BotState
+from arena.files.toml import check_settings
+from arena.settings.drafts import settings_to_json
+from arena.settings.tournament_file import TournamentSettings, read_uploaded_tournament
+from arena.storage.accounts import owners
+from arena.storage.accounts.registry import BotState
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import Agent, TheAgent
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import TheForm, Typed, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
-from engine.errors import InputError, quote
+from engine.errors import InputError
+from engine.text import quote
 
 router = APIRouter(prefix="/new")
 

@@ -4,19 +4,19 @@ import io
 
 from fastapi import APIRouter, Request, Response
 
-from arena.files.gradebook import write_gradebook
-from arena.server.callers import Role
-from arena.storage.acts import ladder_paused
+from arena.queries.callers import Role
+from arena.records.gradebook import write_gradebook
+from arena.storage.audit_log import ladder_paused
 from arena.v1.admin_pb2 import ListActsRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
 from arena.web.acting import TheAgent, only_for
 from arena.web.backend import TheArena
 from arena.web.forms import NOT_STORED, show_form
+from arena.web.http.visitors import TheVisitor
 from arena.web.organising import acts, making, people
 from arena.web.site import Page
 from arena.web.tournaments.finding import TheTournament, newest, progress_of
-from arena.web.visitors import TheVisitor
 
 RECENT_TOURNAMENTS, RECENT_ACTS, ACTS_A_PAGE = 6, 5, 100
 REPORT_TIME = 300.0

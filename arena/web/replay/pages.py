@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from arena.referee.audit import mismatches
-from arena.referee.match_json import ClaimedMatch, is_match
+from arena.records.match_json import ClaimedMatch, is_match
+from arena.records.verify import mismatches
 from arena.referee.results import Entrant, deal_points
-from arena.web.replay.reel import Reel
+from arena.web.replay.frames import Reel
 from arena.web.site import Page
 from engine import InputError, MoveError, Record
-from engine.errors import listed
 from engine.records import replay
+from engine.text import listed
 
 ALL_HANDS = "all"
 RECORD_FILE = "record.json"

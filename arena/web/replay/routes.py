@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from arena.web.app import show
+from arena.web.http.app import show
 from arena.web.replay.pages import RECORD_FILE, Replay, compact
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from arena.storage import meetings
-from arena.storage.accounts import BotKind, BotState, Version
-from arena.storage.conduct import Conduct, conduct
-from arena.storage.history import History, bot_history
-from arena.storage.leaderboard import Row
-from arena.storage.match_lists import Summary
-from arena.storage.meetings import HeadToHead
+from arena.storage.accounts.registry import BotKind, BotState, Version
+from arena.storage.matches import head_to_head
+from arena.storage.matches.bot_stats import Conduct, conduct
+from arena.storage.matches.head_to_head import HeadToHead
+from arena.storage.matches.match_lists import Summary
+from arena.storage.ratings.history import History, bot_history
+from arena.storage.ratings.leaderboard import Row
 from arena.v1.site_pb2 import GetPresenceResponse
 from arena.web.results.charts import RatingChart
 from arena.web.results.leaderboard import Board
@@ -49,7 +49,7 @@ def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) ->
         bot.owner.name if organiser and bot.kind is BotKind.SUBMITTED else None,
         next((row for row in rows if row.bot == bot.bot), None),
         bot_history(db, bot),
-        meetings.rivals(db, bot, RIVALS, organiser),
+        head_to_head.rivals(db, bot, RIVALS, organiser),
         conduct(db, bot.bot_id, organiser),
     )
 

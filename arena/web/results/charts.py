@@ -8,7 +8,7 @@ from heapq import merge
 from itertools import groupby
 from operator import itemgetter
 
-from arena.storage.history import History, Point
+from arena.storage.ratings.history import History, Point
 
 _MOST_STEPS = 6
 

@@ -3,17 +3,18 @@
 from fastapi import HTTPException
 from sqlite_utils import Database
 
+from arena.queries.lookups import is_known
 from arena.referee.results import MatchRecord
-from arena.server.naming import is_known
-from arena.storage import accounts, matches
-from arena.storage.accounts import Version
-from arena.storage.match_lists import Selection
-from arena.storage.seasons import NoSuchSeason
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import Version
+from arena.storage.matches import match_log
+from arena.storage.matches.match_lists import Selection
+from arena.storage.ratings.seasons import NoSuchSeason
 from arena.web.backend import Backend
+from arena.web.http.visitors import Visitor
 from arena.web.results.leaderboard import Board
 from arena.web.site import sentence, slug
-from arena.web.visitors import Visitor
-from engine.errors import quote
+from engine.text import quote
 
 NO_MATCH = "There is no match with that id, or it is private or not over."
 
@@ -33,23 +34,23 @@ def find_board(backend: Backend, pool_name: str, season: int | None = None) -> B
 
 def find_seq(db: Database, visitor: Visitor, match_id: str) -> int:
     """A private match is refused in the same words as one that does not exist."""
-    seq = matches.find_seq(db, match_id)
-    if seq is None or (matches.is_private(db, seq) and not visitor.is_organiser):
+    seq = match_log.find_seq(db, match_id)
+    if seq is None or (match_log.is_private(db, seq) and not visitor.is_organiser):
         raise HTTPException(404, NO_MATCH)
     return seq
 
 
 def find_match(backend: Backend, visitor: Visitor, match_id: str) -> MatchRecord:
     with backend.reading() as db:
-        return matches.load(db, find_seq(db, visitor, match_id))
+        return match_log.load(db, find_seq(db, visitor, match_id))
 
 
 def find_bot(backend: Backend, visitor: Visitor, pool_name: str, name: str) -> Version:
     """A bot's newest version, by its name or its `slug`."""
     pool = backend.config.pool(pool_name).name
     with backend.reading() as db:
-        names = accounts.bot_names(db, pool) if name.startswith("~") else []
-        found = accounts.find_bot(db, pool, next((n for n in names if slug(n) == name), name))
+        names = registry.bot_names(db, pool) if name.startswith("~") else []
+        found = registry.find_bot(db, pool, next((n for n in names if slug(n) == name), name))
         if not found or not is_known(db, found, visitor.is_organiser):
             raise HTTPException(404, f"The pool {pool} has no bot named {quote(name)}.")
     return found

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from arena.server.config import Config
-from arena.storage.accounts import Version
-from arena.storage.match_lists import Summary
+from arena.settings.config import Config
+from arena.storage.accounts.registry import Version
+from arena.storage.matches.match_lists import Summary
 from arena.web.site import Page
 
 PAGE_SIZE = 50

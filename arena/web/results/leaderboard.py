@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from arena.server.config import Config, Pool
-from arena.storage import accounts, seasons
-from arena.storage.leaderboard import TREND_MATCHES, Row, leaderboard
-from arena.storage.seasons import Season
+from arena.settings.config import Config, Pool
+from arena.storage.accounts import registry
+from arena.storage.ratings import seasons
+from arena.storage.ratings.leaderboard import TREND_MATCHES, Row, leaderboard
+from arena.storage.ratings.seasons import Season
 from arena.v1.site_pb2 import GetPresenceResponse
 from arena.web.results.charts import Axis
 from arena.web.site import Page
@@ -60,5 +61,5 @@ class Board:
 
 def busiest_pool(db: Database, config: Config) -> Pool:
     """The pool that the start page shows: the one with most bots, house bots aside."""
-    entered = accounts.entered_by_pool(db)
+    entered = registry.entered_by_pool(db)
     return max(config.all_pools.values(), key=lambda pool: entered.get(pool.name, 0))

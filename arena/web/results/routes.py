@@ -5,17 +5,17 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from arena.referee.match_json import to_json
-from arena.storage.match_lists import LAST_SEQ, Selection, newest
-from arena.web.app import show
+from arena.records.match_json import to_json
+from arena.storage.matches.match_lists import LAST_SEQ, Selection, newest
 from arena.web.backend import TheArena
+from arena.web.http.app import show
+from arena.web.http.visitors import TheVisitor
 from arena.web.replay.pages import MatchReplay
 from arena.web.replay.routes import replay_routes
 from arena.web.results.bot import RECENT_SHOWN, bot_page, profile
 from arena.web.results.finding import find_board, find_bot, find_match, select_matches
 from arena.web.results.history import PAGE_SIZE, history_page
 from arena.web.results.leaderboard import busiest_pool
-from arena.web.visitors import TheVisitor
 
 router = APIRouter(include_in_schema=False)
 

@@ -10,9 +10,9 @@ from arena.storage.tournaments import State, Summary
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import Agent
 from arena.web.backend import CALL_TIME, Backend, TheArena
+from arena.web.http.visitors import TheVisitor, Visitor
 from arena.web.site import slug
 from arena.web.tournaments.overview import Overview
-from arena.web.visitors import TheVisitor, Visitor
 
 
 def newest(

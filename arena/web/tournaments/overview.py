@@ -8,7 +8,7 @@ from typing import Self
 from sqlite_utils import Database
 
 from arena.competition.formats import BracketRound, Fixture, Standing, bracket, standings
-from arena.server.naming import is_known
+from arena.queries.lookups import is_known
 from arena.storage import tournaments
 from arena.storage.tournaments import State, Stored, Summary
 from arena.v1.tournaments_pb2 import Progress

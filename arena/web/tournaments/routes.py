@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from arena.storage import owners
+from arena.storage.accounts import owners
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import TheAgent
-from arena.web.app import show
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import TheForm, go_to, show_form
+from arena.web.http.app import show
+from arena.web.http.visitors import TheVisitor, Visitor
 from arena.web.site import Page
 from arena.web.tournaments.finding import TheTournament, newest, progress_of
 from arena.web.tournaments.overview import Overview, list_page
-from arena.web.visitors import TheVisitor, Visitor
 from engine import InputError
 
 PAGE_SIZE = 24

@@ -3,7 +3,7 @@
 import pytest
 
 from arena.competition.formats import Result
-from arena.referee.chair import STAND_IN, Contestant, Presence
+from arena.referee.entrant_state import STAND_IN, Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.terms import Terms
 from engine.registry import find_game

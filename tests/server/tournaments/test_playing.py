@@ -7,9 +7,10 @@ import pytest
 
 from arena.competition.formats import Result
 from arena.protocol.errors import Refusal
-from arena.server.tournaments import bookings, contest
-from arena.storage import accounts, tournaments
-from arena.storage.leaderboard import leaderboard
+from arena.server.tournaments import bookings, runner
+from arena.storage import tournaments
+from arena.storage.accounts import registry
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.storage.tournaments import State, changes
 from arena.v1 import tournaments_pb2 as pb
 from tests.waiting import soon
@@ -119,7 +120,7 @@ async def test_a_fixture_refuses_a_second_result(office):
 
 
 async def test_only_a_window_of_fixtures_is_booked(office, gate, monkeypatch):
-    monkeypatch.setattr("arena.server.tournaments.contest.WINDOW", 3)
+    monkeypatch.setattr("arena.server.tournaments.runner.WINDOW", 3)
     await office.bots("ab", gate.bot, matches_at_once=50)
     await office.create("ab", rounds=8)
     await gate.reached.wait()
@@ -130,7 +131,7 @@ async def test_only_a_window_of_fixtures_is_booked(office, gate, monkeypatch):
 
 async def test_a_fixture_that_is_always_void_pauses_the_tournament(office, gate, monkeypatch):
     monkeypatch.setattr(bookings, "ASK_AGAIN", 0)
-    monkeypatch.setattr(contest, "VOID_LIMIT", 2)
+    monkeypatch.setattr(runner, "VOID_LIMIT", 2)
     hall = office.rig.arena.hall
     await office.bots("ab", gate.bot)
     await office.create("ab")
@@ -229,7 +230,7 @@ async def test_local_entrants_play_only_while_they_are_hosted(office, gate):
 
 async def test_a_local_entrant_cannot_displace_a_house_bot_or_a_submitted_one(office):
     rig = office.rig
-    house, token = await rig.arena.enter_own("handmaiden", "low", accounts.BotKind.HOUSE, "low")
+    house, token = await rig.arena.enter_own("handmaiden", "low", registry.BotKind.HOUSE, "low")
     await office.bots("a")
     for name in ("low", "a"):
         with pytest.raises(Refusal, match="choose another"):
@@ -237,7 +238,7 @@ async def test_a_local_entrant_cannot_displace_a_house_bot_or_a_submitted_one(of
     await office.create(["low", "a"], {"low": "low"})
     rig.dial(token)
     assert (await office.rows())["low"].matches == 1
-    assert house.version.kind is accounts.BotKind.HOUSE
+    assert house.version.kind is registry.BotKind.HOUSE
 
 
 def in_a_moment():

@@ -9,8 +9,11 @@ import pytest
 from arena.competition.people import Person
 from arena.protocol.channels import bearer
 from arena.protocol.errors import Reason, Refusal
-from arena.storage import acts, rebuilds, roster, voids
-from arena.storage.leaderboard import leaderboard
+from arena.storage import audit_log
+from arena.storage.accounts import roster
+from arena.storage.matches import voids
+from arena.storage.ratings import rebuilds
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1 import tournaments_pb2 as pb
 from tests.rig import First
 from tests.waiting import soon
@@ -21,7 +24,8 @@ FOR_EVERYONE = {"ListTournaments", "GetTournament", "WatchTournament"}
 
 def log(office):
     return [
-        (a.act, a.subject, a.reason) for a in acts.newest_first(office.rig.arena.store.reader, 9)
+        (a.act, a.subject, a.reason)
+        for a in audit_log.newest_first(office.rig.arena.store.reader, 9)
     ]
 
 

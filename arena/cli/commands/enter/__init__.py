@@ -1,0 +1,1 @@
+"""Enter it in an arena."""

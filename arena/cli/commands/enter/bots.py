@@ -1,0 +1,287 @@
+"""Looking after your bots: their status, versions, tokens, incidents and challenges."""
+
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer, confirm
+
+from arena.cli.support.options import Ca, GameName, Json, PoolName, Server, Token
+from arena.cli.support.output import local_time, print_json, print_table, say
+from engine.text import counted, printable, quote
+
+if TYPE_CHECKING:
+    from arena.v1.accounts_pb2 import OwnBot, RotateTokenRequest
+
+app = Typer()
+
+Name = Annotated[str, Argument(metavar="NAME", help="One of your bots.")]
+
+
+@app.command(epilog="Example: arena bots")
+def bots(server: Server = None, token: Token = None, ca: Ca = None, as_json: Json = False) -> None:
+    """List your bots: what each is doing or why it is not playing, and how fast it is."""
+    from arena.client.target import as_json_value, connect_as_owner
+    from arena.v1.accounts_pb2 import ListBotsRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    with connect_as_owner(server, token, ca) as client:
+        found = client.call(AccountServiceStub(client.channel).ListBots, ListBotsRequest()).bots
+    if as_json:
+        print_json([as_json_value(bot) for bot in found])
+    elif found:
+        headings = ("Bot", "Pool", ">Version", "Status", ">Round trip", ">Mean move", ">Slowest")
+        print_table("Your bots", headings, map(_row, found))
+        for bot in found:
+            print(printable(f"{bot.name}: {_explained(bot)}", 2_000))
+    else:
+        print("You have no bots yet. Enter one with: arena submit NAME --game GAME")
+
+
+def _state_command(command: str, state: str, about: str) -> None:
+    @app.command(command, help=about, epilog=f"Example: arena {command} first")
+    def change(
+        name: Name,
+        game: GameName = None,
+        pool: PoolName = None,
+        server: Server = None,
+        token: Token = None,
+        ca: Ca = None,
+        as_json: Json = False,
+    ) -> None:
+        _update(name, pool or game, server, token, ca, as_json, state=state)
+
+
+_state_command("pause", "paused", "Take a bot off the ladder for now. It still plays tournaments.")
+_state_command("resume", "active", "Put a paused or retired bot back on the ladder.")
+_state_command("retire", "retired", "Take a bot off the leaderboard. Its results and name stay.")
+
+
+@app.command(epilog='Example: arena describe first "Plays its lowest card"')
+def describe(
+    name: Name,
+    text: Annotated[str, Argument(metavar="TEXT", help="Up to 500 characters.")],
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Change what a bot's page says about it."""
+    _update(name, pool or game, server, token, ca, as_json, description=text)
+
+
+@app.command(epilog="Example: arena rollback first")
+def rollback(
+    name: Name,
+    to: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=2**31, help="Default: the last earlier one that passed."),
+    ] = None,
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Bring back an earlier version of a bot. It carries on from the rating that is listed now."""
+    from arena.client.logins import prefer
+    from arena.client.target import as_json_value, connect_as_owner
+    from arena.v1.accounts_pb2 import RollBackRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = RollBackRequest(pool=pool or game or "", bot=name, version=to)
+    with connect_as_owner(server, token, ca) as client:
+        bot = client.call(AccountServiceStub(client.channel).RollBack, request).bot
+    saved = prefer(client.address, bot.name, bot.pool, bot.version)
+    if as_json:
+        print_json(as_json_value(bot))
+        return
+    print(f"{quote(bot.name)} is back at version {bot.version}, whose token works again.")
+    print(printable(f"It is {_status(bot)}. {_explained(bot)}", 2_000))
+    if not (saved or bot.online):
+        print("That token is not saved here. If you have lost it, `arena rotate` makes another.")
+
+
+@app.command(epilog="Example: arena rotate first")
+def rotate(
+    name: Annotated[
+        str, Argument(metavar="[NAME]", help="A bot. Without it, your own token is replaced.")
+    ] = "",
+    version: Annotated[
+        int | None, Option(metavar="N", min=1, max=2**31, help="Default: the bot's latest.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask, even if the bot is playing.")] = False,
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Replace your token, or a bot's. The old one stops working at once."""
+    from arena.client.logins import Holder, remember
+    from arena.client.target import connect_as_owner
+    from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, RotateTokenRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    with connect_as_owner(server, token, ca) as client:
+        stub = AccountServiceStub(client.channel)
+        owner = client.call(stub.GetArena, GetArenaRequest()).caller
+        request = RotateTokenRequest(pool=pool or game or "", bot=name, version=version)
+        if name and not yes:
+            _warn_if_playing(client.call(stub.ListBots, ListBotsRequest()).bots, request)
+        reply, whose = client.call(stub.RotateToken, request), name or owner
+    holder = Holder.BOT if name else Holder.OWNER
+    remember(client.address, holder, reply.token, whose, reply.pool, owner, reply.version)
+    if as_json:
+        print_json({"token": reply.token})
+        return
+    print(f"The new token of {quote(whose)}, which is shown only once:\n\n  {reply.token}")
+    if name:
+        print("\nIf the bot was running, start it again.")
+
+
+@app.command(epilog="Example: arena incidents first")
+def incidents(
+    name: Name,
+    game: GameName = None,
+    pool: PoolName = None,
+    limit: Annotated[int, Option(metavar="N", min=1, max=10_000, help="How many to show.")] = 20,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List a bot's illegal moves, timeouts, errors and lost connections, newest first."""
+    from arena.client.target import as_json_value, connect
+    from arena.v1.accounts_pb2 import ListIncidentsRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = ListIncidentsRequest(pool=pool or game or "", bot=name)
+    with connect(server, token, ca) as client:
+        method = AccountServiceStub(client.channel).ListIncidents
+        found = list(islice(client.paged(method, request, "incidents"), limit))
+    if as_json:
+        print_json([as_json_value(incident) for incident in found])
+        return
+    for each in found:
+        deal = f", deal {each.deal + 1}" if each.HasField("deal") else ""
+        move = f", move {each.at_move + 1}" if each.HasField("at_move") else ""
+        match = f"match {each.match_id}" if each.match_id else "a private match"
+        where = f"version {each.version}, {match}{deal}{move}"
+        print(printable(f"{local_time(each.time)}  {each.kind}: {where}", 200))
+        print(f"  {printable(each.detail, 1_000)}")
+    if not found:
+        print(f"Nothing has gone wrong for {quote(name)}.")
+
+
+@app.command(epilog="Example: arena challenge first counter")
+def challenge(
+    name: Name,
+    opponents: Annotated[
+        list[str] | None, Argument(metavar="[OPPONENT]...", help="Bots of the same pool.")
+    ] = None,
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Play one unrated match against bots that are online. House bots fill the other seats."""
+    from arena.client.target import as_json_value, connect_as_owner
+    from arena.v1.accounts_pb2 import ChallengeRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = ChallengeRequest(pool=pool or game or "", bot=name, opponents=opponents)
+    with connect_as_owner(server, token, ca) as client:
+        say("Waiting for the match. Ctrl-C calls it off.")
+        reply = client.call(AccountServiceStub(client.channel).Challenge, request, timeout=None)
+    if as_json:
+        print_json({"id": reply.match_id, "entrants": [as_json_value(s) for s in reply.scores]})
+        return
+    scores = sorted(reply.scores, key=lambda score: score.place)
+    print_table(
+        f"Match {reply.match_id}, unrated",
+        (">Place", "Bot", ">Points", ">Forfeits"),
+        [(score.place, score.bot, f"{score.points:g}", score.forfeits) for score in scores],
+    )
+
+
+def _update(
+    name: str,
+    pool: str | None,
+    server: str | None,
+    token: str | None,
+    ca: Path | None,
+    as_json: bool,
+    state: str = "unspecified",
+    description: str | None = None,
+) -> None:
+    from arena.client.target import as_json_value, connect
+    from arena.v1.accounts_pb2 import BotState, UpdateBotRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = UpdateBotRequest(
+        pool=pool or "",
+        bot=name,
+        state=BotState.Value(f"BOT_STATE_{state.upper()}"),
+        description=description,
+    )
+    with connect(server, token, ca) as client:
+        bot = client.call(AccountServiceStub(client.channel).UpdateBot, request).bot
+    if as_json:
+        print_json(as_json_value(bot))
+    else:
+        news = f"is {state}" if description is None else "has its new description"
+        print(f"{quote(bot.name)} in {printable(bot.pool, 60)} {news}.")
+
+
+def _warn_if_playing(own: Iterable["OwnBot"], request: "RotateTokenRequest") -> None:
+    """At a terminal it also asks. A script goes on, since it may be shutting out a thief."""
+    from arena.competition.names import name_key
+    from arena.files.toml import plain_key
+
+    for bot in own:
+        if name_key(bot.name) != name_key(request.bot):
+            continue
+        if request.pool and plain_key(request.pool) != plain_key(bot.pool):
+            continue
+        meant = request.version or bot.version
+        if bot.open_matches if meant == bot.version else meant == bot.current_version:
+            matches = counted(bot.open_matches, "match") if meant == bot.version else "matches"
+            say(
+                f"Warning: version {meant} of {quote(bot.name)} plays {matches}. A new token cuts"
+                " it off, and it forfeits any that is open unless it is back with that token in"
+                " time. To avoid that, stop it first with one Ctrl-C."
+            )
+            if sys.stdin.isatty():
+                confirm("Replace the token now?", abort=True, err=True)
+
+
+def _status(bot: "OwnBot") -> str:
+    from arena.protocol.statuses import status_words
+
+    until = f" until {local_time(bot.status_ends_at)}" if bot.HasField("status_ends_at") else ""
+    return status_words(bot.status) + until
+
+
+def _explained(bot: "OwnBot") -> str:
+    declined = f"It has declined {counted(bot.declines, 'offer')}." if bot.declines else ""
+    return " ".join(filter(None, (bot.status_detail, declined, bot.notice)))
+
+
+def _row(bot: "OwnBot") -> tuple[object, ...]:
+    version = str(bot.version)
+    if bot.current_version not in (0, bot.version):
+        version = f"{bot.current_version}, next {bot.version}"
+    times = (
+        f"{getattr(bot, field):,.0f} ms" if bot.HasField(field) else "–"
+        for field in ("round_trip_ms", "mean_move_ms", "slowest_move_ms")
+    )
+    return bot.name, bot.pool, version, _status(bot), *times

@@ -1,0 +1,83 @@
+"""`login` and `logout`."""
+
+import sys
+from getpass import getpass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Typer
+
+from arena.cli.support.options import Ca, Json, Server, Token
+from arena.cli.support.output import print_json
+from engine import InputError
+from engine.text import counted, quote
+
+if TYPE_CHECKING:
+    from arena.protocol.channels import Address
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena login --server arena.example.org:50051")
+def login(
+    owner: Annotated[
+        str | None, Argument(metavar="[OWNER]", help="Go back to an owner whose token is saved.")
+    ] = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Save an arena and your token, so that other commands need neither.
+
+    It asks for the token unless one is given. Only your user can read the file.
+    """
+    from arena.client.arena_client import Client
+    from arena.client.logins import Holder, logins_file, save
+    from arena.client.target import chosen_token, server_address
+    from arena.v1 import accounts_pb2 as pb
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    address = server_address(server, ca)
+    token = token or (_saved_token(address, owner) if owner else chosen_token(None) or _ask())
+    with Client(address, token) as client:
+        arena = client.call(AccountServiceStub(client.channel).GetArena, pb.GetArenaRequest())
+    if arena.role not in (pb.ROLE_OWNER, pb.ROLE_ADMIN):
+        raise InputError("that is a bot's token, which goes to `arena run`; give your owner's")
+    holder = Holder.ADMIN if arena.role == pb.ROLE_ADMIN else Holder.OWNER
+    save(address, holder, token.strip(), arena.caller)
+    if as_json:
+        print_json({"server": str(address), "role": holder, "owner": arena.caller or None})
+        return
+    who = quote(arena.caller) if arena.caller else "the organiser"
+    print(f"Logged in to {quote(arena.name)} at {address} as {who}.")
+    print(f"The token is saved in {logins_file()}")
+
+
+@app.command(epilog="Example: arena logout")
+def logout(server: Server = None) -> None:
+    """Forget every token that is saved for an arena. The tokens themselves stay good."""
+    from arena.client.logins import forget, latest
+    from arena.client.target import server_address
+
+    if not latest():
+        print("No token is saved.")
+        return
+    address = server_address(server, None)
+    print(f"Forgot {counted(forget(address), 'token')} for {address}.")
+
+
+def _saved_token(address: "Address", owner: str) -> str:
+    from arena.client.logins import Holder, saved_for
+    from arena.competition.names import name_key
+
+    for saved in saved_for(address, Holder.OWNER):
+        if name_key(saved.name) == name_key(owner):
+            return saved.token
+    raise InputError(f"no token is saved for that owner at {address}; give it with --token")
+
+
+def _ask() -> str:
+    token = getpass("Token (it is not shown): ") if sys.stdin.isatty() else sys.stdin.readline(999)
+    if not token.strip():
+        raise InputError("no token was given; paste the one from `arena register` or the organiser")
+    return token

@@ -1,0 +1,179 @@
+"""Entering a bot: `register`, `submit` and `run`."""
+
+import shlex
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support import listen_options
+from arena.cli.support.options import (
+    BOT_FORMS,
+    Ca,
+    GameName,
+    Json,
+    PoolName,
+    Server,
+    Token,
+    pool_name,
+)
+from arena.cli.support.output import print_json, say
+from engine import InputError
+from engine.text import quote
+
+if TYPE_CHECKING:
+    from arena.sdk.hosting import Host
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena register ada --server localhost:50051")
+def register(
+    owner: Annotated[str, Argument(metavar="OWNER", help="Your name in the arena.")],
+    server: Server = None,
+    invite: Annotated[str, Option(metavar="CODE", help="If the arena asks for one.")] = "",
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Become an owner, and get the token that submits bots."""
+    from arena.client.arena_client import Client
+    from arena.client.logins import Holder, remember
+    from arena.client.target import server_address
+    from arena.v1.accounts_pb2 import RegisterRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    with Client(server_address(server, ca)) as client:
+        request = RegisterRequest(owner=owner, invite_code=invite)
+        token = client.call(AccountServiceStub(client.channel).Register, request).token
+    saved = remember(client.address, Holder.OWNER, token, owner)
+    if as_json:
+        print_json({"token": token})
+        return
+    print(f"Registered {quote(owner)}. Keep this token, which is shown only once:\n\n  {token}\n")
+    if saved:
+        print("You are logged in. Next:\n\n  arena submit NAME --game GAME")
+    else:
+        print(f"Next:\n\n  arena submit NAME --game GAME --server {client.address} --token {token}")
+
+
+@app.command(epilog="Example: arena submit first --game GAME --server localhost:50051 --token T")
+def submit(
+    name: Annotated[str, Argument(metavar="NAME", help="The bot's name.")],
+    game: GameName = None,
+    pool: PoolName = None,
+    server: Server = None,
+    token: Token = None,
+    description: Annotated[str | None, Option(metavar="TEXT", help="Shown on its page.")] = None,
+    endpoint: listen_options.Endpoint = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Enter a bot or its next version, and get the token that it plays with."""
+    from arena.client.logins import Holder, remember
+    from arena.client.target import connect_as_owner
+    from arena.sdk.transport.listening import serving_command
+    from arena.v1.accounts_pb2 import SubmitRequest
+    from arena.v1.accounts_pb2_grpc import AccountServiceStub
+
+    request = SubmitRequest(
+        pool=pool_name(game, pool), bot=name, endpoint=endpoint or "", description=description
+    )
+    with connect_as_owner(server, token, ca) as client:
+        reply = client.call(AccountServiceStub(client.channel).Submit, request)
+    saved = remember(
+        client.address, Holder.BOT, reply.token, name, reply.pool, reply.owner, reply.version
+    )
+    if as_json:
+        print_json({"token": reply.token, "version": reply.version})
+        return
+    print(f"Entered version {reply.version} of {quote(name)}.", end=" ")
+    if reply.HasField("playing_version"):
+        print(f"Version {reply.playing_version} keeps its place until this one passes its trial.")
+    print("Start it with:\n")
+    if endpoint:
+        print(f"  {serving_command(endpoint, reply.token)}")
+        print("\nThe arena calls it until it answers. `arena bots` shows how that goes.")
+        return
+    if saved:
+        where = f" --server {client.address}" if server else ""
+        print(f"  arena run BOT.py --name {shlex.quote(name)}{where}")
+        print("\nor, on another machine:\n")
+    print(f"  arena run BOT.py --server {client.address} --token {reply.token}")
+
+
+@app.command(epilog="Example: arena run first.py --server localhost:50051 --token T")
+def run(
+    bot: Annotated[str, Argument(metavar="BOT", help=f"What plays: {BOT_FORMS}.")],
+    server: Server = None,
+    token: Token = None,
+    matches_at_once: Annotated[
+        int, Option(metavar="N", min=1, max=10_000, help="Matches to play side by side.")
+    ] = 1,
+    name: Annotated[
+        str | None,
+        Option(
+            "--name",
+            metavar="NAME",
+            help="Which saved bot to be. Default: yours that is named like BOT or its folder.",
+        ),
+    ] = None,
+    game: GameName = None,
+    pool: PoolName = None,
+    ca: Ca = None,
+    listen: listen_options.Listen = None,
+    endpoint: listen_options.Endpoint = None,
+    cert: listen_options.Cert = None,
+    key: listen_options.Key = None,
+    insecure: listen_options.Insecure = False,
+) -> None:
+    """Play a bot in an arena until stopped. It dials in or, with --listen, waits to be called.
+
+    The first Ctrl-C finishes its open matches. The second quits, and forfeits them.
+    """
+    import logging
+
+    from arena.cli.support import interrupts
+    from arena.client.logins import saved_bot
+    from arena.client.target import chosen_token, server_address
+    from arena.sdk.hosting import host_for, loaded
+    from arena.sdk.loading.python_bots import load_bot
+    from arena.sdk.loading.sources import Source
+    from arena.sdk.seat import reporting
+
+    source = Source.parse(bot)
+    if listen is not None and (server or name or game or pool or ca):
+        raise InputError("--server, --name, --game, --pool and --ca do not go with --listen")
+    if listen is None and (endpoint or cert or key or insecure):
+        raise InputError("--endpoint, --cert, --key and --insecure go only with --listen")
+    with reporting(logging.INFO, "%(asctime)s"):
+        start: Callable[[], Host]
+        if listen is not None:
+            door = listen_options.door_for(listen, token, endpoint, cert, key, insecure)
+            start = partial(listen_options.listener_for, load_bot(source), door, matches_at_once)
+        else:
+            address = server_address(server, ca)
+            own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
+            start = partial(host_for, loaded(source), address, own_token, matches_at_once)
+        interrupts.run(_play_until_stopped(start))
+
+
+async def _play_until_stopped(start: Callable[[], "Host"]) -> None:
+    import asyncio
+
+    from arena.cli.support.interrupts import first_interrupt
+
+    host = start()
+
+    def leave() -> None:
+        say("Finishing the open matches. Press Ctrl-C again to quit now and forfeit them.")
+        host.leave()
+
+    playing = asyncio.create_task(host.run())
+    try:
+        with first_interrupt(leave):
+            await asyncio.shield(playing)
+    except asyncio.CancelledError:
+        host.quit()
+        await asyncio.wait([playing], timeout=3)
+        raise

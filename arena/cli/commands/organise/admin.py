@@ -1,0 +1,230 @@
+"""`arena admin`: what an organiser does to a running arena."""
+
+from itertools import count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.options import ActReason, Ca, Json, MaybeData, Server, Token
+from arena.cli.support.output import local_time, print_json, print_table, say
+from engine import InputError
+from engine.text import counted, quote
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from arena.v1.admin_pb2 import Enrolment
+
+app = Typer(
+    help="An organiser's commands for a running arena.\n\nOn its machine, give --data DIR. From"
+    " elsewhere, give --server and the admin token, or use `arena login`.",
+    epilog="Example: arena admin owners --data arena-data",
+    no_args_is_help=True,
+)
+
+Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` lists it.")]
+
+
+@app.command(epilog="Example: arena admin owners --data arena-data")
+def owners(
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List the owners, their bots, and who is behind each name on the roster."""
+    from arena.client.target import as_json_value, connect_as_admin
+    from arena.v1.admin_pb2 import ListOwnersRequest
+    from arena.v1.admin_pb2_grpc import AdminServiceStub
+
+    with connect_as_admin(data, server, token, ca) as client:
+        method = AdminServiceStub(client.channel).ListOwners
+        found = list(client.paged(method, ListOwnersRequest(), "owners"))
+    if as_json:
+        print_json([as_json_value(owner) for owner in found])
+    elif found:
+        rows = [(o.owner, o.name, o.email, ", ".join(o.bots), "banned" * o.banned) for o in found]
+        print_table(counted(len(found), "owner"), ("Owner", "Name", "Email", "Bots", ""), rows)
+    else:
+        print("Nobody has registered, and no roster has been imported.")
+
+
+@app.command(epilog="Example: arena admin roster class.csv --data arena-data")
+def roster(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A CSV with a name, email or owner column.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A new file for the tokens. Default: beside the roster."),
+    ] = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Make an owner for each person in a class list, and write a sheet of their tokens.
+
+    Import it again when people join: the others keep their tokens and bots, and the newcomers get
+    a sheet of their own. Spectators see only bots' names, never who is behind them.
+    """
+    from dataclasses import asdict
+
+    from arena.client.target import as_json_value, connect_as_admin
+    from arena.files.roster import read_roster
+    from arena.v1.admin_pb2 import ImportRosterRequest, Person
+    from arena.v1.admin_pb2_grpc import AdminServiceStub
+
+    request = ImportRosterRequest(people=[Person(**asdict(p)) for p in read_roster(file)])
+    sheet = _new_sheet(file, out)
+    with connect_as_admin(data, server, token, ca) as client:
+        found = client.call(AdminServiceStub(client.channel).ImportRoster, request).enrolments
+    new = [enrolment for enrolment in found if enrolment.token]
+    if new:
+        _write_tokens(sheet, new)
+    if as_json:
+        people = [as_json_value(e.person) | {"token": e.token or None} for e in found]
+        print_json({"sheet": str(sheet) if new else None, "people": people})
+        return
+    if new:
+        print(f"Made {counted(len(new), 'owner')}. The only copy of their tokens is in {sheet}")
+    if known := len(found) - len(new):
+        print(f"{counted(known, 'owner')} on the roster already kept the same token.")
+
+
+def _ban_command(command: str, banned: bool, about: str) -> None:
+    @app.command(command, help=about, epilog=f"Example: arena admin {command} ada --data DIR")
+    def change(
+        owner: Owner,
+        reason: ActReason = "",
+        data: MaybeData = None,
+        server: Server = None,
+        token: Token = None,
+        ca: Ca = None,
+        as_json: Json = False,
+    ) -> None:
+        from arena.client.target import connect_as_admin
+        from arena.v1.admin_pb2 import SetBanRequest
+        from arena.v1.admin_pb2_grpc import AdminServiceStub
+
+        request = SetBanRequest(owner=owner, banned=banned, reason=reason)
+        with connect_as_admin(data, server, token, ca) as client:
+            client.call(AdminServiceStub(client.channel).SetBan, request)
+        if as_json:
+            print_json({"owner": owner, "banned": banned})
+        else:
+            print(f"{quote(owner)} is {'banned' if banned else 'not banned'}.")
+
+
+_ban_command("ban", True, "Shut an owner out, and take their bots off the leaderboard.")
+_ban_command("unban", False, "Let an owner back in, with the same tokens, bots and ratings.")
+
+
+@app.command(epilog="Example: arena admin reset-token ada --data arena-data")
+def reset_token(
+    owner: Owner,
+    reason: ActReason = "",
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Replace an owner's lost or leaked token. Their bots play on."""
+    from arena.client.target import connect_as_admin
+    from arena.v1.admin_pb2 import ResetTokenRequest
+    from arena.v1.admin_pb2_grpc import AdminServiceStub
+
+    request = ResetTokenRequest(owner=owner, reason=reason)
+    with connect_as_admin(data, server, token, ca) as client:
+        new = client.call(AdminServiceStub(client.channel).ResetToken, request).token
+    if as_json:
+        print_json({"token": new})
+    else:
+        print(f"The new token of {quote(owner)}, which is shown only once:\n\n  {new}")
+
+
+def _ladder_command(command: str, paused: bool, about: str) -> None:
+    @app.command(command, help=about, epilog=f"Example: arena admin {command} --data arena-data")
+    def change(
+        reason: ActReason = "",
+        data: MaybeData = None,
+        server: Server = None,
+        token: Token = None,
+        ca: Ca = None,
+        as_json: Json = False,
+    ) -> None:
+        from arena.client.target import connect_as_admin
+        from arena.v1.admin_pb2 import SetLadderRequest
+        from arena.v1.admin_pb2_grpc import AdminServiceStub
+
+        request = SetLadderRequest(paused=paused, reason=reason)
+        with connect_as_admin(data, server, token, ca) as client:
+            client.call(AdminServiceStub(client.channel).SetLadder, request)
+        if as_json:
+            print_json({"paused": paused})
+        else:
+            print("The ladder is paused. Open matches go on." if paused else "The ladder is on.")
+
+
+_ladder_command("pause", True, "Start no more ladder matches, even after a restart.")
+_ladder_command("resume", False, "Start ladder matches again.")
+
+
+@app.command(epilog="Example: arena admin log --data arena-data")
+def log(
+    limit: Annotated[int, Option(metavar="N", min=1, max=10**9, help="How many to show.")] = 50,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List what organisers have done, newest first."""
+    from arena.client.target import as_json_value, connect_as_admin
+    from arena.v1.admin_pb2 import ListActsRequest
+    from arena.v1.admin_pb2_grpc import AdminServiceStub
+
+    with connect_as_admin(data, server, token, ca) as client:
+        method = AdminServiceStub(client.channel).ListActs
+        found = list(islice(client.paged(method, ListActsRequest(), "acts"), limit))
+    if as_json:
+        print_json([as_json_value(act) for act in found])
+    elif found:
+        rows = [(local_time(act.time), act.act, act.subject, act.reason) for act in found]
+        print_table("Organisers' acts", ("When", "Act", "Subject", "Reason"), rows)
+    else:
+        print("No organiser has done anything yet.")
+
+
+def _new_sheet(roster: Path, out: Path | None) -> Path:
+    """Where the tokens will go. An earlier sheet may hold the only copy of others, so not there."""
+    from arena.files.private import write_private
+    from arena.files.text import source_name
+
+    if out is None:
+        names = (f"{roster.stem}-tokens{f'-{n}' * (n > 1)}.csv" for n in count(1))
+        out = next(path for name in names if not (path := roster.with_name(name)).exists())
+    elif out.exists():
+        raise InputError(f"{source_name(out)}: it is there already; give --out a new file")
+    write_private(out, "")  # to fail now, before there are tokens to lose
+    out.unlink()
+    return out
+
+
+def _write_tokens(sheet: Path, new: "Sequence[Enrolment]") -> None:
+    from arena.competition.people import Person
+    from arena.files.private import write_private
+    from arena.files.roster import token_sheet
+
+    text = token_sheet(
+        (Person(e.person.owner, e.person.name, e.person.email), e.token) for e in new
+    )
+    try:
+        write_private(sheet, text)
+    except InputError:
+        say(f"The roster is imported. Copy its tokens from here:\n\n{text}")
+        raise

@@ -1,0 +1,165 @@
+"""`arena admin void`, `rebuild`, `close-season` and `collusion`.
+
+Unlike the group's other commands, these also work on the folder of an arena that has stopped.
+"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.options import (
+    Ca,
+    GameName,
+    Json,
+    MaybeData,
+    PoolName,
+    Server,
+    Token,
+    pool_name,
+)
+from arena.cli.support.output import print_json, print_table, say
+from engine.text import counted, printable, quote
+
+app = Typer()
+
+_NAME_LIMIT = 200
+
+Wait = Annotated[
+    bool, Option("--wait/--no-wait", help="Whether to return only once the ratings are rebuilt.")
+]
+
+
+@app.command(epilog='Example: arena admin void m3f9c0d1e2a4b57 --reason "a power cut" --data DIR')
+def void(
+    match: Annotated[str, Argument(metavar="MATCH", help="The match's id.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why. It is shown with the match.")],
+    wait: Wait = True,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Take a match out of the ratings, for good. Its deals are kept."""
+    from arena.cli.rating_desks import open_desk
+
+    with open_desk(data, server, token, ca) as desk:
+        voided = desk.void(match.strip(), reason, wait)
+    if as_json:
+        print_json(asdict(voided))
+        return
+    print(f"Match {quote(match)} is void.")
+    if voided.rated:
+        print(_rebuilt(voided.pool, wait))
+    if voided.tournament:
+        say(
+            f"It still counts in the standings of {quote(voided.tournament)}."
+            " To change those, use `arena tournament replay`."
+        )
+
+
+@app.command(epilog="Example: arena admin rebuild --game GAME --data arena-data")
+def rebuild(
+    game: GameName = None,
+    pool: PoolName = None,
+    wait: Wait = True,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Work out a pool's ratings again from its log, while play goes on."""
+    from arena.cli.rating_desks import open_desk
+
+    name = pool_name(game, pool)
+    with open_desk(data, server, token, ca) as desk:
+        desk.rebuild(name, wait)
+    if as_json:
+        print_json({"pool": name, "done": wait})
+    else:
+        print(_rebuilt(name, wait))
+
+
+@app.command(epilog='Example: arena admin close-season --game GAME --name "Autumn term" --data DIR')
+def close_season(
+    game: GameName = None,
+    pool: PoolName = None,
+    name: Annotated[str, Option(metavar="TEXT", help='Default: "Season 1" and so on.')] = "",
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Keep a pool's leaderboard as it stands, and start a new one. This cannot be undone."""
+    from arena.cli.rating_desks import open_desk
+
+    chosen = pool_name(game, pool)
+    with open_desk(data, server, token, ca) as desk:
+        season = desk.close_season(chosen, name)
+    if as_json:
+        print_json(asdict(season))
+    else:
+        command = f"arena leaderboard --pool {printable(chosen, _NAME_LIMIT)}"
+        print(f"{quote(season.name)} is closed. Read it with: {command} --season {season.number}")
+
+
+@app.command(epilog="Example: arena admin collusion --game GAME --data arena-data")
+def collusion(
+    game: GameName = None,
+    pool: PoolName = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List pairs that do too well together, and bots that often decline or lean on the clock."""
+    from arena.cli.rating_desks import open_desk
+
+    with open_desk(data, server, token, ca) as desk:
+        report = desk.collusion(pool_name(game, pool))
+    examined = counted(report.matches, "match")
+    if as_json:
+        print_json(asdict(report))
+        return
+    if report.pairs:
+        print_table(
+            f"{counted(len(report.pairs), 'pair')} to look into, from {examined}",
+            ("Gainer", "Beside", ">Matches", ">Share of points", ">Expected", ">By chance"),
+            [
+                (
+                    *(pair.gainer, pair.partner, f"{pair.matches:,}", f"{pair.share:.0%}"),
+                    *(f"{pair.expected_share:.0%}", _odds(pair.chance)),
+                )
+                for pair in report.pairs
+            ],
+        )
+        print("This is not proof. Watch replays of their matches before you act.")
+    else:
+        print(f"No pair stands out in {examined}.")
+    if report.habits:
+        print()
+        print_table(
+            "Bots that decline offers, or use much of the time allowed for their network",
+            ("Bot", ">Matches", ">Declines", "Met most", ">Credit a move", ">Away a match"),
+            [
+                (
+                    *(one.bot, f"{one.matches:,}", f"{one.declines:,}"),
+                    one.partner and f"{one.partner} ({one.with_partner:,})",
+                    *(f"{one.credit_ms:,.0f} ms", f"{one.away_ms / 1000:.1f} s"),
+                )
+                for one in report.habits
+            ],
+        )
+
+
+def _rebuilt(pool: str, done: bool) -> str:
+    state = "have been rebuilt" if done else "will be rebuilt while the arena runs"
+    return f"The ratings of {printable(pool, _NAME_LIMIT)} {state}."
+
+
+def _odds(chance: float) -> str:
+    return f"1 in {1 / chance:,.0f}" if chance > 1e-6 else "under 1 in a million"

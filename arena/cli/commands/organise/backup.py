@@ -1,0 +1,32 @@
+"""`backup`: a copy of an arena's data."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from arena.cli.support.options import Data, Json
+from arena.cli.support.output import print_json
+from engine.text import counted
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena backup --data arena-data backups/monday")
+def backup(
+    target: Annotated[Path, Argument(metavar="FOLDER", help="A new or empty folder.")],
+    data: Data,
+    as_json: Json = False,
+) -> None:
+    """Copy an arena's data and settings, even while it runs.
+
+    The copy is a data folder. To restore it, give it to `arena serve --data`.
+    """
+    from arena.settings.config import CONFIG_FILE
+    from arena.storage.backups import back_up
+
+    matches = back_up(data, target, [CONFIG_FILE])
+    if as_json:
+        print_json({"folder": str(target), "matches": matches})
+    else:
+        print(f"Copied {counted(matches, 'match')} to {target}, and checked the copy.")

@@ -1,0 +1,44 @@
+"""`bench`: how fast the arena is on this machine."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option, Typer
+
+from arena.cli.support.options import GameName, Json
+from arena.cli.support.output import print_json, progress_bar
+from engine import game_names
+from engine.text import counted
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena bench --connections 16 --seconds 30")
+def bench(
+    game: GameName = None,
+    bot: Annotated[str, Option("--bot", metavar="BOT", help="What plays each seat.")] = "random",
+    connections: Annotated[
+        int, Option(metavar="N", min=2, max=64, help="Bots, each in its own process.")
+    ] = 4,
+    matches: Annotated[int, Option(metavar="N", min=1, max=5000, help="Matches at once.")] = 256,
+    seconds: Annotated[int, Option(metavar="S", min=1, max=3600, help="How long to count.")] = 15,
+    as_json: Json = False,
+) -> None:
+    """Measure decisions a second through the whole arena: gRPC, clocks, storage and ratings."""
+    from arena.cli.support import interrupts
+    from arena.lab.bench import Load, measure
+    from arena.sdk.loading.sources import Source
+
+    load = Load(game or game_names()[0], Source.parse(bot), connections, matches)
+    with progress_bar() as bars:
+        bar = bars.add_task("Seconds", total=seconds)
+        speed = interrupts.run(measure(load, seconds, lambda s: bars.update(bar, completed=s)))
+    if as_json:
+        print_json({**asdict(speed), "game": load.pool})
+        return
+    print(f"{speed.decisions_per_second:,.0f} decisions a second")
+    print(
+        f"{load.pool}, {counted(matches, 'match')} at once, {connections} connections:"
+        f" {counted(speed.matches_stored, 'match')} stored and rated in {speed.seconds:.0f} s,"
+        f" {counted(speed.deals_forfeited, 'deal')} forfeited."
+    )

@@ -1,0 +1,125 @@
+"""`serve`: the arena itself."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from arena.cli.support.options import Data
+from arena.cli.support.output import log_to_terminal, say
+from engine import InputError
+from engine.text import counted
+
+if TYPE_CHECKING:
+    from arena.server.app import Arena
+    from arena.settings.config import Config
+
+app = Typer()
+
+Host = Annotated[str | None, Option("--host", metavar="HOST", help="Default: 127.0.0.1.")]
+Port = Annotated[
+    int | None, Option(metavar="PORT", min=0, max=65535, help="For bots. Default: 50051.")
+]
+HttpPort = Annotated[
+    int | None, Option(metavar="PORT", min=0, max=65535, help="For the site. Default: 8080.")
+]
+Insecure = Annotated[
+    bool,
+    Option("--insecure", help="Serve other machines without TLS, on a network that you trust."),
+]
+
+
+@app.command(epilog="Example: arena init --data arena-data")
+def init(data: Data = Path("arena-data")) -> None:
+    """Write DIR/arena.toml, with every setting explained. DIR is arena-data unless given."""
+    from arena.files.private import write_private
+    from arena.files.text import source_name
+    from arena.settings.config import CONFIG_FILE
+    from arena.settings.config_template import commented_config
+
+    path = data / CONFIG_FILE
+    if path.exists():
+        raise InputError(f"{source_name(path)}: it is there already; edit it, or delete it first")
+    write_private(path, commented_config())
+    print(f"Wrote {path}. Edit it if you wish, and then:\n\n  arena serve --data {data}")
+
+
+class LogFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+@app.command(epilog="Example: arena serve --data arena-data")
+def serve(
+    data: Data,
+    config_file: Annotated[
+        Path | None, Option("--config", metavar="FILE", help="Default: DIR/arena.toml.")
+    ] = None,
+    host: Host = None,
+    port: Port = None,
+    http_port: HttpPort = None,
+    insecure: Insecure = False,
+    no_house_bots: Annotated[
+        bool, Option("--no-house-bots", help="Do not start the sample bots.")
+    ] = False,
+    log_format: Annotated[
+        LogFormat, Option(case_sensitive=False, help="json also logs each match.")
+    ] = LogFormat.TEXT,
+) -> None:
+    """Run the arena, with the settings in DIR/arena.toml if there is one.
+
+    The first Ctrl-C, or SIGTERM, gives open matches time to finish. The second stops at once.
+    """
+    from arena.cli.support import interrupts
+    from arena.server.ops.event_log import log_as_json
+    from arena.settings.config import Config
+
+    config = Config.of_file(config_file) if config_file else Config.of_folder(data)
+    config = with_flags(
+        config, host=host, port=port, http_port=http_port, insecure=insecure or None
+    )
+    (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
+    if no_house_bots:
+        config = config.without_house_bots()
+    interrupts.run(_serve(data, config, not no_house_bots))
+
+
+def with_flags(config: "Config", **flags: object) -> "Config":
+    """The settings, with those flags that were given in place of their `[server]` keys."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    return config.model_copy(update={"server": config.server.model_copy(update=given)})
+
+
+async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
+    """Start the arena's children, say where it is, and wait for an interrupt."""
+    import asyncio
+
+    from arena.cli.support.interrupts import first_interrupt
+    from arena.server.ops.event_log import Journal
+    from arena.server.sources.house import start_house_bots
+    from arena.storage.accounts.admin_token import ensure_admin_token
+    from arena.web.http.process import start_site
+
+    Journal(arena)
+    stop = asyncio.Event()
+    with first_interrupt(stop.set):
+        site = start_site(arena)
+        print(f"The admin token is in {await ensure_admin_token(arena.store)}")
+        if house_bots:
+            await start_house_bots(arena)
+        print(f"The site is at {site}")
+        print(f"Bots connect to {arena.address}", flush=True)
+        await stop.wait()
+        seconds = arena.config.server.drain
+        if open_matches := len(arena.hall.tables):
+            waited_for = counted(open_matches, "open match")
+            say(f"Waiting up to {seconds:g} s for {waited_for}. Ctrl-C again stops now.")
+        await arena.hall.drain(seconds)
+
+
+async def _serve(folder: Path, config: "Config", house_bots: bool) -> None:
+    from arena.server.serving import running
+
+    async with running(folder, config) as arena:
+        await serve_until_stopped(arena, house_bots)

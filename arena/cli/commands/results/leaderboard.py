@@ -1,0 +1,230 @@
+"""Who is best: `leaderboard`, `seasons`, `versus`, `history` and `rate`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.options import (
+    Ca,
+    GameName,
+    Json,
+    MaybeData,
+    PoolName,
+    Server,
+    Token,
+    pool_name,
+)
+from arena.cli.support.output import local_time, print_json, print_table, say
+from engine.text import counted, printable
+
+if TYPE_CHECKING:
+    from arena.storage.ratings.leaderboard import Row
+
+app = Typer()
+
+_NUMBER_LIMIT = 1_000_000
+_NAME_LIMIT = 200
+
+BotName = Annotated[str, Argument(metavar="BOT", help="A bot's name in the pool.")]
+
+
+class System(StrEnum):
+    TRUESKILL = "trueskill"
+    OPENSKILL = "openskill"
+
+
+@app.command(epilog="Example: arena leaderboard --game GAME --server localhost:50051")
+def leaderboard(
+    game: GameName = None,
+    pool: PoolName = None,
+    season: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
+    ] = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List a pool's bots, best first, from a data folder or a running arena."""
+    from arena.cli.rating_sources import open_ratings
+
+    name = pool_name(game, pool)
+    with open_ratings(name, data, server, token, ca) as ratings:
+        rows, rebuilding = ratings.leaderboard(season)
+    if as_json:
+        print_json([asdict(row) for row in rows])
+    else:
+        print_leaderboard(f"{name}, season {season}" if season else name, rows)
+    if rebuilding:
+        say("A rebuild of these ratings has not finished, so they may change.")
+
+
+@app.command(epilog="Example: arena seasons --game GAME --data arena-data")
+def seasons(
+    game: GameName = None,
+    pool: PoolName = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
+    from arena.cli.rating_sources import open_ratings
+
+    name = pool_name(game, pool)
+    with open_ratings(name, data, server, token, ca) as ratings:
+        closed = ratings.seasons()
+    if as_json:
+        print_json([asdict(season) for season in closed])
+    elif closed:
+        rows = [(season.number, season.name, local_time(season.closed_at)) for season in closed]
+        print_table(name, (">Season", "Name", "Closed"), rows)
+    else:
+        print("No season has been closed in this pool yet.")
+
+
+@app.command(epilog="Example: arena versus counter low --game GAME --server localhost:50051")
+def versus(
+    bot: BotName,
+    other: Annotated[str, Argument(metavar="OTHER", help="The bot to compare it with.")],
+    game: GameName = None,
+    pool: PoolName = None,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Show how likely one bot is to be stronger than another, and their record head to head."""
+    from arena.cli.rating_sources import open_ratings
+
+    with open_ratings(pool_name(game, pool), data, server, token, ca) as ratings:
+        found = ratings.head_to_head(bot, other)
+    if as_json:
+        print_json(asdict(found) | {"matches": found.matches})
+        return
+    bot, other = (printable(name, _NAME_LIMIT) for name in (found.bot, found.other))
+    print(f"The probability that {bot} is stronger than {other} is {_percent(found.stronger)}.")
+    if found.matches:
+        print(
+            f"In {counted(found.matches, 'match')} together, {bot} finished"
+            f" ahead in {found.ahead:,}, level in {found.level:,} and behind in {found.behind:,}."
+        )
+    else:
+        print("They have not met.")
+
+
+@app.command(epilog="Example: arena history counter --game GAME --data arena-data")
+def history(
+    bot: BotName,
+    game: GameName = None,
+    pool: PoolName = None,
+    version: Annotated[
+        int | None, Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="Only this version.")
+    ] = None,
+    points: Annotated[
+        int, Option(metavar="N", min=2, max=_NUMBER_LIMIT, help="The most lines for a version.")
+    ] = 20,
+    data: MaybeData = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Show how a bot's rating has moved, version by version."""
+    from arena.cli.rating_sources import open_ratings
+
+    with open_ratings(pool_name(game, pool), data, server, token, ca) as ratings:
+        versions = ratings.history(bot, version, points)
+    if as_json:
+        print_json([asdict(own) for own in versions])
+        return
+    print_table(
+        bot,
+        (">Version", "When", ">Rating", ">μ", ">σ", ">Matches"),
+        [
+            (own.version, local_time(p.at), *_figures(p.rating, p.mu, p.sigma, p.matches))
+            for own in versions
+            for p in own.points
+        ],
+    )
+
+
+@app.command(epilog="Example: arena rate results.csv")
+def rate(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A CSV with the columns match, bot and place.")
+    ],
+    pool: Annotated[
+        str | None, Option("--pool", metavar="POOL", help="Only rows with this in the pool column.")
+    ] = None,
+    unrated: Annotated[
+        bool, Option("--unrated", help="Also count matches whose rated column says false.")
+    ] = False,
+    system: Annotated[
+        System, Option(case_sensitive=False, help="The rating system.")
+    ] = System.TRUESKILL,
+    as_json: Json = False,
+) -> None:
+    """Rate results from anywhere, in the file's order. The winner's place is 1."""
+    from arena.competition.ratings.ranking import rank, rate_results
+    from arena.competition.ratings.rater import Rater
+    from arena.files.results import SIZE_LIMIT, read_results
+    from arena.files.text import read_text, source_name
+    from arena.storage.ratings.leaderboard import Row
+
+    rater, source = Rater(system.value), source_name(file)
+    results = read_results(read_text(file, SIZE_LIMIT), source, pool, unrated, note=say)
+    rows = [Row.of(ranked) for ranked in rank(rate_results(rater, results))]
+    if as_json:
+        print_json([asdict(row) for row in rows])
+    else:
+        print_leaderboard(f"{source}: {counted(len(results), 'match')}", rows)
+
+
+def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
+    if not rows:
+        print("No rated match has been played in this pool this season.")
+    if here := [row for row in rows if not row.away]:
+        trends = any(row.trend is not None for row in here)
+        print_table(
+            title,
+            (">Rank", "Bot", ">Rating", ">μ", ">σ", ">Matches", ">90% range")
+            + ((">Trend", "") if trends else ("",)),
+            [
+                (
+                    *(row.rank, row.bot, *_figures(row.rating, row.mu, row.sigma, row.matches)),
+                    "–".join(map(str, sorted({row.rank_low, row.rank_high}))),
+                    *["" if row.trend is None else f"{row.trend:+z.1f}"] * trends,
+                    "provisional" * row.provisional,
+                )
+                for row in here
+            ],
+        )
+    if away := [row for row in rows if row.away]:
+        print_table(
+            "Away" if here else f"{title}: away",
+            ("Bot", ">Rating", ">μ", ">σ", ">Matches", "Last online"),
+            [
+                (r.bot, *_figures(r.rating, r.mu, r.sigma, r.matches), local_time(r.seen_at or 0))
+                for r in away
+            ],
+        )
+
+
+def _figures(rating: float, mu: float, sigma: float, matches: int) -> tuple[str, ...]:
+    return f"{rating:z.1f}", f"{mu:z.1f}", f"{sigma:.2f}", f"{matches:,}"
+
+
+def _percent(probability: float) -> str:
+    """Never 0% or 100%, which no rating can show."""
+    if 0.01 <= probability <= 0.99:
+        return f"{probability:.0%}"
+    return "over 99%" if probability > 0.5 else "under 1%"

@@ -1,0 +1,187 @@
+"""Tournaments in the terminal."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+from arena.cli.support.output import print_json, print_table, progress_bar, say
+from arena.client.target import as_json_value
+from arena.settings.tournament_file import TournamentSettings
+from arena.v1 import tournaments_pb2 as pb
+from engine.text import counted, listed, printable, quote
+
+_LINE_LIMIT = 2000
+_NAMES_SHOWN = 3
+_ROUNDS_SHOWN = 12
+
+
+def print_state(tournament: pb.Tournament, as_json: bool, news: str = "") -> None:
+    if as_json:
+        print_json(as_json_value(tournament))
+        return
+    if news:
+        print(news)
+    print(f"{quote(tournament.name)} is {_state(tournament)}.")
+
+
+def print_list(tournaments: Sequence[pb.Tournament]) -> None:
+    if not tournaments:
+        print("There are no tournaments yet.")
+        return
+    print_table(
+        "Tournaments",
+        ("Name", "Pool", "Format", ">Entrants", "State"),
+        [(t.name, t.pool, _kind(t), t.entrants, _state(t)) for t in tournaments],
+    )
+
+
+def print_standings(reply: pb.GetTournamentResponse) -> None:
+    tournament, rows = reply.tournament, reply.standings
+    if not rows:
+        print_state(tournament, False, "It has no entrants.")
+        return
+    _print_bracket(reply.bracket)
+    columns: dict[str, list[object]] = {
+        ">Place": [row.place for row in rows],
+        "Bot": [row.bot + " (withdrawn)" * row.withdrawn for row in rows],
+        "Owner": [row.name or row.owner for row in rows],
+        ">Points": [f"{row.points:.2f}" for row in rows],
+        ">Score": [f"{row.score:.3f}" * row.HasField("score") for row in rows],
+        "90% range": [f"{r.score_low:.2f}–{r.score_high:.2f}" * r.HasField("score") for r in rows],
+        ">Matches": [f"{row.matches:,}" for row in rows],
+        ">Wins": [f"{row.wins:,}" for row in rows],
+        ">Forfeits": [row.forfeits or "" for row in rows],
+        ">Byes": [row.byes + row.walkovers or "" for row in rows],
+    }
+    shown = {heading: cells for heading, cells in columns.items() if any(cells)}
+    title = f"{tournament.name} ({_kind(tournament)}), {_state(tournament)}"
+    print_table(title, list(shown), zip(*shown.values(), strict=True))
+
+
+def print_fixtures(fixtures: Sequence[pb.Fixture]) -> None:
+    if fixtures:
+        rows = [(f.key, _match(f), ", ".join(map(_seat, f.seats))) for f in fixtures]
+        print_table("Fixtures", ("Key", "Match", "Bots"), rows)
+        for key, seat in ((f.key, seat) for f in fixtures for seat in f.seats if seat.cause):
+            print(printable(f"{key}, {seat.bot}: {seat.cause}", _LINE_LIMIT))
+        print()
+
+
+def print_preview(
+    settings: TournamentSettings, reply: pb.PreviewTournamentResponse, with_fixtures: bool
+) -> None:
+    terms, rounds = reply.terms, reply.rounds
+    rows: list[Sequence[object]] = [
+        (r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds
+    ]
+    if len(rows) > _ROUNDS_SHOWN:
+        rows[_ROUNDS_SHOWN - 2 : -1] = [("…",)]
+    print_table(
+        f"{settings.name} ({settings.format}): {counted(reply.entrants, 'entrant')},"
+        f" {terms.game} at tables of {terms.players}",
+        (">Round", ">Matches", ">Deals", ">Short tables", ">Byes"),
+        rows,
+    )
+    print()
+    if with_fixtures:
+        print_fixtures(reply.fixtures)
+        if not settings.seed:
+            print("The file has no seed, so the real draw will differ.")
+    print(
+        f"In all: {counted(len(rounds), 'round')}, {counted(reply.matches, 'match')}"
+        f" and {counted(reply.deals, 'deal')}."
+    )
+    if reply.HasField("starts_at"):
+        when = datetime.fromtimestamp(reply.starts_at).astimezone()
+        print(f"It starts at {when:%Y-%m-%d %H:%M:%S %Z}.")
+    if reply.HasField("most_meetings"):
+        times = " to ".join(map(str, sorted({reply.fewest_meetings, reply.most_meetings})))
+        print(f"Each pair meets {'once' if times == '1' else f'{times} times'}.")
+    span = "in each match" if settings.format == "knockout" else "in all"
+    print(f"An entrant plays about {counted(reply.deals_each, 'deal')} {span}.")
+    print(
+        f"Luck moves a score (0 to 1) by up to ±{reply.margin:.3f}, nine times in ten."
+        " Four times the deals halve that."
+    )
+
+
+@contextmanager
+def reporting() -> Iterator[Callable[[pb.Progress], None]]:
+    """Shows progress on standard error: a bar, and a line whenever play is held up."""
+    said = set()
+    with progress_bar() as bars:
+        bar = bars.add_task("Matches", total=None)
+
+        def report(progress: pb.Progress) -> None:
+            tournament, absent = progress.tournament, progress.waiting_for
+            bars.update(
+                bar,
+                description=f"Waiting for {_some(absent)}" if absent else "Matches",
+                completed=tournament.matches_played,
+                total=tournament.matches_planned or None,
+            )
+            is_timed = tournament.HasField("starts_at") and tournament.starts_at > time.time()
+            held = tournament.state == pb.TOURNAMENT_STATE_PAUSED or (
+                tournament.state == pb.TOURNAMENT_STATE_WAITING
+                and (is_timed or not tournament.HasField("starts_at"))
+            )
+            if held and (news := _state(tournament)) not in said:
+                said.add(news)
+                say(f"{quote(tournament.name)} is {news}.")
+
+        yield report
+
+
+def _print_bracket(rounds: Sequence[pb.BracketRound]) -> None:
+    rows = []
+    for round in rounds:
+        for table in round.tables:
+            bots = ", ".join(table.bots) or "to be decided"
+            winners = listed(table.through, "and") if table.through else ""
+            onward = f"table {table.onward}" if table.HasField("onward") else ""
+            title = round.title if table.number == 1 else ""
+            rows.append((title, table.number, bots, winners + " (by lot)" * table.by_lot, onward))
+    if rows:
+        print_table("Bracket", ("Round", ">Table", "Bots", "Through", "To"), rows)
+        print()
+
+
+def _state(tournament: pb.Tournament) -> str:
+    state = pb.TournamentState.Name(tournament.state).rpartition("_")[2].lower()
+    if tournament.state == pb.TOURNAMENT_STATE_WAITING:
+        if not tournament.HasField("starts_at"):
+            state = "waiting for `arena tournament start`"
+        elif tournament.starts_at <= time.time():
+            state = "about to start"
+        else:
+            when = datetime.fromtimestamp(tournament.starts_at).astimezone()
+            state = f"waiting until {when:%Y-%m-%d %H:%M:%S %Z}"
+    elif tournament.state == pb.TOURNAMENT_STATE_FINISHED:
+        state += f" after {counted(tournament.matches_played, 'match')}"
+    elif tournament.matches_planned:
+        state += (
+            f" at {tournament.matches_played:,} of {counted(tournament.matches_planned, 'match')}"
+        )
+    if tournament.sign_up_open:
+        state += ", and open for sign-up"
+    return f"{state} ({printable(tournament.note, _LINE_LIMIT)})" if tournament.note else state
+
+
+def _kind(tournament: pb.Tournament) -> str:
+    return tournament.format + ", rated" * tournament.rated + ", private" * tournament.private
+
+
+def _match(fixture: pb.Fixture) -> str:
+    if not fixture.deals:
+        return "bye"
+    return fixture.match_id or ("to play" if fixture.due else "not played")
+
+
+def _seat(seat: pb.FixtureSeat) -> str:
+    points = f" {seat.points:g}" if seat.HasField("points") else ""
+    return seat.bot + (" forfeits" if seat.forfeited else points)
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed(names, "and") if len(names) <= _NAMES_SHOWN else counted(len(names), "bot")

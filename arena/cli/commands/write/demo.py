@@ -1,0 +1,110 @@
+"""`demo`: the sample bots contest every game, and are ranked."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from arena.cli.commands.organise.serve import (
+    Host,
+    HttpPort,
+    Insecure,
+    Port,
+    serve_until_stopped,
+    with_flags,
+)
+from arena.cli.commands.results.leaderboard import print_leaderboard
+from arena.cli.support.options import Json
+from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
+from engine import InputError
+from engine.text import counted, listed
+
+if TYPE_CHECKING:
+    from arena.server.app import Arena
+    from arena.settings.config import Config
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena demo --data demo-data --serve")
+def demo(
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the matches here. Default: keep nothing.")
+    ] = None,
+    serve: Annotated[
+        bool, Option("--serve", help="Then go on as an arena, with the site and a ladder.")
+    ] = False,
+    host: Host = None,
+    port: Port = None,
+    http_port: HttpPort = None,
+    insecure: Insecure = False,
+    as_json: Json = False,
+) -> None:
+    """Have the sample bots play a tournament of each game, and print the rankings."""
+    from contextlib import ExitStack
+    from tempfile import TemporaryDirectory
+
+    from arena.cli.support import interrupts
+    from arena.lab.demo import demo_config
+    from arena.settings.config import Config
+
+    if not serve and (host, port, http_port) != (None, None, None):
+        raise InputError("--host, --port and --http-port are for --serve; add that, or remove them")
+    with ExitStack() as temporary:
+        folder = data or Path(temporary.enter_context(TemporaryDirectory(prefix="arena-")))
+        config = demo_config(Config.of_folder(folder))
+        config = with_flags(
+            config, host=host, port=port, http_port=http_port, insecure=insecure or None
+        )
+        log_to_terminal()
+        interrupts.run(_demo(folder, config, serve, as_json, kept=bool(data)))
+
+
+async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept: bool) -> None:
+    import shlex
+    import sys
+    from contextlib import redirect_stdout
+
+    from arena.lab.local_arena import local_arena
+    from arena.server.serving import running
+
+    async with (running if serve else local_arena)(folder, config) as arena:
+        arena.ladder.paused = True
+        await _play_and_print(arena, as_json)
+        sys.stdout.flush()
+        if serve:
+            arena.ladder.paused = False
+            with redirect_stdout(sys.stderr if as_json else sys.stdout):
+                await serve_until_stopped(arena, house_bots=False)  # they are running already
+        else:
+            flag = f" --data {shlex.quote(str(folder))}" if kept else ""
+            say(f"To watch matches and enter a bot of your own: arena demo --serve{flag}")
+
+
+async def _play_and_print(arena: "Arena", as_json: bool) -> None:
+    from arena.lab.demo import BOTS, play_demo
+    from arena.storage.ratings.leaderboard import leaderboard
+    from arena.storage.tournaments import Summary
+
+    say(f"The sample bots {listed(BOTS, 'and')} play over gRPC, each from its own process.")
+    with progress_bar() as bars:
+        tasks = {}
+
+        def report(now: Summary) -> None:
+            if now.id not in tasks:
+                tasks[now.id] = bars.add_task(now.terms.setup.game.title, total=None)
+            bars.update(
+                tasks[now.id], completed=now.matches_played, total=now.matches_planned or None
+            )
+
+        played = await play_demo(arena, report)
+    boards = {one.pool: leaderboard(arena.store.reader, one.pool) for one in played}
+    if as_json:
+        print_json({pool: [asdict(row) for row in rows] for pool, rows in boards.items()})
+        return
+    for one in played:
+        size = f"{counted(one.matches_played, 'match')} of {counted(one.terms.deals, 'deal')}"
+        print()
+        print_leaderboard(f"{one.terms.setup.game.title}, after {size}", boards[one.pool])
+    print("\nA rating is μ − 3σ: a strength that the bot almost surely has.")

@@ -1,0 +1,56 @@
+"""`new`: a project to start from."""
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.options import Json
+from arena.cli.support.output import print_json
+from engine import InputError, find_game, game_names
+
+app = Typer()
+
+
+class Language(StrEnum):
+    PYTHON = "python"
+    NODE = "node"
+
+
+@app.command(epilog="Example: arena new my-bot --lang python")
+def new(
+    folder: Annotated[Path, Argument(metavar="NAME", help="Its name, and the folder to make.")],
+    lang: Annotated[
+        Language | None, Option(case_sensitive=False, help="The bot's language. Default: python.")
+    ] = None,
+    game: Annotated[
+        str | None, Option("--game", metavar="GAME", help="The game in the bot's instructions.")
+    ] = None,
+    game_plugin: Annotated[
+        bool, Option("--game-plugin", help="Make a package for a new game, and not a bot.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a working project, with a test: a bot, or a new game."""
+    from arena.lab import projects
+
+    if game_plugin:
+        if lang is Language.NODE or game:
+            raise InputError("--game-plugin makes a game, in Python; leave out --lang and --game")
+        files = projects.new_game(folder)
+        steps = ['pip install --editable ".[test]"', "pytest"]
+        steps.append(f"arena play low high random --game {projects.game_name(folder)}")
+    else:
+        rules = find_game(game or game_names()[0])
+        files = projects.new_bot(folder, lang or Language.PYTHON, rules)
+        steps, bot = (
+            (["npm install"], '"cmd:node main.js"') if lang is Language.NODE else ([], "bot.py")
+        )
+        steps.append(f"arena play {bot} {projects.rivals(rules)} --game {rules.name}")
+    if as_json:
+        print_json({"folder": str(folder), "files": [str(file) for file in files]})
+    else:
+        print(f"Made {folder}. Its README.md says more. To try it:\n")
+        print(*(f"  {step}" for step in [f"cd {shlex.quote(str(folder))}", *steps]), sep="\n")

@@ -1,0 +1,100 @@
+"""`play`: one match on this machine."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.options import (
+    BOT_FORMS,
+    Bank,
+    GameName,
+    GameOptions,
+    Json,
+    MoveTime,
+    PoolName,
+    chosen_terms,
+)
+from arena.cli.support.output import print_json, print_table, progress_bar
+from engine import InputError
+from engine.text import counted, printable
+
+if TYPE_CHECKING:
+    from arena.referee.results import MatchRecord
+    from arena.referee.terms import Terms
+    from arena.sdk.loading.sources import Source
+
+app = Typer()
+
+_INCIDENTS_SHOWN = 10
+
+
+@app.command(epilog="Example: arena play first.py low counter random --game GAME")
+def play(
+    bots: Annotated[list[str], Argument(metavar="BOT...", help=f"One for each seat: {BOT_FORMS}.")],
+    game: GameName = None,
+    pool: PoolName = None,
+    deals: Annotated[int | None, Option(metavar="N", help="Default: 12, or 20 for five.")] = None,
+    move_time: MoveTime = None,
+    bank: Bank = None,
+    option: GameOptions = None,
+    as_json: Json = False,
+) -> None:
+    """Play one match here: a process for each bot, over real gRPC."""
+    from arena.cli.support import interrupts
+    from arena.records.match_json import to_json
+    from arena.sdk.loading.sources import Source
+
+    terms = chosen_terms(game, pool, len(bots), option, deals, move_time, bank)
+    record = interrupts.run(_play([Source.parse(bot) for bot in bots], terms))
+    if as_json:
+        print_json(to_json(record))
+    if record.void_reason:
+        raise InputError(f"the match is void: {printable(record.void_reason, 1000)}")
+    if not as_json:
+        print_match(record)
+
+
+def print_match(record: "MatchRecord") -> None:
+    """A match's result, and what went wrong in it."""
+    if record.void_reason:
+        print(f"The match is void: {printable(record.void_reason, 1000)}.")
+        return
+    print_table(
+        f"{record.terms.setup.game.title}, {counted(len(record.deals), 'deal')}",
+        (">Place", "Bot", ">Points", ">Deals forfeited"),
+        [
+            (entrant.place, entrant.bot, f"{entrant.points:.1f}", entrant.forfeits or "")
+            for entrant in sorted(record.entrants, key=lambda entrant: entrant.place or 0)
+        ],
+    )
+    incidents = [
+        f"Deal {number}, {record.entrants[deal.seats[incident.seat]].bot}: {incident.detail}"
+        for number, deal in enumerate(record.deals, 1)
+        for incident in deal.incidents
+    ]
+    for incident in incidents[:_INCIDENTS_SHOWN]:
+        print(printable(incident, 1000))
+    if more := len(incidents[_INCIDENTS_SHOWN:]):
+        print(f"There are {more} more incidents; --json has them all.")
+
+
+async def _play(sources: list["Source"], terms: "Terms") -> "MatchRecord":
+    import asyncio
+
+    from arena.lab.local_arena import play_match
+    from arena.server.matches.open_matches import Table
+
+    tables: list[Table] = []
+    with progress_bar() as bars:
+        bar = bars.add_task("Deals", total=terms.deals)
+
+        async def draw() -> None:
+            while True:
+                bars.update(bar, completed=sum(len(table.match.deals) for table in tables))
+                await asyncio.sleep(0.1)
+
+        drawing = asyncio.create_task(draw())
+        try:
+            return await play_match(sources, terms, tables.append)
+        finally:
+            drawing.cancel()

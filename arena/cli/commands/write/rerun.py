@@ -1,0 +1,160 @@
+"""`rerun`: how a bot would play a stored match now."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.debugging import Debug, bots_running
+from arena.cli.support.options import Ca, Json, Server, Token
+from arena.cli.support.output import print_json, say
+from engine import InputError
+from engine.text import printable, quote
+
+if TYPE_CHECKING:
+    from arena.lab import Difference, MatchRecord, Rerun
+
+app = Typer()
+
+_SHOWN_A_DEAL = 3
+_LINE_LIMIT = 1000
+
+
+@app.command(epilog="Example: arena rerun mine.py matches.jsonl --as careful")
+def rerun(
+    bot: Annotated[
+        str,
+        Argument(metavar="BOT", help="A sample's name, file.py, module:Class or stdio:COMMAND."),
+    ],
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="Matches, as `export`, `play` or `simulate` writes them."),
+    ] = None,
+    entrant: Annotated[
+        str | None,
+        Option("--as", metavar="NAME", help="Whose seat to take. Default: the bot's own name."),
+    ] = None,
+    match_id: Annotated[
+        str | None,
+        Option("--match", metavar="ID", help="Default: that entrant's last match in the file."),
+    ] = None,
+    deal: Annotated[
+        int | None, Option(metavar="N", min=1, help="Show all of this deal, from 1, and no other.")
+    ] = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    debug: Debug = False,
+    as_json: Json = False,
+) -> None:
+    """Show a bot a stored match as one entrant saw it, and list where it now plays differently."""
+    from arena import lab
+    from arena.lab.entries import entries
+
+    name = entries([bot])[0].name if entrant is None else entrant
+    if file and server:
+        raise InputError("give a FILE or --server, not both")
+    if file:
+        match = _from_file(file, match_id, name)
+    elif match_id:
+        match = _from_server(server, token, ca, match_id)
+    else:
+        raise InputError("give a FILE of matches, or --match ID with --server HOST:PORT")
+    if deal and match.deals and deal > len(match.deals):
+        raise InputError(f"there is no deal {deal}; the match has {len(match.deals)}")
+    with bots_running(debug):
+        result = lab.rerun(bot, match, name, strict=debug)
+    if result.traceback:
+        say(f"The bot raised an exception:\n{result.traceback.rstrip()}")
+    if as_json:
+        shown = [_json(d) for d in result.differences if deal in (None, d.deal + 1)]
+        who = match.entrants[result.entrant].bot
+        print_json({"match": match.id, "bot": who, "turns": result.turns, "differences": shown})
+    else:
+        print(*(printable(line, _LINE_LIMIT) for line in _lines(match, result, deal)), sep="\n")
+
+
+def _from_file(file: Path, match_id: str | None, name: str) -> "MatchRecord":
+    from arena.files.json_values import explained, read_values
+    from arena.files.text import source_name
+    from arena.records.match_json import ClaimedMatch
+
+    found = last = None
+    for where, value in read_values(file):
+        with explained(where):
+            claimed = ClaimedMatch.read(value)
+        if match_id in (None, claimed.id):
+            last = where, value
+            if claimed.deals and any(e.bot.casefold() == name.casefold() for e in claimed.entrants):
+                found = last
+    # With none that fits, the last is taken, so that the refusal names its entrants.
+    if not (chosen := found or last):
+        wanted = "" if match_id is None else f" {quote(match_id)}"
+        raise InputError(f"{source_name(file)}: there is no match{wanted} in it")
+    with explained(chosen[0]):
+        return _verified(chosen[1])
+
+
+def _from_server(
+    server: str | None, token: str | None, ca: Path | None, match_id: str
+) -> "MatchRecord":
+    import json
+
+    from arena.client.target import connect
+    from arena.v1.rankings_pb2 import GetMatchRequest
+    from arena.v1.rankings_pb2_grpc import RankingServiceStub
+
+    with connect(server, token, ca) as client:
+        request = GetMatchRequest(id=printable(match_id, 100))
+        reply = client.call(RankingServiceStub(client.channel).GetMatch, request)
+    return _verified(json.loads(reply.json))
+
+
+def _verified(data: object) -> "MatchRecord":
+    from arena.records.match_json import ClaimedMatch
+    from arena.records.verify import mismatches
+
+    if wrong := mismatches(data):
+        raise InputError(f"the match does not verify: {printable(wrong[0], _LINE_LIMIT)}")
+    return ClaimedMatch.read(data).record()
+
+
+def _json(difference: "Difference") -> dict[str, Any]:
+    return {
+        "deal": difference.deal + 1,
+        "move": difference.at_move + 1,
+        "seat": difference.view.seat,
+        "hand": difference.view.hand,
+        "legal": difference.legal,
+        "then": difference.then,
+        "now": difference.now,
+    }
+
+
+def _lines(match: "MatchRecord", result: "Rerun", only: int | None) -> Iterator[str]:
+    from engine import PACK
+    from engine.text import ordinal
+
+    me = match.entrants[result.entrant]
+    placed = f"was {ordinal(me.place)} with {me.points:g} points" if me.place else "had no result"
+    yield f"Match {match.id}: {me.bot} {placed}."
+    for number, group in groupby(result.differences, lambda difference: difference.deal):
+        if only not in (None, number + 1):
+            continue
+        differences = list(group)
+        shown, seat = differences if only else differences[:_SHOWN_A_DEAL], differences[0].view.seat
+        yield ""
+        yield f"Deal {number + 1}, seat {seat}, placed {ordinal(match.deals[number].places[seat])}"
+        for d in shown:
+            now = "an exception" if d.now is None else d.now
+            if d.now is not None and d.now not in d.legal:
+                now = f"{quote(d.now)}, which is not legal"
+            yield f"  Move {d.at_move + 1}: then {d.then or 'a forfeit'}, now {now}"
+            hand = " ".join(sorted(d.view.hand, key=PACK.index))
+            yield f"    It holds {hand}; {d.view.table.situation()}."
+        if more := len(differences) - len(shown):
+            yield f"  And {more} more; --deal {number + 1} shows all."
+    yield ""
+    yield f"It now plays {len(result.differences):,} of its {result.turns:,} turns differently."

@@ -1,0 +1,93 @@
+"""The options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from engine import Game, InputError, Whole
+from engine.text import quote
+
+if TYPE_CHECKING:
+    from arena.referee.terms import Terms
+
+BOT_FORMS = "a sample's name, file.py, module:Class, stdio:COMMAND, cmd:COMMAND or grpc://HOST:PORT"
+
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+GameName = Annotated[
+    str | None, Option("--game", metavar="GAME", help="A game, which means its default pool.")
+]
+PoolName = Annotated[str | None, Option("--pool", metavar="POOL", help="Another pool.")]
+Data = Annotated[Path, Option("--data", metavar="DIR", help="The arena's data folder.")]
+MaybeData = Annotated[Path | None, Option("--data", metavar="DIR", help="An arena's data folder.")]
+Server = Annotated[
+    str | None,
+    Option("--server", metavar="HOST:PORT", help="Default: $ARENA_SERVER, or your login."),
+]
+Token = Annotated[
+    str | None, Option("--token", metavar="TOKEN", help="Default: $ARENA_TOKEN, or your login.")
+]
+Ca = Annotated[
+    Path | None,
+    Option(
+        "--ca", metavar="FILE", envvar="ARENA_CA", help="The arena's private CA, if it has one."
+    ),
+]
+MoveTime = Annotated[
+    float | None, Option("--move-time", metavar="S", help="Seconds for each move.")
+]
+Bank = Annotated[float | None, Option("--bank", metavar="S", help="Seconds for overruns.")]
+ActReason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for the log of acts.")]
+GameOptions = Annotated[
+    list[str] | None,
+    Option("--option", metavar="KEY=VALUE", help="One of the game's options. May be repeated."),
+]
+
+
+def pool_name(game: str | None, pool: str | None) -> str:
+    """The pool that `--game` and `--pool` mean."""
+    if name := pool or game:
+        return name
+    raise InputError("name a game with --game, or a pool with --pool")
+
+
+def chosen_terms(
+    game: str | None,
+    pool: str | None,
+    players: int | None,
+    option: Sequence[str] | None,
+    deals: int | None,
+    move_time: float | None,
+    bank: float | None,
+) -> "Terms":
+    """A pool's terms, changed by whichever options were given."""
+    from arena.referee.terms import Terms
+    from arena.settings.config import Config
+
+    usual = Config().pool(pool_name(game, pool)).terms
+    rules = usual.setup.game
+    return Terms.of(
+        rules.setup(
+            usual.setup.players if players is None else players,
+            {**usual.setup.options, **game_options(rules, option)},
+        ),
+        deals,
+        usual.move_time if move_time is None else move_time,
+        usual.bank if bank is None else bank,
+    )
+
+
+def game_options(game: Game, pairs: Sequence[str] | None) -> dict[str, object]:
+    """`--option` values, as `Game.setup` takes them."""
+    whole = {option.name for option in game.options if isinstance(option, Whole)}
+    options: dict[str, object] = {}
+    for pair in pairs or ():
+        key, equals, value = (part.strip().casefold() for part in pair.partition("="))
+        if not equals:
+            raise InputError(f"--option {quote(pair)} is not KEY=VALUE")
+        if key in options:
+            raise InputError(f"--option {quote(key)} is given twice; keep one")
+        is_number = key in whole and value.removeprefix("-").isdecimal() and len(value) < 20
+        options[key] = int(value) if is_number else value
+    return options

@@ -1,0 +1,77 @@
+"""Printing: results go to standard output, and progress and news to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from engine.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+_CELL_LIMIT = 500
+_PIPE_WIDTH = 200
+
+
+def print_json(value: object) -> None:
+    """One value, on one line."""
+    print(json.dumps(value))
+
+
+def say(text: str) -> None:
+    """News that is not the command's result."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def local_time(seconds: float) -> str:
+    """A moment as this machine's clock showed it."""
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table of plain text. A heading that starts with `>` has its column set to the right."""
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for heading in headings:
+        right = heading.startswith(">")
+        table.add_column(heading.lstrip(">"), justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(printable(str(cell), _CELL_LIMIT) for cell in row))
+    console = _console(stderr=False)
+    console.print(printable(title, _CELL_LIMIT), style="bold")
+    console.print(table)
+
+
+def progress_bar(hidden: bool = False) -> "Progress":
+    """Bars that vanish when done, and draw nothing unless standard error is a terminal."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = _console(stderr=True)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        *(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=hidden or not console.is_terminal,
+    )
+
+
+def log_to_terminal() -> None:
+    """Show what the arena and the SDK have to report."""
+    import logging
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("arena").setLevel(logging.INFO)
+
+
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)

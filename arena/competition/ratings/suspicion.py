@@ -1,0 +1,175 @@
+"""Pairs of bots whose results at a shared table are too good for one of them to be chance."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Generic, TypeVar
+
+from engine import InputError
+from engine.text import quote
+
+K = TypeVar("K", bound=Hashable)
+
+FALSE_ALARMS = 0.01
+"""The most that the chance may be of a report naming any pair in an honest pool."""
+STYLE = 0.02
+"""The gain that is put down to one honest style of play suiting another."""
+LEAST_MATCHES = 5
+"""A pair is tested once the gainer has this many matches with the other, and as many without."""
+PAIR_LIMIT = 25
+"""The most pairs in a report. Each costs another pass over the matches."""
+_SWEEPS = 200
+_CLOSE_ENOUGH = 1e-4
+
+
+@dataclass(frozen=True, slots=True)
+class MatchPoints(Generic[K]):
+    """One match of a pool. Leave out any with a forfeit: a crash is not the luck of the cards."""
+
+    bots: tuple[K, ...]
+    points: tuple[float, ...]
+    deals: int
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(set(self.bots)) == len(self.bots) == len(self.points):
+            raise ValueError(f"the match of {self.bots} needs 2 or more bots, with one total each")
+        if self.deals < 1 or not all(0 <= total <= self.most for total in self.points):
+            raise ValueError(f"{self.points} cannot be the points of {self.deals} deals")
+
+    @property
+    def most(self) -> int:
+        """The points of a bot that wins every deal."""
+        return self.deals * (len(self.bots) - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Suspicion(Generic[K]):
+    """`gainer` does too well beside `partner`. Shares are of the most points that it could win."""
+
+    gainer: K
+    partner: K
+    matches: int
+    """How many they played together."""
+    share: float
+    """What the gainer won in those."""
+    expected_share: float
+    """What its other matches predict against the same opponents."""
+    chance: float
+    """A bound on the probability that luck gives any of the tested pairs so clear a gain."""
+
+
+@dataclass(slots=True)
+class _Tally:
+    """One bot's sums over some of its matches, each weighted by its deals."""
+
+    matches: int = 0
+    deals: int = 0
+    share: float = 0.0
+    excess: float = 0.0
+    """The share beyond what the strengths at the table predict."""
+    squares: float = 0.0
+
+    def add(self, deals: int, share: float, excess: float) -> None:
+        self.matches += 1
+        self.deals += deals
+        self.share += deals * share
+        self.excess += deals * excess
+        self.squares += deals * excess**2
+
+
+def suspicious_pairs(
+    matches: Iterable[MatchPoints[K]], false_alarms: float = FALSE_ALARMS
+) -> list[Suspicion[K]]:
+    """The pairs to look into, clearest first. The order of the matches does not matter."""
+    if not 0 < false_alarms < 1:
+        raise InputError(
+            f"the false-alarm rate is {quote(false_alarms)}; give a number between 0 and 1"
+        )
+    remaining = list(matches)
+    found: list[Suspicion[K]] = []
+    while len(found) < PAIR_LIMIT:
+        pair = _clearest(remaining)
+        if pair is None or pair.chance > false_alarms:
+            break
+        found.append(pair)
+        # A rigged table skews the results of all who sat at it, and would make them suspects too.
+        remaining = [
+            m for m in remaining if pair.gainer not in m.bots or pair.partner not in m.bots
+        ]
+    return found
+
+
+def _clearest(matches: Sequence[MatchPoints[K]]) -> Suspicion[K] | None:
+    """The pair whose gain is the most standard errors above `STYLE`."""
+    overall, beside = _tallies(matches)
+    tested = [
+        (gainer, partner)
+        for (gainer, partner), shared in beside.items()
+        if LEAST_MATCHES <= shared.matches <= overall[gainer].matches - LEAST_MATCHES
+    ]
+    if not tested:
+        return None
+    freedom = sum(own.matches - 1 for own in overall.values())
+    pool_luck = sum(own.squares for own in overall.values()) / freedom
+
+    def gain(pair: tuple[K, K]) -> float:
+        own, shared = overall[pair[0]], beside[pair]
+        apart = (own.excess - shared.excess) / (own.deals - shared.deals)
+        return shared.excess / shared.deals - apart
+
+    def standard_errors(pair: tuple[K, K]) -> float:
+        own, shared = overall[pair[0]], beside[pair]
+        # An erratic bot is held to its own spread; a few steady results earn no narrower one.
+        luck = max(pool_luck, own.squares / (own.matches - 1))
+        error = math.sqrt(luck / shared.deals + luck / (own.deals - shared.deals))
+        return (gain(pair) - STYLE) / error if error else -math.inf
+
+    pair = max(tested, key=standard_errors)
+    shared = beside[pair]
+    share = shared.share / shared.deals
+    by_luck = math.erfc(standard_errors(pair) / math.sqrt(2)) / 2
+    expected = min(1.0, max(0.0, share - gain(pair)))
+    return Suspicion(*pair, shared.matches, share, expected, min(1.0, by_luck * len(tested)))
+
+
+def _tallies(
+    matches: Sequence[MatchPoints[K]],
+) -> tuple[dict[K, _Tally], dict[tuple[K, K], _Tally]]:
+    """Each bot's results over all its matches, and over those beside each other bot."""
+    strengths = _strengths(matches)
+    overall: dict[K, _Tally] = defaultdict(_Tally)
+    beside: dict[tuple[K, K], _Tally] = defaultdict(_Tally)
+    for match in matches:
+        table = sum(strengths[bot] for bot in match.bots)
+        for bot, points in zip(match.bots, match.points, strict=True):
+            field = (table - strengths[bot]) / (len(match.bots) - 1)
+            share = points / match.most
+            excess = share - (0.5 + strengths[bot] - field)
+            for other in match.bots:
+                tally = overall[bot] if other == bot else beside[bot, other]
+                tally.add(match.deals, share, excess)
+    return overall, beside
+
+
+def _strengths(matches: Sequence[MatchPoints[K]]) -> dict[K, float]:
+    """Fit: a bot's share is a half, plus its strength, less its opponents' mean strength."""
+    lead: dict[K, float] = defaultdict(float)
+    deals: Counter[K] = Counter()
+    met: dict[K, dict[K, float]] = defaultdict(lambda: defaultdict(float))
+    for match in matches:
+        for bot, points in zip(match.bots, match.points, strict=True):
+            lead[bot] += match.deals * (points / match.most - 0.5)
+            deals[bot] += match.deals
+        for bot, other in permutations(match.bots, 2):
+            met[bot][other] += match.deals / (len(match.bots) - 1)
+    strengths = dict.fromkeys(lead, 0.0)
+    for _ in range(_SWEEPS):  # Gauss-Seidel on the least-squares equations
+        before = dict(strengths)
+        for bot, others in met.items():
+            field = sum(weight * strengths[other] for other, weight in others.items())
+            strengths[bot] = (lead[bot] + field) / deals[bot]
+        if all(abs(strengths[bot] - old) < _CLOSE_ENOUGH for bot, old in before.items()):
+            break
+    return strengths

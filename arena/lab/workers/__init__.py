@@ -1,0 +1,1 @@
+"""Where a series of matches is played: on every core, on Ray, or in a local arena."""

@@ -1,0 +1,51 @@
+"""A tournament as CSV."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from google.protobuf.message import Message
+
+from arena.files.sheets import Cell
+from arena.records.match_sheets import write_sheet
+from arena.v1 import tournaments_pb2 as pb
+
+_GRADEBOOK = (
+    *("place", "bot", "owner", "points", "score", "score_low", "score_high", "matches"),
+    *("forfeits", "wins", "opposition", "byes", "walkovers", "withdrawn", "version", "file_hash"),
+    *("name", "email"),
+)
+_FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
+
+
+def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
+    """A row for each entrant, best first."""
+    rows = ([_cell(row, column) for column in _GRADEBOOK] for row in reply.standings)
+    write_sheet(file, _GRADEBOOK, rows)
+
+
+def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
+    """A row for each seat. Only a knockout fills `through`."""
+    tables = [table for round in reply.bracket for table in round.tables]
+    through = {key: table.through for table in tables for key in table.fixtures if table.through}
+
+    def rows() -> Iterator[tuple[Cell, ...]]:
+        for f in reply.fixtures:
+            for seat in f.seats:
+                went_on = _word(seat.bot in through[f.key]) if f.key in through else None
+                own = (_cell(seat, column) for column in ("bot", "points", "forfeited"))
+                yield f.key, f.round, f.table, f.match_id, f.deals, *own, went_on
+
+    write_sheet(file, _FIXTURES, rows())
+
+
+def _cell(message: Message, field: str) -> Cell:
+    if message.DESCRIPTOR.fields_by_name[field].has_presence and not message.HasField(field):
+        return None
+    value: Cell = getattr(message, field)
+    if isinstance(value, bool):
+        return _word(value)
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def _word(value: bool) -> str:
+    return "true" if value else "false"

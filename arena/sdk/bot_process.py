@@ -1,0 +1,70 @@
+"""A bot in a process of its own: a house bot, or an entrant that the command line starts."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from arena.processes.child import Child, collect_garbage_seldom, receive_job
+from arena.protocol.channels import Address
+from arena.sdk.hosting import host_for, loaded
+from arena.sdk.loading.sources import Source
+from arena.sdk.seat import BotFactory, reporting
+from engine import InputError
+from engine.text import printable
+
+BAD_BOT = 2
+"""The exit code of a bot that could not be loaded, or that the arena refused."""
+_CAUSE_LIMIT = 1_000
+
+
+async def start_bot(
+    name: str, source: Source, server: Address, tokens: Sequence[str], matches_at_once: int = 1
+) -> Child:
+    """Start a bot that dials in once for each token. `name` heads whatever it has to report."""
+    job = {
+        "name": name,
+        "source": source.text,
+        "folder": str(source.folder),
+        "server": str(server),
+        "ca": server.ca and str(server.ca),
+        "tokens": list(tokens),
+        "matches_at_once": matches_at_once,
+    }
+    return await Child.start("arena.sdk.bot_process", job, answers=True)
+
+
+async def why_ended(child: Child) -> str:
+    """Wait for a bot's process to end, and say why it did."""
+    said = (await child.answer()).decode(errors="replace").strip()
+    return said or f"its process ended with exit code {await child.wait()}"
+
+
+async def _play(bot: BotFactory | Source, job: dict[str, Any]) -> None:
+    server = Address.parse(job["server"], job["ca"] and Path(job["ca"]))
+    hosts = [host_for(bot, server, t, job["matches_at_once"], inf) for t in job["tokens"]]
+    await asyncio.gather(*(host.run() for host in hosts))
+
+
+def _main() -> None:
+    job = receive_job()
+    collect_garbage_seldom()
+    code, to_parent = 0, os.dup(1)
+    os.dup2(2, 1)  # what the bot prints is for people
+    try:
+        # The parent reports results and incidents. Only tracebacks are news.
+        with reporting(logging.ERROR, job["name"].replace("%", "%%") + ":"):
+            asyncio.run(_play(loaded(Source.parse(job["source"], Path(job["folder"]))), job))
+    except InputError as error:
+        print(f"{job['name']}: {error}", file=sys.stderr)
+        os.write(to_parent, printable(str(error), _CAUSE_LIMIT).encode() + b"\n")
+        code = BAD_BOT
+    os._exit(code)  # without waiting for any thread that the bot has started
+
+
+if __name__ == "__main__":
+    _main()

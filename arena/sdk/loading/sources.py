@@ -1,0 +1,109 @@
+"""What the text `BOT` on a command line stands for."""
+
+import os
+import re
+from dataclasses import dataclass
+from enum import Enum
+from hashlib import sha256
+from pathlib import Path
+
+from arena.settings.samples import SAMPLES_GROUP, sample_names
+from engine import InputError
+from engine.registry import installed
+from engine.text import listed, quote
+
+_MODULE = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
+
+
+class Form(Enum):
+    SAMPLE = "sample"
+    FILE = "file"
+    MODULE = "module"
+    STDIO = "stdio"
+    COMMAND = "cmd"
+    ENDPOINT = "grpc"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A bot that can be started here. Nothing of its code has run yet."""
+
+    text: str
+    form: Form
+    target: str
+    """The sample's name, `file.py`, `file.py:Class`, `module:Class`, the command or the address."""
+    folder: Path
+    """What relative paths start from."""
+
+    @classmethod
+    def parse(cls, text: str, folder: Path | None = None) -> "Source":
+        """Read any form of `BOT`, or raise `InputError`."""
+        text, folder = text.strip(), (folder or Path()).absolute()
+        scheme, _, rest = text.partition(":")
+        if scheme in ("grpc", "grpcs") and rest.startswith("//"):
+            return cls(text, Form.ENDPOINT, text, folder)
+        if scheme in ("cmd", "stdio"):
+            if not rest.strip():
+                raise InputError(f"bot {quote(text)}: put a command after the colon")
+            return cls(text, Form(scheme), rest.strip(), folder)
+        if text.casefold() in installed(SAMPLES_GROUP):
+            return cls(text, Form.SAMPLE, text.casefold(), folder)
+        if _file_and_class(text)[0].casefold().endswith(".py"):
+            return cls(text, Form.FILE, text, folder)
+        if _MODULE.fullmatch(text):
+            return cls(text, Form.MODULE, text, folder)
+        raise InputError(
+            f"bot {quote(text)} is not known; give a sample ({listed(sample_names())}),"
+            " file.py, module:Class, stdio:COMMAND, cmd:COMMAND or grpc://HOST:PORT"
+        )
+
+    @property
+    def path(self) -> Path:
+        """The file of a `Form.FILE`."""
+        return self.locate(_file_and_class(self.target)[0])
+
+    def locate(self, file: str) -> Path:
+        """Where a file that the text names is."""
+        return self.folder / os.path.expanduser(file)  # noqa: PTH111 (Path's raises for ~unknown)
+
+    @property
+    def speaks_grpc(self) -> bool:
+        """Whether it needs an arena to connect to, and so cannot be loaded."""
+        return self.form in (Form.COMMAND, Form.ENDPOINT)
+
+    @property
+    def class_name(self) -> str | None:
+        """The class that the text names, if it does."""
+        return _file_and_class(self.target)[1]
+
+    @property
+    def name(self) -> str:
+        """What to call the bot when nobody has named it."""
+        if self.form in (Form.FILE, Form.MODULE):
+            return self.class_name or self.path.stem
+        if self.form is Form.ENDPOINT:
+            return self.target.partition("//")[2]
+        words = self.target.split()
+        script = next((word for word in words[1:] if Path(word).suffix), words[0])
+        return Path(script.strip("\"'")).stem or self.form.value
+
+    def file_hash(self) -> str | None:
+        """The SHA-256 of the bot's file: for a command, the last of its words that is one."""
+        if self.form is Form.FILE:
+            paths = [self.path]
+        elif self.form in (Form.STDIO, Form.COMMAND):
+            paths = [self.folder / word.strip("\"'") for word in reversed(self.target.split())]
+        else:
+            return None
+        for path in paths:
+            try:
+                if path.is_file():
+                    return sha256(path.read_bytes()).hexdigest()
+            except (OSError, ValueError):
+                continue
+        return None
+
+
+def _file_and_class(text: str) -> tuple[str, str | None]:
+    file, colon, name = text.rpartition(":")
+    return (file, name) if colon and name.isidentifier() else (text, None)

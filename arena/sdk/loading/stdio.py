@@ -1,0 +1,149 @@
+"""`stdio:COMMAND`: a program that reads a line of JSON for each turn, and prints its move.
+
+A line carries no turn id. So a program that may be out of step is replaced, and nothing that it
+prints later can be taken for the next move.
+"""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from arena.sdk.bot import Bot, MatchInfo, MatchResult, Turn
+from arena.sdk.loading.programs import OUTPUT_LIMIT, Program, command_words
+from arena.sdk.loading.sources import Source
+from arena.sdk.seat import Fault, log
+from engine import Event, InputError
+from engine.text import quote
+
+START_TIME = 8.0
+"""Seconds, of the 10 that an offer allows, that a program has to begin reading, off the clock."""
+END_TIME = 1.0
+"""Seconds that it has to end by itself, once its input is closed."""
+_MARGIN = 0.05  # seconds, so that the referee is the one to call time, unless it is stalled
+_GLANCE = 0.005
+_ONLY_MOVES = "print one move a turn, and all else to standard error"
+
+
+def stdio_bot(source: Source) -> type[Bot]:
+    """A bot that has a new process play each match. Raises `InputError` if there is no program."""
+    command_words(source)
+    return type(source.name, (_StdioBot,), {"source": source})
+
+
+def turn_json(turn: Turn, events: Sequence[Event]) -> dict[str, Any]:
+    """A turn as a program reads it."""
+    return {
+        "match": turn.match.id,
+        "game": turn.game,
+        "options": dict(turn.match.setup.options),
+        "deal": turn.deal,
+        "players": turn.players,
+        "seat": turn.seat,
+        "hand": turn.hand,
+        "table": _fields(turn.table),
+        "events": [{"kind": _kind(event), **_fields(event)} for event in events],
+        "legal": turn.legal,
+        "time_left": turn.time_left,
+        "refusal": turn.refusal,
+    }
+
+
+class _StdioBot(Bot):
+    source: ClassVar[Source]
+
+    def __init__(self) -> None:
+        self._program: Program | None = None
+        self._deal = self._told = 0  # how many events of that deal this process has been sent
+
+    async def on_match_start(self, match: MatchInfo) -> None:
+        program = await self._running()
+        # JSON may begin with a space. Once that has been read, the program has loaded.
+        program.write(b" ")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(START_TIME):
+                while program.has_unread_input() and len(program.output) <= OUTPUT_LIMIT:  # noqa: ASYNC110
+                    await asyncio.sleep(_GLANCE)
+
+    async def move(self, turn: Turn) -> str:
+        in_step = False
+        try:
+            async with asyncio.timeout(turn.time_left + _MARGIN):
+                move = await self._ask(await self._running(), turn)
+            in_step = move in turn.legal or turn.match.setup.start().is_well_formed(move)
+            if not in_step:
+                log.error("The program printed %s, which is no move; %s.", quote(move), _ONLY_MOVES)
+            return move
+        except TimeoutError:
+            raise Fault(
+                f"the program printed no whole line in {turn.time_left:.1f} s; if it is not just"
+                " slow, end each move with a newline and flush standard output"
+            ) from None
+        finally:
+            if not in_step:
+                await self._stop()
+
+    async def on_match_end(self, result: MatchResult) -> None:
+        try:
+            if program := self._program:
+                program.close_input()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(program.ended.wait(), END_TIME)
+        finally:
+            await self._stop()
+
+    async def _running(self) -> Program:
+        if self._program is None:
+            environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+            environment.pop("ARENA_TOKEN", None)
+            try:
+                self._program = await Program.start(self.source, environment, piped=True)
+            except InputError as error:
+                raise Fault(str(error)) from None
+            self._told = 0
+        return self._program
+
+    async def _stop(self) -> None:
+        program, self._program = self._program, None
+        if program:
+            await program.stop()
+
+    async def _ask(self, program: Program, turn: Turn) -> str:
+        await asyncio.sleep(0)  # in a local run the loop sleeps between turns, and reads nothing
+        if unasked := _take_line(program):
+            raise Fault(f"the program printed {quote(unasked)} out of turn; {_ONLY_MOVES}")
+        events = turn.history[self._told if turn.deal == self._deal else 0 :]
+        self._deal, self._told = turn.deal, len(turn.history)
+        program.write(json.dumps(turn_json(turn, events)).encode() + b"\n")
+        while not (line := _take_line(program)):
+            if program.output_ended:
+                await program.ended.wait()
+                raise Fault(f"the program {program.ending}; it must answer until its input ends")
+            program.news.clear()
+            await program.news.wait()
+        return line
+
+
+def _take_line(program: Program) -> str | None:
+    """The next whole line that is not blank."""
+    output = program.output
+    flooded = len(output) > OUTPUT_LIMIT
+    while (end := output.find(b"\n")) >= 0 and not flooded:
+        line = output[:end].decode("utf-8-sig", "replace").strip()
+        del output[: end + 1]
+        if line:
+            return line
+    if flooded:
+        raise Fault(f"the program printed over {OUTPUT_LIMIT // 1024} KiB at once; {_ONLY_MOVES}")
+    return None
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
+
+
+def _kind(event: Event) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", type(event).__name__).lower()

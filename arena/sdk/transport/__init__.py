@@ -1,0 +1,1 @@
+"""How a bot reaches an arena: by dialling in, by being called, or through a relay."""

@@ -1,0 +1,102 @@
+"""The parts of a running arena, put together."""
+
+from arena.competition.ratings.rater import Rater
+from arena.protocol.channels import Address
+from arena.protocol.errors import Reason, Refusal
+from arena.server.matches.endpoint_dialer import Calls
+from arena.server.matches.lobby import Lobby
+from arena.server.matches.open_matches import STOPPING, Hall
+from arena.server.matches.participants import Player
+from arena.server.matches.scheduler import Scheduler
+from arena.server.ratings.away_tracker import RollCall
+from arena.server.ratings.leaderboards import Leaderboards
+from arena.server.ratings.rebuilder import Rebuilder
+from arena.server.rpc.fair_reads import FairReads
+from arena.server.rpc.quotas import Quotas
+from arena.server.sources.guests import Guests
+from arena.server.sources.ladder import Ladder
+from arena.server.sources.trials import Trials
+from arena.server.tasks import Tasks
+from arena.server.tournaments.commands import Director
+from arena.server.tournaments.runner import Venue
+from arena.settings.config import Config
+from arena.storage import audit_log
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotKind
+from arena.storage.accounts.tokens import new_token
+from arena.storage.matches import pool_terms
+from arena.storage.ratings import rebuilds
+from arena.storage.store import Store
+
+
+class Arena:
+    """What the services work on. `serving.running` makes one."""
+
+    address: Address
+    """Where it listens."""
+    local_address: Address
+    """Where its own children reach it: on loopback, without TLS."""
+
+    def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
+        for pool in config.all_pools.values():
+            pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
+        self.config = config
+        self.store = store
+        self.quotas = Quotas(config.limits)
+        self.reads = FairReads(store)
+        self.rater = Rater(config.ratings.system)
+        self.tasks = Tasks()
+        """Cancelled when the arena stops."""
+        leeways = {name: pool.leeway for name, pool in config.all_pools.items()}
+        self.hall = Hall(store, self.rater, config.limits.matches, leeways)
+        self.lobby = Lobby(store, self.hall)
+        self.ladder = Ladder(
+            config.all_pools, config.ladder.pace(), store, self.lobby, self.hall, self.tasks
+        )
+        self.ladder.paused = audit_log.ladder_paused(store.reader)
+        self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
+        self.leaderboards = Leaderboards(store)
+        self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
+        self.roll_call = RollCall(store, self.lobby, config.ratings.away_after_days * 86_400)
+        self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
+        self.calls = Calls(config, store, self.lobby, self.hall, self.tasks)
+        self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
+        self.site_key, _ = new_token("site")
+        """The site's token, which also lets it name a visitor's address. It is never stored."""
+        venue = Venue(
+            config.all_pools, store, self.lobby, self.hall, self.scheduler, self.tasks, hosted_only
+        )
+        self.director = Director(config, self.rater, venue)
+
+    async def start(self) -> None:
+        """Get ready for the first caller."""
+        await self.store.write(rebuilds.use_system, self.rater.system)
+        self.tasks.start(self.rebuilder.run())
+        self.tasks.start(self.roll_call.run())
+        self.tasks.start(self.hall.keep_time())
+        self.tasks.start(self.scheduler.run())
+        self.calls.start()
+        await self.director.open()
+
+    async def stop(self) -> None:
+        """Void the open matches, store all that is over, and tell the bots to come back."""
+        await self.hall.close()
+        await self.tasks.cancel()
+        await self.roll_call.call()
+        for player in self.lobby.everyone_online():
+            self.lobby.dismiss(player, Refusal(Reason.UNAVAILABLE, STOPPING))
+
+    def ratings_replaced(self) -> None:
+        """Drop what is held in memory, after a rebuild or the close of a season."""
+        self.lobby.refresh_ratings()
+        self.leaderboards.forget()
+
+    async def enter_own(
+        self, pool: str, name: str, kind: BotKind, source: str
+    ) -> tuple[Player, str]:
+        """Enter a house bot or a local entrant. Returns it with a fresh token."""
+        version, token = await self.store.write(
+            registry.enter_own, self.rater, pool, name, kind, source
+        )
+        self.lobby.refresh(lambda other: other.bot_id == version.bot_id)
+        return self.lobby.player(version.id), token

@@ -1,0 +1,1 @@
+"""Who is online, who sits with whom, and the matches under way."""

@@ -1,0 +1,156 @@
+"""Which versions are online, and whether they may be."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from weakref import WeakValueDictionary
+
+from arena.competition.ratings.rater import MU, SIGMA, Rating
+from arena.protocol.errors import Reason, Refusal
+from arena.server.matches.open_matches import Hall, Table
+from arena.server.matches.participants import Line, Player
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotState, Version
+from arena.storage.ratings import rating_log
+from arena.storage.store import Store
+from arena.v1 import play_pb2 as pb
+
+_EXITED = Refusal(Reason.WRONG_STATE, "its process has ended")
+_UNRATED = Rating(MU, SIGMA, 0, 0.0)
+_REPLACED = "this version has connected again from elsewhere, and the newer connection wins"
+
+
+class Lobby:
+    """One `Player` for each version that is in use, or that may come back."""
+
+    def __init__(self, store: Store, hall: Hall) -> None:
+        self.online: defaultdict[str, dict[int, Player]] = defaultdict(dict)
+        """By pool, then by version id."""
+        self.on_change: list[Callable[[Player], None]] = []
+        """Each is told of a player that has come or gone, or whose capacity or standing changed."""
+        self._players: WeakValueDictionary[int, Player] = WeakValueDictionary()
+        self._welcome_back: set[Player] = set()
+        """Kept while offline, for the results that they miss and the news for their authors."""
+        self._store, self._hall = store, hall
+        hall.on_result.append(self._after_match)
+
+    def player(self, version_id: int) -> Player:
+        player = self._players.get(version_id)
+        if player is None:
+            version = registry.get_version(self._store.reader, version_id)
+            player = self._players[version_id] = Player(version, _UNRATED)
+            self._rate(rating_log.current(self._store.reader, [version_id]))
+            self._keep_if_welcome(player)
+        return player
+
+    def objection(self, player: Player) -> Refusal | None:
+        """Why a version may not be online, if it may not."""
+        version = player.version
+        if version.owner.banned:
+            return Refusal(Reason.BANNED, "the organiser has banned this bot's owner")
+        if player.seats or player.pins:
+            return None
+        if version.state is BotState.RETIRED:
+            return Refusal(Reason.RETIRED, "this bot is retired; submit it again to bring it back")
+        if not (version.current or version.is_next):
+            return Refusal(
+                Reason.RETIRED,
+                f"version {version.number} has been replaced; use the token of the newest `submit`,"
+                " or bring this one back with `arena rollback`",
+            )
+        return None
+
+    def connect(self, player: Player, line: Line, capacity: int) -> None:
+        """Put a player on a line, and resume its open matches."""
+        if objection := self.objection(player):
+            raise objection
+        old, version = player.line, player.version
+        player.line, player.capacity = line, capacity
+        player.gone, player.cut_off, player.exit_cause = False, None, ""
+        if old:
+            old.close(Refusal(Reason.REPLACED, _REPLACED))
+        self.online[version.pool][version.id] = player
+        # These go first, since a bot takes a match that Welcome leaves out to be lost.
+        while player.missed:
+            line.send(player.missed.popleft())
+        welcome = pb.Welcome(
+            bot=version.bot, version=version.number, pool=version.pool, open_match_ids=player.seats
+        )
+        line.send(pb.ArenaMessage(welcome=welcome))
+        self._hall.reconnected(player)
+        self._changed(player)
+
+    def set_capacity(self, player: Player, capacity: int) -> None:
+        player.capacity = capacity
+        self._changed(player)
+
+    def disconnect(
+        self, player: Player, line: Line | None, for_good: bool = False, why: Refusal | None = None
+    ) -> None:
+        """A line has ended, for `why` if the arena ended it. One that was replaced is ignored."""
+        if player.line is line:
+            player.line, player.gone = None, for_good
+            player.cut_off = str(why) if why else None
+            self.online[player.version.pool].pop(player.version.id, None)
+            self._hall.disconnected(player)
+            self._changed(player)
+
+    def dismiss(self, player: Player, why: Refusal) -> None:
+        """Hang up on a player. Its open matches wait for it only if the cause is a passing one."""
+        line = player.line
+        self.disconnect(player, line, not why.passing, why)
+        if line:
+            line.close(why)
+
+    def exited(self, player: Player, cause: str = "") -> None:
+        """The process of a house bot or a local entrant has ended. `cause` follows "because"."""
+        line, player.exit_cause = player.line, cause
+        self.disconnect(player, line, for_good=True)
+        if line:
+            line.close(_EXITED)
+
+    def refresh(self, changed: Callable[[Version], bool]) -> None:
+        """Read some versions again after a write, and hang up on any that may not stay."""
+        for player in [p for p in self._players.values() if changed(p.version)]:
+            old, new = player.version, registry.get_version(self._store.reader, player.version.id)
+            player.version = new
+            self._rate(rating_log.current(self._store.reader, [new.id]))
+            if player.line and new.token_hash != old.token_hash:
+                # Not for good: its author has the rest of the grace to restart it.
+                player.line.close(Refusal(Reason.BAD_TOKEN, "this bot's token has been replaced"))
+            self.review(player)
+
+    def refresh_ratings(self) -> None:
+        """Read all ratings again, after a rebuild or the close of a season."""
+        self._rate(rating_log.current(self._store.reader, list(self._players)))
+
+    def review(self, player: Player) -> None:
+        """Hang up on a player if it may no longer stay."""
+        if player.line and (objection := self.objection(player)):
+            self.dismiss(player, objection)
+        else:
+            self._changed(player)
+
+    def everyone_online(self) -> Iterable[Player]:
+        return [player for pool in self.online.values() for player in pool.values()]
+
+    def _after_match(self, table: Table, changed: dict[int, Rating]) -> None:
+        self._rate(changed)
+        for sitter in table.sitters:
+            if isinstance(sitter, Player):
+                self.review(sitter)
+
+    def _rate(self, changed: dict[int, Rating]) -> None:
+        for version_id, rating in changed.items():
+            if player := self._players.get(version_id):
+                player.rating = rating
+
+    def _keep_if_welcome(self, player: Player) -> None:
+        if self.objection(player):
+            self._welcome_back.discard(player)
+        else:
+            self._welcome_back.add(player)
+
+    def _changed(self, player: Player) -> None:
+        self._keep_if_welcome(player)
+        for listener in self.on_change:
+            listener(player)

@@ -1,0 +1,130 @@
+"""Whoever can sit at a table, and the line that reaches them."""
+
+from collections import deque
+from collections.abc import Container
+from math import inf
+from typing import TYPE_CHECKING, Protocol
+
+from arena.competition.ratings.rater import Rating
+from arena.protocol.errors import Refusal
+from arena.protocol.wire import Outgoing
+from arena.referee.entrant_state import Contestant
+from arena.storage.accounts.registry import BotKind, Version
+from arena.storage.matches.match_log import Purpose
+from arena.v1 import play_pb2 as pb
+
+if TYPE_CHECKING:
+    from arena.server.matches.open_matches import Table
+
+CROWDED = 32
+LONGEST_HOLD = 0.05
+"""A bot with `CROWDED` open matches is sent its next list once it has answered the last, or after
+this many seconds. Otherwise lists split ever smaller, and gRPC's cost for each one takes over."""
+_MISSED_KEPT = 64
+
+
+class Line(Protocol):
+    """A way to reach a sitter: a stream that either end opened."""
+
+    round_trip: float
+    """In seconds, as the arena has measured it."""
+
+    def send(self, message: Outgoing) -> None:
+        """Queue a message. It never waits."""
+
+    def close(self, why: Refusal) -> None:
+        """Hang up."""
+
+
+class Sitter:
+    """Anyone who can be seated: a bot, or a person at the site."""
+
+    version: Version | None = None
+
+    def __init__(self, contestant: Contestant) -> None:
+        self.contestant = contestant
+        self.line: Line | None = None
+        self.capacity = 0
+        self.seats: dict[str, tuple[Table, int]] = {}
+        """Its open matches by id, and which entrant it is in each."""
+        self.due = 0
+        """How many of its seats are held for booked matches."""
+        self.tournaments_due = 0
+        """How many tournaments have a match for it that can be played soon."""
+        self.lent_until = -inf
+        """When the time that it has given to other owners' challenges will have been made up."""
+        self.cut_off: str | None = None
+        """Why the arena hung up on it, until it connects again."""
+        self.gone = False
+        """It has quit, so its open matches do not wait for it."""
+        self.missed: deque[Outgoing] = deque(maxlen=_MISSED_KEPT)
+        """Results that came while it was away."""
+
+    @property
+    def free(self) -> int:
+        """How many more matches it can take now."""
+        return max(0, self.capacity - len(self.seats)) if self.line else 0
+
+    @property
+    def present(self) -> bool:
+        """Whether it is online and willing. Busy is not absent."""
+        return self.line is not None and self.capacity > 0
+
+    @property
+    def delay(self) -> float:
+        """Seconds of each move that are not its doing, and so are credited to its clock."""
+        held = LONGEST_HOLD if max(self.capacity, len(self.seats)) >= CROWDED else 0.0
+        return self.line.round_trip + held if self.line else 0.0
+
+    @property
+    def may_return(self) -> bool:
+        """Whether a match that has not begun should wait for it."""
+        return not self.gone
+
+    @property
+    def absence(self) -> str:
+        """Why it is not `present`, as a phrase that follows "It"."""
+        if self.line:
+            return "was online, but taking no matches"
+        return f"was cut off ({self.cut_off})" if self.cut_off else self.contestant.absence
+
+    def is_busy_with(self, purposes: Container[Purpose]) -> bool:
+        """Whether it has no seat free, and only matches of these kinds could free one."""
+        tables = (table for table, _ in self.seats.values())
+        return self.present and not self.free and all(t.booking.purpose in purposes for t in tables)
+
+
+class Player(Sitter):
+    """One version of a bot, online or not."""
+
+    version: Version
+
+    def __init__(self, version: Version, rating: Rating) -> None:
+        super().__init__(Contestant(version.bot, version.number))
+        self.version = version
+        self.rating = rating
+        self.pins = 0
+        """How many tournaments it is entered in. They keep it playing after a newer version."""
+        self.notice = ""
+        self.exit_cause = ""
+        """Why its process ended, if the arena started it and knows."""
+
+    @property
+    def may_return(self) -> bool:
+        # An author can start a bot again; nobody restarts a local entrant.
+        has_ended = self.gone and self.version.kind is BotKind.LOCAL
+        return not (has_ended or self.version.owner.banned)
+
+    @property
+    def absence(self) -> str:
+        if self.version.owner.banned:
+            return "could not play, because the organiser had banned its owner"
+        if not self.may_return:
+            return f"could not play, because {self.exit_cause or 'its process had ended'}"
+        return super().absence
+
+    def tell(self, notice: str) -> None:
+        """Give its author news, now or when they next ask."""
+        self.notice = notice
+        if self.line:
+            self.line.send(pb.ArenaMessage(notice=pb.Notice(text=notice)))

@@ -1,0 +1,59 @@
+"""The arena's figures for Prometheus. They are counted once a match, so a move pays nothing."""
+
+import shutil
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
+
+from arena.competition.ratings.rater import Rating
+from arena.server.app import Arena
+from arena.server.matches.open_matches import Table
+
+
+class Metrics:
+    def __init__(self, arena: Arena) -> None:
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, about: str, *labels: str) -> Counter:
+            return Counter(f"arena_{name}", about, labels, registry=registry)
+
+        def gauge(name: str, about: str, *labels: str) -> Gauge:
+            return Gauge(f"arena_{name}", about, labels, registry=registry)
+
+        self._matches = counter("matches", "Matches that are over.", "pool", "purpose", "status")
+        self._decisions = counter("decisions", "Moves by bots, in matches that are over.")
+        self._forfeits = counter("deals_forfeited", "Deals forfeited, in matches that are over.")
+        self._incidents = counter("incidents", "Incidents, in matches that are over.", "kind")
+        hall, folder = arena.hall, arena.store.folder
+        for name, about, read in (
+            ("open_matches", "Matches under way.", lambda: len(hall.tables)),
+            (
+                "lag_seconds",
+                "How late heartbeats are. Above 0.1 no match starts.",
+                lambda: hall.lag,
+            ),
+            ("disk_fault", "1 while results cannot be stored.", lambda: bool(hall.disk_fault)),
+            (
+                "disk_free_bytes",
+                "Room for the data folder.",
+                lambda: shutil.disk_usage(folder).free,
+            ),
+        ):
+            gauge(name, about).set_function(read)
+        online = gauge("bots_online", "Versions that are connected.", "pool")
+        for pool in arena.config.all_pools:
+            online.labels(pool).set_function(arena.lobby.online[pool].__len__)
+        hall.on_result.append(self._count)
+
+    def text(self) -> str:
+        return generate_latest(self._registry).decode()
+
+    def _count(self, table: Table, changed: dict[int, Rating]) -> None:
+        booking, record = table.booking, table.record.result()
+        status = "void" if record.void_reason else "finished"
+        self._matches.labels(booking.pool, booking.purpose, status).inc()
+        self._decisions.inc(table.match.decisions)
+        self._forfeits.inc(table.match.forfeits)
+        for deal in record.deals:
+            for incident in deal.incidents:
+                self._incidents.labels(incident.kind).inc()

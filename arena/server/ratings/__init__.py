@@ -1,0 +1,1 @@
+"""Work on ratings that goes on beside play."""

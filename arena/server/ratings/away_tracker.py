@@ -1,0 +1,47 @@
+"""Tells storage which bots have been online, so that it can mark those that are away."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from arena.server.matches.lobby import Lobby
+from arena.server.matches.participants import Player
+from arena.server.tasks import steady_time, wait_until
+from arena.storage.accounts import presence
+from arena.storage.store import DiskError, Store
+
+_EVERY = 300.0
+_LEAST_GAP = 0.05
+
+
+class RollCall:
+    def __init__(self, store: Store, lobby: Lobby, away_after: float) -> None:
+        self._store, self._lobby, self._away_after = store, lobby, away_after
+        self._every, self._opened = min(_EVERY, away_after / 4), steady_time()
+        self._seen: set[int] = set()
+        """The bots that have been online since the last call."""
+        self._news = asyncio.Event()
+        lobby.on_change.append(self._note)
+
+    async def run(self) -> None:
+        """Call the roll now and then, and at once when a bot that was away comes back."""
+        while True:
+            self._news.clear()
+            await self.call()
+            await asyncio.sleep(_LEAST_GAP)
+            await wait_until(self._news, self._every)
+
+    async def call(self) -> None:
+        online = {player.version.bot_id for player in self._lobby.everyone_online()}
+        seen, self._seen = self._seen | online, online
+        # Nobody could be online while the arena was stopped, so they get time to come back.
+        away_after = self._away_after if steady_time() - self._opened >= self._every else None
+        with suppress(DiskError):  # the hall reports it
+            await self._store.write(presence.call_roll, seen, time.time(), away_after)
+
+    def _note(self, player: Player) -> None:
+        bot = player.version.bot_id
+        if player.line and bot not in self._seen:
+            self._seen.add(bot)
+            if not presence.is_here(self._store.reader, bot):
+                self._news.set()

@@ -1,0 +1,150 @@
+"""The one door for every call: who is calling, whether they may, how often, and how it is refused.
+
+A service is a class with a method for each RPC, in snake case and marked with `@rpc(roles)`:
+
+    one reply       async def name(self, request, caller) -> Response
+    many replies    async def name(self, request, caller) -> AsyncIterator[Response]
+    two-way         async def name(self, stream, caller) -> None
+
+All are served as streams of bytes, so that the token is checked before anything is read or parsed.
+"""
+
+import asyncio
+import re
+from collections.abc import Callable
+from contextlib import ExitStack, aclosing
+from functools import partial
+from hmac import compare_digest
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError
+from google.protobuf.message_factory import GetMessageClass
+
+from arena.client.arena_client import SITE_KEY, VISITOR
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.streams import Stream
+from arena.queries.callers import Caller, Role, identify, peer_address
+from arena.server.app import Arena
+from arena.server.tasks import log
+from arena.storage.accounts.registry import NameTaken
+from arena.storage.store import DiskError
+from engine import InputError
+
+_PAUSE = 0.1
+"""Seconds before a caller is turned away at the door, so that one in a loop costs little."""
+
+F = TypeVar("F", bound=Callable[..., Any])
+_Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+
+
+def rpc(roles: Role) -> Callable[[F], F]:
+    """Say who may call a method."""
+
+    def mark(method: F) -> F:
+        vars(method)["roles"] = roles
+        return method
+
+    return mark
+
+
+class Service:
+    descriptor: ClassVar[ServiceDescriptor]
+
+    def __init__(self, arena: Arena) -> None:
+        self.arena = arena
+
+    def handler(self) -> grpc.GenericRpcHandler:
+        handlers: dict[str, Any] = {
+            method.name: grpc.stream_stream_rpc_method_handler(
+                partial(self._serve, method, getattr(self, method_name(method)))
+            )
+            for method in self.descriptor.methods
+        }
+        return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
+
+    async def turn_away(self, stream: Stream, why: Refusal) -> None:
+        """What a caller that is refused at the door is sent, before the status."""
+
+    async def _serve(
+        self, method: MethodDescriptor, answer: Any, _: object, context: _Context
+    ) -> None:
+        try:
+            with ExitStack() as counted:
+                try:
+                    caller = self._identify(context)
+                    caller.require(answer.roles)
+                    counted.enter_context(self.arena.quotas.calling(caller, method.full_name))
+                except Refusal as why:
+                    await asyncio.sleep(_PAUSE)
+                    await self.turn_away(context, why)
+                    raise
+                await self._answer(method, answer, caller, context)
+        except (grpc.RpcError, grpc.aio.BaseError):
+            return  # the caller has gone
+        except Exception as error:
+            refusal = _as_refusal(error, method)
+            context.set_code(refusal.code)
+            context.set_details(str(refusal))
+            context.set_trailing_metadata(refusal.metadata)
+
+    async def _answer(
+        self, method: MethodDescriptor, answer: Any, caller: Caller, stream: Stream
+    ) -> None:
+        if method.client_streaming:
+            await answer(stream, caller)
+        elif (request := await next_request(method, stream, self.arena)) is None:
+            raise Refusal(Reason.BAD_REQUEST, f"no {method.input_type.name} was sent")
+        elif method.server_streaming:
+            async with aclosing(answer(request, caller)) as replies:
+                async for reply in replies:
+                    await stream.write(reply.SerializeToString())
+        else:
+            await stream.write((await answer(request, caller)).SerializeToString())
+
+    def _identify(self, context: _Context) -> Caller:
+        metadata = {key: str(value) for key, value in iter(context.invocation_metadata() or ())}
+        token = re.sub(r"(?i)^bearer\s+", "", metadata.get("authorization", "").strip())
+        address = metadata.get(VISITOR) or peer_address(context.peer())
+        if VISITOR in metadata and not self._is_site_key(metadata.get(SITE_KEY, "")):
+            raise Refusal(Reason.NOT_ALLOWED, "only the arena's site may call for a visitor")
+        if self._is_site_key(token):
+            return Caller(Role.SITE, address)
+        closed = self.arena.config.access.sign_in_required
+        return identify(self.arena.store.reader, token, address, closed)
+
+    def _is_site_key(self, key: str) -> bool:
+        return compare_digest(key.encode(errors="replace"), self.arena.site_key.encode())
+
+
+def method_name(method: MethodDescriptor) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
+
+
+async def next_request(method: MethodDescriptor, stream: Stream, arena: Arena) -> object | None:
+    """What the caller sends next, or None if it has finished. It may not take long over it."""
+    seconds = arena.config.limits.silent_seconds
+    try:
+        async with asyncio.timeout(seconds):
+            data = await stream.read()
+        kind = GetMessageClass(method.input_type)
+        return kind.FromString(data) if isinstance(data, bytes) else None
+    except TimeoutError:
+        raise Refusal(Reason.LIMIT_REACHED, f"no request came within {seconds:g} s") from None
+    except DecodeError:
+        raise Refusal(Reason.BAD_REQUEST, f"that is not a {method.input_type.name}") from None
+
+
+def _as_refusal(error: Exception, method: MethodDescriptor) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case NameTaken():
+            return Refusal(Reason.NAME_TAKEN, str(error))
+        case InputError():
+            return Refusal(Reason.BAD_REQUEST, str(error))
+        case DiskError():
+            return Refusal(Reason.UNAVAILABLE, f"the arena cannot store this: {error}")
+    log.error("%s failed", method.name, exc_info=error)
+    return Refusal(Reason.INTERNAL, "the arena hit a fault of its own; its log has the details")

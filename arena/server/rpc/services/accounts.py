@@ -1,0 +1,269 @@
+"""Where owners register, and enter and look after their bots."""
+
+from hmac import compare_digest
+
+from sqlite_utils import Database
+
+from arena.competition.names import check_name, name_key
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.wire import terms_to_proto
+from arena.queries.callers import Caller, Role
+from arena.queries.paging import Page
+from arena.server.ops.bot_status import status_of
+from arena.server.rpc.service import Service, rpc
+from arena.server.sources.challenges import play_challenge
+from arena.server.tasks import steady_time
+from arena.settings.config import Registration
+from arena.settings.samples import sample_names
+from arena.storage import audit_log
+from arena.storage.accounts import owners, registry, rests
+from arena.storage.accounts.registry import BotState, Version
+from arena.storage.matches import incidents
+from arena.v1 import accounts_pb2 as pb
+from engine.text import listed, quote
+
+DESCRIPTION_LIMIT = 500
+_EARLIER_VERSIONS = 20
+
+_ROLES = {Role.OWNER: pb.ROLE_OWNER, Role.BOT: pb.ROLE_BOT, Role.ADMIN: pb.ROLE_ADMIN}
+_STATES = {pb.BotState.Value(f"BOT_STATE_{state.name}"): state for state in BotState}
+
+
+class AccountService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["AccountService"]
+
+    @rpc(Role.ANYONE)
+    async def get_arena(self, request: pb.GetArenaRequest, caller: Caller) -> pb.GetArenaResponse:
+        config = self.arena.config
+        pools = config.all_pools.values() if caller.role in Role.READER else ()
+        return pb.GetArenaResponse(
+            name=config.name,
+            pools=[pb.Pool(name=pool.name, terms=terms_to_proto(pool.terms)) for pool in pools],
+            registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
+            sign_in_required=config.access.sign_in_required,
+            ladder_stopped=self.arena.ladder.stopped or "",
+            role=_ROLES.get(caller.role, pb.ROLE_UNSPECIFIED),
+            caller=caller.name,
+        )
+
+    @rpc(Role.ANYONE)
+    async def register(self, request: pb.RegisterRequest, caller: Caller) -> pb.RegisterResponse:
+        quotas = self.arena.quotas
+        vouched_for = caller.role is Role.ADMIN or self._is_invited(request.invite_code, caller)
+        name = check_name(request.owner, "owner name")
+
+        def add(db: Database) -> str:
+            token = registry.add_owner(db, name)
+            quotas.check_owners(db)
+            if caller.role is Role.ADMIN:
+                audit_log.record(db, "register", name)
+            return token
+
+        if vouched_for:
+            return pb.RegisterResponse(token=await self.arena.store.write(add))
+        quotas.registrations.take(caller.network, steady_time())
+        try:
+            return pb.RegisterResponse(token=await self.arena.store.write(add))
+        except Exception:
+            quotas.registrations.give_back(caller.network)
+            raise
+
+    @rpc(Role.OWNER)
+    async def submit(self, request: pb.SubmitRequest, caller: Caller) -> pb.SubmitResponse:
+        assert caller.owner
+        arena, owner_id = self.arena, caller.owner.id
+        pool, name = arena.config.pool(request.pool), check_name(request.bot, "bot name")
+        if name_key(name) in {*sample_names(), "stand-in"}:
+            raise Refusal(
+                Reason.NAME_TAKEN, f"the house keeps the name {quote(name)}; choose another"
+            )
+        endpoint = await arena.calls.vet(request.endpoint) if request.endpoint else None
+        description = _description(request)
+
+        def add(db: Database) -> tuple[Version, str]:
+            arena.quotas.check_submissions(db, owner_id)
+            added = registry.submit(
+                db, arena.rater, owner_id, pool.name, name, endpoint, description
+            )
+            arena.quotas.check_bots(db, owner_id)
+            return added
+
+        version, token = await arena.store.write(add)
+        arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
+        arena.calls.watch(arena.lobby.player(version.id))
+        current = registry.current_version(arena.store.reader, version.bot_id)
+        return pb.SubmitResponse(
+            token=token,
+            version=version.number,
+            pool=pool.name,
+            playing_version=current.number if version.is_next else None,
+            owner=caller.owner.name,
+        )
+
+    @rpc(Role.OWNER)
+    async def roll_back(self, request: pb.RollBackRequest, caller: Caller) -> pb.RollBackResponse:
+        arena, bot = self.arena, self._bot(caller, request.pool, request.bot)
+        number = request.version if request.HasField("version") else None
+        arena.quotas.rollbacks.take(bot.owner.id, steady_time())
+        version = await arena.store.write(registry.roll_back, arena.rater, bot.bot_id, number)
+        arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
+        arena.calls.watch(arena.lobby.player(version.id))
+        return pb.RollBackResponse(bot=self._own_bot(version))
+
+    @rpc(Role.OWNER)
+    async def list_bots(self, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
+        assert caller.owner
+        bots = owners.bots_of(self.arena.store.reader, caller.owner.id)
+        return pb.ListBotsResponse(bots=map(self._own_bot, bots))
+
+    @rpc(Role.OWNER | Role.ADMIN)
+    async def update_bot(
+        self, request: pb.UpdateBotRequest, caller: Caller
+    ) -> pb.UpdateBotResponse:
+        arena, bot = self.arena, self._bot(caller, request.pool, request.bot)
+        state, description = _STATES.get(request.state), _description(request)
+        if request.state and not state:
+            raise Refusal(Reason.BAD_REQUEST, f"{request.state} is not a BotState")
+
+        def update(db: Database) -> Version:
+            was_retired = registry.get_version(db, bot.id).state is BotState.RETIRED
+            owners.update_bot(db, bot.bot_id, state, description)
+            if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
+                arena.quotas.check_bots(db, bot.owner.id)
+            if caller.role is Role.ADMIN:
+                changes = [state, description is not None and "new description"]
+                what = ", ".join(str(change) for change in changes if change)
+                audit_log.record(db, "update-bot", f"{bot.bot} in {bot.pool}", what)
+            return registry.get_version(db, bot.id)
+
+        updated = await arena.store.write(update)
+        arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
+        return pb.UpdateBotResponse(bot=self._own_bot(updated))
+
+    @rpc(Role.OWNER)
+    async def rotate_token(
+        self, request: pb.RotateTokenRequest, caller: Caller
+    ) -> pb.RotateTokenResponse:
+        assert caller.owner
+        store = self.arena.store
+        if not request.bot:
+            token = await store.write(owners.replace_token, caller.owner.id)
+            return pb.RotateTokenResponse(token=token)
+        bot_id = self._bot(caller, request.pool, request.bot).bot_id
+        bot = registry.latest_version(store.reader, bot_id)
+        if request.HasField("version"):
+            bot = registry.numbered_version(store.reader, bot, request.version)
+        token = await store.write(registry.replace_version_token, bot.id)
+        self.arena.lobby.refresh(lambda other: other.id == bot.id)
+        return pb.RotateTokenResponse(token=token, pool=bot.pool, version=bot.number)
+
+    @rpc(Role.OWNER | Role.ADMIN)
+    async def list_incidents(
+        self, request: pb.ListIncidentsRequest, caller: Caller
+    ) -> pb.ListIncidentsResponse:
+        bot = self._bot(caller, request.pool, request.bot)
+        page = Page.of(request.page_size, request.page_token)
+        db, is_organiser = self.arena.store.reader, caller.role is Role.ADMIN
+        found, more = page.cut(
+            incidents.newest_first(db, bot.bot_id, is_organiser, page.to_read, page.key)
+        )
+        return pb.ListIncidentsResponse(incidents=map(_incident, found), next_page_token=more)
+
+    @rpc(Role.OWNER)
+    async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
+        own = self._bot(caller, request.pool, request.bot)
+        latest = registry.latest_version(self.arena.store.reader, own.bot_id)
+        if not self.arena.lobby.player(own.id).present:
+            own = latest
+        record = await play_challenge(self.arena, own, request.opponents)
+        scores = [
+            pb.Score(bot=e.bot, points=e.points, place=e.place or 0, forfeits=e.forfeits)
+            for e in record.entrants
+        ]
+        return pb.ChallengeResponse(match_id=record.id, scores=scores)
+
+    def _is_invited(self, code: str, caller: Caller) -> bool:
+        """Refuses a caller who may not register at all."""
+        access, wrong_codes = self.arena.config.access, self.arena.quotas.wrong_codes
+        if access.registration is Registration.ROSTER:
+            why = "this arena takes only its roster; ask the organiser for your token"
+        elif (given := name_key(code).encode()) and access.invite_codes:
+            # Taken first, so that a guess past the limit learns nothing.
+            wrong_codes.take(caller.network, steady_time())
+            if any(compare_digest(given, name_key(c).encode()) for c in access.invite_codes):
+                wrong_codes.give_back(caller.network)
+                return True
+            why = "that invite code is wrong; ask the organiser for one"
+        elif access.registration is Registration.INVITE:
+            why = "this arena needs an invite code; ask the organiser for one"
+        else:
+            return False
+        raise Refusal(Reason.REGISTRATION_CLOSED, why)
+
+    def _bot(self, caller: Caller, pool: str, name: str) -> Version:
+        """The current version of one of the caller's bots. An organiser may name anyone's."""
+        found = owners.bots_named(self.arena.store.reader, name)
+        if caller.owner:
+            found = [bot for bot in found if bot.owner.id == caller.owner.id]
+        if pool:
+            # A pool that the settings no longer have can still be named exactly.
+            if not any(bot.pool == pool for bot in found):
+                pool = self.arena.config.pool(pool).name
+            found = [bot for bot in found if bot.pool == pool]
+        if not found:
+            who, where = "you have" if caller.owner else "there is", pool and f" in {pool}"
+            raise Refusal(Reason.NOT_FOUND, f"{who} no bot named {quote(name)}{where}")
+        if len(found) > 1:
+            pools = listed([bot.pool for bot in found])
+            raise Refusal(
+                Reason.BAD_REQUEST, f"{quote(name)} is in several pools; name one: {pools}"
+            )
+        return found[0]
+
+    def _own_bot(self, any_version: Version) -> pb.OwnBot:
+        db, lobby = self.arena.store.reader, self.arena.lobby
+        bot = registry.latest_version(db, any_version.bot_id)
+        player = lobby.player(bot.id)
+        status, times = status_of(self.arena, bot.bot_id), owners.move_times(db, bot)
+        return pb.OwnBot(
+            pool=bot.pool,
+            name=bot.bot,
+            description=bot.description,
+            state=pb.BotState.Value(f"BOT_STATE_{bot.state.name}"),
+            version=bot.number,
+            endpoint=bot.endpoint or "",
+            passed_trial=bot.passed_trial,
+            online=player.line is not None,
+            notice=player.notice,
+            open_matches=len(player.seats),
+            round_trip_ms=1000 * player.line.round_trip if player.line else None,
+            mean_move_ms=times.mean_ms if times else None,
+            slowest_move_ms=times.slowest_ms if times else None,
+            current_version=registry.current_version(db, bot.bot_id).number,
+            status=status.kind,
+            status_ends_at=status.ends_at,
+            status_detail=status.detail,
+            declines=rests.declines(db, bot.bot_id),
+            earlier_versions=[v.number for v in registry.fallbacks(db, bot)][-_EARLIER_VERSIONS:],
+        )
+
+
+def _description(request: pb.SubmitRequest | pb.UpdateBotRequest) -> str | None:
+    if not request.HasField("description"):
+        return None
+    if len(request.description) > DESCRIPTION_LIMIT:
+        why = f"the description is too long; the limit is {DESCRIPTION_LIMIT} characters"
+        raise Refusal(Reason.BAD_REQUEST, why)
+    return " ".join(request.description.split())
+
+
+def _incident(found: incidents.StoredIncident) -> pb.Incident:
+    return pb.Incident(
+        match_id=found.match_id,
+        time=found.at,
+        version=found.version,
+        deal=found.deal,
+        at_move=found.at_move,
+        kind=found.kind,
+        detail=found.detail,
+    )

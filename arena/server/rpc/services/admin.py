@@ -1,0 +1,98 @@
+"""What an organiser does to owners and to the ladder. Each act is logged in its own transaction."""
+
+from dataclasses import asdict
+
+from sqlite_utils import Database
+
+from arena.competition.people import Person
+from arena.protocol.errors import Reason, Refusal
+from arena.queries.callers import Caller, Role
+from arena.queries.paging import Page
+from arena.server.rpc.service import Service, rpc
+from arena.storage import audit_log
+from arena.storage.accounts import owners, registry, roster
+from arena.v1 import admin_pb2 as pb
+from engine.text import quote
+
+
+class AdminService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["AdminService"]
+
+    @rpc(Role.ADMIN)
+    async def list_owners(
+        self, request: pb.ListOwnersRequest, caller: Caller
+    ) -> pb.ListOwnersResponse:
+        page = Page.of(request.page_size, request.page_token)
+        found, more = page.cut(
+            await self.arena.store.read(roster.owner_details, page.to_read, page.key)
+        )
+        shown = [
+            pb.OwnerDetails(
+                **asdict(o.person), banned=o.banned, created_at=o.created_at, bots=o.bots
+            )
+            for o in found
+        ]
+        return pb.ListOwnersResponse(owners=shown, next_page_token=more)
+
+    @rpc(Role.ADMIN)
+    async def set_ban(self, request: pb.SetBanRequest, caller: Caller) -> pb.SetBanResponse:
+        owner = self._owner(request.owner)
+
+        def ban(db: Database) -> None:
+            audit_log.record(db, "ban" if request.banned else "unban", owner.name, request.reason)
+            owners.set_banned(db, owner.id, request.banned)
+
+        await self.arena.store.write(ban)
+        self.arena.lobby.refresh(lambda version: version.owner.id == owner.id)
+        return pb.SetBanResponse()
+
+    @rpc(Role.ADMIN)
+    async def reset_token(
+        self, request: pb.ResetTokenRequest, caller: Caller
+    ) -> pb.ResetTokenResponse:
+        owner = self._owner(request.owner)
+
+        def reset(db: Database) -> str:
+            audit_log.record(db, "reset-token", owner.name, request.reason)
+            return owners.replace_token(db, owner.id)
+
+        return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
+
+    @rpc(Role.ADMIN)
+    async def set_ladder(
+        self, request: pb.SetLadderRequest, caller: Caller
+    ) -> pb.SetLadderResponse:
+        await self.arena.store.write(audit_log.set_ladder_paused, request.paused, request.reason)
+        self.arena.ladder.paused = request.paused
+        return pb.SetLadderResponse()
+
+    @rpc(Role.ADMIN)
+    async def import_roster(
+        self, request: pb.ImportRosterRequest, caller: Caller
+    ) -> pb.ImportRosterResponse:
+        def enrol(db: Database) -> list[roster.Enrolment]:
+            people = [Person.checked(p.owner, p.name, p.email) for p in request.people]
+            enrolments = roster.enrol(db, people)
+            new = sum(bool(enrolment.token) for enrolment in enrolments)
+            if new:
+                self.arena.quotas.check_owners(db)
+            audit_log.record(db, "import-roster", f"{len(people):,} listed, {new:,} new")
+            return enrolments
+
+        enrolments = await self.arena.store.write(enrol)
+        return pb.ImportRosterResponse(enrolments=[pb.Enrolment(**asdict(e)) for e in enrolments])
+
+    @rpc(Role.ADMIN)
+    async def list_acts(self, request: pb.ListActsRequest, caller: Caller) -> pb.ListActsResponse:
+        page = Page.of(request.page_size, request.page_token)
+        found, more = page.cut(
+            audit_log.newest_first(self.arena.store.reader, page.to_read, page.key)
+        )
+        shown = [pb.Act(time=a.at, act=a.act, subject=a.subject, reason=a.reason) for a in found]
+        return pb.ListActsResponse(acts=shown, next_page_token=more)
+
+    def _owner(self, name: str) -> registry.Owner:
+        if owner := registry.find_owner(self.arena.store.reader, name):
+            return owner
+        why = f"there is no owner named {quote(name)}; `arena admin owners` lists them"
+        raise Refusal(Reason.NOT_FOUND, why)

@@ -1,0 +1,73 @@
+"""What the organiser can do to ratings."""
+
+import asyncio
+from dataclasses import asdict
+
+from arena.protocol.errors import Reason, Refusal
+from arena.queries.callers import Caller, Role
+from arena.server.app import Arena
+from arena.server.ratings import background_job
+from arena.server.rpc.service import Service, rpc
+from arena.storage.matches import voids
+from arena.storage.ratings import rebuilds, seasons
+from arena.v1 import rating_admin_pb2 as pb
+from arena.v1.rankings_pb2 import Season
+
+
+class RatingAdminService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["RatingAdminService"]
+
+    def __init__(self, arena: Arena) -> None:
+        super().__init__(arena)
+        self._reporting = asyncio.Lock()
+
+    @rpc(Role.ADMIN)
+    async def void_match(
+        self, request: pb.VoidMatchRequest, caller: Caller
+    ) -> pb.VoidMatchResponse:
+        try:
+            voided = await self.arena.store.write(
+                voids.void_match, request.match_id, request.reason
+            )
+        except voids.NoSuchMatch as error:
+            raise Refusal(Reason.NOT_FOUND, str(error)) from None
+        except voids.AlreadyVoid as error:
+            raise Refusal(Reason.WRONG_STATE, str(error)) from None
+        if voided.rated and request.wait:
+            await self.arena.rebuilder.done(voided.pool)
+        return pb.VoidMatchResponse(**asdict(voided))
+
+    @rpc(Role.ADMIN)
+    async def rebuild_ratings(
+        self, request: pb.RebuildRatingsRequest, caller: Caller
+    ) -> pb.RebuildRatingsResponse:
+        pool = self.arena.config.pool(request.pool).name
+        await self.arena.store.write(rebuilds.order, pool)
+        if request.wait:
+            await self.arena.rebuilder.done(pool)
+        return pb.RebuildRatingsResponse()
+
+    @rpc(Role.ADMIN)
+    async def close_season(
+        self, request: pb.CloseSeasonRequest, caller: Caller
+    ) -> pb.CloseSeasonResponse:
+        pool = self.arena.config.pool(request.pool).name
+        # Apart from the call: if the caller hangs up, the ladder must still hear of the change.
+        season = await asyncio.shield(self._close(pool, request.name))
+        return pb.CloseSeasonResponse(season=Season(**asdict(season)))
+
+    @rpc(Role.ADMIN)
+    async def get_collusion_report(
+        self, request: pb.GetCollusionReportRequest, caller: Caller
+    ) -> pb.GetCollusionReportResponse:
+        pool = self.arena.config.pool(request.pool).name
+        async with self._reporting:
+            [report] = [
+                one async for one in background_job.answers(self.arena.store.folder, collusion=pool)
+            ]
+        return pb.GetCollusionReportResponse(**report)
+
+    async def _close(self, pool: str, name: str) -> seasons.Season:
+        season = await self.arena.store.write(seasons.close, self.arena.rater, pool, name)
+        self.arena.ratings_replaced()
+        return season

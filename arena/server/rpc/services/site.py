@@ -1,0 +1,135 @@
+"""What the site's process asks. Replies are copies of a few lists; the site does the drawing."""
+
+from itertools import islice
+
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.rate_limits import Bucket
+from arena.protocol.wire import terms_to_proto
+from arena.queries.callers import Caller, Role
+from arena.records import packing
+from arena.referee.results import DealRecord, deal_points
+from arena.server.app import Arena
+from arena.server.matches.open_matches import Table
+from arena.server.ops.bot_status import status_of
+from arena.server.rpc.service import Service, rpc
+from arena.server.tasks import steady_time
+from arena.storage.accounts.registry import BotKind
+from arena.storage.matches.match_log import Purpose
+from arena.v1 import site_pb2 as pb
+from arena.v1.accounts_pb2 import BOT_STATUS_UNSPECIFIED
+
+TABLES_LISTED = 100
+LOOKS_A_SECOND = 100
+"""At tables, by all watchers together, so that no crowd can take the referee's time."""
+_DEALS_A_LOOK = 200
+"""Adding up this many deals costs as much as one more look."""
+
+
+class SiteService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["SiteService"]
+
+    def __init__(self, arena: Arena) -> None:
+        super().__init__(arena)
+        self._looks = Bucket(LOOKS_A_SECOND, 2 * LOOKS_A_SECOND)
+
+    @rpc(Role.SITE)
+    async def get_presence(
+        self, request: pb.GetPresenceRequest, caller: Caller
+    ) -> pb.GetPresenceResponse:
+        players = self.arena.lobby.online[self.arena.config.pool(request.pool).name].values()
+        versions = [p.version for p in players if p.version.kind is not BotKind.LOCAL]
+        status = status_of(self.arena, request.bot_id) if request.bot_id else None
+        return pb.GetPresenceResponse(
+            status=status.kind if status else BOT_STATUS_UNSPECIFIED,
+            status_ends_at=status.ends_at if status else None,
+            online=[version.bot for version in versions if version.current],
+            ladder_stopped=self.arena.ladder.stopped or "",
+        )
+
+    @rpc(Role.SITE)
+    async def list_tables(
+        self, request: pb.ListTablesRequest, caller: Caller
+    ) -> pb.ListTablesResponse:
+        shown = (
+            table
+            for table in self.arena.hall.tables.values()
+            if table.match.deal
+            and table.booking.purpose is not Purpose.TRIAL
+            and (request.private_too or not table.booking.private)
+        )
+        tables = list(islice(shown, TABLES_LISTED))
+        self._charge(tables)
+        return pb.ListTablesResponse(tables=map(_summary, tables))
+
+    @rpc(Role.SITE)
+    async def get_table(self, request: pb.GetTableRequest, caller: Caller) -> pb.GetTableResponse:
+        table = self.arena.hall.tables.get(request.match_id)
+        if not table or not table.match.deal:
+            raise Refusal(Reason.NOT_FOUND, "no match with that id is under way")
+        self._charge([table])
+        return _look(table, request.deal if request.HasField("deal") else None)
+
+    @rpc(Role.SITE)
+    async def sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
+        pool, owner_id = self.arena.config.pool(request.pool), request.owner_id or None
+        if owner_id:
+            self.arena.quotas.guest_tables.take(owner_id, steady_time())
+        key = self.arena.guests.seat(pool, request.opponents, owner_id, request.address)
+        return pb.SitResponse(key=key)
+
+    @rpc(Role.SITE)
+    async def get_seat(self, request: pb.GetSeatRequest, caller: Caller) -> pb.GetSeatResponse:
+        guest = self.arena.guests.find(request.key)
+        table, turn_id = guest.table, guest.turn_id
+        on_turn = table and turn_id is not None
+        return pb.GetSeatResponse(
+            pool=guest.pool,
+            match_id=guest.match_id,
+            playing=_look(table, None) if table else None,
+            turn_id=turn_id,
+            seconds_left=table.match.deadline - self.arena.hall.now() if table and on_turn else 0,
+            failure=guest.failure,
+        )
+
+    @rpc(Role.SITE)
+    async def make_move(self, request: pb.MakeMoveRequest, caller: Caller) -> pb.MakeMoveResponse:
+        self.arena.guests.find(request.key).move(request.turn_id, request.move)
+        return pb.MakeMoveResponse()
+
+    @rpc(Role.SITE)
+    async def leave(self, request: pb.LeaveRequest, caller: Caller) -> pb.LeaveResponse:
+        self.arena.guests.find(request.key).close(Refusal(Reason.WRONG_STATE, "you left the table"))
+        return pb.LeaveResponse()
+
+    def _charge(self, tables: list[Table]) -> None:
+        cost = 1 + sum(len(table.match.deals) for table in tables) / _DEALS_A_LOOK
+        if not self._looks.take(min(cost, LOOKS_A_SECOND), self.arena.hall.now()):
+            raise Refusal(Reason.LIMIT_REACHED, "too many matches are being watched at once")
+
+
+def _summary(table: Table) -> pb.OpenTable:
+    booking, match = table.booking, table.match
+    nothing = [0.0] * len(match.chairs)
+    return pb.OpenTable(
+        match_id=match.id,
+        pool=booking.pool,
+        terms=terms_to_proto(booking.terms),
+        purpose=booking.purpose,
+        tournament=booking.tournament or "",
+        private=booking.private,
+        entrants=[chair.who.bot for chair in match.chairs],
+        points=map(sum, zip(nothing, *map(deal_points, match.deals), strict=True)),
+        deals_played=len(match.deals),
+    )
+
+
+def _look(table: Table, wanted: int | None) -> pb.GetTableResponse:
+    finished, deal = table.match.deals, table.match.deal
+    assert deal
+    number = deal.number if wanted is None else min(wanted, deal.number)
+    if number < len(finished):
+        record = finished[number]
+    else:
+        trouble = tuple(deal.forfeits.values()), tuple(deal.incidents)
+        record = DealRecord(deal.seed, deal.seats, tuple(deal.moves), (), (), *trouble)
+    return pb.GetTableResponse(table=_summary(table), deal=number, packed=packing.pack([record]))

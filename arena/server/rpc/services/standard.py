@@ -1,0 +1,79 @@
+"""gRPC's health and reflection services. They use the same door, and so have the same limits."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, ClassVar
+
+from grpc_health.v1 import health_pb2
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.streams import Stream
+from arena.queries.callers import Caller, Role
+from arena.server.app import Arena
+from arena.server.rpc.service import Service, next_request, rpc
+from engine.text import quote
+
+_Request = health_pb2.HealthCheckRequest
+_Health = health_pb2.HealthCheckResponse
+_GLANCE = 0.5
+
+
+class _Directory(Service):
+    """A service that tells of the services with these full `names`."""
+
+    def __init__(self, arena: Arena, names: Sequence[str]) -> None:
+        super().__init__(arena)
+        self.names = names
+
+
+class HealthService(_Directory):
+    descriptor: ClassVar[Any] = health_pb2.DESCRIPTOR.services_by_name["Health"]
+
+    @rpc(Role.ANYONE)
+    async def check(self, request: _Request, caller: Caller) -> _Health:
+        health = self._health(request.service)
+        if health.status == _Health.SERVICE_UNKNOWN:
+            raise Refusal(Reason.NOT_FOUND, f"there is no service {quote(request.service)}")
+        return health
+
+    @rpc(Role.ANYONE)
+    async def watch(self, request: _Request, caller: Caller) -> AsyncIterator[_Health]:
+        yield (first := self._health(request.service))
+        while not self.arena.hall.stopping:  # noqa: ASYNC110
+            await asyncio.sleep(_GLANCE)
+        if (last := self._health(request.service)) != first:
+            yield last
+
+    @rpc(Role.ANYONE)
+    async def list(self, request: object, caller: Caller) -> object:
+        statuses = {name: self._health(name) for name in self.names}
+        return health_pb2.HealthListResponse(statuses=statuses)  # type: ignore[attr-defined]
+
+    def _health(self, service: str) -> _Health:
+        if service and service not in self.names:
+            return _Health(status=_Health.SERVICE_UNKNOWN)
+        return _Health(status=_Health.NOT_SERVING if self.arena.hall.stopping else _Health.SERVING)
+
+
+class ReflectionService(_Directory):
+    descriptor: ClassVar[Any] = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"]
+
+    @rpc(Role.ANYONE)
+    async def server_reflection_info(self, stream: Stream, caller: Caller) -> None:
+        [method] = self.descriptor.methods
+
+        async def requests() -> AsyncIterator[object]:
+            while (request := await next_request(method, stream, self.arena)) is not None:
+                self.arena.quotas.charge(caller, method.full_name)
+                yield request
+
+        library: Any = reflection.aio.ReflectionServicer(self.names)
+        async for reply in library.ServerReflectionInfo(requests(), None):
+            await stream.write(reply.SerializeToString())
+
+
+def standard_services(arena: Arena, own: Sequence[type[Service]]) -> list[Service]:
+    kinds: list[type[_Directory]] = [HealthService, ReflectionService]
+    names = [service.descriptor.full_name for service in [*own, *kinds]]
+    return [kind(arena, names) for kind in kinds]

@@ -1,0 +1,144 @@
+"""Where tournaments are made, steered, entered and followed."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from arena.queries import tournaments
+from arena.queries.callers import Caller, Role
+from arena.server.rpc.service import Service, rpc
+from arena.settings.drafts import Draft, settings_from_json
+from arena.storage.tournaments.reading import summary_of
+from arena.v1 import tournaments_pb2 as pb
+from engine import InputError
+
+_GLANCE = 0.2
+"""Seconds between looks at a tournament that someone is following."""
+
+
+class TournamentService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["TournamentService"]
+
+    @rpc(Role.READER)
+    async def list_tournaments(
+        self, request: pb.ListTournamentsRequest, caller: Caller
+    ) -> pb.ListTournamentsResponse:
+        return await self.arena.reads.run(
+            caller, tournaments.page, request, caller.role is Role.ADMIN
+        )
+
+    @rpc(Role.READER)
+    async def get_tournament(
+        self, request: pb.GetTournamentRequest, caller: Caller
+    ) -> pb.GetTournamentResponse:
+        return await self.arena.reads.run(
+            caller, tournaments.whole, request, caller.role is Role.ADMIN
+        )
+
+    @rpc(Role.READER)
+    async def watch_tournament(
+        self, request: pb.WatchTournamentRequest, caller: Caller
+    ) -> AsyncIterator[pb.WatchTournamentResponse]:
+        async for progress in self._follow(self._id(request.tournament, caller)):
+            yield pb.WatchTournamentResponse(progress=progress)
+
+    @rpc(Role.OWNER)
+    async def sign_up(self, request: pb.SignUpRequest, caller: Caller) -> pb.SignUpResponse:
+        assert caller.owner
+        id = self._id(request.tournament, caller)
+        await self.arena.director.sign_up(id, caller.owner, request.bot)
+        return pb.SignUpResponse(tournament=self._brief(id))
+
+    @rpc(Role.OWNER | Role.ADMIN)
+    async def withdraw_entrant(
+        self, request: pb.WithdrawEntrantRequest, caller: Caller
+    ) -> pb.WithdrawEntrantResponse:
+        id = self._id(request.tournament, caller)
+        owner = None if caller.role is Role.ADMIN else caller.owner
+        await self.arena.director.withdraw(id, request.bot, owner, request.reason)
+        return pb.WithdrawEntrantResponse(tournament=self._brief(id))
+
+    @rpc(Role.ADMIN)
+    async def preview_tournament(
+        self, request: pb.PreviewTournamentRequest, caller: Caller
+    ) -> pb.PreviewTournamentResponse:
+        draft = Draft.of(settings_from_json(request.settings_json), self.arena.config)
+        if request.check_entrants:
+            await self.arena.director.check(draft, request.sources)
+        return await asyncio.to_thread(tournaments.previewed, draft, request.entrants)
+
+    @rpc(Role.ADMIN)
+    async def create_tournament(
+        self, request: pb.CreateTournamentRequest, caller: Caller
+    ) -> pb.CreateTournamentResponse:
+        settings = settings_from_json(request.settings_json)
+        id = await self.arena.director.create(settings, request.sources, request.or_continue)
+        return pb.CreateTournamentResponse(tournament=self._brief(id))
+
+    @rpc(Role.ADMIN)
+    async def steer_tournament(
+        self, request: pb.SteerTournamentRequest, caller: Caller
+    ) -> pb.SteerTournamentResponse:
+        id, director = self._id(request.tournament, caller), self.arena.director
+        orders = {
+            pb.STEER_START: director.start,
+            pb.STEER_PAUSE: director.pause,
+            pb.STEER_RESUME: director.resume,
+            pb.STEER_CANCEL: director.cancel,
+        }
+        if request.steer not in orders:
+            raise InputError("steer is not set; choose start, pause, resume or cancel")
+        await orders[request.steer](id, request.reason)
+        return pb.SteerTournamentResponse(tournament=self._brief(id))
+
+    @rpc(Role.ADMIN)
+    async def admit_entrant(
+        self, request: pb.AdmitEntrantRequest, caller: Caller
+    ) -> pb.AdmitEntrantResponse:
+        id = self._id(request.tournament, caller)
+        await self.arena.director.admit(id, request.bot, request.reason)
+        return pb.AdmitEntrantResponse(tournament=self._brief(id))
+
+    @rpc(Role.ADMIN)
+    async def replay_fixture(
+        self, request: pb.ReplayFixtureRequest, caller: Caller
+    ) -> pb.ReplayFixtureResponse:
+        id = self._id(request.tournament, caller)
+        discarded = await self.arena.director.replay(id, request.fixture, request.reason)
+        return pb.ReplayFixtureResponse(tournament=self._brief(id), discarded=discarded)
+
+    @rpc(Role.ADMIN)
+    async def host_tournament(
+        self, request: pb.HostTournamentRequest, caller: Caller
+    ) -> AsyncIterator[pb.HostTournamentResponse]:
+        id = self._id(request.tournament, caller)
+        hosting = self.arena.director.hosting(id, request.sources, request.matches_at_once)
+        async with hosting as tokens:
+            async for progress in self._follow(id):
+                yield pb.HostTournamentResponse(tokens=tokens, progress=progress)
+                tokens = {}
+
+    @rpc(Role.ADMIN)
+    async def report_exit(
+        self, request: pb.ReportExitRequest, caller: Caller
+    ) -> pb.ReportExitResponse:
+        id = self._id(request.tournament, caller)
+        self.arena.director.report_exit(id, request.bot, request.cause)
+        return pb.ReportExitResponse()
+
+    async def _follow(self, id: int) -> AsyncIterator[pb.Progress]:
+        told = None
+        while not (told and told.tournament.HasField("ended_at")):
+            await asyncio.sleep(_GLANCE if told else 0)
+            progress = pb.Progress(tournament=self._brief(id))
+            if contest := self.arena.director.contests.get(id):
+                progress.playing.extend(contest.bookings.match_ids())
+                progress.waiting_for.extend(contest.attendance.waiting_for)
+                progress.needs_host = contest.needs_host
+            if progress != told:
+                yield (told := progress)
+
+    def _id(self, name: str, caller: Caller) -> int:
+        return tournaments.named(self.arena.store.reader, name, caller.role is Role.ADMIN).id
+
+    def _brief(self, id: int) -> pb.Tournament:
+        return tournaments.brief(summary_of(self.arena.store.reader, id))

@@ -1,0 +1,1 @@
+"""What asks for matches, apart from tournaments: ladder, trials, challenges and people."""

@@ -1,0 +1,165 @@
+"""Each pool's ladder: rated matches among whoever is online, without end."""
+
+import random
+import secrets
+from collections import deque
+from collections.abc import Mapping
+from math import inf
+
+from arena.competition.matchmaking import (
+    RECENT,
+    SLOW_TO_ANSWER,
+    Blame,
+    Candidate,
+    History,
+    Matchmaker,
+    Pace,
+    Pairing,
+)
+from arena.competition.ratings.rater import Rating
+from arena.competition.rests import Rest
+from arena.referee.results import MatchRecord
+from arena.server.matches.lobby import Lobby
+from arena.server.matches.open_matches import Booking, Hall, Table
+from arena.server.matches.participants import Player
+from arena.server.tasks import Tasks
+from arena.settings.config import Pool
+from arena.storage.accounts import rests
+from arena.storage.accounts.registry import BotKind, BotState, Version
+from arena.storage.accounts.rests import Scope
+from arena.storage.matches import match_lists
+from arena.storage.matches.match_log import Purpose
+from arena.storage.store import Store
+from engine.text import counted
+
+
+class Ladder:
+    """Hands the lobby to each pool's `Matchmaker`, and tells it how its tables went."""
+
+    def __init__(
+        self,
+        pools: Mapping[str, Pool],
+        pace: Pace,
+        store: Store,
+        lobby: Lobby,
+        hall: Hall,
+        tasks: Tasks,
+    ) -> None:
+        self.paused = False
+        self.matchmakers = {
+            name: Matchmaker(pool.terms.setup.players, pace, random.Random(secrets.token_hex()))
+            for name, pool in pools.items()
+        }
+        self._store, self._lobby, self._hall, self._tasks = store, lobby, hall, tasks
+        self._pools = list(pools.values())
+        self._open: dict[Table, Pairing] = {}
+        hall.on_result.append(self._after_match)
+        lobby.on_change.append(self._forget_if_ended)
+
+    @property
+    def stopped(self) -> str | None:
+        """Why no ladder match starts, if none does."""
+        return self._hall.closed or ("the organiser has paused the ladder" if self.paused else None)
+
+    def start_matches(self) -> None:
+        room = 0 if self.paused else self._hall.room()
+        if room <= 0:
+            return
+        self._pools.append(self._pools.pop(0))  # each in turn has first call on the room
+        now = self._hall.now()
+        for pool in self._pools:
+            online = self._lobby.online[pool.name].values()
+            players = {p.version.bot_id: p for p in online if plays_on_ladder(p.version)}
+            candidates = [self._candidate(player, now) for player in players.values()]
+            for pairing in self.matchmakers[pool.name].tables(candidates, now, room):
+                sitters = tuple(players[bot] for bot in pairing.bots)
+                booking = Booking(pool.name, pool.terms, sitters, Purpose.LADDER, rated=True)
+                self._open[self._hall.open(booking)] = pairing
+                room -= 1
+
+    def outlook(self, player: Player) -> tuple[Rest, float]:
+        """A bot's latest rest, and when it is next due, both in seconds since 1970."""
+        matchmaker, shift = self.matchmakers[player.version.pool], self._hall.to_wall_time()
+        candidate = self._candidate(player, self._hall.now())
+        return matchmaker.rest_of(candidate).shifted(shift), matchmaker.due_at(candidate) + shift
+
+    def _candidate(self, player: Player, now: float) -> Candidate:
+        version = player.version
+        if version.bot_id not in self.matchmakers[version.pool].histories:
+            self._recall(version)
+        free = 0 if player.tournaments_due else max(0, player.free - player.due)
+        # It gets no more offers while it leaves one unanswered, since each holds others' seats.
+        if free and any(
+            table.match.offer_unanswered_for(entrant, now) > SLOW_TO_ANSWER
+            for table, entrant in player.seats.values()
+        ):
+            free = 0
+        house = version.kind is BotKind.HOUSE
+        return Candidate(version.bot_id, version.owner.id, player.rating, house, free, version.id)
+
+    def _recall(self, version: Version) -> None:
+        """Tell the matchmaker what is stored of a bot, so that a restart wipes no slate."""
+        db, pool, shift = self._store.reader, version.pool, -self._hall.to_wall_time()
+        recent = match_lists.recent_ladder_tables(db, version.bot_id, RECENT)
+        self.matchmakers[pool].histories[version.bot_id] = History(
+            version=version.id,
+            waits_from=recent[-1][0] + shift if recent else -inf,
+            rest=rests.get(db, pool, Scope.BOT, version.bot_id).shifted(shift),
+            rivals=deque(owners for _, owners in recent),
+        )
+        if (rest := rests.get(db, pool, Scope.OWNER, version.owner.id)).seconds:
+            self.matchmakers[pool].owner_rests.setdefault(version.owner.id, rest.shifted(shift))
+
+    def _forget_if_ended(self, player: Player) -> None:
+        version = player.version
+        has_ended = version.state is BotState.RETIRED or version.owner.banned
+        if has_ended and not player.seats and version.pool in self.matchmakers:
+            self.matchmakers[version.pool].histories.pop(version.bot_id, None)
+
+    def _after_match(self, table: Table, changed: dict[int, Rating]) -> None:
+        if not (pairing := self._open.pop(table, None)):
+            return
+        pool, now = table.booking.pool, self._hall.now()
+        matchmaker, before = self.matchmakers[pool], self._rests(pool, pairing)
+        if table.match.deal:
+            matchmaker.played(pairing, now, _forfeiters(pairing, table.record.result()))
+            seconds = (use.held_ms / 1000 for use in table.match.time_use())
+            matchmaker.took_time(pairing, now, dict(zip(pairing.bots, seconds, strict=True)))
+        else:
+            blamed = {
+                pairing.bots[holdout.entrant]: Blame(holdout.detail, bool(holdout.kind))
+                for holdout in table.match.holdouts
+            }
+            matchmaker.called_off(pairing, now, blamed, now - table.held_up_since(now))
+        for key, rest in self._rests(pool, pairing).items():
+            if rest != before.get(key) and rest.seconds >= 0.5:
+                stored = rest.shifted(self._hall.to_wall_time())
+                self._tasks.start(self._store.write(rests.put, pool, *key, stored))
+
+    def _rests(self, pool: str, pairing: Pairing) -> dict[tuple[Scope, int], Rest]:
+        matchmaker, found = self.matchmakers[pool], {}
+        for seated in pairing.seated:
+            if history := matchmaker.histories.get(seated.bot):
+                found[Scope.BOT, seated.bot] = history.rest
+            if rest := matchmaker.owner_rests.get(seated.owner):
+                found[Scope.OWNER, seated.owner] = rest
+        return found
+
+
+def plays_on_ladder(version: Version) -> bool:
+    return (
+        version.current
+        and version.passed_trial
+        and version.state is BotState.ACTIVE
+        and version.kind is not BotKind.LOCAL
+    )
+
+
+def _forfeiters(pairing: Pairing, record: MatchRecord) -> dict[int, Blame]:
+    """Half of the deals count as the match, or else a short match could never be forfeited."""
+    deals = counted(record.terms.deals, "deal")
+    return {
+        bot: Blame(f"forfeited {entrant.forfeits} of {deals}")
+        for bot, entrant in zip(pairing.bots, record.entrants, strict=True)
+        if entrant.left or 2 * entrant.forfeits >= record.terms.deals
+    }

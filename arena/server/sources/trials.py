@@ -1,0 +1,93 @@
+"""A new version's first match: short, unrated, and against the stand-in."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from arena.competition.ratings.rater import Rater
+from arena.referee.results import MatchRecord
+from arena.server.matches.absence import Patience
+from arena.server.matches.lobby import Lobby
+from arena.server.matches.open_matches import Booking
+from arena.server.matches.participants import Player
+from arena.server.matches.scheduler import NotSeated, Scheduler
+from arena.server.tasks import Tasks
+from arena.settings.config import Config
+from arena.storage.accounts import registry, rests
+from arena.storage.accounts.rests import Scope
+from arena.storage.matches.match_log import Purpose
+from arena.storage.store import Store
+
+TRIAL_DEALS = 2
+FIRST_RETRY = 5.0
+LONGEST_RETRY = 120.0
+"""Seconds between a version's trials. The wait doubles, and connecting again does not end it."""
+_POLL_INTERVAL = 1.0
+
+
+class Trials:
+    """Tries each version that comes online, until it plays a match with no forfeit."""
+
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        rater: Rater,
+        lobby: Lobby,
+        scheduler: Scheduler,
+        tasks: Tasks,
+    ) -> None:
+        self._config, self._store, self._rater, self._lobby = config, store, rater, lobby
+        self._scheduler, self._tasks = scheduler, tasks
+        self._on_trial: set[Player] = set()
+        lobby.on_change.append(self._consider)
+
+    def _consider(self, player: Player) -> None:
+        if _needs_trial(player) and player not in self._on_trial:
+            self._on_trial.add(player)
+            self._tasks.start(self._try_until_passed(player))
+
+    async def _try_until_passed(self, player: Player) -> None:
+        version = player.version
+        key = version.pool, Scope.TRIAL, version.id
+        rest = rests.get(self._store.reader, *key)
+        try:
+            while _needs_trial(player):
+                if (wait := rest.until - time.time()) > 0:
+                    await asyncio.sleep(min(wait, _POLL_INTERVAL))
+                elif failure := await self._try(player):
+                    rest = rest.again(failure, time.time(), FIRST_RETRY, LONGEST_RETRY)
+                    await self._store.write(rests.put, *key, rest)
+                    player.tell(
+                        f"Trial failed: {failure} It is tried again in {rest.seconds:.0f} s."
+                    )
+                elif failure is None:
+                    await self._store.write(registry.pass_trial, self._rater, version.id)
+                    player.tell("Trial passed. The bot is on the ladder.")
+                    self._lobby.refresh(lambda other: other.bot_id == version.bot_id)
+                else:
+                    await asyncio.sleep(FIRST_RETRY)
+        finally:
+            self._on_trial.remove(player)
+
+    async def _try(self, player: Player) -> str | None:
+        """Why the trial failed; None if it passed, and empty if the arena stopped it."""
+        pool = self._config.pool(player.version.pool)
+        terms = replace(pool.terms, deals=TRIAL_DEALS)
+        sitters = (player, *[None] * (terms.setup.players - 1))
+        booking = Booking(pool.name, terms, sitters, Purpose.TRIAL)
+        try:
+            return _failure(await self._scheduler.play(booking, Patience(0)))
+        except NotSeated as error:
+            return f"It {error.absent[player]}."
+
+
+def _needs_trial(player: Player) -> bool:
+    version = player.version
+    return player.present and (version.current or version.is_next) and not version.passed_trial
+
+
+def _failure(record: MatchRecord) -> str | None:
+    if record.void_reason:
+        return ""
+    return next((deal.incidents[-1].detail for deal in record.deals if deal.forfeits), None)

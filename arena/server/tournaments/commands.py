@@ -1,0 +1,273 @@
+"""Carries out what organisers and owners ask of tournaments, one request at a time for each."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from typing import TypeVar
+
+from sqlite_utils import Database
+
+from arena.competition.formats import resting_on
+from arena.competition.names import name_key
+from arena.competition.ratings.rater import Rater
+from arena.protocol.errors import Reason, Refusal
+from arena.referee.causes import TEXT_LIMIT
+from arena.referee.clock import USUAL_LEEWAY
+from arena.server.tournaments import entry_rules
+from arena.server.tournaments.entry_rules import Roll, wrong_state
+from arena.server.tournaments.runner import WINDOW, Contest, Venue
+from arena.settings.config import Config
+from arena.settings.drafts import Draft
+from arena.settings.tournament_file import TournamentSettings
+from arena.storage import audit_log, tournaments
+from arena.storage.accounts.registry import Owner
+from arena.storage.matches import voids
+from arena.storage.tournaments import State, Stored, Summary, changes
+from arena.storage.tournaments.reading import match_ids_of, summary_of, unfinished
+from engine import InputError
+from engine.text import printable, quote
+
+T = TypeVar("T")
+
+OPEN_LIMIT = 100
+"""Tournaments that have not ended."""
+START_TIME = 60.0
+START_TIME_A_BOT = 2.0
+"""Seconds that a host's bots have to load and connect, before `absent_wait` begins."""
+
+
+class Director:
+    """Each method that takes an `id` returns once its change is stored and in force."""
+
+    def __init__(self, config: Config, rater: Rater, venue: Venue) -> None:
+        self.contests: dict[int, Contest] = {}
+        """By id: the tournaments that have not ended, or that a request is using."""
+        self._config, self._rater, self._venue = config, rater, venue
+        self._store = venue.store
+
+    async def open(self) -> None:
+        """Take up the unfinished tournaments. Their bots have a moment to come back."""
+        for id in unfinished(self._store.reader):
+            async with self._locked(id) as contest:
+                await contest.sync()
+                contest.attendance.expect(contest.attendance.players.values(), USUAL_LEEWAY.grace)
+
+    async def check(self, draft: Draft, sources: Mapping[str, str]) -> None:
+        """Refuse what running the tournament would refuse."""
+        await self._store.write(self._roll(sources).rehearse, draft)
+
+    async def create(
+        self,
+        settings: TournamentSettings,
+        sources: Mapping[str, str] | None = None,
+        or_continue: bool = False,
+    ) -> int:
+        """Make a tournament, and return its id. `sources` names its local entrants."""
+        rules = self._roll(sources)
+        old = tournaments.find(self._store.reader, settings.name, as_organiser=True)
+        if old and or_continue:
+            await self._write(old.id, lambda db, stored: rules.carry_on(db, stored, settings))
+            return old.id
+        if len(unfinished(self._store.reader)) >= OPEN_LIMIT:
+            why = f"{OPEN_LIMIT} tournaments are open, which is the limit; cancel one first"
+            raise Refusal(Reason.LIMIT_REACHED, why)
+        draft = Draft.of(settings, self._config)
+        if len(settings.entrants) >= settings.format.least_entrants or not settings.sign_up:
+            await asyncio.to_thread(draft.preview)  # refuses one that could not start
+
+        async def store() -> int:
+            id = await self._store.write(rules.create, draft)
+            self._venue.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
+            async with self._locked(id) as contest:
+                await contest.sync()
+            return id
+
+        return await asyncio.shield(store())
+
+    async def start(self, id: int, reason: str = "") -> None:
+        async def start(contest: Contest) -> None:
+            summary = self._summary(id)
+            if summary.state is not State.WAITING:
+                raise wrong_state(summary, "and only one that is waiting can be started")
+            await contest.start()
+            await self._store.write(audit_log.record, "start tournament", summary.name, reason)
+
+        await self._change(id, start)
+
+    async def pause(self, id: int, reason: str = "") -> None:
+        def pause(db: Database, stored: Stored) -> None:
+            if stored.summary.state not in (State.WAITING, State.RUNNING):
+                raise wrong_state(stored.summary, "so it cannot be paused")
+            _steer(db, stored.summary, "pause", State.PAUSED, reason)
+
+        await self._write(id, pause)
+
+    async def resume(self, id: int, reason: str = "") -> None:
+        def resume(db: Database, stored: Stored) -> None:
+            if (summary := stored.summary).state is not State.PAUSED:
+                raise wrong_state(summary, "and only one that is paused can be resumed")
+            if obstacle := self.contests[id].obstacle:
+                raise Refusal(Reason.WRONG_STATE, f"it cannot be resumed: {obstacle}")
+            state = State.WAITING if summary.started_at is None else State.RUNNING
+            _steer(db, summary, "resume", state, reason)
+
+        await self._write(id, resume)
+
+    async def cancel(self, id: int, reason: str = "") -> None:
+        async def cancel(contest: Contest) -> None:
+            if (summary := self._summary(id)).state.ended:
+                raise wrong_state(summary, "so it cannot be cancelled")
+            await self._store.write(_steer, summary, "cancel", State.CANCELLED, reason)
+            await contest.bookings.call_off(lambda booked: True)
+
+        await self._change(id, cancel)
+
+    async def admit(self, id: int, bot: str, reason: str = "") -> None:
+        await self._write(id, lambda db, stored: self._roll().admit(db, stored, bot, reason))
+
+    async def sign_up(self, id: int, owner: Owner, bot: str) -> None:
+        await self._write(id, lambda db, stored: self._roll().sign_up(db, stored, owner, bot))
+
+    async def withdraw(
+        self, id: int, bot: str, owner: Owner | None = None, reason: str = ""
+    ) -> None:
+        """Take an entrant out, for its `owner` or else for the organiser."""
+
+        async def withdraw(contest: Contest) -> None:
+            stored = await self._store.read(tournaments.load, id)
+            member = entry_rules.leaver(stored, bot, owner)
+            await contest.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
+            stored = await self._store.read(tournaments.load, id)
+            await self._store.write(entry_rules.withdraw, stored, bot, owner, reason)
+
+        await self._change(id, withdraw)
+
+    async def replay(self, id: int, fixture: str, reason: str) -> list[str]:
+        """Have a fixture, named by key or match id, played again. Returns the keys discarded."""
+        if not reason.strip():
+            raise InputError("give the reason for the replay; it goes in the organiser's log")
+
+        async def replay(contest: Contest) -> list[str]:
+            stored = await self._store.read(tournaments.load, id)
+            if stored.summary.state is State.CANCELLED:
+                raise wrong_state(stored.summary, "so nothing more is played in it")
+            key = _fixture_key(stored, fixture)
+            discarded = [later.key for later in resting_on(stored.tournament, key)]
+            await contest.bookings.call_off(lambda booked: booked.fixture.key in discarded)
+            await self._store.write(_reopen, id, key, discarded, reason)
+            return discarded
+
+        return await self._change(id, replay)
+
+    @asynccontextmanager
+    async def hosting(
+        self, id: int, sources: Mapping[str, str] | None = None, matches_at_once: int = 0
+    ) -> AsyncIterator[dict[str, str]]:
+        """Let a tournament play while the caller runs its local entrants. Yields their tokens."""
+        with self._using(id) as contest:
+            tokens = await self._take_host(contest, self._roll(sources), matches_at_once)
+            try:
+                yield tokens
+            finally:
+                contest.lose_host()
+
+    def report_exit(self, id: int, bot: str, cause: str = "") -> None:
+        """A local entrant's process has ended, so it is not waited for."""
+        contest = self.contests.get(id)
+        if contest and contest.hosted and (player := contest.attendance.players.get(bot)):
+            self._venue.lobby.exited(player, printable(cause, TEXT_LIMIT))
+
+    async def _take_host(self, contest: Contest, rules: Roll, at_once: int) -> dict[str, str]:
+        id, tokens = contest.id, dict[str, str]()
+        async with contest.lock:
+            stored = await self._store.read(tournaments.load, id)
+            if contest.hosted:
+                why = f"another command is running {quote(stored.summary.name)}; stop that first"
+                raise Refusal(Reason.WRONG_STATE, why)
+            if not stored.summary.state.ended:
+                self._check_not_hosted_elsewhere(stored, rules)
+                tokens = await self._store.write(rules.tokens, stored)
+            self._venue.lobby.refresh(lambda version: version.bot in tokens)
+            await contest.sync()
+            players = [contest.attendance.players.get(bot) for bot in tokens]
+            for player in filter(None, players):
+                self._venue.lobby.exited(player)  # what an earlier host left online
+                player.gone = False
+            seconds = START_TIME + START_TIME_A_BOT * len(tokens)
+            contest.attendance.expect(filter(None, players), seconds)
+            contest.hosted, contest.window = True, min(at_once or WINDOW, WINDOW)
+        return tokens
+
+    def _check_not_hosted_elsewhere(self, stored: Stored, rules: Roll) -> None:
+        wanted = {member.version.bot_id for member in rules.to_start(stored.members.values())}
+        for other in self.contests.values():
+            for bot, player in other.attendance.players.items():
+                if other.hosted and player.version.bot_id in wanted:
+                    why = f"{quote(bot)} is being run for {quote(other.summary.name)}"
+                    raise Refusal(Reason.WRONG_STATE, f"{why}; wait until that has ended")
+
+    async def _write(self, id: int, change: Callable[[Database, Stored], None]) -> None:
+        async def write(contest: Contest) -> None:
+            await self._store.write(change, await self._store.read(tournaments.load, id))
+
+        await self._change(id, write)
+
+    async def _change(self, id: int, change: Callable[[Contest], Awaitable[T]]) -> T:
+        async def whole() -> T:
+            async with self._locked(id) as contest:
+                outcome = await change(contest)
+                await contest.sync()
+                return outcome
+
+        # A caller that hangs up must not leave a change stored but not in force.
+        return await asyncio.shield(whole())
+
+    @asynccontextmanager
+    async def _locked(self, id: int) -> AsyncIterator[Contest]:
+        with self._using(id) as contest:
+            async with contest.lock:
+                yield contest
+
+    @contextmanager
+    def _using(self, id: int) -> Iterator[Contest]:
+        if id not in self.contests:
+            self.contests[id] = Contest(self._summary(id), self._venue)
+            self._venue.tasks.start(self._run(self.contests[id]))
+        contest = self.contests[id]
+        contest.users += 1
+        try:
+            yield contest
+        finally:
+            contest.users -= 1
+
+    async def _run(self, contest: Contest) -> None:
+        await contest.run()
+        del self.contests[contest.id]
+
+    def _summary(self, id: int) -> Summary:
+        return summary_of(self._store.reader, id)
+
+    def _roll(self, sources: Mapping[str, str] | None = None) -> Roll:
+        by_key = {name_key(bot): source for bot, source in (sources or {}).items()}
+        return Roll(self._config, self._rater, by_key)
+
+
+def _steer(db: Database, summary: Summary, act: str, state: State, reason: str) -> None:
+    audit_log.record(db, f"{act} tournament", summary.name, reason)
+    changes.set_state(db, summary.id, state, "" if act == "resume" else " ".join(reason.split()))
+
+
+def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) -> None:
+    match_ids = match_ids_of(db, id, [key, *discarded])
+    summary = summary_of(db, id)
+    audit_log.record(db, "replay", f"{key} of {summary.name}", reason)
+    changes.reopen(db, id, key, discarded)
+    for match_id in match_ids:
+        voids.void_match(db, match_id, reason)
+    if summary.state is State.FINISHED:
+        changes.set_state(db, id, State.RUNNING)
+
+
+def _fixture_key(stored: Stored, name: str) -> str:
+    name = name.strip().casefold()
+    return next((key for key, match in stored.match_ids.items() if match == name), name)

@@ -1,0 +1,231 @@
+"""The rules on who may enter and leave. Each method runs inside one transaction."""
+
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sqlite_utils import Database
+
+from arena.competition import formats
+from arena.competition.names import check_name, name_key
+from arena.competition.ratings.rater import Rater
+from arena.protocol.errors import Reason, Refusal
+from arena.settings.config import Config
+from arena.settings.drafts import Draft
+from arena.settings.tournament_file import TournamentSettings
+from arena.storage import audit_log, tournaments
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotKind, BotState, NameTaken, Owner, Version
+from arena.storage.tournaments import Member, Stored, Summary, changes, entries
+from engine import InputError
+from engine.text import listed, printable, quote
+
+SOURCE_LIMIT = 2_100
+_JUST_GONE = 60
+
+
+class _Rehearsed(Exception):
+    """Rolls a rehearsal back."""
+
+
+@dataclass(frozen=True)
+class Roll:
+    config: Config
+    rater: Rater
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """What the caller would start each of its local entrants from, by `name_key`."""
+
+    def create(self, db: Database, draft: Draft) -> int:
+        settings = draft.settings
+        if tournaments.find(db, settings.name, as_organiser=True):
+            raise NameTaken(
+                f"a tournament named {quote(settings.name)} exists; choose another name"
+            )
+        _check_start_time(settings)
+        id = changes.create(db, settings, draft.pool, draft.terms, draft.seed)
+        owners: dict[str, str] = {}
+        for entry in (*settings.entrants, *settings.opponents):
+            version = self._version(db, draft.pool, entry.bot)
+            owner = _owner(version, entry.owner, owners)
+            entries.add(db, id, version, owner, opponent=entry in settings.opponents)
+        audit_log.record(db, "create tournament", settings.name)
+        return id
+
+    def rehearse(self, db: Database, draft: Draft) -> None:
+        """Refuse what `create`, or `carry_on` if it exists, would refuse, and store nothing."""
+        with suppress(_Rehearsed), db.atomic():
+            if old := tournaments.find(db, draft.settings.name, as_organiser=True):
+                self.carry_on(db, tournaments.load(db, old.id), draft.settings)
+            stored = tournaments.load(db, old.id if old else self.create(db, draft))
+            if not stored.summary.state.ended:
+                self.tokens(db, stored)
+            raise _Rehearsed
+
+    def carry_on(self, db: Database, stored: Stored, settings: TournamentSettings) -> None:
+        """Check that the settings are the tournament's own, and admit any new entrants."""
+        old, new = dict(stored.summary.settings), dict(settings)
+        if changed := [
+            key for key in old if key not in ("name", "entrants") and old[key] != new[key]
+        ]:
+            raise NameTaken(
+                f"a tournament named {quote(stored.summary.name)} exists, and differs in its"
+                f" {listed(changed, 'and')}; change that back, or give this one another name"
+            )
+        known = {name_key(bot) for bot in stored.members}
+        for entry in settings.entrants:
+            if name_key(entry.bot) not in known:
+                stored = tournaments.load(db, stored.summary.id)
+                self.admit(db, stored, entry.bot, "added to the file", entry.owner)
+
+    def admit(
+        self, db: Database, stored: Stored, bot: str, reason: str, owner: str | None = None
+    ) -> None:
+        summary, old = stored.summary, stored.member(bot)
+        if summary.state.ended:
+            raise wrong_state(summary, f"so it cannot admit {quote(bot)}")
+        if old and old.withdrawn and summary.started_at is None:
+            entries.remove(db, summary.id, old.version)
+            stored = tournaments.load(db, summary.id)
+        self._add(db, stored, self._version(db, summary.pool, bot), owner)
+        audit_log.record(db, "admit", f"{bot} to {summary.name}", reason)
+
+    def sign_up(self, db: Database, stored: Stored, owner: Owner, bot: str) -> None:
+        summary = stored.summary
+        _check_sign_up_is_open(summary)
+        version = self._version(db, summary.pool, bot)
+        _check_owner(version, owner)
+        for member in stored.members.values():
+            if member.version.owner.id == owner.id:
+                advice = "ask the organiser" if member.withdrawn else "withdraw it to enter another"
+                why = f"you have entered {quote(member.bot)}, and an owner has one entry; {advice}"
+                raise Refusal(Reason.LIMIT_REACHED, why)
+        self._add(db, stored, version)
+
+    def tokens(self, db: Database, stored: Stored) -> dict[str, str]:
+        """A fresh token for each member that the caller has to start."""
+        summary, tokens = stored.summary, {}
+        for member in self.to_start(stored.members.values()):
+            source = self.sources[name_key(member.bot)]
+            if summary.started_at is None:
+                version = self._version(db, summary.pool, member.bot)
+                entries.pin(db, summary.id, version)
+            elif source == member.version.source:
+                version = member.version
+                db.table("bots").update(version.bot_id, {"kind": BotKind.LOCAL.value})
+            else:
+                raise Refusal(
+                    Reason.WRONG_STATE,
+                    f"{quote(member.bot)} has changed since the tournament started, when it was"
+                    f" {printable(member.version.source or '', 300)}; put it back, or withdraw it",
+                )
+            tokens[member.bot] = registry.replace_version_token(db, version.id)
+        return tokens
+
+    def to_start(self, members: Iterable[Member]) -> list[Member]:
+        """Those that neither an author nor the house runs. The caller must have them all."""
+        own = [
+            member
+            for member in members
+            if not member.withdrawn
+            and member.version.kind is not BotKind.SUBMITTED
+            and not self._house_runs(member.version)
+        ]
+        for member in own:
+            if name_key(member.bot) not in self.sources:
+                raise InputError(
+                    f"{quote(member.bot)} is a local entrant of this tournament, but the file has"
+                    " no run for it; put that back, or withdraw it"
+                )
+        return own
+
+    def _add(
+        self, db: Database, stored: Stored, version: Version, named: str | None = None
+    ) -> None:
+        owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
+        owner = _owner(version, named, owners)
+        formats.admit(stored.tournament, formats.Entrant(version.bot, owner))
+        entries.add(db, stored.summary.id, version, owner)
+
+    def _version(self, db: Database, pool: str, name: str) -> Version:
+        """The bot that a name means. A local entrant is entered in the pool first."""
+        name = check_name(name, "bot name")
+        found, source = registry.find_bot(db, pool, name), self.sources.get(name_key(name))
+        if found and self._house_runs(found):
+            if source not in (None, found.source):
+                raise NameTaken(f"the house keeps the name {quote(name)}; choose another")
+            return found
+        if source is not None:
+            if len(source) > SOURCE_LIMIT:
+                raise InputError(f"{quote(name)}: its run is over {SOURCE_LIMIT:,} characters")
+            if found and found.source == source and found.kind is BotKind.LOCAL:
+                return found  # another tournament may be playing it, so its token must last
+            return registry.enter_own(db, self.rater, pool, name, BotKind.LOCAL, source)[0]
+        if found is None or found.kind is not BotKind.SUBMITTED:
+            why = f"no bot named {quote(name)} has been submitted to {pool}"
+            raise Refusal(Reason.NOT_FOUND, f"{why}; check its name, or submit it first")
+        if found.state is BotState.RETIRED or found.owner.banned:
+            raise Refusal(Reason.WRONG_STATE, f"{quote(name)} is retired, or its owner is banned")
+        return found
+
+    def _house_runs(self, version: Version) -> bool:
+        return version.kind is BotKind.HOUSE and name_key(version.bot) in self.config.house.bots
+
+
+def leaver(stored: Stored, bot: str, owner: Owner | None) -> Member:
+    """The entrant of that name, if its `owner`, or else the organiser, may withdraw it."""
+    summary, member = stored.summary, stored.member(bot)
+    if member is None or member.opponent:
+        raise Refusal(Reason.NOT_FOUND, f"{quote(bot)} is not an entrant of {quote(summary.name)}")
+    if summary.state.ended:
+        raise wrong_state(summary, "so its entrants stay as they are")
+    if member.withdrawn:
+        raise Refusal(Reason.WRONG_STATE, f"{quote(member.bot)} has been withdrawn already")
+    if owner:
+        _check_owner(member.version, owner)
+        _check_sign_up_is_open(summary)
+    return member
+
+
+def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason: str) -> None:
+    summary, member = stored.summary, leaver(stored, bot, owner)
+    if owner:
+        entries.remove(db, summary.id, member.version)
+    else:
+        before, after = stored.tournament, formats.withdraw(stored.tournament, member.bot)
+        entries.withdraw(db, summary.id, member.version)
+        for fixture in after.fixtures:
+            if fixture.key in after.results and fixture.key not in before.results:
+                changes.count_result(db, summary.id, fixture, after.results[fixture.key])
+        audit_log.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)
+
+
+def wrong_state(summary: Summary, consequence: str) -> Refusal:
+    return Refusal(Reason.WRONG_STATE, f"{quote(summary.name)} is {summary.state}, {consequence}")
+
+
+def _owner(version: Version, named: str | None, spellings: dict[str, str]) -> str | None:
+    """A submitted bot's owner is who submitted it, whatever the file says."""
+    owner = version.owner.name if version.kind is BotKind.SUBMITTED else named
+    return owner and spellings.setdefault(name_key(owner), owner)
+
+
+def _check_start_time(settings: TournamentSettings) -> None:
+    """A time just gone means now, unless it would close sign-up before it had opened."""
+    allowed = 0 if settings.sign_up else _JUST_GONE
+    if settings.starts_at and settings.starts_at.timestamp() < time.time() - allowed:
+        raise InputError(
+            f"starts_at is {settings.starts_at.isoformat(timespec='seconds')}, which has passed;"
+            " give a later time, or remove it"
+        )
+
+
+def _check_sign_up_is_open(summary: Summary) -> None:
+    if not summary.sign_up_open:
+        why = f"{quote(summary.name)} is not open for sign-up; ask the organiser"
+        raise Refusal(Reason.WRONG_STATE, why)
+
+
+def _check_owner(version: Version, owner: Owner) -> None:
+    if version.owner.id != owner.id:
+        raise Refusal(Reason.NOT_ALLOWED, f"{quote(version.bot)} is another owner's bot")

@@ -1,0 +1,262 @@
+"""Keeps one tournament going. What is stored is the whole truth, so a restart is only a `sync`."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlite_utils import Database
+
+from arena.competition.formats import Fixture, next_fixtures, preview, withdraw
+from arena.server.matches.absence import Patience
+from arena.server.matches.lobby import Lobby
+from arena.server.matches.open_matches import Hall
+from arena.server.matches.scheduler import Scheduler
+from arena.server.tasks import Tasks, log, steady_time, wait_until
+from arena.server.tournaments import entry_rules
+from arena.server.tournaments.attendance import Attendance
+from arena.server.tournaments.bookings import Booked, Bookings
+from arena.settings.config import Pool
+from arena.storage import tournaments
+from arena.storage.accounts.registry import BotKind, BotState
+from arena.storage.matches.match_log import Purpose
+from arena.storage.store import Store
+from arena.storage.tournaments import State, Stored, Summary, changes
+from arena.storage.tournaments.reading import summary_of
+from engine import InputError
+from engine.text import listed, printable, quote
+
+WINDOW = 256
+"""The most fixtures that are booked at once."""
+VOID_LIMIT = 5
+"""A fixture that is void this often pauses the tournament, since something is broken."""
+_NOTE_LIMIT = 1_000
+_LOOK_AHEAD = 2_000
+_TICK = 0.25
+_REST = 10
+_AFTER_A_FAULT = 5.0
+
+
+@dataclass(frozen=True)
+class Venue:
+    """The parts of the arena that a contest uses."""
+
+    pools: Mapping[str, Pool]
+    store: Store
+    lobby: Lobby
+    hall: Hall
+    scheduler: Scheduler
+    tasks: Tasks
+    hosted_only: bool
+    """Whether even a tournament with no local entrants waits for a host."""
+
+
+class Contest:
+    """Its `run` must be running. Change the tournament only under `lock`, and then `sync`."""
+
+    def __init__(self, summary: Summary, venue: Venue) -> None:
+        self.id = summary.id
+        self.summary = summary
+        """As of the last `sync`."""
+        self.lock = asyncio.Lock()
+        self.hosted = False
+        self.users = 0
+        """How many requests are using it. It keeps running for them, even if it has ended."""
+        self.window = WINDOW
+        self.attendance = Attendance(venue.lobby, venue.hall)
+        self.bookings = Bookings(venue.store, venue.scheduler, venue.tasks, self._ended)
+        self._venue, self._store = venue, venue.store
+        self._pending: dict[str, Fixture] = {}
+        """The due fixtures that are not booked, earliest first."""
+        self._stale = True
+        self._has_news = False
+        """A result has come since the last `sync`."""
+        self._resting = True
+        self._voids: Counter[str] = Counter()
+        self._fault: str | None = None
+        self._wake = asyncio.Event()
+
+    @property
+    def needs_host(self) -> bool:
+        if self.hosted or self.summary.state.ended:
+            return False
+        kinds = (player.version.kind for player in self.attendance.players.values())
+        return self._venue.hosted_only or BotKind.LOCAL in kinds
+
+    def lose_host(self) -> None:
+        """Void the open matches, which its bots would otherwise forfeit."""
+        self.hosted, self.window = False, WINDOW
+        if self.needs_host:
+            self.bookings.stop(lambda booked: True)
+        self.nudge()
+
+    def nudge(self) -> None:
+        """Have it `sync` soon."""
+        self._stale = True
+        self._wake.set()
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the arena's settings no longer let it be played, if they do not."""
+        name, game = self.summary.pool, self.summary.terms.setup.game.name
+        if (pool := self._venue.pools.get(name)) and pool.terms.setup.game.name == game:
+            return None
+        return f"the settings no longer have its pool, {name}, for {game}; put that back"
+
+    async def run(self) -> None:
+        """Until it has ended, and nothing of it is in use."""
+        while not self.summary.state.ended or self._stale or self.users or self.bookings.open:
+            await wait_until(self._wake, _TICK)
+            self._wake.clear()
+            try:
+                async with self.lock:
+                    await self._advance()
+                    began = steady_time()
+                    self._book()
+                await asyncio.sleep(min((steady_time() - began) * _REST, _TICK))
+            except Exception:
+                log.exception("tournament %s is held up", self.id)
+                self._stale = True
+                await asyncio.sleep(_AFTER_A_FAULT)
+        self.attendance.reserve(())
+
+    async def sync(self) -> None:
+        """Read the tournament, draw what can be drawn, and finish it if nothing is left."""
+        self._stale = self._has_news = False
+        # One of these may end during the read. If it ends without a result, it asks for a sync.
+        booked = set(self.bookings.open)
+        stored, drawn, due = await self._store.read(_look, self.id)
+        if drawn:
+            await self._store.write(changes.add_fixtures, self.id, drawn)
+        self.summary, state = stored.summary, stored.summary.state
+        if state is State.RUNNING and not due and not booked:
+            await self._set_state(State.FINISHED, self.summary.note)
+        self._pending = {fixture.key: fixture for fixture in due if fixture.key not in booked}
+        members = list(stored.members.values())
+        if self.summary.state.ended:
+            members = []
+        elif self.summary.started_at is None:
+            members = [member for member in members if member.is_local]
+        self.attendance.pin(members)
+        self._wake.set()
+
+    async def start(self) -> None:
+        """Make the draw, or raise `InputError`."""
+        if self.obstacle:
+            raise InputError(self.obstacle)
+        await self._store.write(_start, self.id, *await self._store.read(_draw, self.id))
+
+    async def _advance(self) -> None:
+        if self._stale or (self._has_news and not self._pending):
+            await self.sync()
+        summary = self.summary
+        if self._fault and summary.state is State.RUNNING:
+            await self._set_state(State.PAUSED, self._fault)
+        elif self.obstacle and summary.state in (State.WAITING, State.RUNNING):
+            await self._set_state(State.PAUSED, f"It is paused because {self.obstacle}.")
+        summary, self._fault = self.summary, None
+        is_time = summary.starts_at is not None and summary.starts_at <= time.time()
+        if summary.state is State.WAITING and is_time and not self.needs_host:
+            try:
+                await self.start()
+            except InputError as error:
+                await self._store.write(changes.put_off, self.id, f"It could not start: {error}.")
+            await self.sync()
+
+    def _book(self) -> None:
+        """Book only what can be played soon, so that the scheduler's queue stays short."""
+        attendance, bookings = self.attendance, self.bookings
+        if self.summary.state is not State.RUNNING or self.needs_host or self._venue.hall.stopping:
+            bookings.stop(lambda booked: not booked.under_way)
+            attendance.reserve(())
+            attendance.waiting_for = []
+            self._resting = True
+            return
+        if self._resting:  # time spent paused does not count against a bot that is away
+            attendance.patience = Patience(self.summary.settings.absent_wait)
+            self._resting = False
+        upcoming = list(islice(self._pending.values(), _LOOK_AHEAD))
+        fixtures = [*(booked.fixture for booked in bookings.open.values()), *upcoming]
+        needed = {bot for fixture in fixtures for bot in fixture.bots}
+        if (awaited := attendance.call_roll(needed)) is None:
+            attendance.reserve(())
+            return
+        # Nobody is kept for a table that these bots hold up.
+        late = awaited.union(*(booked.holdouts for booked in bookings.open.values()))
+        slow = late | {b for b in needed if attendance.sitter(b).is_busy_with({Purpose.FRIENDLY})}
+        attendance.reserve(slow.union(*(f.bots for f in fixtures if slow.isdisjoint(f.bots))))
+        seats, moving = Counter[str](), 0
+        for booked in bookings.open.values():
+            is_moving = booked.under_way or slow.isdisjoint(booked.fixture.bots)
+            seats.update(bot for bot in booked.fixture.bots if is_moving or bot in slow)
+            moving += is_moving
+        for fixture in upcoming:
+            if moving >= self.window:
+                break
+            if not awaited.isdisjoint(fixture.bots):
+                continue
+            sitters = {bot: attendance.sitter(bot) for bot in fixture.bots}
+            if all(not s.present or seats[bot] < s.capacity for bot, s in sitters.items()):
+                del self._pending[fixture.key]
+                bookings.book(self.summary, fixture, [*sitters.values()], attendance.patience)
+                seats.update(fixture.bots)
+                moving += 1
+
+    def _ended(self, booked: Booked) -> None:
+        key = booked.fixture.key
+        self._has_news = True
+        self._stale |= not booked.counted
+        if booked.void_reason:
+            self._voids[key] += 1
+            if self._voids[key] % VOID_LIMIT == 0:
+                self._fault = f"Fixture {key} was void {VOID_LIMIT} times: {booked.void_reason}."
+        self._wake.set()
+
+    async def _set_state(self, state: State, note: str = "") -> None:
+        await self._store.write(changes.set_state, self.id, state, note)
+        self.summary = summary_of(self._store.reader, self.id)
+
+
+def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture]]:
+    """The tournament, the fixtures that it can add now, and all that are then due."""
+    stored = tournaments.load(db, id)
+    if stored.summary.started_at is None or stored.summary.state.ended:
+        return stored, [], []
+    tournament = stored.tournament
+    while drawn := next_fixtures(tournament):
+        tournament = tournament.with_fixtures(drawn)
+    added = tournament.fixtures[len(stored.tournament.fixtures) :]
+    return stored, list(added), list(tournament.due)
+
+
+def _draw(db: Database, id: int) -> tuple[list[str], tuple[Fixture, ...], int]:
+    """The entrants that are left out, the opening fixtures, and the number of matches to come."""
+    stored = tournaments.load(db, id)
+    tournament, left_out = stored.tournament, []
+    for bot in sorted(tournament.active):
+        version = stored.members[bot].version
+        if version.owner.banned or version.state is BotState.RETIRED:
+            tournament = withdraw(tournament, bot)
+            left_out.append(bot)
+    try:
+        foreseen = preview(tournament.plan, tournament.entrants)
+    except InputError as error:
+        raise InputError(f"{error}. {_left_out(left_out)}".rstrip(". ")) from None
+    return left_out, foreseen.fixtures, foreseen.matches
+
+
+def _start(
+    db: Database, id: int, left_out: list[str], fixtures: tuple[Fixture, ...], planned: int
+) -> None:
+    for bot in left_out:
+        entry_rules.withdraw(
+            db, tournaments.load(db, id), bot, None, "retired, or its owner is banned"
+        )
+    changes.start(db, id, fixtures, planned, _left_out(left_out))
+
+
+def _left_out(bots: list[str]) -> str:
+    names = printable(listed(map(quote, bots), "and"), _NOTE_LIMIT) if bots else ""
+    return names and f"Left out, being retired or a banned owner's: {names}."

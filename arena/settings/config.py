@@ -1,0 +1,254 @@
+"""`arena.toml`: all that an organiser can set. Every key has a default."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validator, model_validator
+
+from arena.competition.matchmaking import Pace
+from arena.files.text import read_text, source_name
+from arena.files.toml import SIZE_LIMIT, dashed, read_settings
+from arena.protocol.channels import MAX_REQUEST_BYTES, Address
+from arena.protocol.errors import Reason, Refusal
+from arena.referee.clock import USUAL_LEEWAY, Leeway
+from arena.referee.terms import Terms
+from arena.settings.samples import sample_names
+from engine import InputError, find_game, game_names
+from engine.text import listed, quote
+
+CONFIG_FILE = "arena.toml"
+
+PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
+_Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
+_Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+_Port = Annotated[int, Field(ge=0, le=65_535)]
+
+
+class Section(BaseModel):
+    """A key's docstring is its comment in the file that `arena init` writes."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", str_strip_whitespace=True, use_attribute_docstrings=True
+    )
+
+    def seen_from(self, folder: Path) -> Self:
+        """With its paths made absolute."""
+        paths = {name: value for name, value in self if isinstance(value, Path)}
+        return self.model_copy(
+            update={name: (folder / path.expanduser()).absolute() for name, path in paths.items()}
+        )
+
+
+class Listening(Section):
+    host: str = Field(default="127.0.0.1", min_length=1, max_length=253)
+    """127.0.0.1 serves this machine only. 0.0.0.0 serves every network, and needs a certificate."""
+    port: _Port = 50051
+    """For bots and the command line."""
+    http_port: _Port = 8080
+    """For the site."""
+    public_address: str | None = Field(default=None, examples=["arena.example.org:50051"])
+    """What the site tells bots to dial. If unset, the host that the visitor used, with `port`."""
+    certificate: Path | None = Field(default=None, examples=["arena.crt"])
+    """TLS for both ports: a PEM file with the whole chain. A path starts from this file."""
+    key: Path | None = Field(default=None, examples=["arena.key"])
+    """The certificate's private key: a PEM file with no password."""
+    insecure: bool = False
+    """Serve other machines with no certificate. Anyone on the network can then read the tokens."""
+    drain: _Seconds = 30
+    """Seconds that open matches may go on once the arena is told to stop."""
+
+    @field_validator("public_address")
+    @classmethod
+    def _is_an_address(cls, text: str | None) -> str | None:
+        return text and str(Address.parse(text))
+
+    @model_validator(mode="after")
+    def _has_both(self) -> Self:
+        if (self.certificate is None) != (self.key is None):
+            raise InputError("TLS needs both a certificate and its key; give both, or neither")
+        return self
+
+
+class Registration(StrEnum):
+    OPEN = "open"
+    INVITE = "invite"
+    ROSTER = "roster"
+
+
+class Access(Section):
+    registration: Registration = Registration.OPEN
+    """Who may register: "open" is anyone, "invite" is holders of a code, and "roster" is only
+    those whom `arena admin roster` has imported."""
+    invite_codes: tuple[Annotated[str, Field(min_length=6, max_length=100)], ...] = ()
+    """Such as ["maple-otter-lantern"]. Each admits any number of people, in any letter case."""
+    sign_in_required: bool = False
+    """Whether it takes a token to see rankings and matches."""
+
+    @model_validator(mode="after")
+    def _has_codes(self) -> Self:
+        if self.registration is Registration.INVITE and not self.invite_codes:
+            raise InputError('registration is "invite", so add invite_codes = ["YOUR-CODE"]')
+        return self
+
+
+class Limits(Section):
+    owners: _Count = 10_000
+    """Owners in the whole arena."""
+    registrations_an_address: _Count = 200
+    """Registrations a day from one address. Those with an invite code do not count."""
+    wrong_codes_an_hour: _Count = 300
+    """Wrong invite codes from one address."""
+    bots_an_owner: _Count = 20
+    """In all pools together. Retired bots do not count."""
+    submissions_a_day: _Count = 100
+    """New bots and versions from one owner. It may make as many rollbacks."""
+    challenges_an_hour: _Count = 60
+    """Unrated matches that one owner asks for."""
+    challenges_at_once: _Count = 2
+    """Of those, how many may be waiting or under way."""
+    matches: _Count = 2_000
+    """Matches at once in the whole arena."""
+    matches_a_bot: _Count = 256
+    """Matches at once for one bot."""
+    messages_a_second: _Count = 100
+    """Messages from one bot, besides its answers."""
+    connects_a_minute: _Count = 60
+    """Times that one bot may dial in."""
+    calls_a_second: _Count = 20
+    """Calls with one owner's or bot's token."""
+    calls_at_once: _Count = 50
+    """Open calls and streams with one owner's or bot's token."""
+    visitor_calls_a_second: _Count = 100
+    """Calls of one kind from one address, without a token."""
+    visitor_calls_at_once: _Count = 500
+    """Open calls and streams of one kind from one address, without a token."""
+    connections: _Count = 10_000
+    """Connections to the port for bots."""
+    streams_a_connection: _Count = 1_000
+    """Open calls and streams on one connection."""
+    silent_seconds: float = Field(default=10, ge=0.1, le=3_600)
+    """How long a connection may go without a call, and a call without its request."""
+    message_bytes: int = Field(default=MAX_REQUEST_BYTES, ge=MAX_REQUEST_BYTES, le=64 << 20)
+    """The size of one message to the arena. It cannot be less, since bots count on this much."""
+
+
+class Endpoints(Section):
+    allow: tuple[IPvAnyNetwork, ...] = Field(default=(), max_length=1_000)
+    """The arena calls bots only at public addresses, and in these ranges, such as ["10.1.0.0/16"].
+    Any entrant can then make it connect to any port in them."""
+    require_tls: bool = True
+    """Whether a bot outside those ranges must use TLS."""
+    ca: Path | None = Field(default=None, examples=["bots-ca.crt"])
+    """A PEM file of the CAs to trust for called bots, in place of the public ones."""
+
+
+class LadderSettings(Section):
+    settled_every: _Seconds = Pace().settled_every
+    """Seconds between a settled bot's matches. With 0, everyone plays flat out."""
+    provisional_every: _Seconds = Pace().provisional_every
+    """Seconds between the matches of a bot whose rating is still provisional."""
+    house_alone: bool = False
+    """Whether house bots play when no other bot is at the table."""
+
+    def pace(self) -> Pace:
+        return Pace(**dict(self))
+
+
+class House(Section):
+    bots: tuple[str, ...] = ("random", "high", "low", "counter")
+    """The sample bots that the arena runs in every pool."""
+    matches_at_once: int = Field(default=16, ge=1, le=256)
+    """For each of them, in each pool."""
+
+    @field_validator("bots")
+    @classmethod
+    def _are_samples(cls, bots: tuple[str, ...]) -> tuple[str, ...]:
+        for bot in bots:
+            if bot.casefold() not in sample_names():
+                raise InputError(f"{quote(bot)} is not a sample; choose {listed(sample_names())}")
+        return tuple(dict.fromkeys(bot.casefold() for bot in bots))
+
+
+class Ratings(Section):
+    system: Literal["trueskill", "openskill"] = "trueskill"
+    """Either "trueskill" or "openskill", which needs `pip install card-arena[openskill]`."""
+    away_after_days: float = Field(default=7, gt=0, le=36_500)
+    """A bot that has not been online for this long is listed apart."""
+
+
+class PoolSettings(Section):
+    game: str
+    seats: int | None = None
+    options: dict[str, int | str] = {}
+    deals: int | None = None
+    move_time: float | None = None
+    bank: float | None = None
+    round_trip_credit: float = Field(default=USUAL_LEEWAY.round_trip, ge=0, le=10)
+    reconnect_grace: float = Field(default=USUAL_LEEWAY.grace, ge=0, le=3_600)
+
+    def leeway(self) -> Leeway:
+        return Leeway(self.round_trip_credit, self.reconnect_grace)
+
+    def terms(self) -> Terms:
+        game = find_game(dashed(self.game))
+        return Terms.of(game.setup(self.seats, self.options), self.deals, self.move_time, self.bank)
+
+    @model_validator(mode="after")
+    def _has_terms(self) -> Self:
+        self.terms()
+        return self
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A game, table size, options and clock, with ratings of its own."""
+
+    name: str
+    terms: Terms
+    leeway: Leeway = USUAL_LEEWAY
+
+
+class Config(Section):
+    name: str = Field(default="Card Arena", min_length=1, max_length=100)
+    """Shown on the site."""
+    server: Listening = Listening()
+    access: Access = Access()
+    limits: Limits = Limits()
+    endpoints: Endpoints = Endpoints()
+    ladder: LadderSettings = LadderSettings()
+    house: House = House()
+    ratings: Ratings = Ratings()
+    pools: dict[PoolName, PoolSettings] = Field(default={}, max_length=100)
+
+    @classmethod
+    def of_folder(cls, folder: Path) -> "Config":
+        """A data folder's `arena.toml`, or the defaults if it has none."""
+        path = folder / CONFIG_FILE
+        return cls.of_file(path) if path.exists() else cls()
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Config":
+        config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls)
+        sections = {name: part for name, part in config if isinstance(part, Section)}
+        return config.model_copy(update={n: s.seen_from(path.parent) for n, s in sections.items()})
+
+    @cached_property
+    def all_pools(self) -> dict[str, Pool]:
+        """Each installed game's pool of its own name, then those that the file adds or changes."""
+        settings = {game: PoolSettings(game=game) for game in game_names()} | self.pools
+        return {name: Pool(name, pool.terms(), pool.leeway()) for name, pool in settings.items()}
+
+    def without_house_bots(self) -> Self:
+        return self.model_copy(update={"house": self.house.model_copy(update={"bots": ()})})
+
+    def pool(self, name: str) -> Pool:
+        """The pool of that name, in any letter case."""
+        if pool := self.all_pools.get(dashed(name)):
+            return pool
+        raise Refusal(
+            Reason.NOT_FOUND,
+            f"game or pool {quote(name)} is not known; choose {listed(self.all_pools)}",
+        )

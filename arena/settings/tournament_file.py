@@ -1,0 +1,247 @@
+"""The tournament file, and the roster that it may name."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
+from arena.competition.names import name_key
+from arena.files.sheets import read_sheet
+from arena.files.text import read_text, source_name
+from arena.files.toml import SIZE_LIMIT, check_settings, dashed, plain_key, read_settings
+from engine.errors import InputError
+from engine.game import Setup
+from engine.options import Choice
+from engine.registry import find_game
+from engine.text import quote
+
+ROSTER_SIZE_LIMIT = 5_000_000
+
+_FORMATS_OF_KEY = {
+    "rounds": (Format.SWISS, Format.ROUND_ROBIN, Format.GAUNTLET),
+    "opponents": (Format.GAUNTLET,),
+    "max_matches": (Format.ROUND_ROBIN,),
+}
+
+
+def _one_line(text: str) -> str:
+    text = text.replace("\xa0", " ")
+    if not text.isprintable():
+        raise InputError(f"{quote(text)} holds a line break or an unseen character; remove it")
+    return text
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_one_line)]
+_Line = Annotated[str, Field(min_length=1, max_length=2_000), AfterValidator(_one_line)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+
+class Entry(_Table):
+    """A bot: one that is started locally from `run`, or else one submitted to the arena."""
+
+    bot: Name
+    run: _Line | None = None
+    owner: Name | None = None
+
+    def entrant(self) -> Entrant:
+        return Entrant(self.bot, self.owner)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, value: object) -> object:
+        return {"bot": value} if isinstance(value, str) else value
+
+
+class TournamentSettings(_Table):
+    """What an organiser asks for. None leaves a setting to the pool or the format.
+
+    To store or send one, use `model_dump(mode="json")`; `check_settings` reads that back.
+    """
+
+    name: Name
+    game: Name | None = None
+    pool: Name | None = None
+    format: Format
+    seats: int | None = Field(None, ge=2, le=100)
+    rounds: int | None = Field(None, ge=1, le=100)
+    deals: int | None = Field(None, ge=1, le=1_000)
+    move_time: float | None = Field(None, gt=0, le=3_600)
+    bank: float | None = Field(None, ge=0, le=86_400)
+    options: dict[str, int | str] = {}
+    rated: bool = False
+    private: bool = False
+    sign_up: bool = False
+    starts_at: datetime | None = None
+    """Always has a zone: one given without is in the zone of the machine that reads it."""
+    absent_wait: float = Field(60, ge=0, le=604_800)
+    max_matches: int | None = Field(None, ge=1, le=MATCH_LIMIT)
+    seed: Annotated[Name, BeforeValidator(_as_text)] | None = None
+    """Fixes the draw, never the cards."""
+    roster: _Line | None = None
+    """None once the roster's rows have joined `entrants`."""
+    entrants: tuple[Entry, ...] = Field((), max_length=ENTRANT_LIMIT)
+    opponents: tuple[Entry, ...] = Field((), max_length=20)
+
+    def plan(self, setup: Setup, deals: int, seed: str) -> Plan:
+        """The plan for the game and table in `setup`. The file's own deals and seed come first."""
+        return Plan(
+            self.format,
+            seats=setup.players,
+            table_sizes=tuple(setup.game.seats),
+            deals=self.deals or deals,
+            seed=self.seed or seed,
+            rounds=self.rounds,
+            max_matches=self.max_matches,
+            opponents=tuple(entry.entrant() for entry in self.opponents),
+        )
+
+    def without_runs(self) -> Self:
+        """The settings that a server may be sent: it never starts a bot."""
+        return self.model_copy(
+            update={
+                key: tuple(entry.model_copy(update={"run": None}) for entry in getattr(self, key))
+                for key in ("entrants", "opponents")
+            }
+        )
+
+    @field_validator("game")
+    @classmethod
+    def _spell_game(cls, game: str | None) -> str | None:
+        return game and dashed(game)
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _spell_options(cls, options: object, info: ValidationInfo) -> object:
+        if not isinstance(options, dict):
+            return options
+        game = info.data.get("game")
+        declared = {plain_key(o.name): o for o in find_game(game).options} if game else {}
+        spelled = {}
+        for key, value in options.items():
+            option = declared.get(plain_key(key))
+            if not isinstance(value, int | str):
+                raise InputError(f"{quote(key)} is neither a whole number nor text")
+            if isinstance(option, Choice) and isinstance(value, str):
+                value = {plain_key(v): v for v in option.values}.get(plain_key(value), value)
+            spelled[option.name if option else key] = value
+        if len(spelled) < len(options):
+            raise InputError("an option is given twice; keep one")
+        return spelled
+
+    @field_validator("starts_at", mode="before")
+    @classmethod
+    def _place_in_time(cls, value: object) -> datetime | None:
+        if value is None:
+            return None
+        try:
+            moment = datetime.fromisoformat(str(value).strip())
+            # A bare date would otherwise mean midnight, which is seldom what was meant.
+            if ":" in str(value):
+                return moment if moment.tzinfo else moment.astimezone()
+        except (ValueError, OverflowError, OSError):
+            pass
+        raise InputError(
+            f"{quote(str(value))} is not a date and time, such as 2030-05-17T09:00:00+02:00"
+        )
+
+    @model_validator(mode="after")
+    def _hang_together(self) -> Self:
+        if self.game is not None:
+            find_game(self.game).setup(self.seats, self.options)
+        elif self.pool is None:
+            raise InputError("game is missing; name a game or a pool")
+        for key, formats in _FORMATS_OF_KEY.items():
+            if getattr(self, key) and self.format not in formats:
+                raise InputError(f"{key} has no meaning in a {self.format}; remove it")
+        if self.format is Format.GAUNTLET and not self.opponents:
+            raise InputError('a gauntlet needs opponents, such as opponents = ["low", "counter"]')
+        _refuse_repeats([*self.entrants, *self.opponents])
+        return self
+
+
+def read_tournament(path: Path) -> TournamentSettings:
+    """A tournament file, with the rows of its roster added to its entrants.
+
+    The roster's path counts from the file's folder, and so should any path in a `run`.
+    """
+    source = source_name(path)
+    settings = read_settings(read_text(path, SIZE_LIMIT), source, TournamentSettings)
+    if settings.roster is None:
+        return _with_entrants(settings, (), source)
+    roster = path.parent / settings.roster.replace("\\", "/")
+    entries = read_roster(read_text(roster, ROSTER_SIZE_LIMIT), source_name(roster))
+    return _with_entrants(settings, entries, source)
+
+
+def read_uploaded_tournament(text: str, source: str, roster: str = "") -> TournamentSettings:
+    """A tournament file and its roster that came as text. Opens no file and refuses any `run`."""
+    settings = read_settings(text, source, TournamentSettings)
+    if settings.roster is not None and not roster:
+        raise InputError(f"{source}: send the roster {quote(settings.roster)} along with it")
+    entries = read_roster(roster, settings.roster or "roster") if roster else ()
+    settings = _with_entrants(settings, entries, source)
+    for entry in (*settings.entrants, *settings.opponents):
+        if entry.run is not None:
+            raise InputError(
+                f"{source}: {quote(entry.bot)} has a run, and the arena starts no bots;"
+                " submit the bot and remove its run, or use arena tournament run"
+            )
+    return settings
+
+
+def read_roster(text: str, source: str) -> tuple[Entry, ...]:
+    """A sheet with the column bot and, if wanted, run and owner."""
+    rows = read_sheet(text, source, ("bot",), ("run", "owner"))
+    if len(rows) > ENTRANT_LIMIT:
+        raise InputError(f"{source}: {len(rows):,} entrants; the limit is {ENTRANT_LIMIT:,}")
+    entries = []
+    lines: dict[str, int] = {}
+    for row in rows:
+        where = f"{source}, line {row.line}"
+        entry = check_settings({k: cell for k, cell in row.cells.items() if cell}, where, Entry)
+        first = lines.setdefault(name_key(entry.bot), row.line)
+        if first != row.line:
+            raise InputError(f"{where}: {quote(entry.bot)} is already on line {first}; keep one")
+        entries.append(entry)
+    return tuple(entries)
+
+
+def _with_entrants(
+    settings: TournamentSettings, more: Sequence[Entry], source: str
+) -> TournamentSettings:
+    entrants = [entry.model_dump() for entry in (*settings.entrants, *more)]
+    least = settings.format.least_entrants
+    if len(entrants) < least and not settings.sign_up:
+        raise InputError(
+            f"{source}: too few entrants; a {settings.format} needs {least}."
+            " Add [[entrants]] or a roster, or set sign_up = true"
+        )
+    whole = settings.model_dump() | {"entrants": entrants, "roster": None}
+    return check_settings(whole, source, TournamentSettings)
+
+
+def _refuse_repeats(entries: Sequence[Entry]) -> None:
+    seen = set()
+    for entry in entries:
+        if name_key(entry.bot) in seen:
+            raise InputError(f"{quote(entry.bot)} is listed twice; give each bot its own name")
+        seen.add(name_key(entry.bot))

@@ -1,0 +1,1 @@
+"""Owners, bots and versions: their tokens, their presence and their rests."""

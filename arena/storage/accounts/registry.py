@@ -1,0 +1,355 @@
+"""Owners, their bots, and each bot's versions."""
+
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlite_utils import Database, Migrations
+
+from arena.competition.names import name_key
+from arena.competition.ratings.ledger import VersionAdded
+from arena.competition.ratings.rater import Rater
+from arena.storage.accounts.tokens import new_token
+from arena.storage.ratings import rating_log
+from engine import InputError
+from engine.text import listed, quote
+
+migrations = Migrations("accounts")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    db.table("admin").create({"token_hash": bytes}, pk="token_hash", strict=True)
+    # The owner of a house bot or a local entrant has no key and no token.
+    db.table("owners").create(
+        {
+            "id": int,
+            "name": str,
+            "key": str,
+            "token_hash": bytes,
+            "banned": int,
+            "created_at": float,
+        },
+        pk="id",
+        defaults={"banned": 0},
+        strict=True,
+    )
+    db.table("bots").create(
+        {
+            "id": int,
+            "owner_id": int,
+            "pool": str,
+            "name": str,
+            "key": str,
+            "kind": str,
+            "state": str,
+            "description": str,
+            "version_id": int,  # the one that is listed, and plays on the ladder
+        },
+        pk="id",
+        foreign_keys=[("owner_id", "owners", "id")],
+        defaults={"state": "active", "description": ""},
+        strict=True,
+    )
+    db.table("versions").create(
+        {
+            "id": int,
+            "bot_id": int,
+            "number": int,
+            "token_hash": bytes,
+            "endpoint": str,
+            "source": str,  # what a house bot or a local entrant was started from
+            "passed_trial": int,
+            "created_at": float,
+        },
+        pk="id",
+        foreign_keys=[("bot_id", "bots", "id")],
+        strict=True,
+    )
+    for table, columns in (
+        ("owners", ["key"]),
+        ("owners", ["token_hash"]),
+        ("bots", ["pool", "key"]),
+        ("versions", ["bot_id", "number"]),
+        ("versions", ["token_hash"]),
+    ):
+        db.table(table).create_index(columns, unique=True)
+    db.table("bots").create_index(["owner_id"])
+    db.table("bots").create_index(["key"])
+
+
+@migrations()
+def add_next_version(db: Database) -> None:
+    db.table("bots").add_column("next_version_id", int)  # it takes over if it passes its trial
+
+
+class NameTaken(InputError):
+    """Someone else has the name, or one that could pass for it."""
+
+
+class BotKind(StrEnum):
+    SUBMITTED = "submitted"
+    HOUSE = "house"
+    LOCAL = "local"
+    """Started by the command line for a tournament or a match. It stays off the ladder."""
+
+
+class BotState(StrEnum):
+    ACTIVE = "active"
+    PAUSED = "paused"
+    RETIRED = "retired"
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    id: int
+    name: str
+    banned: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One version, with what is known of its bot and its owner."""
+
+    id: int
+    number: int
+    token_hash: bytes
+    endpoint: str | None
+    source: str | None
+    passed_trial: bool
+    created_at: float
+    current: bool
+    """Whether it is the one that is listed, and plays on the ladder."""
+    is_next: bool
+    """Whether it takes over from the current one if it passes its trial."""
+    bot_id: int
+    bot: str
+    pool: str
+    kind: BotKind
+    state: BotState
+    description: str
+    owner: Owner
+
+
+def add_owner(db: Database, name: str) -> str:
+    """Make an owner with a checked name, and return its token."""
+    if find_owner(db, name):
+        raise NameTaken(f"the owner name {quote(name)} is taken; choose another")
+    token, hashed = new_token("owner")
+    row = {"name": name, "key": name_key(name), "token_hash": hashed, "created_at": time.time()}
+    db.table("owners").insert(row)
+    return token
+
+
+def find_owner(db: Database, name: str) -> Owner | None:
+    return _owner(db, "key", name_key(name))
+
+
+def owner_with_token(db: Database, hashed: bytes) -> Owner | None:
+    return _owner(db, "token_hash", hashed)
+
+
+def is_admin_token(db: Database, hashed: bytes) -> bool:
+    return bool(db.table("admin").count_where("token_hash = ?", [hashed]))
+
+
+def replace_admin_token(db: Database) -> str:
+    token, hashed = new_token("admin")
+    db.execute("delete from admin")
+    db.table("admin").insert({"token_hash": hashed})
+    return token
+
+
+def submit(
+    db: Database,
+    rater: Rater,
+    owner_id: int,
+    pool: str,
+    name: str,
+    endpoint: str | None = None,
+    description: str | None = None,
+) -> tuple[Version, str]:
+    """Enter a bot with a checked name, or its next version. Returns that and its token.
+
+    A version that has passed its trial stays current until the next one has too.
+    """
+    old = find_bot(db, pool, name)
+    if old and old.owner.id != owner_id:
+        raise NameTaken(f"another owner has a bot named {quote(old.bot)} in {pool}; choose another")
+    bot_id = old.bot_id if old else _add_bot(db, owner_id, pool, name, BotKind.SUBMITTED)
+    if description is not None:
+        db.table("bots").update(bot_id, {"description": description})
+    if old and old.state is BotState.RETIRED:
+        db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
+    version_id, token = _add_version(db, bot_id, {"endpoint": endpoint, "passed_trial": False})
+    if old and old.passed_trial:
+        db.table("bots").update(bot_id, {"next_version_id": version_id})
+    else:
+        _make_current(db, rater, version_id)
+    return get_version(db, version_id), token
+
+
+def enter_own(
+    db: Database, rater: Rater, pool: str, name: str, kind: BotKind, source: str
+) -> tuple[Version, str]:
+    """Enter a house bot or a local entrant, with an owner to itself and a fresh token.
+
+    It stays the same version for as long as `source` does.
+    """
+    old = find_bot(db, pool, name)
+    if old is None:
+        owner = db.table("owners").insert({"name": name, "created_at": time.time()}).last_pk
+        assert owner is not None
+        bot_id = _add_bot(db, owner, pool, name, kind)
+    elif old.kind is BotKind.SUBMITTED:
+        raise NameTaken(
+            f"a bot named {quote(old.bot)} was submitted to {pool}; choose another name"
+        )
+    else:
+        bot_id = old.bot_id
+        db.table("bots").update(bot_id, {"kind": kind.value})
+        if old.source == source:
+            token = replace_version_token(db, old.id)
+            return get_version(db, old.id), token
+    version_id, token = _add_version(db, bot_id, {"source": source, "passed_trial": True})
+    _make_current(db, rater, version_id)
+    return get_version(db, version_id), token
+
+
+def replace_version_token(db: Database, version_id: int) -> str:
+    token, hashed = new_token("bot")
+    db.table("versions").update(version_id, {"token_hash": hashed})
+    return token
+
+
+def pass_trial(db: Database, rater: Rater, version_id: int) -> None:
+    """If it is still the next version, it takes over."""
+    db.execute("update versions set passed_trial = 1 where id = ?", [version_id])
+    if get_version(db, version_id).is_next:
+        _make_current(db, rater, version_id)
+
+
+def roll_back(db: Database, rater: Rater, bot_id: int, number: int | None) -> Version:
+    """Make an earlier version current, and give up any that is on trial.
+
+    By default it is the last to pass its trial before the `latest`. It carries on from the rating
+    that is listed now.
+    """
+    latest = latest_version(db, bot_id)
+    choice = {version.number: version for version in fallbacks(db, latest)}
+    if number is None:
+        number = max((earlier for earlier in choice if earlier < latest.number), default=None)
+    if number not in choice:
+        others = f"choose {listed(list(choice)[-10:])}" if choice else "submit a new one"
+        which = f"earlier version than {latest.number}" if number is None else f"version {number}"
+        raise InputError(
+            f"{quote(latest.bot)} has no {which} to go back to, since it must be another version"
+            f" that has passed its trial; {others}"
+        )
+    _make_current(db, rater, choice[number].id)
+    return get_version(db, choice[number].id)
+
+
+def fallbacks(db: Database, latest: Version) -> list[Version]:
+    """The versions that `roll_back` can bring back, oldest first."""
+    where = "v.bot_id = ? and v.passed_trial and v.id != ?"
+    return versions_where(db, where, latest.bot_id, latest.id)
+
+
+def numbered_version(db: Database, bot: Version, number: int) -> Version:
+    for version in versions_where(db, "v.bot_id = ? and v.number = ?", bot.bot_id, number):
+        return version
+    raise InputError(f"{quote(bot.bot)} has no version {number}")
+
+
+def latest_version(db: Database, bot_id: int) -> Version:
+    """The one that its owner last chose: the next version, or else the current one."""
+    return versions_where(
+        db, "b.id = ? and v.id = ifnull(b.next_version_id, b.version_id)", bot_id
+    )[0]
+
+
+def current_version(db: Database, bot_id: int) -> Version:
+    return versions_where(db, "b.id = ? and v.id = b.version_id", bot_id)[0]
+
+
+def get_version(db: Database, version_id: int) -> Version:
+    return versions_where(db, "v.id = ?", version_id)[0]
+
+
+def version_with_token(db: Database, hashed: bytes) -> Version | None:
+    return next(iter(versions_where(db, "v.token_hash = ?", hashed)), None)
+
+
+def find_bot(db: Database, pool: str, name: str) -> Version | None:
+    """A bot's current version."""
+    where = "b.pool = ? and b.key = ? and v.id = b.version_id"
+    return next(iter(versions_where(db, where, pool, name_key(name))), None)
+
+
+def bot_names(db: Database, pool: str) -> list[str]:
+    return [name for (name,) in db.execute("select name from bots where pool = ?", [pool])]
+
+
+def house_and_own(db: Database, pool: str, owner_id: int | None) -> list[Version]:
+    """The current version of each house bot in a pool, and of each bot of one owner."""
+    where = "b.pool = ? and v.id = b.version_id and (b.kind = 'house' or b.owner_id = ?)"
+    return versions_where(db, where, pool, owner_id)
+
+
+def entered_by_pool(db: Database) -> dict[str, int]:
+    """How many bots each pool has, house bots aside."""
+    return dict(db.execute("select pool, count(*) from bots where kind != 'house' group by pool"))
+
+
+def with_endpoints(db: Database) -> list[Version]:
+    """The current and next versions that the arena is to call."""
+    return versions_where(db, "v.id in (b.version_id, b.next_version_id) and v.endpoint not null")
+
+
+def versions_where(db: Database, where: str, *values: object) -> list[Version]:
+    """For this package's queries. `where` may use `v`, `b` and `o`: version, bot and owner."""
+    rows = db.query(
+        f"""select v.*, v.id = b.version_id as current, v.id is b.next_version_id as is_next,
+            b.name as bot, b.pool, b.kind, b.state, b.description,
+            b.owner_id, o.name as owner, o.banned
+        from versions v join bots b on b.id = v.bot_id join owners o on o.id = b.owner_id
+        where {where} order by v.id""",
+        values,
+    )
+    return [_version(row) for row in rows]
+
+
+def _version(row: dict[str, Any]) -> Version:
+    row["owner"] = Owner(row.pop("owner_id"), row["owner"], bool(row.pop("banned")))
+    row |= {flag: bool(row[flag]) for flag in ("passed_trial", "current", "is_next")}
+    row["kind"], row["state"] = BotKind(row["kind"]), BotState(row["state"])
+    return Version(**row)
+
+
+def _owner(db: Database, column: str, value: object) -> Owner | None:
+    row = db.execute(f"select id, name, banned from owners where {column} = ?", [value]).fetchone()
+    return row and Owner(row[0], row[1], bool(row[2]))
+
+
+def _add_bot(db: Database, owner_id: int, pool: str, name: str, kind: BotKind) -> int:
+    row = {"owner_id": owner_id, "pool": pool, "name": name, "key": name_key(name), "kind": kind}
+    return int(db.table("bots").insert(row).last_pk or 0)
+
+
+def _add_version(db: Database, bot_id: int, more: dict[str, object]) -> tuple[int, str]:
+    token, hashed = new_token("bot")
+    number = db.table("versions").count_where("bot_id = ?", [bot_id]) + 1
+    row = {"bot_id": bot_id, "number": number, "token_hash": hashed, "created_at": time.time()}
+    return int(db.table("versions").insert(row | more).last_pk or 0), token
+
+
+def _make_current(db: Database, rater: Rater, version_id: int) -> None:
+    sql = (
+        "select b.id, pool, version_id from bots b join versions v on b.id = bot_id where v.id = ?"
+    )
+    bot_id, pool, previous = db.execute(sql, [version_id]).fetchone()
+    db.table("bots").update(bot_id, {"version_id": version_id, "next_version_id": None})
+    if previous != version_id:
+        rating_log.append(db, rater, pool, VersionAdded(version_id, previous), time.time())

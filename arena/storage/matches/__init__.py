@@ -1,0 +1,1 @@
+"""Stored matches, and what is counted or listed from them."""

@@ -1,0 +1,59 @@
+"""What has gone wrong for a bot."""
+
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from arena.storage.accounts.registry import Version
+from arena.storage.matches.match_lists import LAST_SEQ
+
+
+@dataclass(frozen=True, slots=True)
+class StoredIncident:
+    """`Incident` in accounts.proto describes the fields."""
+
+    id: int
+    match_id: str
+    at: float
+    version: int
+    deal: int | None
+    at_move: int | None
+    kind: str
+    detail: str
+
+
+_SELECT = """select i.id, iif(m.private > :private_too, '', m.id), ifnull(i.at, m.finished_at),
+        i.version, i.deal, i.at_move, i.kind, i.detail
+    from incidents i cross join matches m on m.seq = i.match_seq where i.bot_id = :bot"""
+
+
+def newest_first(
+    db: Database, bot_id: int, private_too: bool, limit: int, before: int | None = None
+) -> list[StoredIncident]:
+    """A page. Without `private_too`, one from a private match is listed, but not its match's id."""
+    sql = f"{_SELECT} and i.id < :before order by i.id desc limit :limit"
+    page = {"before": before or LAST_SEQ, "limit": limit}
+    rows = db.execute(sql, {"bot": bot_id, "private_too": private_too} | page)
+    return [StoredIncident(*row) for row in rows]
+
+
+def since(db: Database, bot_id: int, private_too: bool, seq: int) -> list[StoredIncident]:
+    """Those of this match and later ones, newest first, and only of matches that may be seen."""
+    earlier = "select id from incidents where bot_id = :bot and match_seq < :seq order by id desc"
+    sql = f"""{_SELECT} and m.private <= :private_too and i.id > ifnull(({earlier} limit 1), 0)
+        order by i.id desc"""
+    rows = db.execute(sql, {"bot": bot_id, "private_too": private_too, "seq": seq})
+    return [StoredIncident(*row) for row in rows]
+
+
+def start_failure(db: Database, version: Version) -> str | None:
+    """The error with which a version failed to start, if it has begun no match since."""
+    row = db.execute(
+        """select i.detail from (
+            select match_seq from entrants where bot_id = :bot and version_id = :version
+            order by match_seq desc limit 1
+        ) e join (select * from incidents where bot_id = :bot order by id desc limit 20) i
+        on i.match_seq = e.match_seq where i.deal is null and i.kind = 'error'""",
+        {"bot": version.bot_id, "version": version.id},
+    ).fetchone()
+    return row[0] if row else None

@@ -1,0 +1,113 @@
+"""Matches a page at a time, without their deals, and only those that the reader may see."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from arena.storage.matches.match_log import Purpose
+
+LAST_SEQ = 2**63 - 1
+_BATCH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """How one entrant did. `version` is 0 for the stand-in and for a person."""
+
+    bot: str
+    version: int
+    points: float
+    place: int | None
+    forfeits: int
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """A match in a list. Its `entrants` are in order of place."""
+
+    seq: int
+    id: str
+    finished_at: float
+    pool: str
+    purpose: Purpose
+    tournament: str | None
+    private: bool
+    rated: bool
+    void_reason: str | None
+    entrants: tuple[Score, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which matches to list. What is None does not narrow it."""
+
+    private_too: bool = False
+    pool: str | None = None
+    bot_id: int | None = None
+    tournament: str | None = None
+
+    def seqs(self, db: Database, start: int, count: int, newest_first: bool) -> list[int]:
+        """The next `count` beyond `start`, read along an index however many matches there are."""
+        key, source = "m.seq", "matches m"
+        if self.bot_id is not None:
+            key, source = "e.match_seq", "entrants e cross join matches m on m.seq = e.match_seq"
+        narrowed = {"m.pool": self.pool, "e.bot_id": self.bot_id, "m.tournament": self.tournament}
+        given = {column: value for column, value in narrowed.items() if value is not None}
+        beyond, order = ("<", "desc") if newest_first else (">", "asc")
+        where = ["m.private <= ?", f"{key} {beyond} ?", *(f"{column} = ?" for column in given)]
+        sql = f"select {key} from {source} where {' and '.join(where)} order by 1 {order} limit ?"
+        return [
+            seq for (seq,) in db.execute(sql, [self.private_too, start, *given.values(), count])
+        ]
+
+
+def newest(
+    db: Database, selection: Selection, count: int, before: int | None = None
+) -> tuple[list[Summary], int | None]:
+    """A page of matches, and the `before` of the next page if there is one."""
+    seqs = selection.seqs(db, LAST_SEQ if before is None else before, count + 1, newest_first=True)
+    return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
+
+
+def oldest_first(db: Database, selection: Selection, after: int = 0) -> Iterator[int]:
+    """The `seq` of every match stored by now, in constant memory and with no long snapshot."""
+    last = max(selection.seqs(db, LAST_SEQ, 1, newest_first=True), default=0)
+    while after < last and (seqs := selection.seqs(db, after, _BATCH, newest_first=False)):
+        yield from (seq for seq in seqs if seq <= last)
+        after = seqs[-1]
+
+
+def recent_ladder_tables(
+    db: Database, bot_id: int, most: int
+) -> list[tuple[float, frozenset[int]]]:
+    """When each of a bot's last ladder matches ended, and the other owners in it. Oldest first."""
+    rows = db.execute(
+        """select m.finished_at, (
+            select json_group_array(b.owner_id) from entrants o join bots b on b.id = o.bot_id
+            where o.match_seq = m.seq and o.bot_id != e.bot_id
+        ) from entrants e cross join matches m on m.seq = e.match_seq
+        where e.bot_id = ? and m.purpose = 'ladder' and m.rated
+        order by e.match_seq desc limit ?""",
+        [bot_id, most],
+    ).fetchall()
+    return [(at, frozenset(json.loads(owners))) for at, owners in reversed(rows)]
+
+
+def _summary(db: Database, seq: int) -> Summary:
+    match_id, at, pool, purpose, tournament, private, rated, void_reason = db.execute(
+        """select id, finished_at, pool, purpose, tournament, private, rated, void_reason
+        from matches where seq = ?""",
+        [seq],
+    ).fetchone()
+    scores = db.execute(
+        """select bot, version, points, place, forfeits from entrants
+        where match_seq = ? order by place, position""",
+        [seq],
+    )
+    return Summary(
+        *(seq, match_id, at, pool, Purpose(purpose), tournament, bool(private), bool(rated)),
+        void_reason,
+        tuple(Score(*score) for score in scores),
+    )

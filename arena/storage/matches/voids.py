@@ -1,0 +1,53 @@
+"""Voiding a match that has been counted."""
+
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from arena.storage import audit_log
+from arena.storage.matches import head_to_head
+from arena.storage.ratings import rebuilds
+from engine import InputError
+from engine.text import quote
+
+
+class NoSuchMatch(InputError):
+    """No stored match has the id."""
+
+
+class AlreadyVoid(InputError):
+    """The match counts for nothing as it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Voided:
+    """`VoidMatchResponse` in rating_admin.proto describes the fields."""
+
+    pool: str
+    rated: bool
+    tournament: str | None = None
+
+
+def void_match(db: Database, match_id: str, reason: str) -> Voided:
+    """Void a match and log the act. Its deals are kept, so it still exports and verifies.
+
+    If it was rated, this asks for a rebuild, which a running arena notices by itself.
+    """
+    if not (reason := " ".join(reason.split())):
+        raise InputError("give a reason for voiding the match; it is shown with the match")
+    sql = "select seq, pool, rated, tournament, void_reason from matches where id = ?"
+    if not (row := db.execute(sql, [match_id]).fetchone()):
+        raise NoSuchMatch(f"there is no match {quote(match_id)}, or it is not over")
+    seq, pool, rated, tournament, void_reason = row
+    if void_reason is not None:
+        raise AlreadyVoid(f"match {quote(match_id)} is void already")
+    audit_log.record(db, "void", match_id, reason)
+    head_to_head.count(db, seq, times=-1)
+    db.execute(
+        "update matches set rated = 0, void_reason = ? where seq = ?",
+        [f"the organiser voided it: {reason}", seq],
+    )
+    db.execute("update entrants set place = null where match_seq = ?", [seq])
+    if rated:
+        rebuilds.request(db, pool)
+    return Voided(pool, bool(rated), tournament)

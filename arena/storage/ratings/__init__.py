@@ -1,0 +1,1 @@
+"""The rating log, and the leaderboards, histories and seasons that are folded from it."""

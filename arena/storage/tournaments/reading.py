@@ -1,0 +1,212 @@
+"""Reading tournaments. A private one is found only by a caller that asks `as_organiser`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from sqlite_utils import Database
+
+from arena.competition.formats import Entrant, Fixture, Outcome, Result, Tournament
+from arena.competition.names import name_key
+from arena.referee.terms import Terms
+from arena.settings.tournament_file import TournamentSettings
+from arena.storage.accounts.registry import BotKind, Version, versions_where
+from engine import find_game
+
+HASH_MARK = " sha256:"
+"""In a local entrant's source, what comes before its file's hash."""
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self in (State.FINISHED, State.CANCELLED)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A tournament in brief, which is quick to read however large it is."""
+
+    id: int
+    name: str
+    """Also the `tournament` of each of its matches."""
+    pool: str
+    state: State
+    note: str
+    """Why it was paused or cancelled, or did not start."""
+    settings: TournamentSettings
+    """Its format, and whether it is rated or private. The entrants are left out."""
+    terms: Terms
+    seed: str
+    created_at: float
+    starts_at: float | None
+    """None if it waits for the organiser."""
+    started_at: float | None
+    ended_at: float | None
+    entrants: int
+    """Not counting those that have withdrawn."""
+    matches_played: int
+    matches_planned: int
+
+    @property
+    def sign_up_open(self) -> bool:
+        return self.settings.sign_up and self.started_at is None and not self.state.ended
+
+
+@dataclass(frozen=True)
+class Member:
+    """An entrant, or one of a gauntlet's opponents."""
+
+    version: Version
+    """Pinned from the start on."""
+    owner: str | None
+    opponent: bool
+    withdrawn: bool
+
+    @property
+    def bot(self) -> str:
+        return self.version.bot
+
+    @property
+    def is_local(self) -> bool:
+        return self.version.kind is BotKind.LOCAL
+
+    @property
+    def file_hash(self) -> str | None:
+        _, mark, file_hash = (self.version.source or "").rpartition(HASH_MARK)
+        return file_hash if mark else None
+
+    def entrant(self) -> Entrant:
+        return Entrant(self.bot, self.owner, self.withdrawn)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A tournament, whole."""
+
+    summary: Summary
+    members: Mapping[str, Member]
+    """By bot name."""
+    tournament: Tournament
+    """What `formats.standings` and `formats.bracket` take. Its fixtures are in playing order."""
+    match_ids: Mapping[str, str]
+    """By fixture key, for each fixture that a match has been played for."""
+
+    def member(self, name: str) -> Member | None:
+        """By a name in any letter case."""
+        key = name_key(name)
+        return next((m for bot, m in self.members.items() if name_key(bot) == key), None)
+
+
+def find(db: Database, name: str, as_organiser: bool = False) -> Summary | None:
+    return next(iter(_summaries(db, "key = ?", [name_key(name)], as_organiser)), None)
+
+
+def get(db: Database, id: int, as_organiser: bool = False) -> Summary | None:
+    in_range = 0 < id < 2**63
+    return next(iter(_summaries(db, "id = ?", [id], as_organiser)), None) if in_range else None
+
+
+def newest_first(
+    db: Database, limit: int = 50, before: int | None = None, as_organiser: bool = False
+) -> list[Summary]:
+    """A page of tournaments. `before` is the id of the previous page's last."""
+    return _summaries(db, "id < ?", [min(before or 2**63, 2**63 - 1)], as_organiser, limit)
+
+
+def names(db: Database) -> list[str]:
+    """Private ones too, so pass each to `find` before showing it."""
+    return [name for (name,) in db.execute("select name from tournaments")]
+
+
+def unfinished(db: Database) -> list[int]:
+    return [id for (id,) in db.execute("select id from tournaments where ended_at is null")]
+
+
+def summary_of(db: Database, id: int) -> Summary:
+    """The summary of a tournament that is known to exist, private or not."""
+    return _summaries(db, "id = ?", [id], as_organiser=True)[0]
+
+
+def load(db: Database, id: int) -> Stored:
+    """All of a tournament that `find`, `get` or `newest_first` has given."""
+    summary, members = summary_of(db, id), _members(db, id)
+    fixtures, results, match_ids = [], {}, {}
+    for key, round, table, bots, deals, stand_ins, shared, play_off, result, match in db.execute(
+        """select key, round, "table", bots, f.deals, stand_ins, shared_owner, play_off, result,
+            m.id
+        from fixtures f left join matches m on m.seq = match_seq
+        where tournament_id = ? order by round, "table", play_off""",
+        [id],
+    ):
+        bots = tuple(json.loads(bots))
+        fixtures.append(Fixture(round, table, bots, deals, stand_ins, bool(shared), play_off))
+        if result:
+            outcomes = (Outcome(tuple(points), *rest) for points, *rest in json.loads(result))
+            results[key] = Result(dict(zip(bots, outcomes, strict=True)))
+        if match:
+            match_ids[key] = match
+    plan = replace(
+        summary.settings.plan(summary.terms.setup, summary.terms.deals, summary.seed),
+        opponents=tuple(member.entrant() for member in members if member.opponent),
+    )
+    entrants = tuple(member.entrant() for member in members if not member.opponent)
+    tournament = Tournament(plan, entrants, tuple(fixtures), results)
+    return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)
+
+
+def match_ids_of(db: Database, id: int, keys: Sequence[str]) -> list[str]:
+    """The matches of these fixtures, less any that the organiser has voided."""
+    rows = db.execute(
+        """select m.id from fixtures join matches m on m.seq = match_seq and void_reason is null
+        where tournament_id = ? and key in (select value from json_each(?))""",
+        [id, json.dumps(keys)],
+    )
+    return [match_id for (match_id,) in rows]
+
+
+def _members(db: Database, id: int) -> list[Member]:
+    mine = "from tournament_members where tournament_id = ?"
+    versions = {v.id: v for v in versions_where(db, f"v.id in (select version_id {mine})", id)}
+    rows = db.execute(f"select version_id, owner, opponent, withdrawn {mine} order by id", [id])
+    return [
+        Member(versions[version], owner, bool(opponent), bool(withdrawn))
+        for version, owner, opponent, withdrawn in rows
+    ]
+
+
+def _summaries(
+    db: Database, where: str, values: Sequence[object], as_organiser: bool, limit: int = 1
+) -> list[Summary]:
+    rows = db.query(
+        f"""select *,
+            (select count(*) from tournament_members
+                where tournament_id = t.id and not opponent and not withdrawn) as entrants,
+            (select count(*) from fixtures
+                where tournament_id = t.id and result not null) as played,
+            (select count(*) from fixtures where tournament_id = t.id and deals > 0) as drawn
+        from tournaments t where {where} and (? or not private) order by id desc limit ?""",
+        [*values, as_organiser, limit],
+    )
+    return [_summary(row) for row in rows]
+
+
+def _summary(row: Mapping[str, Any]) -> Summary:
+    state = State(row["state"])
+    setup = find_game(row["game"]).setup(row["seats"], json.loads(row["options"]))
+    planned = row["played"] if state is State.FINISHED else max(row["planned"], row["drawn"])
+    return Summary(
+        *(row["id"], row["name"], row["pool"], state, row["note"]),
+        TournamentSettings.model_validate_json(row["settings"]),
+        Terms(setup, row["deals"], row["move_time"], row["bank"]),
+        *(row["seed"], row["created_at"], row["starts_at"], row["started_at"], row["ended_at"]),
+        *(row["entrants"], row["played"], planned),
+    )

@@ -1,0 +1,97 @@
+"""The one door for every request: who is asking, how often, from where, and with how much."""
+
+from collections import OrderedDict
+from time import monotonic
+from urllib.parse import urlencode
+
+from fastapi import HTTPException, Request
+from fastapi.responses import RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from arena.protocol.errors import Refusal
+from arena.protocol.rate_limits import Bucket
+from arena.queries.callers import Role
+from arena.web.backend import Backend
+from arena.web.http.app import HEADERS, explain, wants_json
+from arena.web.http.visitors import Visitor, recognise
+
+OPEN_TO_STRANGERS = {"/sign-in", "/sign-out", "/enter"}
+"""With the static files, all that an arena which requires sign-in shows without it."""
+MOST_BODY_BYTES = 1 << 20
+REQUESTS_A_SECOND = {"signed in": 50, "address": 300}
+"""An address is allowed more, because a class shares one."""
+BURST_SECONDS = 5
+_BUCKETS_KEPT = 10_000
+_READING = ("GET", "HEAD")
+_TOO_LARGE = f"The request is too large; the limit is {MOST_BODY_BYTES >> 20} MiB."
+
+
+class Gate:
+    """ASGI middleware. It leaves the `Visitor` in `request.state.visitor`."""
+
+    def __init__(self, app: ASGIApp, backend: Backend) -> None:
+        self._app, self._backend = app, backend
+        self._buckets: OrderedDict[tuple[str, object], Bucket] = OrderedDict()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._app
+        if scope["type"] == "http" and not scope["path"].startswith("/static/"):
+            request = Request(scope)
+            try:
+                answer = self._admit(request)
+            except (HTTPException, Refusal) as error:
+                answer = explain(request, error)
+        await answer(scope, _limited(receive), send)
+
+    def _admit(self, request: Request) -> ASGIApp:
+        request.state.visitor = visitor = recognise(request, self._backend)
+        self._charge(visitor)
+        if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        if request.method not in _READING and _is_cross_site(request):
+            raise HTTPException(403, "That form was sent from another site, so it was ignored.")
+        if visitor.caller.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
+            return self._app
+        if wants_json(request) or request.method not in _READING:
+            why = "This arena requires sign-in. Programs send `Authorization: Bearer TOKEN`."
+            raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
+        return RedirectResponse(f"/sign-in?{urlencode({'then': request.url.path})}", 303, HEADERS)
+
+    def _charge(self, visitor: Visitor) -> None:
+        caller = visitor.caller
+        key: tuple[str, object] = ("address", caller.network)
+        if visitor.token:
+            key = ("signed in", caller.owner and caller.owner.id)
+        rate = REQUESTS_A_SECOND[key[0]]
+        bucket = self._buckets.setdefault(key, Bucket(rate, BURST_SECONDS * rate))
+        self._buckets.move_to_end(key)
+        if len(self._buckets) > _BUCKETS_KEPT:
+            self._buckets.popitem(last=False)
+        if not bucket.take(1, monotonic()):
+            raise HTTPException(
+                429, f"The limit is {rate} requests a second.", {"Retry-After": "1"}
+            )
+
+
+def _is_cross_site(request: Request) -> bool:
+    """Judged by headers that a page cannot forge. A request with neither is not a browser's."""
+    if fetched_from := request.headers.get("sec-fetch-site"):
+        return fetched_from not in ("same-origin", "none")
+    # Over plain HTTP, as on a classroom's network, browsers send only this one.
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _limited(receive: Receive) -> Receive:
+    """Also stops a body that came with no length."""
+    size = 0
+
+    async def counting() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > MOST_BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        return message
+
+    return counting

@@ -1,0 +1,105 @@
+"""The site's own process, so that no page can stall a clock. Both ends are here.
+
+The referee's process imports this, so it loads nothing of the site until it is the child.
+"""
+
+import os
+import select
+import socket
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from arena.processes.child import Child, receive_job, receive_listener
+from engine.errors import InputError
+from engine.text import printable
+
+if TYPE_CHECKING:
+    from arena.server.app import Arena
+
+MOST_CONNECTIONS = 900
+"""Below the 1,024 open files that many systems allow a process."""
+_NICENESS = 5
+_HEAD_START = 5.0
+"""Seconds that the child leaves the processor to the arena's bots, unless a visitor comes first."""
+
+
+def start_site(arena: "Arena") -> str:
+    """Take the site's port and keep its process running until the arena stops. Returns its URL.
+
+    The port stays open here, so a visitor who comes while the site starts or restarts just waits.
+    """
+    from arena.processes.supervisor import keep_running
+    from arena.protocol.channels import host_port
+
+    settings = arena.config.server
+    listener = _listen(settings.host, settings.http_port)
+    job = {
+        "folder": str(arena.store.folder.absolute()),
+        "config": arena.config.model_dump(mode="json"),
+        "referee": str(arena.local_address),
+        "for_bots": [arena.address.host, arena.address.port, arena.address.tls],
+        "key": arena.site_key,
+    }
+    start = partial(Child.start, __name__, job, listener)
+    running = arena.tasks.start(keep_running("the site", start))
+    running.add_done_callback(lambda _: listener.close())
+    everywhere = settings.host in ("0.0.0.0", "::")
+    host = socket.gethostname() if everywhere else settings.host
+    scheme = "https" if settings.certificate else "http"
+    return f"{scheme}://{host_port(host, listener.getsockname()[1])}/"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    both = host == "::" and socket.has_dualstack_ipv6()
+    try:
+        return socket.create_server((host, port), family=family, dualstack_ipv6=both)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise InputError(
+            f"the site cannot listen on port {port} of {printable(host, 300)} ({cause});"
+            " choose another with --http-port, where 0 takes any free one"
+        ) from None
+
+
+def _serve(job: dict[str, Any], listener: socket.socket) -> None:
+    import uvicorn
+
+    from arena.protocol.channels import Address
+    from arena.settings.config import Config
+    from arena.web.backend import Backend
+    from arena.web.http.stalls import ImpatientProtocol
+    from arena.web.routes import arena_app
+
+    config = Config.model_validate(job["config"])
+    referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
+    backend = Backend(config, Path(job["folder"]), referee, job["key"], for_bots)
+    settings = uvicorn.Config(
+        arena_app(backend),
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        http=ImpatientProtocol,
+        ws="none",
+        ssl_certfile=config.server.certificate,
+        ssl_keyfile=config.server.key,
+        limit_concurrency=MOST_CONNECTIONS,
+    )
+    uvicorn.Server(settings).run([listener])
+
+
+def _main() -> None:
+    job = receive_job()
+    listener = receive_listener(job)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.nice(_NICENESS)
+    select.select([listener], [], [], _HEAD_START)
+    _serve(job, listener)
+
+
+if __name__ == "__main__":
+    _main()
