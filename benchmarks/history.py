@@ -31,7 +31,7 @@ from arena.referee.terms import Terms
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches import match_log
-from arena.storage.matches.match_log import Played, Purpose
+from arena.storage.matches.match_log import FinishedMatch, Purpose
 from arena.storage.store import DATABASE, Store, open_reader
 from benchmarks.served import ARENA, Served
 from engine import find_game, game_names, is_card
@@ -42,7 +42,7 @@ ROUNDS = 9
 POOL = "handmaiden"
 
 
-def play(game: str, rng: Random) -> Played:
+def play(game: str, rng: Random) -> FinishedMatch:
     terms = Terms.of(find_game(game).setup())
     contestants = [Contestant("")] * terms.setup.players
     match, now = Match("", terms, contestants, rng.randbytes(32).hex(), rated=True), 0.0
@@ -57,10 +57,10 @@ def play(game: str, rng: Random) -> Played:
             post += match.hear(entrant, Move("", message.turn_id, move), now)
     assert match.result
     record = replace(match.result, pool=game)
-    return Played(record, Purpose.LADDER, (), match.time_use())
+    return FinishedMatch(record, Purpose.LADDER, (), match.time_use())
 
 
-def fill(db: Database, samples: list[Played], deals: int, rng: Random) -> None:
+def fill(db: Database, samples: list[FinishedMatch], deals: int, rng: Random) -> None:
     rater = Rater()
     bots = {
         game: [
@@ -81,7 +81,7 @@ def fill(db: Database, samples: list[Played], deals: int, rng: Random) -> None:
         match_log.save(db, rater, replace(played, record=new, versions=versions))
 
 
-async def grow(folder: Path, samples: list[Played], deals: int) -> None:
+async def grow(folder: Path, samples: list[FinishedMatch], deals: int) -> None:
     with closing(Store(folder)) as store:
         await store.write(fill, samples, deals, Random(deals))
 

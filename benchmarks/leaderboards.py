@@ -57,7 +57,7 @@ async def watched(arena: Arena, title: str, work: Awaitable[object]) -> None:
     probes = [
         asyncio.create_task(sample(lambda: asyncio.sleep(0.001), loop)),
         asyncio.create_task(
-            sample(lambda: arena.store.write(presence.call_roll, [1], 0, 1), writer)
+            sample(lambda: arena.store.write(presence.mark_seen, [1], 0, 1), writer)
         ),
     ]
     began, cpu = monotonic(), process_time()

@@ -20,7 +20,7 @@ from typing import TypeAlias
 import grpc
 import psutil
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.protocol.channels import MAX_REQUEST_BYTES, Address, bearer
 from arena.protocol.streams import abandon
 from arena.sdk.transport.dial import PLAY
@@ -119,10 +119,10 @@ class BadBot:
 
 
 def _enter(server: Address, name: str) -> str:
-    with Client(server) as client:
+    with ArenaClient(server) as client:
         register = AccountServiceStub(client.channel).Register
         owner = client.call(register, accounts_pb2.RegisterRequest(owner=name)).token
-    with Client(server, owner) as client:
+    with ArenaClient(server, owner) as client:
         request = accounts_pb2.SubmitRequest(pool=game_names()[0], bot=name)
         return client.call(AccountServiceStub(client.channel).Submit, request).token
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.protocol.channels import Address
 from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
@@ -67,7 +67,7 @@ class Served(Running):
         self.admin_token = (data / "admin-token").read_text().strip()
 
     def client(self, token=None):
-        return Client(Address.parse(self.address), token)
+        return ArenaClient(Address.parse(self.address), token)
 
     def enter(self, name, pool="handmaiden"):
         """Register an owner of the same name, submit a bot, and return the bot's token."""

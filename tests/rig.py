@@ -14,7 +14,7 @@ from arena.referee.terms import Terms
 from arena.sdk import Bot
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import PLAY, dial
-from arena.server.matches.open_matches import Booking
+from arena.server.matches.open_matches import MatchRequest
 from arena.storage.accounts import registry
 from arena.storage.accounts.admin_token import ensure_admin_token
 from arena.storage.accounts.tokens import token_hash
@@ -145,7 +145,7 @@ class Rig:
         """Enter an SDK bot, and return its player once it is online."""
         player, token = await self.enter(name, pool, **entry)
         self.sessions[name], _ = self.dial(token, bot, matches_at_once)
-        await soon(lambda: player.line)
+        await soon(lambda: player.transport)
         return player
 
     async def peer(self, token, matches_at_once=1):
@@ -155,13 +155,13 @@ class Rig:
         peer.welcome = await peer.expect("welcome")
         return peer
 
-    def booking(self, *sitters, game="handmaiden", deals=2, move_time=30, bank=30, **more):
-        terms = Terms(find_game(game).setup(len(sitters)), deals, move_time, bank)
-        return Booking(game, terms, sitters, Purpose.FRIENDLY, **more)
+    def booking(self, *participants, game="handmaiden", deals=2, move_time=30, bank=30, **more):
+        terms = Terms(find_game(game).setup(len(participants)), deals, move_time, bank)
+        return MatchRequest(game, terms, participants, Purpose.FRIENDLY, **more)
 
-    def table(self, *sitters, **terms):
+    def table(self, *participants, **terms):
         """Offer a match now. Its clock is long unless the test says otherwise."""
-        return self.arena.hall.open(self.booking(*sitters, **terms))
+        return self.arena.open_matches.open(self.booking(*participants, **terms))
 
     def matches(self):
         return list(oldest_first(self.arena.store.reader))

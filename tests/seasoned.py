@@ -9,7 +9,7 @@ from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
 from arena.storage.accounts import registry
 from arena.storage.matches import match_log
-from arena.storage.matches.match_log import Played, Purpose
+from arena.storage.matches.match_log import FinishedMatch, Purpose
 from arena.storage.ratings import rating_log
 from engine import find_game, places_by
 
@@ -39,7 +39,9 @@ def store_result(db, rater, points, rated=True, private=False, forfeits=0):
         finished_at=time.time(),
     )
     unused = [TimeUse()] * len(points)
-    match_log.save(db, rater, Played(record, Purpose.LADDER, versions, unused, private=private))
+    match_log.save(
+        db, rater, FinishedMatch(record, Purpose.LADDER, versions, unused, private=private)
+    )
     return record.id
 
 

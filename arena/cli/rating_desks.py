@@ -8,7 +8,7 @@ from typing import TypeVar
 from sqlite_utils import Database
 
 from arena.cli.support import interrupts
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.client.target import connect_as_admin, from_proto
 from arena.competition.ratings.rater import Rater
 from arena.competition.ratings.suspicion import Suspicion
@@ -63,7 +63,7 @@ class FolderDesk:
 class ServerDesk:
     """The slow calls have no time limit: a rebuild takes as long as its log is."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ArenaClient) -> None:
         self._call, self._stub = client.call, RatingAdminServiceStub(client.channel)
 
     def void(self, match: str, reason: str, wait: bool) -> Voided:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.client.target import connect, from_proto
 from arena.queries.lookups import named_bot, readable_pool
 from arena.settings.config import Config
@@ -49,7 +49,7 @@ class FolderRatings:
 class ServerRatings:
     """The same, from a running arena."""
 
-    def __init__(self, client: Client, pool: str) -> None:
+    def __init__(self, client: ArenaClient, pool: str) -> None:
         self._call, self._stub, self._pool = client.call, RankingServiceStub(client.channel), pool
 
     def leaderboard(self, season: int | None) -> tuple[list[Row], bool]:

@@ -16,7 +16,7 @@ SITE_KEY, VISITOR = "arena-site-key", "arena-visitor"
 R = TypeVar("R")
 
 
-class Client:
+class ArenaClient:
     """A channel and a token. A failed call raises `Refusal`.
 
     reply = client.call(AccountServiceStub(client.channel).Register, request)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from arena.client import logins
-from arena.client.arena_client import CALL_TIME, Client
+from arena.client.arena_client import CALL_TIME, ArenaClient
 from arena.client.logins import Holder
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
@@ -17,7 +17,7 @@ from engine import InputError
 T = TypeVar("T")
 
 
-class _SavedClient(Client):
+class _SavedClient(ArenaClient):
     """Its token was not typed, so a refusal has to say where it came from."""
 
     def call(self, method: Callable[..., T], request: Any, timeout: float | None = CALL_TIME) -> T:
@@ -45,25 +45,25 @@ def chosen_token(token: str | None) -> str | None:
 
 def connect(
     server: str | None, token: str | None, ca: Path | None, holder: Holder | None = None
-) -> Client:
+) -> ArenaClient:
     """A client for the arena and token that the options mean. Use it in a `with`.
 
     Of the tokens saved for that arena it takes the latest: a `holder`'s, or else any but a bot's.
     """
     address = server_address(server, ca)
     if given := chosen_token(token):
-        return Client(address, given)
+        return ArenaClient(address, given)
     saved = logins.saved_for(address, *([holder] if holder else [Holder.OWNER, Holder.ADMIN]))
-    return _SavedClient(address, saved[-1].token) if saved else Client(address)
+    return _SavedClient(address, saved[-1].token) if saved else ArenaClient(address)
 
 
-def connect_as_owner(server: str | None, token: str | None, ca: Path | None) -> Client:
+def connect_as_owner(server: str | None, token: str | None, ca: Path | None) -> ArenaClient:
     return connect(server, token, ca, Holder.OWNER)
 
 
 def connect_as_admin(
     data: Path | None, server: str | None, token: str | None, ca: Path | None
-) -> Client:
+) -> ArenaClient:
     """With `data`, to the arena that is running on that folder, with the token that is there."""
     if data is None:
         return connect(server, token, ca, Holder.ADMIN)
@@ -72,7 +72,7 @@ def connect_as_admin(
     from arena.storage.accounts.admin_token import arena_in
 
     address, kept = arena_in(data)
-    return Client(address, token or kept)
+    return ArenaClient(address, token or kept)
 
 
 def as_json_value(message: Message) -> dict[str, object]:

@@ -109,7 +109,7 @@ class Pairing:
 
 
 @dataclass(slots=True)
-class History:
+class LadderMemory:
     """What the ladder remembers of one bot, whatever its version."""
 
     version: int
@@ -170,7 +170,7 @@ class Matchmaker:
 
     def __init__(self, seats: int, pace: Pace, rng: random.Random) -> None:
         self.seats, self.pace, self._rng = seats, pace, rng
-        self.histories: dict[int, History] = {}
+        self.histories: dict[int, LadderMemory] = {}
         """By bot. The caller may fill one in before the bot's first table, or drop one."""
         self.owner_rests: dict[int, Rest] = {}
         """For holding up tables. They apply to the owner's bots that are not `proven`."""
@@ -286,10 +286,10 @@ class Matchmaker:
         """Of a bot as it was when it was seated, which may be as an earlier version."""
         return self.due_at(replace(one, version=self.histories[one.bot].version)) < now
 
-    def _history(self, one: Candidate) -> History:
+    def _history(self, one: Candidate) -> LadderMemory:
         history = self.histories.get(one.bot)
         if history is None:
-            history = self.histories[one.bot] = History(one.version)
+            history = self.histories[one.bot] = LadderMemory(one.version)
         elif history.version != one.version:
             # It may be mended, so its rest ends. The next is as long as it would have been.
             history.rest = replace(history.rest, until=min(history.rest.until, history.started))
@@ -357,7 +357,7 @@ class Matchmaker:
             history.rivals.append(table.rivals_of(one))
         return table
 
-    def _close(self, table: Pairing) -> list[tuple[Candidate, History]]:
+    def _close(self, table: Pairing) -> list[tuple[Candidate, LadderMemory]]:
         """Its bots, less any that have been dropped since it began."""
         for one in table.seated:
             self._at_table[one.owner] -= 1

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from arena.competition.names import name_key
-from arena.files.sheets import Row, read_sheet
+from arena.files.sheets import SheetRow, read_sheet
 from arena.referee.entrant_state import STAND_IN
 from engine.errors import InputError
 from engine.text import listed, quote
@@ -38,7 +38,7 @@ def read_results(
     The further columns of `arena export` are heeded: void matches are left out, and so are unrated
     ones unless asked for, and those of other pools if one is named. `note` is told of this.
     """
-    matches: dict[str, dict[str, Row]] = {}
+    matches: dict[str, dict[str, SheetRow]] = {}
     spellings: dict[str, str] = {}
     sheet = read_sheet(text, source, ("match", "bot", "place"), _EXPORTED, may_be_empty=["place"])
     for row in _counting(_of_pool(sheet, source, pool, note), source, unrated, note):
@@ -63,8 +63,8 @@ def read_results(
 
 
 def _of_pool(
-    rows: list[Row], source: str, pool: str | None, note: Callable[[str], None]
-) -> list[Row]:
+    rows: list[SheetRow], source: str, pool: str | None, note: Callable[[str], None]
+) -> list[SheetRow]:
     pools = sorted({row["pool"] for row in rows} - {""})
     shown = listed([quote(name) for name in pools[:_POOLS_SHOWN]]) if pools else ""
     if pool is None:
@@ -79,8 +79,8 @@ def _of_pool(
 
 
 def _counting(
-    rows: list[Row], source: str, unrated: bool, note: Callable[[str], None]
-) -> list[Row]:
+    rows: list[SheetRow], source: str, unrated: bool, note: Callable[[str], None]
+) -> list[SheetRow]:
     void = {row["match"] for row in rows if row["status"].casefold() == "void"}
     friendly = {row["match"] for row in rows if row["rated"].casefold() == "false"} - void
     # The stand-in may hold several seats of an unrated match, and leave a bot with no opponent.
@@ -109,7 +109,7 @@ def _note_lookalike(spellings: dict[str, str], note: Callable[[str], None]) -> N
             return
 
 
-def _bot(row: Row, source: str) -> str:
+def _bot(row: SheetRow, source: str) -> str:
     if len(row["bot"]) > NAME_LIMIT or _CONTROL.search(row["bot"]):
         raise InputError(
             f"{source}, line {row.line}: bot {quote(row['bot'])} is not a name;"
@@ -118,7 +118,7 @@ def _bot(row: Row, source: str) -> str:
     return row["bot"]
 
 
-def _place(row: Row, source: str) -> int:
+def _place(row: SheetRow, source: str) -> int:
     if not row["place"]:
         raise InputError(f"{source}, line {row.line}: the place cell is empty; fill it in")
     found = _PLACE.fullmatch(row["place"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.competition.names import name_key
 from arena.competition.people import Person
-from arena.files.sheets import Row, read_sheet, write_sheet
+from arena.files.sheets import SheetRow, read_sheet, write_sheet
 from arena.files.text import read_text, source_name
 from engine import InputError
 from engine.text import quote
@@ -61,7 +61,7 @@ def token_sheet(tokens: Iterable[tuple[Person, str]]) -> str:
     return "\ufeff" + sheet.getvalue()
 
 
-def _is_footer(row: Row, first: Row) -> bool:
+def _is_footer(row: SheetRow, first: SheetRow) -> bool:
     """A total, or a lone note with a figure in it under rows that have several cells."""
     cells = _filled(row)
     if not cells or cells[0].casefold().rstrip(":") in _SUMS:
@@ -70,11 +70,11 @@ def _is_footer(row: Row, first: Row) -> bool:
     return is_note and len(cells) == 1 < len(_filled(first))
 
 
-def _filled(row: Row) -> list[str]:
+def _filled(row: SheetRow) -> list[str]:
     return [cell for cell in row.cells.values() if cell]
 
 
-def _person(row: Row) -> Person:
+def _person(row: SheetRow) -> Person:
     owner, name, first, last, email = (
         next(filter(None, (row[column] for column in columns)), "")
         for columns in (_OWNER, _NAME, _FIRST, _LAST, _EMAIL)

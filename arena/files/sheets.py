@@ -26,7 +26,7 @@ _TOTALS = ("total", "totals", "sum", "grand total")
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     """One row of a sheet. `row["bot"]` is a cell without padding, or "" if there is none."""
 
     line: int
@@ -53,7 +53,7 @@ def read_sheet(
     required: Sequence[str],
     optional: Sequence[str] = (),
     may_be_empty: Sequence[str] = (),
-) -> list[Row]:
+) -> list[SheetRow]:
     """The rows under a header that names every `required` column, each with those cells filled.
 
     Other columns are left out, and so are title rows, blank rows, repeats of the header, and
@@ -78,7 +78,7 @@ def read_sheet(
                 f"{source}, line {line}: there are more cells than the header has columns;"
                 f" put double quotes round a cell that holds {quote(header.separator)}"
             )
-        row = Row(line, {name: _cell(cells, index) for name, index in columns.items()})
+        row = SheetRow(line, {name: _cell(cells, index) for name, index in columns.items()})
         for name in required:
             if not row[name] and name not in may_be_empty:
                 raise InputError(f"{source}, line {line}: the {name} cell is empty; fill it in")

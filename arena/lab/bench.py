@@ -10,7 +10,7 @@ from arena.competition.ratings.rater import Rating
 from arena.lab.local_arena import local_arena, start_local_bot, wait_for_bots
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
-from arena.server.matches.open_matches import Hall, Table
+from arena.server.matches.open_matches import OpenMatch, OpenMatches
 from arena.server.matches.participants import Player
 from arena.settings.config import Config, LadderSettings, Limits
 from arena.storage.accounts.registry import BotKind
@@ -41,24 +41,28 @@ class Speed:
     """Microseconds of the referee process's CPU time for each decision."""
 
 
-class Tally:
+class Progress:
     """Counts what a hall has done, in matches that are over and those still open."""
 
-    def __init__(self, hall: Hall) -> None:
+    def __init__(self, open_matches: OpenMatches) -> None:
         self.matches = 0
-        self._hall = hall
+        self._open_matches = open_matches
         self._moves = self._forfeits = 0
-        hall.on_result.append(self._add)
+        open_matches.on_result.append(self._add)
 
     @property
     def decisions(self) -> int:
-        return self._moves + sum(table.match.decisions for table in self._hall.tables.values())
+        return self._moves + sum(
+            table.match.decisions for table in self._open_matches.by_id.values()
+        )
 
     @property
     def forfeits(self) -> int:
-        return self._forfeits + sum(table.match.forfeits for table in self._hall.tables.values())
+        return self._forfeits + sum(
+            table.match.forfeits for table in self._open_matches.by_id.values()
+        )
 
-    def _add(self, table: Table, changed: dict[int, Rating]) -> None:
+    def _add(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         self.matches += 1
         self._moves += table.match.decisions
         self._forfeits += table.match.forfeits
@@ -82,7 +86,7 @@ async def measure(
             raise InputError(f"bot {quote(load.bot.text)} did not connect")
         arena.ladder.paused = False
         await asyncio.sleep(min(WARM_UP, seconds))
-        tally = Tally(arena.hall)
+        tally = Progress(arena.open_matches)
         began, cpu, before = monotonic(), process_time(), tally.decisions
         while (elapsed := monotonic() - began) < seconds:
             progress(elapsed)

@@ -10,14 +10,14 @@ from arena.server.sources.house import start_house_bots
 from arena.settings.config import Config, Pool
 from arena.settings.tournament_file import Entry, TournamentSettings
 from arena.storage import tournaments
-from arena.storage.tournaments import State, Summary
+from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.storage.tournaments.reading import summary_of
 from engine import game_names
 
 BOTS = ("random", "high", "low", "counter")
 ROUNDS = 16
 """Enough that luck all but never puts `random` above `low` or `counter`."""
-_GLANCE = 0.1
+_POLL_INTERVAL = 0.1
 
 
 def demo_config(config: Config) -> Config:
@@ -27,14 +27,18 @@ def demo_config(config: Config) -> Config:
     return config.model_copy(update={"house": house, "ladder": ladder})
 
 
-async def play_demo(arena: Arena, on_progress: Callable[[Summary], None]) -> list[Summary]:
+async def play_demo(
+    arena: Arena, on_progress: Callable[[TournamentSummary], None]
+) -> list[TournamentSummary]:
     """Start the house bots, and play until each game's tournament has ended."""
     await start_house_bots(arena)
     pools = [arena.config.pool(game) for game in game_names()]
     return await asyncio.gather(*(_play(arena, pool, on_progress) for pool in pools))
 
 
-async def _play(arena: Arena, pool: Pool, on_progress: Callable[[Summary], None]) -> Summary:
+async def _play(
+    arena: Arena, pool: Pool, on_progress: Callable[[TournamentSummary], None]
+) -> TournamentSummary:
     settings = TournamentSettings.model_validate(
         {
             "name": _name(arena, pool),
@@ -45,13 +49,13 @@ async def _play(arena: Arena, pool: Pool, on_progress: Callable[[Summary], None]
             "entrants": [Entry(bot=bot) for bot in BOTS],
         }
     )
-    id = await arena.director.create(settings, or_continue=True)
-    if summary_of(arena.store.reader, id).state is State.PAUSED:
-        await arena.director.resume(id)
-    async with arena.director.hosting(id):
+    id = await arena.tournament_commands.create(settings, or_continue=True)
+    if summary_of(arena.store.reader, id).state is TournamentState.PAUSED:
+        await arena.tournament_commands.resume(id)
+    async with arena.tournament_commands.hosting(id):
         while not (summary := summary_of(arena.store.reader, id)).state.ended:
             on_progress(summary)
-            await asyncio.sleep(_GLANCE)
+            await asyncio.sleep(_POLL_INTERVAL)
     on_progress(summary)
     return summary
 

@@ -20,7 +20,7 @@ BotLike: TypeAlias = str | Path | BotFactory
 
 
 @dataclass(frozen=True)
-class Entry:
+class LocalBot:
     """A bot, under a name that no other in the run has."""
 
     name: str
@@ -46,21 +46,21 @@ class Entry:
         return load_bot(self.bot) if isinstance(self.bot, Source) else self.bot
 
 
-def entries(bots: Iterable[BotLike]) -> tuple[Entry, ...]:
+def entries(bots: Iterable[BotLike]) -> tuple[LocalBot, ...]:
     """Name the bots. A second `low` is `low-2`; two files named `bot.py` go by their folders."""
     given = [Source.parse(str(bot)) if isinstance(bot, str | Path) else bot for bot in bots]
     plain = [
-        Entry(bot.name if isinstance(bot, Source) else getattr(bot, "__name__", "bot"), bot)
+        LocalBot(bot.name if isinstance(bot, Source) else getattr(bot, "__name__", "bot"), bot)
         for bot in given
     ]
 
-    def stem(entry: Entry) -> str:
+    def stem(entry: LocalBot) -> str:
         name, folder = entry.name, entry.folder
         if folder and any(e.name == name and e.folder not in (folder, None) for e in plain):
             return f"{folder.resolve().name}/{name}"
         return name
 
-    return tuple(map(Entry, distinct_names(map(stem, plain), _NAME_LIMIT), given))
+    return tuple(map(LocalBot, distinct_names(map(stem, plain), _NAME_LIMIT), given))
 
 
 class _Neighbours:

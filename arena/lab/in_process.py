@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from time import perf_counter
 from zlib import crc32
 
-from arena.lab.entries import NEIGHBOURS, Entry
+from arena.lab.entries import NEIGHBOURS, LocalBot
 from arena.referee import messages as m
 from arena.sdk.seat import BotFactory, Fault, Reply, Seat
 
@@ -33,11 +33,11 @@ class Conduct:
         self.traceback = self.traceback or other.traceback
 
 
-class NearSeat:
+class InProcessSeat:
     """A `Seat` whose answer is waited for on the caller's own stack, where a debugger sees it."""
 
     def __init__(
-        self, entry: Entry, factory: BotFactory, contribution: str, strict: bool = False
+        self, entry: LocalBot, factory: BotFactory, contribution: str, strict: bool = False
     ) -> None:
         self.conduct = Conduct()
         self._folder, self._strict = entry.folder, strict

@@ -13,7 +13,7 @@ from arena.referee.terms import Terms
 from arena.sdk.bot_process import start_bot
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
-from arena.server.matches.open_matches import Booking, Table
+from arena.server.matches.open_matches import MatchRequest, OpenMatch
 from arena.server.matches.participants import Player
 from arena.server.serving import running
 from arena.server.tasks import wait_until
@@ -74,7 +74,7 @@ async def wait_for_bots(
     players, settled = list(players), asyncio.Event()
 
     def check(_: object = None) -> None:
-        if all(player.line or player.gone for player in players):
+        if all(player.transport or player.gone for player in players):
             settled.set()
 
     check()
@@ -83,7 +83,7 @@ async def wait_for_bots(
         await wait_until(settled, seconds)
     finally:
         arena.lobby.on_change.remove(check)
-    return [player for player in players if not player.line]
+    return [player for player in players if not player.transport]
 
 
 async def start_local_bots(arena: Arena, pool: str, sources: Sequence[Source]) -> list[Player]:
@@ -102,13 +102,17 @@ async def start_local_bots(arena: Arena, pool: str, sources: Sequence[Source]) -
 async def play_match(
     sources: Sequence[Source],
     terms: Terms,
-    on_offer: Callable[[Table], None] = lambda table: None,
+    on_offer: Callable[[OpenMatch], None] = lambda table: None,
 ) -> MatchRecord:
     """One unrated match, with entrants in the order given. Raises if a bot does not start."""
     pool = terms.setup.game.name
     async with local_arena() as arena:
         players = await start_local_bots(arena, pool, sources)
-        on_offer(table := arena.hall.open(Booking(pool, terms, (*players,), Purpose.FRIENDLY)))
+        on_offer(
+            table := arena.open_matches.open(
+                MatchRequest(pool, terms, (*players,), Purpose.FRIENDLY)
+            )
+        )
         return await table.result()
 
 

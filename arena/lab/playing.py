@@ -13,8 +13,8 @@ from functools import cache
 from hashlib import sha256
 from typing import TypeAlias
 
-from arena.lab.entries import BotLike, Entry, entries
-from arena.lab.in_process import Conduct, NearSeat, chance_restored, seed_chance
+from arena.lab.entries import BotLike, LocalBot, entries
+from arena.lab.in_process import Conduct, InProcessSeat, chance_restored, seed_chance
 from arena.referee import messages as m
 from arena.referee.entrant_state import Contestant
 from arena.referee.match import Match
@@ -28,7 +28,7 @@ from engine.text import quote
 MAX_DEALS = 1_000_000_000
 
 Seed: TypeAlias = int | str
-Loader: TypeAlias = Callable[[Entry], BotFactory]
+Loader: TypeAlias = Callable[[LocalBot], BotFactory]
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Job:
     """One match. With bots that heed only their turns and `random`, it fixes every move."""
 
     id: str
-    lineup: tuple[Entry, ...]
+    lineup: tuple[LocalBot, ...]
     terms: Terms
     secret: str
     contributions: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     """A match that was played, and how each entrant behaved in it."""
 
     match: MatchRecord
@@ -54,7 +54,7 @@ class Outcome:
 class Series:
     """Matches that follow from one seed. Each lineup in turn gets the same deals and seats."""
 
-    lineups: tuple[tuple[Entry, ...], ...]
+    lineups: tuple[tuple[LocalBot, ...], ...]
     terms: Terms
     deals: int
     """For each lineup. The last match is cut short to fit."""
@@ -68,7 +68,7 @@ class Series:
                 raise InputError(f"{len(lineup)} bots cannot fill {self.terms.setup.players} seats")
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LocalBot]:
         return list({entry.name: entry for lineup in self.lineups for entry in lineup}.values())
 
     def jobs(self) -> Iterator[Job]:
@@ -80,7 +80,7 @@ class Series:
                 yield Job(name, lineup, terms, secret, (ZERO_SEED,) * len(lineup))
 
 
-Workers: TypeAlias = Callable[[Series], Generator[Outcome, None, None]]
+Workers: TypeAlias = Callable[[Series], Generator[JobResult, None, None]]
 """Plays a series somewhere, and yields the outcomes in the order of its jobs."""
 
 
@@ -115,8 +115,8 @@ def play(
 def here(strict: bool = False) -> Workers:
     """Play in this process. With `strict`, a bot's exception or illegal move is raised."""
 
-    def workers(series: Series) -> Generator[Outcome, None, None]:
-        load = cache(Entry.load)
+    def workers(series: Series) -> Generator[JobResult, None, None]:
+        load = cache(LocalBot.load)
         for job in series.jobs():
             yield run(job, load, strict)
 
@@ -125,16 +125,16 @@ def here(strict: bool = False) -> Workers:
 
 def run(
     job: Job,
-    load: Loader = Entry.load,
+    load: Loader = LocalBot.load,
     strict: bool = False,
-    calling: Callable[[Entry], object] = lambda entry: None,
-) -> Outcome:
+    calling: Callable[[LocalBot], object] = lambda entry: None,
+) -> JobResult:
     """Play a job. `calling` is told whose code is about to run."""
     names = [Contestant(entry.name) for entry in job.lineup]
     match = Match(job.id, job.terms, names, job.secret, rated=False)
     with chance_restored(), ExitStack() as stack:
         seats = [
-            stack.enter_context(closing(NearSeat(entry, load(entry), contribution, strict)))
+            stack.enter_context(closing(InProcessSeat(entry, load(entry), contribution, strict)))
             for entry, contribution in zip(job.lineup, job.contributions, strict=True)
         ]
         seed_chance(job.secret)
@@ -162,7 +162,7 @@ def run(
         for traceback in filter(None, (seat.conduct.traceback for seat in seats)):
             log.error("%s", traceback.rstrip())
         raise InputError(match.result.void_reason)
-    return Outcome(match.result, tuple(seat.conduct for seat in seats))
+    return JobResult(match.result, tuple(seat.conduct for seat in seats))
 
 
 def seed_text(seed: Seed | None) -> str:

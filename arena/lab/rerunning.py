@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from arena.lab.entries import BotLike, entries
-from arena.lab.in_process import NearSeat, chance_restored, seed_chance
+from arena.lab.in_process import InProcessSeat, chance_restored, seed_chance
 from arena.referee import messages as m
 from arena.referee.entrant_state import Contestant, Presence
 from arena.referee.match import Match
-from arena.referee.results import DealRecord, Forfeit, Kind, MatchRecord
+from arena.referee.results import DealRecord, Forfeit, IncidentKind, MatchRecord
 from engine import InputError, Table, View
 from engine.text import listed, quote
 
@@ -57,7 +57,10 @@ def rerun(
         raise InputError(f"match {quote(match.id)} has no deals: {quote(match.void_reason)}")
     turns, differences = 0, []
     contribution = match.entrants[me].contribution
-    with chance_restored(), closing(NearSeat(entry, entry.load(), contribution, strict)) as seat:
+    with (
+        chance_restored(),
+        closing(InProcessSeat(entry, entry.load(), contribution, strict)) as seat,
+    ):
         seed_chance(match.secret)
         for message, at_move, then in _as_seen_by(me, match):
             if isinstance(message, m.DealStart):
@@ -89,7 +92,7 @@ def find_entrant(match: MatchRecord, name: str) -> int:
 def _as_seen_by(me: int, match: MatchRecord) -> Iterator[tuple[m.ToBot, int, str | None]]:
     """Referee the match again. With each of an entrant's turns come its number and its answer."""
     first = match.deals[0]
-    absent = {first.seats[i.seat] for i in first.incidents if i.kind is Kind.ABSENT}
+    absent = {first.seats[i.seat] for i in first.incidents if i.kind is IncidentKind.ABSENT}
     contestants = [
         Contestant(e.bot, e.version, Presence.ABSENT if position in absent else Presence.BOT)
         for position, e in enumerate(match.entrants)
@@ -132,7 +135,7 @@ def _as_seen_by(me: int, match: MatchRecord) -> Iterator[tuple[m.ToBot, int, str
 def _answer(deal: DealRecord, seat: int, at_move: int) -> tuple[str | None, float]:
     """What a seat did, and the seconds that it took; so the bank runs down as it did."""
     if Forfeit(seat, at_move) in deal.forfeits:
-        timed_out = any(i.seat == seat and i.kind is Kind.TIMEOUT for i in deal.incidents)
+        timed_out = any(i.seat == seat and i.kind is IncidentKind.TIMEOUT for i in deal.incidents)
         return None, inf if timed_out else 0.0
     if at_move >= len(deal.moves):
         raise InputError("a deal's moves stop before its end")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import sqrt
 
 from arena.lab.in_process import Conduct
-from arena.lab.playing import Outcome
+from arena.lab.playing import JobResult
 from engine import points
 
 _Z_95 = 1.96
@@ -59,7 +59,7 @@ class Summary:
     seed: str
     bots: dict[str, Tally] = field(default_factory=dict)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: JobResult) -> None:
         match, tallies = outcome.match, list[Tally]()
         for entrant, conduct in zip(match.entrants, outcome.conduct, strict=True):
             if entrant.bot not in self.bots:

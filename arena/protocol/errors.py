@@ -71,7 +71,7 @@ class Refusal(InputError):
         return _CODES[self.reason]
 
     @property
-    def passing(self) -> bool:
+    def retryable(self) -> bool:
         """Whether the same call may succeed later."""
         return self.reason in _PASSING
 

@@ -65,7 +65,7 @@ class Rate:
             self._buckets.popitem(last=False)
 
 
-class Places:
+class ConcurrencyLimit:
     """Allows each key `most` at once. `limit` says so in words, for the refusal."""
 
     def __init__(self, most: int, limit: str) -> None:

@@ -10,7 +10,7 @@ from arena.referee.terms import Terms
 from arena.v1 import play_pb2 as pb
 from engine import Whole, find_game
 
-Outgoing: TypeAlias = tuple[m.ToBot, Codec] | pb.ArenaMessage
+WireMessage: TypeAlias = tuple[m.ToBot, Codec] | pb.ArenaMessage
 """A match's message with its game's codec, or a message about the connection itself."""
 
 _LIST_BYTES = 1 << 20  # of views; well inside the 4 MiB that gRPC clients accept by default
@@ -38,7 +38,7 @@ def terms_from_proto(terms: pb.Terms) -> Terms:
     return Terms(setup, terms.deals, terms.move_time_ms / 1000, terms.bank_ms / 1000)
 
 
-def pack_for_bot(outgoing: Iterable[Outgoing]) -> Iterator[bytes]:
+def pack_for_bot(outgoing: Iterable[WireMessage]) -> Iterator[bytes]:
     """Serialised `PlayResponse`s that hold these messages: one, unless it would be very large."""
     response, size, length = pb.PlayResponse(), 0, 0
     for item in outgoing:

@@ -19,13 +19,13 @@ T = TypeVar("T", bound=_Keyed)
 
 
 @dataclass(frozen=True)
-class Page:
+class Pager:
     size: int
     key: int | None
     """The id of the previous page's last item."""
 
     @classmethod
-    def of(cls, size: int, token: str) -> "Page":
+    def of(cls, size: int, token: str) -> "Pager":
         if token and not (token.isdecimal() and len(token) < 19):
             raise Refusal(Reason.BAD_REQUEST, "that page token is not one that the arena gave")
         return cls(min(size or USUAL_PAGE, LARGEST_PAGE), int(token) if token else None)

@@ -11,7 +11,7 @@ from arena.protocol.wire import terms_to_proto
 from arena.settings.drafts import Draft
 from arena.storage import tournaments
 from arena.storage.accounts import roster
-from arena.storage.tournaments import Stored, Summary
+from arena.storage.tournaments import Stored, TournamentSummary
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 from engine.text import quote
@@ -20,7 +20,7 @@ PAGE = 50
 PAGE_LIMIT = 200
 
 
-def named(db: Database, name: str, as_organiser: bool) -> Summary:
+def named(db: Database, name: str, as_organiser: bool) -> TournamentSummary:
     """Refuses a private tournament in the same words as one that does not exist."""
     if summary := tournaments.find(db, name[:1000], as_organiser):
         return summary
@@ -53,7 +53,7 @@ def whole(
     )
 
 
-def brief(summary: Summary) -> pb.Tournament:
+def brief(summary: TournamentSummary) -> pb.Tournament:
     return pb.Tournament(
         id=summary.id,
         name=summary.name,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
 
 from arena.referee import seeds
-from arena.referee.results import DealRecord, Entrant, Forfeit, Incident, Kind, MatchRecord
+from arena.referee.results import DealRecord, Entrant, Forfeit, Incident, IncidentKind, MatchRecord
 from arena.referee.terms import Terms
 from engine import InputError, Record, find_game, points
 from engine.text import printable
@@ -81,7 +81,7 @@ class ClaimedEntrant(BaseModel):
 
 class ClaimedIncident(BaseModel):
     seat: StrictInt
-    kind: Kind
+    kind: IncidentKind
     detail: str
     at_move: StrictInt = 0
 

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Sequence
 
-from arena.referee.results import DealRecord, Forfeit, Incident, Kind
+from arena.referee.results import DealRecord, Forfeit, Incident, IncidentKind
 
 
 def pack(deals: Sequence[DealRecord]) -> bytes:
@@ -24,7 +24,9 @@ def unpack(data: bytes) -> tuple[DealRecord, ...]:
         DealRecord(
             *(seed, tuple(seats), tuple(moves), times_ms, tuple(places)),
             tuple(Forfeit(*forfeit) for forfeit in forfeits),
-            tuple(Incident(seat, Kind(kind), text, at) for seat, kind, text, at in incidents),
+            tuple(
+                Incident(seat, IncidentKind(kind), text, at) for seat, kind, text, at in incidents
+            ),
             tuple(winnings),
         )
         for seed, seats, moves, times_ms, places, winnings, forfeits, incidents in json.loads(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arena.referee.clock import Clock
-from arena.referee.results import Kind
+from arena.referee.results import IncidentKind
 from engine.text import printable
 
 TEXT_LIMIT = 200
@@ -15,37 +15,43 @@ _CHECK_NETWORK = "Check its network, and that it reconnects"
 
 
 @dataclass(frozen=True, slots=True)
-class Holdout:
+class OfferFailure:
     """An entrant that kept a match from starting. With no `kind` it declined, which is no fault."""
 
     entrant: int
-    kind: Kind | None
+    kind: IncidentKind | None
     detail: str
     """A phrase that follows the bot's name."""
 
 
-def declined(entrant: int, reason: str) -> Holdout:
+def declined(entrant: int, reason: str) -> OfferFailure:
     reason = printable(reason, TEXT_LIMIT)
     if reason.startswith(FAILED_TO_START):
-        return Holdout(entrant, Kind.ERROR, reason.removeprefix("it "))
-    return Holdout(
+        return OfferFailure(entrant, IncidentKind.ERROR, reason.removeprefix("it "))
+    return OfferFailure(
         entrant, None, f"declined the match ({reason})" if reason else "declined the match"
     )
 
 
-def silent(entrant: int, seconds: float) -> Holdout:
-    return Holdout(entrant, Kind.TIMEOUT, f"did not answer the offer within {seconds:g} s")
+def silent(entrant: int, seconds: float) -> OfferFailure:
+    return OfferFailure(
+        entrant, IncidentKind.TIMEOUT, f"did not answer the offer within {seconds:g} s"
+    )
 
 
-def left_early(entrant: int, for_good: bool, cut_off: str | None) -> Holdout:
+def left_early(entrant: int, for_good: bool, cut_off: str | None) -> OfferFailure:
     if cut_off:
-        return Holdout(entrant, Kind.DISCONNECT, f"was cut off before the match began ({cut_off})")
+        return OfferFailure(
+            entrant, IncidentKind.DISCONNECT, f"was cut off before the match began ({cut_off})"
+        )
     what = "quit" if for_good else "lost its connection"
-    return Holdout(entrant, Kind.DISCONNECT, f"{what} before the match began")
+    return OfferFailure(entrant, IncidentKind.DISCONNECT, f"{what} before the match began")
 
 
-def bad_contribution(entrant: int) -> Holdout:
-    return Holdout(entrant, Kind.ERROR, "sent a contribution that is not 64 lower-case hex digits")
+def bad_contribution(entrant: int) -> OfferFailure:
+    return OfferFailure(
+        entrant, IncidentKind.ERROR, "sent a contribution that is not 64 lower-case hex digits"
+    )
 
 
 def absent(why: str) -> str:
@@ -73,15 +79,17 @@ def refused(refusal: str, tries_left: int) -> str:
     return f"{refusal}. {then}"
 
 
-def out_of_time(clock: Clock, now: float, grace: float, cut_off: str | None) -> tuple[Kind, str]:
+def out_of_time(
+    clock: Clock, now: float, grace: float, cut_off: str | None
+) -> tuple[IncidentKind, str]:
     had = f"{clock.allowance:g} s for the move and {clock.bank:.2f} s in the bank"
     if clock.stopped:
         advice = f"It had been cut off ({cut_off})" if cut_off else _CHECK_NETWORK
-        return Kind.DISCONNECT, (
+        return IncidentKind.DISCONNECT, (
             f"It stayed disconnected past the {grace:g} s that a match waits, then past its"
             f" {had}, so it forfeits the deal. {advice}."
         )
-    return Kind.TIMEOUT, (
+    return IncidentKind.TIMEOUT, (
         f"It had not moved after {clock.spent(now):.2f} s, with {had}, so it forfeits the deal."
         " Answer before the turn's time left runs out."
     )

@@ -73,7 +73,7 @@ class Clock(NamedTuple):
         return self._replace(grace=self.grace - waited, since=now, used=used)
 
 
-class Pulse(NamedTuple):
+class ArenaTime(NamedTuple):
     """Turns a machine's time into arena time, which stands still while the arena is stalled.
 
     The arena calls `beat` `every` so many seconds. However late a beat comes, little more than that
@@ -84,9 +84,9 @@ class Pulse(NamedTuple):
     stalled: float = 0.0
     every: float = BEAT
 
-    def beat(self, real: float) -> "Pulse":
+    def beat(self, real: float) -> "ArenaTime":
         late = max(0.0, real - self.last_beat - self.every * _LATE_BY)
-        return Pulse(real, self.stalled + late, self.every)
+        return ArenaTime(real, self.stalled + late, self.every)
 
     def now(self, real: float) -> float:
         return min(real, self.last_beat + self.every * _LATE_BY) - self.stalled

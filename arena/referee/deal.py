@@ -3,7 +3,7 @@
 from array import array
 from sys import intern
 
-from arena.referee.results import DealRecord, Forfeit, Incident, Kind, places_after_forfeits
+from arena.referee.results import DealRecord, Forfeit, Incident, IncidentKind, places_after_forfeits
 from arena.referee.seating import seating
 from engine import Event, Setup, Table, View
 
@@ -49,12 +49,14 @@ class Deal:
         """Have the next `show` give this seat its whole history."""
         self._log_told[seat] = self._events_told[seat] = 0
 
-    def note(self, seat: int, kind: Kind, detail: str, now: float) -> None:
+    def note(self, seat: int, kind: IncidentKind, detail: str, now: float) -> None:
         """Keep an incident that does not forfeit the deal."""
         if sum(incident.seat == seat for incident in self.incidents) < MAX_INCIDENTS:
             self._keep(seat, kind, detail, now)
 
-    def forfeit(self, seat: int, cause: tuple[Kind, str] | None = None, now: float = 0.0) -> None:
+    def forfeit(
+        self, seat: int, cause: tuple[IncidentKind, str] | None = None, now: float = 0.0
+    ) -> None:
         """Put a seat last, and hand it to the stand-in."""
         self.forfeits[seat] = Forfeit(seat, len(self.moves))
         if cause:
@@ -76,7 +78,7 @@ class Deal:
             ),
         )
 
-    def _keep(self, seat: int, kind: Kind, detail: str, now: float) -> None:
+    def _keep(self, seat: int, kind: IncidentKind, detail: str, now: float) -> None:
         self.incidents.append(Incident(seat, kind, detail, len(self.moves)))
         self.incident_times.append(now)
 

@@ -44,7 +44,7 @@ class Link(Enum):
 
 
 @dataclass(slots=True)
-class Chair:
+class EntrantState:
     who: Contestant
     clock: Clock
     playing: bool

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from math import inf
 
 from arena.referee import causes, seeds
-from arena.referee.causes import Holdout
+from arena.referee.causes import OfferFailure
 from arena.referee.clock import USUAL_LEEWAY, Clock, Leeway
 from arena.referee.deal import Deal, stand_in
-from arena.referee.entrant_state import Chair, Contestant, Link, Presence
+from arena.referee.entrant_state import Contestant, EntrantState, Link, Presence
 from arena.referee.messages import (
     DealEnd,
     DealStart,
@@ -17,7 +17,7 @@ from arena.referee.messages import (
     MatchStart,
     Move,
     Offer,
-    Post,
+    Outgoing,
     Ready,
     Turn,
 )
@@ -25,7 +25,7 @@ from arena.referee.results import (
     FORFEITS_TO_LOSE_MATCH,
     DealRecord,
     Entrant,
-    Kind,
+    IncidentKind,
     MatchRecord,
     TimeUse,
     scored,
@@ -60,14 +60,16 @@ class Match:
         clock = Clock(terms.move_time, terms.bank, leeway.grace)
         self.id = id
         self.terms = terms
-        self.chairs = [Chair(who, clock, who.presence is Presence.BOT) for who in contestants]
+        self.states = [
+            EntrantState(who, clock, who.presence is Presence.BOT) for who in contestants
+        ]
         self.deadline = inf
         self.deal: Deal | None = None
         """The deal under way; None until all are ready."""
         self.deals: list[DealRecord] = []
         self.incident_times: list[float] = []
         """When each incident of `deals` happened, in their order."""
-        self.holdouts: tuple[Holdout, ...] = ()
+        self.offer_failures: tuple[OfferFailure, ...] = ()
         self.result: MatchRecord | None = None
         self._secret, self._leeway = secret, leeway
         self._offer = Offer(id, terms, rated, seeds.commitment(secret))
@@ -77,35 +79,35 @@ class Match:
     @property
     def decisions(self) -> int:
         """The moves that bots have made so far. The stand-in's do not count."""
-        return sum(chair.moves for chair in self.chairs)
+        return sum(state.moves for state in self.states)
 
     @property
     def forfeits(self) -> int:
         """The deals that bots have forfeited at the table so far."""
-        return sum(chair.forfeits for chair in self.chairs)
+        return sum(state.forfeits for state in self.states)
 
     def time_use(self) -> list[TimeUse]:
         """By entrant."""
-        return [chair.time_use(self._leeway.grace) for chair in self.chairs]
+        return [state.time_use(self._leeway.grace) for state in self.states]
 
-    def open(self, now: float) -> Post:
+    def open(self, now: float) -> Outgoing:
         """Offer the match."""
         self.deadline = now + READY_TIME
         return [(e, self._offer) for e in self._playing()] + self._begin_if_ready(now)
 
-    def hear(self, entrant: int, message: FromBot, now: float) -> Post:
+    def hear(self, entrant: int, message: FromBot, now: float) -> Outgoing:
         """Take anything that a bot says. What is stale or out of turn is dropped."""
         if isinstance(message, Ready | Decline):
             return self._hear_reply_to_offer(entrant, message, now)
-        if entrant != self._asked or message.turn_id != self.chairs[entrant].turn_id:
+        if entrant != self._asked or message.turn_id != self.states[entrant].turn_id:
             return []
         if now > self.deadline:
             return self.check(now)
         if isinstance(message, Failure):
-            return self._forfeit(now, Kind.ERROR, causes.failed(message.detail))
+            return self._forfeit(now, IncidentKind.ERROR, causes.failed(message.detail))
         return self._hear_move(entrant, message, now)
 
-    def check(self, now: float) -> Post:
+    def check(self, now: float) -> Outgoing:
         """Act on the time."""
         if now < self.deadline:
             return []
@@ -114,8 +116,8 @@ class Match:
             return []
         if self._asked is None:
             return self._advance(now)
-        chair = self.chairs[self._asked]
-        cause = causes.out_of_time(chair.clock, now, self._leeway.grace, chair.cut_off)
+        state = self.states[self._asked]
+        cause = causes.out_of_time(state.clock, now, self._leeway.grace, state.cut_off)
         return self._forfeit(now, *cause)
 
     def offer_unanswered_for(self, entrant: int, now: float) -> float:
@@ -125,44 +127,44 @@ class Match:
 
     def measured(self, entrant: int, round_trip: float) -> None:
         """Learn a connection's round trip, to credit from its next move on."""
-        self.chairs[entrant].credit = min(round_trip, self._leeway.round_trip)
+        self.states[entrant].credit = min(round_trip, self._leeway.round_trip)
 
     def disconnected(
         self, entrant: int, now: float, for_good: bool = False, cut_off: str | None = None
-    ) -> Post:
+    ) -> Outgoing:
         """A bot's connection is lost. If the arena hung up on it, `cut_off` says why."""
-        chair, was = self.chairs[entrant], self.chairs[entrant].link
-        chair.link = Link.GONE if for_good or was is Link.GONE else Link.DOWN
-        chair.cut_off = cut_off
-        if self.result or not chair.playing:
+        state, was = self.states[entrant], self.states[entrant].link
+        state.link = Link.GONE if for_good or was is Link.GONE else Link.DOWN
+        state.cut_off = cut_off
+        if self.result or not state.playing:
             return []
         if self.deal is None:
             if for_good:
                 self._call_off(causes.left_early(entrant, for_good, cut_off))
             return []
         if entrant == self._asked and for_good:
-            return self._forfeit(now, Kind.DISCONNECT, causes.gone(cut_off))
+            return self._forfeit(now, IncidentKind.DISCONNECT, causes.gone(cut_off))
         if was is Link.UP and not for_good:
             detail = causes.dropped(self._leeway.grace, cut_off)
-            self.deal.note(self.deal.seats.index(entrant), Kind.DISCONNECT, detail, now)
+            self.deal.note(self.deal.seats.index(entrant), IncidentKind.DISCONNECT, detail, now)
             if entrant == self._asked:
-                self._set_clock(chair, chair.clock.stop(now))
+                self._set_clock(state, state.clock.stop(now))
         return []
 
-    def reconnected(self, entrant: int, now: float) -> Post:
+    def reconnected(self, entrant: int, now: float) -> Outgoing:
         """A bot has a new connection, and may remember nothing."""
-        chair, deal = self.chairs[entrant], self.deal
-        chair.link, chair.cut_off = Link.UP, None
-        post: Post = [(entrant, self._offer)]
+        state, deal = self.states[entrant], self.deal
+        state.link, state.cut_off = Link.UP, None
+        post: Outgoing = [(entrant, self._offer)]
         if deal is None:
             return post
         post.append((entrant, self._start(entrant)))
-        post += [(entrant, end) for end in chair.deal_ends]
-        if chair.playing and not self.result:
+        post += [(entrant, end) for end in state.deal_ends]
+        if state.playing and not self.result:
             deal.retell(deal.seats.index(entrant))
             post.append((entrant, DealStart(self.id, deal.number, deal.seats)))
         if entrant == self._asked:
-            self._set_clock(chair, chair.clock.resume(now))
+            self._set_clock(state, state.clock.resume(now))
             post.append(self._turn(entrant, now))
         return post
 
@@ -171,7 +173,7 @@ class Match:
         if not self.result:
             self._end(self._entrants(), reason)
 
-    def _hear_reply_to_offer(self, entrant: int, message: Ready | Decline, now: float) -> Post:
+    def _hear_reply_to_offer(self, entrant: int, message: Ready | Decline, now: float) -> Outgoing:
         if self.result or entrant not in self._unready():
             return []
         if isinstance(message, Decline):
@@ -179,43 +181,43 @@ class Match:
         elif not is_seed(message.contribution):
             self._call_off(causes.bad_contribution(entrant))
         else:
-            self.chairs[entrant].contribution = message.contribution
+            self.states[entrant].contribution = message.contribution
             return self._begin_if_ready(now)
         return []
 
-    def _unanswered(self, entrant: int) -> Holdout:
-        chair = self.chairs[entrant]
-        if chair.link is Link.UP:
+    def _unanswered(self, entrant: int) -> OfferFailure:
+        state = self.states[entrant]
+        if state.link is Link.UP:
             return causes.silent(entrant, READY_TIME)
-        return causes.left_early(entrant, for_good=False, cut_off=chair.cut_off)
+        return causes.left_early(entrant, for_good=False, cut_off=state.cut_off)
 
-    def _hear_move(self, entrant: int, message: Move, now: float) -> Post:
-        chair, deal = self.chairs[entrant], self.deal
+    def _hear_move(self, entrant: int, message: Move, now: float) -> Outgoing:
+        state, deal = self.states[entrant], self.deal
         assert deal
-        time_ms = round(chair.clock.spent(now) * 1000)
+        time_ms = round(state.clock.spent(now) * 1000)
         try:
             deal.play(message.move, time_ms)
         except MoveError as error:
             self._refusals.append(str(error))
             detail = causes.refused(str(error), TRIES - len(self._refusals))
             if len(self._refusals) == TRIES:
-                return self._forfeit(now, Kind.ILLEGAL, detail)
-            deal.note(deal.seats.index(entrant), Kind.ILLEGAL, detail, now)
-            chair.turn_id += 1
+                return self._forfeit(now, IncidentKind.ILLEGAL, detail)
+            deal.note(deal.seats.index(entrant), IncidentKind.ILLEGAL, detail, now)
+            state.turn_id += 1
             return [self._turn(entrant, now)]
-        chair.charge(time_ms)
-        chair.clock = chair.clock.finish(now)
+        state.charge(time_ms)
+        state.clock = state.clock.finish(now)
         return self._advance(now)
 
-    def _begin_if_ready(self, now: float) -> Post:
+    def _begin_if_ready(self, now: float) -> Outgoing:
         if self._unready():
             return []
-        post: Post = [(entrant, self._start(entrant)) for entrant in self._playing()]
+        post: Outgoing = [(entrant, self._start(entrant)) for entrant in self._playing()]
         return post + self._start_deal(now) + self._advance(now)
 
-    def _advance(self, now: float) -> Post:
+    def _advance(self, now: float) -> Outgoing:
         """Play on until a bot must be asked, the match is over, or the slice is used up."""
-        post: Post = []
+        post: Outgoing = []
         self._asked = None
         for _ in range(STAND_IN_SLICE):
             deal = self.deal
@@ -228,11 +230,13 @@ class Match:
                     return post
                 post += self._start_deal(now)
                 continue
-            chair = self.chairs[deal.seats[seat]]
-            if not chair.playing or seat in deal.forfeits:
+            state = self.states[deal.seats[seat]]
+            if not state.playing or seat in deal.forfeits:
                 deal.play(stand_in(deal.state.legal))
-            elif chair.link is Link.GONE:
-                self._penalise(deal.seats[seat], Kind.DISCONNECT, causes.gone(chair.cut_off), now)
+            elif state.link is Link.GONE:
+                self._penalise(
+                    deal.seats[seat], IncidentKind.DISCONNECT, causes.gone(state.cut_off), now
+                )
             else:
                 post.append(self._ask(deal.seats[seat], now))
                 return post
@@ -240,71 +244,73 @@ class Match:
         return post
 
     def _ask(self, entrant: int, now: float) -> tuple[int, Turn]:
-        chair = self.chairs[entrant]
-        clock = chair.clock.start(now, chair.credit)
-        self._set_clock(chair, clock if chair.link is Link.UP else clock.stop(now))
+        state = self.states[entrant]
+        clock = state.clock.start(now, state.credit)
+        self._set_clock(state, clock if state.link is Link.UP else clock.stop(now))
         self._asked, self._refusals = entrant, []
-        chair.turn_id += 1
+        state.turn_id += 1
         return self._turn(entrant, now)
 
     def _turn(self, entrant: int, now: float) -> tuple[int, Turn]:
-        chair, deal = self.chairs[entrant], self.deal
+        state, deal = self.states[entrant], self.deal
         assert deal
         return entrant, Turn(
             self.id,
-            chair.turn_id,
+            state.turn_id,
             deal.number,
             deal.state.legal,
             *deal.show(deal.seats.index(entrant)),
-            max(0, round(chair.clock.left(now) * 1000)),
+            max(0, round(state.clock.left(now) * 1000)),
             self._refusals[-1] if self._refusals else "",
         )
 
-    def _forfeit(self, now: float, kind: Kind, detail: str) -> Post:
+    def _forfeit(self, now: float, kind: IncidentKind, detail: str) -> Outgoing:
         assert self._asked is not None
-        chair = self.chairs[self._asked]
-        chair.slowest_ms = max(chair.slowest_ms, round(chair.clock.spent(now) * 1000))
-        chair.clock = chair.clock.finish(now)
+        state = self.states[self._asked]
+        state.slowest_ms = max(state.slowest_ms, round(state.clock.spent(now) * 1000))
+        state.clock = state.clock.finish(now)
         self._penalise(self._asked, kind, detail, now)
         return self._advance(now)
 
-    def _penalise(self, entrant: int, kind: Kind, detail: str, now: float) -> None:
+    def _penalise(self, entrant: int, kind: IncidentKind, detail: str, now: float) -> None:
         assert self.deal
-        self.chairs[entrant].forfeits += 1
-        if self.chairs[entrant].forfeits == FORFEITS_TO_LOSE_MATCH:
+        self.states[entrant].forfeits += 1
+        if self.states[entrant].forfeits == FORFEITS_TO_LOSE_MATCH:
             detail += " It is the third, so it forfeits the match."
         self.deal.forfeit(self.deal.seats.index(entrant), (kind, detail), now)
 
-    def _start_deal(self, now: float) -> Post:
+    def _start_deal(self, now: float) -> Outgoing:
         number = len(self.deals)
         seed = seeds.deal_seed(self._secret, self._contributions(), number)
         self.deal = deal = Deal(self.terms.setup, number, seed)
         for seat, entrant in enumerate(deal.seats):
-            chair = self.chairs[entrant]
-            if chair.who.presence is Presence.ABSENT:
-                cause = Kind.ABSENT, causes.absent(chair.who.absence)
+            state = self.states[entrant]
+            if state.who.presence is Presence.ABSENT:
+                cause = IncidentKind.ABSENT, causes.absent(state.who.absence)
                 deal.forfeit(seat, None if number else cause, now)
-            elif chair.forfeits == FORFEITS_TO_LOSE_MATCH:
-                chair.playing = False
+            elif state.forfeits == FORFEITS_TO_LOSE_MATCH:
+                state.playing = False
                 deal.forfeit(seat)
         return [(e, DealStart(self.id, number, deal.seats)) for e in self._playing()]
 
-    def _end_deal(self, deal: Deal) -> Post:
+    def _end_deal(self, deal: Deal) -> Outgoing:
         record = deal.record()
         self.deals.append(record)
         self.incident_times += deal.incident_times
-        post: Post = []
+        post: Outgoing = []
         for entrant in self._playing():
             seat = deal.seats.index(entrant)
             own = tuple(incident.detail for incident in record.incidents if incident.seat == seat)
             end = DealEnd(self.id, deal.number, deal.seats, *deal.show(seat), record.places, own)
-            self.chairs[entrant].deal_ends.append(end)
+            self.states[entrant].deal_ends.append(end)
             post.append((entrant, end))
         return post
 
-    def _call_off(self, *holdouts: Holdout) -> None:
-        self.holdouts = holdouts
-        self.abort("; ".join(f"{self.chairs[h.entrant].who.bot} {h.detail}" for h in holdouts))
+    def _call_off(self, *offer_failures: OfferFailure) -> None:
+        self.offer_failures = offer_failures
+        self.abort(
+            "; ".join(f"{self.states[h.entrant].who.bot} {h.detail}" for h in offer_failures)
+        )
 
     def _end(self, entrants: tuple[Entrant, ...], void_reason: str | None = None) -> None:
         rated = self._offer.rated and void_reason is None
@@ -313,21 +319,21 @@ class Match:
             self.id, self.terms, rated, self._secret, entrants, tuple(self.deals), void_reason
         )
 
-    def _set_clock(self, chair: Chair, clock: Clock) -> None:
-        chair.clock, self.deadline = clock, clock.deadline
+    def _set_clock(self, state: EntrantState, clock: Clock) -> None:
+        state.clock, self.deadline = clock, clock.deadline
 
     def _start(self, entrant: int) -> MatchStart:
-        return MatchStart(self.id, tuple(chair.who.bot for chair in self.chairs), entrant)
+        return MatchStart(self.id, tuple(state.who.bot for state in self.states), entrant)
 
     def _playing(self) -> list[int]:
-        return [entrant for entrant, chair in enumerate(self.chairs) if chair.playing]
+        return [entrant for entrant, state in enumerate(self.states) if state.playing]
 
     def _unready(self) -> list[int]:
-        return [e for e in self._playing() if self.chairs[e].contribution is None]
+        return [e for e in self._playing() if self.states[e].contribution is None]
 
     def _contributions(self) -> list[str]:
-        return [chair.contribution or ZERO_SEED for chair in self.chairs]
+        return [state.contribution or ZERO_SEED for state in self.states]
 
     def _entrants(self) -> tuple[Entrant, ...]:
-        pairs = zip(self.chairs, self._contributions(), strict=True)
+        pairs = zip(self.states, self._contributions(), strict=True)
         return tuple(Entrant(c.who.bot, c.who.version, given) for c, given in pairs)

@@ -96,5 +96,5 @@ class Failure:
 
 ToBot: TypeAlias = Offer | MatchStart | DealStart | Turn | DealEnd | MatchEnd
 FromBot: TypeAlias = Ready | Decline | Move | Failure
-Post: TypeAlias = list[tuple[int, ToBot]]
+Outgoing: TypeAlias = list[tuple[int, ToBot]]
 """Messages to send, in order, each with the entrant that it is for."""

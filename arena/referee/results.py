@@ -12,7 +12,7 @@ from engine import Record, places_by, points
 FORFEITS_TO_LOSE_MATCH = 3
 
 
-class Kind(StrEnum):
+class IncidentKind(StrEnum):
     """The kinds of incident."""
 
     ILLEGAL = "illegal"
@@ -27,7 +27,7 @@ class Incident:
     """Something that went wrong for a seat, after `at_move` moves of the deal."""
 
     seat: int
-    kind: Kind
+    kind: IncidentKind
     detail: str
     at_move: int
 
@@ -157,7 +157,7 @@ def scored(entrants: Sequence[Entrant], deals: Sequence[DealRecord]) -> tuple[En
         for forfeit in deal.forfeits:
             forfeits[deal.seats[forfeit.seat]] += 1
         for incident in deal.incidents:
-            left[deal.seats[incident.seat]] |= incident.kind is Kind.ABSENT
+            left[deal.seats[incident.seat]] |= incident.kind is IncidentKind.ABSENT
     left = [was or n >= FORFEITS_TO_LOSE_MATCH for was, n in zip(left, forfeits, strict=True)]
     places = places_by([1.0 if gone else -won for gone, won in zip(left, totals, strict=True)])
     return tuple(

@@ -10,7 +10,7 @@ from arena.sdk.loading.python_bots import load_bot
 from arena.sdk.loading.sources import Form, Source
 from arena.sdk.seat import BotFactory
 from arena.sdk.session import Session
-from arena.sdk.transport.dial import PATIENCE, Talker, dial
+from arena.sdk.transport.dial import PATIENCE, Conversation, dial
 from arena.sdk.transport.relay import Relay
 from engine import InputError
 from engine.text import quote
@@ -54,7 +54,7 @@ def host_for(
 
 
 class _DiallingHost:
-    def __init__(self, session: Talker, server: Address, token: str, patience: float) -> None:
+    def __init__(self, session: Conversation, server: Address, token: str, patience: float) -> None:
         self._dial = partial(dial, session, server, token, patience)
         self.leave, self.quit = session.leave, session.quit
 

@@ -19,7 +19,7 @@ from engine import InputError
 from engine.text import listed, ordinal, printable
 
 _TEXT_LIMIT = 1000
-_LAST_WORDS = 2.0  # seconds for a Goodbye to go out, or for the bot's last hooks to run
+_CLOSE_TIMEOUT = 2.0  # seconds for a Goodbye to go out, or for the bot's last hooks to run
 _MISSED_END = "the bot missed its end: it was disconnected, or the arena was restarted"
 
 
@@ -31,7 +31,7 @@ class Closed(Refusal):
         self._retry = closing.retry
 
     @property
-    def passing(self) -> bool:
+    def retryable(self) -> bool:
         return self._retry
 
 
@@ -67,7 +67,7 @@ class Session:
             await until_one_ends(reader, over)
             if self.over.is_set():
                 outbox.close()
-                await asyncio.wait([reader], timeout=_LAST_WORDS)
+                await asyncio.wait([reader], timeout=_CLOSE_TIMEOUT)
         finally:
             abandon(reader, writer, over)
             if self._outbox is outbox:
@@ -89,7 +89,7 @@ class Session:
         """Let the bot hear the end of its last match, and stop its thread."""
         if not self._seats:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._runner.finish(), _LAST_WORDS)
+                await asyncio.wait_for(self._runner.finish(), _CLOSE_TIMEOUT)
         self._runner.close()
 
     def _send(self, message: m.FromBot | pb.BotMessage) -> None:

@@ -3,12 +3,12 @@
 from arena.competition.ratings.rater import Rater
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
-from arena.server.matches.endpoint_dialer import Calls
+from arena.server.matches.endpoint_dialer import EndpointDialer
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import STOPPING, Hall
+from arena.server.matches.open_matches import STOPPING, OpenMatches
 from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import Scheduler
-from arena.server.ratings.away_tracker import RollCall
+from arena.server.ratings.away_tracker import AwayTracker
 from arena.server.ratings.leaderboards import Leaderboards
 from arena.server.ratings.rebuilder import Rebuilder
 from arena.server.rpc.fair_reads import FairReads
@@ -17,8 +17,8 @@ from arena.server.sources.guests import Guests
 from arena.server.sources.ladder import Ladder
 from arena.server.sources.trials import Trials
 from arena.server.tasks import Tasks
-from arena.server.tournaments.commands import Director
-from arena.server.tournaments.runner import Venue
+from arena.server.tournaments.commands import TournamentCommands
+from arena.server.tournaments.runner import TournamentDeps
 from arena.settings.config import Config
 from arena.storage import audit_log
 from arena.storage.accounts import registry
@@ -48,41 +48,47 @@ class Arena:
         self.tasks = Tasks()
         """Cancelled when the arena stops."""
         leeways = {name: pool.leeway for name, pool in config.all_pools.items()}
-        self.hall = Hall(store, self.rater, config.limits.matches, leeways)
-        self.lobby = Lobby(store, self.hall)
+        self.open_matches = OpenMatches(store, self.rater, config.limits.matches, leeways)
+        self.lobby = Lobby(store, self.open_matches)
         self.ladder = Ladder(
-            config.all_pools, config.ladder.pace(), store, self.lobby, self.hall, self.tasks
+            config.all_pools, config.ladder.pace(), store, self.lobby, self.open_matches, self.tasks
         )
         self.ladder.paused = audit_log.ladder_paused(store.reader)
-        self.scheduler = Scheduler(self.lobby, self.hall, self.ladder)
+        self.scheduler = Scheduler(self.lobby, self.open_matches, self.ladder)
         self.leaderboards = Leaderboards(store)
         self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
-        self.roll_call = RollCall(store, self.lobby, config.ratings.away_after_days * 86_400)
+        self.away_tracker = AwayTracker(store, self.lobby, config.ratings.away_after_days * 86_400)
         self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
-        self.calls = Calls(config, store, self.lobby, self.hall, self.tasks)
-        self.guests = Guests(self.lobby, self.hall, self.scheduler, self.tasks)
+        self.dialer = EndpointDialer(config, store, self.lobby, self.open_matches, self.tasks)
+        self.guests = Guests(self.lobby, self.open_matches, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
         """The site's token, which also lets it name a visitor's address. It is never stored."""
-        venue = Venue(
-            config.all_pools, store, self.lobby, self.hall, self.scheduler, self.tasks, hosted_only
+        deps = TournamentDeps(
+            config.all_pools,
+            store,
+            self.lobby,
+            self.open_matches,
+            self.scheduler,
+            self.tasks,
+            hosted_only,
         )
-        self.director = Director(config, self.rater, venue)
+        self.tournament_commands = TournamentCommands(config, self.rater, deps)
 
     async def start(self) -> None:
         """Get ready for the first caller."""
         await self.store.write(rebuilds.use_system, self.rater.system)
         self.tasks.start(self.rebuilder.run())
-        self.tasks.start(self.roll_call.run())
-        self.tasks.start(self.hall.keep_time())
+        self.tasks.start(self.away_tracker.run())
+        self.tasks.start(self.open_matches.keep_time())
         self.tasks.start(self.scheduler.run())
-        self.calls.start()
-        await self.director.open()
+        self.dialer.start()
+        await self.tournament_commands.open()
 
     async def stop(self) -> None:
         """Void the open matches, store all that is over, and tell the bots to come back."""
-        await self.hall.close()
+        await self.open_matches.close()
         await self.tasks.cancel()
-        await self.roll_call.call()
+        await self.away_tracker.record()
         for player in self.lobby.everyone_online():
             self.lobby.dismiss(player, Refusal(Reason.UNAVAILABLE, STOPPING))
 

@@ -34,7 +34,7 @@ SERVICES: tuple[type[Service], ...] = (
     TournamentService,
 )
 
-_LAST_WORDS = 1.0
+_CLOSE_TIMEOUT = 1.0
 # While the writer thread rates a match, the event loop waits for the GIL no longer than this.
 _SWITCH_INTERVAL = 0.001
 
@@ -56,7 +56,7 @@ async def running(folder: Path, config: Config, hosted_only: bool = False) -> As
         arena.address, arena.local_address = listen(server, config.server)
         services = [*(service(arena) for service in SERVICES), *standard_services(arena, SERVICES)]
         server.add_generic_rpc_handlers([service.handler() for service in services])
-        started.push_async_callback(server.stop, _LAST_WORDS)
+        started.push_async_callback(server.stop, _CLOSE_TIMEOUT)
         started.push_async_callback(arena.stop)
         await arena.start()
         await server.start()

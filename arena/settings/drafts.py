@@ -4,7 +4,7 @@ import json
 import secrets
 from dataclasses import dataclass
 
-from arena.competition.formats import ENTRANT_LIMIT, Entrant, Preview, preview
+from arena.competition.formats import ENTRANT_LIMIT, Competitor, Preview, preview
 from arena.files.toml import check_settings
 from arena.referee.terms import Terms
 from arena.settings.config import Config, Pool
@@ -42,7 +42,7 @@ class Draft:
         """With the listed entrants, or a `field` of so many. Returns their number too."""
         if field > ENTRANT_LIMIT:
             raise InputError(f"{field:,} entrants; the limit is {ENTRANT_LIMIT:,}")
-        entrants = [Entrant(f"#{number + 1}") for number in range(field)]
+        entrants = [Competitor(f"#{number + 1}") for number in range(field)]
         entrants = entrants or [entry.entrant() for entry in self.settings.entrants]
         plan = self.settings.plan(self.terms.setup, self.terms.deals, self.seed)
         return len(entrants), preview(plan, entrants)

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
+from arena.competition.formats import ENTRANT_LIMIT, MATCH_LIMIT, Competitor, Format, Plan
 from arena.competition.names import name_key
 from arena.files.sheets import read_sheet
 from arena.files.text import read_text, source_name
@@ -62,8 +62,8 @@ class Entry(_Table):
     run: _Line | None = None
     owner: Name | None = None
 
-    def entrant(self) -> Entrant:
-        return Entrant(self.bot, self.owner)
+    def entrant(self) -> Competitor:
+        return Competitor(self.bot, self.owner)
 
     @model_validator(mode="before")
     @classmethod

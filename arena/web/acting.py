@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Request
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.queries.callers import Role
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from arena.v1.admin_pb2_grpc import AdminServiceStub
@@ -16,7 +16,7 @@ from arena.web.backend import Backend, TheArena
 from arena.web.http.visitors import TheVisitor, Visitor
 
 
-class Agent(Client):
+class Agent(ArenaClient):
     """It carries the visitor's token, and its calls count against the visitor's address."""
 
     def __init__(self, backend: Backend, visitor: Visitor) -> None:

@@ -13,7 +13,7 @@ from fastapi import Depends, Request
 from google.protobuf.message import Message
 from sqlite_utils import Database
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.protocol.channels import Address
 from arena.protocol.errors import Refusal
 from arena.settings.config import Config
@@ -26,7 +26,7 @@ T = TypeVar("T")
 CALL_TIME = 5.0
 
 
-class Recent:
+class TtlCache:
     """Answers that are shared for a moment, so that a crowd costs no more than one visitor."""
 
     _KEPT = 512
@@ -70,14 +70,14 @@ class Backend:
         self.key = key
         self.for_bots = for_bots
         """The referee's public port, which may differ from `address` and have TLS."""
-        self.recent = Recent(1.0)
+        self.recent = TtlCache(1.0)
         """For what many visitors read from the file at once."""
-        self.settled = Recent(60.0)
+        self.settled = TtlCache(60.0)
         """For what cannot change while its key stays the same."""
         self._folder = folder
         self._idle: SimpleQueue[Database] = SimpleQueue()
-        self._client = Client(address, key)
-        self.replies = Recent(0.5)
+        self._client = ArenaClient(address, key)
+        self.replies = TtlCache(0.5)
         self.referee = SiteServiceStub(self._client.channel)
 
     @contextmanager

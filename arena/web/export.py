@@ -20,16 +20,16 @@ from arena.web.results.bot import RECENT_SHOWN, bot_page, profile
 from arena.web.results.history import history_page
 from arena.web.results.leaderboard import Board, busiest_pool
 from arena.web.rules import first_manual, manuals, rules_page
-from arena.web.site import STATIC, Page, Section, Site
+from arena.web.site import STATIC, NavSection, Page, Site
 from arena.web.tournaments.overview import Overview, list_page
 from engine.errors import InputError
 from engine.text import printable
 
 SECTIONS = (
-    Section("Leaderboard", "leaderboard"),
-    Section("Tournaments", "tournaments"),
-    Section("Matches", "matches"),
-    Section("Rules", "rules"),
+    NavSection("Leaderboard", "leaderboard"),
+    NavSection("Tournaments", "tournaments"),
+    NavSection("Matches", "matches"),
+    NavSection("Rules", "rules"),
 )
 EVERY_MATCH = "matches.jsonl"
 _MARK = ".card-arena-site"
@@ -75,7 +75,7 @@ def _clear(folder: Path) -> None:
 
 
 def _files(
-    db: Database, config: Config, listed: list[match_lists.Summary], seat_views: bool
+    db: Database, config: Config, listed: list[match_lists.MatchSummary], seat_views: bool
 ) -> Iterator[tuple[str, str]]:
     events = tournaments.newest_first(db, LAST_SEQ)
     sections = tuple(section for section in SECTIONS if events or section.path != "tournaments")
@@ -97,7 +97,7 @@ def _files(
         yield from replay.files()
 
 
-def _pages(db: Database, config: Config, listed: list[match_lists.Summary]) -> Iterator[Page]:
+def _pages(db: Database, config: Config, listed: list[match_lists.MatchSummary]) -> Iterator[Page]:
     busiest = busiest_pool(db, config)
     for pool in config.all_pools.values():
         board = Board.read(db, pool)

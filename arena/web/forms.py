@@ -19,7 +19,7 @@ _MOST_FIELDS, _MOST_FILES = 50, 2
 
 
 @dataclass
-class Typed:
+class FormData:
     """A request's query and form. `typed["name"]` is "" for a field that was not sent."""
 
     fields: dict[str, str] = field(default_factory=dict)
@@ -65,10 +65,10 @@ class Question:
 
 
 def show_form(
-    request: Request, page: Page, typed: Typed | None = None, error: InputError | None = None
+    request: Request, page: Page, typed: FormData | None = None, error: InputError | None = None
 ) -> Response:
     """A page whose template also sees `typed` and `error`. It may hold a token, so none is kept."""
-    context = {**page.context, "typed": typed or Typed(), "error": str(error or "")}
+    context = {**page.context, "typed": typed or FormData(), "error": str(error or "")}
     status = status_of(error) if isinstance(error, Refusal) else 400 if error else 200
     response = show(request, replace(page, context=context), status)
     response.headers.update(NOT_STORED)
@@ -80,7 +80,7 @@ def go_to(path: str) -> Response:
     return RedirectResponse(f"/{path}", 303)
 
 
-async def _typed(request: Request) -> Typed:
+async def _typed(request: Request) -> FormData:
     fields, files = dict(request.query_params), {}
     async with request.form(max_files=_MOST_FILES, max_fields=_MOST_FIELDS) as form:
         for name, value in form.multi_items():
@@ -88,8 +88,8 @@ async def _typed(request: Request) -> Typed:
                 fields[name] = value
             elif value.filename:
                 files[name] = printable(value.filename, 100), await value.read()
-    return Typed(fields, files)
+    return FormData(fields, files)
 
 
-TheForm = Annotated[Typed, Depends(_typed)]
+TheForm = Annotated[FormData, Depends(_typed)]
 """For a route's parameter."""

@@ -12,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from arena.web.http.app import base_app, show
 from arena.web.replay.pages import Replay, read_replay
 from arena.web.replay.routes import replay_routes
-from arena.web.site import Page, Section, Site
+from arena.web.site import NavSection, Page, Site
 from engine import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -39,7 +39,7 @@ def records_app(records: Sequence[object]) -> FastAPI:
     if not records:
         raise InputError("there is nothing to show; give a deal record or an exported match")
     replays = [_read(number, data) for number, data in enumerate(records, 1)]
-    sections = (Section("Records", ""),) if len(replays) > 1 else ()
+    sections = (NavSection("Records", ""),) if len(replays) > 1 else ()
     app = base_app(Site(sections=sections, has_contest=False))
     # Another site could otherwise read the records by pointing its own name at this machine.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])

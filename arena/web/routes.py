@@ -14,18 +14,18 @@ from arena.web.http.gate import Gate
 from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
 from arena.web.results import routes as results
-from arena.web.site import Section, Site
+from arena.web.site import NavSection, Site
 from arena.web.tournaments import routes as tournaments
 
 SECTIONS = (
-    Section("Leaderboard", "leaderboard"),
-    Section("Tournaments", "tournaments"),
-    Section("Live", "live"),
-    Section("Matches", "matches"),
-    Section("Play", "play"),
-    Section("Enter a bot", "enter"),
-    Section("Rules", "rules"),
-    Section("API", "api"),
+    NavSection("Leaderboard", "leaderboard"),
+    NavSection("Tournaments", "tournaments"),
+    NavSection("Live", "live"),
+    NavSection("Matches", "matches"),
+    NavSection("Play", "play"),
+    NavSection("Enter a bot", "enter"),
+    NavSection("Rules", "rules"),
+    NavSection("API", "api"),
 )
 ROUTERS = (
     visitors.router,

@@ -34,7 +34,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Section:
+class NavSection:
     """An item of the navigation. It is marked as current on its page and on those below it."""
 
     title: str
@@ -46,7 +46,7 @@ class Site:
     """What all pages share."""
 
     name: str = "Card Arena"
-    sections: tuple[Section, ...] = ()
+    sections: tuple[NavSection, ...] = ()
     static: bool = False
     """Whether pages are files that link to each other by relative paths."""
     has_contest: bool = True

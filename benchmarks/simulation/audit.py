@@ -7,7 +7,7 @@ from functools import lru_cache
 from arena.competition.formats import Result
 from arena.competition.ratings.ledger import Ledger, SeasonClosed, VersionAdded
 from arena.competition.ratings.rater import Rater, Rating
-from arena.referee.results import Entrant, Kind, MatchRecord
+from arena.referee.results import Entrant, IncidentKind, MatchRecord
 from arena.server.matches.participants import Player
 from arena.storage.matches import match_log
 from arena.storage.ratings import rating_log, rebuilds
@@ -21,10 +21,10 @@ _SLACK = 1.0
 """Seconds between the arena's decision and the moment that it is seen here."""
 _OFFLINE = {Deed.DROP, Deed.CUT_OFF}
 _DEEDS = {
-    Kind.ILLEGAL: {Deed.CHEAT},
-    Kind.ERROR: {Deed.CRASH, Deed.FAIL_TO_START},
-    Kind.TIMEOUT: {Deed.STALL, Deed.IGNORE_OFFER, *_OFFLINE},  # it may come back too late
-    Kind.DISCONNECT: _OFFLINE,
+    IncidentKind.ILLEGAL: {Deed.CHEAT},
+    IncidentKind.ERROR: {Deed.CRASH, Deed.FAIL_TO_START},
+    IncidentKind.TIMEOUT: {Deed.STALL, Deed.IGNORE_OFFER, *_OFFLINE},  # it may come back too late
+    IncidentKind.DISCONNECT: _OFFLINE,
 }
 _WORDS = {
     "cut off": {Deed.CUT_OFF},
@@ -132,7 +132,7 @@ class Audit:
         ).fetchall()
         for bot, kind, detail, at in found:
             self.seen[f"{kind} incidents"] += 1
-            if kind == Kind.ABSENT:
+            if kind == IncidentKind.ABSENT:
                 assert cup
                 self._check_absence(cup, bot, detail)
                 continue

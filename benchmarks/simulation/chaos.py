@@ -21,7 +21,7 @@ from engine import InputError
 
 STEPS = 50
 _STEPS_SHOWN = 12
-_GLANCE = 0.5
+_POLL_INTERVAL = 0.5
 _TIME_TO_FINISH = 900.0
 _FORMATS = ("round-robin", "swiss", "knockout")
 
@@ -114,7 +114,7 @@ class Chaos:
     async def watch(self, seconds: float) -> None:
         until = self.world.now + seconds
         while True:
-            await asyncio.sleep(min(_GLANCE, until - self.world.now))
+            await asyncio.sleep(min(_POLL_INTERVAL, until - self.world.now))
             for saint in self.saints:
                 self.world.programs[saint, 1].connect()
             self.inspector.check()
@@ -138,7 +138,7 @@ class Chaos:
             if not (shown.tournament.HasField("started_at") or shown.tournament.ended_at):
                 await world.call("SteerTournament", tournament=cup, steer="STEER_CANCEL")
         deadline = world.now + _TIME_TO_FINISH
-        while unfinished(world.arena.store.reader) or world.arena.hall.tables or self._calls:
+        while unfinished(world.arena.store.reader) or world.arena.open_matches.by_id or self._calls:
             if world.now > deadline:
                 raise Broken("a tournament, match or challenge never ends")
             await self.watch(1)

@@ -8,7 +8,7 @@ from arena.competition.formats import standings
 from arena.server.sources.ladder import plays_on_ladder
 from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
-from arena.storage.tournaments import State, Stored
+from arena.storage.tournaments import Stored, TournamentState
 from benchmarks.simulation.audit import Audit, require
 from benchmarks.simulation.programs import Program
 from benchmarks.simulation.world import POOL, World
@@ -60,10 +60,10 @@ class Inspector:
             players = list(arena.lobby._players.values())
         matchmaker = arena.ladder.matchmakers[POOL]
         left = {
-            "tables": arena.hall.tables,
+            "tables": arena.open_matches.by_id,
             "bookings": arena.scheduler._waits,
             "pairings": arena.ladder._open or matchmaker._at_table,
-            "tournaments": arena.director.contests,
+            "tournaments": arena.tournament_commands.runners,
             "trials": arena.trials._on_trial,
             "reservations": [p for p in players if p.due or p.tournaments_due or p.pins or p.seats],
             "versions that have ended": [p for p in players if arena.lobby.objection(p)],
@@ -121,9 +121,9 @@ class Inspector:
             if not any(self._could_start(table) for table in self._tables_of(player.version.bot))
         }
         ready = [p for p in idle if p not in held and plays_on_ladder(p.version)]
-        tables = arena.hall.tables.values()
-        is_quiet = not any(table.booking.purpose is Purpose.LADDER for table in tables)
-        is_open = arena.hall.room() > 0 and not arena.ladder.stopped
+        tables = arena.open_matches.by_id.values()
+        is_quiet = not any(table.request.purpose is Purpose.LADDER for table in tables)
+        is_open = arena.open_matches.room() > 0 and not arena.ladder.stopped
         if len(ready) == len(self._saints) and is_quiet and is_open:
             longest = 2 * arena.config.ladder.settled_every + _MOMENT
             suspicions["prompt bots are free, and get no ladder match"] = longest
@@ -139,7 +139,9 @@ class Inspector:
             if saint in bots:
                 yield [[p for p in programs.values() if p.bot == bot] for bot in bots]
         for cup in self._cups.values():
-            for fixture in cup.tournament.due if cup.summary.state is State.RUNNING else ():
+            for fixture in (
+                cup.tournament.due if cup.summary.state is TournamentState.RUNNING else ()
+            ):
                 if saint in fixture.bots:
                     coming = (bot for bot in fixture.bots if not self._audit.is_given_up(cup, bot))
                     yield [[programs[bot, cup.members[bot].version.number]] for bot in coming]
@@ -152,5 +154,5 @@ def _is_coming(program: Program) -> bool:
     """Whether it is here, and has a seat that no challenge takes up."""
     if not (program.player and program.present):
         return False
-    purposes = [table.booking.purpose for table, _ in program.player.seats.values()]
+    purposes = [table.request.purpose for table, _ in program.player.seats.values()]
     return len(purposes) < program.capacity or set(purposes) != {Purpose.FRIENDLY}

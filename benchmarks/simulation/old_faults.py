@@ -11,11 +11,11 @@ from sqlite_utils import Database
 from arena.competition import formats
 from arena.competition.formats import Tournament
 from arena.server.matches import scheduler
-from arena.server.matches.absence import Patience
-from arena.server.matches.participants import Player, Sitter
+from arena.server.matches.absence import AbsenceTimeout
+from arena.server.matches.participants import Participant, Player
 from arena.server.tournaments.attendance import Attendance
-from arena.server.tournaments.commands import Director
-from arena.server.tournaments.runner import Contest
+from arena.server.tournaments.commands import TournamentCommands
+from arena.server.tournaments.runner import TournamentRunner
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import Version
 from arena.storage.matches import match_log
@@ -27,8 +27,8 @@ def a_wait_runs_on_after_one_decline() -> Patch:
     """So a bot that is ready loses to one that is offline."""
     absent = scheduler._Wait.absent
 
-    def with_decliners(wait: scheduler._Wait, now: float) -> dict[Sitter, str]:
-        patience: Patience = wait.patience
+    def with_decliners(wait: scheduler._Wait, now: float) -> dict[Participant, str]:
+        patience: AbsenceTimeout = wait.timeout
         late = [s for s in wait.held_out if patience.gives_up_after_offer(s, wait.since, now)]
         return absent(wait, now) | dict.fromkeys(late, "was not online and ready in time")
 
@@ -36,7 +36,7 @@ def a_wait_runs_on_after_one_decline() -> Patch:
 
 
 def a_challenge_holds_bots_while_its_own_is_busy() -> Patch:
-    def everyone(wait: object, coming: Collection[Sitter]) -> Collection[Sitter]:
+    def everyone(wait: object, coming: Collection[Participant]) -> Collection[Participant]:
         return coming
 
     return patch.object(scheduler._Wait, "worth_holding", everyone)
@@ -54,7 +54,7 @@ def a_tournament_holds_bots_for_an_absent_rival() -> Patch:
 def a_result_goes_to_the_version_that_played() -> Patch:
     save = match_log.save
 
-    def to_the_old(db: Database, rater: Any, played: match_log.Played) -> Any:
+    def to_the_old(db: Database, rater: Any, played: match_log.FinishedMatch) -> Any:
         def seated(db: Database, bot_id: int) -> Version:
             [version] = [v for v in played.versions if v and v.bot_id == bot_id]
             return registry.get_version(db, version.id)
@@ -75,7 +75,7 @@ def a_withdrawal_turns_walkovers_into_forfeits() -> Patch:
 
 
 def a_tournament_plays_on_without_its_pool() -> Patch:
-    return patch.object(Contest, "obstacle", None)
+    return patch.object(TournamentRunner, "obstacle", None)
 
 
 def a_replaced_token_is_blamed_on_the_network() -> Patch:
@@ -83,10 +83,10 @@ def a_replaced_token_is_blamed_on_the_network() -> Patch:
 
 
 def an_ended_tournament_stays_in_memory() -> Patch:
-    async def keep(director: Director, contest: Contest) -> None:
+    async def keep(tournament_commands: TournamentCommands, contest: TournamentRunner) -> None:
         await contest.run()
 
-    return patch.object(Director, "_run", keep)
+    return patch.object(TournamentCommands, "_run", keep)
 
 
 FAULTS: dict[str, Callable[[], Patch]] = {

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.wire import Outgoing
+from arena.protocol.wire import WireMessage
 from arena.referee import messages as m
 from arena.referee.causes import FAILED_TO_START
 from arena.referee.match import READY_TIME
@@ -87,9 +87,9 @@ class Program:
             self.world.arena.lobby.set_capacity(self.player, capacity)
 
     def close(self, why: Refusal) -> None:
-        self.drop(not why.passing and why.reason is not Reason.BAD_TOKEN, why)
+        self.drop(not why.retryable and why.reason is not Reason.BAD_TOKEN, why)
 
-    def send(self, outgoing: Outgoing) -> None:
+    def send(self, outgoing: WireMessage) -> None:
         if not (self.player and isinstance(outgoing, tuple)):
             return
         match message := outgoing[0]:
@@ -123,7 +123,7 @@ class Program:
             self.say(m.Failure(id, turn.turn_id, "KeyError"))
         elif habit is not Deed.STALL:
             move = "?" if habit is Deed.CHEAT else self.world.rng.choice(turn.legal)
-            move_time = self.world.arena.hall.tables[id].match.terms.move_time
+            move_time = self.world.arena.open_matches.by_id[id].match.terms.move_time
             seconds = 0.7 * move_time if habit is Deed.DAWDLE else None
             self.say(m.Move(id, turn.turn_id, move), seconds)
 
@@ -133,8 +133,8 @@ class Program:
 
         def arrive() -> None:
             if self.player and connection == self._connections:
-                hall = self.world.arena.hall
-                hall.hear(self.player, message, hall.now())
+                open_matches = self.world.arena.open_matches
+                open_matches.hear(self.player, message, open_matches.now())
 
         self.later(after or self.thinking * (0.5 + self.world.rng.random()), arrive)
 

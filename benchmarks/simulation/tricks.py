@@ -23,19 +23,19 @@ class Schemer(Program):
 
     def lead(self, match_id: str) -> float:
         """Its points less the mean of the table's, if the match is rated."""
-        table = self.world.arena.hall.tables[match_id]
+        table = self.world.arena.open_matches.by_id[match_id]
         entrants = scored(table.match._entrants(), table.match.deals)
-        if not table.booking.rated:
+        if not table.request.rated:
             return 0.0
         own = next(entrant.points for entrant in entrants if entrant.bot == self.bot)
         return own - sum(entrant.points for entrant in entrants) / len(entrants)
 
     def is_last_deal(self, turn: m.Turn) -> bool:
-        return turn.deal == self.world.arena.hall.tables[turn.match_id].match.terms.deals - 1
+        return turn.deal == self.world.arena.open_matches.by_id[turn.match_id].match.terms.deals - 1
 
     def sits_with(self, match_id: str, bot: str) -> bool:
-        chairs = self.world.arena.hall.tables[match_id].match.chairs
-        return any(chair.who.bot == bot for chair in chairs)
+        states = self.world.arena.open_matches.by_id[match_id].match.states
+        return any(state.who.bot == bot for state in states)
 
 
 class Quitter(Schemer):
@@ -85,7 +85,7 @@ class Resubmitter(Schemer):
             successor.connect()
             await asyncio.sleep(2)
             successor.thinking = self.thinking
-        if turn.match_id in self.world.arena.hall.tables:
+        if turn.match_id in self.world.arena.open_matches.by_id:
             self.on_turn(turn)
 
 

@@ -19,7 +19,7 @@ start()
 """
 HELD_LOOP = """
 import signal
-from arena.cli import interrupts
+from arena.cli.support import interrupts
 
 async def never_awaits():
     while True:

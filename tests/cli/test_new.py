@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.lab import projects
 from arena.protocol.channels import Address
 from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
@@ -65,7 +65,7 @@ def test_a_new_game_is_played_rated_replayed_and_verified_with_no_change_to_the_
     shell.write("data/arena.toml", TWO_HOUSE_BOTS)
     served = shell.start("serve", "--data", "data", "--port", 0, "--http-port", 0, env=env)
     address = served.expect(r"Bots connect to (\S+)\n")[1]
-    with Client(Address.parse(address)) as client:
+    with ArenaClient(Address.parse(address)) as client:
         method, request = RankingServiceStub(client.channel).GetLeaderboard, Request(pool="duo")
         rows = eventually(lambda: [row for row in client.call(method, request).rows if row.matches])
     assert {row.bot for row in rows} == {"low", "high"}

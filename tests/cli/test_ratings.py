@@ -42,8 +42,8 @@ async def stopped(tmp_path):
     """The folder of an arena that has stopped, with ann away. Gives the ids of its matches."""
     store = Store(tmp_path / "data")
     ids = await store.write(a_past)
-    await store.write(presence.call_roll, [1], 86_400, 1)
-    await store.write(presence.call_roll, [2, 3], 2 * 86_400, 1)
+    await store.write(presence.mark_seen, [1], 86_400, 1)
+    await store.write(presence.mark_seen, [2, 3], 2 * 86_400, 1)
     store.close()
     return ids
 

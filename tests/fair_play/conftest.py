@@ -57,7 +57,7 @@ class Stage:
         return await self.call("GetTournament", tournament="cup", with_fixtures=True)
 
     async def ending(self):
-        await self.until(lambda: not self.world.arena.director.contests)
+        await self.until(lambda: not self.world.arena.tournament_commands.runners)
         return await self.shown()
 
     def row(self, bot):

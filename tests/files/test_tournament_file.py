@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition.formats import Entrant, Format, Plan, preview
+from arena.competition.formats import Competitor, Format, Plan, preview
 from arena.files.toml import check_settings
 from arena.settings.tournament_file import (
     Entry,
@@ -54,7 +54,7 @@ def test_a_file_gives_a_plan_that_knows_which_tables_its_game_takes():
         toml(game='"farmer-henry"', format='"gauntlet"', opponents='["low"]', rounds="2"), "c"
     )
     plan = cup.plan(find_game(cup.game).setup(), deals=12, seed="drawn")
-    assert plan == Plan(Format.GAUNTLET, 4, (4,), 12, "drawn", 2, opponents=(Entrant("low"),))
+    assert plan == Plan(Format.GAUNTLET, 4, (4,), 12, "drawn", 2, opponents=(Competitor("low"),))
     fixtures = preview(plan, [entry.entrant() for entry in cup.entrants]).fixtures
     assert [fixture.stand_ins for fixture in fixtures] == [2] * 4
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from arena import lab
-from arena.lab.conformance import Verdict, check_bot, checks
+from arena.lab.conformance import CheckResult, check_bot, checks
 from arena.lab.conformance.situations import kinds_in
 from arena.protocol.definitions import write_definitions
 from arena.sdk.loading.sources import Source
@@ -15,8 +15,8 @@ from tests.programs import JAVASCRIPT, PYTHON, need_javascript_bot
 async def failures(bot, folder=None, game="farmer-henry", move_time=30, bank=30):
     terms = lab.terms(game, move_time=move_time, bank=bank)
     findings = await check_bot(Source.parse(bot, folder), terms)
-    failed = {f.check: f"{f.detail} {f.advice}" for f in findings if f.verdict is Verdict.FAILED}
-    assert failed or {finding.verdict for finding in findings} == {Verdict.PASSED}
+    failed = {f.check: f"{f.detail} {f.advice}" for f in findings if f.verdict is CheckResult.FAILED}
+    assert failed or {finding.verdict for finding in findings} == {CheckResult.PASSED}
     return failed
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from arena.lab.entries import Entry
+from arena.lab.entries import LocalBot
 from arena.lab.playing import Job, run
 from arena.referee.terms import Terms
 from arena.sdk import Bot, MatchResult, Turn
@@ -45,14 +45,14 @@ def timeless(heard):
 async def test_every_call_on_a_bot_is_the_same_as_over_grpc(rig, game, players, options):
     names = [f"bot{number}" for number in range(players)]
     far, near = ({name: [] for name in names} for _ in range(2))
-    sitters = [await rig.bot(name, recorder(far[name]), game) for name in names]
+    participants = [await rig.bot(name, recorder(far[name]), game) for name in names]
     terms = Terms(find_game(game).setup(players, options), deals=4, move_time=30, bank=30)
-    match = await rig.arena.hall.open(
-        replace(rig.booking(*sitters, game=game), terms=terms)
+    match = await rig.arena.open_matches.open(
+        replace(rig.booking(*participants, game=game), terms=terms)
     ).result()
     await soon(lambda: all(isinstance(heard[-1], MatchResult) for heard in far.values()))
 
-    lineup = tuple(Entry(name, recorder(near[name])) for name in names)
+    lineup = tuple(LocalBot(name, recorder(near[name])) for name in names)
     contributions = tuple(entrant.contribution for entrant in match.entrants)
     job = Job(match.id, lineup, terms, match.secret, contributions)
     outcome = await asyncio.to_thread(run, job)

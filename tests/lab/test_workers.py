@@ -53,10 +53,11 @@ def test_a_bot_that_cannot_be_loaded_is_reported_in_its_own_words(tmp_path):
 
 def test_a_bot_that_hangs_ends_its_worker_and_is_shown_where(tmp_path):
     script = f"""
-from arena.lab import entries, playing, terms, workers
+from arena.lab import entries, playing, terms
+from arena.lab.workers import cores
 lineup = entries.entries([{str(bot_file(tmp_path, "time.sleep(600)"))!r}, "low"])
 hurried = terms("handmaiden", 2, move_time=0.1, bank=0)
-workers.work(next(playing.Series((lineup,), hurried, 1, "s").jobs()), slack=0.9)
+cores.work(next(playing.Series((lineup,), hurried, 1, "s").jobs()), slack=0.9)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 1

@@ -22,7 +22,7 @@ class Sitting:
         self._deliver(self.match.open(self.now))
 
     def ready(self):
-        for entrant in range(len(self.match.chairs)):
+        for entrant in range(len(self.match.states)):
             self.say(entrant, Ready("m", str(entrant) * 64))
         return self
 

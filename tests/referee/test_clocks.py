@@ -1,6 +1,6 @@
 import pytest
 
-from arena.referee.clock import BEAT, Clock, Pulse
+from arena.referee.clock import BEAT, ArenaTime, Clock
 from arena.referee.entrant_state import Contestant
 from arena.referee.messages import Move, Ready
 from tests.referee.sitting import Sitting
@@ -22,7 +22,7 @@ def test_the_bank_pays_for_an_overrun_and_is_not_refilled_by_quick_moves():
 def test_the_round_trip_is_credited_up_to_a_cap(round_trip, credit):
     match = Sitting().match
     match.measured(0, round_trip)
-    assert Clock(1, 10).start(0, match.chairs[0].credit).finish(2).bank == approx(9 + credit)
+    assert Clock(1, 10).start(0, match.states[0].credit).finish(2).bank == approx(9 + credit)
 
 
 def test_a_stopped_clock_waits_thirty_seconds_a_match_in_all():
@@ -33,13 +33,13 @@ def test_a_stopped_clock_waits_thirty_seconds_a_match_in_all():
 
 @pytest.mark.parametrize("stall", [0.5, 15, 3600])
 def test_arena_time_stands_still_in_a_stall_whether_or_not_the_heartbeat_has_run(stall):
-    pulse = Pulse(100)
+    pulse = ArenaTime(100)
     assert pulse.now(100 + stall) - pulse.now(100) < 2 * BEAT
     assert pulse.beat(100 + stall).now(100 + stall) == approx(pulse.now(100 + stall))
 
 
 def test_arena_time_keeps_pace_while_beats_are_prompt():
-    pulse = Pulse(0)
+    pulse = ArenaTime(0)
     for beat in range(1, 401):
         pulse = pulse.beat(beat * BEAT)
     assert pulse.now(400 * BEAT) == approx(400 * BEAT)
@@ -119,7 +119,7 @@ def test_a_bot_that_never_returns_forfeits_after_the_grace_and_its_clock():
     sitting.drop(sitting.asked)
     assert not sitting.wait(40.9)
     sitting.wait(0.2)
-    assert sitting.match.chairs[0].forfeits + sitting.match.chairs[1].forfeits == 1
+    assert sitting.match.states[0].forfeits + sitting.match.states[1].forfeits == 1
     assert {incident.kind for incident in sitting.incidents()} == {"disconnect"}
 
 

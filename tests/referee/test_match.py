@@ -81,7 +81,7 @@ def test_a_match_that_never_starts_is_void_and_unrated(reply, kind, words):
     result = sitting.match.result
     assert words in result.void_reason
     assert (result.rated, result.deals) == (False, ())
-    assert [(h.entrant, h.kind) for h in sitting.match.holdouts] == [(1, kind)]
+    assert [(h.entrant, h.kind) for h in sitting.match.offer_failures] == [(1, kind)]
 
 
 def test_a_contribution_cannot_be_changed():

@@ -52,10 +52,10 @@ async def test_it_resumes_every_match_after_a_cut_and_leaves_without_a_loss(rig,
     async with BadNetwork(rig.arena.local_address.port, 0) as network:
         host, running = start(network.address, token, matches_at_once=2)
         await soon(lambda: player.capacity == 2)
-        tables, line = [rig.table(player, None, deals=6) for _ in range(2)], player.line
+        tables, line = [rig.table(player, None, deals=6) for _ in range(2)], player.transport
         await soon(lambda: all(table.match.deal for table in tables))
         await network.cut(0.3)
-        await soon(lambda: player.line not in (None, line))
+        await soon(lambda: player.transport not in (None, line))
         host.leave()
         assert [(await table.result()).entrants[0].forfeits for table in tables] == [0, 0]
         await running

@@ -161,7 +161,7 @@ async def test_leaving_finishes_the_open_matches_and_takes_no_more(rig):
     bob, bobs_token = await rig.enter("bob")
     session, dialling = rig.dial(token)
     slow = await rig.peer(bobs_token)
-    await soon(lambda: ann.line)
+    await soon(lambda: ann.transport)
     table = rig.table(ann, bob)
     await soon(lambda: session.open_matches)
 

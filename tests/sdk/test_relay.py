@@ -7,7 +7,7 @@ import pytest
 from arena.sdk.hosting import host_for
 from arena.sdk.loading.sources import Source
 from arena.sdk.transport import relay
-from arena.sdk.transport.listening import Door, Listener
+from arena.sdk.transport.listening import Listener, ListenSettings
 from engine import InputError
 from tests.processes import held_port
 from tests.rig import First
@@ -16,7 +16,7 @@ from tests.waiting import soon
 
 @pytest.fixture
 async def address():
-    listener = Listener(First, Door("127.0.0.1", 0, "bot_own"))
+    listener = Listener(First, ListenSettings("127.0.0.1", 0, "bot_own"))
     listening = asyncio.create_task(listener.run())
     yield f"grpc://127.0.0.1:{listener.port}"
     listening.cancel()
@@ -38,7 +38,7 @@ async def test_a_bot_with_a_token_plays_and_leaves_without_a_loss(rig, address, 
     host.leave()
     assert (await table.result()).entrants[0].forfeits == 0
     await running
-    await soon(lambda: not player.line)
+    await soon(lambda: not player.transport)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from arena import lab
-from arena.referee.results import Kind
+from arena.referee.results import IncidentKind
 from arena.sdk.loading.python_bots import load_bot
 from arena.sdk.loading.sources import Source
 from engine import InputError
@@ -63,12 +63,16 @@ def test_a_program_reads_what_a_python_bot_is_handed(program, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "kind", "words"),
     [
-        ("sys.exit(3)", Kind.ERROR, "ended with exit code 3"),
-        ("os.kill(os.getpid(), 9)", Kind.ERROR, "killed by signal 9"),
-        ("print('thinking hard'); print(move)", Kind.ILLEGAL, '"thinking hard" is not a move'),
-        ("os.write(1, b'\\xff\\x1b[2J\\n')", Kind.ILLEGAL, "is not a move"),
-        ("os.write(1, f'{move}\\n{move}\\n'.encode())", Kind.ERROR, "out of turn"),
-        ("[print('x' * 9999, end='') for _ in iter(int, 1)]", Kind.ERROR, "over 64 KiB"),
+        ("sys.exit(3)", IncidentKind.ERROR, "ended with exit code 3"),
+        ("os.kill(os.getpid(), 9)", IncidentKind.ERROR, "killed by signal 9"),
+        (
+            "print('thinking hard'); print(move)",
+            IncidentKind.ILLEGAL,
+            '"thinking hard" is not a move',
+        ),
+        ("os.write(1, b'\\xff\\x1b[2J\\n')", IncidentKind.ILLEGAL, "is not a move"),
+        ("os.write(1, f'{move}\\n{move}\\n'.encode())", IncidentKind.ERROR, "out of turn"),
+        ("[print('x' * 9999, end='') for _ in iter(int, 1)]", IncidentKind.ERROR, "over 64 KiB"),
     ],
 )
 async def test_a_fault_costs_one_deal_and_only_its_own_program(rig, program, fault, kind, words):
@@ -90,9 +94,9 @@ async def test_a_late_line_is_never_taken_for_the_next_move(rig, program):
     record = await table.result()
     [late] = record.deals[0].incidents
     # The referee calls time first, unless it is stalled.
-    assert late.kind is Kind.TIMEOUT or "printed no whole line" in late.detail
+    assert late.kind is IncidentKind.TIMEOUT or "printed no whole line" in late.detail
     assert record.deals[0].forfeits
-    assert Kind.ILLEGAL not in [kind for _, kind, _ in incidents(record)]
+    assert IncidentKind.ILLEGAL not in [kind for _, kind, _ in incidents(record)]
 
 
 async def test_a_program_that_never_flushes_is_told_to(rig, program, caplog):
@@ -105,7 +109,7 @@ async def test_a_program_that_never_flushes_is_told_to(rig, program, caplog):
 async def test_after_an_illegal_move_the_same_process_tries_again(rig, program):
     bot = program("print(wrong.pop() if wrong else move)", before="wrong = ['pay:999']")
     record = await rig.table(await rig.bot("wrong", bot), None).result()
-    assert [kind for _, kind, _ in incidents(record)] == [Kind.ILLEGAL]
+    assert [kind for _, kind, _ in incidents(record)] == [IncidentKind.ILLEGAL]
 
 
 async def test_line_ends_blank_lines_and_a_byte_order_mark_do_no_harm(rig, program):

@@ -8,7 +8,7 @@ import grpc
 import pytest
 
 import arena.v1
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.protocol.channels import bearer
 from arena.protocol.errors import Reason, Refusal
 from arena.server.serving import SERVICES
@@ -127,7 +127,7 @@ async def test_the_site_and_nobody_else_may_say_which_address_a_call_is_for(open
     rig = await open_rig("[limits]\nregistrations_an_address = 1")
 
     def register(name, visitor, key=rig.arena.site_key):
-        with Client(rig.arena.local_address, site_key=key, visitor=visitor) as client:
+        with ArenaClient(rig.arena.local_address, site_key=key, visitor=visitor) as client:
             try:
                 client.call(
                     AccountServiceStub(client.channel).Register, RegisterRequest(owner=name)

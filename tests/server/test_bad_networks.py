@@ -37,7 +37,7 @@ async def three_cuts(network, player, table):
     for _ in range(3):
         await next_move(table)
         await network.cut(2)
-        await soon(lambda: player.line)
+        await soon(lambda: player.transport)
 
 
 async def a_black_out(network, player, table):
@@ -46,8 +46,8 @@ async def a_black_out(network, player, table):
 
 
 async def next_move(table):
-    made = table.match.chairs[0].moves
-    await soon(lambda: table.match.chairs[0].moves > made)
+    made = table.match.states[0].moves
+    await soon(lambda: table.match.states[0].moves > made)
 
 
 @pytest.mark.parametrize(("trouble", "drops"), [(three_cuts, 3), (a_black_out, 1)])
@@ -55,7 +55,7 @@ async def test_a_far_bot_on_a_failing_link_forfeits_nothing(rig, trouble, drops)
     ann, token = await rig.enter("ann")
     async with BadNetwork(rig.arena.address.port, round_trip=0.2) as network:
         rig.dial(token, address=network.address)
-        await soon(lambda: ann.line and ann.line.round_trip)
+        await soon(lambda: ann.transport and ann.transport.round_trip)
         table = rig.table(ann, None, None, None, game="farmer-henry", deals=1, move_time=1, bank=10)
         await trouble(network, ann, table)
         record = await asyncio.wait_for(table.result(), 120)

@@ -13,7 +13,7 @@ from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
 from arena.sdk.hosting import host_for
 from arena.sdk.loading.sources import Source
-from arena.sdk.transport.listening import Door, Listener
+from arena.sdk.transport.listening import Listener, ListenSettings
 from arena.server.matches.endpoint_dialer import wait_before_calling
 from arena.storage.accounts import registry
 from arena.v1 import called_pb2 as pb
@@ -38,7 +38,7 @@ async def listen():
     running = []
 
     def listen(port, token, bot=First, at_once=1, **door):
-        listener = Listener(bot, Door(HOST, port, token, **door), at_once)
+        listener = Listener(bot, ListenSettings(HOST, port, token, **door), at_once)
         listener.task = asyncio.create_task(listener.run())
         running.append(listener.task)
         return listener
@@ -65,7 +65,7 @@ def resolve(rig, names):
     async def resolver(host):
         return names[host]
 
-    rig.arena.calls.guard.resolver = resolver
+    rig.arena.dialer.guard.resolver = resolver
 
 
 async def test_a_submitted_endpoint_is_called_tried_and_then_plays(rig, listen, port):
@@ -82,7 +82,7 @@ async def test_a_submitted_endpoint_is_called_tried_and_then_plays(rig, listen, 
 async def test_someone_elses_endpoint_cannot_be_entered(rig, listen, token, why):
     player, _ = await submit(rig, f"{HOST}:{listen(0, token).port}")
     await soon(lambda: why in player.notice)
-    assert not player.line
+    assert not player.transport
     assert not rig.matches()
 
 
@@ -127,7 +127,7 @@ async def test_a_call_that_is_passed_on_to_another_endpoint_is_refused(rig, list
         player, token = await submit(rig, str(between.address))
         listen(port, token, endpoint=f"{HOST}:{port}")
         await soon(lambda: "not the bot's --endpoint" in player.notice)
-        assert not player.line
+        assert not player.transport
 
 
 def test_a_proof_holds_only_for_the_endpoint_that_was_called():
@@ -149,10 +149,10 @@ async def test_open_matches_resume_when_the_call_is_cut(rig, listen, port):
         player, token = await submit(rig, str(network.address))
         listen(port, token, Waiting, at_once=2)
         await soon(lambda: player.version.passed_trial)
-        tables, line = [rig.table(player, None, deals=3) for _ in range(2)], player.line
+        tables, line = [rig.table(player, None, deals=3) for _ in range(2)], player.transport
         await soon(lambda: len(instances) == 2)
         await network.cut(0)
-        await soon(lambda: player.line not in (None, line))
+        await soon(lambda: player.transport not in (None, line))
         go.set()
         assert [(await table.result()).entrants[0].forfeits for table in tables] == [0, 0]
     assert len(instances) == 2
@@ -191,7 +191,7 @@ async def test_a_retired_bot_is_no_longer_called(rig, port):
         looked_up.append(host)
         return [HOST]
 
-    rig.arena.calls.guard.resolver = resolver
+    rig.arena.dialer.guard.resolver = resolver
     before = len(rig.arena.tasks)
     player, _ = await submit(rig, f"grpc://bot.example:{port}")
     await soon(lambda: len(looked_up) > 2)
@@ -222,7 +222,7 @@ async def test_a_name_is_checked_again_on_every_call(rig, listen, port):
     player, token = await submit(rig, f"grpc://bot.example:{port}")
     listener = listen(port, token)
     await soon(
-        lambda: player.line
+        lambda: player.transport
     )  # only the fake knows that name, so the checked address was used
     with socket.create_server(("127.0.0.2", port)) as outside_the_range:
         outside_the_range.setblocking(False)
@@ -251,7 +251,7 @@ async def test_tls_needs_a_certificate_for_the_name_from_the_organisers_ca(
     shown = own if trusted else other
     listen(port, token, certificate=(shown.cert, shown.key), endpoint=f"bot.example:{port}")
     await soon(lambda: news in player.notice)
-    assert bool(player.line) == (news == "Trial passed")
+    assert bool(player.transport) == (news == "Trial passed")
 
 
 def test_the_wait_between_calls_grows_to_a_limit_but_stays_short_in_a_match():
@@ -313,11 +313,11 @@ async def test_a_local_run_does_not_displace_the_arena(rig, listen, port, monkey
     listen(port, token)
     await soon(lambda: called.version.passed_trial)
     monkeypatch.setenv("ARENA_ENDPOINT_TOKEN", token)
-    line, (twin, own) = called.line, await rig.enter("twin")
+    line, (twin, own) = called.transport, await rig.enter("twin")
     host = host_for(Source.parse(f"grpc://{HOST}:{port}"), rig.arena.local_address, own)
     relaying = asyncio.create_task(host.run())
     await soon(lambda: twin.present)
     record = await rig.table(called, twin).result()
-    assert ([entrant.forfeits for entrant in record.entrants], called.line) == ([0, 0], line)
+    assert ([entrant.forfeits for entrant in record.entrants], called.transport) == ([0, 0], line)
     host.quit()
     await relaying

@@ -34,7 +34,7 @@ async def test_the_newer_stream_wins_and_is_untouched_when_the_older_ends(rig):
 async def test_an_sdk_bot_that_is_replaced_stops_retrying(rig):
     ann, token = await rig.enter("ann")
     _, older = rig.dial(token)
-    await soon(lambda: ann.line)
+    await soon(lambda: ann.transport)
     await rig.peer(token)
     with pytest.raises(Refusal, match="the newer connection wins"):
         await older
@@ -50,7 +50,7 @@ async def test_every_open_match_resumes_after_a_reconnection(rig):
         await peer.expect("turn")
     tables.append(rig.table(ann, None))
     peer.call.cancel()
-    await soon(lambda: not ann.line)
+    await soon(lambda: not ann.transport)
 
     rig.dial(token, matches_at_once=4)
     records = [await table.result() for table in tables]
@@ -100,14 +100,14 @@ async def test_a_bot_cannot_speak_in_a_match_that_is_not_its_own(rig):
 async def test_the_round_trip_is_what_the_arena_measures(rig):
     ann, token = await rig.enter("ann")
     peer = await rig.peer(token)
-    ping, pinged = await peer.expect("ping"), rig.arena.hall.now()
-    await soon(lambda: rig.arena.hall.now() > pinged + 0.1)
+    ping, pinged = await peer.expect("ping"), rig.arena.open_matches.now()
+    await soon(lambda: rig.arena.open_matches.now() > pinged + 0.1)
     await peer.send(pong={"id": ping.id})
-    assert await soon(lambda: ann.line.round_trip) > 0.1
+    assert await soon(lambda: ann.transport.round_trip) > 0.1
 
     rig.table(ann, None, move_time=1, bank=0)
-    assert next(iter(ann.seats.values()))[0].match.chairs[0].credit == min(
-        ann.line.round_trip, 0.25
+    assert next(iter(ann.seats.values()))[0].match.states[0].credit == min(
+        ann.transport.round_trip, 0.25
     )
 
 
@@ -193,11 +193,11 @@ async def test_a_crowded_bot_gets_its_next_list_when_it_answers_and_is_credited_
     tables = [rig.table(ann, None) for _ in range(32)]
     await peer.accept()
     turn = await peer.expect("turn")
-    assert tables[0].match.chairs[0].credit == 0.05
+    assert tables[0].match.states[0].credit == 0.05
 
-    late, later = rig.table(ann, None), rig.arena.hall.now() + 0.1
-    await soon(lambda: rig.arena.hall.now() > later)
-    assert len(ann.line._outbox.waiting) == 1
+    late, later = rig.table(ann, None), rig.arena.open_matches.now() + 0.1
+    await soon(lambda: rig.arena.open_matches.now() > later)
+    assert len(ann.transport._outbox.waiting) == 1
     await peer.answer(turn)
     assert (await peer.expect("offer")).match_id == late.match.id
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
-from arena.server.matches.endpoint_policy import Guard
+from arena.server.matches.endpoint_policy import EndpointPolicy
 from engine import InputError
 
 PUBLIC, PUBLIC_V6 = "93.184.215.14", "2606:2800:21f::1"
@@ -23,7 +23,7 @@ def guard(*allowed, names=None, **more):
             raise OSError("no such name")
         return names[host]
 
-    return Guard([ip_network(text) for text in allowed], resolver=resolver, **more)
+    return EndpointPolicy([ip_network(text) for text in allowed], resolver=resolver, **more)
 
 
 async def judge(guard, host, tls=True):

@@ -91,7 +91,7 @@ async def test_matches_and_ratings_survive_a_restart(open_rig):
     for name in ("ann", "bob"):
         await rig.bot(name)
     await soon(lambda: len(rated(rig)) >= 2)
-    await rig.arena.hall.drain(60)
+    await rig.arena.open_matches.drain(60)
     before = rig.matches(), leaderboard(rig.arena.store.reader, "handmaiden")
     await rig.close()
 

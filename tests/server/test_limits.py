@@ -171,7 +171,7 @@ async def test_streams_with_one_token_are_limited_and_a_place_is_freed_when_one_
     assert "2 calls at once for one token" in str(await ending(Peer(rig.channel, token).call))
     watches[0].cancel()
     rig.dial(token)
-    await soon(lambda: ace.line)
+    await soon(lambda: ace.transport)
 
 
 async def test_a_bot_that_reconnects_in_a_loop_is_turned_away_and_keeps_its_line(open_rig):
@@ -179,10 +179,10 @@ async def test_a_bot_that_reconnects_in_a_loop_is_turned_away_and_keeps_its_line
     ace, token = await rig.enter("ace")
     for _ in range(2):
         await rig.peer(token)
-    line, refusal = ace.line, await ending(Peer(rig.channel, token).call)
+    line, refusal = ace.transport, await ending(Peer(rig.channel, token).call)
     assert "2 connections a minute for a bot" in str(refusal)
-    assert refusal.passing
-    assert ace.line is line
+    assert refusal.retryable
+    assert ace.transport is line
 
 
 async def test_health_checks_and_watches_have_the_visitors_limits(open_rig, still_clock):
@@ -196,7 +196,7 @@ async def test_health_checks_and_watches_have_the_visitors_limits(open_rig, stil
     assert (await first.read()).status == HealthCheckResponse.SERVING
     second = HealthStub(rig.channel).Watch(HealthCheckRequest())
     assert "1 call at once from one address" in str(await ending(second))
-    await rig.arena.hall.drain(0)
+    await rig.arena.open_matches.drain(0)
     assert (await first.read()).status == HealthCheckResponse.NOT_SERVING
 
 
@@ -246,7 +246,7 @@ async def test_connections_past_the_limit_are_turned_away(open_rig):
     players = [await rig.bot(name, pool="farmer-henry") for name in ("ann", "bob")]
     with refused(Reason.UNAVAILABLE):
         await rig.account().GetArena()
-    assert all(player.line for player in players)
+    assert all(player.transport for player in players)
 
 
 async def test_streams_past_a_connections_limit_wait_for_a_place(open_rig):
@@ -282,7 +282,7 @@ async def test_a_bot_that_floods_is_told_the_rate_and_cut_off(open_rig, data):
     ace, token = await rig.enter("ace")
     peer = await rig.peer(token)
     closing = asyncio.create_task(peer.expect("closing"))
-    while ace.line:
+    while ace.transport:
         await peer.call.write(data)
         await asyncio.wait([closing], timeout=0.01)
     assert "limit is 1 a second besides answers" in (await closing).message
@@ -291,18 +291,18 @@ async def test_a_bot_that_floods_is_told_the_rate_and_cut_off(open_rig, data):
 async def test_answers_are_never_too_fast(open_rig):
     rig = await open_rig("[limits]\nmessages_a_second = 1")
     ace = await rig.bot("ace", matches_at_once=8)
-    line = ace.line
+    line = ace.transport
     tables = [rig.table(ace, None, None, None, game="farmer-henry") for _ in range(8)]
     for table in tables:
         assert not (await table.result()).entrants[0].forfeits
-    assert ace.line is line
+    assert ace.transport is line
 
 
 async def test_a_bot_that_never_reads_is_cut_off_before_much_is_queued(rig):
     ace, token = await rig.enter("ace")
     peer, sent = await rig.peer(token), 0
-    line = ace.line
-    while ace.line:
+    line = ace.transport
+    while ace.transport:
         for _ in range(100):
             ace.tell("x" * 1_000)
         sent += 100

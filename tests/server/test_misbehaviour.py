@@ -59,15 +59,15 @@ async def test_bots_that_misbehave_in_every_way_at_once_cost_the_others_no_deal(
 
 async def test_a_bot_that_leaves_an_offer_unanswered_ties_up_no_more_seats(open_rig):
     rig = await open_rig(TOML)
-    ladder, hall = rig.arena.ladder, rig.arena.hall
+    ladder, open_matches = rig.arena.ladder, rig.arena.open_matches
     ladder.paused = True
     (deaf, token), ann = await rig.enter("deaf"), await rig.bot("ann", matches_at_once=2)
     peer = await rig.peer(token, matches_at_once=256)
-    table, offered_at = rig.table(deaf, ann), hall.now()
-    await soon(lambda: hall.now() > offered_at + SLOW_TO_ANSWER and hall.room())
+    table, offered_at = rig.table(deaf, ann), open_matches.now()
+    await soon(lambda: open_matches.now() > offered_at + SLOW_TO_ANSWER and open_matches.room())
     ladder.paused = False
     ladder.start_matches()
-    assert list(hall.tables.values()) == [table]
+    assert list(open_matches.by_id.values()) == [table]
 
     await peer.accept()
     await soon(lambda: len(ann.seats) == 2)

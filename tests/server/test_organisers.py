@@ -26,14 +26,14 @@ async def test_a_ban_shuts_out_an_owner_and_their_bots_until_it_is_lifted(rig):
     organiser, ann = await rig.organiser(), await rig.owner("Ann")
     (ace, token), other = await rig.enter("ace", owner="ann"), await rig.bot("bob")
     _, playing = rig.dial(token)
-    await soon(lambda: ace.line)
+    await soon(lambda: ace.transport)
 
     await organiser.SetBan(owner="ann", banned=True, reason="rude names")
     with refused(Reason.BANNED):
         await playing
     with refused(Reason.BANNED):
         await ann.ListBots()
-    assert other.line
+    assert other.transport
     listed = (await organiser.ListOwners()).owners
     assert [(o.owner, o.banned, o.bots) for o in listed] == [
         ("Ann", True, ["ace"]),
@@ -85,7 +85,7 @@ async def test_a_paused_ladder_stays_paused_across_a_restart_until_it_is_resumed
     bob = await rig.bot("bob", trial=True)
     await soon(lambda: bob.version.passed_trial)
     rig.arena.ladder.start_matches()
-    assert not rig.arena.hall.tables
+    assert not rig.arena.open_matches.by_id
     assert "paused" in (await rig.account().GetArena()).ladder_stopped
 
     await (await rig.organiser()).SetLadder(paused=False)

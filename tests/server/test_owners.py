@@ -67,10 +67,10 @@ async def test_an_owner_sees_their_own_bots_with_latency_and_time_use(rig):
     ann, bob = await rig.owner("ann"), await rig.owner("bob")
     await ann.Submit(pool="farmer-henry", bot="idle", description=" Does\nnothing ")
     ace = await rig.bot("ace", Thoughtful, owner="ann")
-    await soon(lambda: ace.line.round_trip)
-    ace.line.round_trip = 0.0
+    await soon(lambda: ace.transport.round_trip)
+    ace.transport.round_trip = 0.0
     await rig.table(ace, None).result()
-    ace.line.round_trip = 0.125
+    ace.transport.round_trip = 0.125
 
     idle, shown = (await ann.ListBots()).bots
     assert (idle.description, idle.online, idle.passed_trial) == ("Does nothing", False, False)
@@ -112,7 +112,7 @@ async def test_a_bot_is_off_the_ladder_while_paused_and_off_the_list_when_retire
     ann, (ace, token) = await rig.owner("ann"), await rig.enter("ace", owner="ann")
     await ann.UpdateBot(bot="ace", state=BOT_STATE_PAUSED)
     _, playing = rig.dial(token)
-    await soon(lambda: ace.line)
+    await soon(lambda: ace.transport)
     for name in ("bob", "cy"):
         await rig.bot(name)
     await soon(lambda: played(rig, "bob") >= 3)
@@ -130,11 +130,11 @@ async def test_a_bot_is_off_the_ladder_while_paused_and_off_the_list_when_retire
 async def test_a_rotated_token_stops_working_at_once(rig):
     old, (ace, token) = await rig.owner("ann"), await rig.enter("ace", owner="ann")
     _, playing = rig.dial(token)
-    await soon(lambda: ace.line)
+    await soon(lambda: ace.transport)
     new = rig.account((await old.RotateToken()).token)
     with refused(Reason.BAD_TOKEN):
         await old.ListBots()
-    assert ace.line
+    assert ace.transport
 
     rotated = await new.RotateToken(bot="ace")
     with refused(Reason.BAD_TOKEN):
@@ -170,7 +170,7 @@ async def test_a_challenge_is_unrated_and_house_bots_then_the_stand_in_fill_the_
     await quiet.bot("bystander")
     house, token = await quiet.arena.enter_own("handmaiden", "low", BotKind.HOUSE, "low")
     quiet.dial(token)
-    await soon(lambda: house.line)
+    await soon(lambda: house.transport)
 
     reply = await ann.Challenge(bot="ace", opponents=["Rival"])
     [match] = quiet.matches()
@@ -209,9 +209,9 @@ async def test_challenges_are_limited_and_one_that_is_called_off_frees_its_place
 
     waiting.cancel()
     assert "called off" in (await peer.expect("match_end")).void_reason
-    line = ace.line
+    line = ace.transport
     rig.dial(token)
-    await soon(lambda: ace.line is not line)
+    await soon(lambda: ace.transport is not line)
     assert (await ann.Challenge(bot="ace")).scores
     with refused(Reason.LIMIT_REACHED, r"2 challenges an hour; try again in \d+ min"):
         await ann.Challenge(bot="ace")

@@ -116,7 +116,7 @@ async def test_a_match_that_ends_void_counts_for_nothing(rig):
     ann, (silent, token) = await rig.bot("ann"), await rig.enter("bob")
     await rig.peer(token)
     table = rig.table(ann, silent, rated=True)
-    rig.arena.hall.abort(table, "it never started")
+    rig.arena.open_matches.abort(table, "it never started")
     await table.result()
 
     assert set(stored(rig).values()) == {RATER.fresh()}
@@ -265,7 +265,7 @@ async def test_a_bot_that_stays_offline_is_marked_away_until_it_is_back(open_rig
     rig.arena.ladder.paused = True
     ann, (bob, token) = await rig.bot("ann"), await rig.enter("bob")
     _, running = rig.dial(token)
-    await soon(lambda: bob.line)
+    await soon(lambda: bob.transport)
     await play(rig, ann, bob)
 
     async def until_away_are(names):
@@ -284,7 +284,7 @@ async def test_a_bot_that_stays_offline_is_marked_away_until_it_is_back(open_rig
 
 async def test_opening_an_old_arena_for_a_moment_marks_nobody_away(rig, tmp_path):
     await with_a_past(rig, 3)
-    await rig.arena.store.write(presence.call_roll, [1], 0.0, None)
+    await rig.arena.store.write(presence.mark_seen, [1], 0.0, None)
     await rig.close()
     with open_reader(tmp_path / "data") as db:
         assert presence.is_here(db, 1)

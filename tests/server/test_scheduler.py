@@ -4,13 +4,15 @@ import pytest
 
 from arena.sdk import Bot
 from arena.server.matches import scheduler
-from arena.server.matches.absence import Patience
+from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.scheduler import NotSeated
 from tests.waiting import soon
 
 
-def book(rig, *sitters, patience=0, forfeit=False):
-    playing = rig.arena.scheduler.play(rig.booking(*sitters), Patience(patience), forfeit)
+def book(rig, *participants, patience=0, forfeit=False):
+    playing = rig.arena.scheduler.play(
+        rig.booking(*participants), AbsenceTimeout(patience), forfeit
+    )
     return asyncio.create_task(playing)
 
 
@@ -19,7 +21,9 @@ async def test_a_busy_bot_is_not_absent_and_never_holds_more_seats_than_it_asked
     seats = []
     plays = [
         rig.arena.scheduler.play(
-            rig.booking(ann, bob), Patience(0), on_offer=lambda _: seats.append(len(ann.seats))
+            rig.booking(ann, bob),
+            AbsenceTimeout(0),
+            on_offer=lambda _: seats.append(len(ann.seats)),
         )
         for _ in range(3)
     ]
@@ -93,9 +97,9 @@ async def test_cancelling_a_booking_voids_its_match_and_frees_its_seats(rig):
 
 
 async def test_a_lagging_arena_starts_no_match_until_it_has_caught_up(rig):
-    hall, ann = rig.arena.hall, await rig.bot("ann")
-    hall.lag, lags = 1.0, []
+    open_matches, ann = rig.arena.open_matches, await rig.bot("ann")
+    open_matches.lag, lags = 1.0, []
     await rig.arena.scheduler.play(
-        rig.booking(ann, None), Patience(0), on_offer=lambda _: lags.append(hall.lag)
+        rig.booking(ann, None), AbsenceTimeout(0), on_offer=lambda _: lags.append(open_matches.lag)
     )
     assert lags[0] < 0.25

@@ -146,17 +146,17 @@ def test_a_bot_that_is_away_comes_last_and_takes_no_place_until_it_returns(db):
     for _ in range(5):
         store_result(db, RATER, {"ann": 20, "bob": 10, "cy": 6})
     ann, bob, cy = (bot(db, name).bot_id for name in NAMES)
-    presence.call_roll(db, [ann, bob, cy], 1 * DAY, 7 * DAY)
+    presence.mark_seen(db, [ann, bob, cy], 1 * DAY, 7 * DAY)
     whole = leaderboard(db, POOL)
 
-    presence.call_roll(db, [bob, cy], 7.9 * DAY, 7 * DAY)
+    presence.mark_seen(db, [bob, cy], 7.9 * DAY, 7 * DAY)
     assert leaderboard(db, POOL) == whole
-    presence.call_roll(db, [bob, cy], 8.1 * DAY, 7 * DAY)
+    presence.mark_seen(db, [bob, cy], 8.1 * DAY, 7 * DAY)
     rows = leaderboard(db, POOL)
     assert [(row.bot, row.rank) for row in rows] == [("bob", 1), ("cy", 2), ("ann", 1)]
     assert rows[-1] == replace(whole[0], away=True, seen_at=DAY)
 
-    presence.call_roll(db, [ann], 9 * DAY, 7 * DAY)
+    presence.mark_seen(db, [ann], 9 * DAY, 7 * DAY)
     assert leaderboard(db, POOL) == whole
 
 

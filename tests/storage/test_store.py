@@ -10,7 +10,7 @@ from arena.referee.results import TimeUse
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches import match_log
-from arena.storage.matches.match_log import Played, Purpose
+from arena.storage.matches.match_log import FinishedMatch, Purpose
 from arena.storage.ratings import rating_log
 from arena.storage.store import DATABASE, Store, open_reader
 from engine import InputError
@@ -33,7 +33,7 @@ async def played(store):
         (await store.write(registry.enter_own, Rater(), "pool", e.bot, BotKind.LOCAL, "low"))[0]
         for e in record.entrants
     ]
-    return Played(record, Purpose.LADDER, versions, [TimeUse()] * 2)
+    return FinishedMatch(record, Purpose.LADDER, versions, [TimeUse()] * 2)
 
 
 async def test_a_match_comes_back_whole(store):

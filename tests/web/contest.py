@@ -11,7 +11,7 @@ from arena.server.serving import running
 from arena.settings.config import Config
 from arena.storage.accounts.registry import BotKind, add_owner
 from arena.storage.matches.match_log import Purpose
-from arena.web.backend import Backend, Recent
+from arena.web.backend import Backend, TtlCache
 from arena.web.routes import arena_app
 from tests.rig import First, Rig
 from tests.waiting import PATIENCE, soon
@@ -64,33 +64,33 @@ class Contest:
         async def enter(name):
             player, token = await self.arena.enter_own(pool, name, BotKind.HOUSE, name)
             self.rig.dial(token, bot, matches_at_once)
-            await soon(lambda: player.line)
+            await soon(lambda: player.transport)
             return player
 
         return [self.do(enter(name)) for name in names]
 
-    def open(self, *sitters, rated=True, setup=None, **terms):
+    def open(self, *participants, rated=True, setup=None, **terms):
         """Begin a match, and return its table."""
 
         async def begin():
-            booking = self.rig.booking(*sitters, rated=rated, **terms)
+            booking = self.rig.booking(*participants, rated=rated, **terms)
             if setup:
                 booking = replace(booking, terms=replace(booking.terms, setup=setup))
             purpose = Purpose.TOURNAMENT if booking.tournament else booking.purpose
-            table = self.arena.hall.open(replace(booking, purpose=purpose))
+            table = self.arena.open_matches.open(replace(booking, purpose=purpose))
             await soon(lambda: table.match.deal)
             return table
 
         return self.do(begin())
 
-    def play(self, *sitters, **terms):
+    def play(self, *participants, **terms):
         """Play a match to its end, and return its record."""
-        return self.do(self.open(*sitters, **terms).result())
+        return self.do(self.open(*participants, **terms).result())
 
     def rest(self):
         """Forget what the site shares among visitors for a moment, as if that moment had passed."""
-        self.backend.recent = Recent(1.0)
-        self.backend.replies = Recent(0.5)
+        self.backend.recent = TtlCache(1.0)
+        self.backend.replies = TtlCache(0.5)
 
 
 class Gated(First):

@@ -63,7 +63,7 @@ def test_watchers_share_one_question_and_the_referee_answers_only_so_many(contes
     looks = []
     monkeypatch.setattr(site, "_look", lambda *a, look=site._look: looks.append(a) or look(*a))
     monkeypatch.setattr("arena.web.backend.monotonic", lambda: 1.0)
-    monkeypatch.setattr(contest.arena.hall, "now", lambda: 1.0)
+    monkeypatch.setattr(contest.arena.open_matches, "now", lambda: 1.0)
     for _ in range(10):
         assert contest.get(f"/live/{match}/steps.json").status_code == 200
     assert len(looks) == 1
@@ -92,9 +92,9 @@ def test_a_guest_plays_an_unrated_deal_that_verifies(open_contest):
 def test_a_guest_sees_their_own_hand_and_no_other(contest):
     contest.house("low", "high", bot=gated(0), pool="farmer-henry")
     sit(contest, pool="farmer-henry")
-    table = eventually(lambda: [t for t in [*contest.arena.hall.tables.values()] if t.match.deal])[
-        0
-    ]
+    table = eventually(
+        lambda: [t for t in [*contest.arena.open_matches.by_id.values()] if t.match.deal]
+    )[0]
     reply, deal = contest.get("/play/steps.json", first=0).json(), table.match.deal
     own, *others = deal.state.hands
     assert shows_any(reply, own) == own
@@ -147,7 +147,7 @@ def test_a_new_table_or_leaving_calls_the_old_one_off(contest):
     sit(contest)
     second = next_turn(contest)["match"]
     contest.http.post("/play/leave")
-    eventually(lambda: not contest.arena.hall.tables)
+    eventually(lambda: not contest.arena.open_matches.by_id)
     listed = contest.get("/api/v1/matches").json()["matches"]
     assert {match["id"]: match["status"] for match in listed} == {first: "void", second: "void"}
 

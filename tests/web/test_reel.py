@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from arena.web.replay.frames import Reel
+from arena.web.replay.frames import DealFrames
 from arena.web.replay.pages import read_replay
 from arena.web.table.frame import frame
 from engine import Record
@@ -41,7 +41,7 @@ def notes(holder):
 def test_the_changes_add_up_to_the_frame_of_every_move(game, seats, options):
     names = NAMES[:seats]
     record = Record.from_json(played(game, names, 1, options)["deals"][0])
-    shown, state = unrolled(Reel(record, names)), record.start()
+    shown, state = unrolled(DealFrames(record, names)), record.start()
     assert len(shown) == len(record.moves) + 1
     for step, _ in zip(shown[1:-1], steps(state, record.moves), strict=False):
         hands = dict(enumerate(state.hands))
@@ -77,7 +77,8 @@ def test_deals_that_differ_only_in_what_a_seat_cannot_see_look_the_same_to_it():
     deck[20], deck[21], deck[51] = deck[21], deck[51], deck[20]
     other = replace(record, deck=tuple(deck))
     same = [
-        Reel(record, NAMES[:3], viewer).to_json() == Reel(other, NAMES[:3], viewer).to_json()
+        DealFrames(record, NAMES[:3], viewer).to_json()
+        == DealFrames(other, NAMES[:3], viewer).to_json()
         for viewer in (0, 1, 2, None)
     ]
     assert same == [True, True, False, False]

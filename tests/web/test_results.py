@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Refusal
 from arena.records.verify import mismatches
 from arena.storage.accounts import presence
@@ -59,12 +59,12 @@ def test_the_leaderboard_puts_the_winner_first_and_shows_who_is_online(contest):
 
 
 def test_away_bots_are_listed_apart_and_closed_seasons_keep_their_lists(contest, monkeypatch):
-    monkeypatch.setattr(contest.arena.roll_call, "call", lambda: asyncio.sleep(0))
+    monkeypatch.setattr(contest.arena.away_tracker, "record", lambda: asyncio.sleep(0))
     pair = contest.bots("careful", "daring", bot=Cheap)
     contest.play(*pair)
     write = contest.arena.store.write
-    contest.do(write(presence.call_roll, [pair[0].version.bot_id], 1000.0, 10))
-    contest.do(write(presence.call_roll, [pair[1].version.bot_id], 2000.0, 10))
+    contest.do(write(presence.mark_seen, [pair[0].version.bot_id], 1000.0, 10))
+    contest.do(write(presence.mark_seen, [pair[1].version.bot_id], 2000.0, 10))
     before = rows(contest)
     here, away = contest.get("/leaderboard/handmaiden").text.split("<h2>Away</h2>")
     assert ('data-key="daring"' in here, 'data-key="careful"' in away) == (True, True)
@@ -112,7 +112,7 @@ def test_a_private_match_is_on_no_route_but_an_organisers(contest):
     async def local(name, bot):
         player, token = await contest.arena.enter_own("handmaiden", name, BotKind.LOCAL, name)
         contest.rig.dial(token, bot)
-        await soon(lambda: player.line)
+        await soon(lambda: player.transport)
         return player
 
     gate = gated(0)
@@ -143,7 +143,7 @@ def test_a_private_match_is_on_no_route_but_an_organisers(contest):
     apis = [f"/api/v1/matches/{match}", f"/api/v1/matches.jsonl?after={match}"]
     check(lists + bots, watching + files + apis)
     assert contest.get("/bots/handmaiden/hidden").status_code == 404
-    with Client(contest.arena.local_address, None) as client:
+    with ArenaClient(contest.arena.local_address, None) as client:
         asked = GetRatingHistoryRequest(pool="handmaiden", bot="hidden")
         with pytest.raises(Refusal, match="no bot named"):
             client.call(RankingServiceStub(client.channel).GetRatingHistory, asked)

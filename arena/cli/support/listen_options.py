@@ -14,7 +14,7 @@ from engine.text import quote
 if TYPE_CHECKING:
     from arena.sdk.hosting import Host
     from arena.sdk.seat import BotFactory
-    from arena.sdk.transport.listening import Door
+    from arena.sdk.transport.listening import ListenSettings
 
 Listen = Annotated[
     str | None,
@@ -46,10 +46,10 @@ def door_for(
     cert: Path | None,
     key: Path | None,
     insecure: bool,
-) -> "Door":
+) -> "ListenSettings":
     """What the options mean. Raises `InputError`."""
     from arena.protocol.channels import Address, bearer, host_port, is_loopback
-    from arena.sdk.transport.listening import Door
+    from arena.sdk.transport.listening import ListenSettings
 
     found = _LISTEN.fullmatch(listen.strip())
     if not found or int(found["port"]) > 65_535:
@@ -58,7 +58,7 @@ def door_for(
         raise InputError("--cert and --key go together; give both")
     bearer(token := token or os.environ.get("ARENA_TOKEN"))
     public = Address.parse(endpoint) if endpoint else None
-    door = Door(
+    door = ListenSettings(
         (found["host"] or "127.0.0.1").lower(),
         int(found["port"]),
         token,
@@ -73,7 +73,7 @@ def door_for(
     return door
 
 
-def listener_for(bot: "BotFactory", door: "Door", matches_at_once: int) -> "Host":
+def listener_for(bot: "BotFactory", door: "ListenSettings", matches_at_once: int) -> "Host":
     """Take the port, and say who can play the bot there. Call it on the event loop."""
     from arena.protocol.channels import host_port
     from arena.sdk.transport.listening import Listener

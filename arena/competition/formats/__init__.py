@@ -2,7 +2,7 @@
 No I/O; imports only `arena.referee` and `engine`."""
 
 from arena.competition.formats.bracket import BracketRound, BracketSeat, BracketTable, bracket
-from arena.competition.formats.plan import ENTRANT_LIMIT, MATCH_LIMIT, Entrant, Format, Plan
+from arena.competition.formats.plan import ENTRANT_LIMIT, MATCH_LIMIT, Competitor, Format, Plan
 from arena.competition.formats.preview import Preview, RoundPreview, preview
 from arena.competition.formats.progress import (
     admit,
@@ -21,7 +21,7 @@ __all__ = [
     "BracketRound",
     "BracketSeat",
     "BracketTable",
-    "Entrant",
+    "Competitor",
     "Fixture",
     "Format",
     "Outcome",

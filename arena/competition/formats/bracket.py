@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from arena.competition.formats.knockout import Table, shape_of, tables_of
+from arena.competition.formats.knockout import KnockoutTable, shape_of, tables_of
 from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import Fixture, Tournament
 
@@ -49,7 +49,7 @@ def bracket(tournament: Tournament) -> list[BracketRound]:
     shape, tables = shape_of(tournament), tables_of(tournament)
 
     def drawn(round: int, number: int) -> BracketTable:
-        table = tables.get((round, number), Table(()))
+        table = tables.get((round, number), KnockoutTable(()))
         if table.fixtures:
             bots = [bot for tier in table.tiers or [table.fixtures[0].bots] for bot in tier]
         else:
@@ -74,7 +74,7 @@ def bracket(tournament: Tournament) -> list[BracketRound]:
     ]
 
 
-def _seat(tournament: Tournament, table: Table, bot: str) -> BracketSeat:
+def _seat(tournament: Tournament, table: KnockoutTable, bot: str) -> BracketSeat:
     results = [tournament.results.get(fixture.key) for fixture in table.fixtures]
     outcomes = [result.outcomes.get(bot) if result else None for result in results]
     return BracketSeat(

@@ -30,7 +30,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Table:
+class KnockoutTable:
     """A table of the tree that has been seated, and how it stands."""
 
     fixtures: tuple[Fixture, ...]
@@ -54,7 +54,7 @@ def shape_of(tournament: Tournament) -> Shape:
     return Shape(through, feeders, rounds)
 
 
-def tables_of(tournament: Tournament) -> Mapping[tuple[int, int], Table]:
+def tables_of(tournament: Tournament) -> Mapping[tuple[int, int], KnockoutTable]:
     """Every seated table, by round and table number."""
     shape = shape_of(tournament)
     fixtures = defaultdict(list)
@@ -125,10 +125,10 @@ def _judge(
     shape: Shape,
     fixtures: tuple[Fixture, ...],
     seated: Sequence[str],
-) -> Table:
+) -> KnockoutTable:
     """`seated` is the next table, if it exists: then no withdrawal changes who went through."""
     if any(tournament.is_due(fixture) for fixture in fixtures):
-        return Table(fixtures)
+        return KnockoutTable(fixtures)
     match = fixtures[0]
     tiers = _split(match.bots, lambda bot: bot in tournament.withdrawn and bot not in seated)
     gave_up = set(tournament.withdrawn)
@@ -141,15 +141,15 @@ def _judge(
     places = 1 if is_final else shape.through
     level = _tier_across(tiers, places)
     if not seated and not gave_up.issuperset(level) and len(fixtures) <= PLAY_OFF_LIMIT:
-        return Table(fixtures, level=level)
+        return KnockoutTable(fixtures, level=level)
     if is_final:
-        return Table(fixtures, tuple(tiers), tuple(b for b in tiers[0] if b not in gave_up))
+        return KnockoutTable(fixtures, tuple(tiers), tuple(b for b in tiers[0] if b not in gave_up))
     lots = [
         b for tier in tiers for b in sorted(tier, key=lambda b: tournament.plan.lot(match.key, b))
     ]
     through = [bot for bot in lots if bot in seated] or lots[:places]
     by_lot = len(set(level) - tournament.withdrawn) > 1
-    return Table(fixtures, tuple(tiers), tuple(through), by_lot)
+    return KnockoutTable(fixtures, tuple(tiers), tuple(through), by_lot)
 
 
 def _by_result(tier: tuple[str, ...], result: Result) -> list[tuple[str, ...]]:

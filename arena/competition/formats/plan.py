@@ -23,7 +23,7 @@ class Format(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Competitor:
     """A bot in a tournament. `bot` is any label that no other entrant has."""
 
     bot: str
@@ -48,7 +48,7 @@ class Plan:
     """Swiss rounds, or times through a round robin or a gauntlet. None takes the default."""
     max_matches: int | None = None
     """The most matches in one time through a round robin. None takes the default."""
-    opponents: tuple[Entrant, ...] = ()
+    opponents: tuple[Competitor, ...] = ()
     """A gauntlet's fixed opponents. They are not entrants and have no standing."""
 
     def __post_init__(self) -> None:

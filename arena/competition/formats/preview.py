@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 from math import comb, sqrt
 
 from arena.competition.formats import knockout, swiss
-from arena.competition.formats.plan import Entrant, Format, Plan
+from arena.competition.formats.plan import Competitor, Format, Plan
 from arena.competition.formats.progress import next_fixtures
 from arena.competition.formats.tally import Z_90
 from arena.competition.formats.tournament import Fixture, Tournament
@@ -39,7 +39,7 @@ class Preview:
     """In a round robin, the fewest and the most times that two entrants meet."""
 
 
-def preview(plan: Plan, entrants: Sequence[Entrant]) -> Preview:
+def preview(plan: Plan, entrants: Sequence[Competitor]) -> Preview:
     """What the tournament will be with these entrants. Raises `InputError` if it cannot start."""
     tournament = Tournament(plan, tuple(entrants))
     fixtures = next_fixtures(tournament)

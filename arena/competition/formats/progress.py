@@ -16,7 +16,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from arena.competition.formats import gauntlet, knockout, round_robin, swiss
-from arena.competition.formats.plan import Entrant, Format
+from arena.competition.formats.plan import Competitor, Format
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 from arena.referee.causes import absent
 from engine.errors import InputError
@@ -60,7 +60,7 @@ def is_over(tournament: Tournament) -> bool:
     return bool(tournament.fixtures) and not tournament.due and not next_fixtures(tournament)
 
 
-def admit(tournament: Tournament, entrant: Entrant) -> Tournament:
+def admit(tournament: Tournament, entrant: Competitor) -> Tournament:
     """Add an entrant, or raise `InputError` with the reason why it is too late."""
     admitted = replace(tournament, entrants=(*tournament.entrants, entrant))
     if tournament.fixtures and (reason := _RULES[tournament.plan.format].why_closed(tournament)):

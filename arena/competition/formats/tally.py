@@ -11,7 +11,7 @@ Z_90 = NormalDist().inv_cdf(0.95)
 
 
 @dataclass
-class Tally:
+class FixtureTotals:
     scores: list[Fraction] = field(default_factory=list)
     """One for each match played or forfeited."""
     shares: list[float] = field(default_factory=list)
@@ -62,9 +62,9 @@ class Tally:
             self.wins += all(outcome.place < result.outcomes[other].place for other in rivals)
 
 
-def tallies(tournament: Tournament) -> dict[str, Tally]:
+def tallies(tournament: Tournament) -> dict[str, FixtureTotals]:
     """A tally for every entrant. Each fixture is counted once, by its key."""
-    found = {entrant.bot: Tally() for entrant in tournament.entrants}
+    found = {entrant.bot: FixtureTotals() for entrant in tournament.entrants}
     for fixture in sorted(tournament.fixtures, key=lambda fixture: fixture.key):
         if tournament.is_due(fixture):
             continue

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
-from arena.competition.formats.plan import ENTRANT_LIMIT, Entrant, Plan
+from arena.competition.formats.plan import ENTRANT_LIMIT, Competitor, Plan
 from arena.referee.results import MatchRecord, deal_points
 from engine.errors import InputError
 from engine.scoring import places_by, points
@@ -132,7 +132,7 @@ class Tournament:
     """All that has to be stored. The order of entrants and of fixtures never matters."""
 
     plan: Plan
-    entrants: tuple[Entrant, ...]
+    entrants: tuple[Competitor, ...]
     fixtures: tuple[Fixture, ...] = ()
     results: Mapping[str, Result] = field(default_factory=dict)
     """By fixture key. A bye has none, and nor has a void match."""

@@ -33,7 +33,7 @@ class SeasonClosed:
     """Every version starts again as if newly submitted: mu stays, sigma reopens."""
 
 
-Entry = MatchPlayed | VersionAdded | SeasonClosed
+LogEntry = MatchPlayed | VersionAdded | SeasonClosed
 
 
 class Ledger:
@@ -43,7 +43,7 @@ class Ledger:
         self.rater = rater
         self.ratings: dict[int, Rating] = dict(ratings or {})
 
-    def apply(self, entry: Entry) -> dict[int, Rating]:
+    def apply(self, entry: LogEntry) -> dict[int, Rating]:
         """Take the log's next entry, and return the ratings that it changed or created."""
         changed = {
             version: rating
@@ -53,7 +53,7 @@ class Ledger:
         self.ratings.update(changed)
         return changed
 
-    def _after(self, entry: Entry) -> dict[int, Rating]:
+    def _after(self, entry: LogEntry) -> dict[int, Rating]:
         match entry:
             case MatchPlayed(versions, places, left, leavers_count):
                 if len(set(versions)) < len(versions):

@@ -3,6 +3,6 @@
 May import what the rest of the lab may.
 """
 
-from arena.lab.conformance.checks import Finding, Verdict, check_bot
+from arena.lab.conformance.checks import CheckResult, Finding, check_bot
 
-__all__ = ["Finding", "Verdict", "check_bot"]
+__all__ = ["CheckResult", "Finding", "check_bot"]

@@ -7,30 +7,30 @@ from dataclasses import dataclass
 from time import monotonic
 
 from arena.competition.names import distinct_names
-from arena.lab.conformance.interceptor import Tap
+from arena.lab.conformance.interceptor import Interceptor
 from arena.lab.local_arena import local_arena
 from arena.referee import causes
-from arena.referee.results import Incident, Kind
+from arena.referee.results import Incident, IncidentKind
 from arena.referee.terms import Terms
 from arena.sdk.bot_process import start_bot
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
-from arena.server.matches.open_matches import Booking, Table
+from arena.server.matches.open_matches import MatchRequest, OpenMatch
 from arena.server.matches.participants import Player
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 
 AT_ONCE = 3
-_GLANCE = 0.01
+_POLL_INTERVAL = 0.01
 
 _ADVICE = {
-    Kind.ILLEGAL: "Answer with one of the turn's `legal` moves, exactly as it is written there.",
-    Kind.TIMEOUT: (
+    IncidentKind.ILLEGAL: "Answer with one of the turn's `legal` moves, exactly as it is written there.",
+    IncidentKind.TIMEOUT: (
         "Answer every turn within its time. Over gRPC, copy the turn's match_id and turn_id into"
         " the Move. Over stdio, print a whole line and flush it."
     ),
-    Kind.ERROR: "Its own error is printed above.",
-    Kind.DISCONNECT: "Keep the stream open. Look above for an error of its own.",
+    IncidentKind.ERROR: "Its own error is printed above.",
+    IncidentKind.DISCONNECT: "Keep the stream open. Look above for an error of its own.",
 }
 _OFFER_ADVICE = (
     "Answer each Offer within 10 s with Ready: its match_id, and 64 random lower-case hex digits."
@@ -49,30 +49,32 @@ class Failed(Exception):
 class Bench:
     arena: Arena
     player: Player
-    tap: Tap
+    tap: Interceptor
     terms: Terms
     process: "asyncio.Future[int]"
     """Done when the bot's process has ended."""
 
     @contextmanager
-    def matches(self, terms: Sequence[Terms]) -> Iterator[list[Table]]:
+    def matches(self, terms: Sequence[Terms]) -> Iterator[list[OpenMatch]]:
         """Offer matches among stand-ins. Those still open afterwards are called off."""
-        hall, pool = self.arena.hall, self.player.version.pool
+        open_matches, pool = self.arena.open_matches, self.player.version.pool
         self.tap.turns.clear()
         tables = []
         for own in terms:
-            sitters = (self.player, *[None] * (own.setup.players - 1))
-            tables.append(hall.open(Booking(pool, own, sitters, Purpose.FRIENDLY)))
+            participants = (self.player, *[None] * (own.setup.players - 1))
+            tables.append(
+                open_matches.open(MatchRequest(pool, own, participants, Purpose.FRIENDLY))
+            )
         try:
             yield tables
         finally:
             self.tap.on_move = lambda move: None
             for table in tables:
-                hall.abort(table, "the check has seen enough")
+                open_matches.abort(table, "the check has seen enough")
 
     async def play(
         self,
-        tables: Sequence[Table],
+        tables: Sequence[OpenMatch],
         enough: Callable[[], object] = lambda: False,
         excused: Callable[[Incident], bool] = lambda incident: False,
     ) -> None:
@@ -94,7 +96,7 @@ class Bench:
                 raise Failed(f"Its process ended.{why}", "Look above for an error of its own.")
             if monotonic() > deadline:
                 return False
-            await asyncio.sleep(_GLANCE)
+            await asyncio.sleep(_POLL_INTERVAL)
         return True
 
 
@@ -104,7 +106,7 @@ async def open_bench(source: Source, terms: Terms) -> AsyncIterator[Bench]:
     async with local_arena() as arena:
         pool, [name] = terms.setup.game.name, distinct_names([source.name])
         player, token = await arena.enter_own(pool, name, BotKind.LOCAL, source.text)
-        tap = Tap(arena, player, token)
+        tap = Interceptor(arena, player, token)
         async with tap.listening() as address:
             child = await start_bot(name, source, address, [token], AT_ONCE)
             process = asyncio.ensure_future(child.wait())
@@ -115,7 +117,7 @@ async def open_bench(source: Source, terms: Terms) -> AsyncIterator[Bench]:
                 process.cancel()
 
 
-def _raise_first_fault(table: Table, excused: Callable[[Incident], bool]) -> None:
+def _raise_first_fault(table: OpenMatch, excused: Callable[[Incident], bool]) -> None:
     match = table.match
     if match.result and match.result.void_reason:
         raise Failed(f"The match is void: {match.result.void_reason}.", _OFFER_ADVICE)

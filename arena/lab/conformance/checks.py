@@ -17,7 +17,7 @@ from arena.lab.conformance.situations import (
 )
 from arena.lab.local_arena import START_TIME
 from arena.referee import causes
-from arena.referee.results import Incident, Kind
+from arena.referee.results import Incident, IncidentKind
 from arena.referee.terms import Terms
 from arena.sdk.loading.programs import command_words
 from arena.sdk.loading.sources import Form, Source
@@ -36,7 +36,7 @@ _UNKNOWN_KIND = b"\xfa\x07\x00"  # field 127, empty
 _SPOILED = "spoiled by arena check"
 
 
-class Verdict(StrEnum):
+class CheckResult(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"
@@ -45,7 +45,7 @@ class Verdict(StrEnum):
 @dataclass(frozen=True)
 class Finding:
     check: str
-    verdict: Verdict
+    verdict: CheckResult
     detail: str = ""
     advice: str = ""
     """How to mend a failure."""
@@ -66,8 +66,8 @@ async def check_bot(
     findings: list[Finding] = []
     async with open_bench(source, terms) as bench:
         for name, check in CHECKS.items():
-            if any(finding.verdict is Verdict.FAILED for finding in findings):
-                finding = Finding(name, Verdict.SKIPPED)
+            if any(finding.verdict is CheckResult.FAILED for finding in findings):
+                finding = Finding(name, CheckResult.SKIPPED)
             else:
                 finding = await _run(name, check, bench)
             findings.append(finding)
@@ -77,11 +77,11 @@ async def check_bot(
 
 async def _run(name: str, check: Callable[[Bench], Awaitable[str]], bench: Bench) -> Finding:
     try:
-        return Finding(name, Verdict.PASSED, await check(bench))
+        return Finding(name, CheckResult.PASSED, await check(bench))
     except Failed as failed:
-        return Finding(name, Verdict.FAILED, failed.detail, failed.advice)
+        return Finding(name, CheckResult.FAILED, failed.detail, failed.advice)
     except Skipped as skipped:
-        return Finding(name, Verdict.SKIPPED, str(skipped))
+        return Finding(name, CheckResult.SKIPPED, str(skipped))
 
 
 async def _connects(bench: Bench) -> str:
@@ -89,8 +89,8 @@ async def _connects(bench: Bench) -> str:
         "Open a PlayService.Play stream to $ARENA_SERVER, with the metadata"
         " `authorization: Bearer $ARENA_TOKEN`, and send Hello first."
     )
-    await bench.until(lambda: bench.player.line or bench.tap.complaint, START_TIME)
-    if not bench.player.line:
+    await bench.until(lambda: bench.player.transport or bench.tap.complaint, START_TIME)
+    if not bench.player.transport:
         why = bench.tap.complaint or f"no Hello came within {START_TIME:g} s"
         raise Failed(f"It did not get in: {why}.", advice)
     if not await bench.until(lambda: bench.player.capacity, PONG_TIME):
@@ -109,10 +109,10 @@ async def _answers_pings(bench: Bench) -> str:
 
 async def _ignores_the_unknown(bench: Bench) -> str:
     advice = "Skip any message whose kind you do not know. A newer arena may send more kinds."
-    if line := bench.player.line:
+    if line := bench.player.transport:
         line.send(pb.ArenaMessage.FromString(_UNKNOWN_KIND))
     try:
-        if await _pong(bench, _PING_ID + 1) and bench.player.line is line:
+        if await _pong(bench, _PING_ID + 1) and bench.player.transport is line:
             return ""
     except Failed as failed:
         raise Failed(failed.detail, advice) from None
@@ -120,7 +120,7 @@ async def _ignores_the_unknown(bench: Bench) -> str:
 
 
 async def _pong(bench: Bench, ping_id: int) -> bool:
-    if line := bench.player.line:
+    if line := bench.player.transport:
         line.send(pb.ArenaMessage(ping=pb.Ping(id=ping_id)))
     return await bench.until(lambda: ping_id in bench.tap.pongs, PONG_TIME)
 
@@ -201,7 +201,9 @@ async def _resumes(bench: Bench) -> str:
             raise Cut
 
     def dropped(incident: Incident) -> bool:
-        return incident.kind is Kind.DISCONNECT and incident.detail.startswith(causes.DROPPED)
+        return incident.kind is IncidentKind.DISCONNECT and incident.detail.startswith(
+            causes.DROPPED
+        )
 
     with bench.matches([replace(bench.terms, deals=2)] * count) as tables:
         tap.on_move = cut

@@ -21,10 +21,10 @@ _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
 class Cut(Exception):
-    """Raised by `Tap.on_move` to lose the move, and the connection with it."""
+    """Raised by `Interceptor.on_move` to lose the move, and the connection with it."""
 
 
-class Tap:
+class Interceptor:
     """A `PlayService` for one bot."""
 
     def __init__(self, arena: Arena, player: Player, token: str) -> None:
@@ -57,7 +57,9 @@ class Tap:
             if str(metadata.get("authorization", "")).split()[-1:] != [self._token]:
                 why = "its call lacks the metadata `authorization: Bearer $ARENA_TOKEN`"
                 raise Refusal(Reason.BAD_TOKEN, why)
-            connection = Connection(self._player, arena.lobby, arena.hall, arena.config.limits)
+            connection = Connection(
+                self._player, arena.lobby, arena.open_matches, arena.config.limits
+            )
             await connection.converse(_Tapped(self, context))
         except Refusal as refusal:
             self.complaint = str(refusal)
@@ -70,7 +72,7 @@ class Tap:
 
 
 class _Tapped:
-    def __init__(self, tap: Tap, stream: Stream) -> None:
+    def __init__(self, tap: Interceptor, stream: Stream) -> None:
         self._tap, self._stream = tap, stream
 
     async def read(self) -> Any:

@@ -15,8 +15,8 @@ from functools import cache
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from arena.lab.entries import Entry
-from arena.lab.playing import Job, Outcome, Series, Workers, run
+from arena.lab.entries import LocalBot
+from arena.lab.playing import Job, JobResult, Series, Workers, run
 from arena.referee.match import READY_TIME
 from engine import InputError
 from engine.text import quote
@@ -36,7 +36,7 @@ _TICK = 0.25
 
 Handle = TypeVar("Handle")
 
-_load = cache(Entry.load)
+_load = cache(LocalBot.load)
 
 
 def cores(count: int | None = None) -> Workers:
@@ -45,7 +45,7 @@ def cores(count: int | None = None) -> Workers:
     if not 1 <= count <= MAX_JOBS:
         raise InputError(f"jobs: {quote(count)} is not from 1 to {MAX_JOBS}")
 
-    def workers(series: Series) -> Generator[Outcome, None, None]:
+    def workers(series: Series) -> Generator[JobResult, None, None]:
         context = multiprocessing.get_context("spawn")  # a fork hangs once gRPC has started
         lifeline, held = context.Pipe(duplex=False)
         pool = ProcessPoolExecutor(count, context, _become_worker, (lifeline,))
@@ -67,13 +67,13 @@ def cores(count: int | None = None) -> Workers:
 def in_order(
     jobs: Iterable[Job],
     start: Callable[[Job], Handle],
-    finish: Callable[[Handle], Outcome],
+    finish: Callable[[Handle], JobResult],
     window: int,
-) -> Iterator[Outcome]:
+) -> Iterator[JobResult]:
     """Keep `window` jobs under way. Taking them in order makes a result the same at any speed."""
     pending: deque[tuple[Job, Handle]] = deque()
 
-    def oldest() -> Outcome:
+    def oldest() -> JobResult:
         job, handle = pending.popleft()
         outcome = finish(handle)
         # Pickling has made a copy of the game, which would not compare equal to ours.
@@ -87,14 +87,14 @@ def in_order(
         yield oldest()
 
 
-def work(job: Job, slack: float = READY_TIME) -> Outcome:
+def work(job: Job, slack: float = READY_TIME) -> JobResult:
     """Play a job in a worker. One call that outlasts the clock by `slack` ends the process."""
     for entry in job.lineup:
         _load(entry)
     calls, caller, done = 0, job.lineup[0], threading.Event()
     limit, player = job.terms.move_time + job.terms.bank + slack, threading.get_ident()
 
-    def calling(entry: Entry) -> None:
+    def calling(entry: LocalBot) -> None:
         nonlocal calls, caller
         calls, caller = calls + 1, entry
 
@@ -116,7 +116,7 @@ def work(job: Job, slack: float = READY_TIME) -> Outcome:
         done.set()
 
 
-def _submit(pool: ProcessPoolExecutor, job: Job) -> Future[Outcome]:
+def _submit(pool: ProcessPoolExecutor, job: Job) -> Future[JobResult]:
     """This may start a worker, which inherits the mask and so cannot be interrupted as it loads."""
     if sys.platform == "win32":
         return pool.submit(work, job)

@@ -10,18 +10,18 @@ from dataclasses import replace
 
 from arena.lab.in_process import Conduct
 from arena.lab.local_arena import local_arena, start_local_bots
-from arena.lab.playing import Outcome, Series
+from arena.lab.playing import JobResult, Series
 from arena.sdk.loading.sources import Source
-from arena.server.matches.open_matches import Booking
+from arena.server.matches.open_matches import MatchRequest
 from arena.storage.matches.match_log import Purpose
 from engine import InputError
 
 
-def wired(series: Series) -> Generator[Outcome, None, None]:
+def wired(series: Series) -> Generator[JobResult, None, None]:
     """`Workers` for any form of `BOT`: one match at a time, on a running clock."""
-    outcomes: asyncio.Queue[Outcome] = asyncio.Queue()
+    outcomes: asyncio.Queue[JobResult] = asyncio.Queue()
 
-    async def next_outcome() -> Outcome:
+    async def next_outcome() -> JobResult:
         getting = asyncio.create_task(outcomes.get())
         await asyncio.wait([getting, playing], return_when=asyncio.FIRST_COMPLETED)
         if playing.done():
@@ -43,7 +43,7 @@ def wired(series: Series) -> Generator[Outcome, None, None]:
             runner.run(stop())
 
 
-async def _play(series: Series, outcomes: asyncio.Queue[Outcome]) -> None:
+async def _play(series: Series, outcomes: asyncio.Queue[JobResult]) -> None:
     pool = series.terms.setup.game.name
     sources = {entry.name: entry.bot for entry in series.entries if isinstance(entry.bot, Source)}
     if len(sources) < len(series.entries):
@@ -52,16 +52,18 @@ async def _play(series: Series, outcomes: asyncio.Queue[Outcome]) -> None:
         started = await start_local_bots(arena, pool, list(sources.values()))
         players = dict(zip(sources, started, strict=True))
         for job in series.jobs():
-            sitters = tuple(players[entry.name] for entry in job.lineup)
-            table = arena.hall.open(Booking(pool, job.terms, sitters, Purpose.FRIENDLY))
+            participants = tuple(players[entry.name] for entry in job.lineup)
+            table = arena.open_matches.open(
+                MatchRequest(pool, job.terms, participants, Purpose.FRIENDLY)
+            )
             match = await table.result()
             if match.void_reason:
                 raise InputError(match.void_reason)
             named = zip(match.entrants, job.lineup, strict=True)
             entrants = tuple(replace(entrant, bot=entry.name) for entrant, entry in named)
             conduct = tuple(
-                Conduct(chair.moves, chair.total_ms / 1000, chair.slowest_ms / 1000)
-                for chair in table.match.chairs
+                Conduct(state.moves, state.total_ms / 1000, state.slowest_ms / 1000)
+                for state in table.match.states
             )
-            outcomes.put_nowait(Outcome(replace(match, entrants=entrants), conduct))
+            outcomes.put_nowait(JobResult(replace(match, entrants=entrants), conduct))
             await outcomes.join()  # the next match may not be wanted

@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from arena.lab.entries import Entry
-from arena.lab.playing import Job, Outcome, Series, Workers
+from arena.lab.entries import LocalBot
+from arena.lab.playing import Job, JobResult, Series, Workers
 from arena.lab.workers.cores import AHEAD, ENVIRONMENT, WORKER_DIED, in_order, work
 from arena.sdk.loading.sources import Form, Source
 from engine import InputError
@@ -34,7 +34,7 @@ def cluster(address: str) -> Workers:
     return partial(_play, address)
 
 
-def _play(address: str, series: Series) -> Generator[Outcome, None, None]:
+def _play(address: str, series: Series) -> Generator[JobResult, None, None]:
     try:
         import ray
     except ImportError:
@@ -89,7 +89,7 @@ def _check_reachable(address: str) -> None:
         ) from None
 
 
-def _stage(entry: Entry, stage: Path) -> Entry:
+def _stage(entry: LocalBot, stage: Path) -> LocalBot:
     """Copy a bot's folder for shipping, and return the bot as a worker will find it."""
     source, folder = entry.bot, entry.folder
     if not isinstance(source, Source) or folder is None:
@@ -130,14 +130,14 @@ def _files(folder: Path) -> Iterator[Path]:
                 yield file
 
 
-def _work_on_node(job: Job) -> Outcome:
+def _work_on_node(job: Job) -> JobResult:
     # Ray starts a worker in the shipped folder, and shows the caller what it prints.
     with redirect_stdout(sys.stderr):
         return work(replace(job, lineup=tuple(map(_on_node, job.lineup))))
 
 
 @cache
-def _on_node(entry: Entry) -> Entry:
+def _on_node(entry: LocalBot) -> LocalBot:
     if not isinstance(entry.bot, Source):
         return entry
     return replace(entry, bot=replace(entry.bot, folder=entry.bot.folder.absolute()))

@@ -24,7 +24,7 @@ START_TIME = 8.0
 END_TIME = 1.0
 """Seconds that it has to end by itself, once its input is closed."""
 _MARGIN = 0.05  # seconds, so that the referee is the one to call time, unless it is stalled
-_GLANCE = 0.005
+_POLL_INTERVAL = 0.005
 _ONLY_MOVES = "print one move a turn, and all else to standard error"
 
 
@@ -66,7 +66,7 @@ class _StdioBot(Bot):
         with suppress(TimeoutError):
             async with asyncio.timeout(START_TIME):
                 while program.has_unread_input() and len(program.output) <= OUTPUT_LIMIT:  # noqa: ASYNC110
-                    await asyncio.sleep(_GLANCE)
+                    await asyncio.sleep(_POLL_INTERVAL)
 
     async def move(self, turn: Turn) -> str:
         in_step = False

@@ -21,7 +21,7 @@ PATIENCE = 10.0
 """Seconds to keep trying an arena that has never answered, since its address may be wrong."""
 
 
-class Talker(Protocol):
+class Conversation(Protocol):
     """A `Session`, or a `Relay` to a bot that has one of its own."""
 
     welcome: Welcome | None
@@ -33,7 +33,9 @@ class Talker(Protocol):
     def quit(self) -> None: ...
 
 
-async def dial(session: Talker, server: Address, token: str, patience: float = PATIENCE) -> None:
+async def dial(
+    session: Conversation, server: Address, token: str, patience: float = PATIENCE
+) -> None:
     """Play until the session is over. Raises a `Refusal` that trying again would not mend."""
     clock = asyncio.get_running_loop().time
     give_up_at: float | None = clock() + patience
@@ -46,7 +48,7 @@ async def dial(session: Talker, server: Address, token: str, patience: float = P
                 return
             if session.welcome:
                 give_up_at, reported = None, None
-            if not refusal.passing or (give_up_at is not None and clock() > give_up_at):
+            if not refusal.retryable or (give_up_at is not None and clock() > give_up_at):
                 raise refusal
             if str(refusal) != reported:
                 stop = "" if str(refusal).endswith((".", "?")) else "."
@@ -60,7 +62,7 @@ async def dial(session: Talker, server: Address, token: str, patience: float = P
         await session.close()
 
 
-async def _call(session: Talker, server: Address, token: str) -> Refusal:
+async def _call(session: Conversation, server: Address, token: str) -> Refusal:
     """Play over one connection, and say why it ended."""
     async with server.aio_channel() as channel:
         call: grpc.aio.StreamStreamCall[bytes, bytes] = channel.stream_stream(PLAY)(

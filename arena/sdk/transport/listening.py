@@ -32,7 +32,7 @@ _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
 @dataclass(frozen=True)
-class Door:
+class ListenSettings:
     """Where a bot listens, and whom it lets in."""
 
     host: str
@@ -62,7 +62,7 @@ class _Caller:
 class Listener:
     """A `Host` that listens. Make it on the event loop; it takes its port at once."""
 
-    def __init__(self, bot: BotFactory, door: Door, matches_at_once: int = 1) -> None:
+    def __init__(self, bot: BotFactory, door: ListenSettings, matches_at_once: int = 1) -> None:
         self._bot, self._door, self._matches_at_once = bot, door, matches_at_once
         self._key = handshake.key_of(door.token) if door.token else None
         self._callers: dict[str, _Caller] = {}

@@ -21,7 +21,7 @@ from engine import InputError
 
 PATIENCE = 5.0
 """Seconds to keep calling a bot that has never answered. It may be starting."""
-_LAST_WORDS = 2.0
+_CLOSE_TIMEOUT = 2.0
 
 
 class Relay:
@@ -93,9 +93,9 @@ class Relay:
             to_arena.close()
             to_bot.close()
             try:
-                await asyncio.wait([telling, writing], timeout=_LAST_WORDS)
+                await asyncio.wait([telling, writing], timeout=_CLOSE_TIMEOUT)
                 if self.over.is_set():
-                    await asyncio.wait([hearing], timeout=_LAST_WORDS)
+                    await asyncio.wait([hearing], timeout=_CLOSE_TIMEOUT)
             finally:
                 abandon(hearing, telling, writing, passing, over)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from math import inf
 
-from arena.server.matches.participants import Sitter
+from arena.server.matches.participants import Participant
 
 
 @dataclass(slots=True)
@@ -19,7 +19,7 @@ class _Account:
         self.charged_until = now
 
 
-class Patience:
+class AbsenceTimeout:
     """A bot is charged only while it is away, or while an offer waits for it and then fails.
 
     Its charges add up until it plays. Bookings that share one, as a tournament's do, wait for each
@@ -28,25 +28,25 @@ class Patience:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._accounts: defaultdict[Sitter, _Account] = defaultdict(_Account)
+        self._accounts: defaultdict[Participant, _Account] = defaultdict(_Account)
 
-    def gives_up_on(self, sitter: Sitter, now: float) -> bool:
+    def gives_up_on(self, participant: Participant, now: float) -> bool:
         """Whether it is away, and is not waited for any longer. Ask often while it is needed."""
-        account = self._accounts[sitter]
-        if sitter.present:
+        account = self._accounts[participant]
+        if participant.present:
             account.seen_away_at = None
             return False
         if account.seen_away_at is not None:
             account.charge(account.seen_away_at, now)
         account.seen_away_at = now
-        return not sitter.may_return or account.spent >= self._seconds
+        return not participant.may_return or account.spent >= self._seconds
 
-    def gives_up_after_offer(self, sitter: Sitter, since: float, now: float) -> bool:
+    def gives_up_after_offer(self, participant: Participant, since: float, now: float) -> bool:
         """Charge it for an offer that it has failed, and say whether that was its last."""
-        account = self._accounts[sitter]
+        account = self._accounts[participant]
         account.charge(since, now)
         return account.spent >= self._seconds
 
-    def renew(self, sitter: Sitter) -> None:
+    def renew(self, participant: Participant) -> None:
         """It has played."""
-        self._accounts.pop(sitter, None)
+        self._accounts.pop(participant, None)

@@ -15,7 +15,7 @@ from arena.protocol.rate_limits import BURST_SECONDS, Bucket
 from arena.protocol.streams import Outbox, Stream, abandon, discard, linger, until_one_ends
 from arena.referee.messages import Turn
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Hall
+from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import CROWDED, LONGEST_HOLD, Player
 from arena.settings.config import Limits
 from arena.v1 import play_pb2 as pb
@@ -27,16 +27,23 @@ QUEUE_LIMIT = 1_000
 QUEUE_LIMIT_A_MATCH = 50
 """Messages that may wait for a bot to read them: the first, and this many for each open match."""
 _BYTES_A_MESSAGE = 1024
-_LAST_WORDS = 2.0
+_CLOSE_TIMEOUT = 2.0
 
 
 class Connection:
     """A `Line` over a gRPC stream."""
 
-    def __init__(self, player: Player, lobby: Lobby, hall: Hall, limits: Limits) -> None:
+    def __init__(
+        self, player: Player, lobby: Lobby, open_matches: OpenMatches, limits: Limits
+    ) -> None:
         self.round_trip = 0.0
-        self._player, self._lobby, self._hall, self._limits = player, lobby, hall, limits
-        self._outbox: Outbox[wire.Outgoing] = Outbox(self._pack)
+        self._player, self._lobby, self._open_matches, self._limits = (
+            player,
+            lobby,
+            open_matches,
+            limits,
+        )
+        self._outbox: Outbox[wire.WireMessage] = Outbox(self._pack)
         self._closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
         self._greeted = False
         self._heard = asyncio.Event()
@@ -53,7 +60,7 @@ class Connection:
         try:
             await until_one_ends(reader, writer, self._closed)
             self._end(None)
-            await asyncio.wait([writer], timeout=_LAST_WORDS)
+            await asyncio.wait([writer], timeout=_CLOSE_TIMEOUT)
             if self._closed.result():
                 await linger(reader, self._heard)
         finally:
@@ -63,7 +70,7 @@ class Connection:
         if refusal := self._closed.result():
             raise refusal
 
-    def send(self, message: wire.Outgoing) -> None:
+    def send(self, message: wire.WireMessage) -> None:
         self._outbox.put(message)
         waiting = len(self._outbox.waiting)
         if waiting > QUEUE_LIMIT:
@@ -98,8 +105,8 @@ class Connection:
         except (grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):
             return  # the peer has gone
 
-    def _pack(self, batch: list[wire.Outgoing]) -> Iterable[bytes]:
-        now = self._hall.now()
+    def _pack(self, batch: list[wire.WireMessage]) -> Iterable[bytes]:
+        now = self._open_matches.now()
         if batch and now >= self._pinged_at + PING_EVERY and not self._closed.done():
             self._ping_id, self._pinged_at, self._pong_owed = self._ping_id + 1, now, True
             # After a Welcome, but before turns, whose thinking would count as travel.
@@ -130,7 +137,7 @@ class Connection:
             messages = pb.PlayRequest.FromString(data).messages
         except DecodeError:
             raise Refusal(Reason.BAD_REQUEST, "that message is not a PlayRequest") from None
-        now = self._hall.now()
+        now = self._open_matches.now()
         self._outbox.release()
         self._charge(max(1, len(messages), len(data) // _BYTES_A_MESSAGE), now)
         for message in messages:
@@ -141,7 +148,7 @@ class Connection:
             if not self._greeted:
                 self._greet(body)
             elif said := wire.read_for_arena(body):
-                self._hall.hear(self._player, said, now)
+                self._open_matches.hear(self._player, said, now)
             else:
                 self._take(body, now)
 
@@ -169,7 +176,7 @@ class Connection:
                 self._pong_owed = False
                 self._trips.append(now - self._pinged_at)
                 self.round_trip = median_low(self._trips)
-                self._hall.measured(self._player)
+                self._open_matches.measured(self._player)
             case pb.Capacity():
                 capacity = min(body.matches_at_once, self._limits.matches_a_bot)
                 self._lobby.set_capacity(self._player, capacity)
@@ -189,9 +196,9 @@ async def turn_away(stream: Stream, why: Refusal) -> None:
 
 
 def _closing(why: Refusal) -> pb.ArenaMessage:
-    closing = pb.Closing(reason=why.reason.value, message=str(why), retry=why.passing)
+    closing = pb.Closing(reason=why.reason.value, message=str(why), retry=why.retryable)
     return pb.ArenaMessage(closing=closing)
 
 
-def _is_turn(message: wire.Outgoing) -> bool:
+def _is_turn(message: wire.WireMessage) -> bool:
     return isinstance(message, tuple) and isinstance(message[0], Turn)

@@ -13,9 +13,9 @@ from arena.protocol.channels import CLIENT_OPTIONS, MAX_REQUEST_BYTES, Address, 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Stream
 from arena.server.matches.connection import Connection
-from arena.server.matches.endpoint_policy import Guard, Ip
+from arena.server.matches.endpoint_policy import EndpointPolicy, Ip
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Hall
+from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import Player
 from arena.server.tasks import Tasks, wait_until
 from arena.settings.config import Config
@@ -38,16 +38,16 @@ def wait_before_calling(away: float, in_a_match: bool) -> float:
     return min(max(away / 10, SHORTEST_WAIT), longest)
 
 
-class Calls:
+class EndpointDialer:
     """A bot is healthy for as long as its call is open: keepalive pings notice a dead one."""
 
     def __init__(
-        self, config: Config, store: Store, lobby: Lobby, hall: Hall, tasks: Tasks
+        self, config: Config, store: Store, lobby: Lobby, open_matches: OpenMatches, tasks: Tasks
     ) -> None:
         settings = config.endpoints
-        self.guard = Guard(settings.allow, settings.require_tls)
+        self.guard = EndpointPolicy(settings.allow, settings.require_tls)
         self._config, self._store = config, store
-        self._lobby, self._hall, self._tasks = lobby, hall, tasks
+        self._lobby, self._open_matches, self._tasks = lobby, open_matches, tasks
         self._ca = read_pem(settings.ca, "endpoints.ca") if settings.ca else None
         self._watched: dict[Player, asyncio.Event] = {}
 
@@ -76,7 +76,7 @@ class Calls:
 
     def _wanted(self, player: Player) -> bool:
         version = player.version
-        if not version.endpoint or (self._hall.stopping and not player.seats):
+        if not version.endpoint or (self._open_matches.stopping and not player.seats):
             return False
         return version.pool in self._config.all_pools and not self._lobby.objection(player)
 
@@ -85,12 +85,12 @@ class Calls:
         try:
             while self._wanted(player):
                 began, why = monotonic(), None
-                if not player.line:  # or else it has dialled in
+                if not player.transport:  # or else it has dialled in
                     why, answered = await self._call(player)
                     if answered and (player.seats or monotonic() - began > HEALTHY_AFTER):
                         away_since = monotonic()
                 wait = wait_before_calling(monotonic() - away_since, bool(player.seats))
-                if why and not player.line and self._wanted(player):
+                if why and not player.transport and self._wanted(player):
                     player.tell(
                         f"The call to {player.version.endpoint} failed: {why.rstrip('.?')}."
                         f" The arena calls again within {ceil(wait)} s."
@@ -112,7 +112,9 @@ class Calls:
                 if player.version.token_hash != key:
                     return "its token has been replaced", False
                 player.tell(f"The arena reached {endpoint}, and the bot proved its token.")
-                connection = Connection(player, self._lobby, self._hall, self._config.limits)
+                connection = Connection(
+                    player, self._lobby, self._open_matches, self._config.limits
+                )
                 await connection.converse(stream)
         except Refusal as refusal:
             return str(refusal), answered

@@ -46,7 +46,7 @@ async def look_up(host: str) -> list[str]:
     return [str(entry[-1][0]) for entry in found]
 
 
-class Guard:
+class EndpointPolicy:
     """`allowed` ranges may be called though they are not public, and without TLS."""
 
     def __init__(

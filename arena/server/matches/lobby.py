@@ -6,8 +6,8 @@ from weakref import WeakValueDictionary
 
 from arena.competition.ratings.rater import MU, SIGMA, Rating
 from arena.protocol.errors import Reason, Refusal
-from arena.server.matches.open_matches import Hall, Table
-from arena.server.matches.participants import Line, Player
+from arena.server.matches.open_matches import OpenMatch, OpenMatches
+from arena.server.matches.participants import Player, Transport
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotState, Version
 from arena.storage.ratings import rating_log
@@ -22,7 +22,7 @@ _REPLACED = "this version has connected again from elsewhere, and the newer conn
 class Lobby:
     """One `Player` for each version that is in use, or that may come back."""
 
-    def __init__(self, store: Store, hall: Hall) -> None:
+    def __init__(self, store: Store, open_matches: OpenMatches) -> None:
         self.online: defaultdict[str, dict[int, Player]] = defaultdict(dict)
         """By pool, then by version id."""
         self.on_change: list[Callable[[Player], None]] = []
@@ -30,8 +30,8 @@ class Lobby:
         self._players: WeakValueDictionary[int, Player] = WeakValueDictionary()
         self._welcome_back: set[Player] = set()
         """Kept while offline, for the results that they miss and the news for their authors."""
-        self._store, self._hall = store, hall
-        hall.on_result.append(self._after_match)
+        self._store, self._open_matches = store, open_matches
+        open_matches.on_result.append(self._after_match)
 
     def player(self, version_id: int) -> Player:
         player = self._players.get(version_id)
@@ -59,24 +59,24 @@ class Lobby:
             )
         return None
 
-    def connect(self, player: Player, line: Line, capacity: int) -> None:
+    def connect(self, player: Player, transport: Transport, capacity: int) -> None:
         """Put a player on a line, and resume its open matches."""
         if objection := self.objection(player):
             raise objection
-        old, version = player.line, player.version
-        player.line, player.capacity = line, capacity
+        old, version = player.transport, player.version
+        player.transport, player.capacity = transport, capacity
         player.gone, player.cut_off, player.exit_cause = False, None, ""
         if old:
             old.close(Refusal(Reason.REPLACED, _REPLACED))
         self.online[version.pool][version.id] = player
         # These go first, since a bot takes a match that Welcome leaves out to be lost.
         while player.missed:
-            line.send(player.missed.popleft())
+            transport.send(player.missed.popleft())
         welcome = pb.Welcome(
             bot=version.bot, version=version.number, pool=version.pool, open_match_ids=player.seats
         )
-        line.send(pb.ArenaMessage(welcome=welcome))
-        self._hall.reconnected(player)
+        transport.send(pb.ArenaMessage(welcome=welcome))
+        self._open_matches.reconnected(player)
         self._changed(player)
 
     def set_capacity(self, player: Player, capacity: int) -> None:
@@ -84,29 +84,33 @@ class Lobby:
         self._changed(player)
 
     def disconnect(
-        self, player: Player, line: Line | None, for_good: bool = False, why: Refusal | None = None
+        self,
+        player: Player,
+        transport: Transport | None,
+        for_good: bool = False,
+        why: Refusal | None = None,
     ) -> None:
         """A line has ended, for `why` if the arena ended it. One that was replaced is ignored."""
-        if player.line is line:
-            player.line, player.gone = None, for_good
+        if player.transport is transport:
+            player.transport, player.gone = None, for_good
             player.cut_off = str(why) if why else None
             self.online[player.version.pool].pop(player.version.id, None)
-            self._hall.disconnected(player)
+            self._open_matches.disconnected(player)
             self._changed(player)
 
     def dismiss(self, player: Player, why: Refusal) -> None:
         """Hang up on a player. Its open matches wait for it only if the cause is a passing one."""
-        line = player.line
-        self.disconnect(player, line, not why.passing, why)
-        if line:
-            line.close(why)
+        transport = player.transport
+        self.disconnect(player, transport, not why.retryable, why)
+        if transport:
+            transport.close(why)
 
     def exited(self, player: Player, cause: str = "") -> None:
         """The process of a house bot or a local entrant has ended. `cause` follows "because"."""
-        line, player.exit_cause = player.line, cause
-        self.disconnect(player, line, for_good=True)
-        if line:
-            line.close(_EXITED)
+        transport, player.exit_cause = player.transport, cause
+        self.disconnect(player, transport, for_good=True)
+        if transport:
+            transport.close(_EXITED)
 
     def refresh(self, changed: Callable[[Version], bool]) -> None:
         """Read some versions again after a write, and hang up on any that may not stay."""
@@ -114,9 +118,11 @@ class Lobby:
             old, new = player.version, registry.get_version(self._store.reader, player.version.id)
             player.version = new
             self._rate(rating_log.current(self._store.reader, [new.id]))
-            if player.line and new.token_hash != old.token_hash:
+            if player.transport and new.token_hash != old.token_hash:
                 # Not for good: its author has the rest of the grace to restart it.
-                player.line.close(Refusal(Reason.BAD_TOKEN, "this bot's token has been replaced"))
+                player.transport.close(
+                    Refusal(Reason.BAD_TOKEN, "this bot's token has been replaced")
+                )
             self.review(player)
 
     def refresh_ratings(self) -> None:
@@ -125,7 +131,7 @@ class Lobby:
 
     def review(self, player: Player) -> None:
         """Hang up on a player if it may no longer stay."""
-        if player.line and (objection := self.objection(player)):
+        if player.transport and (objection := self.objection(player)):
             self.dismiss(player, objection)
         else:
             self._changed(player)
@@ -133,11 +139,11 @@ class Lobby:
     def everyone_online(self) -> Iterable[Player]:
         return [player for pool in self.online.values() for player in pool.values()]
 
-    def _after_match(self, table: Table, changed: dict[int, Rating]) -> None:
+    def _after_match(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         self._rate(changed)
-        for sitter in table.sitters:
-            if isinstance(sitter, Player):
-                self.review(sitter)
+        for participant in table.participants:
+            if isinstance(participant, Player):
+                self.review(participant)
 
     def _rate(self, changed: dict[int, Rating]) -> None:
         for version_id, rating in changed.items():

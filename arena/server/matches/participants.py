@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Protocol
 
 from arena.competition.ratings.rater import Rating
 from arena.protocol.errors import Refusal
-from arena.protocol.wire import Outgoing
+from arena.protocol.wire import WireMessage
 from arena.referee.entrant_state import Contestant
 from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.matches.match_log import Purpose
 from arena.v1 import play_pb2 as pb
 
 if TYPE_CHECKING:
-    from arena.server.matches.open_matches import Table
+    from arena.server.matches.open_matches import OpenMatch
 
 CROWDED = 32
 LONGEST_HOLD = 0.05
@@ -23,29 +23,29 @@ this many seconds. Otherwise lists split ever smaller, and gRPC's cost for each 
 _MISSED_KEPT = 64
 
 
-class Line(Protocol):
-    """A way to reach a sitter: a stream that either end opened."""
+class Transport(Protocol):
+    """A way to reach a participant: a stream that either end opened."""
 
     round_trip: float
     """In seconds, as the arena has measured it."""
 
-    def send(self, message: Outgoing) -> None:
+    def send(self, message: WireMessage) -> None:
         """Queue a message. It never waits."""
 
     def close(self, why: Refusal) -> None:
         """Hang up."""
 
 
-class Sitter:
+class Participant:
     """Anyone who can be seated: a bot, or a person at the site."""
 
     version: Version | None = None
 
     def __init__(self, contestant: Contestant) -> None:
         self.contestant = contestant
-        self.line: Line | None = None
+        self.transport: Transport | None = None
         self.capacity = 0
-        self.seats: dict[str, tuple[Table, int]] = {}
+        self.seats: dict[str, tuple[OpenMatch, int]] = {}
         """Its open matches by id, and which entrant it is in each."""
         self.due = 0
         """How many of its seats are held for booked matches."""
@@ -57,24 +57,24 @@ class Sitter:
         """Why the arena hung up on it, until it connects again."""
         self.gone = False
         """It has quit, so its open matches do not wait for it."""
-        self.missed: deque[Outgoing] = deque(maxlen=_MISSED_KEPT)
+        self.missed: deque[WireMessage] = deque(maxlen=_MISSED_KEPT)
         """Results that came while it was away."""
 
     @property
     def free(self) -> int:
         """How many more matches it can take now."""
-        return max(0, self.capacity - len(self.seats)) if self.line else 0
+        return max(0, self.capacity - len(self.seats)) if self.transport else 0
 
     @property
     def present(self) -> bool:
         """Whether it is online and willing. Busy is not absent."""
-        return self.line is not None and self.capacity > 0
+        return self.transport is not None and self.capacity > 0
 
     @property
     def delay(self) -> float:
         """Seconds of each move that are not its doing, and so are credited to its clock."""
         held = LONGEST_HOLD if max(self.capacity, len(self.seats)) >= CROWDED else 0.0
-        return self.line.round_trip + held if self.line else 0.0
+        return self.transport.round_trip + held if self.transport else 0.0
 
     @property
     def may_return(self) -> bool:
@@ -84,17 +84,17 @@ class Sitter:
     @property
     def absence(self) -> str:
         """Why it is not `present`, as a phrase that follows "It"."""
-        if self.line:
+        if self.transport:
             return "was online, but taking no matches"
         return f"was cut off ({self.cut_off})" if self.cut_off else self.contestant.absence
 
     def is_busy_with(self, purposes: Container[Purpose]) -> bool:
         """Whether it has no seat free, and only matches of these kinds could free one."""
         tables = (table for table, _ in self.seats.values())
-        return self.present and not self.free and all(t.booking.purpose in purposes for t in tables)
+        return self.present and not self.free and all(t.request.purpose in purposes for t in tables)
 
 
-class Player(Sitter):
+class Player(Participant):
     """One version of a bot, online or not."""
 
     version: Version
@@ -126,5 +126,5 @@ class Player(Sitter):
     def tell(self, notice: str) -> None:
         """Give its author news, now or when they next ask."""
         self.notice = notice
-        if self.line:
-            self.line.send(pb.ArenaMessage(notice=pb.Notice(text=notice)))
+        if self.transport:
+            self.transport.send(pb.ArenaMessage(notice=pb.Notice(text=notice)))

@@ -39,8 +39,8 @@ def status_of(arena: Arena, bot_id: int) -> Status:
     if latest is current:
         return _of_version(arena, current)
     old, new = current.version.number, latest.version.number
-    if latest.line or not current.line:
-        meanwhile = "plays on" if current.line else "keeps its place"
+    if latest.transport or not current.transport:
+        meanwhile = "plays on" if current.transport else "keeps its place"
         return _of_version(arena, latest).adding(
             f"Version {old} {meanwhile} until version {new} has passed its trial."
         )
@@ -51,14 +51,14 @@ def status_of(arena: Arena, bot_id: int) -> Status:
 
 def _of_version(arena: Arena, player: Player) -> Status:
     version = player.version
-    if any(table.match.deal for table, _ in player.seats.values()) and player.line:
+    if any(table.match.deal for table, _ in player.seats.values()) and player.transport:
         if not version.passed_trial:
             return Status(pb.BOT_STATUS_ON_TRIAL, "It is playing a short match, with no rating.")
         return Status(pb.BOT_STATUS_PLAYING, f"It is in {counted(len(player.seats), 'match')}.")
     if version.state is BotState.PAUSED and version.passed_trial:
-        then = "" if player.line else ", and start it"
+        then = "" if player.transport else ", and start it"
         return Status(pb.BOT_STATUS_PAUSED, f"To put it back on the ladder, resume it{then}.")
-    if not player.line:
+    if not player.transport:
         return Status(pb.BOT_STATUS_OFFLINE, _why_offline(player))
     if not player.present:
         return Status(

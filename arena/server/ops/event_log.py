@@ -6,18 +6,18 @@ from datetime import UTC, datetime
 
 from arena.competition.ratings.rater import Rating
 from arena.server.app import Arena
-from arena.server.matches.open_matches import Table
+from arena.server.matches.open_matches import OpenMatch
 from arena.server.matches.participants import Player
 from arena.server.tasks import log
 
 
-class Journal:
+class EventLog:
     """Logs each bot that comes or goes and, at the debug level, each match that ends."""
 
     def __init__(self, arena: Arena) -> None:
         self._online: set[Player] = set()
         arena.lobby.on_change.append(self._player_changed)
-        arena.hall.on_result.append(self._match_ended)
+        arena.open_matches.on_result.append(self._match_ended)
 
     def _player_changed(self, player: Player) -> None:
         if bool(player.line) == (player in self._online):
@@ -28,13 +28,13 @@ class Journal:
         text = "%(bot)s (version %(version)d, %(pool)s) " + event
         log.info(text, fields, extra={"fields": {"event": event, **fields}})
 
-    def _match_ended(self, table: Table, changed: dict[int, Rating]) -> None:
+    def _match_ended(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         record = table.record.result()
         fields = {
             "event": "match",
             "id": record.id,
             "pool": record.pool,
-            "purpose": table.booking.purpose,
+            "purpose": table.request.purpose,
             "void_reason": record.void_reason,
             "bots": [entrant.bot for entrant in record.entrants],
             "places": [entrant.place for entrant in record.entrants],

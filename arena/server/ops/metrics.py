@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 
 from arena.competition.ratings.rater import Rating
 from arena.server.app import Arena
-from arena.server.matches.open_matches import Table
+from arena.server.matches.open_matches import OpenMatch
 
 
 class Metrics:
@@ -24,15 +24,19 @@ class Metrics:
         self._decisions = counter("decisions", "Moves by bots, in matches that are over.")
         self._forfeits = counter("deals_forfeited", "Deals forfeited, in matches that are over.")
         self._incidents = counter("incidents", "Incidents, in matches that are over.", "kind")
-        hall, folder = arena.hall, arena.store.folder
+        open_matches, folder = arena.open_matches, arena.store.folder
         for name, about, read in (
-            ("open_matches", "Matches under way.", lambda: len(hall.tables)),
+            ("open_matches", "Matches under way.", lambda: len(open_matches.by_id)),
             (
                 "lag_seconds",
                 "How late heartbeats are. Above 0.1 no match starts.",
-                lambda: hall.lag,
+                lambda: open_matches.lag,
             ),
-            ("disk_fault", "1 while results cannot be stored.", lambda: bool(hall.disk_fault)),
+            (
+                "disk_fault",
+                "1 while results cannot be stored.",
+                lambda: bool(open_matches.disk_fault),
+            ),
             (
                 "disk_free_bytes",
                 "Room for the data folder.",
@@ -43,15 +47,15 @@ class Metrics:
         online = gauge("bots_online", "Versions that are connected.", "pool")
         for pool in arena.config.all_pools:
             online.labels(pool).set_function(arena.lobby.online[pool].__len__)
-        hall.on_result.append(self._count)
+        open_matches.on_result.append(self._count)
 
     def text(self) -> str:
         return generate_latest(self._registry).decode()
 
-    def _count(self, table: Table, changed: dict[int, Rating]) -> None:
-        booking, record = table.booking, table.record.result()
+    def _count(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
+        request, record = table.request, table.record.result()
         status = "void" if record.void_reason else "finished"
-        self._matches.labels(booking.pool, booking.purpose, status).inc()
+        self._matches.labels(request.pool, request.purpose, status).inc()
         self._decisions.inc(table.match.decisions)
         self._forfeits.inc(table.match.forfeits)
         for deal in record.deals:

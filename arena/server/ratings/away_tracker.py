@@ -14,34 +14,34 @@ _EVERY = 300.0
 _LEAST_GAP = 0.05
 
 
-class RollCall:
+class AwayTracker:
     def __init__(self, store: Store, lobby: Lobby, away_after: float) -> None:
         self._store, self._lobby, self._away_after = store, lobby, away_after
         self._every, self._opened = min(_EVERY, away_after / 4), steady_time()
         self._seen: set[int] = set()
-        """The bots that have been online since the last call."""
+        """The bots that have been online since the last record."""
         self._news = asyncio.Event()
         lobby.on_change.append(self._note)
 
     async def run(self) -> None:
-        """Call the roll now and then, and at once when a bot that was away comes back."""
+        """Record who is here now and then, and at once when a bot that was away comes back."""
         while True:
             self._news.clear()
-            await self.call()
+            await self.record()
             await asyncio.sleep(_LEAST_GAP)
             await wait_until(self._news, self._every)
 
-    async def call(self) -> None:
+    async def record(self) -> None:
         online = {player.version.bot_id for player in self._lobby.everyone_online()}
         seen, self._seen = self._seen | online, online
         # Nobody could be online while the arena was stopped, so they get time to come back.
         away_after = self._away_after if steady_time() - self._opened >= self._every else None
         with suppress(DiskError):  # the hall reports it
-            await self._store.write(presence.call_roll, seen, time.time(), away_after)
+            await self._store.write(presence.mark_seen, seen, time.time(), away_after)
 
     def _note(self, player: Player) -> None:
         bot = player.version.bot_id
-        if player.line and bot not in self._seen:
+        if player.transport and bot not in self._seen:
             self._seen.add(bot)
             if not presence.is_here(self._store.reader, bot):
                 self._news.set()

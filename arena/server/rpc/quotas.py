@@ -7,7 +7,15 @@ from contextlib import contextmanager
 from sqlite_utils import Database
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import BURST_SECONDS, DAY, HOUR, MINUTE, Places, Rate, too_soon
+from arena.protocol.rate_limits import (
+    BURST_SECONDS,
+    DAY,
+    HOUR,
+    MINUTE,
+    ConcurrencyLimit,
+    Rate,
+    too_soon,
+)
 from arena.queries.callers import Caller, Role
 from arena.server.tasks import steady_time
 from arena.settings.config import Limits
@@ -43,7 +51,7 @@ class Quotas:
         self.challenges = _rate(limits.challenges_an_hour, HOUR, "challenge", "an hour")
         self.rollbacks = _rate(limits.submissions_a_day, DAY, "rollback", "a day")
         self.guest_tables = _rate(GUEST_TABLES_AN_HOUR, HOUR, "table", "an hour")
-        self.open_challenges = Places(
+        self.open_challenges = ConcurrencyLimit(
             limits.challenges_at_once, f"{counted(limits.challenges_at_once, 'challenge')} at once"
         )
 
@@ -95,7 +103,7 @@ class _Calls:
     def __init__(self, a_second: int, at_once: int, whose: str) -> None:
         limit = f"{counted(a_second, 'call')} a second {whose}"
         self.rate = Rate(a_second * BURST_SECONDS, BURST_SECONDS, limit)
-        self.open = Places(at_once, f"{counted(at_once, 'call')} at once {whose}")
+        self.open = ConcurrencyLimit(at_once, f"{counted(at_once, 'call')} at once {whose}")
 
 
 def _rate(most: int, seconds: float, noun: str, scope: str) -> Rate:

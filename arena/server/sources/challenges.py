@@ -7,8 +7,8 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.rate_limits import too_soon
 from arena.referee.results import MatchRecord
 from arena.server.app import Arena
-from arena.server.matches.absence import Patience
-from arena.server.matches.open_matches import Booking
+from arena.server.matches.absence import AbsenceTimeout
+from arena.server.matches.open_matches import MatchRequest
 from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import LENT_SHARE, lendable_from
 from arena.server.tasks import steady_time
@@ -30,8 +30,8 @@ async def play_challenge(arena: Arena, own: Version, opponents: Sequence[str]) -
     if len(opponents) >= seats:
         most = counted(seats - 1, "opponent")
         raise Refusal(Reason.BAD_REQUEST, f"a table in {pool.name} has room for {most}")
-    if arena.hall.closed:
-        raise Refusal(Reason.UNAVAILABLE, arena.hall.closed)
+    if arena.open_matches.closed:
+        raise Refusal(Reason.UNAVAILABLE, arena.open_matches.closed)
     chosen = [own, *(_opponent(arena, own, name) for name in opponents)]
     players = [arena.lobby.player(version.id) for version in chosen]
     for player in players:
@@ -40,16 +40,16 @@ async def play_challenge(arena: Arena, own: Version, opponents: Sequence[str]) -
             raise Refusal(Reason.BAD_REQUEST, f"{name} is named twice, and can take only one seat")
         if not player.present:
             raise Refusal(Reason.WRONG_STATE, f"{name} is not online and taking matches")
-        wait = lendable_from(player) - arena.hall.now()
+        wait = lendable_from(player) - arena.open_matches.now()
         if wait > LONGEST_QUEUE and player.version.owner.id != own.owner.id:
             raise too_soon(f"{LENT_SHARE:.0%} of the time of {name} for others' challenges", wait)
-    sitters = [*players, *_house_bots(arena, pool.name, players), *[None] * seats][:seats]
-    booking = Booking(
-        pool.name, pool.terms, tuple(sitters), Purpose.FRIENDLY, asked_by=own.owner.id
+    participants = [*players, *_house_bots(arena, pool.name, players), *[None] * seats][:seats]
+    request = MatchRequest(
+        pool.name, pool.terms, tuple(participants), Purpose.FRIENDLY, asked_by=own.owner.id
     )
     with arena.quotas.open_challenges.hold(own.owner.id):
         arena.quotas.challenges.take(own.owner.id, steady_time())
-        record = await arena.scheduler.play(booking, Patience(PATIENCE))
+        record = await arena.scheduler.play(request, AbsenceTimeout(PATIENCE))
     if record.void_reason:
         raise Refusal(Reason.WRONG_STATE, f"match {record.id} is void: {record.void_reason}")
     return record

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.rate_limits import Bucket
-from arena.protocol.wire import Outgoing
+from arena.protocol.wire import WireMessage
 from arena.referee.entrant_state import Contestant
 from arena.referee.messages import MatchStart, Move, Offer, Ready, Turn
 from arena.referee.seeds import fresh_secret
-from arena.server.matches.absence import Patience
+from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Booking, Hall, Table
-from arena.server.matches.participants import Player, Sitter
+from arena.server.matches.open_matches import MatchRequest, OpenMatch, OpenMatches
+from arena.server.matches.participants import Participant, Player
 from arena.server.matches.scheduler import NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.settings.config import Pool
@@ -39,22 +39,22 @@ _LADDER_SHARE = 4
 """One in this many of a house bot's seats is kept for the ladder."""
 
 
-class Guest(Sitter):
+class Guest(Participant):
     """A person, and the `Line` to them. It keeps the open turn until the site comes to ask."""
 
     round_trip = 0.0
     playing: asyncio.Task[None]
 
-    def __init__(self, hall: Hall, pool: str, counted_as: int | str) -> None:
+    def __init__(self, open_matches: OpenMatches, pool: str, counted_as: int | str) -> None:
         super().__init__(GUEST)
-        self.line, self.capacity = self, 1
+        self.transport, self.capacity = self, 1
         self.pool, self.counted_as = pool, counted_as
         self.match_id = self.failure = ""
-        self._hall = hall
+        self._open_matches = open_matches
         self._turn: Turn | None = None
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> OpenMatch | None:
         """Where the guest sits, from the deal until the result is stored."""
         seat = self.seats.get(self.match_id)
         return seat[0] if seat else None
@@ -69,12 +69,14 @@ class Guest(Sitter):
         assert deal
         return turn.turn_id if deal.state.to_move == seat and seat not in deal.forfeits else None
 
-    def send(self, message: Outgoing) -> None:
+    def send(self, message: WireMessage) -> None:
         match message:
             case (Offer(match_id), _):
                 # Later, because this is in the middle of a match's step.
                 ready = Ready(match_id, fresh_secret())
-                asyncio.get_running_loop().call_soon(self._hall.hear, self, ready, self._hall.now())
+                asyncio.get_running_loop().call_soon(
+                    self._open_matches.hear, self, ready, self._open_matches.now()
+                )
             case (Turn() as turn, _):
                 self._turn = turn
             case (MatchStart(match_id), _):
@@ -85,14 +87,21 @@ class Guest(Sitter):
             self.failure = str(why)
 
     def move(self, turn_id: int, move: str) -> None:
-        self._hall.hear(self, Move(self.match_id, turn_id, move), self._hall.now())
+        self._open_matches.hear(self, Move(self.match_id, turn_id, move), self._open_matches.now())
 
 
 class Guests:
     """Every guest, by the secret key that their browser holds."""
 
-    def __init__(self, lobby: Lobby, hall: Hall, scheduler: Scheduler, tasks: Tasks) -> None:
-        self._lobby, self._hall, self._scheduler, self._tasks = lobby, hall, scheduler, tasks
+    def __init__(
+        self, lobby: Lobby, open_matches: OpenMatches, scheduler: Scheduler, tasks: Tasks
+    ) -> None:
+        self._lobby, self._open_matches, self._scheduler, self._tasks = (
+            lobby,
+            open_matches,
+            scheduler,
+            tasks,
+        )
         self._guests: dict[str, Guest] = {}
         self._pace = Bucket(_NEW_TABLES_A_SECOND, MOST_TABLES)
 
@@ -103,14 +112,14 @@ class Guests:
 
     def seat(self, pool: Pool, names: Sequence[str], owner_id: int | None, address: str) -> str:
         """Book one deal against the bots named, and return the guest's key."""
-        if why := self._hall.closed:
+        if why := self._open_matches.closed:
             raise Refusal(Reason.UNAVAILABLE, why)
-        guest = Guest(self._hall, pool.name, owner_id or address)
+        guest = Guest(self._open_matches, pool.name, owner_id or address)
         opponents = self._opponents(pool, names, owner_id)
         self._check_room(guest, MOST_AN_OWNER if owner_id else MOST_AN_ADDRESS)
         terms = replace(pool.terms, deals=1, move_time=MOVE_TIME, bank=BANK)
-        booking = Booking(pool.name, terms, (guest, *opponents), Purpose.FRIENDLY)
-        guest.playing = self._tasks.start(self._play(guest, booking))
+        request = MatchRequest(pool.name, terms, (guest, *opponents), Purpose.FRIENDLY)
+        guest.playing = self._tasks.start(self._play(guest, request))
         for old in [key for key, g in self._guests.items() if g.playing.done()][:-_FINISHED_KEPT]:
             del self._guests[old]
         self._guests[key := secrets.token_hex(20)] = guest
@@ -125,7 +134,7 @@ class Guests:
         if playing.count(guest.counted_as) >= most:
             why = f"you have {counted(most, 'table')} open, which is the limit; finish or leave one"
             raise Refusal(Reason.LIMIT_REACHED, why)
-        if len(playing) >= MOST_TABLES or not self._pace.take(1, self._hall.now()):
+        if len(playing) >= MOST_TABLES or not self._pace.take(1, self._open_matches.now()):
             why = f"all {MOST_TABLES} tables for people are in use; try again in a minute"
             raise Refusal(Reason.LIMIT_REACHED, why)
 
@@ -152,7 +161,7 @@ class Guests:
         seated = [p for p in seated if p and (p in own or _has_spare_seat(p))]
         return [*seated, *spare, *[None] * wanted][:wanted]
 
-    async def _play(self, guest: Guest, booking: Booking) -> None:
+    async def _play(self, guest: Guest, request: MatchRequest) -> None:
         def give_up() -> None:
             if not guest.match_id:
                 why = f"the opponents were not free within {SEAT_WAIT:g} s"
@@ -160,7 +169,7 @@ class Guests:
 
         timer = asyncio.get_running_loop().call_later(SEAT_WAIT, give_up)
         try:
-            record = await self._scheduler.play(booking, Patience(0))
+            record = await self._scheduler.play(request, AbsenceTimeout(0))
             guest.failure = record.void_reason or ""
         except NotSeated as error:
             guest.failure = str(error)

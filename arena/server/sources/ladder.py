@@ -11,7 +11,7 @@ from arena.competition.matchmaking import (
     SLOW_TO_ANSWER,
     Blame,
     Candidate,
-    History,
+    LadderMemory,
     Matchmaker,
     Pace,
     Pairing,
@@ -20,7 +20,7 @@ from arena.competition.ratings.rater import Rating
 from arena.competition.rests import Rest
 from arena.referee.results import MatchRecord
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Booking, Hall, Table
+from arena.server.matches.open_matches import MatchRequest, OpenMatch, OpenMatches
 from arena.server.matches.participants import Player
 from arena.server.tasks import Tasks
 from arena.settings.config import Pool
@@ -42,7 +42,7 @@ class Ladder:
         pace: Pace,
         store: Store,
         lobby: Lobby,
-        hall: Hall,
+        open_matches: OpenMatches,
         tasks: Tasks,
     ) -> None:
         self.paused = False
@@ -50,37 +50,46 @@ class Ladder:
             name: Matchmaker(pool.terms.setup.players, pace, random.Random(secrets.token_hex()))
             for name, pool in pools.items()
         }
-        self._store, self._lobby, self._hall, self._tasks = store, lobby, hall, tasks
+        self._store, self._lobby, self._open_matches, self._tasks = (
+            store,
+            lobby,
+            open_matches,
+            tasks,
+        )
         self._pools = list(pools.values())
-        self._open: dict[Table, Pairing] = {}
-        hall.on_result.append(self._after_match)
+        self._open: dict[OpenMatch, Pairing] = {}
+        open_matches.on_result.append(self._after_match)
         lobby.on_change.append(self._forget_if_ended)
 
     @property
     def stopped(self) -> str | None:
         """Why no ladder match starts, if none does."""
-        return self._hall.closed or ("the organiser has paused the ladder" if self.paused else None)
+        return self._open_matches.closed or (
+            "the organiser has paused the ladder" if self.paused else None
+        )
 
     def start_matches(self) -> None:
-        room = 0 if self.paused else self._hall.room()
+        room = 0 if self.paused else self._open_matches.room()
         if room <= 0:
             return
         self._pools.append(self._pools.pop(0))  # each in turn has first call on the room
-        now = self._hall.now()
+        now = self._open_matches.now()
         for pool in self._pools:
             online = self._lobby.online[pool.name].values()
             players = {p.version.bot_id: p for p in online if plays_on_ladder(p.version)}
             candidates = [self._candidate(player, now) for player in players.values()]
             for pairing in self.matchmakers[pool.name].tables(candidates, now, room):
-                sitters = tuple(players[bot] for bot in pairing.bots)
-                booking = Booking(pool.name, pool.terms, sitters, Purpose.LADDER, rated=True)
-                self._open[self._hall.open(booking)] = pairing
+                participants = tuple(players[bot] for bot in pairing.bots)
+                request = MatchRequest(
+                    pool.name, pool.terms, participants, Purpose.LADDER, rated=True
+                )
+                self._open[self._open_matches.open(request)] = pairing
                 room -= 1
 
     def outlook(self, player: Player) -> tuple[Rest, float]:
         """A bot's latest rest, and when it is next due, both in seconds since 1970."""
-        matchmaker, shift = self.matchmakers[player.version.pool], self._hall.to_wall_time()
-        candidate = self._candidate(player, self._hall.now())
+        matchmaker, shift = self.matchmakers[player.version.pool], self._open_matches.to_wall_time()
+        candidate = self._candidate(player, self._open_matches.now())
         return matchmaker.rest_of(candidate).shifted(shift), matchmaker.due_at(candidate) + shift
 
     def _candidate(self, player: Player, now: float) -> Candidate:
@@ -99,9 +108,9 @@ class Ladder:
 
     def _recall(self, version: Version) -> None:
         """Tell the matchmaker what is stored of a bot, so that a restart wipes no slate."""
-        db, pool, shift = self._store.reader, version.pool, -self._hall.to_wall_time()
+        db, pool, shift = self._store.reader, version.pool, -self._open_matches.to_wall_time()
         recent = match_lists.recent_ladder_tables(db, version.bot_id, RECENT)
-        self.matchmakers[pool].histories[version.bot_id] = History(
+        self.matchmakers[pool].histories[version.bot_id] = LadderMemory(
             version=version.id,
             waits_from=recent[-1][0] + shift if recent else -inf,
             rest=rests.get(db, pool, Scope.BOT, version.bot_id).shifted(shift),
@@ -116,10 +125,10 @@ class Ladder:
         if has_ended and not player.seats and version.pool in self.matchmakers:
             self.matchmakers[version.pool].histories.pop(version.bot_id, None)
 
-    def _after_match(self, table: Table, changed: dict[int, Rating]) -> None:
+    def _after_match(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         if not (pairing := self._open.pop(table, None)):
             return
-        pool, now = table.booking.pool, self._hall.now()
+        pool, now = table.request.pool, self._open_matches.now()
         matchmaker, before = self.matchmakers[pool], self._rests(pool, pairing)
         if table.match.deal:
             matchmaker.played(pairing, now, _forfeiters(pairing, table.record.result()))
@@ -127,13 +136,13 @@ class Ladder:
             matchmaker.took_time(pairing, now, dict(zip(pairing.bots, seconds, strict=True)))
         else:
             blamed = {
-                pairing.bots[holdout.entrant]: Blame(holdout.detail, bool(holdout.kind))
-                for holdout in table.match.holdouts
+                pairing.bots[failure.entrant]: Blame(failure.detail, bool(failure.kind))
+                for failure in table.match.offer_failures
             }
             matchmaker.called_off(pairing, now, blamed, now - table.held_up_since(now))
         for key, rest in self._rests(pool, pairing).items():
             if rest != before.get(key) and rest.seconds >= 0.5:
-                stored = rest.shifted(self._hall.to_wall_time())
+                stored = rest.shifted(self._open_matches.to_wall_time())
                 self._tasks.start(self._store.write(rests.put, pool, *key, stored))
 
     def _rests(self, pool: str, pairing: Pairing) -> dict[tuple[Scope, int], Rest]:

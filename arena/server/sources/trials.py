@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from arena.competition.ratings.rater import Rater
 from arena.referee.results import MatchRecord
-from arena.server.matches.absence import Patience
+from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Booking
+from arena.server.matches.open_matches import MatchRequest
 from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import NotSeated, Scheduler
 from arena.server.tasks import Tasks
@@ -74,10 +74,10 @@ class Trials:
         """Why the trial failed; None if it passed, and empty if the arena stopped it."""
         pool = self._config.pool(player.version.pool)
         terms = replace(pool.terms, deals=TRIAL_DEALS)
-        sitters = (player, *[None] * (terms.setup.players - 1))
-        booking = Booking(pool.name, terms, sitters, Purpose.TRIAL)
+        participants = (player, *[None] * (terms.setup.players - 1))
+        request = MatchRequest(pool.name, terms, participants, Purpose.TRIAL)
         try:
-            return _failure(await self._scheduler.play(booking, Patience(0)))
+            return _failure(await self._scheduler.play(request, AbsenceTimeout(0)))
         except NotSeated as error:
             return f"It {error.absent[player]}."
 

@@ -4,22 +4,22 @@ from collections.abc import Collection, Iterable
 
 from arena.competition.formats.progress import WITHDRAWN
 from arena.referee.entrant_state import Contestant
-from arena.server.matches.absence import Patience
+from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Hall
-from arena.server.matches.participants import Player, Sitter
+from arena.server.matches.open_matches import OpenMatches
+from arena.server.matches.participants import Participant, Player
 from arena.storage.accounts.registry import BotKind
 from arena.storage.tournaments import Member
 
 
 class Attendance:
-    def __init__(self, lobby: Lobby, hall: Hall) -> None:
+    def __init__(self, lobby: Lobby, open_matches: OpenMatches) -> None:
         self.players: dict[str, Player] = {}
         """By name. Each is pinned, so a newer version does not put it offline."""
-        self.patience = Patience(0)
+        self.timeout = AbsenceTimeout(0)
         self.waiting_for: list[str] = []
-        self._lobby, self._hall = lobby, hall
-        self._withdrawn: dict[str, Sitter] = {}
+        self._lobby, self._open_matches = lobby, open_matches
+        self._withdrawn: dict[str, Participant] = {}
         self._due: set[Player] = set()
         self._expected: list[Player] = []
         self._expected_by = 0.0
@@ -46,11 +46,11 @@ class Attendance:
 
     def expect(self, players: Iterable[Player], seconds: float) -> None:
         """Wait so long for these to come or end, before their absence begins to count."""
-        self._expected, self._expected_by = list(players), self._hall.now() + seconds
+        self._expected, self._expected_by = list(players), self._open_matches.now() + seconds
 
-    def call_roll(self, bots: Iterable[str]) -> set[str] | None:
+    def awaited(self, bots: Iterable[str]) -> set[str] | None:
         """Those of these bots that their matches must wait for, or None if all play must wait."""
-        now = self._hall.now()
+        now = self._open_matches.now()
         self._expected = [
             p for p in self._expected if now < self._expected_by and not p.present and p.may_return
         ]
@@ -62,16 +62,16 @@ class Attendance:
         self.waiting_for = sorted(
             p.version.bot
             for p in players
-            if p in self._expected or not (self.patience.gives_up_on(p, now) or p.present)
+            if p in self._expected or not (self.timeout.gives_up_on(p, now) or p.present)
         )
         return set(self.waiting_for)
 
-    def sitter(self, bot: str) -> Sitter:
+    def participant(self, bot: str) -> Participant:
         return self.players.get(bot) or self._withdrawn[bot]
 
 
-def _never_coming(member: Member) -> Sitter:
+def _never_coming(member: Member) -> Participant:
     """It forfeits at once. Having no version, it loses no rating by that."""
-    sitter = Sitter(Contestant(member.bot, member.version.number, absence=WITHDRAWN))
-    sitter.gone = True
-    return sitter
+    participant = Participant(Contestant(member.bot, member.version.number, absence=WITHDRAWN))
+    participant.gone = True
+    return participant

@@ -9,21 +9,21 @@ from sqlite_utils import Database
 from arena.competition.formats import Fixture, Result
 from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
-from arena.server.matches.absence import Patience
-from arena.server.matches.open_matches import Booking, Table
-from arena.server.matches.participants import Sitter
+from arena.server.matches.absence import AbsenceTimeout
+from arena.server.matches.open_matches import MatchRequest, OpenMatch
+from arena.server.matches.participants import Participant
 from arena.server.matches.scheduler import ASK_AGAIN, NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
-from arena.storage.tournaments import Summary, changes
+from arena.storage.tournaments import TournamentSummary, changes
 
 
 @dataclass(eq=False)
 class Booked:
     fixture: Fixture
     task: asyncio.Task[None] | None = None
-    table: Table | None = None
+    table: OpenMatch | None = None
     """Its latest offer."""
     counted: bool = False
     void_reason: str | None = None
@@ -33,9 +33,13 @@ class Booked:
         return self.table is not None and not self.table.record.done()
 
     @property
-    def holdouts(self) -> list[str]:
+    def offer_failures(self) -> list[str]:
         """The bots that failed its latest offer."""
-        return [sitter.contestant.bot for sitter in self.table.holdouts()] if self.table else []
+        return (
+            [participant.contestant.bot for participant in self.table.offer_failures()]
+            if self.table
+            else []
+        )
 
 
 class Bookings:
@@ -48,10 +52,14 @@ class Bookings:
         self._store, self._scheduler, self._tasks, self._on_end = store, scheduler, tasks, on_end
 
     def book(
-        self, summary: Summary, fixture: Fixture, sitters: Sequence[Sitter], patience: Patience
+        self,
+        summary: TournamentSummary,
+        fixture: Fixture,
+        participants: Sequence[Participant],
+        timeout: AbsenceTimeout,
     ) -> None:
         self.open[fixture.key] = booked = Booked(fixture)
-        booked.task = self._tasks.start(self._play(summary, booked, sitters, patience))
+        booked.task = self._tasks.start(self._play(summary, booked, participants, timeout))
         booked.task.add_done_callback(lambda _: self._end(booked))
 
     def stop(self, unwanted: Callable[[Booked], bool]) -> list[Booked]:
@@ -72,18 +80,24 @@ class Bookings:
         return [b.table.match.id for b in self.open.values() if b.table and b.under_way]
 
     async def _play(
-        self, summary: Summary, booked: Booked, sitters: Sequence[Sitter], patience: Patience
+        self,
+        summary: TournamentSummary,
+        booked: Booked,
+        participants: Sequence[Participant],
+        timeout: AbsenceTimeout,
     ) -> None:
         fixture = booked.fixture
 
-        def offered(table: Table) -> None:
+        def offered(table: OpenMatch) -> None:
             booked.table = table
 
         try:
-            booking = _booking(summary, fixture, sitters)
-            record = await self._scheduler.play(booking, patience, forfeit=True, on_offer=offered)
+            request = _request(summary, fixture, participants)
+            record = await self._scheduler.play(request, timeout, forfeit=True, on_offer=offered)
         except NotSeated as error:
-            causes = {sitter.contestant.bot: absent(why) for sitter, why in error.absent.items()}
+            causes = {
+                participant.contestant.bot: absent(why) for participant, why in error.absent.items()
+            }
             result = Result.unplayed(fixture, causes)
             await self._store.write(changes.count_result, summary.id, fixture, result)
             booked.counted = True
@@ -101,15 +115,17 @@ class Bookings:
         self._on_end(booked)
 
 
-def _booking(summary: Summary, fixture: Fixture, sitters: Sequence[Sitter]) -> Booking:
+def _request(
+    summary: TournamentSummary, fixture: Fixture, participants: Sequence[Participant]
+) -> MatchRequest:
     def count(db: Database, record: MatchRecord, seq: int) -> None:
         changes.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
 
-    usual, seats = summary.terms.setup, len(sitters) + fixture.stand_ins
-    return Booking(
+    usual, seats = summary.terms.setup, len(participants) + fixture.stand_ins
+    return MatchRequest(
         summary.pool,
         replace(summary.terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
-        (*sitters, *[None] * fixture.stand_ins),
+        (*participants, *[None] * fixture.stand_ins),
         Purpose.TOURNAMENT,
         rated=summary.settings.rated and not fixture.shared_owner,
         tournament=summary.name,

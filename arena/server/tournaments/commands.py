@@ -14,15 +14,15 @@ from arena.protocol.errors import Reason, Refusal
 from arena.referee.causes import TEXT_LIMIT
 from arena.referee.clock import USUAL_LEEWAY
 from arena.server.tournaments import entry_rules
-from arena.server.tournaments.entry_rules import Roll, wrong_state
-from arena.server.tournaments.runner import WINDOW, Contest, Venue
+from arena.server.tournaments.entry_rules import EntryRules, wrong_state
+from arena.server.tournaments.runner import WINDOW, TournamentDeps, TournamentRunner
 from arena.settings.config import Config
 from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts.registry import Owner
 from arena.storage.matches import voids
-from arena.storage.tournaments import State, Stored, Summary, changes
+from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
 from arena.storage.tournaments.reading import match_ids_of, summary_of, unfinished
 from engine import InputError
 from engine.text import printable, quote
@@ -36,21 +36,21 @@ START_TIME_A_BOT = 2.0
 """Seconds that a host's bots have to load and connect, before `absent_wait` begins."""
 
 
-class Director:
+class TournamentCommands:
     """Each method that takes an `id` returns once its change is stored and in force."""
 
-    def __init__(self, config: Config, rater: Rater, venue: Venue) -> None:
-        self.contests: dict[int, Contest] = {}
+    def __init__(self, config: Config, rater: Rater, deps: TournamentDeps) -> None:
+        self.runners: dict[int, TournamentRunner] = {}
         """By id: the tournaments that have not ended, or that a request is using."""
-        self._config, self._rater, self._venue = config, rater, venue
-        self._store = venue.store
+        self._config, self._rater, self._deps = config, rater, deps
+        self._store = deps.store
 
     async def open(self) -> None:
         """Take up the unfinished tournaments. Their bots have a moment to come back."""
         for id in unfinished(self._store.reader):
-            async with self._locked(id) as contest:
-                await contest.sync()
-                contest.attendance.expect(contest.attendance.players.values(), USUAL_LEEWAY.grace)
+            async with self._locked(id) as runner:
+                await runner.sync()
+                runner.attendance.expect(runner.attendance.players.values(), USUAL_LEEWAY.grace)
 
     async def check(self, draft: Draft, sources: Mapping[str, str]) -> None:
         """Refuse what running the tournament would refuse."""
@@ -77,48 +77,50 @@ class Director:
 
         async def store() -> int:
             id = await self._store.write(rules.create, draft)
-            self._venue.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
-            async with self._locked(id) as contest:
-                await contest.sync()
+            self._deps.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
+            async with self._locked(id) as runner:
+                await runner.sync()
             return id
 
         return await asyncio.shield(store())
 
     async def start(self, id: int, reason: str = "") -> None:
-        async def start(contest: Contest) -> None:
+        async def start(runner: TournamentRunner) -> None:
             summary = self._summary(id)
-            if summary.state is not State.WAITING:
+            if summary.state is not TournamentState.WAITING:
                 raise wrong_state(summary, "and only one that is waiting can be started")
-            await contest.start()
+            await runner.start()
             await self._store.write(audit_log.record, "start tournament", summary.name, reason)
 
         await self._change(id, start)
 
     async def pause(self, id: int, reason: str = "") -> None:
         def pause(db: Database, stored: Stored) -> None:
-            if stored.summary.state not in (State.WAITING, State.RUNNING):
+            if stored.summary.state not in (TournamentState.WAITING, TournamentState.RUNNING):
                 raise wrong_state(stored.summary, "so it cannot be paused")
-            _steer(db, stored.summary, "pause", State.PAUSED, reason)
+            _steer(db, stored.summary, "pause", TournamentState.PAUSED, reason)
 
         await self._write(id, pause)
 
     async def resume(self, id: int, reason: str = "") -> None:
         def resume(db: Database, stored: Stored) -> None:
-            if (summary := stored.summary).state is not State.PAUSED:
+            if (summary := stored.summary).state is not TournamentState.PAUSED:
                 raise wrong_state(summary, "and only one that is paused can be resumed")
-            if obstacle := self.contests[id].obstacle:
+            if obstacle := self.runners[id].obstacle:
                 raise Refusal(Reason.WRONG_STATE, f"it cannot be resumed: {obstacle}")
-            state = State.WAITING if summary.started_at is None else State.RUNNING
+            state = (
+                TournamentState.WAITING if summary.started_at is None else TournamentState.RUNNING
+            )
             _steer(db, summary, "resume", state, reason)
 
         await self._write(id, resume)
 
     async def cancel(self, id: int, reason: str = "") -> None:
-        async def cancel(contest: Contest) -> None:
+        async def cancel(runner: TournamentRunner) -> None:
             if (summary := self._summary(id)).state.ended:
                 raise wrong_state(summary, "so it cannot be cancelled")
-            await self._store.write(_steer, summary, "cancel", State.CANCELLED, reason)
-            await contest.bookings.call_off(lambda booked: True)
+            await self._store.write(_steer, summary, "cancel", TournamentState.CANCELLED, reason)
+            await runner.bookings.call_off(lambda booked: True)
 
         await self._change(id, cancel)
 
@@ -133,10 +135,10 @@ class Director:
     ) -> None:
         """Take an entrant out, for its `owner` or else for the organiser."""
 
-        async def withdraw(contest: Contest) -> None:
+        async def withdraw(runner: TournamentRunner) -> None:
             stored = await self._store.read(tournaments.load, id)
             member = entry_rules.leaver(stored, bot, owner)
-            await contest.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
+            await runner.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
             stored = await self._store.read(tournaments.load, id)
             await self._store.write(entry_rules.withdraw, stored, bot, owner, reason)
 
@@ -147,13 +149,13 @@ class Director:
         if not reason.strip():
             raise InputError("give the reason for the replay; it goes in the organiser's log")
 
-        async def replay(contest: Contest) -> list[str]:
+        async def replay(runner: TournamentRunner) -> list[str]:
             stored = await self._store.read(tournaments.load, id)
-            if stored.summary.state is State.CANCELLED:
+            if stored.summary.state is TournamentState.CANCELLED:
                 raise wrong_state(stored.summary, "so nothing more is played in it")
             key = _fixture_key(stored, fixture)
             discarded = [later.key for later in resting_on(stored.tournament, key)]
-            await contest.bookings.call_off(lambda booked: booked.fixture.key in discarded)
+            await runner.bookings.call_off(lambda booked: booked.fixture.key in discarded)
             await self._store.write(_reopen, id, key, discarded, reason)
             return discarded
 
@@ -164,95 +166,99 @@ class Director:
         self, id: int, sources: Mapping[str, str] | None = None, matches_at_once: int = 0
     ) -> AsyncIterator[dict[str, str]]:
         """Let a tournament play while the caller runs its local entrants. Yields their tokens."""
-        with self._using(id) as contest:
-            tokens = await self._take_host(contest, self._roll(sources), matches_at_once)
+        with self._using(id) as runner:
+            tokens = await self._take_host(runner, self._roll(sources), matches_at_once)
             try:
                 yield tokens
             finally:
-                contest.lose_host()
+                runner.lose_host()
 
     def report_exit(self, id: int, bot: str, cause: str = "") -> None:
         """A local entrant's process has ended, so it is not waited for."""
-        contest = self.contests.get(id)
-        if contest and contest.hosted and (player := contest.attendance.players.get(bot)):
-            self._venue.lobby.exited(player, printable(cause, TEXT_LIMIT))
+        runner = self.runners.get(id)
+        if runner and runner.hosted and (player := runner.attendance.players.get(bot)):
+            self._deps.lobby.exited(player, printable(cause, TEXT_LIMIT))
 
-    async def _take_host(self, contest: Contest, rules: Roll, at_once: int) -> dict[str, str]:
-        id, tokens = contest.id, dict[str, str]()
-        async with contest.lock:
+    async def _take_host(
+        self, runner: TournamentRunner, rules: EntryRules, at_once: int
+    ) -> dict[str, str]:
+        id, tokens = runner.id, dict[str, str]()
+        async with runner.lock:
             stored = await self._store.read(tournaments.load, id)
-            if contest.hosted:
+            if runner.hosted:
                 why = f"another command is running {quote(stored.summary.name)}; stop that first"
                 raise Refusal(Reason.WRONG_STATE, why)
             if not stored.summary.state.ended:
                 self._check_not_hosted_elsewhere(stored, rules)
                 tokens = await self._store.write(rules.tokens, stored)
-            self._venue.lobby.refresh(lambda version: version.bot in tokens)
-            await contest.sync()
-            players = [contest.attendance.players.get(bot) for bot in tokens]
+            self._deps.lobby.refresh(lambda version: version.bot in tokens)
+            await runner.sync()
+            players = [runner.attendance.players.get(bot) for bot in tokens]
             for player in filter(None, players):
-                self._venue.lobby.exited(player)  # what an earlier host left online
+                self._deps.lobby.exited(player)  # what an earlier host left online
                 player.gone = False
             seconds = START_TIME + START_TIME_A_BOT * len(tokens)
-            contest.attendance.expect(filter(None, players), seconds)
-            contest.hosted, contest.window = True, min(at_once or WINDOW, WINDOW)
+            runner.attendance.expect(filter(None, players), seconds)
+            runner.hosted, runner.window = True, min(at_once or WINDOW, WINDOW)
         return tokens
 
-    def _check_not_hosted_elsewhere(self, stored: Stored, rules: Roll) -> None:
+    def _check_not_hosted_elsewhere(self, stored: Stored, rules: EntryRules) -> None:
         wanted = {member.version.bot_id for member in rules.to_start(stored.members.values())}
-        for other in self.contests.values():
+        for other in self.runners.values():
             for bot, player in other.attendance.players.items():
                 if other.hosted and player.version.bot_id in wanted:
                     why = f"{quote(bot)} is being run for {quote(other.summary.name)}"
                     raise Refusal(Reason.WRONG_STATE, f"{why}; wait until that has ended")
 
     async def _write(self, id: int, change: Callable[[Database, Stored], None]) -> None:
-        async def write(contest: Contest) -> None:
+        async def write(runner: TournamentRunner) -> None:
             await self._store.write(change, await self._store.read(tournaments.load, id))
 
         await self._change(id, write)
 
-    async def _change(self, id: int, change: Callable[[Contest], Awaitable[T]]) -> T:
+    async def _change(self, id: int, change: Callable[[TournamentRunner], Awaitable[T]]) -> T:
         async def whole() -> T:
-            async with self._locked(id) as contest:
-                outcome = await change(contest)
-                await contest.sync()
+            async with self._locked(id) as runner:
+                outcome = await change(runner)
+                await runner.sync()
                 return outcome
 
         # A caller that hangs up must not leave a change stored but not in force.
         return await asyncio.shield(whole())
 
     @asynccontextmanager
-    async def _locked(self, id: int) -> AsyncIterator[Contest]:
-        with self._using(id) as contest:
-            async with contest.lock:
-                yield contest
+    async def _locked(self, id: int) -> AsyncIterator[TournamentRunner]:
+        with self._using(id) as runner:
+            async with runner.lock:
+                yield runner
 
     @contextmanager
-    def _using(self, id: int) -> Iterator[Contest]:
-        if id not in self.contests:
-            self.contests[id] = Contest(self._summary(id), self._venue)
-            self._venue.tasks.start(self._run(self.contests[id]))
-        contest = self.contests[id]
-        contest.users += 1
+    def _using(self, id: int) -> Iterator[TournamentRunner]:
+        if id not in self.runners:
+            self.runners[id] = TournamentRunner(self._summary(id), self._deps)
+            self._deps.tasks.start(self._run(self.runners[id]))
+        runner = self.runners[id]
+        runner.users += 1
         try:
-            yield contest
+            yield runner
         finally:
-            contest.users -= 1
+            runner.users -= 1
 
-    async def _run(self, contest: Contest) -> None:
-        await contest.run()
-        del self.contests[contest.id]
+    async def _run(self, runner: TournamentRunner) -> None:
+        await runner.run()
+        del self.runners[runner.id]
 
-    def _summary(self, id: int) -> Summary:
+    def _summary(self, id: int) -> TournamentSummary:
         return summary_of(self._store.reader, id)
 
-    def _roll(self, sources: Mapping[str, str] | None = None) -> Roll:
+    def _roll(self, sources: Mapping[str, str] | None = None) -> EntryRules:
         by_key = {name_key(bot): source for bot, source in (sources or {}).items()}
-        return Roll(self._config, self._rater, by_key)
+        return EntryRules(self._config, self._rater, by_key)
 
 
-def _steer(db: Database, summary: Summary, act: str, state: State, reason: str) -> None:
+def _steer(
+    db: Database, summary: TournamentSummary, act: str, state: TournamentState, reason: str
+) -> None:
     audit_log.record(db, f"{act} tournament", summary.name, reason)
     changes.set_state(db, summary.id, state, "" if act == "resume" else " ".join(reason.split()))
 
@@ -264,8 +270,8 @@ def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) 
     changes.reopen(db, id, key, discarded)
     for match_id in match_ids:
         voids.void_match(db, match_id, reason)
-    if summary.state is State.FINISHED:
-        changes.set_state(db, id, State.RUNNING)
+    if summary.state is TournamentState.FINISHED:
+        changes.set_state(db, id, TournamentState.RUNNING)
 
 
 def _fixture_key(stored: Stored, name: str) -> str:

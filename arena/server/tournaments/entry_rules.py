@@ -17,7 +17,7 @@ from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, BotState, NameTaken, Owner, Version
-from arena.storage.tournaments import Member, Stored, Summary, changes, entries
+from arena.storage.tournaments import Member, Stored, TournamentSummary, changes, entries
 from engine import InputError
 from engine.text import listed, printable, quote
 
@@ -30,7 +30,7 @@ class _Rehearsed(Exception):
 
 
 @dataclass(frozen=True)
-class Roll:
+class EntryRules:
     config: Config
     rater: Rater
     sources: Mapping[str, str] = field(default_factory=dict)
@@ -144,7 +144,7 @@ class Roll:
     ) -> None:
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
         owner = _owner(version, named, owners)
-        formats.admit(stored.tournament, formats.Entrant(version.bot, owner))
+        formats.admit(stored.tournament, formats.Competitor(version.bot, owner))
         entries.add(db, stored.summary.id, version, owner)
 
     def _version(self, db: Database, pool: str, name: str) -> Version:
@@ -200,7 +200,7 @@ def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason
         audit_log.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)
 
 
-def wrong_state(summary: Summary, consequence: str) -> Refusal:
+def wrong_state(summary: TournamentSummary, consequence: str) -> Refusal:
     return Refusal(Reason.WRONG_STATE, f"{quote(summary.name)} is {summary.state}, {consequence}")
 
 
@@ -220,7 +220,7 @@ def _check_start_time(settings: TournamentSettings) -> None:
         )
 
 
-def _check_sign_up_is_open(summary: Summary) -> None:
+def _check_sign_up_is_open(summary: TournamentSummary) -> None:
     if not summary.sign_up_open:
         why = f"{quote(summary.name)} is not open for sign-up; ask the organiser"
         raise Refusal(Reason.WRONG_STATE, why)

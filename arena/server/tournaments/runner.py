@@ -10,9 +10,9 @@ from itertools import islice
 from sqlite_utils import Database
 
 from arena.competition.formats import Fixture, next_fixtures, preview, withdraw
-from arena.server.matches.absence import Patience
+from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import Hall
+from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.scheduler import Scheduler
 from arena.server.tasks import Tasks, log, steady_time, wait_until
 from arena.server.tournaments import entry_rules
@@ -23,7 +23,7 @@ from arena.storage import tournaments
 from arena.storage.accounts.registry import BotKind, BotState
 from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
-from arena.storage.tournaments import State, Stored, Summary, changes
+from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
 from arena.storage.tournaments.reading import summary_of
 from engine import InputError
 from engine.text import listed, printable, quote
@@ -40,23 +40,23 @@ _AFTER_A_FAULT = 5.0
 
 
 @dataclass(frozen=True)
-class Venue:
-    """The parts of the arena that a contest uses."""
+class TournamentDeps:
+    """The parts of the arena that a runner uses."""
 
     pools: Mapping[str, Pool]
     store: Store
     lobby: Lobby
-    hall: Hall
+    open_matches: OpenMatches
     scheduler: Scheduler
     tasks: Tasks
     hosted_only: bool
     """Whether even a tournament with no local entrants waits for a host."""
 
 
-class Contest:
+class TournamentRunner:
     """Its `run` must be running. Change the tournament only under `lock`, and then `sync`."""
 
-    def __init__(self, summary: Summary, venue: Venue) -> None:
+    def __init__(self, summary: TournamentSummary, deps: TournamentDeps) -> None:
         self.id = summary.id
         self.summary = summary
         """As of the last `sync`."""
@@ -65,9 +65,9 @@ class Contest:
         self.users = 0
         """How many requests are using it. It keeps running for them, even if it has ended."""
         self.window = WINDOW
-        self.attendance = Attendance(venue.lobby, venue.hall)
-        self.bookings = Bookings(venue.store, venue.scheduler, venue.tasks, self._ended)
-        self._venue, self._store = venue, venue.store
+        self.attendance = Attendance(deps.lobby, deps.open_matches)
+        self.bookings = Bookings(deps.store, deps.scheduler, deps.tasks, self._ended)
+        self._deps, self._store = deps, deps.store
         self._pending: dict[str, Fixture] = {}
         """The due fixtures that are not booked, earliest first."""
         self._stale = True
@@ -83,7 +83,7 @@ class Contest:
         if self.hosted or self.summary.state.ended:
             return False
         kinds = (player.version.kind for player in self.attendance.players.values())
-        return self._venue.hosted_only or BotKind.LOCAL in kinds
+        return self._deps.hosted_only or BotKind.LOCAL in kinds
 
     def lose_host(self) -> None:
         """Void the open matches, which its bots would otherwise forfeit."""
@@ -101,7 +101,7 @@ class Contest:
     def obstacle(self) -> str | None:
         """Why the arena's settings no longer let it be played, if they do not."""
         name, game = self.summary.pool, self.summary.terms.setup.game.name
-        if (pool := self._venue.pools.get(name)) and pool.terms.setup.game.name == game:
+        if (pool := self._deps.pools.get(name)) and pool.terms.setup.game.name == game:
             return None
         return f"the settings no longer have its pool, {name}, for {game}; put that back"
 
@@ -131,8 +131,8 @@ class Contest:
         if drawn:
             await self._store.write(changes.add_fixtures, self.id, drawn)
         self.summary, state = stored.summary, stored.summary.state
-        if state is State.RUNNING and not due and not booked:
-            await self._set_state(State.FINISHED, self.summary.note)
+        if state is TournamentState.RUNNING and not due and not booked:
+            await self._set_state(TournamentState.FINISHED, self.summary.note)
         self._pending = {fixture.key: fixture for fixture in due if fixture.key not in booked}
         members = list(stored.members.values())
         if self.summary.state.ended:
@@ -152,13 +152,13 @@ class Contest:
         if self._stale or (self._has_news and not self._pending):
             await self.sync()
         summary = self.summary
-        if self._fault and summary.state is State.RUNNING:
-            await self._set_state(State.PAUSED, self._fault)
-        elif self.obstacle and summary.state in (State.WAITING, State.RUNNING):
-            await self._set_state(State.PAUSED, f"It is paused because {self.obstacle}.")
+        if self._fault and summary.state is TournamentState.RUNNING:
+            await self._set_state(TournamentState.PAUSED, self._fault)
+        elif self.obstacle and summary.state in (TournamentState.WAITING, TournamentState.RUNNING):
+            await self._set_state(TournamentState.PAUSED, f"It is paused because {self.obstacle}.")
         summary, self._fault = self.summary, None
         is_time = summary.starts_at is not None and summary.starts_at <= time.time()
-        if summary.state is State.WAITING and is_time and not self.needs_host:
+        if summary.state is TournamentState.WAITING and is_time and not self.needs_host:
             try:
                 await self.start()
             except InputError as error:
@@ -168,24 +168,30 @@ class Contest:
     def _book(self) -> None:
         """Book only what can be played soon, so that the scheduler's queue stays short."""
         attendance, bookings = self.attendance, self.bookings
-        if self.summary.state is not State.RUNNING or self.needs_host or self._venue.hall.stopping:
+        if (
+            self.summary.state is not TournamentState.RUNNING
+            or self.needs_host
+            or self._deps.open_matches.stopping
+        ):
             bookings.stop(lambda booked: not booked.under_way)
             attendance.reserve(())
             attendance.waiting_for = []
             self._resting = True
             return
         if self._resting:  # time spent paused does not count against a bot that is away
-            attendance.patience = Patience(self.summary.settings.absent_wait)
+            attendance.timeout = AbsenceTimeout(self.summary.settings.absent_wait)
             self._resting = False
         upcoming = list(islice(self._pending.values(), _LOOK_AHEAD))
         fixtures = [*(booked.fixture for booked in bookings.open.values()), *upcoming]
         needed = {bot for fixture in fixtures for bot in fixture.bots}
-        if (awaited := attendance.call_roll(needed)) is None:
+        if (awaited := attendance.awaited(needed)) is None:
             attendance.reserve(())
             return
         # Nobody is kept for a table that these bots hold up.
-        late = awaited.union(*(booked.holdouts for booked in bookings.open.values()))
-        slow = late | {b for b in needed if attendance.sitter(b).is_busy_with({Purpose.FRIENDLY})}
+        late = awaited.union(*(booked.offer_failures for booked in bookings.open.values()))
+        slow = late | {
+            b for b in needed if attendance.participant(b).is_busy_with({Purpose.FRIENDLY})
+        }
         attendance.reserve(slow.union(*(f.bots for f in fixtures if slow.isdisjoint(f.bots))))
         seats, moving = Counter[str](), 0
         for booked in bookings.open.values():
@@ -197,10 +203,10 @@ class Contest:
                 break
             if not awaited.isdisjoint(fixture.bots):
                 continue
-            sitters = {bot: attendance.sitter(bot) for bot in fixture.bots}
-            if all(not s.present or seats[bot] < s.capacity for bot, s in sitters.items()):
+            participants = {bot: attendance.participant(bot) for bot in fixture.bots}
+            if all(not s.present or seats[bot] < s.capacity for bot, s in participants.items()):
                 del self._pending[fixture.key]
-                bookings.book(self.summary, fixture, [*sitters.values()], attendance.patience)
+                bookings.book(self.summary, fixture, [*participants.values()], attendance.timeout)
                 seats.update(fixture.bots)
                 moving += 1
 
@@ -214,7 +220,7 @@ class Contest:
                 self._fault = f"Fixture {key} was void {VOID_LIMIT} times: {booked.void_reason}."
         self._wake.set()
 
-    async def _set_state(self, state: State, note: str = "") -> None:
+    async def _set_state(self, state: TournamentState, note: str = "") -> None:
         await self._store.write(changes.set_state, self.id, state, note)
         self.summary = summary_of(self._store.reader, self.id)
 

@@ -15,7 +15,7 @@ def create_tables(db: Database) -> None:
     )
 
 
-def call_roll(db: Database, seen: Iterable[int], now: float, away_after: float | None) -> None:
+def mark_seen(db: Database, seen: Iterable[int], now: float, away_after: float | None) -> None:
     """Note that these bots are here, and mark any that has not been for `away_after` seconds.
 
     With None it marks no more. Readers take the marks as they stand, so a folder that is read long

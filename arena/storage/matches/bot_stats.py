@@ -15,7 +15,7 @@ _INCIDENTS_LISTED = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Conduct:
+class BotStats:
     matches: int
     moves: int
     mean_move_ms: float | None
@@ -27,7 +27,7 @@ class Conduct:
     latest_incidents: list[StoredIncident]
 
 
-def conduct(db: Database, bot_id: int, private_too: bool) -> Conduct:
+def conduct(db: Database, bot_id: int, private_too: bool) -> BotStats:
     seqs = Selection(private_too, bot_id=bot_id).seqs(db, LAST_SEQ, RECENT_MATCHES, True)
     own = {"bot": bot_id, "seqs": json.dumps(seqs)}
     among = "bot_id = :bot and match_seq in (select value from json_each(:seqs))"
@@ -39,7 +39,7 @@ def conduct(db: Database, bot_id: int, private_too: bool) -> Conduct:
     ).fetchone()
     found = incidents.since(db, bot_id, private_too, min(seqs, default=LAST_SEQ))
     kinds = dict(Counter(incident.kind for incident in found).most_common())
-    return Conduct(
+    return BotStats(
         len(seqs),
         int(moves),
         mean,

@@ -13,7 +13,7 @@ _BATCH = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class EntrantScore:
     """How one entrant did. `version` is 0 for the stand-in and for a person."""
 
     bot: str
@@ -24,7 +24,7 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class MatchSummary:
     """A match in a list. Its `entrants` are in order of place."""
 
     seq: int
@@ -36,7 +36,7 @@ class Summary:
     private: bool
     rated: bool
     void_reason: str | None
-    entrants: tuple[Score, ...]
+    entrants: tuple[EntrantScore, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ class Selection:
 
 def newest(
     db: Database, selection: Selection, count: int, before: int | None = None
-) -> tuple[list[Summary], int | None]:
+) -> tuple[list[MatchSummary], int | None]:
     """A page of matches, and the `before` of the next page if there is one."""
     seqs = selection.seqs(db, LAST_SEQ if before is None else before, count + 1, newest_first=True)
     return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
@@ -95,7 +95,7 @@ def recent_ladder_tables(
     return [(at, frozenset(json.loads(owners))) for at, owners in reversed(rows)]
 
 
-def _summary(db: Database, seq: int) -> Summary:
+def _summary(db: Database, seq: int) -> MatchSummary:
     match_id, at, pool, purpose, tournament, private, rated, void_reason = db.execute(
         """select id, finished_at, pool, purpose, tournament, private, rated, void_reason
         from matches where seq = ?""",
@@ -106,8 +106,8 @@ def _summary(db: Database, seq: int) -> Summary:
         where match_seq = ? order by place, position""",
         [seq],
     )
-    return Summary(
+    return MatchSummary(
         *(seq, match_id, at, pool, Purpose(purpose), tournament, bool(private), bool(rated)),
         void_reason,
-        tuple(Score(*score) for score in scores),
+        tuple(EntrantScore(*score) for score in scores),
     )

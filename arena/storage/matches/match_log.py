@@ -10,7 +10,7 @@ from sqlite_utils import Database, Migrations
 from arena.competition.ratings.ledger import MatchPlayed
 from arena.competition.ratings.rater import Rater, Rating
 from arena.records import packing
-from arena.referee.causes import Holdout
+from arena.referee.causes import OfferFailure
 from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
 from arena.storage.accounts.registry import Version, current_version
@@ -101,20 +101,20 @@ class Purpose(StrEnum):
 
 
 @dataclass(frozen=True)
-class Played:
+class FinishedMatch:
     """A match to store, with what its record does not say. The sequences are by entrant."""
 
     record: MatchRecord
     purpose: Purpose
     versions: Sequence[Version | None]
     time_use: Sequence[TimeUse]
-    holdouts: Sequence[Holdout] = ()
+    offer_failures: Sequence[OfferFailure] = ()
     private: bool = False
     incident_times: Sequence[float] = ()
     """In the order of the record's incidents."""
 
 
-def save(db: Database, rater: Rater, played: Played) -> tuple[int, dict[int, Rating]]:
+def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[int, Rating]]:
     """Store a match with its rating changes. Returns its `seq` and the changed ratings."""
     record, terms = played.record, played.record.terms
     assert record.pool is not None
@@ -199,7 +199,7 @@ def oldest_first(db: Database) -> Iterator[MatchRecord]:
             yield load(db, after)
 
 
-def _entrant_rows(seq: int, played: Played) -> Iterator[dict[str, object]]:
+def _entrant_rows(seq: int, played: FinishedMatch) -> Iterator[dict[str, object]]:
     for position, entrant in enumerate(played.record.entrants):
         version = played.versions[position]
         yield {
@@ -213,14 +213,16 @@ def _entrant_rows(seq: int, played: Played) -> Iterator[dict[str, object]]:
         }
 
 
-def _incident_rows(seq: int, played: Played) -> Iterator[dict[str, object]]:
+def _incident_rows(seq: int, played: FinishedMatch) -> Iterator[dict[str, object]]:
     record, times = played.record, iter(played.incident_times)
     found: list[tuple[int, str, str, int | None, int | None]] = [
         (deal.seats[incident.seat], incident.kind, incident.detail, number, incident.at_move)
         for number, deal in enumerate(record.deals)
         for incident in deal.incidents
     ]
-    found += [(h.entrant, h.kind, f"It {h.detail}.", None, None) for h in played.holdouts if h.kind]
+    found += [
+        (h.entrant, h.kind, f"It {h.detail}.", None, None) for h in played.offer_failures if h.kind
+    ]
     for entrant, kind, detail, deal, at_move in found:
         at = next(times, record.finished_at)
         if version := played.versions[entrant]:

@@ -11,12 +11,12 @@ from typing import NamedTuple, get_args
 
 from sqlite_utils import Database, Migrations
 
-from arena.competition.ratings.ledger import Entry, Ledger, MatchPlayed, VersionAdded
+from arena.competition.ratings.ledger import Ledger, LogEntry, MatchPlayed, VersionAdded
 from arena.competition.ratings.rater import Rater, Rating
 from arena.storage.rows import insert
 
 migrations = Migrations("ratings")
-_KINDS = {kind.__name__: kind for kind in get_args(Entry)}
+_KINDS = {kind.__name__: kind for kind in get_args(LogEntry)}
 _BEFORE_A_FIELD_EXISTED = {"MatchPlayed": {"leavers_count": False}}
 """What an older entry means, so that it is folded under the rule that it was written under."""
 
@@ -60,7 +60,7 @@ def create_tables(db: Database) -> None:
 class Logged(NamedTuple):
     seq: int
     at: float
-    entry: Entry
+    entry: LogEntry
 
 
 class Change(NamedTuple):
@@ -80,7 +80,7 @@ class Change(NamedTuple):
 
 
 def append(
-    db: Database, rater: Rater, pool: str, entry: Entry, at: float, match_seq: int | None = None
+    db: Database, rater: Rater, pool: str, entry: LogEntry, at: float, match_seq: int | None = None
 ) -> dict[int, Rating]:
     """Log an entry and apply it, in the caller's transaction. Returns the changed ratings."""
     logged = {"kind": type(entry).__name__, "entry": json.dumps(asdict(entry))}
@@ -147,13 +147,13 @@ def save(db: Database, edition: int, changes: Sequence[Change]) -> None:
     insert(db, "rating_history", points)
 
 
-def _entry(kind: str, text: str) -> Entry:
+def _entry(kind: str, text: str) -> LogEntry:
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(text).items()}
-    entry: Entry = _KINDS[kind](**_BEFORE_A_FIELD_EXISTED.get(kind, {}) | fields)
+    entry: LogEntry = _KINDS[kind](**_BEFORE_A_FIELD_EXISTED.get(kind, {}) | fields)
     return entry
 
 
-def _versions_read(db: Database, pool: str, entry: Entry) -> Iterable[int]:
+def _versions_read(db: Database, pool: str, entry: LogEntry) -> Iterable[int]:
     match entry:
         case MatchPlayed():
             return entry.versions

@@ -3,9 +3,9 @@ the writes are in `changes` and `entries`."""
 
 from arena.storage.tournaments.reading import (
     Member,
-    State,
     Stored,
-    Summary,
+    TournamentState,
+    TournamentSummary,
     find,
     get,
     load,
@@ -16,9 +16,9 @@ from arena.storage.tournaments.tables import migrations
 
 __all__ = [
     "Member",
-    "State",
     "Stored",
-    "Summary",
+    "TournamentState",
+    "TournamentSummary",
     "find",
     "get",
     "load",

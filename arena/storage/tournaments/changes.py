@@ -12,7 +12,7 @@ from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage.rows import insert
-from arena.storage.tournaments.reading import State
+from arena.storage.tournaments.reading import TournamentState
 
 
 def create(db: Database, settings: TournamentSettings, pool: str, terms: Terms, seed: str) -> int:
@@ -46,7 +46,7 @@ def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int, note
         [id],
     )
     db.table("tournaments").update(id, {"started_at": time.time(), "planned": planned})
-    set_state(db, id, State.RUNNING, note)
+    set_state(db, id, TournamentState.RUNNING, note)
     add_fixtures(db, id, fixtures)
 
 
@@ -55,7 +55,7 @@ def put_off(db: Database, id: int, note: str) -> None:
     db.table("tournaments").update(id, {"starts_at": None, "note": note})
 
 
-def set_state(db: Database, id: int, state: State, note: str = "") -> None:
+def set_state(db: Database, id: int, state: TournamentState, note: str = "") -> None:
     ended_at = time.time() if state.ended else None
     db.table("tournaments").update(id, {"state": state.value, "note": note, "ended_at": ended_at})
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Entrant, Fixture, Outcome, Result, Tournament
+from arena.competition.formats import Competitor, Fixture, Outcome, Result, Tournament
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.tournament_file import TournamentSettings
@@ -19,7 +19,7 @@ HASH_MARK = " sha256:"
 """In a local entrant's source, what comes before its file's hash."""
 
 
-class State(StrEnum):
+class TournamentState(StrEnum):
     WAITING = "waiting"
     RUNNING = "running"
     PAUSED = "paused"
@@ -28,18 +28,18 @@ class State(StrEnum):
 
     @property
     def ended(self) -> bool:
-        return self in (State.FINISHED, State.CANCELLED)
+        return self in (TournamentState.FINISHED, TournamentState.CANCELLED)
 
 
 @dataclass(frozen=True)
-class Summary:
+class TournamentSummary:
     """A tournament in brief, which is quick to read however large it is."""
 
     id: int
     name: str
     """Also the `tournament` of each of its matches."""
     pool: str
-    state: State
+    state: TournamentState
     note: str
     """Why it was paused or cancelled, or did not start."""
     settings: TournamentSettings
@@ -84,15 +84,15 @@ class Member:
         _, mark, file_hash = (self.version.source or "").rpartition(HASH_MARK)
         return file_hash if mark else None
 
-    def entrant(self) -> Entrant:
-        return Entrant(self.bot, self.owner, self.withdrawn)
+    def entrant(self) -> Competitor:
+        return Competitor(self.bot, self.owner, self.withdrawn)
 
 
 @dataclass(frozen=True)
 class Stored:
     """A tournament, whole."""
 
-    summary: Summary
+    summary: TournamentSummary
     members: Mapping[str, Member]
     """By bot name."""
     tournament: Tournament
@@ -106,18 +106,18 @@ class Stored:
         return next((m for bot, m in self.members.items() if name_key(bot) == key), None)
 
 
-def find(db: Database, name: str, as_organiser: bool = False) -> Summary | None:
+def find(db: Database, name: str, as_organiser: bool = False) -> TournamentSummary | None:
     return next(iter(_summaries(db, "key = ?", [name_key(name)], as_organiser)), None)
 
 
-def get(db: Database, id: int, as_organiser: bool = False) -> Summary | None:
+def get(db: Database, id: int, as_organiser: bool = False) -> TournamentSummary | None:
     in_range = 0 < id < 2**63
     return next(iter(_summaries(db, "id = ?", [id], as_organiser)), None) if in_range else None
 
 
 def newest_first(
     db: Database, limit: int = 50, before: int | None = None, as_organiser: bool = False
-) -> list[Summary]:
+) -> list[TournamentSummary]:
     """A page of tournaments. `before` is the id of the previous page's last."""
     return _summaries(db, "id < ?", [min(before or 2**63, 2**63 - 1)], as_organiser, limit)
 
@@ -131,7 +131,7 @@ def unfinished(db: Database) -> list[int]:
     return [id for (id,) in db.execute("select id from tournaments where ended_at is null")]
 
 
-def summary_of(db: Database, id: int) -> Summary:
+def summary_of(db: Database, id: int) -> TournamentSummary:
     """The summary of a tournament that is known to exist, private or not."""
     return _summaries(db, "id = ?", [id], as_organiser=True)[0]
 
@@ -185,7 +185,7 @@ def _members(db: Database, id: int) -> list[Member]:
 
 def _summaries(
     db: Database, where: str, values: Sequence[object], as_organiser: bool, limit: int = 1
-) -> list[Summary]:
+) -> list[TournamentSummary]:
     rows = db.query(
         f"""select *,
             (select count(*) from tournament_members
@@ -199,11 +199,13 @@ def _summaries(
     return [_summary(row) for row in rows]
 
 
-def _summary(row: Mapping[str, Any]) -> Summary:
-    state = State(row["state"])
+def _summary(row: Mapping[str, Any]) -> TournamentSummary:
+    state = TournamentState(row["state"])
     setup = find_game(row["game"]).setup(row["seats"], json.loads(row["options"]))
-    planned = row["played"] if state is State.FINISHED else max(row["planned"], row["drawn"])
-    return Summary(
+    planned = (
+        row["played"] if state is TournamentState.FINISHED else max(row["planned"], row["drawn"])
+    )
+    return TournamentSummary(
         *(row["id"], row["name"], row["pool"], state, row["note"]),
         TournamentSettings.model_validate_json(row["settings"]),
         Terms(setup, row["deals"], row["move_time"], row["bank"]),

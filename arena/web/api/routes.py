@@ -60,7 +60,9 @@ def list_pools(backend: TheArena) -> shapes.Pools:
     """Every pool, with its terms and its closed seasons."""
     pools = backend.config.all_pools.values()
     with backend.reading() as db:
-        return shapes.Pools([shapes.Pool.of(pool, seasons.closed(db, pool.name)) for pool in pools])
+        return shapes.Pools(
+            [shapes.PoolInfo.of(pool, seasons.closed(db, pool.name)) for pool in pools]
+        )
 
 
 @router.get("/leaderboard")
@@ -96,7 +98,7 @@ def list_matches(
     """Matches that are over, newest first and without their deals."""
     with backend.reading() as db:
         found, older = match_lists.newest(db, selection, page_size, int(page_token or LAST_SEQ))
-    return shapes.Matches([shapes.Match.of(match) for match in found], str(older or ""))
+    return shapes.Matches([shapes.MatchBrief.of(match) for match in found], str(older or ""))
 
 
 @router.get("/matches/{match_id}", responses={200: {"model": ClaimedMatch}})
@@ -133,6 +135,8 @@ def download_matches(
 
 
 @router.get("/live")
-def list_tables(backend: TheArena, visitor: TheVisitor) -> shapes.Tables:
+def list_tables(backend: TheArena, visitor: TheVisitor) -> shapes.LiveTables:
     """Up to 100 matches under way, oldest first."""
-    return shapes.Tables([shapes.Table.of(table) for table in open_tables(backend, visitor)])
+    return shapes.LiveTables(
+        [shapes.LiveTable.of(table) for table in open_tables(backend, visitor)]
+    )

@@ -6,7 +6,7 @@ from typing import Literal
 
 from arena.records.match_json import iso_time
 from arena.settings import config
-from arena.storage.matches.match_lists import Score, Summary
+from arena.storage.matches.match_lists import EntrantScore, MatchSummary
 from arena.storage.matches.match_log import Purpose
 from arena.storage.ratings.leaderboard import Row
 from arena.storage.ratings.seasons import Season
@@ -19,7 +19,7 @@ class Error:
 
 
 @dataclass(frozen=True)
-class Pool:
+class PoolInfo:
     name: str
     game: str
     players: int
@@ -30,7 +30,7 @@ class Pool:
     closed_seasons: Sequence[Season]
 
     @classmethod
-    def of(cls, pool: config.Pool, closed: Sequence[Season]) -> "Pool":
+    def of(cls, pool: config.Pool, closed: Sequence[Season]) -> "PoolInfo":
         terms, setup = pool.terms, pool.terms.setup
         return cls(
             *(pool.name, setup.game.name, setup.players, dict(setup.options)),
@@ -40,7 +40,7 @@ class Pool:
 
 @dataclass(frozen=True)
 class Pools:
-    pools: list[Pool]
+    pools: list[PoolInfo]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Leaderboard:
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchBrief:
     id: str
     pool: str
     purpose: Purpose
@@ -57,10 +57,10 @@ class Match:
     status: Literal["finished", "void"]
     rated: bool
     finished_at: str
-    entrants: Sequence[Score]
+    entrants: Sequence[EntrantScore]
 
     @classmethod
-    def of(cls, match: Summary) -> "Match":
+    def of(cls, match: MatchSummary) -> "MatchBrief":
         return cls(
             *(match.id, match.pool, match.purpose, match.tournament),
             "void" if match.void_reason else "finished",
@@ -70,13 +70,13 @@ class Match:
 
 @dataclass(frozen=True)
 class Matches:
-    matches: list[Match]
+    matches: list[MatchBrief]
     next_page_token: str
     """Empty on the last page."""
 
 
 @dataclass(frozen=True)
-class Table:
+class LiveTable:
     id: str
     pool: str
     purpose: Purpose
@@ -87,7 +87,7 @@ class Table:
     deals: int
 
     @classmethod
-    def of(cls, table: OpenTable) -> "Table":
+    def of(cls, table: OpenTable) -> "LiveTable":
         return cls(
             *(table.match_id, table.pool, Purpose(table.purpose), table.tournament or None),
             *(table.entrants[:], table.points[:], table.deals_played, table.terms.deals),
@@ -95,5 +95,5 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Tables:
-    tables: list[Table]
+class LiveTables:
+    tables: list[LiveTable]

@@ -8,14 +8,14 @@ from fastapi import APIRouter, HTTPException, Query
 
 from arena.competition.formats import Format, Standing
 from arena.records.match_json import iso_time
-from arena.storage.tournaments import State, Summary
+from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.web.api.routes import LARGEST_PAGE, PREFIX
 from arena.web.api.shapes import Error
 from arena.web.backend import TheArena
 from arena.web.http.visitors import TheVisitor
 from arena.web.site import slug
 from arena.web.tournaments.finding import TheTournament, newest
-from arena.web.tournaments.overview import Table
+from arena.web.tournaments.overview import FixtureRow
 
 router = APIRouter(prefix=f"{PREFIX}/tournaments", responses={"4XX": {"model": Error}})
 
@@ -25,14 +25,14 @@ _PageToken = Annotated[
 
 
 @dataclass(frozen=True)
-class Tournament:
+class TournamentInfo:
     name: str
     slug: str
     pool: str
     game: str
     players: int
     format: Format
-    state: State
+    state: TournamentState
     note: str
     rated: bool
     private: bool
@@ -45,7 +45,7 @@ class Tournament:
     matches_planned: int
 
     @classmethod
-    def of(cls, summary: Summary) -> "Tournament":
+    def of(cls, summary: TournamentSummary) -> "TournamentInfo":
         settings, setup = summary.settings, summary.terms.setup
         times = (summary.starts_at, summary.started_at, summary.ended_at)
         starts, started, ended = (iso_time(time) if time else None for time in times)
@@ -59,7 +59,7 @@ class Tournament:
 
 @dataclass(frozen=True)
 class Tournaments:
-    tournaments: list[Tournament]
+    tournaments: list[TournamentInfo]
     next_page_token: str
 
 
@@ -75,14 +75,14 @@ class BracketPlace:
 
 @dataclass(frozen=True)
 class Standings:
-    tournament: Tournament
+    tournament: TournamentInfo
     standings: Sequence[Standing]
     bracket: list[BracketPlace]
 
 
 @dataclass(frozen=True)
 class Fixtures:
-    fixtures: Sequence[Table]
+    fixtures: Sequence[FixtureRow]
     next_page_token: str
 
 
@@ -95,7 +95,7 @@ def list_tournaments(
 ) -> Tournaments:
     """Tournaments, newest first. Private ones need the admin token."""
     found, older = newest(backend, visitor, page_size, int(page_token or 0))
-    return Tournaments([Tournament.of(summary) for summary in found], str(older or ""))
+    return Tournaments([TournamentInfo.of(summary) for summary in found], str(older or ""))
 
 
 @router.get("/{tournament}")
@@ -110,7 +110,7 @@ def get_tournament(visitor: TheVisitor, event: TheTournament) -> Standings:
         for round in event.bracket
         for table in round.tables
     ]
-    return Standings(Tournament.of(event.summary), rows, bracket)
+    return Standings(TournamentInfo.of(event.summary), rows, bracket)
 
 
 @router.get("/{tournament}/fixtures")

@@ -12,7 +12,7 @@ from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import Agent, TheAgent, only_for
 from arena.web.backend import Backend, TheArena
 from arena.web.entering.commands import address_for_bots, starting_command
-from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
+from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
 from arena.web.site import Page, slug
 from engine import InputError
 from engine.text import quote
@@ -22,7 +22,7 @@ CHALLENGE_TIME = 900.0
 _CHALLENGES = ThreadPoolExecutor(200, "challenge")
 
 
-class Step(StrEnum):
+class Confirmed(StrEnum):
     """What is asked about before it is done."""
 
     VERSION = "version"
@@ -33,28 +33,28 @@ class Step(StrEnum):
 
 _STATES = {"pause": pb.BOT_STATE_PAUSED, "resume": pb.BOT_STATE_ACTIVE}
 _QUESTIONS = {
-    Step.VERSION: Question(
+    Confirmed.VERSION: Question(
         "Enter a new version of {}?",
         "It gets a token of its own and plays a trial. The present version plays on, and keeps its"
         " place, until the new one has passed.",
         "Enter the new version",
         (Field("endpoint", "Endpoint", "HOST:PORT if the arena is to call it. Usually empty."),),
     ),
-    Step.ROLLBACK: Question(
+    Confirmed.ROLLBACK: Question(
         "Bring back an earlier version of {}?",
         "Its token works again, and it carries on from the rating that is listed now. Any version"
         " that is on trial is given up.",
         "Roll back",
         (Field("version", "Version", "One that has passed its trial.", required=True),),
     ),
-    Step.TOKEN: Question(
+    Confirmed.TOKEN: Question(
         "Replace the token of {}?",
         "The old one stops working at once, so a running bot is cut off and forfeits its open"
         " matches. Stop it first with one Ctrl-C, and start it again with the new token.",
         "Replace it",
         final=True,
     ),
-    Step.RETIRE: Question(
+    Confirmed.RETIRE: Question(
         "Retire {}?",
         "It is disconnected after its open matches, and leaves the leaderboard. Its results and"
         " name stay, and you can bring it back.",
@@ -135,10 +135,10 @@ async def challenge(
 
 
 @router.get("/{step}")
-def ask(request: Request, agent: TheAgent, pool: str, name: str, step: Step) -> Response:
+def ask(request: Request, agent: TheAgent, pool: str, name: str, step: Confirmed) -> Response:
     bot = _find(agent, pool, name)
     usual = {"endpoint": bot.endpoint, "version": "".join(map(str, bot.earlier_versions[-1:]))}
-    return show_form(request, _question(bot, step), Typed(usual))
+    return show_form(request, _question(bot, step), FormData(usual))
 
 
 @router.post("/{step}")
@@ -149,21 +149,21 @@ def take(
     typed: TheForm,
     pool: str,
     name: str,
-    step: Step,
+    step: Confirmed,
 ) -> Response:
     bot, stub = _find(agent, pool, name), agent.accounts
     try:
-        if step is Step.RETIRE:
+        if step is Confirmed.RETIRE:
             retire = pb.UpdateBotRequest(pool=bot.pool, bot=bot.name, state=pb.BOT_STATE_RETIRED)
             agent.call(stub.UpdateBot, retire)
             return go_to(_path(bot))
-        if step is Step.ROLLBACK:
+        if step is Confirmed.ROLLBACK:
             back = pb.RollBackRequest(
                 pool=bot.pool, bot=bot.name, version=_number(typed["version"])
             )
             agent.call(stub.RollBack, back)
             return go_to(_path(bot))
-        if step is Step.TOKEN:
+        if step is Confirmed.TOKEN:
             rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name)
             token = agent.call(stub.RotateToken, rotate).token
         else:
@@ -194,7 +194,7 @@ def _path(bot: pb.OwnBot) -> str:
     return f"enter/bots/{bot.pool}/{slug(bot.name)}"
 
 
-def _question(bot: pb.OwnBot, step: Step) -> Page:
+def _question(bot: pb.OwnBot, step: Confirmed) -> Page:
     question = _QUESTIONS[step]
     named = replace(question, title=question.title.format(bot.name))
     return named.page(f"{_path(bot)}/{step}", back=_path(bot))

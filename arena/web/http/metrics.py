@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from arena.client.arena_client import Client
+from arena.client.arena_client import ArenaClient
 from arena.v1.operations_pb2 import GetMetricsRequest
 from arena.v1.operations_pb2_grpc import OperationsServiceStub
 from arena.web.backend import CALL_TIME, TheArena
@@ -14,7 +14,7 @@ router = APIRouter()
 @router.get("/metrics", include_in_schema=False)
 def metrics(backend: TheArena, visitor: TheVisitor) -> Response:
     def ask() -> str:
-        with Client(backend.address, visitor.token) as client:
+        with ArenaClient(backend.address, visitor.token) as client:
             method = OperationsServiceStub(client.channel).GetMetrics
             return client.call(method, GetMetricsRequest(), CALL_TIME).text
 

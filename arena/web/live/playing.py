@@ -15,7 +15,7 @@ from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show, status_of
 from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
-from arena.web.live.snapshot import Glimpse
+from arena.web.live.snapshot import MatchSnapshot
 from arena.web.live.watching import Step
 from arena.web.results.finding import find_match
 from arena.web.results.leaderboard import busiest_pool
@@ -77,15 +77,15 @@ def table(request: Request, backend: TheArena) -> Response:
 def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step = None) -> Response:
     seat = backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=_key(request)))
     if seat.HasField("playing"):
-        glimpse = Glimpse.under_way(seat.playing)
+        snapshot = MatchSnapshot.under_way(seat.playing)
     elif seat.match_id and not seat.failure:
-        glimpse = Glimpse.finished(find_match(backend, visitor, seat.match_id), 0)
+        snapshot = MatchSnapshot.finished(find_match(backend, visitor, seat.match_id), 0)
     else:
         return JSONResponse({"steps": [], "over": bool(seat.failure), "void_reason": seat.failure})
-    if first is None and glimpse.over and glimpse.deal:
-        first = len(glimpse.deal.moves)
+    if first is None and snapshot.over and snapshot.deal:
+        first = len(snapshot.deal.moves)
     turn = {"id": seat.turn_id, "seconds": seat.seconds_left} if seat.HasField("turn_id") else None
-    return JSONResponse(glimpse.to_json(first, _GUEST) | {"turn": turn})
+    return JSONResponse(snapshot.to_json(first, _GUEST) | {"turn": turn})
 
 
 @router.post("/steps.json")

@@ -8,7 +8,7 @@ from arena.records import packing
 from arena.referee.results import DealRecord, MatchRecord
 from arena.referee.terms import Terms
 from arena.v1 import site_pb2 as pb
-from arena.web.replay.frames import SPECTATOR, Reel
+from arena.web.replay.frames import SPECTATOR, DealFrames
 from arena.web.replay.pages import told_apart
 from engine import Record
 
@@ -18,7 +18,7 @@ _STEPS_BEHIND = 8
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class MatchSnapshot:
     """It holds the deal's seed, so only `to_json` may leave this process."""
 
     match_id: str
@@ -33,7 +33,7 @@ class Glimpse:
     void_reason: str | None = None
 
     @classmethod
-    def under_way(cls, look: pb.GetTableResponse) -> "Glimpse":
+    def under_way(cls, look: pb.GetTableResponse) -> "MatchSnapshot":
         table, [deal] = look.table, packing.unpack(look.packed)
         terms, names = terms_from_proto(table.terms), told_apart(table.entrants[:])
         return cls(
@@ -41,7 +41,7 @@ class Glimpse:
         )
 
     @classmethod
-    def finished(cls, match: MatchRecord, wanted: int | None) -> "Glimpse":
+    def finished(cls, match: MatchRecord, wanted: int | None) -> "MatchSnapshot":
         number = max(0, min(wanted or 0, len(match.deals) - 1))
         return cls(
             *(match.id, match.terms, told_apart([entrant.bot for entrant in match.entrants])),
@@ -58,7 +58,7 @@ class Glimpse:
         if deal:
             viewer = SPECTATOR if entrant is None else deal.seats.index(entrant)
             record = Record(self.terms.setup, deal.seed, deal.moves)
-            reel = Reel(record, [self.names[seated] for seated in deal.seats], viewer, deal)
+            reel = DealFrames(record, [self.names[seated] for seated in deal.seats], viewer, deal)
             steps = reel.part(first, STEPS_AT_ONCE) if first <= moves else []
         return {
             "match": self.match_id,

@@ -12,7 +12,7 @@ from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
 from arena.web.http.visitors import TheVisitor, Visitor
-from arena.web.live.snapshot import Glimpse
+from arena.web.live.snapshot import MatchSnapshot
 from arena.web.results.finding import find_match
 from arena.web.rules import manuals
 from arena.web.site import Page
@@ -39,10 +39,10 @@ def tables(request: Request, backend: TheArena, visitor: TheVisitor) -> Response
 
 @router.get("/live/{match_id}")
 def table(request: Request, backend: TheArena, visitor: TheVisitor, match_id: str) -> Response:
-    glimpse = _glimpse(backend, visitor, match_id, None)
-    game = glimpse.terms.setup.game
-    context = {"game": game, "names": glimpse.names, "has_manual": game.name in manuals()}
-    return show(request, Page(f"live/{glimpse.match_id}", "watch.html", context))
+    snapshot = _snapshot(backend, visitor, match_id, None)
+    game = snapshot.terms.setup.game
+    context = {"game": game, "names": snapshot.names, "has_manual": game.name in manuals()}
+    return show(request, Page(f"live/{snapshot.match_id}", "watch.html", context))
 
 
 @router.get("/live/{match_id}/steps.json")
@@ -53,17 +53,17 @@ def steps(
     deal: Annotated[int | None, Query(ge=0, le=MAX_DEALS)] = None,
     first: Step = None,
 ) -> Response:
-    return JSONResponse(_glimpse(backend, visitor, match_id, deal).to_json(first))
+    return JSONResponse(_snapshot(backend, visitor, match_id, deal).to_json(first))
 
 
-def _glimpse(backend: Backend, visitor: Visitor, match_id: str, deal: int | None) -> Glimpse:
+def _snapshot(backend: Backend, visitor: Visitor, match_id: str, deal: int | None) -> MatchSnapshot:
     request = pb.GetTableRequest(match_id=match_id[:100], deal=deal)
     try:
         look = backend.ask_for_all(backend.referee.GetTable, request)
         if visitor.is_organiser or not look.table.private:
-            return Glimpse.under_way(look)
+            return MatchSnapshot.under_way(look)
     except Refusal as refusal:
         if refusal.reason is not Reason.NOT_FOUND:
             raise
     # A table stays open until its match is stored, so no match falls between the two.
-    return Glimpse.finished(find_match(backend, visitor, match_id), deal)
+    return MatchSnapshot.finished(find_match(backend, visitor, match_id), deal)

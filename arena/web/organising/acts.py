@@ -10,7 +10,7 @@ from arena.v1 import admin_pb2 as admin
 from arena.v1 import rating_admin_pb2 as ratings
 from arena.v1 import tournaments_pb2 as events
 from arena.web.acting import Agent, TheAgent
-from arena.web.forms import Field, Question, TheForm, Typed, go_to, show_form
+from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
 from engine.errors import InputError
@@ -24,84 +24,84 @@ _NEEDED = replace(_SHOWN, required=True)
 
 
 @dataclass(frozen=True)
-class Act:
+class ActForm:
     question: Question
     """Its title names the fields that say what it is done to, as in `{owner}`."""
-    do: Callable[[Agent, Typed], Page | None]
+    do: Callable[[Agent, FormData], Page | None]
     """It returns a page only if it has something to show once."""
-    home: Callable[[Typed], str]
+    home: Callable[[FormData], str]
 
-    def page(self, name: str, typed: Typed) -> Page:
-        shown = Typed({key: printable(text, 100) for key, text in typed.fields.items()})
+    def page(self, name: str, typed: FormData) -> Page:
+        shown = FormData({key: printable(text, 100) for key, text in typed.fields.items()})
         question = replace(self.question, title=self.question.title.format_map(shown))
         return question.page(f"organise/acts/{name}", back=self.home(typed))
 
 
-def _steer(steer: events.Steer.ValueType, agent: Agent, t: Typed) -> None:
+def _steer(steer: events.Steer.ValueType, agent: Agent, t: FormData) -> None:
     asked = events.SteerTournamentRequest(
         tournament=t["tournament"], steer=steer, reason=t["reason"]
     )
     agent.call(agent.tournaments.SteerTournament, asked)
 
 
-def _admit(agent: Agent, t: Typed) -> None:
+def _admit(agent: Agent, t: FormData) -> None:
     asked = events.AdmitEntrantRequest(tournament=t["tournament"], bot=t["bot"], reason=t["reason"])
     agent.call(agent.tournaments.AdmitEntrant, asked)
 
 
-def _withdraw(agent: Agent, t: Typed) -> None:
+def _withdraw(agent: Agent, t: FormData) -> None:
     asked = events.WithdrawEntrantRequest(
         tournament=t["tournament"], bot=t["bot"], reason=t["reason"]
     )
     agent.call(agent.tournaments.WithdrawEntrant, asked)
 
 
-def _replay(agent: Agent, t: Typed) -> None:
+def _replay(agent: Agent, t: FormData) -> None:
     asked = events.ReplayFixtureRequest(
         tournament=t["tournament"], fixture=t["fixture"], reason=t["reason"]
     )
     agent.call(agent.tournaments.ReplayFixture, asked)
 
 
-def _ban(banned: bool, agent: Agent, t: Typed) -> None:
+def _ban(banned: bool, agent: Agent, t: FormData) -> None:
     asked = admin.SetBanRequest(owner=t["owner"], banned=banned, reason=t["reason"])
     agent.call(agent.admin.SetBan, asked)
 
 
-def _reset_token(agent: Agent, t: Typed) -> Page:
+def _reset_token(agent: Agent, t: FormData) -> Page:
     asked = admin.ResetTokenRequest(owner=t["owner"], reason=t["reason"])
     context = {"owner": t["owner"], "token": agent.call(agent.admin.ResetToken, asked).token}
     return Page(_owners(t), "organising/token.html", context)
 
 
-def _ladder(paused: bool, agent: Agent, t: Typed) -> None:
+def _ladder(paused: bool, agent: Agent, t: FormData) -> None:
     agent.call(agent.admin.SetLadder, admin.SetLadderRequest(paused=paused, reason=t["reason"]))
 
 
-def _void(agent: Agent, t: Typed) -> None:
+def _void(agent: Agent, t: FormData) -> None:
     asked = ratings.VoidMatchRequest(match_id=t["match"].strip(), reason=t["reason"])
     agent.call(agent.ratings.VoidMatch, asked)
 
 
-def _close_season(agent: Agent, t: Typed) -> None:
+def _close_season(agent: Agent, t: FormData) -> None:
     asked = ratings.CloseSeasonRequest(pool=t["pool"], name=t["season"].strip())
     agent.call(agent.ratings.CloseSeason, asked)
 
 
-def _tournament(typed: Typed) -> str:
+def _tournament(typed: FormData) -> str:
     return f"organise/{path_of(typed['tournament'])}"
 
 
-def _owners(typed: Typed) -> str:
+def _owners(typed: FormData) -> str:
     return "organise/owners"
 
 
-def _desk(typed: Typed) -> str:
+def _desk(typed: FormData) -> str:
     return "organise"
 
 
 ACTS = {
-    "start": Act(
+    "start": ActForm(
         Question(
             "Start {tournament}?",
             "Sign-up closes, each entrant's newest version is pinned, and the draw is made.",
@@ -111,7 +111,7 @@ ACTS = {
         partial(_steer, events.STEER_START),
         _tournament,
     ),
-    "pause": Act(
+    "pause": ActForm(
         Question(
             "Pause {tournament}?",
             "Open matches finish, and no more start until you resume it.",
@@ -121,12 +121,12 @@ ACTS = {
         partial(_steer, events.STEER_PAUSE),
         _tournament,
     ),
-    "resume": Act(
+    "resume": ActForm(
         Question("Resume {tournament}?", "It goes on from where it stopped.", "Resume it"),
         partial(_steer, events.STEER_RESUME),
         _tournament,
     ),
-    "cancel": Act(
+    "cancel": ActForm(
         Question(
             "Cancel {tournament}?",
             "Open matches are void and nothing more is played. The results so far stay readable.",
@@ -137,7 +137,7 @@ ACTS = {
         partial(_steer, events.STEER_CANCEL),
         _tournament,
     ),
-    "admit": Act(
+    "admit": ActForm(
         Question(
             "Admit a bot to {tournament}",
             "A knockout takes nobody after its start. Other formats do while they have room.",
@@ -147,7 +147,7 @@ ACTS = {
         _admit,
         _tournament,
     ),
-    "withdraw": Act(
+    "withdraw": ActForm(
         Question(
             "Withdraw {bot} from {tournament}?",
             "Its results stand, and it forfeits the rest. After the start it cannot come back.",
@@ -158,7 +158,7 @@ ACTS = {
         _withdraw,
         _tournament,
     ),
-    "replay": Act(
+    "replay": ActForm(
         Question(
             "Play {fixture} of {tournament} again?",
             "Its match is void, and it is played with new cards. In a knockout, the later matches"
@@ -170,7 +170,7 @@ ACTS = {
         _replay,
         _tournament,
     ),
-    "ban": Act(
+    "ban": ActForm(
         Question(
             "Ban {owner}?",
             "Their bots are disconnected and leave the leaderboard. The results stay, and you can"
@@ -181,7 +181,7 @@ ACTS = {
         partial(_ban, True),
         _owners,
     ),
-    "unban": Act(
+    "unban": ActForm(
         Question(
             "Lift the ban on {owner}?",
             "They come back with the same tokens, bots and ratings.",
@@ -191,7 +191,7 @@ ACTS = {
         partial(_ban, False),
         _owners,
     ),
-    "reset-token": Act(
+    "reset-token": ActForm(
         Question(
             "Reset the token of {owner}?",
             "The old one stops working at once, and you are shown the new one. Their bots play on.",
@@ -202,7 +202,7 @@ ACTS = {
         _reset_token,
         _owners,
     ),
-    "pause-ladder": Act(
+    "pause-ladder": ActForm(
         Question(
             "Pause the ladder?",
             "No ladder match starts in any pool, even after a restart. Open matches, trials and"
@@ -213,12 +213,12 @@ ACTS = {
         partial(_ladder, True),
         _desk,
     ),
-    "resume-ladder": Act(
+    "resume-ladder": ActForm(
         Question("Resume the ladder?", "Ladder matches start again in every pool.", "Resume it"),
         partial(_ladder, False),
         _desk,
     ),
-    "void": Act(
+    "void": ActForm(
         Question(
             "Void a match?",
             "It leaves the ratings and the head-to-head records, and its deals are kept. A"
@@ -230,7 +230,7 @@ ACTS = {
         _void,
         _desk,
     ),
-    "close-season": Act(
+    "close-season": ActForm(
         Question(
             "Close the season of {pool}?",
             "The leaderboard is kept as it stands, and every bot starts again as if new.",
@@ -259,7 +259,7 @@ def carry_out(request: Request, agent: TheAgent, typed: TheForm, name: str) -> R
     return show_form(request, page) if page else go_to(act.home(typed))
 
 
-def _act(name: str) -> Act:
+def _act(name: str) -> ActForm:
     if name not in ACTS:
         raise HTTPException(404)
     return ACTS[name]

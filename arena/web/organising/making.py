@@ -12,7 +12,7 @@ from arena.storage.accounts.registry import BotState
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import Agent, TheAgent
 from arena.web.backend import Backend, TheArena
-from arena.web.forms import TheForm, Typed, go_to, show_form
+from arena.web.forms import FormData, TheForm, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
 from engine.errors import InputError
@@ -73,7 +73,7 @@ def _preview(
     return preview
 
 
-def _from_file(typed: Typed) -> TournamentSettings:
+def _from_file(typed: FormData) -> TournamentSettings:
     typed.read_files()
     if not typed["toml"].strip():
         raise InputError("choose a tournament file, or paste its text")
@@ -81,7 +81,7 @@ def _from_file(typed: Typed) -> TournamentSettings:
     return read_uploaded_tournament(typed["toml"], source, typed["roster"].rstrip())
 
 
-def _from_form(backend: Backend, typed: Typed) -> TournamentSettings:
+def _from_form(backend: Backend, typed: FormData) -> TournamentSettings:
     table: dict[str, object] = {key: typed[key].strip() for key in _PLAIN if typed[key].strip()}
     table |= {key: bool(typed[key]) for key in _SWITCHES}
     if typed["starts_at"]:

@@ -8,7 +8,7 @@ from arena.competition.people import Person
 from arena.files.roster import roster_from_text, token_sheet
 from arena.v1 import admin_pb2 as pb
 from arena.web.acting import Agent, TheAgent
-from arena.web.forms import TheForm, Typed, show_form
+from arena.web.forms import FormData, TheForm, show_form
 from arena.web.site import Page
 from engine import InputError
 
@@ -46,7 +46,7 @@ def import_roster(request: Request, agent: TheAgent, typed: TheForm) -> Response
     return show_form(request, Page("organise/owners", "organising/imported.html", context))
 
 
-def _page(agent: Agent, typed: Typed) -> Page:
+def _page(agent: Agent, typed: FormData) -> Page:
     asked = pb.ListOwnersRequest(page_size=PAGE_SIZE, page_token=typed["after"])
     reply = agent.call(agent.admin.ListOwners, asked)
     return Page("organise/owners", "organising/owners.html", {"listed": reply})

@@ -18,7 +18,7 @@ SPECTATOR = -1
 
 
 @dataclass(frozen=True)
-class Reel:
+class DealFrames:
     """A deal seen by the seat `viewer`, or with all hands shown if that is None."""
 
     record: Record

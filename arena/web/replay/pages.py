@@ -10,7 +10,7 @@ from typing import Any
 from arena.records.match_json import ClaimedMatch, is_match
 from arena.records.verify import mismatches
 from arena.referee.results import Entrant, deal_points
-from arena.web.replay.frames import Reel
+from arena.web.replay.frames import DealFrames
 from arena.web.site import Page
 from engine import InputError, MoveError, Record
 from engine.records import replay
@@ -41,7 +41,7 @@ class Replay(ABC):
         """The page, with the verdict on whether the record is sound."""
 
     @abstractmethod
-    def reel(self, deal: int, entrant: int | None) -> Reel:
+    def reel(self, deal: int, entrant: int | None) -> DealFrames:
         """A deal as one entrant saw it, or with all hands."""
 
     def viewers(self) -> Mapping[str, int | None]:
@@ -59,7 +59,7 @@ class Replay(ABC):
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunningScore:
     """An entrant's row on the page. `points` go by deal, and `forfeited` deals count from 0."""
 
     name: str
@@ -93,13 +93,13 @@ class MatchReplay(Replay):
         }
         return Page(self.path, "match.html", context)
 
-    def reel(self, deal: int, entrant: int | None) -> Reel:
+    def reel(self, deal: int, entrant: int | None) -> DealFrames:
         played = self.match.deals[deal - 1]
         names = [self.names[seated] for seated in played.seats]
         viewer = None if entrant is None else played.seats.index(entrant)
-        return Reel(self.match.record(played), names, viewer, played)
+        return DealFrames(self.match.record(played), names, viewer, played)
 
-    def _standing(self, entrant: int) -> Standing:
+    def _standing(self, entrant: int) -> RunningScore:
         deals = self.match.deals
         points = [deal_points(deal)[entrant] for deal in deals]
         forfeited = frozenset(
@@ -108,7 +108,7 @@ class MatchReplay(Replay):
             if any(deal.seats[forfeit.seat] == entrant for forfeit in deal.forfeits)
         )
         name, result = self.names[entrant], self.match.entrants[entrant]
-        return Standing(name, result, points, forfeited)
+        return RunningScore(name, result, points, forfeited)
 
 
 class DealReplay(Replay):
@@ -132,8 +132,8 @@ class DealReplay(Replay):
         context = {"replay": self, "setup": self.record.setup, "faults": faults}
         return Page(self.path, "deal.html", context)
 
-    def reel(self, deal: int, entrant: int | None) -> Reel:
-        return Reel(self.record, self.names, entrant)
+    def reel(self, deal: int, entrant: int | None) -> DealFrames:
+        return DealFrames(self.record, self.names, entrant)
 
 
 def read_replay(path: str, data: object) -> Replay:
@@ -146,7 +146,7 @@ def compact(data: object) -> str:
     return json.dumps(data, separators=(",", ":")) + "\n"
 
 
-def _place(standing: Standing) -> int:
+def _place(standing: RunningScore) -> int:
     return standing.entrant.place or 0
 
 

@@ -7,9 +7,9 @@ from sqlite_utils import Database
 
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.matches import head_to_head
-from arena.storage.matches.bot_stats import Conduct, conduct
+from arena.storage.matches.bot_stats import BotStats, conduct
 from arena.storage.matches.head_to_head import HeadToHead
-from arena.storage.matches.match_lists import Summary
+from arena.storage.matches.match_lists import MatchSummary
 from arena.storage.ratings.history import History, bot_history
 from arena.storage.ratings.leaderboard import Row
 from arena.v1.site_pb2 import GetPresenceResponse
@@ -37,7 +37,7 @@ class Profile:
     row: Row | None
     history: list[History]
     rivals: list[HeadToHead]
-    conduct: Conduct
+    conduct: BotStats
 
 
 def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) -> Profile:
@@ -55,7 +55,10 @@ def profile(db: Database, bot: Version, rows: Sequence[Row], organiser: bool) ->
 
 
 def bot_page(
-    board: Board, about: Profile, recent: Sequence[Summary], presence: GetPresenceResponse | None
+    board: Board,
+    about: Profile,
+    recent: Sequence[MatchSummary],
+    presence: GetPresenceResponse | None,
 ) -> Page:
     """With None for `presence`, the page is not live."""
     context = {

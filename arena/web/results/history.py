@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from arena.settings.config import Config
 from arena.storage.accounts.registry import Version
-from arena.storage.matches.match_lists import Summary
+from arena.storage.matches.match_lists import MatchSummary
 from arena.web.site import Page
 
 PAGE_SIZE = 50
@@ -12,7 +12,7 @@ PAGE_SIZE = 50
 
 def history_page(
     config: Config,
-    matches: Sequence[Summary],
+    matches: Sequence[MatchSummary],
     older: str | None = None,
     pool: str | None = None,
     bot: Version | None = None,

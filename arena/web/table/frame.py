@@ -11,7 +11,7 @@ from engine.game import Game, Table, View
 
 
 @dataclass(frozen=True)
-class Seat:
+class FrameSeat:
     name: str
     size: int
     hand: tuple[Card, ...] | None
@@ -20,7 +20,7 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Choice:
+class MoveChoice:
     """A legal move, and its name for people."""
 
     move: str
@@ -31,13 +31,13 @@ class Choice:
 class Frame:
     """One moment of a deal. `bottom` is the seat drawn nearest to the viewer."""
 
-    seats: tuple[Seat, ...]
+    seats: tuple[FrameSeat, ...]
     piles: tuple[Pile, ...]
     notes: tuple[Note, ...]
     direction: int
     to_move: int | None
     situation: str
-    legal: tuple[Choice, ...]
+    legal: tuple[MoveChoice, ...]
     bottom: int
 
     def to_json(self) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def frame(
     hands, notes = hands or {}, notes or {}
     order = {card: position for position, card in enumerate(scene.hand_order)}
     seats = tuple(
-        Seat(
+        FrameSeat(
             name,
             size,
             tuple(sorted(hands[seat], key=lambda c: order.get(c, 0))) if seat in hands else None,
@@ -79,7 +79,7 @@ def frame(
         scene.direction,
         to_move,
         "" if to_move is None else table.situation(),
-        tuple(Choice(move, _label(move)) for move in legal if to_move in hands),
+        tuple(MoveChoice(move, _label(move)) for move in legal if to_move in hands),
         bottom,
     )
 

@@ -6,7 +6,7 @@ from fastapi import Depends, HTTPException
 
 from arena.protocol.errors import Refusal
 from arena.storage import tournaments
-from arena.storage.tournaments import State, Summary
+from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import Agent
 from arena.web.backend import CALL_TIME, Backend, TheArena
@@ -17,7 +17,7 @@ from arena.web.tournaments.overview import Overview
 
 def newest(
     backend: Backend, visitor: Visitor, size: int, before: int | None = None
-) -> tuple[list[Summary], int | None]:
+) -> tuple[list[TournamentSummary], int | None]:
     """A page of tournaments, and the `before` of the next if there is one."""
     with backend.reading() as db:
         found = tournaments.newest_first(db, size + 1, before, visitor.is_organiser)
@@ -44,9 +44,9 @@ TheTournament = Annotated[Overview, Depends(find_tournament)]
 """For the parameter of a route with `{tournament}` in its path."""
 
 
-def progress_of(backend: Backend, visitor: Visitor, summary: Summary) -> pb.Progress:
+def progress_of(backend: Backend, visitor: Visitor, summary: TournamentSummary) -> pb.Progress:
     """What only the referee knows. If it does not answer, the results can still be shown."""
-    if summary.state.ended or summary.state is State.PAUSED:
+    if summary.state.ended or summary.state is TournamentState.PAUSED:
         return pb.Progress()
 
     def ask() -> pb.Progress:

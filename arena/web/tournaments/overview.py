@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from arena.competition.formats import BracketRound, Fixture, Standing, bracket, standings
 from arena.queries.lookups import is_known
 from arena.storage import tournaments
-from arena.storage.tournaments import State, Stored, Summary
+from arena.storage.tournaments import Stored, TournamentState, TournamentSummary
 from arena.v1.tournaments_pb2 import Progress
 from arena.web.results.charts import Axis
 from arena.web.site import Page, slug
@@ -19,7 +19,7 @@ TABLES_A_PAGE = 48
 
 
 @dataclass(frozen=True)
-class Seat:
+class FixtureSeat:
     bot: str
     place: int | None = None
     points: float | None = None
@@ -30,7 +30,7 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Table:
+class FixtureRow:
     """A fixture and what came of it."""
 
     key: str
@@ -41,15 +41,15 @@ class Table:
     """0 for a bye."""
     due: bool
     match_id: str | None
-    seats: tuple[Seat, ...]
+    seats: tuple[FixtureSeat, ...]
     """Best first, once there is a result."""
 
     @classmethod
     def of(cls, stored: Stored, fixture: Fixture) -> Self:
-        seats = [Seat(bot) for bot in fixture.bots]
+        seats = [FixtureSeat(bot) for bot in fixture.bots]
         if result := stored.tournament.results.get(fixture.key):
             seats = [
-                Seat(
+                FixtureSeat(
                     bot,
                     o.place,
                     None if o.forfeited or not o.points else sum(o.points),
@@ -70,7 +70,7 @@ class Overview:
     stored: Stored
     standings: Sequence[Standing]
     bracket: Sequence[BracketRound]
-    leaves: Sequence[Sequence[Table]]
+    leaves: Sequence[Sequence[FixtureRow]]
     """The tables in playing order, a page at a time."""
     with_page: frozenset[str]
     """The bots that have a public page."""
@@ -78,7 +78,7 @@ class Overview:
     @classmethod
     def read(cls, db: Database, id: int) -> Self:
         stored = tournaments.load(db, id)
-        tables = [Table.of(stored, fixture) for fixture in stored.tournament.fixtures]
+        tables = [FixtureRow.of(stored, fixture) for fixture in stored.tournament.fixtures]
         known = (bot for bot, m in stored.members.items() if is_known(db, m.version, False))
         return cls(
             *(stored, standings(stored.tournament), bracket(stored.tournament)),
@@ -86,7 +86,7 @@ class Overview:
         )
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> TournamentSummary:
         return self.stored.summary
 
     @property
@@ -95,7 +95,7 @@ class Overview:
 
     @property
     def winners(self) -> list[str]:
-        finished = self.summary.state is State.FINISHED
+        finished = self.summary.state is TournamentState.FINISHED
         return [r.bot for r in self.standings if finished and r.place == 1 and not r.withdrawn]
 
     @property
@@ -119,14 +119,16 @@ def path_of(name: str) -> str:
     return f"tournaments/{slug(name)}"
 
 
-def list_page(found: Sequence[Summary], older: int | None = None, first: bool = True) -> Page:
+def list_page(
+    found: Sequence[TournamentSummary], older: int | None = None, first: bool = True
+) -> Page:
     context = {"found": found, "older": older, "first": first}
     return Page("tournaments", "tournaments/list.html", context)
 
 
-def _leaves(tables: Sequence[Table]) -> Iterator[list[Table]]:
+def _leaves(tables: Sequence[FixtureRow]) -> Iterator[list[FixtureRow]]:
     """A round is split only if it is too large for a page of its own."""
-    leaf: list[Table] = []
+    leaf: list[FixtureRow] = []
     for _, in_round in groupby(tables, lambda table: table.round):
         whole = list(in_round)
         for start in range(0, len(whole), TABLES_A_PAGE):

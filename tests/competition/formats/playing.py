@@ -5,7 +5,7 @@ from itertools import combinations
 from random import Random
 
 from arena.competition.formats import (
-    Entrant,
+    Competitor,
     Format,
     Outcome,
     Plan,
@@ -17,7 +17,7 @@ from arena.competition.formats import (
 from engine.scoring import places_by, points
 
 ANY_SIZE = (2, 3, 4, 5)
-OPPONENTS = tuple(Entrant(f"house{i}") for i in range(4))
+OPPONENTS = tuple(Competitor(f"house{i}") for i in range(4))
 
 
 def create(format, bots, seats=2, owners=None, **changes):
@@ -25,7 +25,7 @@ def create(format, bots, seats=2, owners=None, **changes):
     usual = {"table_sizes": ANY_SIZE, "deals": 1, "seed": f"{bots} at {seats}"}
     if format == Format.GAUNTLET:
         usual["opponents"] = OPPONENTS
-    entrants = (Entrant(f"b{i}", owners and f"owner{i % owners}") for i in range(bots))
+    entrants = (Competitor(f"b{i}", owners and f"owner{i % owners}") for i in range(bots))
     return Tournament(Plan(Format(format), seats, **usual | changes), tuple(entrants))
 
 

@@ -10,7 +10,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from arena.competition.formats import (
-    Entrant,
+    Competitor,
     Format,
     Tournament,
     admit,
@@ -127,7 +127,7 @@ def after_something_happens(tournament, random):
         return replay(tournament, random.choice(sorted(tournament.results)))
     if roll < 0.15:
         try:
-            return admit(tournament, Entrant(f"late{len(tournament.entrants)}"))
+            return admit(tournament, Competitor(f"late{len(tournament.entrants)}"))
         except InputError:
             return tournament
     fixture = random.choice(tournament.due)
@@ -187,7 +187,9 @@ def test_an_absent_bot_forfeits_and_the_event_goes_on(format):
 def test_a_table_with_two_bots_of_one_owner_is_marked_as_not_to_be_rated(format):
     start = create(format, 8, 4, owners=3)
     if format == Format.GAUNTLET:
-        start = replace(start, plan=replace(start.plan, opponents=(Entrant("house0", "owner0"),)))
+        start = replace(
+            start, plan=replace(start.plan, opponents=(Competitor("house0", "owner0"),))
+        )
     end = play_out(start)
     assert any(fixture.shared_owner for fixture in end.fixtures)
     for fixture in end.fixtures:

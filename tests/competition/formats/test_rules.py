@@ -7,7 +7,7 @@ from statistics import mean
 import pytest
 
 from arena.competition.formats import (
-    Entrant,
+    Competitor,
     Fixture,
     Outcome,
     Result,
@@ -53,7 +53,7 @@ def test_by_default_every_pair_of_a_class_meets(bots, seats):
 
 
 def test_a_late_entrant_to_a_round_robin_meets_everyone_as_often():
-    end = play_out(admit(play_due(drawn(create("round-robin", 5, 3))), Entrant("b5")))
+    end = play_out(admit(play_due(drawn(create("round-robin", 5, 3))), Competitor("b5")))
     assert Counter(meetings(end.fixtures).values()) == {4: 15}
 
 
@@ -94,7 +94,7 @@ def test_a_swiss_keeps_an_owners_bots_apart():
 def test_a_late_entrant_to_a_swiss_earns_nothing_for_rounds_that_it_missed():
     start = create("swiss", 6, rounds=3)
     late = drawn(replace(start, entrants=start.entrants[1:]))
-    row = rows(play_out(admit(late, Entrant("b0"))))["b0"]
+    row = rows(play_out(admit(late, Competitor("b0"))))["b0"]
     assert (row.matches, row.points) == (2, 2)
 
 
@@ -198,10 +198,13 @@ def test_nine_intervals_in_ten_hold_the_true_score_and_the_preview_foretells_the
         (lambda: create("gauntlet", 4, opponents=()), "needs opponents"),
         (lambda: drawn(create("round-robin", 64, rounds=100)), "the limit is 50,000"),
         (lambda: drawn(create("round-robin", 9, max_matches=8)), "the least is 9"),
-        (lambda: admit(create("swiss", 4), Entrant("b0")), "already in"),
-        (lambda: admit(drawn(create("knockout", 4)), Entrant("x")), "its bracket is drawn"),
-        (lambda: admit(drawn(create("swiss", 4, rounds=1)), Entrant("x")), "last round is drawn"),
-        (lambda: admit(drawn(create("round-robin", 20, 4)), Entrant("x")), "started with"),
+        (lambda: admit(create("swiss", 4), Competitor("b0")), "already in"),
+        (lambda: admit(drawn(create("knockout", 4)), Competitor("x")), "its bracket is drawn"),
+        (
+            lambda: admit(drawn(create("swiss", 4, rounds=1)), Competitor("x")),
+            "last round is drawn",
+        ),
+        (lambda: admit(drawn(create("round-robin", 20, 4)), Competitor("x")), "started with"),
         (lambda: withdraw(create("swiss", 4), "x"), "not an entrant"),
         (lambda: replay(drawn(create("swiss", 4)), "r1-t1"), "no result to replay"),
     ],

@@ -11,7 +11,7 @@ from arena.server.tournaments import bookings, runner
 from arena.storage import tournaments
 from arena.storage.accounts import registry
 from arena.storage.ratings.leaderboard import leaderboard
-from arena.storage.tournaments import State, changes
+from arena.storage.tournaments import TournamentState, changes
 from arena.v1 import tournaments_pb2 as pb
 from tests.waiting import soon
 
@@ -75,7 +75,7 @@ async def test_the_version_at_the_start_plays_to_the_end_and_is_then_let_go(offi
     gate.opened.set()
     row = (await office.rows())["a"]
     assert (row.version, row.matches, row.forfeits) == (1, 3, 0)
-    await soon(lambda: not old.line and not old.pins and not old.due)
+    await soon(lambda: not old.transport and not old.pins and not old.due)
 
 
 async def test_a_bot_that_is_due_gets_no_ladder_match(open_office, gate):
@@ -99,7 +99,7 @@ async def test_a_restart_keeps_results_and_pins_and_plays_the_rest(open_office, 
     office.rig.dial(tokens[2], gate.bot)
     await gate.reached.wait()
     await office.rig.enter("a")
-    await office.rig.arena.hall.close()
+    await office.rig.arena.open_matches.close()
     await office.rig.close()
 
     office = await open_office()
@@ -132,14 +132,14 @@ async def test_only_a_window_of_fixtures_is_booked(office, gate, monkeypatch):
 async def test_a_fixture_that_is_always_void_pauses_the_tournament(office, gate, monkeypatch):
     monkeypatch.setattr(bookings, "ASK_AGAIN", 0)
     monkeypatch.setattr(runner, "VOID_LIMIT", 2)
-    hall = office.rig.arena.hall
+    open_matches = office.rig.arena.open_matches
     await office.bots("ab", gate.bot)
     await office.create("ab")
     for _ in range(2):
-        [table] = await soon(lambda: [*hall.tables.values()])
-        hall.abort(table, "the game is broken")
+        [table] = await soon(lambda: [*open_matches.by_id.values()])
+        open_matches.abort(table, "the game is broken")
         await table.result()
-    await soon(lambda: office.summary().state is State.PAUSED)
+    await soon(lambda: office.summary().state is TournamentState.PAUSED)
     assert "the game is broken" in office.summary().note
     gate.opened.set()
     await office.steer("RESUME")
@@ -152,7 +152,7 @@ async def test_it_starts_at_its_time_with_the_newest_versions(office):
     tomorrow = datetime.now(UTC) + timedelta(days=1)
     made = await office.create("ab", starts_at=tomorrow.isoformat())
     await office.bots("a")
-    assert office.summary().state is State.WAITING
+    assert office.summary().state is TournamentState.WAITING
     await office.rig.arena.store.write(
         lambda db: db["tournaments"].update(made.id, {"starts_at": 1})
     )
@@ -205,14 +205,17 @@ async def test_watching_reports_open_matches_and_ends_with_the_tournament(office
 
 
 async def test_local_entrants_play_only_while_they_are_hosted(office, gate):
-    sources, director = {"a": "a.py sha256:11", "b": "low"}, office.rig.arena.director
+    sources, tournament_commands = (
+        {"a": "a.py sha256:11", "b": "low"},
+        office.rig.arena.tournament_commands,
+    )
     id = (await office.create("ab", sources, absent_wait=0)).id
     assert office.contest().needs_host
-    async with director.hosting(id, sources) as tokens:
+    async with tournament_commands.hosting(id, sources) as tokens:
         dialling = [office.rig.dial(token, gate.bot)[1] for token in tokens.values()]
         await gate.reached.wait()
         with pytest.raises(Refusal, match="another command is running"):
-            await director.hosting(id, sources).__aenter__()
+            await tournament_commands.hosting(id, sources).__aenter__()
     await soon(office.rig.matches)
     assert [bool(match.void_reason) for match in office.rig.matches()] == [True]
     for task in dialling:
@@ -220,8 +223,8 @@ async def test_local_entrants_play_only_while_they_are_hosted(office, gate):
     await asyncio.wait(dialling)
 
     with pytest.raises(Refusal, match='"a" has changed since the tournament started'):
-        await director.hosting(id, sources | {"a": "a.py sha256:22"}).__aenter__()
-    async with director.hosting(id, sources) as tokens:
+        await tournament_commands.hosting(id, sources | {"a": "a.py sha256:22"}).__aenter__()
+    async with tournament_commands.hosting(id, sources) as tokens:
         for token in tokens.values():
             office.rig.dial(token)
         rows = await office.rows()

@@ -31,7 +31,7 @@ def login(
 
     It asks for the token unless one is given. Only your user can read the file.
     """
-    from arena.client.arena_client import Client
+    from arena.client.arena_client import ArenaClient
     from arena.client.logins import Holder, logins_file, save
     from arena.client.target import chosen_token, server_address
     from arena.v1 import accounts_pb2 as pb
@@ -39,7 +39,7 @@ def login(
 
     address = server_address(server, ca)
     token = token or (_saved_token(address, owner) if owner else chosen_token(None) or _ask())
-    with Client(address, token) as client:
+    with ArenaClient(address, token) as client:
         arena = client.call(AccountServiceStub(client.channel).GetArena, pb.GetArenaRequest())
     if arena.role not in (pb.ROLE_OWNER, pb.ROLE_ADMIN):
         raise InputError("that is a bot's token, which goes to `arena run`; give your owner's")

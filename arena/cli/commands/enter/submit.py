@@ -37,13 +37,13 @@ def register(
     as_json: Json = False,
 ) -> None:
     """Become an owner, and get the token that submits bots."""
-    from arena.client.arena_client import Client
+    from arena.client.arena_client import ArenaClient
     from arena.client.logins import Holder, remember
     from arena.client.target import server_address
     from arena.v1.accounts_pb2 import RegisterRequest
     from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-    with Client(server_address(server, ca)) as client:
+    with ArenaClient(server_address(server, ca)) as client:
         request = RegisterRequest(owner=owner, invite_code=invite)
         token = client.call(AccountServiceStub(client.channel).Register, request).token
     saved = remember(client.address, Holder.OWNER, token, owner)

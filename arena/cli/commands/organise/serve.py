@@ -96,12 +96,12 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
     import asyncio
 
     from arena.cli.support.interrupts import first_interrupt
-    from arena.server.ops.event_log import Journal
+    from arena.server.ops.event_log import EventLog
     from arena.server.sources.house import start_house_bots
     from arena.storage.accounts.admin_token import ensure_admin_token
     from arena.web.http.process import start_site
 
-    Journal(arena)
+    EventLog(arena)
     stop = asyncio.Event()
     with first_interrupt(stop.set):
         site = start_site(arena)
@@ -112,10 +112,10 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
         print(f"Bots connect to {arena.address}", flush=True)
         await stop.wait()
         seconds = arena.config.server.drain
-        if open_matches := len(arena.hall.tables):
+        if open_matches := len(arena.open_matches.by_id):
             waited_for = counted(open_matches, "open match")
             say(f"Waiting up to {seconds:g} s for {waited_for}. Ctrl-C again stops now.")
-        await arena.hall.drain(seconds)
+        await arena.open_matches.drain(seconds)
 
 
 async def _serve(folder: Path, config: "Config", house_bots: bool) -> None:

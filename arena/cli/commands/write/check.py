@@ -34,7 +34,7 @@ def check(
     from dataclasses import asdict
 
     from arena.cli.support import interrupts
-    from arena.lab.conformance import Verdict, check_bot
+    from arena.lab.conformance import CheckResult, check_bot
     from arena.referee.terms import Terms
     from arena.sdk.loading.sources import Source
     from arena.settings.config import Config
@@ -48,7 +48,7 @@ def check(
     )
     report = (lambda finding: None) if as_json else _print_finding
     findings = interrupts.run(check_bot(Source.parse(bot), terms, report))
-    failed = sum(finding.verdict is Verdict.FAILED for finding in findings)
+    failed = sum(finding.verdict is CheckResult.FAILED for finding in findings)
     if as_json:
         print_json({"passed": not failed, "checks": [asdict(finding) for finding in findings]})
     else:

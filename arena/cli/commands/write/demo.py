@@ -85,13 +85,13 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
 async def _play_and_print(arena: "Arena", as_json: bool) -> None:
     from arena.lab.demo import BOTS, play_demo
     from arena.storage.ratings.leaderboard import leaderboard
-    from arena.storage.tournaments import Summary
+    from arena.storage.tournaments import TournamentSummary
 
     say(f"The sample bots {listed(BOTS, 'and')} play over gRPC, each from its own process.")
     with progress_bar() as bars:
         tasks = {}
 
-        def report(now: Summary) -> None:
+        def report(now: TournamentSummary) -> None:
             if now.id not in tasks:
                 tasks[now.id] = bars.add_task(now.terms.setup.game.title, total=None)
             bars.update(

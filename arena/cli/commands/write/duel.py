@@ -76,7 +76,7 @@ def duel(
 
     terms = chosen_terms(game, pool, seats, option, None, move_time, bank)
     field = field or list(duelling.FIELD)
-    workers, seed = _venue([new, old, *field], seed, jobs, ray, debug)
+    workers, seed = _deps([new, old, *field], seed, jobs, ray, debug)
     latest: list[Duel] = []
     interrupted = False
     with bots_running(debug), progress_bar(hidden=debug) as bars:
@@ -137,7 +137,7 @@ def simulate(
     from arena.records.match_json import to_json
 
     terms = chosen_terms(game, pool, len(bots), option, None, move_time, bank)
-    workers, seed = _venue(bots, seed, jobs, ray, debug)
+    workers, seed = _deps(bots, seed, jobs, ray, debug)
     results = sys.stdout
     with bots_running(debug), progress_bar(hidden=debug) as bars:
         bar = bars.add_task("Deals", total=deals)
@@ -160,7 +160,7 @@ def simulate(
         _print_summary(title, summary, terms.setup.players)
 
 
-def _venue(
+def _deps(
     bots: Sequence[str], seed: str | None, jobs: int | None, ray: str | None, debug: bool
 ) -> tuple["Workers", str | None]:
     """Where to play, and the seed if one can repeat the run."""

@@ -82,9 +82,9 @@ async def _play(sources: list["Source"], terms: "Terms") -> "MatchRecord":
     import asyncio
 
     from arena.lab.local_arena import play_match
-    from arena.server.matches.open_matches import Table
+    from arena.server.matches.open_matches import OpenMatch
 
-    tables: list[Table] = []
+    tables: list[OpenMatch] = []
     with progress_bar() as bars:
         bar = bars.add_task("Deals", total=terms.deals)
 

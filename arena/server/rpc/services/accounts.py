@@ -8,7 +8,7 @@ from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.queries.callers import Caller, Role
-from arena.queries.paging import Page
+from arena.queries.paging import Pager
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.sources.challenges import play_challenge
@@ -77,7 +77,7 @@ class AccountService(Service):
             raise Refusal(
                 Reason.NAME_TAKEN, f"the house keeps the name {quote(name)}; choose another"
             )
-        endpoint = await arena.calls.vet(request.endpoint) if request.endpoint else None
+        endpoint = await arena.dialer.vet(request.endpoint) if request.endpoint else None
         description = _description(request)
 
         def add(db: Database) -> tuple[Version, str]:
@@ -90,7 +90,7 @@ class AccountService(Service):
 
         version, token = await arena.store.write(add)
         arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
-        arena.calls.watch(arena.lobby.player(version.id))
+        arena.dialer.watch(arena.lobby.player(version.id))
         current = registry.current_version(arena.store.reader, version.bot_id)
         return pb.SubmitResponse(
             token=token,
@@ -107,7 +107,7 @@ class AccountService(Service):
         arena.quotas.rollbacks.take(bot.owner.id, steady_time())
         version = await arena.store.write(registry.roll_back, arena.rater, bot.bot_id, number)
         arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
-        arena.calls.watch(arena.lobby.player(version.id))
+        arena.dialer.watch(arena.lobby.player(version.id))
         return pb.RollBackResponse(bot=self._own_bot(version))
 
     @rpc(Role.OWNER)
@@ -162,7 +162,7 @@ class AccountService(Service):
         self, request: pb.ListIncidentsRequest, caller: Caller
     ) -> pb.ListIncidentsResponse:
         bot = self._bot(caller, request.pool, request.bot)
-        page = Page.of(request.page_size, request.page_token)
+        page = Pager.of(request.page_size, request.page_token)
         db, is_organiser = self.arena.store.reader, caller.role is Role.ADMIN
         found, more = page.cut(
             incidents.newest_first(db, bot.bot_id, is_organiser, page.to_read, page.key)
@@ -233,10 +233,10 @@ class AccountService(Service):
             version=bot.number,
             endpoint=bot.endpoint or "",
             passed_trial=bot.passed_trial,
-            online=player.line is not None,
+            online=player.transport is not None,
             notice=player.notice,
             open_matches=len(player.seats),
-            round_trip_ms=1000 * player.line.round_trip if player.line else None,
+            round_trip_ms=1000 * player.transport.round_trip if player.transport else None,
             mean_move_ms=times.mean_ms if times else None,
             slowest_move_ms=times.slowest_ms if times else None,
             current_version=registry.current_version(db, bot.bot_id).number,

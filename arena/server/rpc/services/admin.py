@@ -7,7 +7,7 @@ from sqlite_utils import Database
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role
-from arena.queries.paging import Page
+from arena.queries.paging import Pager
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log
 from arena.storage.accounts import owners, registry, roster
@@ -22,7 +22,7 @@ class AdminService(Service):
     async def list_owners(
         self, request: pb.ListOwnersRequest, caller: Caller
     ) -> pb.ListOwnersResponse:
-        page = Page.of(request.page_size, request.page_token)
+        page = Pager.of(request.page_size, request.page_token)
         found, more = page.cut(
             await self.arena.store.read(roster.owner_details, page.to_read, page.key)
         )
@@ -84,7 +84,7 @@ class AdminService(Service):
 
     @rpc(Role.ADMIN)
     async def list_acts(self, request: pb.ListActsRequest, caller: Caller) -> pb.ListActsResponse:
-        page = Page.of(request.page_size, request.page_token)
+        page = Pager.of(request.page_size, request.page_token)
         found, more = page.cut(
             audit_log.newest_first(self.arena.store.reader, page.to_read, page.key)
         )

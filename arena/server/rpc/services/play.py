@@ -24,7 +24,9 @@ class PlayService(Service):
             await turn_away(stream, refusal)
             raise
         player = arena.lobby.player(caller.version.id)
-        await Connection(player, arena.lobby, arena.hall, arena.config.limits).converse(stream)
+        await Connection(player, arena.lobby, arena.open_matches, arena.config.limits).converse(
+            stream
+        )
 
     async def turn_away(self, stream: Stream, why: Refusal) -> None:
         await turn_away(stream, why)

@@ -9,7 +9,7 @@ from arena.queries.callers import Caller, Role
 from arena.records import packing
 from arena.referee.results import DealRecord, deal_points
 from arena.server.app import Arena
-from arena.server.matches.open_matches import Table
+from arena.server.matches.open_matches import OpenMatch
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.tasks import steady_time
@@ -52,10 +52,10 @@ class SiteService(Service):
     ) -> pb.ListTablesResponse:
         shown = (
             table
-            for table in self.arena.hall.tables.values()
+            for table in self.arena.open_matches.by_id.values()
             if table.match.deal
-            and table.booking.purpose is not Purpose.TRIAL
-            and (request.private_too or not table.booking.private)
+            and table.request.purpose is not Purpose.TRIAL
+            and (request.private_too or not table.request.private)
         )
         tables = list(islice(shown, TABLES_LISTED))
         self._charge(tables)
@@ -63,7 +63,7 @@ class SiteService(Service):
 
     @rpc(Role.SITE)
     async def get_table(self, request: pb.GetTableRequest, caller: Caller) -> pb.GetTableResponse:
-        table = self.arena.hall.tables.get(request.match_id)
+        table = self.arena.open_matches.by_id.get(request.match_id)
         if not table or not table.match.deal:
             raise Refusal(Reason.NOT_FOUND, "no match with that id is under way")
         self._charge([table])
@@ -87,7 +87,9 @@ class SiteService(Service):
             match_id=guest.match_id,
             playing=_look(table, None) if table else None,
             turn_id=turn_id,
-            seconds_left=table.match.deadline - self.arena.hall.now() if table and on_turn else 0,
+            seconds_left=table.match.deadline - self.arena.open_matches.now()
+            if table and on_turn
+            else 0,
             failure=guest.failure,
         )
 
@@ -101,29 +103,29 @@ class SiteService(Service):
         self.arena.guests.find(request.key).close(Refusal(Reason.WRONG_STATE, "you left the table"))
         return pb.LeaveResponse()
 
-    def _charge(self, tables: list[Table]) -> None:
+    def _charge(self, tables: list[OpenMatch]) -> None:
         cost = 1 + sum(len(table.match.deals) for table in tables) / _DEALS_A_LOOK
-        if not self._looks.take(min(cost, LOOKS_A_SECOND), self.arena.hall.now()):
+        if not self._looks.take(min(cost, LOOKS_A_SECOND), self.arena.open_matches.now()):
             raise Refusal(Reason.LIMIT_REACHED, "too many matches are being watched at once")
 
 
-def _summary(table: Table) -> pb.OpenTable:
-    booking, match = table.booking, table.match
-    nothing = [0.0] * len(match.chairs)
+def _summary(table: OpenMatch) -> pb.OpenTable:
+    request, match = table.request, table.match
+    nothing = [0.0] * len(match.states)
     return pb.OpenTable(
         match_id=match.id,
-        pool=booking.pool,
-        terms=terms_to_proto(booking.terms),
-        purpose=booking.purpose,
-        tournament=booking.tournament or "",
-        private=booking.private,
-        entrants=[chair.who.bot for chair in match.chairs],
+        pool=request.pool,
+        terms=terms_to_proto(request.terms),
+        purpose=request.purpose,
+        tournament=request.tournament or "",
+        private=request.private,
+        entrants=[state.who.bot for state in match.states],
         points=map(sum, zip(nothing, *map(deal_points, match.deals), strict=True)),
         deals_played=len(match.deals),
     )
 
 
-def _look(table: Table, wanted: int | None) -> pb.GetTableResponse:
+def _look(table: OpenMatch, wanted: int | None) -> pb.GetTableResponse:
     finished, deal = table.match.deals, table.match.deal
     assert deal
     number = deal.number if wanted is None else min(wanted, deal.number)

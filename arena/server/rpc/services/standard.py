@@ -16,7 +16,7 @@ from engine.text import quote
 
 _Request = health_pb2.HealthCheckRequest
 _Health = health_pb2.HealthCheckResponse
-_GLANCE = 0.5
+_POLL_INTERVAL = 0.5
 
 
 class _Directory(Service):
@@ -40,8 +40,8 @@ class HealthService(_Directory):
     @rpc(Role.ANYONE)
     async def watch(self, request: _Request, caller: Caller) -> AsyncIterator[_Health]:
         yield (first := self._health(request.service))
-        while not self.arena.hall.stopping:  # noqa: ASYNC110
-            await asyncio.sleep(_GLANCE)
+        while not self.arena.open_matches.stopping:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_INTERVAL)
         if (last := self._health(request.service)) != first:
             yield last
 
@@ -53,7 +53,9 @@ class HealthService(_Directory):
     def _health(self, service: str) -> _Health:
         if service and service not in self.names:
             return _Health(status=_Health.SERVICE_UNKNOWN)
-        return _Health(status=_Health.NOT_SERVING if self.arena.hall.stopping else _Health.SERVING)
+        return _Health(
+            status=_Health.NOT_SERVING if self.arena.open_matches.stopping else _Health.SERVING
+        )
 
 
 class ReflectionService(_Directory):

@@ -11,7 +11,7 @@ from arena.storage.tournaments.reading import summary_of
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 
-_GLANCE = 0.2
+_POLL_INTERVAL = 0.2
 """Seconds between looks at a tournament that someone is following."""
 
 
@@ -45,7 +45,7 @@ class TournamentService(Service):
     async def sign_up(self, request: pb.SignUpRequest, caller: Caller) -> pb.SignUpResponse:
         assert caller.owner
         id = self._id(request.tournament, caller)
-        await self.arena.director.sign_up(id, caller.owner, request.bot)
+        await self.arena.tournament_commands.sign_up(id, caller.owner, request.bot)
         return pb.SignUpResponse(tournament=self._brief(id))
 
     @rpc(Role.OWNER | Role.ADMIN)
@@ -54,7 +54,7 @@ class TournamentService(Service):
     ) -> pb.WithdrawEntrantResponse:
         id = self._id(request.tournament, caller)
         owner = None if caller.role is Role.ADMIN else caller.owner
-        await self.arena.director.withdraw(id, request.bot, owner, request.reason)
+        await self.arena.tournament_commands.withdraw(id, request.bot, owner, request.reason)
         return pb.WithdrawEntrantResponse(tournament=self._brief(id))
 
     @rpc(Role.ADMIN)
@@ -63,7 +63,7 @@ class TournamentService(Service):
     ) -> pb.PreviewTournamentResponse:
         draft = Draft.of(settings_from_json(request.settings_json), self.arena.config)
         if request.check_entrants:
-            await self.arena.director.check(draft, request.sources)
+            await self.arena.tournament_commands.check(draft, request.sources)
         return await asyncio.to_thread(tournaments.previewed, draft, request.entrants)
 
     @rpc(Role.ADMIN)
@@ -71,19 +71,24 @@ class TournamentService(Service):
         self, request: pb.CreateTournamentRequest, caller: Caller
     ) -> pb.CreateTournamentResponse:
         settings = settings_from_json(request.settings_json)
-        id = await self.arena.director.create(settings, request.sources, request.or_continue)
+        id = await self.arena.tournament_commands.create(
+            settings, request.sources, request.or_continue
+        )
         return pb.CreateTournamentResponse(tournament=self._brief(id))
 
     @rpc(Role.ADMIN)
     async def steer_tournament(
         self, request: pb.SteerTournamentRequest, caller: Caller
     ) -> pb.SteerTournamentResponse:
-        id, director = self._id(request.tournament, caller), self.arena.director
+        id, tournament_commands = (
+            self._id(request.tournament, caller),
+            self.arena.tournament_commands,
+        )
         orders = {
-            pb.STEER_START: director.start,
-            pb.STEER_PAUSE: director.pause,
-            pb.STEER_RESUME: director.resume,
-            pb.STEER_CANCEL: director.cancel,
+            pb.STEER_START: tournament_commands.start,
+            pb.STEER_PAUSE: tournament_commands.pause,
+            pb.STEER_RESUME: tournament_commands.resume,
+            pb.STEER_CANCEL: tournament_commands.cancel,
         }
         if request.steer not in orders:
             raise InputError("steer is not set; choose start, pause, resume or cancel")
@@ -95,7 +100,7 @@ class TournamentService(Service):
         self, request: pb.AdmitEntrantRequest, caller: Caller
     ) -> pb.AdmitEntrantResponse:
         id = self._id(request.tournament, caller)
-        await self.arena.director.admit(id, request.bot, request.reason)
+        await self.arena.tournament_commands.admit(id, request.bot, request.reason)
         return pb.AdmitEntrantResponse(tournament=self._brief(id))
 
     @rpc(Role.ADMIN)
@@ -103,7 +108,7 @@ class TournamentService(Service):
         self, request: pb.ReplayFixtureRequest, caller: Caller
     ) -> pb.ReplayFixtureResponse:
         id = self._id(request.tournament, caller)
-        discarded = await self.arena.director.replay(id, request.fixture, request.reason)
+        discarded = await self.arena.tournament_commands.replay(id, request.fixture, request.reason)
         return pb.ReplayFixtureResponse(tournament=self._brief(id), discarded=discarded)
 
     @rpc(Role.ADMIN)
@@ -111,7 +116,9 @@ class TournamentService(Service):
         self, request: pb.HostTournamentRequest, caller: Caller
     ) -> AsyncIterator[pb.HostTournamentResponse]:
         id = self._id(request.tournament, caller)
-        hosting = self.arena.director.hosting(id, request.sources, request.matches_at_once)
+        hosting = self.arena.tournament_commands.hosting(
+            id, request.sources, request.matches_at_once
+        )
         async with hosting as tokens:
             async for progress in self._follow(id):
                 yield pb.HostTournamentResponse(tokens=tokens, progress=progress)
@@ -122,18 +129,18 @@ class TournamentService(Service):
         self, request: pb.ReportExitRequest, caller: Caller
     ) -> pb.ReportExitResponse:
         id = self._id(request.tournament, caller)
-        self.arena.director.report_exit(id, request.bot, request.cause)
+        self.arena.tournament_commands.report_exit(id, request.bot, request.cause)
         return pb.ReportExitResponse()
 
     async def _follow(self, id: int) -> AsyncIterator[pb.Progress]:
         told = None
         while not (told and told.tournament.HasField("ended_at")):
-            await asyncio.sleep(_GLANCE if told else 0)
+            await asyncio.sleep(_POLL_INTERVAL if told else 0)
             progress = pb.Progress(tournament=self._brief(id))
-            if contest := self.arena.director.contests.get(id):
-                progress.playing.extend(contest.bookings.match_ids())
-                progress.waiting_for.extend(contest.attendance.waiting_for)
-                progress.needs_host = contest.needs_host
+            if runner := self.arena.tournament_commands.runners.get(id):
+                progress.playing.extend(runner.bookings.match_ids())
+                progress.waiting_for.extend(runner.attendance.waiting_for)
+                progress.needs_host = runner.needs_host
             if progress != told:
                 yield (told := progress)
 
