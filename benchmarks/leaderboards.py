@@ -15,7 +15,9 @@ from sqlite_utils import Database
 
 from arena.competition.ratings.ledger import MatchPlayed
 from arena.competition.ratings.rater import Rater
+from arena.queries.callers import PUBLIC
 from arena.server.app import Arena
+from arena.server.rpc.services.rankings import RankingService
 from arena.server.serving import running
 from arena.settings.config import Config, Listening
 from arena.storage.accounts import presence, registry
@@ -84,12 +86,16 @@ async def rebuild(arena: Arena) -> None:
         await asyncio.sleep(0.05)
 
 
+async def read_once(arena: Arena) -> None:
+    await RankingService(arena).get_leaderboard(GetLeaderboardRequest(pool=POOL), PUBLIC)
+
+
 async def measure(folder: Path, bots: int, matches: int) -> None:
     async with running(folder, Config(server=Listening(port=0))) as arena:
         await arena.store.write(fill, bots, matches)
         print(f"{bots:,} bots and {matches:,} matches of {SEATS} seats")
         await watched(arena, "idle", asyncio.sleep(5))
-        await watched(arena, "one list", arena.leaderboards.get(POOL))
+        await watched(arena, "one list", read_once(arena))
         await watched(arena, f"{READERS} lists a second", read_often(arena))
         await watched(arena, "rebuild", rebuild(arena))
 

@@ -26,7 +26,6 @@ from arena.protocol.streams import abandon
 from arena.sdk.transport.dial import PLAY
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2, play_pb2
-from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from engine import game_names
 
 Call: TypeAlias = "grpc.aio.StreamStreamCall[bytes, bytes]"
@@ -120,11 +119,11 @@ class BadBot:
 
 def _enter(server: Address, name: str) -> str:
     with ArenaClient(server) as client:
-        register = AccountServiceStub(client.channel).Register
-        owner = client.call(register, accounts_pb2.RegisterRequest(owner=name)).token
+        register = client.accounts.Register
+        owner = register(accounts_pb2.RegisterRequest(owner=name)).token
     with ArenaClient(server, owner) as client:
         request = accounts_pb2.SubmitRequest(pool=game_names()[0], bot=name)
-        return client.call(AccountServiceStub(client.channel).Submit, request).token
+        return client.accounts.Submit(request).token
 
 
 def _house_results(folder: Path) -> tuple[int, int]:

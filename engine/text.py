@@ -1,6 +1,7 @@
 """Values as words, for messages that people read."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 QUOTE_LIMIT = 60
 
@@ -34,3 +35,8 @@ def ordinal(place: int) -> str:
     """`1st`, `2nd`, `11th`."""
     suffixes = {} if 11 <= place % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}
     return f"{place}{suffixes.get(place % 10, 'th')}"
+
+
+def iso_time(seconds: float) -> str:
+    """A moment as `2030-01-31T09:30:00Z`."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

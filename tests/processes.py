@@ -15,7 +15,6 @@ from arena.protocol.channels import Address
 from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2
-from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from tests.waiting import PATIENCE, eventually
 
 ARENA = (sys.executable, "-P", "-m", "arena.cli")
@@ -73,10 +72,10 @@ class Served(Running):
         """Register an owner of the same name, submit a bot, and return the bot's token."""
         with self.client() as client:
             request = accounts_pb2.RegisterRequest(owner=name)
-            owner = client.call(AccountServiceStub(client.channel).Register, request).token
+            owner = client.accounts.Register(request).token
         with self.client(owner) as client:
             request = accounts_pb2.SubmitRequest(pool=pool, bot=name)
-            return client.call(AccountServiceStub(client.channel).Submit, request).token
+            return client.accounts.Submit(request).token
 
     def matches(self):
         with open_reader(self.data) as db:

@@ -14,7 +14,7 @@ from arena.referee.terms import Terms
 from arena.sdk import Bot
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import PLAY, dial
-from arena.server.matches.open_matches import MatchRequest
+from arena.server.matches.participants import MatchRequest
 from arena.storage.accounts import registry
 from arena.storage.accounts.admin_token import ensure_admin_token
 from arena.storage.accounts.tokens import token_hash

@@ -1,26 +1,34 @@
 """Blocking calls to an arena, for the command line and the site."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from contextlib import contextmanager
+from typing import Any, Self, cast
 from urllib.parse import quote
 
 import grpc
 
-from arena.protocol.channels import Address, bearer
-from arena.protocol.errors import Refusal
+from arena.protocol.channels import SITE_KEY, VISITOR, Address, bearer
+from arena.protocol.errors import Reason, Refusal
+from arena.v1.accounts_pb2_grpc import AccountServiceStub
+from arena.v1.admin_pb2_grpc import AdminServiceStub
+from arena.v1.operations_pb2_grpc import OperationsServiceStub
+from arena.v1.rankings_pb2_grpc import RankingServiceStub
+from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
+from arena.v1.site_pb2_grpc import SiteServiceStub
+from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 
 CALL_TIME = 30.0
 _LARGE_PAGE = 200
-SITE_KEY, VISITOR = "arena-site-key", "arena-visitor"
-
-R = TypeVar("R")
 
 
 class ArenaClient:
-    """A channel and a token. A failed call raises `Refusal`.
+    """Every service, with a token: `client.accounts.Register(request)`. Use it in a `with`.
 
-    reply = client.call(AccountServiceStub(client.channel).Register, request)
+    A failed call raises `Refusal`. A call takes a `timeout`: by default `CALL_TIME`, and none for
+    a stream.
     """
+
+    bad_token_advice = ""
 
     def __init__(
         self, address: Address, token: str | None = None, *, site_key: str = "", visitor: str = ""
@@ -31,33 +39,62 @@ class ArenaClient:
         if site_key and visitor:
             # Behind a proxy the address comes from a header, and so may hold anything.
             self._metadata += ((SITE_KEY, site_key), (VISITOR, quote(visitor[:64], safe=":")))
-        self.channel = address.channel()
+        self._channel = address.channel()
+        self._make_stubs()
+
+    def _make_stubs(self) -> None:
+        channel = cast(grpc.Channel, self)  # a stub needs only `unary_unary` and `unary_stream`
+        self.accounts = AccountServiceStub(channel)
+        self.admin = AdminServiceStub(channel)
+        self.operations = OperationsServiceStub(channel)
+        self.rankings = RankingServiceStub(channel)
+        self.rating_admin = RatingAdminServiceStub(channel)
+        self.site = SiteServiceStub(channel)
+        self.tournaments = TournamentServiceStub(channel)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.channel.close()
+        self.close()
 
-    def call(self, method: Callable[..., R], request: Any, timeout: float | None = CALL_TIME) -> R:
+    def close(self) -> None:
+        """It also ends any stream that is open."""
+        self._channel.close()
+
+    def unary_unary(self, path: str, **codecs: Any) -> Callable[..., Any]:
+        def call(request: object, timeout: float | None = CALL_TIME) -> Any:
+            with self._refusals():
+                method = self._channel.unary_unary(path, **codecs)
+                return method(request, metadata=self._metadata, timeout=timeout)
+
+        return call
+
+    def unary_stream(self, path: str, **codecs: Any) -> Callable[..., Iterator[Any]]:
+        def call(request: object, timeout: float | None = None) -> Iterator[Any]:
+            with self._refusals():
+                method = self._channel.unary_stream(path, **codecs)
+                yield from method(request, metadata=self._metadata, timeout=timeout)
+
+        return call
+
+    @contextmanager
+    def _refusals(self) -> Iterator[None]:
         try:
-            return method(request, metadata=self._metadata, timeout=timeout)
+            yield
         except grpc.RpcError as error:
-            raise Refusal.from_rpc(error, self.address) from None
+            refusal = Refusal.from_rpc(error, self.address)
+            if refusal.reason is Reason.BAD_TOKEN and self.bad_token_advice:
+                refusal = Refusal(refusal.reason, refusal.message, self.bad_token_advice)
+            raise refusal from None
 
-    def paged(self, method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:
-        """The items in `field`, page after page, for as long as they are asked for."""
-        request.page_size = _LARGE_PAGE
-        while True:
-            reply = self.call(method, request)
-            yield from getattr(reply, field)
-            request.page_token = reply.next_page_token
-            if not request.page_token:
-                return
 
-    def follow(self, method: Callable[..., Iterator[R]], request: Any) -> Iterator[R]:
-        """The replies of a streaming call."""
-        try:
-            yield from method(request, metadata=self._metadata)
-        except grpc.RpcError as error:
-            raise Refusal.from_rpc(error, self.address) from None
+def paged(method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:
+    """The items in `field`, page after page, for as long as they are asked for."""
+    request.page_size = _LARGE_PAGE
+    while True:
+        reply = method(request)
+        yield from getattr(reply, field)
+        request.page_token = reply.next_page_token
+        if not request.page_token:
+            return

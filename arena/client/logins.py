@@ -10,7 +10,6 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
-from arena.cli.support.output import say
 from arena.competition.names import name_key
 from arena.files.private import write_private
 from arena.files.text import read_text, source_name
@@ -129,24 +128,6 @@ def save(
     ca = server.ca and server.ca.absolute()
     new = Login(str(server), ca, holder, name, pool, token, owner, version)
     _change(lambda saved: [*(old for old in saved if old.slot != new.slot), new])
-
-
-def remember(
-    server: Address,
-    holder: Holder,
-    token: str,
-    name: str,
-    pool: str = "",
-    owner: str = "",
-    version: int = 0,
-) -> bool:
-    """Save a token that is shown only once, which a failure here must not keep from being shown."""
-    try:
-        save(server, holder, token, name, pool, owner, version)
-    except InputError as error:
-        say(f"The token was not saved. {error}")
-        return False
-    return True
 
 
 def prefer(server: Address, name: str, pool: str, version: int) -> bool:

@@ -1,111 +1,78 @@
-"""Which arena a command talks to, and as whom: flags, then the environment, then what is saved."""
+"""Which arena a command talks to, and as whom: flags, then the environment, then what is saved.
+
+`arena --help` loads this, so it imports gRPC and storage only where it needs them.
+"""
 
 import os
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Literal
 
-from google.protobuf.message import Message
-
-from arena.client import logins
-from arena.client.arena_client import CALL_TIME, ArenaClient
-from arena.client.logins import Holder
-from arena.protocol.channels import Address
-from arena.protocol.errors import Reason, Refusal
 from engine import InputError
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from arena.client.arena_client import ArenaClient
+    from arena.protocol.channels import Address
+
+Who = Literal["owner", "admin"]
+_SAVED = "it is the one that was saved, so use `arena login` again, or `arena logout`"
 
 
-class _SavedClient(ArenaClient):
-    """Its token was not typed, so a refusal has to say where it came from."""
+@dataclass(frozen=True)
+class Target:
+    """What `--data`, `--server`, `--token` and `--ca` say."""
 
-    def call(self, method: Callable[..., T], request: Any, timeout: float | None = CALL_TIME) -> T:
-        try:
-            return super().call(method, request, timeout)
-        except Refusal as refusal:
-            if refusal.reason is not Reason.BAD_TOKEN:
-                raise
-            advice = "It is the one that was saved; use `arena login` again, or `arena logout`"
-            raise Refusal(refusal.reason, f"{refusal}. {advice}") from None
+    data: Path | None = None
+    server: str | None = None
+    token: str | None = None
+    ca: Path | None = None
+    takes_data: bool = False
+    """Whether the command has `--data`, so that an error can suggest it."""
 
+    def __post_init__(self) -> None:
+        if self.data and self.server:
+            raise InputError("give --data or --server, not both")
 
-def server_address(server: str | None, ca: Path | None) -> Address:
-    if text := server or os.environ.get("ARENA_SERVER"):
-        return logins.with_saved_trust(text, ca)
-    if latest := logins.latest():
-        return Address.parse(latest.server, ca or latest.ca)
-    raise InputError("name the arena with --server HOST:PORT, set ARENA_SERVER, or `arena login`")
+    @property
+    def is_stopped(self) -> bool:
+        """Whether it is a folder on which no arena is running."""
+        from arena.storage.store import DATABASE, in_use
 
+        return bool(self.data and not ((self.data / DATABASE).is_file() and in_use(self.data)))
 
-def chosen_token(token: str | None) -> str | None:
-    """The flag, or else the environment."""
-    return token or os.environ.get("ARENA_TOKEN")
+    @property
+    def given_token(self) -> str | None:
+        """The flag, or else the environment."""
+        return self.token or os.environ.get("ARENA_TOKEN")
 
+    def address(self) -> "Address":
+        from arena.client import logins
+        from arena.protocol.channels import Address
 
-def connect(
-    server: str | None, token: str | None, ca: Path | None, holder: Holder | None = None
-) -> ArenaClient:
-    """A client for the arena and token that the options mean. Use it in a `with`.
+        if text := self.server or os.environ.get("ARENA_SERVER"):
+            return logins.with_saved_trust(text, self.ca)
+        if latest := logins.latest():
+            return Address.parse(latest.server, self.ca or latest.ca)
+        why = "name the arena with --server HOST:PORT, set ARENA_SERVER, or `arena login`"
+        raise InputError(why + "; or give --data DIR" * self.takes_data)
 
-    Of the tokens saved for that arena it takes the latest: a `holder`'s, or else any but a bot's.
-    """
-    address = server_address(server, ca)
-    if given := chosen_token(token):
-        return ArenaClient(address, given)
-    saved = logins.saved_for(address, *([holder] if holder else [Holder.OWNER, Holder.ADMIN]))
-    return _SavedClient(address, saved[-1].token) if saved else ArenaClient(address)
+    def connect(self, *who: Who) -> "ArenaClient":
+        """Unless a token is given, it takes the latest saved for the first of `who` that has one.
 
+        With no `who`, it takes the latest that is not a bot's.
+        """
+        from arena.client.arena_client import ArenaClient
+        from arena.client.logins import Holder, saved_for
 
-def connect_as_owner(server: str | None, token: str | None, ca: Path | None) -> ArenaClient:
-    return connect(server, token, ca, Holder.OWNER)
+        if self.data:
+            from arena.client.folder_client import FolderClient
 
-
-def connect_as_admin(
-    data: Path | None, server: str | None, token: str | None, ca: Path | None
-) -> ArenaClient:
-    """With `data`, to the arena that is running on that folder, with the token that is there."""
-    if data is None:
-        return connect(server, token, ca, Holder.ADMIN)
-    if server:
-        raise InputError("give --data or --server, not both")
-    from arena.storage.accounts.admin_token import arena_in
-
-    address, kept = arena_in(data)
-    return ArenaClient(address, token or kept)
-
-
-def as_json_value(message: Message) -> dict[str, object]:
-    """Every field of a message. One that is unset is None, and a time is ISO 8601."""
-    from arena.records.match_json import iso_time
-
-    values: dict[str, object] = {}
-    for field in message.DESCRIPTOR.fields:
-        value = getattr(message, field.name)
-        if field.has_presence and not message.HasField(field.name):
-            value = None
-        elif field.message_type and field.message_type.GetOptions().map_entry:
-            value = dict(value)
-        elif field.is_repeated:
-            value = [as_json_value(item) if field.message_type else item for item in value]
-        elif field.message_type:
-            value = as_json_value(value)
-        elif field.enum_type:
-            names = field.enum_type.values_by_number
-            value = (
-                names[value].name.removeprefix(names[0].name.removesuffix("UNSPECIFIED")).lower()
-            )
-        elif field.name == "time" or field.name.endswith("_at"):
-            value = iso_time(value)
-        values[field.name] = value
-    return values
-
-
-def from_proto(kind: type[T], message: Message) -> T:
-    """The dataclass that has a flat message's fields. An optional field that is absent is None."""
-    values = {
-        field.name: getattr(message, field.name)
-        for field in message.DESCRIPTOR.fields
-        if not field.has_presence or message.HasField(field.name)
-    }
-    return kind(**values)
+            return FolderClient(self.data, self.token)
+        address = self.address()
+        if self.given_token:
+            return ArenaClient(address, self.given_token)
+        choices = [[Holder(one)] for one in who] or [[Holder.OWNER, Holder.ADMIN]]
+        saved = next((found for them in choices if (found := saved_for(address, *them))), None)
+        client = ArenaClient(address, saved[-1].token if saved else None)
+        client.bad_token_advice = _SAVED if saved else ""
+        return client

@@ -10,8 +10,8 @@ from arena.competition.ratings.rater import Rating
 from arena.lab.local_arena import local_arena, start_local_bot, wait_for_bots
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
-from arena.server.matches.open_matches import OpenMatch, OpenMatches
-from arena.server.matches.participants import Player
+from arena.server.matches.open_matches import OpenMatches
+from arena.server.matches.participants import OpenMatch, Player
 from arena.settings.config import Config, LadderSettings, Limits
 from arena.storage.accounts.registry import BotKind
 from engine import InputError

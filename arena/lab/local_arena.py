@@ -13,8 +13,7 @@ from arena.referee.terms import Terms
 from arena.sdk.bot_process import start_bot
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
-from arena.server.matches.open_matches import MatchRequest, OpenMatch
-from arena.server.matches.participants import Player
+from arena.server.matches.participants import MatchRequest, OpenMatch, Player
 from arena.server.serving import running
 from arena.server.tasks import wait_until
 from arena.settings.config import Config, Listening

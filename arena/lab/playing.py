@@ -21,6 +21,7 @@ from arena.referee.match import Match
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 from arena.sdk.seat import BotFactory, log
+from arena.settings.terms import resolve_terms
 from engine import IllegalMove, InputError, find_game
 from engine.cards import ZERO_SEED
 from engine.text import quote
@@ -94,7 +95,9 @@ def terms(
     bank: float | None = None,
 ) -> Terms:
     """What a match is played under. Whatever is left out has the arena's usual value."""
-    return Terms.of(find_game(game).setup(players, options), deals, move_time, bank)
+    return resolve_terms(
+        find_game(game), seats=players, options=options, deals=deals, move_time=move_time, bank=bank
+    )
 
 
 def play(

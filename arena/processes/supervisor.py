@@ -1,11 +1,13 @@
 """Keeps a child process running."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from arena.processes.child import Child
-from arena.server.tasks import log
+
+log = logging.getLogger("arena.server")
 
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60.0

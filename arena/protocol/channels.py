@@ -11,6 +11,8 @@ import grpc
 from engine import InputError
 from engine.text import quote
 
+SITE_KEY, VISITOR = "arena-site-key", "arena-visitor"
+"""Metadata with which the site makes a call count against a visitor's address."""
 MAX_REQUEST_BYTES = 256 * 1024
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
 

@@ -2,6 +2,7 @@
 
 from enum import Enum
 from typing import Any
+from urllib.parse import quote, unquote
 
 import grpc
 
@@ -10,6 +11,7 @@ from engine import InputError
 from engine.text import printable
 
 REASON_KEY = "arena-error-reason"
+_ADVICE_KEY = "arena-error-advice"
 _PREFIX = "ERROR_REASON_"
 _MESSAGE_LIMIT = 1000
 _Code = grpc.StatusCode
@@ -56,15 +58,16 @@ _CODES = {
     Reason.UNAVAILABLE: _Code.UNAVAILABLE,
     Reason.INTERNAL: _Code.INTERNAL,
 }
-_PASSING = {Reason.LIMIT_REACHED, Reason.NOT_READING, Reason.UNAVAILABLE, Reason.INTERNAL}
+_RETRYABLE = {Reason.LIMIT_REACHED, Reason.NOT_READING, Reason.UNAVAILABLE, Reason.INTERNAL}
 
 
 class Refusal(InputError):
     """The arena says no. The text is for people, and `reason` for programs."""
 
-    def __init__(self, reason: Reason, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
+    def __init__(self, reason: Reason, message: str, advice: str = "") -> None:
+        """`advice` is a clause for someone at a terminal. A page leaves it out."""
+        super().__init__(f"{message}; {advice}" if advice else message)
+        self.reason, self.message, self.advice = reason, message, advice
 
     @property
     def code(self) -> grpc.StatusCode:
@@ -73,34 +76,33 @@ class Refusal(InputError):
     @property
     def retryable(self) -> bool:
         """Whether the same call may succeed later."""
-        return self.reason in _PASSING
+        return self.reason in _RETRYABLE
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
-        return ((REASON_KEY, _PREFIX + self.reason.name),)
+        return (REASON_KEY, _PREFIX + self.reason.name), (_ADVICE_KEY, quote(self.advice))
 
     @classmethod
-    def from_peer(cls, reason: Reason, message: str) -> "Refusal":
+    def from_peer(cls, reason: Reason, message: str, advice: str = "") -> "Refusal":
         """A refusal whose text came over the network, and so may hold anything."""
-        return cls(reason, printable(message, _MESSAGE_LIMIT))
+        return cls(reason, printable(message, _MESSAGE_LIMIT), printable(advice, _MESSAGE_LIMIT))
 
     @classmethod
     def from_rpc(cls, error: Any, server: object) -> "Refusal":
         """What a failed call (a `grpc.RpcError`) to `server` means."""
-        name = dict(iter(error.trailing_metadata() or ())).get(REASON_KEY, "")
+        metadata = dict(iter(error.trailing_metadata() or ()))
+        name, advice = metadata.get(REASON_KEY, ""), unquote(metadata.get(_ADVICE_KEY, ""))
         detail = error.details() or error.code().name
         if reason := Reason.__members__.get(name.removeprefix(_PREFIX)):
-            return cls.from_peer(reason, detail)
+            return cls.from_peer(reason, detail.removesuffix(f"; {advice}"), advice)
         if error.code() is _Code.RESOURCE_EXHAUSTED:
             return cls.from_peer(Reason.LIMIT_REACHED, detail)
-        advice = connection_advice(
+        cause = connection_advice(
             detail,
             refused="nothing listens there; is `arena serve` running?",
             untrusted="its certificate is not trusted; give its CA with --ca",
         )
-        return cls.from_peer(
-            Reason.UNAVAILABLE, f"no arena answers at {server}: {advice or detail}"
-        )
+        return cls.from_peer(Reason.UNAVAILABLE, f"no arena answers at {server}: {cause or detail}")
 
 
 def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:

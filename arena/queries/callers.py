@@ -35,8 +35,8 @@ _TOKENS = {
     Role.SITE: "the key of the arena's own site",
 }
 _WHERE_FROM = {
-    Role.OWNER: "; an owner gets one from `arena register` or the organiser",
-    Role.BOT: "; a bot gets one from `arena submit`",
+    Role.OWNER: "an owner gets one from `arena register` or the organiser",
+    Role.BOT: "a bot gets one from `arena submit`",
 }
 
 
@@ -47,6 +47,10 @@ class Caller:
     owner: Owner | None = None
     """Set for an owner, and for a bot."""
     version: Version | None = None
+
+    @property
+    def is_organiser(self) -> bool:
+        return self.role is Role.ADMIN
 
     @property
     def name(self) -> str:
@@ -69,13 +73,18 @@ class Caller:
         if self.role in roles:
             return
         if self.role is Role.STRANGER and Role.VISITOR in roles:
-            why = "this arena requires sign-in, and no token was given; use `arena login`"
-            raise Refusal(Reason.BAD_TOKEN, why)
+            why = "this arena requires sign-in, and no token was given"
+            raise Refusal(Reason.BAD_TOKEN, why, "use `arena login`")
         needed = " or ".join(token for role, token in _TOKENS.items() if role in roles)
-        needed += next((hint for role, hint in _WHERE_FROM.items() if role in roles), "")
+        advice = next((hint for role, hint in _WHERE_FROM.items() if role in roles), "")
         if given := _TOKENS.get(self.role):
-            raise Refusal(Reason.NOT_ALLOWED, f"that is {given}; this needs {needed}")
-        raise Refusal(Reason.BAD_TOKEN, f"no token was given; this needs {needed}")
+            raise Refusal(Reason.NOT_ALLOWED, f"that is {given}; this needs {needed}", advice)
+        raise Refusal(Reason.BAD_TOKEN, f"no token was given; this needs {needed}", advice)
+
+
+PUBLIC = Caller(Role.VISITOR, "")
+ORGANISER = Caller(Role.ADMIN, "")
+"""Also whoever can read the data folder."""
 
 
 def identify(db: Database, token: str | None, address: str, sign_in_required: bool) -> Caller:

@@ -1,34 +1,80 @@
-"""Finds the pool or the bot that a reader names, or says that there is none."""
+"""Finds the pool, bot or tournament that a viewer names, by its name or by its `slug`."""
 
-from sqlite_utils import Database
+import re
+from collections.abc import Callable, Iterable
+from hashlib import sha256
 
+from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
-from arena.settings.config import Config
-from arena.storage.accounts import registry
-from arena.storage.accounts.registry import BotKind, Version
-from arena.storage.matches.match_lists import LAST_SEQ, Selection
-from arena.storage.ratings import history, rating_log
-from engine.text import quote
+from arena.queries.reader import Reader
+from arena.settings.config import Pool
+from arena.storage import tournaments
+from arena.storage.accounts import owners, registry
+from arena.storage.accounts.registry import Version
+from arena.storage.matches import pool_terms
+from arena.storage.tournaments import TournamentSummary
+from engine.text import listed, quote
 
 
-def readable_pool(db: Database, config: Config, name: str) -> str:
-    """A pool's name. One that the settings no longer have stays readable."""
-    return name if rating_log.live_edition(db, name) else config.pool(name).name
+def slug(name: str) -> str:
+    """A name as part of a path. One that a URL or a file system could misread becomes a hash."""
+    key = name_key(name)
+    if re.fullmatch(r"[a-z0-9_-]+", key):
+        return key
+    return "~" + sha256(key.encode(errors="replace")).hexdigest()[:16]
 
 
-def is_known(db: Database, bot: Version, organiser: bool) -> bool:
-    """Whether a reader may know of a bot. A local entrant may exist only for a private event.
-
-    Once it is rated it is on a leaderboard, and those are public.
-    """
-    if organiser or bot.kind is not BotKind.LOCAL:
-        return True
-    in_public = Selection(bot_id=bot.bot_id).seqs(db, LAST_SEQ, 1, newest_first=True)
-    return bool(in_public) or history.was_ever_rated(db, bot)
+def find_pool(reader: Reader, name: str) -> Pool:
+    """One that the settings no longer have stays readable, with the terms of its last match."""
+    if name not in reader.config.all_pools and (terms := pool_terms.last_played(reader.db, name)):
+        return Pool(name, terms)
+    return reader.config.pool(name)
 
 
-def named_bot(db: Database, pool: str, name: str, organiser: bool) -> Version:
+def every_pool(reader: Reader) -> list[Pool]:
+    """Those of the settings, and then those that have played and been removed."""
+    names = dict.fromkeys([*reader.config.all_pools, *pool_terms.played_pools(reader.db)])
+    return [find_pool(reader, name) for name in names]
+
+
+def busiest_pool(reader: Reader) -> Pool:
+    """The one with most bots, house bots aside."""
+    entered = registry.entered_by_pool(reader.db)
+    return max(reader.config.all_pools.values(), key=lambda pool: entered.get(pool.name, 0))
+
+
+def find_bot(reader: Reader, pool: str, name: str) -> Version:
     """A bot's current version."""
-    if (found := registry.find_bot(db, pool, name)) and is_known(db, found, organiser):
+    pool = find_pool(reader, pool).name
+    plain = _unslugged(name, lambda: registry.bot_names(reader.db, pool))
+    if (found := registry.find_bot(reader.db, pool, plain)) and reader.knows(found):
         return found
     raise Refusal(Reason.NOT_FOUND, f"{pool} has no bot named {quote(name)}; see its leaderboard")
+
+
+def find_own_bot(reader: Reader, pool: str, name: str) -> Version:
+    """The current version of a bot that the viewer manages. `pool` may be empty."""
+    found = [bot for bot in owners.bots_named(reader.db, name) if reader.manages(bot)]
+    if pool:
+        if not any(bot.pool == pool for bot in found):
+            pool = find_pool(reader, pool).name
+        found = [bot for bot in found if bot.pool == pool]
+    if not found:
+        who, where = "you have" if reader.viewer.owner else "there is", pool and f" in {pool}"
+        raise Refusal(Reason.NOT_FOUND, f"{who} no bot named {quote(name)}{where}")
+    if len(found) > 1:
+        pools = listed([bot.pool for bot in found])
+        raise Refusal(Reason.BAD_REQUEST, f"{quote(name)} is in several pools; name one: {pools}")
+    return found[0]
+
+
+def find_tournament(reader: Reader, name: str) -> TournamentSummary:
+    plain = _unslugged(name[:1000], lambda: tournaments.names(reader.db))
+    if summary := tournaments.find(reader.db, plain, reader.sees_private):
+        return summary
+    why = f"there is no tournament named {quote(name)}"
+    raise Refusal(Reason.NOT_FOUND, why, "see `arena tournament list`")
+
+
+def _unslugged(given: str, names: Callable[[], Iterable[str]]) -> str:
+    return next((n for n in names() if slug(n) == given), given) if given[:1] == "~" else given

@@ -25,10 +25,10 @@ class Pager:
     """The id of the previous page's last item."""
 
     @classmethod
-    def of(cls, size: int, token: str) -> "Pager":
+    def of(cls, size: int, token: str, usual: int = USUAL_PAGE) -> "Pager":
         if token and not (token.isdecimal() and len(token) < 19):
             raise Refusal(Reason.BAD_REQUEST, "that page token is not one that the arena gave")
-        return cls(min(size or USUAL_PAGE, LARGEST_PAGE), int(token) if token else None)
+        return cls(min(size or usual, LARGEST_PAGE), int(token) if token else None)
 
     @property
     def to_read(self) -> int:

@@ -1,6 +1,6 @@
 """A match as JSON: what `arena export` writes and `arena verify` reads."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
@@ -9,7 +9,7 @@ from arena.referee import seeds
 from arena.referee.results import DealRecord, Entrant, Forfeit, Incident, IncidentKind, MatchRecord
 from arena.referee.terms import Terms
 from engine import InputError, Record, find_game, points
-from engine.text import printable
+from engine.text import iso_time, printable
 
 
 def to_json(match: MatchRecord) -> dict[str, Any]:
@@ -33,11 +33,6 @@ def to_json(match: MatchRecord) -> dict[str, Any]:
         "entrants": [_fields(entrant) for entrant in match.entrants],
         "deals": [_deal_json(match, deal) for deal in match.deals],
     }
-
-
-def iso_time(seconds: float) -> str:
-    """A moment as `2030-01-31T09:30:00Z`."""
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def is_match(data: object) -> bool:

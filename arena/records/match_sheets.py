@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from arena.files import sheets
-from arena.records.match_json import iso_time
 from arena.referee.results import MatchRecord
+from engine.text import iso_time
 
 _MATCH_COLUMNS = ("match", "bot", "place", "points", "forfeits", "version")
 _MORE_COLUMNS = ("game", "pool", "tournament", "status", "rated", "finished_at")

@@ -22,12 +22,16 @@ def pack(deals: Sequence[DealRecord]) -> bytes:
 def unpack(data: bytes) -> tuple[DealRecord, ...]:
     return tuple(
         DealRecord(
-            *(seed, tuple(seats), tuple(moves), times_ms, tuple(places)),
-            tuple(Forfeit(*forfeit) for forfeit in forfeits),
-            tuple(
-                Incident(seat, IncidentKind(kind), text, at) for seat, kind, text, at in incidents
+            seed=seed,
+            seats=tuple(seats),
+            moves=tuple(moves),
+            times_ms=times_ms,
+            places=tuple(places),
+            forfeits=tuple(Forfeit(*forfeit) for forfeit in forfeits),
+            incidents=tuple(
+                (Incident(seat, IncidentKind(kind), text, at) for seat, kind, text, at in incidents)
             ),
-            tuple(winnings),
+            winnings=tuple(winnings),
         )
         for seed, seats, moves, times_ms, places, winnings, forfeits, incidents in json.loads(
             zlib.decompress(data)

@@ -3,13 +3,13 @@
 from arena.competition.ratings.rater import Rater
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
+from arena.queries.cache import TtlCache
 from arena.server.matches.endpoint_dialer import EndpointDialer
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import STOPPING, OpenMatches
 from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import Scheduler
 from arena.server.ratings.away_tracker import AwayTracker
-from arena.server.ratings.leaderboards import Leaderboards
 from arena.server.ratings.rebuilder import Rebuilder
 from arena.server.rpc.fair_reads import FairReads
 from arena.server.rpc.quotas import Quotas
@@ -28,6 +28,10 @@ from arena.storage.matches import pool_terms
 from arena.storage.ratings import rebuilds
 from arena.storage.store import Store
 
+CHEAP_LEADERBOARD = 0.05
+LEADERBOARD_KEPT_FOR = 20
+"""A list that takes more seconds than the first is kept this many times as long as it took."""
+
 
 class Arena:
     """What the services work on. `serving.running` makes one."""
@@ -38,7 +42,7 @@ class Arena:
     """Where its own children reach it: on loopback, without TLS."""
 
     def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
-        for pool in config.all_pools.values():
+        for pool in () if hosted_only else config.all_pools.values():
             pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
         self.config = config
         self.store = store
@@ -55,7 +59,7 @@ class Arena:
         )
         self.ladder.paused = audit_log.ladder_paused(store.reader)
         self.scheduler = Scheduler(self.lobby, self.open_matches, self.ladder)
-        self.leaderboards = Leaderboards(store)
+        self.leaderboards = TtlCache(0, LEADERBOARD_KEPT_FOR, CHEAP_LEADERBOARD)
         self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
         self.away_tracker = AwayTracker(store, self.lobby, config.ratings.away_after_days * 86_400)
         self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
@@ -95,7 +99,7 @@ class Arena:
     def ratings_replaced(self) -> None:
         """Drop what is held in memory, after a rebuild or the close of a season."""
         self.lobby.refresh_ratings()
-        self.leaderboards.forget()
+        self.leaderboards = TtlCache(0, LEADERBOARD_KEPT_FOR, CHEAP_LEADERBOARD)
 
     async def enter_own(
         self, pool: str, name: str, kind: BotKind, source: str

@@ -16,6 +16,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
 from arena.settings.samples import sample_names
+from arena.settings.terms import resolve_terms
 from engine import InputError, find_game, game_names
 from engine.text import listed, quote
 
@@ -193,8 +194,8 @@ class PoolSettings(Section):
         return Leeway(self.round_trip_credit, self.reconnect_grace)
 
     def terms(self) -> Terms:
-        game = find_game(dashed(self.game))
-        return Terms.of(game.setup(self.seats, self.options), self.deals, self.move_time, self.bank)
+        asked = self.model_dump(include={"seats", "options", "deals", "move_time", "bank"})
+        return resolve_terms(find_game(dashed(self.game)), **asked)
 
     @model_validator(mode="after")
     def _has_terms(self) -> Self:

@@ -1,6 +1,7 @@
 """The commented `arena.toml` that `arena init` writes. It is made from `Config`, key by key."""
 
 import json
+import tomllib
 from collections.abc import Iterator
 from textwrap import wrap
 
@@ -24,6 +25,11 @@ _POOLS = """\
 
 def commented_config() -> str:
     return "\n".join([_HEAD, "", *_table(Config()), "", _POOLS, *_pools(), ""])
+
+
+def initial_config() -> Config:
+    """What that file sets: the defaults, and a slow pool for each game."""
+    return Config.model_validate(tomllib.loads(commented_config()))
 
 
 def _table(section: Section) -> Iterator[str]:

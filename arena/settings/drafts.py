@@ -8,6 +8,7 @@ from arena.competition.formats import ENTRANT_LIMIT, Competitor, Preview, previe
 from arena.files.toml import check_settings
 from arena.referee.terms import Terms
 from arena.settings.config import Config, Pool
+from arena.settings.terms import resolve_terms
 from arena.settings.tournament_file import TournamentSettings
 from engine import InputError
 from engine.text import listed, quote
@@ -73,13 +74,8 @@ def _terms(settings: TournamentSettings, pool: Pool) -> Terms:
     usual, game = pool.terms, pool.terms.setup.game
     if settings.game not in (None, game.name):
         raise InputError(f"the pool {pool.name} plays {game.name}, not {settings.game}")
-    seats = settings.seats or usual.setup.players
-    return Terms.of(
-        game.setup(seats, {**usual.setup.options, **settings.options}),
-        settings.deals or (usual.deals if seats == usual.setup.players else None),
-        settings.move_time or usual.move_time,
-        usual.bank if settings.bank is None else settings.bank,
-    )
+    asked = settings.model_dump(include={"seats", "options", "deals", "move_time", "bank"})
+    return resolve_terms(usual, **asked)
 
 
 def _differences(mine: Terms, usual: Terms) -> list[str]:

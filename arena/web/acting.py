@@ -8,32 +8,22 @@ from fastapi import Depends, HTTPException, Request
 
 from arena.client.arena_client import ArenaClient
 from arena.queries.callers import Role
-from arena.v1.accounts_pb2_grpc import AccountServiceStub
-from arena.v1.admin_pb2_grpc import AdminServiceStub
-from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
-from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from arena.web.backend import Backend, TheArena
 from arena.web.http.visitors import TheVisitor, Visitor
 
 
-class Agent(ArenaClient):
+def client_for(backend: Backend, visitor: Visitor) -> ArenaClient:
     """It carries the visitor's token, and its calls count against the visitor's address."""
-
-    def __init__(self, backend: Backend, visitor: Visitor) -> None:
-        address = visitor.caller.address
-        super().__init__(backend.address, visitor.token, site_key=backend.key, visitor=address)
-        self.accounts = AccountServiceStub(self.channel)
-        self.admin = AdminServiceStub(self.channel)
-        self.ratings = RatingAdminServiceStub(self.channel)
-        self.tournaments = TournamentServiceStub(self.channel)
+    address = visitor.caller.address
+    return ArenaClient(backend.address, visitor.token, site_key=backend.key, visitor=address)
 
 
-def _agent(backend: TheArena, visitor: TheVisitor) -> Iterator[Agent]:
-    with Agent(backend, visitor) as agent:
-        yield agent
+def _client(backend: TheArena, visitor: TheVisitor) -> Iterator[ArenaClient]:
+    with client_for(backend, visitor) as client:
+        yield client
 
 
-TheAgent = Annotated[Agent, Depends(_agent)]
+TheClient = Annotated[ArenaClient, Depends(_client)]
 """For a route's parameter."""
 
 

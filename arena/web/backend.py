@@ -1,13 +1,10 @@
 """Where the site's facts come from: the arena's file, read-only, and its referee, over gRPC."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from threading import Lock
-from time import monotonic
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
 from google.protobuf.message import Message
@@ -16,46 +13,16 @@ from sqlite_utils import Database
 from arena.client.arena_client import ArenaClient
 from arena.protocol.channels import Address
 from arena.protocol.errors import Refusal
+from arena.queries.cache import TtlCache
+from arena.queries.callers import PUBLIC, Caller
+from arena.queries.reader import Reader
 from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.v1 import site_pb2 as pb
-from arena.v1.site_pb2_grpc import SiteServiceStub
 
 T = TypeVar("T")
 
 CALL_TIME = 5.0
-
-
-class TtlCache:
-    """Answers that are shared for a moment, so that a crowd costs no more than one visitor."""
-
-    _KEPT = 512
-    _REST = 2
-    """A slow answer is kept this many times as long as it took."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._answers: OrderedDict[Hashable, tuple[float, Any]] = OrderedDict()
-        self._lock = Lock()
-
-    def get(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """The recent answer for `key`, or else a new one. A `Refusal` is an answer too."""
-        answer: T | Refusal
-        with self._lock:
-            until, answer = self._answers.get(key, (0.0, None))
-            if (began := monotonic()) >= until:
-                try:
-                    answer = work_out()
-                except Refusal as refusal:
-                    answer = refusal
-                kept_for = max(self._seconds, self._REST * (monotonic() - began))
-                self._answers[key] = monotonic() + kept_for, answer
-                self._answers.move_to_end(key)
-                if len(self._answers) > self._KEPT:
-                    self._answers.popitem(last=False)
-        if isinstance(answer, Refusal):
-            raise Refusal(answer.reason, str(answer))
-        return answer
 
 
 class Backend:
@@ -66,7 +33,7 @@ class Backend:
     ) -> None:
         self.config = config
         self.address = address
-        """The referee's. An `Agent` calls it for a visitor."""
+        """The referee's. `client_for` calls it for a visitor."""
         self.key = key
         self.for_bots = for_bots
         """The referee's public port, which may differ from `address` and have TLS."""
@@ -78,29 +45,29 @@ class Backend:
         self._idle: SimpleQueue[Database] = SimpleQueue()
         self._client = ArenaClient(address, key)
         self.replies = TtlCache(0.5)
-        self.referee = SiteServiceStub(self._client.channel)
+        self.referee = self._client.site
 
     @contextmanager
-    def connection(self) -> Iterator[Database]:
+    def connection(self, viewer: Caller = PUBLIC) -> Iterator[Reader]:
         """For long reading, which must not hold a snapshot open."""
         try:
             db = self._idle.get_nowait()
         except Empty:
             db = open_reader(self._folder)
         try:
-            yield db
+            yield Reader(db, self.config, viewer)
         finally:
             self._idle.put(db)
 
     @contextmanager
-    def reading(self) -> Iterator[Database]:
+    def reading(self, viewer: Caller = PUBLIC) -> Iterator[Reader]:
         """One snapshot of the file."""
-        with self.connection() as db, db.atomic():
-            yield db
+        with self.connection(viewer) as reader, reader.db.atomic():
+            yield reader
 
     def ask(self, method: Callable[..., T], request: object) -> T:
         """Call a method of `referee`, as the site. Raises `Refusal`."""
-        return self._client.call(method, request, CALL_TIME)
+        return method(request, timeout=CALL_TIME)
 
     def ask_for_all(self, method: Callable[..., T], request: Message) -> T:
         """The same, but all who ask the same thing within half a second share one call."""
@@ -116,7 +83,7 @@ class Backend:
             return pb.GetPresenceResponse(ladder_stopped="the referee is not answering")
 
     def close(self) -> None:
-        self._client.channel.close()
+        self._client.close()
         while not self._idle.empty():
             self._idle.get().close()
 

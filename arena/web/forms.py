@@ -68,7 +68,7 @@ def show_form(
     request: Request, page: Page, typed: FormData | None = None, error: InputError | None = None
 ) -> Response:
     """A page whose template also sees `typed` and `error`. It may hold a token, so none is kept."""
-    context = {**page.context, "typed": typed or FormData(), "error": str(error or "")}
+    context = {**page.context, "typed": typed or FormData(), "error": error or ""}
     status = status_of(error) if isinstance(error, Refusal) else 400 if error else 200
     response = show(request, replace(page, context=context), status)
     response.headers.update(NOT_STORED)

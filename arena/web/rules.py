@@ -7,9 +7,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from arena.queries.lookups import busiest_pool
 from arena.web.backend import TheArena
 from arena.web.http.app import show
-from arena.web.results.leaderboard import busiest_pool
 from arena.web.site import Page
 from engine import find_game, game_names
 from engine.text import quote
@@ -49,8 +49,8 @@ def first_manual(game: str) -> str:
 
 @router.get("/rules")
 def any_rules(request: Request, backend: TheArena) -> Response:
-    with backend.reading() as db:
-        game = busiest_pool(db, backend.config).terms.setup.game.name
+    with backend.reading() as reader:
+        game = busiest_pool(reader).terms.setup.game.name
     return show(request, rules_page(first_manual(game)))
 
 

@@ -1,17 +1,17 @@
 """Pages as text, the same for a server and for a folder of static files."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from arena.competition.names import name_key
+from arena.protocol.errors import Refusal
 from arena.protocol.statuses import status_words
+from arena.queries.lookups import slug
+from engine import InputError
 from engine.text import ordinal
 
 STATIC = Path(__file__).with_name("static")
@@ -78,22 +78,14 @@ class Site:
         return text.encode(errors="replace").decode()
 
 
-def slug(name: str) -> str:
-    """A name as part of a path. One that a URL or a file system could misread becomes a hash."""
-    key = name_key(name)
-    if re.fullmatch(r"[a-z0-9_-]+", key):
-        return key
-    return "~" + sha256(key.encode(errors="replace")).hexdigest()[:16]
-
-
 def sentence(text: str) -> str:
     """The arena's refusals are clauses, made to follow "error:" in a terminal."""
     return text[:1].upper() + text[1:] + ("." if text and text[-1] not in ".?" else "")
 
 
-def for_a_page(error: str) -> str:
-    """A refusal as a sentence, less any last clause that names a command: a page has its links."""
-    return sentence(re.sub(r'; [^;"]*`arena [^;"]*$', "", error))
+def for_a_page(error: InputError | str) -> str:
+    """An error as a sentence, less its advice for a terminal: a page has its links."""
+    return sentence(error.message if isinstance(error, Refusal) else str(error))
 
 
 def _html_file(path: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from arena.competition.formats import standings
-from arena.server.sources.ladder import plays_on_ladder
 from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
 from arena.storage.tournaments import Stored, TournamentState
@@ -120,7 +119,7 @@ class Inspector:
             for player in held
             if not any(self._could_start(table) for table in self._tables_of(player.version.bot))
         }
-        ready = [p for p in idle if p not in held and plays_on_ladder(p.version)]
+        ready = [p for p in idle if p not in held and p.version.plays_on_ladder]
         tables = arena.open_matches.by_id.values()
         is_quiet = not any(table.request.purpose is Purpose.LADDER for table in tables)
         is_open = arena.open_matches.room() > 0 and not arena.ladder.stopped

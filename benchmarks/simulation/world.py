@@ -55,9 +55,8 @@ class World:
         service, method = _METHODS[rpc]
         found = registry.find_owner(self.arena.store.reader, owner) if owner else None
         caller = Caller(Role.OWNER if owner else Role.ADMIN, "127.0.0.1", found)
-        name = "".join(f"_{c.lower()}" if c.isupper() else c for c in rpc)[1:]
         request = GetMessageClass(method.input_type)(**fields)
-        return await getattr(service(self.arena), name)(request, caller)
+        return await service(self.arena)._answerer(method)(request, caller)
 
     async def submit(
         self, bot: str, owner: str = "", kind: Callable[..., Program] = Program

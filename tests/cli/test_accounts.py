@@ -13,7 +13,7 @@ import pytest
 
 from arena.client import logins
 from arena.client.logins import Holder
-from arena.client.target import server_address
+from arena.client.target import Target
 from arena.protocol.channels import Address
 from engine import InputError
 from tests.processes import Shell
@@ -84,8 +84,8 @@ def test_flags_win_over_the_environment_and_that_over_the_login(served, arena, a
     assert ask("bots")[0]["name"] == "env"
     assert ask("bots", "--token", tokens["saved"])[0]["name"] == "saved"
     monkeypatch.setenv("ARENA_SERVER", "b.example.org:1")
-    assert server_address(None, None).host == "b.example.org"
-    assert server_address("c.example.org:1", None).host == "c.example.org"
+    assert Target(server=None).address().host == "b.example.org"
+    assert Target(server="c.example.org:1").address().host == "c.example.org"
 
 
 def test_login_checks_the_token_and_logout_forgets_it(served, arena, ask, monkeypatch):
@@ -105,15 +105,15 @@ def test_login_checks_the_token_and_logout_forgets_it(served, arena, ask, monkey
 def test_a_saved_token_is_not_sent_to_another_arena(served, arena):
     logins.save(HERE, Holder.ADMIN, served.admin_token)
     assert "no token was given" in arena("admin", "log", "--server", served.address, code=2).err
-    assert logins.saved_for(server_address("ARENA.example.org:50051", None), Holder.ADMIN)
+    assert logins.saved_for(Target(server="ARENA.example.org:50051").address(), Holder.ADMIN)
     for other in ("arena.example.org:50052", "example.org:50051", "grpc://arena.example.org:50051"):
-        assert not logins.saved_for(server_address(other, None), Holder.ADMIN)
+        assert not logins.saved_for(Target(server=other).address(), Holder.ADMIN)
 
 
 def test_a_login_without_tls_does_not_turn_tls_off_for_an_address_as_typed():
     logins.save(Address.parse("grpc://arena.example.org:50051"), Holder.OWNER, "owner_1")
-    assert server_address("arena.example.org:50051", None).tls
-    assert not server_address(None, None).tls
+    assert Target(server="arena.example.org:50051").address().tls
+    assert not Target(server=None).address().tls
 
 
 def test_run_plays_as_the_bot_named_like_its_file_or_folder_or_else_asks():
@@ -190,7 +190,7 @@ def test_an_organisers_acts_take_effect_and_are_logged(served, arena, ask):
 def test_the_admin_token_is_not_sent_to_an_address_that_a_crash_left_behind(served, arena):
     Path("address").write_text(served.address)
     Path("admin-token").write_text(served.admin_token)
-    assert "no arena is running" in arena("admin", "log", "--data", ".", code=2).err
+    assert "no arena is running" in arena("admin", "pause", "--data", ".", code=2).err
 
 
 def test_init_writes_settings_once_and_never_over_them(arena):

@@ -12,7 +12,6 @@ from arena.client.arena_client import ArenaClient
 from arena.lab import projects
 from arena.protocol.channels import Address
 from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
-from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from engine import InputError, find_game
 from tests.processes import python
 from tests.programs import JAVASCRIPT, need_javascript_bot
@@ -66,8 +65,8 @@ def test_a_new_game_is_played_rated_replayed_and_verified_with_no_change_to_the_
     served = shell.start("serve", "--data", "data", "--port", 0, "--http-port", 0, env=env)
     address = served.expect(r"Bots connect to (\S+)\n")[1]
     with ArenaClient(Address.parse(address)) as client:
-        method, request = RankingServiceStub(client.channel).GetLeaderboard, Request(pool="duo")
-        rows = eventually(lambda: [row for row in client.call(method, request).rows if row.matches])
+        method, request = client.rankings.GetLeaderboard, Request(pool="duo")
+        rows = eventually(lambda: [row for row in method(request).rows if row.matches])
     assert {row.bot for row in rows} == {"low", "high"}
     served.signal(signal.SIGINT)
     assert served.wait() == 0

@@ -8,6 +8,7 @@ from arena.cli.main import app
 from arena.competition.ratings.rater import Rater
 from arena.storage.accounts import presence
 from arena.storage.ratings import seasons
+from arena.storage.ratings.leaderboard import leaderboard
 from arena.storage.store import Store
 from tests.seasoned import POOL, enter, store_duels
 
@@ -99,4 +100,4 @@ async def test_the_organiser_voids_a_match_in_a_running_arena(rig):
     there = ("--server", rig.arena.address, "--token", await rig.admin_token())
     voided = await asyncio.to_thread(printed, "admin", "void", first, "--reason", "x", *there)
     assert voided == {"pool": POOL, "rated": True, "tournament": None}
-    assert sum(row.matches for row in (await rig.arena.leaderboards.get(POOL)).rows) == 2 * 39
+    assert sum(row.matches for row in leaderboard(rig.arena.store.reader, POOL)) == 2 * 39

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 import sys
 from pathlib import Path
@@ -133,3 +134,25 @@ def test_a_backup_is_as_private_as_the_data(served, arena):
     arena("backup", "copy", "--data", served.data)
     for path in (Path("copy"), *Path("copy").iterdir()):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077
+
+
+def test_every_read_only_command_works_on_a_stopped_arenas_folder(arena):
+    release = Path(__file__).parents[1] / "compatibility" / "releases" / "0.1.0"
+    shutil.copytree(release / "data", "d")
+    for words, shown in {
+        "admin log": "close",
+        "admin owners": "ada",
+        "admin collusion --game handmaiden": "No pair stands out",
+        "incidents first": "first",
+        "leaderboard --game handmaiden --season 1": "season 1",
+        "seasons --game handmaiden": "Closed",
+        "history first --game handmaiden": "Version",
+        "tournament list": "Entrants",
+    }.items():
+        assert shown in arena(*words.split(), "--data", "d").out, words
+    assert not Path("d/admin-token").exists()
+
+
+def test_local_play_knows_the_slow_pools_that_init_writes(shell):
+    match = shell.json("play", "low", "high", "--pool", "handmaiden-slow", "--deals", 1)
+    assert match["clock"]["move_time"] == 30

@@ -20,11 +20,11 @@ def owner(id):
 async def test_one_callers_long_reads_leave_a_thread_for_everyone_else(rig):
     release, reads = threading.Event(), rig.arena.reads
     long = [
-        asyncio.create_task(reads.run(owner(1), lambda db: release.wait(PATIENCE)))
+        asyncio.create_task(reads.run(owner(1), "read", lambda db: release.wait(PATIENCE)))
         for _ in range(45)
     ]
     await asyncio.sleep(0.05)
-    assert await reads.run(owner(2), lambda db: "answered") == "answered"
+    assert await reads.run(owner(2), "read", lambda db: "answered") == "answered"
     assert not any(read.done() for read in long)
     release.set()
     assert all(await asyncio.gather(*long))
@@ -37,7 +37,9 @@ def test_a_caller_waits_until_it_has_earned_back_the_time_of_its_reads(play, mon
     @play()
     async def story(stage):
         began = stage.world.now
-        await asyncio.gather(*(stage.world.arena.reads.run(owner(1), id) for _ in range(10)))
+        await asyncio.gather(
+            *(stage.world.arena.reads.run(owner(1), "read", id) for _ in range(10))
+        )
         assert stage.world.now - began == pytest.approx(8 / fair_reads.SHARE, abs=2)
 
 

@@ -15,7 +15,9 @@ from tests.programs import JAVASCRIPT, PYTHON, need_javascript_bot
 async def failures(bot, folder=None, game="farmer-henry", move_time=30, bank=30):
     terms = lab.terms(game, move_time=move_time, bank=bank)
     findings = await check_bot(Source.parse(bot, folder), terms)
-    failed = {f.check: f"{f.detail} {f.advice}" for f in findings if f.verdict is CheckResult.FAILED}
+    failed = {
+        f.check: f"{f.detail} {f.advice}" for f in findings if f.verdict is CheckResult.FAILED
+    }
     assert failed or {finding.verdict for finding in findings} == {CheckResult.PASSED}
     return failed
 

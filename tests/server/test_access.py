@@ -129,9 +129,7 @@ async def test_the_site_and_nobody_else_may_say_which_address_a_call_is_for(open
     def register(name, visitor, key=rig.arena.site_key):
         with ArenaClient(rig.arena.local_address, site_key=key, visitor=visitor) as client:
             try:
-                client.call(
-                    AccountServiceStub(client.channel).Register, RegisterRequest(owner=name)
-                )
+                client.accounts.Register(RegisterRequest(owner=name))
             except Refusal as refusal:
                 return refusal.reason
         return None

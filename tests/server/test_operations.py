@@ -10,7 +10,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from arena.v1.accounts_pb2 import GetArenaRequest
-from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from tests.processes import all_ended
 from tests.waiting import PATIENCE, eventually
 
@@ -65,7 +64,7 @@ def test_a_backup_of_a_running_arena_restores(shell):
     assert restored.matches() == served.matches()[: copied["matches"]]
     assert copied["matches"] >= len(before)
     with restored.client(token) as client:
-        reply = client.call(AccountServiceStub(client.channel).GetArena, GetArenaRequest())
+        reply = client.accounts.GetArena(GetArenaRequest())
     assert reply.caller == "ann"
 
 
@@ -135,7 +134,7 @@ def test_a_full_disk_stops_new_matches_says_so_and_loses_nothing(shell):
     served.expect("the disk is full or failing .*; no match starts until there is room")
     stuck = served.matches()
     with served.client() as client:
-        reply = client.call(AccountServiceStub(client.channel).GetArena, GetArenaRequest())
+        reply = client.accounts.GetArena(GetArenaRequest())
     assert "the disk is full" in reply.ladder_stopped
     assert "cannot store this" in shell.refused("register", "ann", "--server", served.address)
     assert served.matches() == stuck

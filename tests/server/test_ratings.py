@@ -12,7 +12,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
 from arena.sdk import Bot
-from arena.server.ratings import leaderboards
+from arena.server import app
 from arena.storage import audit_log
 from arena.storage.accounts import presence
 from arena.storage.ratings import rebuilds
@@ -295,8 +295,9 @@ async def test_a_costly_leaderboard_is_kept_until_the_ratings_are_replaced(rig, 
         return sum(row.matches for row in (await read(rig, "GetLeaderboard")).rows)
 
     await with_a_past(rig, 2)
-    monkeypatch.setattr(leaderboards, "CHEAP", 0)
-    monkeypatch.setattr(leaderboards, "KEPT_FOR", 1e12)
+    monkeypatch.setattr(app, "CHEAP_LEADERBOARD", 0)
+    monkeypatch.setattr(app, "LEADERBOARD_KEPT_FOR", 1e12)
+    rig.arena.ratings_replaced()
     assert await seats() == 4
     await rig.arena.store.write(store_duels, RATER, NAMES, 1)
     assert await seats() == 4

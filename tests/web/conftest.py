@@ -89,7 +89,7 @@ def open_contest(tmp_path, serve, monkeypatch):
     # The same cards every time, since a few deals end before a given seat has had a turn.
     for module in (
         "arena.sdk.seat",
-        "arena.server.matches.open_matches",
+        "arena.server.matches.participants",
         "arena.server.sources.guests",
     ):
         monkeypatch.setattr(f"{module}.fresh_secret", lambda: "5e" * 32)

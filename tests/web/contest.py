@@ -7,11 +7,12 @@ from dataclasses import replace
 import httpx
 
 from arena.files.toml import read_settings
+from arena.queries.cache import TtlCache
 from arena.server.serving import running
 from arena.settings.config import Config
 from arena.storage.accounts.registry import BotKind, add_owner
 from arena.storage.matches.match_log import Purpose
-from arena.web.backend import Backend, TtlCache
+from arena.web.backend import Backend
 from arena.web.routes import arena_app
 from tests.rig import First, Rig
 from tests.waiting import PATIENCE, soon

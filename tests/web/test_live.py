@@ -62,7 +62,7 @@ def test_watchers_share_one_question_and_the_referee_answers_only_so_many(contes
     match = contest.open(*contest.bots("a", "b", bot=gated(0))).match.id
     looks = []
     monkeypatch.setattr(site, "_look", lambda *a, look=site._look: looks.append(a) or look(*a))
-    monkeypatch.setattr("arena.web.backend.monotonic", lambda: 1.0)
+    monkeypatch.setattr("arena.queries.cache.monotonic", lambda: 1.0)
     monkeypatch.setattr(contest.arena.open_matches, "now", lambda: 1.0)
     for _ in range(10):
         assert contest.get(f"/live/{match}/steps.json").status_code == 200

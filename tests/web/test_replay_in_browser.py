@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from arena.web.local import records_app
 from arena.web.replay.pages import read_replay
 from arena.web.site import STATIC, Site
-from arena.web.table.frame import seat_frame
+from arena.web.table.frame import frame
 from engine import Record, find_game
 from engine.records import steps
 from engine.registry import GAMES_GROUP, installed
@@ -201,7 +201,10 @@ def test_a_page_works_as_static_files_in_any_folder(page, serve, tmp_path):
 def sit_down(page, state, game):
     """Replace the page with a table for the seat on turn. Its moves go to `window.chosen`."""
     seat = state.to_move
-    turn = seat_frame(game, state.view(seat), ["a", "b", "c"], seat, state.legal)
+    view, names = state.view(seat), ["a", "b", "c"]
+    turn = frame(
+        game, view.table, names, seat, hands={seat: view.hand}, legal=state.legal, bottom=seat
+    )
     page.evaluate(
         """async (frame) => {
           const { CardTable } = await import("/static/table.js");

@@ -19,7 +19,6 @@ from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_lists import LAST_SEQ, Selection
 from arena.storage.ratings import seasons
 from arena.v1.rankings_pb2 import GetRatingHistoryRequest
-from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from arena.web.api import routes as api
 from arena.web.api import tournaments
 from arena.web.results.charts import Axis
@@ -146,7 +145,7 @@ def test_a_private_match_is_on_no_route_but_an_organisers(contest):
     with ArenaClient(contest.arena.local_address, None) as client:
         asked = GetRatingHistoryRequest(pool="handmaiden", bot="hidden")
         with pytest.raises(Refusal, match="no bot named"):
-            client.call(RankingServiceStub(client.channel).GetRatingHistory, asked)
+            client.rankings.GetRatingHistory(asked)
 
     rated = contest.play(hidden, known, private=True, tournament="Secret", deals=1)
     contest.rest()
@@ -266,3 +265,16 @@ def test_the_odds_against_a_rival_are_shown_only_once_both_are_rated(contest, pa
     assert "unrated</td>" in rivals()
     contest.play(*pair, deals=1)
     assert re.search(r"\d%</td>", rivals())
+
+
+def test_a_pool_that_was_removed_stays_readable(contest):
+    record = contest.play(*contest.bots("ann", "bob", pool="handmaiden"))
+    contest.do(contest.rig.arena.store.write(_rename_pool, "handmaiden", "old"))
+    for path in ("/leaderboard/old", "/bots/old/ann", "/api/v1/bots/old/ann"):
+        assert "ann" in contest.get(path).text
+    assert record.id in contest.get("/matches", pool="old").text
+
+
+def _rename_pool(db, old, new):
+    for table in ("bots", "matches", "rating_log", "editions"):
+        db.execute(f"update {table} set pool = ? where pool = ?", [new, old])

@@ -5,9 +5,12 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from arena.protocol.errors import Refusal
+from arena.queries.lookups import slug
+from arena.server.serving import SERVICES
+from tests.rig import Calls
 from arena.web.export import export_site
 from arena.web.organising.acts import ACTS
-from arena.web.site import slug
 from tests.waiting import soon
 from tests.web.contest import Cheap
 from tests.web.organiser import Organiser, post, refusal_in
@@ -114,7 +117,7 @@ def test_an_owner_signs_up_one_bot_and_may_take_it_back(contest, organiser):
     assert "Nobody has entered yet" in contest.get(path).text
 
 
-def test_no_route_shows_a_private_tournament_or_who_is_behind_a_name(contest, organiser, tmp_path):
+def test_no_route_or_rpc_shows_a_private_tournament_or_who_is_behind_a_name(contest, organiser, tmp_path):
     organiser.post("/organise/owners", roster="owner,name,email\nkite,Ada Lovelace,al@example.org")
     contest.bots("careful", bot=Cheap, owner="kite")
     contest.bots("daring", bot=Cheap)
@@ -136,6 +139,8 @@ def test_no_route_shows_a_private_tournament_or_who_is_behind_a_name(contest, or
         query = {"game": "handmaiden"}
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         reply = contest.http.request(method, path, params=query, headers=headers)
+        if reply.status_code == 404:  # it may repeat the name that was asked for
+            return 404, re.sub(r"(named|match) (&#34;|\\").*?\2", "", reply.text)
         return reply.status_code, reply.text
 
     seen_by_organiser = set()
@@ -154,8 +159,34 @@ def test_no_route_shows_a_private_tournament_or_who_is_behind_a_name(contest, or
         if "{tournament}" in route:
             refused = visit(route, outsider, "Exam one", "", "POST")
             assert refused == visit(route, outsider, "none", "", "POST")
-    assert contest.get("/api/v1/matches", tournament="Exam one").json()["matches"] == []
+    for unknown in ("Exam one", "none"):
+        assert contest.get("/api/v1/matches", tournament=unknown).status_code == 404
+    for spelling in ("OPEN CUP", slug("Open cup")):
+        assert len(contest.get("/api/v1/matches", tournament=spelling).json()["matches"]) == 1
     assert {row["owner"] for row in contest.get(f"{API}/Open cup").json()["standings"]} == {None}
+
+    def ask(method, token):
+        given = {"tournament": "Exam one", "id": hidden["match_id"], "pool": "handmaiden"}
+        given |= {"bot": "careful", "other": "daring", "with_fixtures": True}
+        fields = {k: v for k, v in given.items() if k in method.input_type.fields_by_name}
+        calls = Calls(contest.rig, method.containing_service, token)
+
+        async def call():
+            return await getattr(calls, method.name)(**fields)
+
+        try:
+            return str(contest.do(call()))
+        except Refusal:
+            return ""
+
+    reads = [
+        method
+        for service in SERVICES
+        for method in service.descriptor.methods
+        if method.name.startswith(("Get", "List")) and "Collusion" not in method.name
+    ]
+    for token, visible in ((None, 0), (outsider, 0), (contest.admin_token, 4)):
+        assert len({s for method in reads for s in secrets.findall(ask(method, token))}) == visible
 
     export_site(contest.folder, tmp_path / "out", replays=5)
     for file in (tmp_path / "out").rglob("*.*"):

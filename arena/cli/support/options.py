@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from engine import Game, InputError, Whole
 from engine.text import quote
@@ -38,6 +38,7 @@ MoveTime = Annotated[
     float | None, Option("--move-time", metavar="S", help="Seconds for each move.")
 ]
 Bank = Annotated[float | None, Option("--bank", metavar="S", help="Seconds for overruns.")]
+TournamentName = Annotated[str, Argument(metavar="NAME", help="The tournament's name.")]
 ActReason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for the log of acts.")]
 GameOptions = Annotated[
     list[str] | None,
@@ -61,20 +62,14 @@ def chosen_terms(
     move_time: float | None,
     bank: float | None,
 ) -> "Terms":
-    """A pool's terms, changed by whichever options were given."""
-    from arena.referee.terms import Terms
-    from arena.settings.config import Config
+    """The terms of a pool that `arena init` writes, changed by whichever options were given."""
+    from arena.settings.config_template import initial_config
+    from arena.settings.terms import resolve_terms
 
-    usual = Config().pool(pool_name(game, pool)).terms
-    rules = usual.setup.game
-    return Terms.of(
-        rules.setup(
-            usual.setup.players if players is None else players,
-            {**usual.setup.options, **game_options(rules, option)},
-        ),
-        deals,
-        usual.move_time if move_time is None else move_time,
-        usual.bank if bank is None else bank,
+    usual = initial_config().pool(pool_name(game, pool)).terms
+    options = game_options(usual.setup.game, option)
+    return resolve_terms(
+        usual, seats=players, options=options, deals=deals, move_time=move_time, bank=bank
     )
 
 

@@ -15,8 +15,7 @@ from arena.referee.terms import Terms
 from arena.sdk.bot_process import start_bot
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
-from arena.server.matches.open_matches import MatchRequest, OpenMatch
-from arena.server.matches.participants import Player
+from arena.server.matches.participants import MatchRequest, OpenMatch, Player
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 
@@ -24,7 +23,7 @@ AT_ONCE = 3
 _POLL_INTERVAL = 0.01
 
 _ADVICE = {
-    IncidentKind.ILLEGAL: "Answer with one of the turn's `legal` moves, exactly as it is written there.",
+    IncidentKind.ILLEGAL: "Answer with one of the turn's `legal` moves, exactly as written.",
     IncidentKind.TIMEOUT: (
         "Answer every turn within its time. Over gRPC, copy the turn's match_id and turn_id into"
         " the Move. Over stdio, print a whole line and flush it."

@@ -12,7 +12,7 @@ from arena.lab.in_process import Conduct
 from arena.lab.local_arena import local_arena, start_local_bots
 from arena.lab.playing import JobResult, Series
 from arena.sdk.loading.sources import Source
-from arena.server.matches.open_matches import MatchRequest
+from arena.server.matches.participants import MatchRequest
 from arena.storage.matches.match_log import Purpose
 from engine import InputError
 

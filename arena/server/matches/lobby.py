@@ -6,8 +6,8 @@ from weakref import WeakValueDictionary
 
 from arena.competition.ratings.rater import MU, SIGMA, Rating
 from arena.protocol.errors import Reason, Refusal
-from arena.server.matches.open_matches import OpenMatch, OpenMatches
-from arena.server.matches.participants import Player, Transport
+from arena.server.matches.open_matches import OpenMatches
+from arena.server.matches.participants import OpenMatch, Player, Transport
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotState, Version
 from arena.storage.ratings import rating_log

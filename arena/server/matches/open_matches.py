@@ -1,28 +1,21 @@
 """The matches under way: it carries the referee's messages, keeps time, and stores results."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rater, Rating
-from arena.protocol.codec import find_codec
-from arena.referee.causes import OfferFailure
 from arena.referee.clock import BEAT, USUAL_LEEWAY, ArenaTime, Leeway
-from arena.referee.entrant_state import STAND_IN, Contestant, Presence
-from arena.referee.match import Match
 from arena.referee.messages import FromBot, Outgoing
 from arena.referee.results import MatchRecord
-from arena.referee.seeds import fresh_secret
-from arena.referee.terms import Terms
-from arena.server.matches.participants import Participant
+from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
 from arena.server.tasks import Tasks, log
 from arena.storage.accounts import rests
 from arena.storage.matches import match_log
-from arena.storage.matches.match_log import FinishedMatch, Purpose
+from arena.storage.matches.match_log import FinishedMatch
 from arena.storage.store import DiskError, Store
 
 STOPPING = "the arena is stopping"
@@ -33,65 +26,6 @@ _MOST_LAG = 0.1
 _MOST_UNSTORED = 64
 _MOST_AT_A_STROKE = 64
 _DISK_RETRY = 2.0
-
-
-@dataclass(frozen=True)
-class MatchRequest:
-    """A match that is wanted."""
-
-    pool: str
-    terms: Terms
-    participants: tuple[Participant | None, ...]
-    """By entrant. The stand-in plays for None."""
-    purpose: Purpose
-    rated: bool = False
-    tournament: str | None = None
-    private: bool = False
-    also_store: Callable[[Database, MatchRecord, int], None] | None = None
-    """Runs in the transaction that stores the match, unless it is void, and is given its `seq`."""
-    asked_by: int | None = None
-    """The owner whose challenge it is."""
-
-
-class OpenMatch:
-    """A booked match that has its seats."""
-
-    def __init__(
-        self, request: MatchRequest, absent: Mapping[Participant, str], leeway: Leeway, now: float
-    ) -> None:
-        self.request = request
-        self.offered_at = now
-        self.participants = [
-            None if participant in absent else participant for participant in request.participants
-        ]
-        self.codec = find_codec(request.terms.setup.game.name)
-        contestants = [_contestant(participant, absent) for participant in request.participants]
-        self.match = Match(
-            _match_id(), request.terms, contestants, fresh_secret(), request.rated, leeway
-        )
-        self.storing = False
-        self.record: asyncio.Future[MatchRecord] = asyncio.get_running_loop().create_future()
-        """Set once the result is committed and announced."""
-
-    async def result(self) -> MatchRecord:
-        """Wait for `record`. Cancelling the wait leaves the match alone."""
-        return await asyncio.shield(self.record)
-
-    def held_up_since(self, now: float) -> float:
-        """Since when those who failed it kept it waiting. One who was ready and quit did not."""
-        states = self.match.states
-        were_ready = all(
-            states[failure.entrant].contribution for failure in self.match.offer_failures
-        )
-        return now if were_ready else self.offered_at
-
-    def offer_failures(self) -> dict[Participant, OfferFailure]:
-        """Those who kept it from starting."""
-        return {
-            participant: h
-            for h in self.match.offer_failures
-            if (participant := self.participants[h.entrant])
-        }
 
 
 class OpenMatches:
@@ -270,17 +204,3 @@ class OpenMatches:
             else:
                 self.disk_fault = None
                 return changed
-
-
-def _contestant(participant: Participant | None, absent: Mapping[Participant, str]) -> Contestant:
-    if participant is None:
-        return STAND_IN
-    if participant in absent:
-        return replace(
-            participant.contestant, presence=Presence.ABSENT, absence=absent[participant]
-        )
-    return participant.contestant
-
-
-def _match_id() -> str:
-    return f"m{secrets.token_hex(7)}"  # with no letter, a spreadsheet would read 12e5 as a number

@@ -1,20 +1,29 @@
-"""Whoever can sit at a table, and the line that reaches them."""
+"""Whoever can sit at a table, and the open match that seats them. Each knows the other."""
 
+import asyncio
+import secrets
 from collections import deque
-from collections.abc import Container
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, replace
 from math import inf
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
+
+from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rating
+from arena.protocol.codec import find_codec
 from arena.protocol.errors import Refusal
 from arena.protocol.wire import WireMessage
-from arena.referee.entrant_state import Contestant
+from arena.referee.causes import OfferFailure
+from arena.referee.clock import Leeway
+from arena.referee.entrant_state import STAND_IN, Contestant, Presence
+from arena.referee.match import Match
+from arena.referee.results import MatchRecord
+from arena.referee.seeds import fresh_secret
+from arena.referee.terms import Terms
 from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.matches.match_log import Purpose
 from arena.v1 import play_pb2 as pb
-
-if TYPE_CHECKING:
-    from arena.server.matches.open_matches import OpenMatch
 
 CROWDED = 32
 LONGEST_HOLD = 0.05
@@ -128,3 +137,76 @@ class Player(Participant):
         self.notice = notice
         if self.transport:
             self.transport.send(pb.ArenaMessage(notice=pb.Notice(text=notice)))
+
+
+@dataclass(frozen=True)
+class MatchRequest:
+    """A match that is wanted."""
+
+    pool: str
+    terms: Terms
+    participants: tuple[Participant | None, ...]
+    """By entrant. The stand-in plays for None."""
+    purpose: Purpose
+    rated: bool = False
+    tournament: str | None = None
+    private: bool = False
+    also_store: Callable[[Database, MatchRecord, int], None] | None = None
+    """Runs in the transaction that stores the match, unless it is void, and is given its `seq`."""
+    asked_by: int | None = None
+    """The owner whose challenge it is."""
+
+
+class OpenMatch:
+    """A booked match that has its seats."""
+
+    def __init__(
+        self, request: MatchRequest, absent: Mapping[Participant, str], leeway: Leeway, now: float
+    ) -> None:
+        self.request = request
+        self.offered_at = now
+        self.participants = [
+            None if participant in absent else participant for participant in request.participants
+        ]
+        self.codec = find_codec(request.terms.setup.game.name)
+        contestants = [_contestant(participant, absent) for participant in request.participants]
+        self.match = Match(
+            _match_id(), request.terms, contestants, fresh_secret(), request.rated, leeway
+        )
+        self.storing = False
+        self.record: asyncio.Future[MatchRecord] = asyncio.get_running_loop().create_future()
+        """Set once the result is committed and announced."""
+
+    async def result(self) -> MatchRecord:
+        """Wait for `record`. Cancelling the wait leaves the match alone."""
+        return await asyncio.shield(self.record)
+
+    def held_up_since(self, now: float) -> float:
+        """Since when those who failed it kept it waiting. One who was ready and quit did not."""
+        states = self.match.states
+        were_ready = all(
+            states[failure.entrant].contribution for failure in self.match.offer_failures
+        )
+        return now if were_ready else self.offered_at
+
+    def offer_failures(self) -> dict[Participant, OfferFailure]:
+        """Those who kept it from starting."""
+        return {
+            participant: h
+            for h in self.match.offer_failures
+            if (participant := self.participants[h.entrant])
+        }
+
+
+def _contestant(participant: Participant | None, absent: Mapping[Participant, str]) -> Contestant:
+    if participant is None:
+        return STAND_IN
+    if participant in absent:
+        return replace(
+            participant.contestant, presence=Presence.ABSENT, absence=absent[participant]
+        )
+    return participant.contestant
+
+
+def _match_id() -> str:
+    return f"m{secrets.token_hex(7)}"  # with no letter, a spreadsheet would read 12e5 as a number

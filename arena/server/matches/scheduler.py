@@ -8,8 +8,8 @@ from arena.protocol.errors import Reason, Refusal
 from arena.referee.results import MatchRecord
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import MatchRequest, OpenMatch, OpenMatches
-from arena.server.matches.participants import Participant
+from arena.server.matches.open_matches import OpenMatches
+from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
 from arena.server.sources.ladder import Ladder
 from arena.server.tasks import log, steady_time, wait_until
 from arena.storage.accounts.registry import BotKind

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from arena.server.app import Arena
 from arena.server.matches.participants import Player
-from arena.server.sources.ladder import plays_on_ladder
 from arena.storage.accounts import registry, rests
 from arena.storage.accounts.registry import BotState
 from arena.storage.accounts.rests import Scope
@@ -107,7 +106,7 @@ def _on_ladder(arena: Arena, player: Player) -> Status:
         return Status(pb.BOT_STATUS_RESTING, f"{rest.cause} {advice}", rest.until)
     pool = arena.config.pool(player.version.pool)
     online = [other for other in arena.lobby.online[pool.name].values() if other.present]
-    owners = {other.version.owner.id for other in online if plays_on_ladder(other.version)}
+    owners = {other.version.owner.id for other in online if other.version.plays_on_ladder}
     if (missing := pool.terms.setup.players - len(owners)) > 0:
         why = f"A table needs the bots of {counted(missing, 'more owner')}. Leave it running."
         return Status(pb.BOT_STATUS_WAITING_FOR_OPPONENTS, why)

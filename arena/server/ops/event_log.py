@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 
 from arena.competition.ratings.rater import Rating
 from arena.server.app import Arena
-from arena.server.matches.open_matches import OpenMatch
-from arena.server.matches.participants import Player
+from arena.server.matches.participants import OpenMatch, Player
 from arena.server.tasks import log
 
 
@@ -20,10 +19,10 @@ class EventLog:
         arena.open_matches.on_result.append(self._match_ended)
 
     def _player_changed(self, player: Player) -> None:
-        if bool(player.line) == (player in self._online):
+        if bool(player.transport) == (player in self._online):
             return
         self._online ^= {player}
-        version, event = player.version, "connected" if player.line else "disconnected"
+        version, event = player.version, "connected" if player.transport else "disconnected"
         fields = {"bot": version.bot, "version": version.number, "pool": version.pool}
         text = "%(bot)s (version %(version)d, %(pool)s) " + event
         log.info(text, fields, extra={"fields": {"event": event, **fields}})

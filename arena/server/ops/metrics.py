@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 
 from arena.competition.ratings.rater import Rating
 from arena.server.app import Arena
-from arena.server.matches.open_matches import OpenMatch
+from arena.server.matches.participants import OpenMatch
 
 
 class Metrics:

@@ -4,15 +4,14 @@ import asyncio
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from time import thread_time
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TypeVar
 
 from sqlite_utils import Database
 
-from arena.queries.callers import Caller, Role
+from arena.queries.callers import Caller
 from arena.server.tasks import steady_time
 from arena.storage.store import Store
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 SHARE = 0.05
@@ -35,25 +34,19 @@ class FairReads:
         self._store = store
         self._queues: dict[Hashable, _Queue] = {}
 
-    async def run(
-        self,
-        caller: Caller,
-        query: Callable[Concatenate[Database, P], T],
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> T:
+    async def run(self, caller: Caller, kind: str, query: Callable[[Database], T]) -> T:
         """`Store.read`, when it is the caller's turn."""
-        if caller.role is Role.ADMIN:
-            return await self._store.read(query, *args, **kwargs)
+        if caller.is_organiser:
+            return await self._store.read(query)
         # Visitors may share an address, so one kind of call does not hold up their others.
-        key = caller.owner.id if caller.owner else (caller.network, query.__qualname__)
+        key = caller.owner.id if caller.owner else (caller.network, kind)
         queue = self._queues.setdefault(key, _Queue())
 
         def timed(db: Database) -> T:
             # Charged on the thread, so that hanging up does not make a read free.
             began = thread_time()
             try:
-                return query(db, *args, **kwargs)
+                return query(db)
             finally:
                 queue.paid_at += (thread_time() - began) / SHARE
 

@@ -22,10 +22,12 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
-from arena.client.arena_client import SITE_KEY, VISITOR
+from arena.protocol.channels import SITE_KEY, VISITOR
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Stream
 from arena.queries.callers import Caller, Role, identify, peer_address
+from arena.queries.reader import Reader
+from arena.queries.replies import READS
 from arena.server.app import Arena
 from arena.server.tasks import log
 from arena.storage.accounts.registry import NameTaken
@@ -58,11 +60,30 @@ class Service:
     def handler(self) -> grpc.GenericRpcHandler:
         handlers: dict[str, Any] = {
             method.name: grpc.stream_stream_rpc_method_handler(
-                partial(self._serve, method, getattr(self, method_name(method)))
+                partial(self._serve, method, self._answerer(method))
             )
             for method in self.descriptor.methods
         }
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
+
+    def reader(self, caller: Caller) -> Reader:
+        """For look-ups by key, which are quick enough for the event loop."""
+        return Reader(self.arena.store.reader, self.arena.config, caller)
+
+    def _answerer(self, method: MethodDescriptor) -> Any:
+        """The service's method of that name, or else the reply in `READS`."""
+        if own := getattr(self, method_name(method), None):
+            return own
+        roles, reply = READS[method.name]
+
+        @rpc(roles)
+        async def answer(request: object, caller: Caller) -> object:
+            config = self.arena.config
+            return await self.arena.reads.run(
+                caller, method.name, lambda db: reply(Reader(db, config, caller), request)
+            )
+
+        return answer
 
     async def turn_away(self, stream: Stream, why: Refusal) -> None:
         """What a caller that is refused at the door is sent, before the status."""

@@ -8,8 +8,7 @@ from arena.protocol.rate_limits import too_soon
 from arena.referee.results import MatchRecord
 from arena.server.app import Arena
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.open_matches import MatchRequest
-from arena.server.matches.participants import Player
+from arena.server.matches.participants import MatchRequest, Player
 from arena.server.matches.scheduler import LENT_SHARE, lendable_from
 from arena.server.tasks import steady_time
 from arena.storage.accounts import registry

@@ -14,19 +14,18 @@ from arena.referee.messages import MatchStart, Move, Offer, Ready, Turn
 from arena.referee.seeds import fresh_secret
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import MatchRequest, OpenMatch, OpenMatches
-from arena.server.matches.participants import Participant, Player
+from arena.server.matches.open_matches import OpenMatches
+from arena.server.matches.participants import MatchRequest, OpenMatch, Participant, Player
 from arena.server.matches.scheduler import NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.settings.config import Pool
+from arena.settings.terms import PERSON_BANK, PERSON_MOVE_TIME
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 from engine.text import counted, quote
 
 GUEST = Contestant("Guest", 0)
 """Never the owner's name, which would show whose bots the others are."""
-MOVE_TIME = 60.0
-BANK = 240.0
 SEAT_WAIT = 60.0
 """Seconds that a guest waits for busy opponents."""
 MOST_TABLES = 200
@@ -40,7 +39,7 @@ _LADDER_SHARE = 4
 
 
 class Guest(Participant):
-    """A person, and the `Line` to them. It keeps the open turn until the site comes to ask."""
+    """A person, and the `Transport` to them. It keeps the open turn until the site comes to ask."""
 
     round_trip = 0.0
     playing: asyncio.Task[None]
@@ -117,7 +116,7 @@ class Guests:
         guest = Guest(self._open_matches, pool.name, owner_id or address)
         opponents = self._opponents(pool, names, owner_id)
         self._check_room(guest, MOST_AN_OWNER if owner_id else MOST_AN_ADDRESS)
-        terms = replace(pool.terms, deals=1, move_time=MOVE_TIME, bank=BANK)
+        terms = replace(pool.terms, deals=1, move_time=PERSON_MOVE_TIME, bank=PERSON_BANK)
         request = MatchRequest(pool.name, terms, (guest, *opponents), Purpose.FRIENDLY)
         guest.playing = self._tasks.start(self._play(guest, request))
         for old in [key for key, g in self._guests.items() if g.playing.done()][:-_FINISHED_KEPT]:

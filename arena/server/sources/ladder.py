@@ -20,8 +20,8 @@ from arena.competition.ratings.rater import Rating
 from arena.competition.rests import Rest
 from arena.referee.results import MatchRecord
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import MatchRequest, OpenMatch, OpenMatches
-from arena.server.matches.participants import Player
+from arena.server.matches.open_matches import OpenMatches
+from arena.server.matches.participants import MatchRequest, OpenMatch, Player
 from arena.server.tasks import Tasks
 from arena.settings.config import Pool
 from arena.storage.accounts import rests
@@ -76,7 +76,7 @@ class Ladder:
         now = self._open_matches.now()
         for pool in self._pools:
             online = self._lobby.online[pool.name].values()
-            players = {p.version.bot_id: p for p in online if plays_on_ladder(p.version)}
+            players = {p.version.bot_id: p for p in online if p.version.plays_on_ladder}
             candidates = [self._candidate(player, now) for player in players.values()]
             for pairing in self.matchmakers[pool.name].tables(candidates, now, room):
                 participants = tuple(players[bot] for bot in pairing.bots)
@@ -153,15 +153,6 @@ class Ladder:
             if rest := matchmaker.owner_rests.get(seated.owner):
                 found[Scope.OWNER, seated.owner] = rest
         return found
-
-
-def plays_on_ladder(version: Version) -> bool:
-    return (
-        version.current
-        and version.passed_trial
-        and version.state is BotState.ACTIVE
-        and version.kind is not BotKind.LOCAL
-    )
 
 
 def _forfeiters(pairing: Pairing, record: MatchRecord) -> dict[int, Blame]:

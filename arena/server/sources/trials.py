@@ -8,8 +8,7 @@ from arena.competition.ratings.rater import Rater
 from arena.referee.results import MatchRecord
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import MatchRequest
-from arena.server.matches.participants import Player
+from arena.server.matches.participants import MatchRequest, Player
 from arena.server.matches.scheduler import NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.settings.config import Config

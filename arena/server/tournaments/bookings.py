@@ -10,8 +10,7 @@ from arena.competition.formats import Fixture, Result
 from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.open_matches import MatchRequest, OpenMatch
-from arena.server.matches.participants import Participant
+from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
 from arena.server.matches.scheduler import ASK_AGAIN, NotSeated, Scheduler
 from arena.server.tasks import Tasks
 from arena.storage.matches.match_log import Purpose

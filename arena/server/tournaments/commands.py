@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
-from arena.competition.formats import resting_on
+from arena.competition.formats import replay, resting_on
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
@@ -21,7 +21,7 @@ from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts.registry import Owner
-from arena.storage.matches import voids
+from arena.storage.matches import pool_terms, voids
 from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
 from arena.storage.tournaments.reading import match_ids_of, summary_of, unfinished
 from engine import InputError
@@ -189,6 +189,8 @@ class TournamentCommands:
                 why = f"another command is running {quote(stored.summary.name)}; stop that first"
                 raise Refusal(Reason.WRONG_STATE, why)
             if not stored.summary.state.ended:
+                if pool := self._deps.pools.get(stored.summary.pool):
+                    pool_terms.check_unchanged(self._store.reader, pool.name, pool.terms)
                 self._check_not_hosted_elsewhere(stored, rules)
                 tokens = await self._store.write(rules.tokens, stored)
             self._deps.lobby.refresh(lambda version: version.bot in tokens)
@@ -265,9 +267,10 @@ def _steer(
 
 def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) -> None:
     match_ids = match_ids_of(db, id, [key, *discarded])
-    summary = summary_of(db, id)
+    stored = tournaments.load(db, id)
+    summary = stored.summary
     audit_log.record(db, "replay", f"{key} of {summary.name}", reason)
-    changes.reopen(db, id, key, discarded)
+    changes.apply(db, id, stored.tournament, replay(stored.tournament, key))
     for match_id in match_ids:
         voids.void_match(db, match_id, reason)
     if summary.state is TournamentState.FINISHED:

@@ -112,7 +112,7 @@ class EntryRules:
                 entries.pin(db, summary.id, version)
             elif source == member.version.source:
                 version = member.version
-                db.table("bots").update(version.bot_id, {"kind": BotKind.LOCAL.value})
+                registry.set_kind(db, version.bot_id, BotKind.LOCAL)
             else:
                 raise Refusal(
                     Reason.WRONG_STATE,
@@ -192,11 +192,9 @@ def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason
     if owner:
         entries.remove(db, summary.id, member.version)
     else:
-        before, after = stored.tournament, formats.withdraw(stored.tournament, member.bot)
         entries.withdraw(db, summary.id, member.version)
-        for fixture in after.fixtures:
-            if fixture.key in after.results and fixture.key not in before.results:
-                changes.count_result(db, summary.id, fixture, after.results[fixture.key])
+        before = stored.tournament
+        changes.apply(db, summary.id, before, formats.withdraw(before, member.bot))
         audit_log.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)
 
 

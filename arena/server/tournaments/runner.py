@@ -9,7 +9,7 @@ from itertools import islice
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, next_fixtures, preview, withdraw
+from arena.competition.formats import Fixture, is_over, next_fixtures, preview, withdraw
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
@@ -127,11 +127,11 @@ class TournamentRunner:
         self._stale = self._has_news = False
         # One of these may end during the read. If it ends without a result, it asks for a sync.
         booked = set(self.bookings.open)
-        stored, drawn, due = await self._store.read(_look, self.id)
+        stored, drawn, due, is_done = await self._store.read(_look, self.id)
         if drawn:
             await self._store.write(changes.add_fixtures, self.id, drawn)
         self.summary, state = stored.summary, stored.summary.state
-        if state is TournamentState.RUNNING and not due and not booked:
+        if state is TournamentState.RUNNING and is_done and not booked:
             await self._set_state(TournamentState.FINISHED, self.summary.note)
         self._pending = {fixture.key: fixture for fixture in due if fixture.key not in booked}
         members = list(stored.members.values())
@@ -225,16 +225,16 @@ class TournamentRunner:
         self.summary = summary_of(self._store.reader, self.id)
 
 
-def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture]]:
-    """The tournament, the fixtures that it can add now, and all that are then due."""
+def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture], bool]:
+    """The tournament, the fixtures that it can add now, those then due, and whether it is over."""
     stored = tournaments.load(db, id)
     if stored.summary.started_at is None or stored.summary.state.ended:
-        return stored, [], []
+        return stored, [], [], False
     tournament = stored.tournament
     while drawn := next_fixtures(tournament):
         tournament = tournament.with_fixtures(drawn)
     added = tournament.fixtures[len(stored.tournament.fixtures) :]
-    return stored, list(added), list(tournament.due)
+    return stored, list(added), list(tournament.due), is_over(tournament)
 
 
 def _draw(db: Database, id: int) -> tuple[list[str], tuple[Fixture, ...], int]:

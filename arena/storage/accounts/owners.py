@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlite_utils import Database
 
 from arena.competition.names import name_key
-from arena.storage.accounts.registry import BotKind, BotState, Version, versions_where
+from arena.storage.accounts.registry import BotState, Version, versions_where
 from arena.storage.accounts.tokens import new_token
 
 RECENT_MATCHES = 100
@@ -39,13 +39,6 @@ def bots_of(db: Database, owner_id: int) -> list[Version]:
 
 def bots_in_use(db: Database, owner_id: int) -> list[Version]:
     return [bot for bot in bots_of(db, owner_id) if bot.state is not BotState.RETIRED]
-
-
-def entered_in(db: Database, pool: str) -> list[Version]:
-    """The current version of each bot that has been submitted to a pool."""
-    return versions_where(
-        db, "b.pool = ? and b.kind = ? and v.id = b.version_id", pool, BotKind.SUBMITTED
-    )
 
 
 def bots_named(db: Database, name: str) -> list[Version]:

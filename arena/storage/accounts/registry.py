@@ -131,6 +131,11 @@ class Version:
     description: str
     owner: Owner
 
+    @property
+    def plays_on_ladder(self) -> bool:
+        is_active = self.state is BotState.ACTIVE and not self.owner.banned
+        return self.current and self.passed_trial and is_active and self.kind is not BotKind.LOCAL
+
 
 def add_owner(db: Database, name: str) -> str:
     """Make an owner with a checked name, and return its token."""
@@ -215,6 +220,10 @@ def enter_own(
     version_id, token = _add_version(db, bot_id, {"source": source, "passed_trial": True})
     _make_current(db, rater, version_id)
     return get_version(db, version_id), token
+
+
+def set_kind(db: Database, bot_id: int, kind: BotKind) -> None:
+    db.table("bots").update(bot_id, {"kind": kind.value})
 
 
 def replace_version_token(db: Database, version_id: int) -> str:

@@ -81,8 +81,11 @@ def owner_details(db: Database, limit: int, after: int | None) -> list[OwnerDeta
     )
     return [
         OwnerDetails(
-            *(owner_id, Person(*person), bool(banned), created_at),
-            tuple(dict.fromkeys(version.bot for version in owners.bots_in_use(db, owner_id))),
+            id=owner_id,
+            person=Person(*person),
+            banned=bool(banned),
+            created_at=created_at,
+            bots=tuple(dict.fromkeys(version.bot for version in owners.bots_in_use(db, owner_id))),
         )
         for owner_id, banned, created_at, *person in rows.fetchall()
     ]

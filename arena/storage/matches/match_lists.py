@@ -107,7 +107,14 @@ def _summary(db: Database, seq: int) -> MatchSummary:
         [seq],
     )
     return MatchSummary(
-        *(seq, match_id, at, pool, Purpose(purpose), tournament, bool(private), bool(rated)),
-        void_reason,
-        tuple(EntrantScore(*score) for score in scores),
+        seq=seq,
+        id=match_id,
+        finished_at=at,
+        pool=pool,
+        purpose=Purpose(purpose),
+        tournament=tournament,
+        private=bool(private),
+        rated=bool(rated),
+        void_reason=void_reason,
+        entrants=tuple(EntrantScore(*score) for score in scores),
     )

@@ -180,13 +180,16 @@ def load(db: Database, seq: int) -> MatchRecord:
     )
     setup = find_game(row["game"]).setup(len(entrants), json.loads(row["options"]))
     return MatchRecord(
-        row["id"],
-        Terms(setup, row["deals"], row["move_time"], row["bank"]),
-        bool(row["rated"]),
-        row["secret"].hex(),
-        entrants,
-        packing.unpack(row["packed"]),
-        *(row["void_reason"], row["pool"], row["tournament"], row["finished_at"]),
+        id=row["id"],
+        terms=Terms(setup, row["deals"], row["move_time"], row["bank"]),
+        rated=bool(row["rated"]),
+        secret=row["secret"].hex(),
+        entrants=entrants,
+        deals=packing.unpack(row["packed"]),
+        void_reason=row["void_reason"],
+        pool=row["pool"],
+        tournament=row["tournament"],
+        finished_at=row["finished_at"],
     )
 
 

@@ -5,6 +5,7 @@ import json
 from sqlite_utils import Database
 
 from arena.referee.terms import Terms
+from arena.storage.matches import match_log
 from engine import InputError
 from engine.text import listed
 
@@ -16,12 +17,12 @@ def check_unchanged(db: Database, pool: str, terms: Terms) -> None:
     """
     setup, new_pool = terms.setup, "give the pool a new name"
     sql = "select game from matches where pool = ? order by seq desc limit 1"
-    for (game,) in db.execute(sql, [pool]).fetchall():
-        if game != setup.game.name:
-            raise InputError(
-                f"the pool {pool} has played {game}, so it cannot change to {setup.game.name};"
-                f" change its game back, or {new_pool}"
-            )
+    [game] = db.execute(sql, [pool]).fetchone() or [setup.game.name]
+    if game != setup.game.name:
+        raise InputError(
+            f"the pool {pool} has played {game}, so it cannot change to {setup.game.name};"
+            f" change its game back, or {new_pool}"
+        )
     if not (rated := _last_rated(db, pool)):
         return
     seats, options, deals = rated
@@ -34,6 +35,20 @@ def check_unchanged(db: Database, pool: str, terms: Terms) -> None:
             f" back, or {new_pool}, or start a new season with"
             f" `arena admin close-season --pool {pool} --data DIR`"
         )
+
+
+def played_pools(db: Database) -> list[str]:
+    sql = """select distinct pool from editions e
+        where exists (select 1 from matches where pool = e.pool) order by pool"""
+    return [pool for (pool,) in db.execute(sql)]
+
+
+def last_played(db: Database, pool: str) -> Terms | None:
+    """The terms of a pool's last rated match, or failing that of its last."""
+    newest = "select seq from matches where pool = :pool {} order by seq desc limit 1"
+    sql = f"select ifnull(({newest.format('and rated')}), ({newest.format('')}))"
+    [seq] = db.execute(sql, {"pool": pool}).fetchone()
+    return match_log.load(db, seq).terms if seq else None
 
 
 def _last_rated(db: Database, pool: str) -> tuple[int, dict[str, object], int] | None:

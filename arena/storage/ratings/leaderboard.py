@@ -97,8 +97,3 @@ def rows_at(db: Database, pool: str, seq: int | None, listed: str) -> list[Row]:
     if len(here) < len(everyone):
         ranked += [row for row in rank(everyone) if row.key not in here]
     return [Row.of(row, *more[row.key]) for row in ranked]
-
-
-def pool_names(db: Database) -> list[str]:
-    """The pools that any bot has been entered in."""
-    return [pool for (pool,) in db.execute("select distinct pool from bots order by pool")]

@@ -7,7 +7,7 @@ from dataclasses import asdict, astuple
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, Result
+from arena.competition.formats import Fixture, Result, Tournament
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.tournament_file import TournamentSettings
@@ -82,9 +82,15 @@ def count_result(
         raise ValueError(f"fixture {fixture.key} is not waiting for a result")
 
 
-def reopen(db: Database, id: int, key: str, discarded: Sequence[str]) -> None:
-    """Make a fixture due again, and delete those that rested on it."""
-    where = "where tournament_id = ? and key = ?"
-    db.execute(f"update fixtures set result = null, match_seq = null {where}", [id, key])
-    for other in discarded:
-        db.execute(f"delete from fixtures {where}", [id, other])
+def apply(db: Database, id: int, before: Tournament, after: Tournament) -> None:
+    """Store what a function of `formats` did to the results and to the fixtures that there were."""
+    where, kept = "where tournament_id = ? and key = ?", {f.key for f in after.fixtures}
+    for fixture in before.fixtures:
+        key = fixture.key
+        old, new = before.results.get(key), after.results.get(key)
+        if key not in kept:
+            db.execute(f"delete from fixtures {where}", [id, key])
+        elif old and not new:
+            db.execute(f"update fixtures set result = null, match_seq = null {where}", [id, key])
+        elif new and not old:
+            count_result(db, id, fixture, new)

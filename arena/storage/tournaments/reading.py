@@ -110,11 +110,6 @@ def find(db: Database, name: str, as_organiser: bool = False) -> TournamentSumma
     return next(iter(_summaries(db, "key = ?", [name_key(name)], as_organiser)), None)
 
 
-def get(db: Database, id: int, as_organiser: bool = False) -> TournamentSummary | None:
-    in_range = 0 < id < 2**63
-    return next(iter(_summaries(db, "id = ?", [id], as_organiser)), None) if in_range else None
-
-
 def newest_first(
     db: Database, limit: int = 50, before: int | None = None, as_organiser: bool = False
 ) -> list[TournamentSummary]:
@@ -137,7 +132,7 @@ def summary_of(db: Database, id: int) -> TournamentSummary:
 
 
 def load(db: Database, id: int) -> Stored:
-    """All of a tournament that `find`, `get` or `newest_first` has given."""
+    """All of a tournament that `find` or `newest_first` has given."""
     summary, members = summary_of(db, id), _members(db, id)
     fixtures, results, match_ids = [], {}, {}
     for key, round, table, bots, deals, stand_ins, shared, play_off, result, match in db.execute(
@@ -206,9 +201,19 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
         row["played"] if state is TournamentState.FINISHED else max(row["planned"], row["drawn"])
     )
     return TournamentSummary(
-        *(row["id"], row["name"], row["pool"], state, row["note"]),
-        TournamentSettings.model_validate_json(row["settings"]),
-        Terms(setup, row["deals"], row["move_time"], row["bank"]),
-        *(row["seed"], row["created_at"], row["starts_at"], row["started_at"], row["ended_at"]),
-        *(row["entrants"], row["played"], planned),
+        id=row["id"],
+        name=row["name"],
+        pool=row["pool"],
+        state=state,
+        note=row["note"],
+        settings=TournamentSettings.model_validate_json(row["settings"]),
+        terms=Terms(setup, row["deals"], row["move_time"], row["bank"]),
+        seed=row["seed"],
+        created_at=row["created_at"],
+        starts_at=row["starts_at"],
+        started_at=row["started_at"],
+        ended_at=row["ended_at"],
+        entrants=row["entrants"],
+        matches_played=row["played"],
+        matches_planned=planned,
     )

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.records.match_json import iso_time
 from arena.settings import config
 from arena.storage.matches.match_lists import EntrantScore, MatchSummary
 from arena.storage.matches.match_log import Purpose
 from arena.storage.ratings.leaderboard import Row
 from arena.storage.ratings.seasons import Season
 from arena.v1.site_pb2 import OpenTable
+from engine.text import iso_time
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,14 @@ class PoolInfo:
     def of(cls, pool: config.Pool, closed: Sequence[Season]) -> "PoolInfo":
         terms, setup = pool.terms, pool.terms.setup
         return cls(
-            *(pool.name, setup.game.name, setup.players, dict(setup.options)),
-            *(terms.deals, terms.move_time, terms.bank, closed),
+            name=pool.name,
+            game=setup.game.name,
+            players=setup.players,
+            options=dict(setup.options),
+            deals=terms.deals,
+            move_time=terms.move_time,
+            bank=terms.bank,
+            closed_seasons=closed,
         )
 
 
@@ -62,9 +68,14 @@ class MatchBrief:
     @classmethod
     def of(cls, match: MatchSummary) -> "MatchBrief":
         return cls(
-            *(match.id, match.pool, match.purpose, match.tournament),
-            "void" if match.void_reason else "finished",
-            *(match.rated, iso_time(match.finished_at), match.entrants),
+            id=match.id,
+            pool=match.pool,
+            purpose=match.purpose,
+            tournament=match.tournament,
+            status="void" if match.void_reason else "finished",
+            rated=match.rated,
+            finished_at=iso_time(match.finished_at),
+            entrants=match.entrants,
         )
 
 
@@ -89,8 +100,14 @@ class LiveTable:
     @classmethod
     def of(cls, table: OpenTable) -> "LiveTable":
         return cls(
-            *(table.match_id, table.pool, Purpose(table.purpose), table.tournament or None),
-            *(table.entrants[:], table.points[:], table.deals_played, table.terms.deals),
+            id=table.match_id,
+            pool=table.pool,
+            purpose=Purpose(table.purpose),
+            tournament=table.tournament or None,
+            entrants=table.entrants[:],
+            points=table.points[:],
+            deals_played=table.deals_played,
+            deals=table.terms.deals,
         )
 
 

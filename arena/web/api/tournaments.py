@@ -1,27 +1,22 @@
 """The API's routes for tournaments, and their shapes. The docstrings are its reference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated
+from dataclasses import dataclass
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException
 
 from arena.competition.formats import Format, Standing
-from arena.records.match_json import iso_time
+from arena.queries.lookups import slug
+from arena.queries.paging import Pager
+from arena.queries.tournaments import FixtureRow, newest
 from arena.storage.tournaments import TournamentState, TournamentSummary
-from arena.web.api.routes import LARGEST_PAGE, PREFIX
+from arena.web.api.routes import PREFIX, PageSize, PageToken
 from arena.web.api.shapes import Error
-from arena.web.backend import TheArena
-from arena.web.http.visitors import TheVisitor
-from arena.web.site import slug
-from arena.web.tournaments.finding import TheTournament, newest
-from arena.web.tournaments.overview import FixtureRow
+from arena.web.results.finding import TheReader
+from arena.web.tournaments.finding import TheTournament
+from engine.text import iso_time
 
 router = APIRouter(prefix=f"{PREFIX}/tournaments", responses={"4XX": {"model": Error}})
-
-_PageToken = Annotated[
-    str, Query(pattern=r"^[0-9]{0,18}$", description="The last page's next_page_token.")
-]
 
 
 @dataclass(frozen=True)
@@ -50,10 +45,23 @@ class TournamentInfo:
         times = (summary.starts_at, summary.started_at, summary.ended_at)
         starts, started, ended = (iso_time(time) if time else None for time in times)
         return cls(
-            *(summary.name, slug(summary.name), summary.pool, setup.game.name, setup.players),
-            *(settings.format, summary.state, summary.note, settings.rated, settings.private),
-            *(summary.sign_up_open, starts, started, ended),
-            *(summary.entrants, summary.matches_played, summary.matches_planned),
+            name=summary.name,
+            slug=slug(summary.name),
+            pool=summary.pool,
+            game=setup.game.name,
+            players=setup.players,
+            format=settings.format,
+            state=summary.state,
+            note=summary.note,
+            rated=settings.rated,
+            private=settings.private,
+            sign_up_open=summary.sign_up_open,
+            starts_at=starts,
+            started_at=started,
+            ended_at=ended,
+            entrants=summary.entrants,
+            matches_played=summary.matches_played,
+            matches_planned=summary.matches_planned,
         )
 
 
@@ -88,33 +96,33 @@ class Fixtures:
 
 @router.get("")
 def list_tournaments(
-    backend: TheArena,
-    visitor: TheVisitor,
-    page_size: Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="1 to 200.")] = 50,
-    page_token: _PageToken = "",
+    reader: TheReader, page_size: PageSize = 50, page_token: PageToken = ""
 ) -> Tournaments:
     """Tournaments, newest first. Private ones need the admin token."""
-    found, older = newest(backend, visitor, page_size, int(page_token or 0))
-    return Tournaments([TournamentInfo.of(summary) for summary in found], str(older or ""))
+    found, older = newest(reader, Pager.of(page_size, page_token))
+    return Tournaments([TournamentInfo.of(summary) for summary in found], older)
 
 
 @router.get("/{tournament}")
-def get_tournament(visitor: TheVisitor, event: TheTournament) -> Standings:
+def get_tournament(event: TheTournament) -> Standings:
     """Standings and any bracket, by the tournament's name or slug. Owners need the admin token."""
-    rows = [row if visitor.is_organiser else replace(row, owner=None) for row in event.standings]
     bracket = [
         BracketPlace(
-            *(round.number, table.number, table.onward, [seat.bot for seat in table.seats]),
-            *([seat.bot for seat in table.seats if seat.through], table.by_lot),
+            round=round.number,
+            table=table.number,
+            onward=table.onward,
+            bots=[seat.bot for seat in table.seats],
+            through=[seat.bot for seat in table.seats if seat.through],
+            by_lot=table.by_lot,
         )
         for round in event.bracket
         for table in round.tables
     ]
-    return Standings(TournamentInfo.of(event.summary), rows, bracket)
+    return Standings(TournamentInfo.of(event.summary), event.standings, bracket)
 
 
 @router.get("/{tournament}/fixtures")
-def list_fixtures(event: TheTournament, page_token: _PageToken = "") -> Fixtures:
+def list_fixtures(event: TheTournament, page_token: PageToken = "") -> Fixtures:
     """A tournament's tables in playing order, up to 48 a page, with results and match ids."""
     index, leaves = int(page_token or 0), event.leaves or [[]]
     if index >= len(leaves):

@@ -7,13 +7,15 @@ from enum import StrEnum
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from arena.client.arena_client import ArenaClient
 from arena.queries.callers import Role
+from arena.queries.lookups import slug
 from arena.v1 import accounts_pb2 as pb
-from arena.web.acting import Agent, TheAgent, only_for
+from arena.web.acting import TheClient, only_for
 from arena.web.backend import Backend, TheArena
 from arena.web.entering.commands import address_for_bots, starting_command
 from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
-from arena.web.site import Page, slug
+from arena.web.site import Page
 from engine import InputError
 from engine.text import quote
 
@@ -70,18 +72,18 @@ router = APIRouter(
 )
 
 
-def own_bots(agent: Agent) -> list[pb.OwnBot]:
-    return list(agent.call(agent.accounts.ListBots, pb.ListBotsRequest()).bots)
+def own_bots(client: ArenaClient) -> list[pb.OwnBot]:
+    return list(client.accounts.ListBots(pb.ListBotsRequest()).bots)
 
 
 def bot_page(
-    request: Request, backend: Backend, agent: Agent, pool: str, name: str, token: str = ""
+    request: Request, backend: Backend, client: ArenaClient, pool: str, name: str, token: str = ""
 ) -> Page:
     """With a `token`, which is there only when just made, it shows the command that uses it."""
-    bot, address = _find(agent, pool, name), address_for_bots(request, backend)
+    bot, address = _find(client, pool, name), address_for_bots(request, backend)
     older = request.query_params.get("before", "")
     asked = pb.ListIncidentsRequest(pool=bot.pool, bot=bot.name, page_token=older)
-    incidents = agent.call(agent.accounts.ListIncidents, asked)
+    incidents = client.accounts.ListIncidents(asked)
     context = {
         "bot": bot,
         "pool": backend.config.all_pools.get(bot.pool),
@@ -95,15 +97,15 @@ def bot_page(
 
 
 @router.get("")
-def one(request: Request, backend: TheArena, agent: TheAgent, pool: str, name: str) -> Response:
-    return show_form(request, bot_page(request, backend, agent, pool, name))
+def one(request: Request, backend: TheArena, client: TheClient, pool: str, name: str) -> Response:
+    return show_form(request, bot_page(request, backend, client, pool, name))
 
 
 @router.post("")
 def update(
-    request: Request, backend: TheArena, agent: TheAgent, typed: TheForm, pool: str, name: str
+    request: Request, backend: TheArena, client: TheClient, typed: TheForm, pool: str, name: str
 ) -> Response:
-    bot = _find(agent, pool, name)
+    bot = _find(client, pool, name)
     asked = pb.UpdateBotRequest(
         pool=bot.pool,
         bot=bot.name,
@@ -111,32 +113,32 @@ def update(
         description=typed.fields.get("description"),
     )
     try:
-        agent.call(agent.accounts.UpdateBot, asked)
+        client.accounts.UpdateBot(asked)
     except InputError as error:
-        return show_form(request, bot_page(request, backend, agent, pool, name), typed, error)
+        return show_form(request, bot_page(request, backend, client, pool, name), typed, error)
     return go_to(_path(bot))
 
 
 @router.post("/challenge")
 async def challenge(
-    request: Request, backend: TheArena, agent: TheAgent, typed: TheForm, pool: str, name: str
+    request: Request, backend: TheArena, client: TheClient, typed: TheForm, pool: str, name: str
 ) -> Response:
     def play() -> Response:
-        bot = _find(agent, pool, name)
+        bot = _find(client, pool, name)
         opponents = filter(None, map(str.strip, typed["opponents"].splitlines()))
         asked = pb.ChallengeRequest(pool=bot.pool, bot=bot.name, opponents=opponents)
         try:
-            reply = agent.call(agent.accounts.Challenge, asked, CHALLENGE_TIME)
+            reply = client.accounts.Challenge(asked, timeout=CHALLENGE_TIME)
         except InputError as error:
-            return show_form(request, bot_page(request, backend, agent, pool, name), typed, error)
+            return show_form(request, bot_page(request, backend, client, pool, name), typed, error)
         return go_to(f"matches/{reply.match_id}")
 
     return await asyncio.get_running_loop().run_in_executor(_CHALLENGES, play)
 
 
 @router.get("/{step}")
-def ask(request: Request, agent: TheAgent, pool: str, name: str, step: Confirmed) -> Response:
-    bot = _find(agent, pool, name)
+def ask(request: Request, client: TheClient, pool: str, name: str, step: Confirmed) -> Response:
+    bot = _find(client, pool, name)
     usual = {"endpoint": bot.endpoint, "version": "".join(map(str, bot.earlier_versions[-1:]))}
     return show_form(request, _question(bot, step), FormData(usual))
 
@@ -145,40 +147,40 @@ def ask(request: Request, agent: TheAgent, pool: str, name: str, step: Confirmed
 def take(
     request: Request,
     backend: TheArena,
-    agent: TheAgent,
+    client: TheClient,
     typed: TheForm,
     pool: str,
     name: str,
     step: Confirmed,
 ) -> Response:
-    bot, stub = _find(agent, pool, name), agent.accounts
+    bot, stub = _find(client, pool, name), client.accounts
     try:
         if step is Confirmed.RETIRE:
             retire = pb.UpdateBotRequest(pool=bot.pool, bot=bot.name, state=pb.BOT_STATE_RETIRED)
-            agent.call(stub.UpdateBot, retire)
+            stub.UpdateBot(retire)
             return go_to(_path(bot))
         if step is Confirmed.ROLLBACK:
             back = pb.RollBackRequest(
                 pool=bot.pool, bot=bot.name, version=_number(typed["version"])
             )
-            agent.call(stub.RollBack, back)
+            stub.RollBack(back)
             return go_to(_path(bot))
         if step is Confirmed.TOKEN:
             rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name)
-            token = agent.call(stub.RotateToken, rotate).token
+            token = stub.RotateToken(rotate).token
         else:
             submit = pb.SubmitRequest(
                 pool=bot.pool, bot=bot.name, endpoint=typed["endpoint"].strip()
             )
-            token = agent.call(stub.Submit, submit).token
+            token = stub.Submit(submit).token
     except InputError as error:
         return show_form(request, _question(bot, step), typed, error)
-    return show_form(request, bot_page(request, backend, agent, pool, name, token))
+    return show_form(request, bot_page(request, backend, client, pool, name, token))
 
 
-def _find(agent: Agent, pool: str, name: str) -> pb.OwnBot:
+def _find(client: ArenaClient, pool: str, name: str) -> pb.OwnBot:
     """By its name or its `slug`."""
-    for bot in own_bots(agent):
+    for bot in own_bots(client):
         if bot.pool == pool and slug(bot.name) in (name, slug(name)):
             return bot
     raise HTTPException(404, "You have no bot of that name. Yours are under Enter a bot.")

@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter, Request, Response
 
+from arena.client.arena_client import ArenaClient
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
+from arena.queries.bots import own as own_versions
 from arena.queries.callers import Role
-from arena.storage.accounts import owners
 from arena.v1 import accounts_pb2 as pb
-from arena.web.acting import Agent, TheAgent
+from arena.web.acting import TheClient, client_for
 from arena.web.backend import Backend, TheArena
 from arena.web.entering.bots import OWNERS_ONLY, bot_page, own_bots
 from arena.web.entering.commands import address_for_bots
@@ -30,18 +31,18 @@ _ROTATE = Question(
 
 @router.get("")
 def home(
-    request: Request, backend: TheArena, visitor: TheVisitor, agent: TheAgent, typed: TheForm
+    request: Request, backend: TheArena, visitor: TheVisitor, client: TheClient, typed: TheForm
 ) -> Response:
     if visitor.caller.role is Role.OWNER:
-        return show_form(request, _home(request, backend, agent), typed)
+        return show_form(request, _home(request, backend, client), typed)
     return show_form(request, _sign_up_page(backend), typed)
 
 
 @router.post("")
-def sign_up(request: Request, backend: TheArena, agent: TheAgent, typed: TheForm) -> Response:
+def sign_up(request: Request, backend: TheArena, client: TheClient, typed: TheForm) -> Response:
     asked = pb.RegisterRequest(owner=typed["owner"], invite_code=typed["invite"].strip())
     try:
-        token = agent.call(agent.accounts.Register, asked).token
+        token = client.accounts.Register(asked).token
     except InputError as error:
         return show_form(request, _sign_up_page(backend), typed, error)
     return _welcome(request, backend, token)
@@ -54,7 +55,7 @@ def back_home() -> Response:
 
 @router.post("/bots", dependencies=OWNERS_ONLY)
 def submit(
-    request: Request, backend: TheArena, visitor: TheVisitor, agent: TheAgent, typed: TheForm
+    request: Request, backend: TheArena, visitor: TheVisitor, client: TheClient, typed: TheForm
 ) -> Response:
     asked = pb.SubmitRequest(
         pool=typed["pool"],
@@ -64,10 +65,10 @@ def submit(
     )
     try:
         _check_is_new(backend, visitor, asked)
-        reply = agent.call(agent.accounts.Submit, asked)
+        reply = client.accounts.Submit(asked)
     except InputError as error:
-        return show_form(request, _home(request, backend, agent), typed, error)
-    page = bot_page(request, backend, agent, reply.pool, asked.bot, reply.token)
+        return show_form(request, _home(request, backend, client), typed, error)
+    page = bot_page(request, backend, client, reply.pool, asked.bot, reply.token)
     return show_form(request, page)
 
 
@@ -77,9 +78,9 @@ def ask_to_rotate(request: Request) -> Response:
 
 
 @router.post("/token", dependencies=OWNERS_ONLY)
-def rotate(request: Request, backend: TheArena, agent: TheAgent) -> Response:
+def rotate(request: Request, backend: TheArena, client: TheClient) -> Response:
     try:
-        token = agent.call(agent.accounts.RotateToken, pb.RotateTokenRequest()).token
+        token = client.accounts.RotateToken(pb.RotateTokenRequest()).token
     except InputError as error:
         return show_form(request, _ROTATE, error=error)
     return _welcome(request, backend, token)
@@ -91,9 +92,9 @@ def _sign_up_page(backend: Backend) -> Page:
     return Page("enter", "entering/sign_up.html", context)
 
 
-def _home(request: Request, backend: Backend, agent: Agent, token: str = "") -> Page:
+def _home(request: Request, backend: Backend, client: ArenaClient, token: str = "") -> Page:
     try:
-        bots = own_bots(agent)
+        bots = own_bots(client)
     except Refusal:  # the page may hold what was typed, or the only copy of a token
         bots = None
     context = {
@@ -108,18 +109,17 @@ def _home(request: Request, backend: Backend, agent: Agent, token: str = "") -> 
 def _welcome(request: Request, backend: Backend, token: str) -> Response:
     """Sign the visitor in with a new token, and show it."""
     request.state.visitor = visitor = holder(request, backend, token)
-    with Agent(backend, visitor) as agent:
-        response = show_form(request, _home(request, backend, agent, token))
+    with client_for(backend, visitor) as client:
+        response = show_form(request, _home(request, backend, client, token))
     keep_secret(request, response, TOKEN_COOKIE, token)
     return response
 
 
 def _check_is_new(backend: Backend, visitor: Visitor, asked: pb.SubmitRequest) -> None:
     """To the referee a known name means its next version, and that is asked about first."""
-    assert visitor.caller.owner
     wanted = backend.config.pool(asked.pool).name, name_key(asked.bot)
-    with backend.reading() as db:
-        own = owners.bots_of(db, visitor.caller.owner.id)
+    with backend.reading(visitor.caller) as reader:
+        own = own_versions(reader)
     if any((bot.pool, name_key(bot.bot)) == wanted for bot in own):
         why = f"you have entered {quote(asked.bot)} already; open it to make a new version"
         raise Refusal(Reason.NAME_TAKEN, f"{why}, or choose another name")

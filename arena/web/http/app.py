@@ -92,6 +92,7 @@ def explain(request: Request, error: Exception) -> Response:
             status, detail = 400, printable(f"{first['loc'][-1]}: {first['msg']}", 200)
         case Refusal():
             status, detail = status_of(error), str(error)
+            headers = {"Retry-After": "1"} if error.reason is Reason.LIMIT_REACHED else {}
         case InputError():
             status, detail = 400, str(error)
         case _:
@@ -103,7 +104,7 @@ def explain(request: Request, error: Exception) -> Response:
         title, advice = _ADVICE.get(status, _ADVICE[500 if status >= 500 else 400])
         cause = None if detail == HTTPStatus(status).phrase else detail
         if isinstance(error, Refusal):
-            cause = for_a_page(detail)
+            cause = for_a_page(error)
         context = {"status": status, "title": title, "advice": advice, "cause": cause}
         response = show(request, Page("error", "error.html", context), status)
     # The answer to an unexpected error passes through no middleware.

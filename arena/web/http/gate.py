@@ -1,6 +1,5 @@
 """The one door for every request: who is asking, how often, from where, and with how much."""
 
-from collections import OrderedDict
 from time import monotonic
 from urllib.parse import urlencode
 
@@ -9,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.errors import Refusal
-from arena.protocol.rate_limits import Bucket
+from arena.protocol.rate_limits import Rate
 from arena.queries.callers import Role
 from arena.web.backend import Backend
 from arena.web.http.app import HEADERS, explain, wants_json
@@ -21,7 +20,6 @@ MOST_BODY_BYTES = 1 << 20
 REQUESTS_A_SECOND = {"signed in": 50, "address": 300}
 """An address is allowed more, because a class shares one."""
 BURST_SECONDS = 5
-_BUCKETS_KEPT = 10_000
 _READING = ("GET", "HEAD")
 _TOO_LARGE = f"The request is too large; the limit is {MOST_BODY_BYTES >> 20} MiB."
 
@@ -31,7 +29,10 @@ class Gate:
 
     def __init__(self, app: ASGIApp, backend: Backend) -> None:
         self._app, self._backend = app, backend
-        self._buckets: OrderedDict[tuple[str, object], Bucket] = OrderedDict()
+        self._rates = {
+            who: Rate(BURST_SECONDS * rate, BURST_SECONDS, f"{rate} requests a second")
+            for who, rate in REQUESTS_A_SECOND.items()
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
@@ -59,18 +60,10 @@ class Gate:
 
     def _charge(self, visitor: Visitor) -> None:
         caller = visitor.caller
-        key: tuple[str, object] = ("address", caller.network)
         if visitor.token:
-            key = ("signed in", caller.owner and caller.owner.id)
-        rate = REQUESTS_A_SECOND[key[0]]
-        bucket = self._buckets.setdefault(key, Bucket(rate, BURST_SECONDS * rate))
-        self._buckets.move_to_end(key)
-        if len(self._buckets) > _BUCKETS_KEPT:
-            self._buckets.popitem(last=False)
-        if not bucket.take(1, monotonic()):
-            raise HTTPException(
-                429, f"The limit is {rate} requests a second.", {"Retry-After": "1"}
-            )
+            self._rates["signed in"].take(caller.owner and caller.owner.id, monotonic())
+        else:
+            self._rates["address"].take(caller.network, monotonic())
 
 
 def _is_cross_site(request: Request) -> bool:

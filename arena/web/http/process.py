@@ -7,6 +7,7 @@ import os
 import select
 import socket
 import sys
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,8 @@ from engine.errors import InputError
 from engine.text import printable
 
 if TYPE_CHECKING:
-    from arena.server.app import Arena
+    from arena.protocol.channels import Address
+    from arena.settings.config import Config
 
 MOST_CONNECTIONS = 900
 """Below the 1,024 open files that many systems allow a process."""
@@ -26,30 +28,34 @@ _HEAD_START = 5.0
 """Seconds that the child leaves the processor to the arena's bots, unless a visitor comes first."""
 
 
-def start_site(arena: "Arena") -> str:
-    """Take the site's port and keep its process running until the arena stops. Returns its URL.
+def start_site(
+    config: "Config", folder: Path, referee: "Address", for_bots: "Address", key: str
+) -> tuple[str, Coroutine[Any, Any, None]]:
+    """Take the site's port. Returns its URL, and the work that keeps its process running.
 
     The port stays open here, so a visitor who comes while the site starts or restarts just waits.
     """
     from arena.processes.supervisor import keep_running
     from arena.protocol.channels import host_port
 
-    settings = arena.config.server
+    settings = config.server
     listener = _listen(settings.host, settings.http_port)
     job = {
-        "folder": str(arena.store.folder.absolute()),
-        "config": arena.config.model_dump(mode="json"),
-        "referee": str(arena.local_address),
-        "for_bots": [arena.address.host, arena.address.port, arena.address.tls],
-        "key": arena.site_key,
+        "folder": str(folder.absolute()),
+        "config": config.model_dump(mode="json"),
+        "referee": str(referee),
+        "for_bots": [for_bots.host, for_bots.port, for_bots.tls],
+        "key": key,
     }
-    start = partial(Child.start, __name__, job, listener)
-    running = arena.tasks.start(keep_running("the site", start))
-    running.add_done_callback(lambda _: listener.close())
+
+    async def run() -> None:
+        with listener:
+            await keep_running("the site", partial(Child.start, __name__, job, listener))
+
     everywhere = settings.host in ("0.0.0.0", "::")
     host = socket.gethostname() if everywhere else settings.host
     scheme = "https" if settings.certificate else "http"
-    return f"{scheme}://{host_port(host, listener.getsockname()[1])}/"
+    return f"{scheme}://{host_port(host, listener.getsockname()[1])}/", run()
 
 
 def _listen(host: str, port: int) -> socket.socket:

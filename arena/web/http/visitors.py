@@ -30,8 +30,7 @@ class Visitor:
 
     @property
     def is_organiser(self) -> bool:
-        """Only an organiser sees private matches, and who is behind a bot."""
-        return self.caller.role is Role.ADMIN
+        return self.caller.is_organiser
 
 
 def recognise(request: Request, backend: Backend) -> Visitor:
@@ -81,7 +80,7 @@ def sign_in(
             what = "that is a bot's token" if token else "no token was given"
             raise Refusal(Reason.NOT_ALLOWED, f"{what}; paste an owner's token or the admin token")
     except Refusal as refusal:
-        return _form(request, then, str(refusal))
+        return _form(request, then, refusal)
     response = RedirectResponse(then if _OWN_PAGE.fullmatch(then) else "/", 303)
     keep_secret(request, response, TOKEN_COOKIE, token)
     return response
@@ -94,7 +93,7 @@ def sign_out() -> Response:
     return response
 
 
-def _form(request: Request, then: str, error: str = "") -> Response:
+def _form(request: Request, then: str, error: Refusal | str = "") -> Response:
     closed = request.app.state.backend.config.access.sign_in_required
     page = Page("sign-in", "sign_in.html", {"then": then, "error": error, "closed": closed})
     return show(request, page, 401 if error else 200)
@@ -103,6 +102,6 @@ def _form(request: Request, then: str, error: str = "") -> Response:
 def holder(request: Request, backend: Backend, token: str | None) -> Visitor:
     """Refuses a token that is unknown or banned."""
     address = request.client.host if request.client else ""
-    with backend.reading() as db:
-        caller = identify(db, token, address, backend.config.access.sign_in_required)
+    with backend.reading() as reader:
+        caller = identify(reader.db, token, address, backend.config.access.sign_in_required)
     return Visitor(caller, token or None)

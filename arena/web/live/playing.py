@@ -7,9 +7,11 @@ from fastapi import APIRouter, Body, Form, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from arena.protocol.errors import Reason, Refusal
-from arena.server.sources import guests
+from arena.queries import bots
+from arena.queries.lookups import busiest_pool
+from arena.queries.matches import find_match
 from arena.settings.config import Pool
-from arena.storage.accounts import registry
+from arena.settings.terms import PERSON_BANK, PERSON_MOVE_TIME
 from arena.storage.accounts.registry import BotKind, Version
 from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
@@ -17,8 +19,6 @@ from arena.web.http.app import show, status_of
 from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
 from arena.web.live.snapshot import MatchSnapshot
 from arena.web.live.watching import Step
-from arena.web.results.finding import find_match
-from arena.web.results.leaderboard import busiest_pool
 from arena.web.rules import manuals
 from arena.web.site import Page
 
@@ -33,8 +33,8 @@ router = APIRouter(prefix="/play", include_in_schema=False)
 def choose(
     request: Request, backend: TheArena, visitor: TheVisitor, pool: str | None = None
 ) -> Response:
-    with backend.reading() as db:
-        chosen = backend.config.pool(pool) if pool else busiest_pool(db, backend.config)
+    with backend.reading() as reader:
+        chosen = backend.config.pool(pool) if pool else busiest_pool(reader)
     return _form(request, backend, visitor, chosen)
 
 
@@ -79,7 +79,8 @@ def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step 
     if seat.HasField("playing"):
         snapshot = MatchSnapshot.under_way(seat.playing)
     elif seat.match_id and not seat.failure:
-        snapshot = MatchSnapshot.finished(find_match(backend, visitor, seat.match_id), 0)
+        with backend.reading(visitor.caller) as reader:
+            snapshot = MatchSnapshot.finished(find_match(reader, seat.match_id), 0)
     else:
         return JSONResponse({"steps": [], "over": bool(seat.failure), "void_reason": seat.failure})
     if first is None and snapshot.over and snapshot.deal:
@@ -121,18 +122,18 @@ def _form(
         "has_manual": pool.terms.setup.game.name in manuals(),
         "opponents": _opponents(backend, visitor, pool),
         "seated": bool(seat and seat.HasField("playing")),
-        "move_time": guests.MOVE_TIME,
-        "bank": guests.BANK,
-        "error": str(refusal or ""),
+        "move_time": PERSON_MOVE_TIME,
+        "bank": PERSON_BANK,
+        "error": refusal or "",
     }
     return show(request, Page("play", "play.html", context), status_of(refusal) if refusal else 200)
 
 
 def _opponents(backend: Backend, visitor: Visitor, pool: Pool) -> list[Version]:
     """The house's bots and the visitor's own, if they are online."""
-    online, owner = set(backend.presence(pool.name).online), visitor.caller.owner
-    with backend.reading() as db:
-        found = registry.house_and_own(db, pool.name, owner.id if owner else None)
+    online = set(backend.presence(pool.name).online)
+    with backend.reading(visitor.caller) as reader:
+        found = bots.house_and_own(reader, pool.name)
     return sorted((v for v in found if v.bot in online), key=lambda v: v.kind is BotKind.HOUSE)
 
 

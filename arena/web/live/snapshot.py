@@ -44,9 +44,15 @@ class MatchSnapshot:
     def finished(cls, match: MatchRecord, wanted: int | None) -> "MatchSnapshot":
         number = max(0, min(wanted or 0, len(match.deals) - 1))
         return cls(
-            *(match.id, match.terms, told_apart([entrant.bot for entrant in match.entrants])),
-            *([entrant.points for entrant in match.entrants], len(match.deals), number),
-            *(match.deals[number] if match.deals else None, True, match.void_reason),
+            match_id=match.id,
+            terms=match.terms,
+            names=told_apart([entrant.bot for entrant in match.entrants]),
+            points=[entrant.points for entrant in match.entrants],
+            deals_played=len(match.deals),
+            number=number,
+            deal=match.deals[number] if match.deals else None,
+            over=True,
+            void_reason=match.void_reason,
         )
 
     def to_json(self, first: int | None, entrant: int | None = None) -> dict[str, Any]:

@@ -6,14 +6,13 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
+from arena.queries.matches import find_match, newest
 from arena.referee.terms import MAX_DEALS
-from arena.storage.matches.match_lists import Selection, newest
 from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
 from arena.web.http.visitors import TheVisitor, Visitor
 from arena.web.live.snapshot import MatchSnapshot
-from arena.web.results.finding import find_match
 from arena.web.rules import manuals
 from arena.web.site import Page
 
@@ -31,8 +30,8 @@ def open_tables(backend: Backend, visitor: Visitor) -> list[pb.OpenTable]:
 
 @router.get("/live")
 def tables(request: Request, backend: TheArena, visitor: TheVisitor) -> Response:
-    with backend.reading() as db:
-        recent, _ = newest(db, Selection(visitor.is_organiser), _JUST_FINISHED)
+    with backend.reading(visitor.caller) as reader:
+        recent, _ = newest(reader, _JUST_FINISHED)
     context = {"tables": open_tables(backend, visitor), "recent": recent}
     return show(request, Page("live", "live.html", context | {"pools": backend.config.all_pools}))
 
@@ -66,4 +65,5 @@ def _snapshot(backend: Backend, visitor: Visitor, match_id: str, deal: int | Non
         if refusal.reason is not Reason.NOT_FOUND:
             raise
     # A table stays open until its match is stored, so no match falls between the two.
-    return MatchSnapshot.finished(find_match(backend, visitor, match_id), deal)
+    with backend.reading(visitor.caller) as reader:
+        return MatchSnapshot.finished(find_match(reader, match_id), deal)

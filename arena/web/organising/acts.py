@@ -6,10 +6,11 @@ from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from arena.client.arena_client import ArenaClient
 from arena.v1 import admin_pb2 as admin
 from arena.v1 import rating_admin_pb2 as ratings
 from arena.v1 import tournaments_pb2 as events
-from arena.web.acting import Agent, TheAgent
+from arena.web.acting import TheClient
 from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
@@ -27,7 +28,7 @@ _NEEDED = replace(_SHOWN, required=True)
 class ActForm:
     question: Question
     """Its title names the fields that say what it is done to, as in `{owner}`."""
-    do: Callable[[Agent, FormData], Page | None]
+    do: Callable[[ArenaClient, FormData], Page | None]
     """It returns a page only if it has something to show once."""
     home: Callable[[FormData], str]
 
@@ -37,55 +38,55 @@ class ActForm:
         return question.page(f"organise/acts/{name}", back=self.home(typed))
 
 
-def _steer(steer: events.Steer.ValueType, agent: Agent, t: FormData) -> None:
+def _steer(steer: events.Steer.ValueType, client: ArenaClient, t: FormData) -> None:
     asked = events.SteerTournamentRequest(
         tournament=t["tournament"], steer=steer, reason=t["reason"]
     )
-    agent.call(agent.tournaments.SteerTournament, asked)
+    client.tournaments.SteerTournament(asked)
 
 
-def _admit(agent: Agent, t: FormData) -> None:
+def _admit(client: ArenaClient, t: FormData) -> None:
     asked = events.AdmitEntrantRequest(tournament=t["tournament"], bot=t["bot"], reason=t["reason"])
-    agent.call(agent.tournaments.AdmitEntrant, asked)
+    client.tournaments.AdmitEntrant(asked)
 
 
-def _withdraw(agent: Agent, t: FormData) -> None:
+def _withdraw(client: ArenaClient, t: FormData) -> None:
     asked = events.WithdrawEntrantRequest(
         tournament=t["tournament"], bot=t["bot"], reason=t["reason"]
     )
-    agent.call(agent.tournaments.WithdrawEntrant, asked)
+    client.tournaments.WithdrawEntrant(asked)
 
 
-def _replay(agent: Agent, t: FormData) -> None:
+def _replay(client: ArenaClient, t: FormData) -> None:
     asked = events.ReplayFixtureRequest(
         tournament=t["tournament"], fixture=t["fixture"], reason=t["reason"]
     )
-    agent.call(agent.tournaments.ReplayFixture, asked)
+    client.tournaments.ReplayFixture(asked)
 
 
-def _ban(banned: bool, agent: Agent, t: FormData) -> None:
+def _ban(banned: bool, client: ArenaClient, t: FormData) -> None:
     asked = admin.SetBanRequest(owner=t["owner"], banned=banned, reason=t["reason"])
-    agent.call(agent.admin.SetBan, asked)
+    client.admin.SetBan(asked)
 
 
-def _reset_token(agent: Agent, t: FormData) -> Page:
+def _reset_token(client: ArenaClient, t: FormData) -> Page:
     asked = admin.ResetTokenRequest(owner=t["owner"], reason=t["reason"])
-    context = {"owner": t["owner"], "token": agent.call(agent.admin.ResetToken, asked).token}
+    context = {"owner": t["owner"], "token": client.admin.ResetToken(asked).token}
     return Page(_owners(t), "organising/token.html", context)
 
 
-def _ladder(paused: bool, agent: Agent, t: FormData) -> None:
-    agent.call(agent.admin.SetLadder, admin.SetLadderRequest(paused=paused, reason=t["reason"]))
+def _ladder(paused: bool, client: ArenaClient, t: FormData) -> None:
+    client.admin.SetLadder(admin.SetLadderRequest(paused=paused, reason=t["reason"]))
 
 
-def _void(agent: Agent, t: FormData) -> None:
+def _void(client: ArenaClient, t: FormData) -> None:
     asked = ratings.VoidMatchRequest(match_id=t["match"].strip(), reason=t["reason"])
-    agent.call(agent.ratings.VoidMatch, asked)
+    client.rating_admin.VoidMatch(asked)
 
 
-def _close_season(agent: Agent, t: FormData) -> None:
+def _close_season(client: ArenaClient, t: FormData) -> None:
     asked = ratings.CloseSeasonRequest(pool=t["pool"], name=t["season"].strip())
-    agent.call(agent.ratings.CloseSeason, asked)
+    client.rating_admin.CloseSeason(asked)
 
 
 def _tournament(typed: FormData) -> str:
@@ -250,10 +251,10 @@ def ask(request: Request, typed: TheForm, name: str) -> Response:
 
 
 @router.post("")
-def carry_out(request: Request, agent: TheAgent, typed: TheForm, name: str) -> Response:
+def carry_out(request: Request, client: TheClient, typed: TheForm, name: str) -> Response:
     act = _act(name)
     try:
-        page = act.do(agent, typed)
+        page = act.do(client, typed)
     except InputError as error:
         return show_form(request, act.page(name, typed), typed, error)
     return show_form(request, page) if page else go_to(act.home(typed))

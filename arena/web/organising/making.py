@@ -2,15 +2,16 @@
 
 from fastapi import APIRouter, Request, Response
 
+from arena.client.arena_client import ArenaClient
 from arena.competition.formats import Format
 from arena.competition.names import name_key
 from arena.files.toml import check_settings
+from arena.queries import bots
 from arena.settings.drafts import settings_to_json
 from arena.settings.tournament_file import TournamentSettings, read_uploaded_tournament
-from arena.storage.accounts import owners
-from arena.storage.accounts.registry import BotState
+from arena.storage.accounts.registry import BotKind
 from arena.v1 import tournaments_pb2 as pb
-from arena.web.acting import Agent, TheAgent
+from arena.web.acting import TheClient
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import FormData, TheForm, go_to, show_form
 from arena.web.site import Page
@@ -34,15 +35,15 @@ def blank(request: Request, backend: TheArena, typed: TheForm) -> Response:
 
 @router.post("")
 def preview_or_create(
-    request: Request, backend: TheArena, agent: TheAgent, typed: TheForm
+    request: Request, backend: TheArena, client: TheClient, typed: TheForm
 ) -> Response:
     try:
         settings = _from_file(typed) if typed["from"] == "file" else _from_form(backend, typed)
         if typed["do"] != "create":
-            page = _page(backend, settings, _preview(agent, settings, typed["supposed"].strip()))
+            page = _page(backend, settings, _preview(client, settings, typed["supposed"].strip()))
             return show_form(request, page, typed)
         asked = pb.CreateTournamentRequest(settings_json=settings_to_json(settings))
-        made = agent.call(agent.tournaments.CreateTournament, asked).tournament
+        made = client.tournaments.CreateTournament(asked).tournament
     except InputError as error:
         return show_form(request, _page(backend), typed, error)
     return go_to(f"organise/{path_of(made.name)}")
@@ -59,7 +60,7 @@ def _page(
 
 
 def _preview(
-    agent: Agent, settings: TournamentSettings, supposed: str
+    client: ArenaClient, settings: TournamentSettings, supposed: str
 ) -> pb.PreviewTournamentResponse:
     if supposed and not (supposed.isdecimal() and len(supposed) < 10):
         raise InputError(f"the expected entrants, {quote(supposed)}, are not a whole number")
@@ -69,7 +70,7 @@ def _preview(
     asked = pb.PreviewTournamentRequest(
         settings_json=settings_to_json(settings), entrants=field, check_entrants=True
     )
-    preview: pb.PreviewTournamentResponse = agent.call(agent.tournaments.PreviewTournament, asked)
+    preview: pb.PreviewTournamentResponse = client.tournaments.PreviewTournament(asked)
     return preview
 
 
@@ -107,11 +108,6 @@ def _lines(text: str) -> list[str]:
 
 
 def _on_ladder(backend: Backend, pool_name: str) -> list[str]:
-    pool = backend.config.pool(pool_name).name
-    with backend.reading() as db:
-        newest = owners.entered_in(db, pool)
-    return [
-        version.bot
-        for version in newest
-        if version.state is BotState.ACTIVE and version.passed_trial and not version.owner.banned
-    ]
+    with backend.reading() as reader:
+        found = bots.in_pool(reader, backend.config.pool(pool_name).name)
+    return [v.bot for v in found if v.plays_on_ladder and v.kind is BotKind.SUBMITTED]

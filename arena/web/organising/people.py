@@ -4,10 +4,11 @@ from dataclasses import asdict
 
 from fastapi import APIRouter, Request, Response
 
+from arena.client.arena_client import ArenaClient, paged
 from arena.competition.people import Person
 from arena.files.roster import roster_from_text, token_sheet
 from arena.v1 import admin_pb2 as pb
-from arena.web.acting import Agent, TheAgent
+from arena.web.acting import TheClient
 from arena.web.forms import FormData, TheForm, show_form
 from arena.web.site import Page
 from engine import InputError
@@ -17,26 +18,26 @@ router = APIRouter(prefix="/owners")
 PAGE_SIZE = 200
 
 
-def people(agent: Agent) -> dict[str, Person]:
+def people(client: ArenaClient) -> dict[str, Person]:
     """By owner name."""
-    found = agent.paged(agent.admin.ListOwners, pb.ListOwnersRequest(), "owners")
+    found = paged(client.admin.ListOwners, pb.ListOwnersRequest(), "owners")
     return {each.owner: Person(each.owner, each.name, each.email) for each in found}
 
 
 @router.get("")
-def listing(request: Request, agent: TheAgent, typed: TheForm) -> Response:
-    return show_form(request, _page(agent, typed))
+def listing(request: Request, client: TheClient, typed: TheForm) -> Response:
+    return show_form(request, _page(client, typed))
 
 
 @router.post("")
-def import_roster(request: Request, agent: TheAgent, typed: TheForm) -> Response:
+def import_roster(request: Request, client: TheClient, typed: TheForm) -> Response:
     try:
         typed.read_files()
         listed = roster_from_text(typed["roster"], typed.source("roster", "the roster"))
         asked = pb.ImportRosterRequest(people=[pb.Person(**asdict(person)) for person in listed])
-        enrolments = agent.call(agent.admin.ImportRoster, asked).enrolments
+        enrolments = client.admin.ImportRoster(asked).enrolments
     except InputError as error:
-        return show_form(request, _page(agent, typed), typed, error)
+        return show_form(request, _page(client, typed), typed, error)
     new = [
         (Person(each.person.owner, each.person.name, each.person.email), each.token)
         for each in enrolments
@@ -46,7 +47,7 @@ def import_roster(request: Request, agent: TheAgent, typed: TheForm) -> Response
     return show_form(request, Page("organise/owners", "organising/imported.html", context))
 
 
-def _page(agent: Agent, typed: FormData) -> Page:
+def _page(client: ArenaClient, typed: FormData) -> Page:
     asked = pb.ListOwnersRequest(page_size=PAGE_SIZE, page_token=typed["after"])
-    reply = agent.call(agent.admin.ListOwners, asked)
+    reply = client.admin.ListOwners(asked)
     return Page("organise/owners", "organising/owners.html", {"listed": reply})

@@ -7,7 +7,7 @@ from typing import Any
 from arena.web.table.drawing import Note, Pile, find_drawing
 from engine.cards import Card, card_name, is_card
 from engine.events import Event
-from engine.game import Game, Table, View
+from engine.game import Game, Table
 
 
 @dataclass(frozen=True)
@@ -82,18 +82,6 @@ def frame(
         tuple(MoveChoice(move, _label(move)) for move in legal if to_move in hands),
         bottom,
     )
-
-
-def seat_frame(
-    game: Game,
-    view: View[Table],
-    names: Sequence[str],
-    to_move: int | None,
-    legal: Sequence[str] = (),
-) -> Frame:
-    """What one seat sees, as from a `Turn` or a `DealEnd`."""
-    hands = {view.seat: view.hand}
-    return frame(game, view.table, names, to_move, hands=hands, legal=legal, bottom=view.seat)
 
 
 def sentence(

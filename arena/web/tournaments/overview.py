@@ -5,85 +5,31 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
 
-from sqlite_utils import Database
-
-from arena.competition.formats import BracketRound, Fixture, Standing, bracket, standings
-from arena.queries.lookups import is_known
-from arena.storage import tournaments
-from arena.storage.tournaments import Stored, TournamentState, TournamentSummary
+from arena.queries.lookups import slug
+from arena.queries.reader import Reader
+from arena.queries.tournaments import FixtureRow, TournamentDetail, detail
+from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.v1.tournaments_pb2 import Progress
 from arena.web.results.charts import Axis
-from arena.web.site import Page, slug
+from arena.web.site import Page
 
 TABLES_A_PAGE = 48
 
 
 @dataclass(frozen=True)
-class FixtureSeat:
-    bot: str
-    place: int | None = None
-    points: float | None = None
-    """None if it has not played, or has forfeited."""
-    forfeited: bool = False
-    cause: str = ""
-    """Why it forfeited."""
-
-
-@dataclass(frozen=True)
-class FixtureRow:
-    """A fixture and what came of it."""
-
-    key: str
-    round: int
-    table: int
-    play_off: int
-    deals: int
-    """0 for a bye."""
-    due: bool
-    match_id: str | None
-    seats: tuple[FixtureSeat, ...]
-    """Best first, once there is a result."""
-
-    @classmethod
-    def of(cls, stored: Stored, fixture: Fixture) -> Self:
-        seats = [FixtureSeat(bot) for bot in fixture.bots]
-        if result := stored.tournament.results.get(fixture.key):
-            seats = [
-                FixtureSeat(
-                    bot,
-                    o.place,
-                    None if o.forfeited or not o.points else sum(o.points),
-                    o.forfeited,
-                    o.cause,
-                )
-                for bot, o in sorted(result.outcomes.items(), key=lambda pair: pair[1].place)
-            ]
-        due = stored.tournament.is_due(fixture) and not stored.summary.state.ended
-        return cls(
-            *(fixture.key, fixture.round, fixture.table, fixture.play_off, fixture.deals),
-            *(due, stored.match_ids.get(fixture.key), tuple(seats)),
-        )
-
-
-@dataclass(frozen=True)
-class Overview:
-    stored: Stored
-    standings: Sequence[Standing]
-    bracket: Sequence[BracketRound]
+class Overview(TournamentDetail):
     leaves: Sequence[Sequence[FixtureRow]]
     """The tables in playing order, a page at a time."""
     with_page: frozenset[str]
-    """The bots that have a public page."""
+    """The bots that have a page."""
 
     @classmethod
-    def read(cls, db: Database, id: int) -> Self:
-        stored = tournaments.load(db, id)
-        tables = [FixtureRow.of(stored, fixture) for fixture in stored.tournament.fixtures]
-        known = (bot for bot, m in stored.members.items() if is_known(db, m.version, False))
-        return cls(
-            *(stored, standings(stored.tournament), bracket(stored.tournament)),
-            *(list(_leaves(tables)), frozenset(known)),
+    def read(cls, reader: Reader, summary: TournamentSummary) -> Self:
+        found = detail(reader, summary)
+        known = (
+            bot for bot, member in found.stored.members.items() if reader.knows(member.version)
         )
+        return cls(**vars(found), leaves=[*_leaves(found.fixtures())], with_page=frozenset(known))
 
     @property
     def summary(self) -> TournamentSummary:
@@ -119,9 +65,7 @@ def path_of(name: str) -> str:
     return f"tournaments/{slug(name)}"
 
 
-def list_page(
-    found: Sequence[TournamentSummary], older: int | None = None, first: bool = True
-) -> Page:
+def list_page(found: Sequence[TournamentSummary], older: str = "", first: bool = True) -> Page:
     context = {"found": found, "older": older, "first": first}
     return Page("tournaments", "tournaments/list.html", context)
 

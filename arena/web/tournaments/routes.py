@@ -1,18 +1,20 @@
 """Tournaments over HTTP, and an owner's sign-up for one."""
 
-from typing import Annotated
+from fastapi import APIRouter, HTTPException, Request, Response
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
-
-from arena.storage.accounts import owners
+from arena.queries import bots
+from arena.queries.paging import Pager
+from arena.queries.tournaments import newest
+from arena.storage.accounts.registry import BotState
 from arena.v1 import tournaments_pb2 as pb
-from arena.web.acting import TheAgent
+from arena.web.acting import TheClient
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import TheForm, go_to, show_form
 from arena.web.http.app import show
 from arena.web.http.visitors import TheVisitor, Visitor
+from arena.web.results.finding import TheReader
 from arena.web.site import Page
-from arena.web.tournaments.finding import TheTournament, newest, progress_of
+from arena.web.tournaments.finding import TheTournament, progress_of
 from arena.web.tournaments.overview import Overview, list_page
 from engine import InputError
 
@@ -22,13 +24,8 @@ router = APIRouter(prefix="/tournaments", include_in_schema=False)
 
 
 @router.get("")
-def listing(
-    request: Request,
-    backend: TheArena,
-    visitor: TheVisitor,
-    before: Annotated[int | None, Query(ge=1)] = None,
-) -> Response:
-    return show(request, list_page(*newest(backend, visitor, PAGE_SIZE, before), before is None))
+def listing(request: Request, reader: TheReader, before: str = "") -> Response:
+    return show(request, list_page(*newest(reader, Pager.of(PAGE_SIZE, before)), not before))
 
 
 @router.get("/{tournament}")
@@ -48,16 +45,16 @@ def enter_or_leave(
     request: Request,
     backend: TheArena,
     visitor: TheVisitor,
-    agent: TheAgent,
+    client: TheClient,
     event: TheTournament,
     typed: TheForm,
 ) -> Response:
-    stub, name = agent.tournaments, event.summary.name
+    stub, name = client.tournaments, event.summary.name
     try:
         if bot := typed["leave"]:
-            agent.call(stub.WithdrawEntrant, pb.WithdrawEntrantRequest(tournament=name, bot=bot))
+            stub.WithdrawEntrant(pb.WithdrawEntrantRequest(tournament=name, bot=bot))
         else:
-            agent.call(stub.SignUp, pb.SignUpRequest(tournament=name, bot=typed["enter"]))
+            stub.SignUp(pb.SignUpRequest(tournament=name, bot=typed["enter"]))
     except InputError as error:
         return show_form(request, _page(backend, visitor, event), typed, error)
     return go_to(event.path)
@@ -67,7 +64,7 @@ def _page(backend: Backend, visitor: Visitor, event: Overview) -> Page:
     summary, owner = event.summary, visitor.caller.owner
     members = event.stored.members.values()
     entered = {m.bot: m for m in members if owner and m.version.owner.id == owner.id}
-    with backend.reading() as db:
-        own = owners.bots_in_use(db, owner.id) if owner and summary.sign_up_open else []
-    eligible = [version.bot for version in own if version.pool == summary.pool]
+    with backend.reading(visitor.caller) as reader:
+        own = bots.own(reader) if summary.sign_up_open else []
+    eligible = [v.bot for v in own if v.pool == summary.pool and v.state is not BotState.RETIRED]
     return event.page(progress_of(backend, visitor, summary), entered=entered, eligible=eligible)

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from arena.lab.organising import Desk
 from arena.sdk import Bot
 from arena.storage import tournaments
 from arena.v1 import tournaments_pb2 as pb
+from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 from tests.waiting import soon
 
 QUICK = {"game": "handmaiden", "seats": 2, "deals": 1, "move_time": 60, "absent_wait": 600}
@@ -17,16 +17,14 @@ class Office:
 
     def __init__(self, rig, token):
         self.rig, self.token = rig, token
-
-    def desk(self, token):
-        return Desk(self.rig.channel, self.rig.arena.local_address, token)
+        self.stub = TournamentServiceStub(rig.channel)
 
     async def call(self, rpc, token=..., **fields):
-        desk = self.desk(self.token if token is ... else token)
+        token = self.token if token is ... else token
         kind = getattr(pb, f"{rpc}Request")
         if "tournament" in kind.DESCRIPTOR.fields_by_name:
             fields.setdefault("tournament", "Cup")
-        return await desk.call(getattr(desk.stub, rpc), kind(**fields))
+        return await self.rig.call(getattr(self.stub, rpc), kind(**fields), token)
 
     async def create(self, entrants, sources=None, or_continue=False, **settings):
         usual = {"name": "Cup", "format": "round-robin", "entrants": list(entrants)}

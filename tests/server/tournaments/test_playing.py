@@ -33,7 +33,8 @@ async def test_every_format_is_played_to_its_end(office, settings, each):
     whole = await office.end()
     assert whole.tournament.state == pb.TOURNAMENT_STATE_FINISHED
     assert sorted(row.bot for row in whole.standings) == list("abcd")
-    assert {row.matches for row in whole.standings} == each
+    play_offs = [seat.bot for f in whole.fixtures if "-p" in f.key for seat in f.seats]
+    assert {row.matches - play_offs.count(row.bot) for row in whole.standings} == each
     assert bool(whole.bracket) == (settings["format"] == "knockout")
     assert whole.tournament.matches_played == whole.tournament.matches_planned
 
@@ -196,7 +197,7 @@ async def test_watching_reports_open_matches_and_ends_with_the_tournament(office
     await office.bots("ab", gate.bot)
     await office.create("ab")
     request, seen = pb.WatchTournamentRequest(tournament="cup"), []
-    async for reply in office.desk(None).stub.WatchTournament(request):
+    async for reply in office.stub.WatchTournament(request):
         seen += reply.progress.playing
         if seen:
             gate.opened.set()

@@ -34,7 +34,7 @@ async def answer(office, method, token, name="Cup"):
     request = getattr(pb, method.input_type.name)()
     if hasattr(request, "tournament"):
         request.tournament = name
-    call = getattr(office.desk(token).stub, method.name)(request, metadata=bearer(token))
+    call = getattr(office.stub, method.name)(request, metadata=bearer(token))
     with pytest.raises(grpc.RpcError) as raised:
         await (call.read() if method.server_streaming else call)
     refusal = Refusal.from_rpc(raised.value, "the arena")

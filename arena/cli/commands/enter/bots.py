@@ -3,32 +3,33 @@
 import sys
 from collections.abc import Iterable
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer, confirm
+from typer import Argument, Option, confirm
 
-from arena.cli.support.options import Ca, GameName, Json, PoolName, Server, Token
+from arena.cli.support.options import GameName, Json, PoolName
 from arena.cli.support.output import local_time, print_json, print_table, say
+from arena.cli.support.targets import Anywhere, Commands, OnServer
+from arena.cli.support.tokens import remember
+from arena.client.target import Target
 from engine.text import counted, printable, quote
 
 if TYPE_CHECKING:
     from arena.v1.accounts_pb2 import OwnBot, RotateTokenRequest
 
-app = Typer()
+app = Commands()
 
 Name = Annotated[str, Argument(metavar="NAME", help="One of your bots.")]
 
 
 @app.command(epilog="Example: arena bots")
-def bots(server: Server = None, token: Token = None, ca: Ca = None, as_json: Json = False) -> None:
+def bots(*, target: OnServer, as_json: Json = False) -> None:
     """List your bots: what each is doing or why it is not playing, and how fast it is."""
-    from arena.client.target import as_json_value, connect_as_owner
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import ListBotsRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-    with connect_as_owner(server, token, ca) as client:
-        found = client.call(AccountServiceStub(client.channel).ListBots, ListBotsRequest()).bots
+    with target.connect("owner") as client:
+        found = client.accounts.ListBots(ListBotsRequest()).bots
     if as_json:
         print_json([as_json_value(bot) for bot in found])
     elif found:
@@ -46,12 +47,11 @@ def _state_command(command: str, state: str, about: str) -> None:
         name: Name,
         game: GameName = None,
         pool: PoolName = None,
-        server: Server = None,
-        token: Token = None,
-        ca: Ca = None,
+        *,
+        target: OnServer,
         as_json: Json = False,
     ) -> None:
-        _update(name, pool or game, server, token, ca, as_json, state=state)
+        _update(name, pool or game, target, as_json, state=state)
 
 
 _state_command("pause", "paused", "Take a bot off the ladder for now. It still plays tournaments.")
@@ -65,13 +65,12 @@ def describe(
     text: Annotated[str, Argument(metavar="TEXT", help="Up to 500 characters.")],
     game: GameName = None,
     pool: PoolName = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Change what a bot's page says about it."""
-    _update(name, pool or game, server, token, ca, as_json, description=text)
+    _update(name, pool or game, target, as_json, description=text)
 
 
 @app.command(epilog="Example: arena rollback first")
@@ -83,20 +82,18 @@ def rollback(
     ] = None,
     game: GameName = None,
     pool: PoolName = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Bring back an earlier version of a bot. It carries on from the rating that is listed now."""
     from arena.client.logins import prefer
-    from arena.client.target import as_json_value, connect_as_owner
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import RollBackRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = RollBackRequest(pool=pool or game or "", bot=name, version=to)
-    with connect_as_owner(server, token, ca) as client:
-        bot = client.call(AccountServiceStub(client.channel).RollBack, request).bot
+    with target.connect("owner") as client:
+        bot = client.accounts.RollBack(request).bot
     saved = prefer(client.address, bot.name, bot.pool, bot.version)
     if as_json:
         print_json(as_json_value(bot))
@@ -118,26 +115,25 @@ def rotate(
     yes: Annotated[bool, Option("--yes", help="Do not ask, even if the bot is playing.")] = False,
     game: GameName = None,
     pool: PoolName = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Replace your token, or a bot's. The old one stops working at once."""
-    from arena.client.logins import Holder, remember
-    from arena.client.target import connect_as_owner
+    from arena.client.logins import Holder, save
     from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, RotateTokenRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-    with connect_as_owner(server, token, ca) as client:
-        stub = AccountServiceStub(client.channel)
-        owner = client.call(stub.GetArena, GetArenaRequest()).caller
+    with target.connect("owner") as client:
+        stub = client.accounts
+        owner = stub.GetArena(GetArenaRequest()).caller
         request = RotateTokenRequest(pool=pool or game or "", bot=name, version=version)
         if name and not yes:
-            _warn_if_playing(client.call(stub.ListBots, ListBotsRequest()).bots, request)
-        reply, whose = client.call(stub.RotateToken, request), name or owner
+            _warn_if_playing(stub.ListBots(ListBotsRequest()).bots, request)
+        reply, whose = stub.RotateToken(request), name or owner
     holder = Holder.BOT if name else Holder.OWNER
-    remember(client.address, holder, reply.token, whose, reply.pool, owner, reply.version)
+    remember(
+        lambda: save(client.address, holder, reply.token, whose, reply.pool, owner, reply.version)
+    )
     if as_json:
         print_json({"token": reply.token})
         return
@@ -152,20 +148,19 @@ def incidents(
     game: GameName = None,
     pool: PoolName = None,
     limit: Annotated[int, Option(metavar="N", min=1, max=10_000, help="How many to show.")] = 20,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a bot's illegal moves, timeouts, errors and lost connections, newest first."""
-    from arena.client.target import as_json_value, connect
+    from arena.client.arena_client import paged
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import ListIncidentsRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = ListIncidentsRequest(pool=pool or game or "", bot=name)
-    with connect(server, token, ca) as client:
-        method = AccountServiceStub(client.channel).ListIncidents
-        found = list(islice(client.paged(method, request, "incidents"), limit))
+    with target.connect() as client:
+        method = client.accounts.ListIncidents
+        found = list(islice(paged(method, request, "incidents"), limit))
     if as_json:
         print_json([as_json_value(incident) for incident in found])
         return
@@ -188,20 +183,18 @@ def challenge(
     ] = None,
     game: GameName = None,
     pool: PoolName = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Play one unrated match against bots that are online. House bots fill the other seats."""
-    from arena.client.target import as_json_value, connect_as_owner
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import ChallengeRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = ChallengeRequest(pool=pool or game or "", bot=name, opponents=opponents)
-    with connect_as_owner(server, token, ca) as client:
+    with target.connect("owner") as client:
         say("Waiting for the match. Ctrl-C calls it off.")
-        reply = client.call(AccountServiceStub(client.channel).Challenge, request, timeout=None)
+        reply = client.accounts.Challenge(request, timeout=None)
     if as_json:
         print_json({"id": reply.match_id, "entrants": [as_json_value(s) for s in reply.scores]})
         return
@@ -216,16 +209,13 @@ def challenge(
 def _update(
     name: str,
     pool: str | None,
-    server: str | None,
-    token: str | None,
-    ca: Path | None,
+    target: Target,
     as_json: bool,
     state: str = "unspecified",
     description: str | None = None,
 ) -> None:
-    from arena.client.target import as_json_value, connect
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import BotState, UpdateBotRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = UpdateBotRequest(
         pool=pool or "",
@@ -233,8 +223,8 @@ def _update(
         state=BotState.Value(f"BOT_STATE_{state.upper()}"),
         description=description,
     )
-    with connect(server, token, ca) as client:
-        bot = client.call(AccountServiceStub(client.channel).UpdateBot, request).bot
+    with target.connect() as client:
+        bot = client.accounts.UpdateBot(request).bot
     if as_json:
         print_json(as_json_value(bot))
     else:

@@ -8,6 +8,7 @@ from typer import Argument, Typer
 
 from arena.cli.support.options import Ca, Json, Server, Token
 from arena.cli.support.output import print_json
+from arena.client.target import Target
 from engine import InputError
 from engine.text import counted, quote
 
@@ -33,14 +34,12 @@ def login(
     """
     from arena.client.arena_client import ArenaClient
     from arena.client.logins import Holder, logins_file, save
-    from arena.client.target import chosen_token, server_address
     from arena.v1 import accounts_pb2 as pb
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-    address = server_address(server, ca)
-    token = token or (_saved_token(address, owner) if owner else chosen_token(None) or _ask())
+    address = Target(server=server, ca=ca).address()
+    token = token or (_saved_token(address, owner) if owner else Target().given_token or _ask())
     with ArenaClient(address, token) as client:
-        arena = client.call(AccountServiceStub(client.channel).GetArena, pb.GetArenaRequest())
+        arena = client.accounts.GetArena(pb.GetArenaRequest())
     if arena.role not in (pb.ROLE_OWNER, pb.ROLE_ADMIN):
         raise InputError("that is a bot's token, which goes to `arena run`; give your owner's")
     holder = Holder.ADMIN if arena.role == pb.ROLE_ADMIN else Holder.OWNER
@@ -57,12 +56,11 @@ def login(
 def logout(server: Server = None) -> None:
     """Forget every token that is saved for an arena. The tokens themselves stay good."""
     from arena.client.logins import forget, latest
-    from arena.client.target import server_address
 
     if not latest():
         print("No token is saved.")
         return
-    address = server_address(server, None)
+    address = Target(server=server).address()
     print(f"Forgot {counted(forget(address), 'token')} for {address}.")
 
 

@@ -19,6 +19,8 @@ from arena.cli.support.options import (
     pool_name,
 )
 from arena.cli.support.output import print_json, say
+from arena.cli.support.tokens import remember
+from arena.client.target import Target
 from engine import InputError
 from engine.text import quote
 
@@ -38,15 +40,13 @@ def register(
 ) -> None:
     """Become an owner, and get the token that submits bots."""
     from arena.client.arena_client import ArenaClient
-    from arena.client.logins import Holder, remember
-    from arena.client.target import server_address
+    from arena.client.logins import Holder, save
     from arena.v1.accounts_pb2 import RegisterRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-    with ArenaClient(server_address(server, ca)) as client:
+    with ArenaClient(Target(server=server, ca=ca).address()) as client:
         request = RegisterRequest(owner=owner, invite_code=invite)
-        token = client.call(AccountServiceStub(client.channel).Register, request).token
-    saved = remember(client.address, Holder.OWNER, token, owner)
+        token = client.accounts.Register(request).token
+    saved = remember(lambda: save(client.address, Holder.OWNER, token, owner))
     if as_json:
         print_json({"token": token})
         return
@@ -70,19 +70,19 @@ def submit(
     as_json: Json = False,
 ) -> None:
     """Enter a bot or its next version, and get the token that it plays with."""
-    from arena.client.logins import Holder, remember
-    from arena.client.target import connect_as_owner
+    from arena.client.logins import Holder, save
     from arena.sdk.transport.listening import serving_command
     from arena.v1.accounts_pb2 import SubmitRequest
-    from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
     request = SubmitRequest(
         pool=pool_name(game, pool), bot=name, endpoint=endpoint or "", description=description
     )
-    with connect_as_owner(server, token, ca) as client:
-        reply = client.call(AccountServiceStub(client.channel).Submit, request)
+    with Target(None, server, token, ca).connect("owner") as client:
+        reply = client.accounts.Submit(request)
     saved = remember(
-        client.address, Holder.BOT, reply.token, name, reply.pool, reply.owner, reply.version
+        lambda: save(
+            client.address, Holder.BOT, reply.token, name, reply.pool, reply.owner, reply.version
+        )
     )
     if as_json:
         print_json({"token": reply.token, "version": reply.version})
@@ -135,7 +135,6 @@ def run(
 
     from arena.cli.support import interrupts
     from arena.client.logins import saved_bot
-    from arena.client.target import chosen_token, server_address
     from arena.sdk.hosting import host_for, loaded
     from arena.sdk.loading.python_bots import load_bot
     from arena.sdk.loading.sources import Source
@@ -152,8 +151,9 @@ def run(
             door = listen_options.door_for(listen, token, endpoint, cert, key, insecure)
             start = partial(listen_options.listener_for, load_bot(source), door, matches_at_once)
         else:
-            address = server_address(server, ca)
-            own_token = chosen_token(token) or saved_bot(address, name, pool or game, bot).token
+            target = Target(None, server, token, ca)
+            address = target.address()
+            own_token = target.given_token or saved_bot(address, name, pool or game, bot).token
             start = partial(host_for, loaded(source), address, own_token, matches_at_once)
         interrupts.run(_play_until_stopped(start))
 

@@ -4,10 +4,11 @@ from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from arena.cli.support.options import ActReason, Ca, Json, MaybeData, Server, Token
+from arena.cli.support.options import ActReason, Json
 from arena.cli.support.output import local_time, print_json, print_table, say
+from arena.cli.support.targets import Anywhere, Commands
 from engine import InputError
 from engine.text import counted, quote
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
     from arena.v1.admin_pb2 import Enrolment
 
-app = Typer(
-    help="An organiser's commands for a running arena.\n\nOn its machine, give --data DIR. From"
+app = Commands(
+    help="An organiser's commands for an arena.\n\nOn its machine, give --data DIR. From"
     " elsewhere, give --server and the admin token, or use `arena login`.",
     epilog="Example: arena admin owners --data arena-data",
     no_args_is_help=True,
@@ -28,20 +29,18 @@ Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` l
 
 @app.command(epilog="Example: arena admin owners --data arena-data")
 def owners(
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List the owners, their bots, and who is behind each name on the roster."""
-    from arena.client.target import as_json_value, connect_as_admin
+    from arena.client.arena_client import paged
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import ListOwnersRequest
-    from arena.v1.admin_pb2_grpc import AdminServiceStub
 
-    with connect_as_admin(data, server, token, ca) as client:
-        method = AdminServiceStub(client.channel).ListOwners
-        found = list(client.paged(method, ListOwnersRequest(), "owners"))
+    with target.connect("admin") as client:
+        method = client.admin.ListOwners
+        found = list(paged(method, ListOwnersRequest(), "owners"))
     if as_json:
         print_json([as_json_value(owner) for owner in found])
     elif found:
@@ -60,10 +59,8 @@ def roster(
         Path | None,
         Option(metavar="FILE", help="A new file for the tokens. Default: beside the roster."),
     ] = None,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Make an owner for each person in a class list, and write a sheet of their tokens.
@@ -73,15 +70,14 @@ def roster(
     """
     from dataclasses import asdict
 
-    from arena.client.target import as_json_value, connect_as_admin
     from arena.files.roster import read_roster
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import ImportRosterRequest, Person
-    from arena.v1.admin_pb2_grpc import AdminServiceStub
 
     request = ImportRosterRequest(people=[Person(**asdict(p)) for p in read_roster(file)])
     sheet = _new_sheet(file, out)
-    with connect_as_admin(data, server, token, ca) as client:
-        found = client.call(AdminServiceStub(client.channel).ImportRoster, request).enrolments
+    with target.connect("admin") as client:
+        found = client.admin.ImportRoster(request).enrolments
     new = [enrolment for enrolment in found if enrolment.token]
     if new:
         _write_tokens(sheet, new)
@@ -100,19 +96,15 @@ def _ban_command(command: str, banned: bool, about: str) -> None:
     def change(
         owner: Owner,
         reason: ActReason = "",
-        data: MaybeData = None,
-        server: Server = None,
-        token: Token = None,
-        ca: Ca = None,
+        *,
+        target: Anywhere,
         as_json: Json = False,
     ) -> None:
-        from arena.client.target import connect_as_admin
         from arena.v1.admin_pb2 import SetBanRequest
-        from arena.v1.admin_pb2_grpc import AdminServiceStub
 
         request = SetBanRequest(owner=owner, banned=banned, reason=reason)
-        with connect_as_admin(data, server, token, ca) as client:
-            client.call(AdminServiceStub(client.channel).SetBan, request)
+        with target.connect("admin") as client:
+            client.admin.SetBan(request)
         if as_json:
             print_json({"owner": owner, "banned": banned})
         else:
@@ -127,20 +119,16 @@ _ban_command("unban", False, "Let an owner back in, with the same tokens, bots a
 def reset_token(
     owner: Owner,
     reason: ActReason = "",
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Replace an owner's lost or leaked token. Their bots play on."""
-    from arena.client.target import connect_as_admin
     from arena.v1.admin_pb2 import ResetTokenRequest
-    from arena.v1.admin_pb2_grpc import AdminServiceStub
 
     request = ResetTokenRequest(owner=owner, reason=reason)
-    with connect_as_admin(data, server, token, ca) as client:
-        new = client.call(AdminServiceStub(client.channel).ResetToken, request).token
+    with target.connect("admin") as client:
+        new = client.admin.ResetToken(request).token
     if as_json:
         print_json({"token": new})
     else:
@@ -151,19 +139,15 @@ def _ladder_command(command: str, paused: bool, about: str) -> None:
     @app.command(command, help=about, epilog=f"Example: arena admin {command} --data arena-data")
     def change(
         reason: ActReason = "",
-        data: MaybeData = None,
-        server: Server = None,
-        token: Token = None,
-        ca: Ca = None,
+        *,
+        target: Anywhere,
         as_json: Json = False,
     ) -> None:
-        from arena.client.target import connect_as_admin
         from arena.v1.admin_pb2 import SetLadderRequest
-        from arena.v1.admin_pb2_grpc import AdminServiceStub
 
         request = SetLadderRequest(paused=paused, reason=reason)
-        with connect_as_admin(data, server, token, ca) as client:
-            client.call(AdminServiceStub(client.channel).SetLadder, request)
+        with target.connect("admin") as client:
+            client.admin.SetLadder(request)
         if as_json:
             print_json({"paused": paused})
         else:
@@ -177,20 +161,18 @@ _ladder_command("resume", False, "Start ladder matches again.")
 @app.command(epilog="Example: arena admin log --data arena-data")
 def log(
     limit: Annotated[int, Option(metavar="N", min=1, max=10**9, help="How many to show.")] = 50,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List what organisers have done, newest first."""
-    from arena.client.target import as_json_value, connect_as_admin
+    from arena.client.arena_client import paged
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import ListActsRequest
-    from arena.v1.admin_pb2_grpc import AdminServiceStub
 
-    with connect_as_admin(data, server, token, ca) as client:
-        method = AdminServiceStub(client.channel).ListActs
-        found = list(islice(client.paged(method, ListActsRequest(), "acts"), limit))
+    with target.connect("admin") as client:
+        method = client.admin.ListActs
+        found = list(islice(paged(method, ListActsRequest(), "acts"), limit))
     if as_json:
         print_json([as_json_value(act) for act in found])
     elif found:

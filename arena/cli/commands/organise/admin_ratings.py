@@ -6,22 +6,19 @@ Unlike the group's other commands, these also work on the folder of an arena tha
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from arena.cli.support.options import (
-    Ca,
     GameName,
     Json,
-    MaybeData,
     PoolName,
-    Server,
-    Token,
     pool_name,
 )
 from arena.cli.support.output import print_json, print_table, say
+from arena.cli.support.targets import Anywhere, Commands
 from engine.text import counted, printable, quote
 
-app = Typer()
+app = Commands()
 
 _NAME_LIMIT = 200
 
@@ -35,19 +32,21 @@ def void(
     match: Annotated[str, Argument(metavar="MATCH", help="The match's id.")],
     reason: Annotated[str, Option(metavar="TEXT", help="Why. It is shown with the match.")],
     wait: Wait = True,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Take a match out of the ratings, for good. Its deals are kept."""
-    from arena.cli.rating_desks import open_desk
 
-    with open_desk(data, server, token, ca) as desk:
-        voided = desk.void(match.strip(), reason, wait)
+    from arena.lab.organising import running_arena
+    from arena.protocol.plain_values import as_json_value
+    from arena.v1.rating_admin_pb2 import VoidMatchRequest
+
+    request = VoidMatchRequest(match_id=match.strip(), reason=reason, wait=wait)
+    with running_arena(target) as client:
+        voided = client.rating_admin.VoidMatch(request, timeout=None)
     if as_json:
-        print_json(asdict(voided))
+        print_json(as_json_value(voided))
         return
     print(f"Match {quote(match)} is void.")
     if voided.rated:
@@ -64,18 +63,20 @@ def rebuild(
     game: GameName = None,
     pool: PoolName = None,
     wait: Wait = True,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Work out a pool's ratings again from its log, while play goes on."""
-    from arena.cli.rating_desks import open_desk
+
+    from arena.lab.organising import running_arena
+    from arena.v1.rating_admin_pb2 import RebuildRatingsRequest
 
     name = pool_name(game, pool)
-    with open_desk(data, server, token, ca) as desk:
-        desk.rebuild(name, wait)
+    with running_arena(target) as client:  # a rebuild takes as long as its log is
+        client.rating_admin.RebuildRatings(
+            RebuildRatingsRequest(pool=name, wait=wait), timeout=None
+        )
     if as_json:
         print_json({"pool": name, "done": wait})
     else:
@@ -87,18 +88,21 @@ def close_season(
     game: GameName = None,
     pool: PoolName = None,
     name: Annotated[str, Option(metavar="TEXT", help='Default: "Season 1" and so on.')] = "",
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Keep a pool's leaderboard as it stands, and start a new one. This cannot be undone."""
-    from arena.cli.rating_desks import open_desk
+
+    from arena.lab.organising import running_arena
+    from arena.protocol.plain_values import from_proto
+    from arena.storage.ratings.seasons import Season
+    from arena.v1.rating_admin_pb2 import CloseSeasonRequest
 
     chosen = pool_name(game, pool)
-    with open_desk(data, server, token, ca) as desk:
-        season = desk.close_season(chosen, name)
+    with running_arena(target, then_rebuild=True) as client:
+        reply = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=chosen, name=name))
+    season = from_proto(Season, reply.season)
     if as_json:
         print_json(asdict(season))
     else:
@@ -110,20 +114,21 @@ def close_season(
 def collusion(
     game: GameName = None,
     pool: PoolName = None,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List pairs that do too well together, and bots that often decline or lean on the clock."""
-    from arena.cli.rating_desks import open_desk
 
-    with open_desk(data, server, token, ca) as desk:
-        report = desk.collusion(pool_name(game, pool))
+    from arena.protocol.plain_values import as_json_value
+    from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
+
+    request = GetCollusionReportRequest(pool=pool_name(game, pool))
+    with target.connect("admin") as client:
+        report = client.rating_admin.GetCollusionReport(request, timeout=None)
     examined = counted(report.matches, "match")
     if as_json:
-        print_json(asdict(report))
+        print_json(as_json_value(report))
         return
     if report.pairs:
         print_table(

@@ -104,7 +104,10 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
     EventLog(arena)
     stop = asyncio.Event()
     with first_interrupt(stop.set):
-        site = start_site(arena)
+        site, keep_running = start_site(
+            arena.config, arena.store.folder, arena.local_address, arena.address, arena.site_key
+        )
+        arena.tasks.start(keep_running)
         print(f"The admin token is in {await ensure_admin_token(arena.store)}")
         if house_bots:
             await start_house_bots(arena)

@@ -79,18 +79,22 @@ def export(
             raise InputError("give --site or --format csv, not both")
         _export_site(data, site, replays, seat_views, as_json)
         return
+    from arena.queries.callers import ORGANISER
+    from arena.queries.matches import oldest_first
+    from arena.queries.reader import Reader
     from arena.records.match_json import to_json
     from arena.records.match_sheets import write_matches
-    from arena.storage.matches.match_log import oldest_first
+    from arena.settings.config import Config
     from arena.storage.store import open_reader
 
     if as_json and form is ExportFormat.CSV:
         raise InputError("give --json or --format csv, not both")
     with open_reader(data) as db:
+        matches = oldest_first(Reader(db, Config(), ORGANISER))
         if form is ExportFormat.CSV:
-            write_matches(sys.stdout, oldest_first(db))
+            write_matches(sys.stdout, matches)
         else:
-            for match in oldest_first(db):
+            for match in matches:
                 print_json(to_json(match))
 
 

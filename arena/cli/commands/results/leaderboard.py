@@ -6,25 +6,22 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from arena.cli.support.options import (
-    Ca,
     GameName,
     Json,
-    MaybeData,
     PoolName,
-    Server,
-    Token,
     pool_name,
 )
 from arena.cli.support.output import local_time, print_json, print_table, say
+from arena.cli.support.targets import Anywhere, Commands
 from engine.text import counted, printable
 
 if TYPE_CHECKING:
     from arena.storage.ratings.leaderboard import Row
 
-app = Typer()
+app = Commands()
 
 _NUMBER_LIMIT = 1_000_000
 _NAME_LIMIT = 200
@@ -45,23 +42,25 @@ def leaderboard(
         int | None,
         Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
     ] = None,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a pool's bots, best first, from a data folder or a running arena."""
-    from arena.cli.rating_sources import open_ratings
+
+    from arena.protocol.plain_values import from_proto
+    from arena.storage.ratings.leaderboard import Row
+    from arena.v1.rankings_pb2 import GetLeaderboardRequest
 
     name = pool_name(game, pool)
-    with open_ratings(name, data, server, token, ca) as ratings:
-        rows, rebuilding = ratings.leaderboard(season)
+    with target.connect() as client:
+        reply = client.rankings.GetLeaderboard(GetLeaderboardRequest(pool=name, season=season or 0))
+    rows = [from_proto(Row, row) for row in reply.rows]
     if as_json:
         print_json([asdict(row) for row in rows])
     else:
         print_leaderboard(f"{name}, season {season}" if season else name, rows)
-    if rebuilding:
+    if reply.rebuilding:
         say("A rebuild of these ratings has not finished, so they may change.")
 
 
@@ -69,18 +68,20 @@ def leaderboard(
 def seasons(
     game: GameName = None,
     pool: PoolName = None,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
-    from arena.cli.rating_sources import open_ratings
+
+    from arena.protocol.plain_values import from_proto
+    from arena.storage.ratings.seasons import Season
+    from arena.v1.rankings_pb2 import ListSeasonsRequest
 
     name = pool_name(game, pool)
-    with open_ratings(name, data, server, token, ca) as ratings:
-        closed = ratings.seasons()
+    with target.connect() as client:
+        reply = client.rankings.ListSeasons(ListSeasonsRequest(pool=name))
+    closed = [from_proto(Season, season) for season in reply.seasons]
     if as_json:
         print_json([asdict(season) for season in closed])
     elif closed:
@@ -96,17 +97,19 @@ def versus(
     other: Annotated[str, Argument(metavar="OTHER", help="The bot to compare it with.")],
     game: GameName = None,
     pool: PoolName = None,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Show how likely one bot is to be stronger than another, and their record head to head."""
-    from arena.cli.rating_sources import open_ratings
 
-    with open_ratings(pool_name(game, pool), data, server, token, ca) as ratings:
-        found = ratings.head_to_head(bot, other)
+    from arena.protocol.plain_values import from_proto
+    from arena.storage.matches.head_to_head import HeadToHead
+    from arena.v1.rankings_pb2 import GetHeadToHeadRequest
+
+    request = GetHeadToHeadRequest(pool=pool_name(game, pool), bot=bot, other=other)
+    with target.connect() as client:
+        found = from_proto(HeadToHead, client.rankings.GetHeadToHead(request).head_to_head)
     if as_json:
         print_json(asdict(found) | {"matches": found.matches})
         return
@@ -132,17 +135,21 @@ def history(
     points: Annotated[
         int, Option(metavar="N", min=2, max=_NUMBER_LIMIT, help="The most lines for a version.")
     ] = 20,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Show how a bot's rating has moved, version by version."""
-    from arena.cli.rating_sources import open_ratings
 
-    with open_ratings(pool_name(game, pool), data, server, token, ca) as ratings:
-        versions = ratings.history(bot, version, points)
+    from arena.protocol.plain_values import from_proto
+    from arena.storage.ratings.history import History, Point
+    from arena.v1.rankings_pb2 import GetRatingHistoryRequest
+
+    name = pool_name(game, pool)
+    request = GetRatingHistoryRequest(pool=name, bot=bot, version=version or 0, points=points)
+    with target.connect() as client:
+        found = client.rankings.GetRatingHistory(request).versions
+    versions = [History(own.version, [from_proto(Point, p) for p in own.points]) for own in found]
     if as_json:
         print_json([asdict(own) for own in versions])
         return

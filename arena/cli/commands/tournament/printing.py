@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from arena.cli.support.output import print_json, print_table, progress_bar, say
-from arena.client.target import as_json_value
+from arena.protocol.plain_values import as_json_value
 from arena.settings.tournament_file import TournamentSettings
 from arena.v1 import tournaments_pb2 as pb
 from engine.text import counted, listed, printable, quote

@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from arena.cli.commands.tournament.places import ADMIN_OR_OWNER, Name, Place
-from arena.cli.support.options import Ca, Json, MaybeData, Server, Token
+from arena.cli.support.options import Json, TournamentName
 from arena.cli.support.output import print_json
+from arena.cli.support.targets import Anywhere, Commands, OnServer
 from engine.text import listed, quote
 
-app = Typer()
+app = Commands()
 
 Bot = Annotated[str, Argument(metavar="BOT", help="The bot's name.")]
 Reason = Annotated[str, Option(metavar="TEXT", help="For the organiser's log.")]
@@ -26,19 +26,17 @@ _ORDERS = {
 def _add_order(order: str, help: str) -> None:
     @app.command(order, help=help, epilog=f"Example: arena tournament {order} Cup {_ON_A_SERVER}")
     def steer(
-        name: Name,
+        name: TournamentName,
         reason: Reason = "",
-        data: MaybeData = None,
-        server: Server = None,
-        token: Token = None,
-        ca: Ca = None,
+        *,
+        target: Anywhere,
         as_json: Json = False,
     ) -> None:
         from arena.cli.commands.tournament.printing import print_state
-        from arena.v1.tournaments_pb2 import Steer
+        from arena.lab import organising
 
-        place, value = Place(data, server, token, ca), Steer.Value(f"STEER_{order.upper()}")
-        print_state(place.visit(lambda desk: desk.steer(name, value, reason)), as_json)
+        with organising.running_arena(target) as client:
+            print_state(organising.steer(client, name, order, reason), as_json)
 
 
 for _order in _ORDERS.items():
@@ -47,11 +45,10 @@ for _order in _ORDERS.items():
 
 @app.command(epilog=f"Example: arena tournament sign-up Cup first {_ON_A_SERVER}")
 def sign_up(
-    name: Name,
+    name: TournamentName,
     bot: Bot,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Enter one of your submitted bots, with your owner's token."""
@@ -59,20 +56,18 @@ def sign_up(
     from arena.v1.tournaments_pb2 import SignUpRequest
 
     request = SignUpRequest(tournament=name, bot=bot)
-    place = Place(None, server, token, ca)
-    reply = place.visit(lambda desk: desk.call(desk.stub.SignUp, request), ["owner"])
+    with target.connect("owner") as client:
+        reply = client.tournaments.SignUp(request)
     print_state(reply.tournament, as_json, f"Signed up {quote(bot)}. Have it online at the start.")
 
 
 @app.command(epilog=f"Example: arena tournament admit Cup latecomer {_ON_A_SERVER}")
 def admit(
-    name: Name,
+    name: TournamentName,
     bot: Bot,
     reason: Reason = "",
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Add a submitted bot, even late if the format allows.
@@ -80,23 +75,22 @@ def admit(
     To add a local entrant, put it in the file and use `run` again.
     """
     from arena.cli.commands.tournament.printing import print_state
+    from arena.lab.organising import running_arena
     from arena.v1.tournaments_pb2 import AdmitEntrantRequest
 
-    place = Place(data, server, token, ca)
     request = AdmitEntrantRequest(tournament=name, bot=bot, reason=reason)
-    reply = place.visit(lambda desk: desk.call(desk.stub.AdmitEntrant, request))
+    with running_arena(target) as client:
+        reply = client.tournaments.AdmitEntrant(request)
     print_state(reply.tournament, as_json, f"Admitted {quote(bot)}.")
 
 
 @app.command(epilog="Example: arena tournament withdraw Cup careful --data arena-data")
 def withdraw(
-    name: Name,
+    name: TournamentName,
     bot: Bot,
     reason: Reason = "",
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Take an entrant out. Its results stand, and it forfeits its other matches.
@@ -104,11 +98,12 @@ def withdraw(
     While sign-up is open, an owner can withdraw their own bot.
     """
     from arena.cli.commands.tournament.printing import print_state
+    from arena.lab.organising import running_arena
     from arena.v1.tournaments_pb2 import WithdrawEntrantRequest
 
-    place = Place(data, server, token, ca)
     request = WithdrawEntrantRequest(tournament=name, bot=bot, reason=reason)
-    reply = place.visit(lambda desk: desk.call(desk.stub.WithdrawEntrant, request), ADMIN_OR_OWNER)
+    with running_arena(target, "admin", "owner") as client:
+        reply = client.tournaments.WithdrawEntrant(request)
     print_state(reply.tournament, as_json, f"Withdrew {quote(bot)}.")
 
 
@@ -116,25 +111,24 @@ def withdraw(
     epilog='Example: arena tournament replay Cup r2-t5 --reason "power cut" --data arena-data'
 )
 def replay(
-    name: Name,
+    name: TournamentName,
     fixture: Annotated[
         str, Argument(metavar="MATCH", help="A key or a match id, from `standings --fixtures`.")
     ],
     reason: Reason,
-    data: MaybeData = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Void a disputed match, and have it played again with new cards."""
     from arena.cli.commands.tournament.printing import print_state
-    from arena.client.target import as_json_value
+    from arena.lab.organising import running_arena
+    from arena.protocol.plain_values import as_json_value
     from arena.v1.tournaments_pb2 import ReplayFixtureRequest
 
-    place = Place(data, server, token, ca)
     request = ReplayFixtureRequest(tournament=name, fixture=fixture, reason=reason)
-    reply = place.visit(lambda desk: desk.call(desk.stub.ReplayFixture, request))
+    with running_arena(target, then_rebuild=True) as client:
+        reply = client.tournaments.ReplayFixture(request)
     if as_json:
         print_json(as_json_value(reply))
         return

@@ -37,9 +37,9 @@ def check(
     from arena.lab.conformance import CheckResult, check_bot
     from arena.referee.terms import Terms
     from arena.sdk.loading.sources import Source
-    from arena.settings.config import Config
+    from arena.settings.config_template import initial_config
 
-    usual = Config().pool(pool_name(game, pool)).terms
+    usual = initial_config().pool(pool_name(game, pool)).terms
     terms = Terms.of(
         usual.setup,
         usual.deals,

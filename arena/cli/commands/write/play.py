@@ -82,7 +82,7 @@ async def _play(sources: list["Source"], terms: "Terms") -> "MatchRecord":
     import asyncio
 
     from arena.lab.local_arena import play_match
-    from arena.server.matches.open_matches import OpenMatch
+    from arena.server.matches.participants import OpenMatch
 
     tables: list[OpenMatch] = []
     with progress_bar() as bars:

@@ -102,13 +102,12 @@ def _from_server(
 ) -> "MatchRecord":
     import json
 
-    from arena.client.target import connect
+    from arena.client.target import Target
     from arena.v1.rankings_pb2 import GetMatchRequest
-    from arena.v1.rankings_pb2_grpc import RankingServiceStub
 
-    with connect(server, token, ca) as client:
+    with Target(None, server, token, ca).connect() as client:
         request = GetMatchRequest(id=printable(match_id, 100))
-        reply = client.call(RankingServiceStub(client.channel).GetMatch, request)
+        reply = client.rankings.GetMatch(request)
     return _verified(json.loads(reply.json))
 
 

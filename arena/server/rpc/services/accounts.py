@@ -7,8 +7,9 @@ from sqlite_utils import Database
 from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
+from arena.queries import bots
 from arena.queries.callers import Caller, Role
-from arena.queries.paging import Pager
+from arena.queries.lookups import find_own_bot
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.sources.challenges import play_challenge
@@ -18,9 +19,8 @@ from arena.settings.samples import sample_names
 from arena.storage import audit_log
 from arena.storage.accounts import owners, registry, rests
 from arena.storage.accounts.registry import BotState, Version
-from arena.storage.matches import incidents
 from arena.v1 import accounts_pb2 as pb
-from engine.text import listed, quote
+from engine.text import quote
 
 DESCRIPTION_LIMIT = 500
 _EARLIER_VERSIONS = 20
@@ -102,7 +102,7 @@ class AccountService(Service):
 
     @rpc(Role.OWNER)
     async def roll_back(self, request: pb.RollBackRequest, caller: Caller) -> pb.RollBackResponse:
-        arena, bot = self.arena, self._bot(caller, request.pool, request.bot)
+        arena, bot = self.arena, find_own_bot(self.reader(caller), request.pool, request.bot)
         number = request.version if request.HasField("version") else None
         arena.quotas.rollbacks.take(bot.owner.id, steady_time())
         version = await arena.store.write(registry.roll_back, arena.rater, bot.bot_id, number)
@@ -112,15 +112,13 @@ class AccountService(Service):
 
     @rpc(Role.OWNER)
     async def list_bots(self, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
-        assert caller.owner
-        bots = owners.bots_of(self.arena.store.reader, caller.owner.id)
-        return pb.ListBotsResponse(bots=map(self._own_bot, bots))
+        return pb.ListBotsResponse(bots=map(self._own_bot, bots.own(self.reader(caller))))
 
     @rpc(Role.OWNER | Role.ADMIN)
     async def update_bot(
         self, request: pb.UpdateBotRequest, caller: Caller
     ) -> pb.UpdateBotResponse:
-        arena, bot = self.arena, self._bot(caller, request.pool, request.bot)
+        arena, bot = self.arena, find_own_bot(self.reader(caller), request.pool, request.bot)
         state, description = _STATES.get(request.state), _description(request)
         if request.state and not state:
             raise Refusal(Reason.BAD_REQUEST, f"{request.state} is not a BotState")
@@ -149,7 +147,7 @@ class AccountService(Service):
         if not request.bot:
             token = await store.write(owners.replace_token, caller.owner.id)
             return pb.RotateTokenResponse(token=token)
-        bot_id = self._bot(caller, request.pool, request.bot).bot_id
+        bot_id = find_own_bot(self.reader(caller), request.pool, request.bot).bot_id
         bot = registry.latest_version(store.reader, bot_id)
         if request.HasField("version"):
             bot = registry.numbered_version(store.reader, bot, request.version)
@@ -157,21 +155,9 @@ class AccountService(Service):
         self.arena.lobby.refresh(lambda other: other.id == bot.id)
         return pb.RotateTokenResponse(token=token, pool=bot.pool, version=bot.number)
 
-    @rpc(Role.OWNER | Role.ADMIN)
-    async def list_incidents(
-        self, request: pb.ListIncidentsRequest, caller: Caller
-    ) -> pb.ListIncidentsResponse:
-        bot = self._bot(caller, request.pool, request.bot)
-        page = Pager.of(request.page_size, request.page_token)
-        db, is_organiser = self.arena.store.reader, caller.role is Role.ADMIN
-        found, more = page.cut(
-            incidents.newest_first(db, bot.bot_id, is_organiser, page.to_read, page.key)
-        )
-        return pb.ListIncidentsResponse(incidents=map(_incident, found), next_page_token=more)
-
     @rpc(Role.OWNER)
     async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
-        own = self._bot(caller, request.pool, request.bot)
+        own = find_own_bot(self.reader(caller), request.pool, request.bot)
         latest = registry.latest_version(self.arena.store.reader, own.bot_id)
         if not self.arena.lobby.player(own.id).present:
             own = latest
@@ -199,26 +185,6 @@ class AccountService(Service):
         else:
             return False
         raise Refusal(Reason.REGISTRATION_CLOSED, why)
-
-    def _bot(self, caller: Caller, pool: str, name: str) -> Version:
-        """The current version of one of the caller's bots. An organiser may name anyone's."""
-        found = owners.bots_named(self.arena.store.reader, name)
-        if caller.owner:
-            found = [bot for bot in found if bot.owner.id == caller.owner.id]
-        if pool:
-            # A pool that the settings no longer have can still be named exactly.
-            if not any(bot.pool == pool for bot in found):
-                pool = self.arena.config.pool(pool).name
-            found = [bot for bot in found if bot.pool == pool]
-        if not found:
-            who, where = "you have" if caller.owner else "there is", pool and f" in {pool}"
-            raise Refusal(Reason.NOT_FOUND, f"{who} no bot named {quote(name)}{where}")
-        if len(found) > 1:
-            pools = listed([bot.pool for bot in found])
-            raise Refusal(
-                Reason.BAD_REQUEST, f"{quote(name)} is in several pools; name one: {pools}"
-            )
-        return found[0]
 
     def _own_bot(self, any_version: Version) -> pb.OwnBot:
         db, lobby = self.arena.store.reader, self.arena.lobby
@@ -255,15 +221,3 @@ def _description(request: pb.SubmitRequest | pb.UpdateBotRequest) -> str | None:
         why = f"the description is too long; the limit is {DESCRIPTION_LIMIT} characters"
         raise Refusal(Reason.BAD_REQUEST, why)
     return " ".join(request.description.split())
-
-
-def _incident(found: incidents.StoredIncident) -> pb.Incident:
-    return pb.Incident(
-        match_id=found.match_id,
-        time=found.at,
-        version=found.version,
-        deal=found.deal,
-        at_move=found.at_move,
-        kind=found.kind,
-        detail=found.detail,
-    )

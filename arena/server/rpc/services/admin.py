@@ -7,7 +7,6 @@ from sqlite_utils import Database
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role
-from arena.queries.paging import Pager
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log
 from arena.storage.accounts import owners, registry, roster
@@ -17,22 +16,6 @@ from engine.text import quote
 
 class AdminService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["AdminService"]
-
-    @rpc(Role.ADMIN)
-    async def list_owners(
-        self, request: pb.ListOwnersRequest, caller: Caller
-    ) -> pb.ListOwnersResponse:
-        page = Pager.of(request.page_size, request.page_token)
-        found, more = page.cut(
-            await self.arena.store.read(roster.owner_details, page.to_read, page.key)
-        )
-        shown = [
-            pb.OwnerDetails(
-                **asdict(o.person), banned=o.banned, created_at=o.created_at, bots=o.bots
-            )
-            for o in found
-        ]
-        return pb.ListOwnersResponse(owners=shown, next_page_token=more)
 
     @rpc(Role.ADMIN)
     async def set_ban(self, request: pb.SetBanRequest, caller: Caller) -> pb.SetBanResponse:
@@ -82,17 +65,8 @@ class AdminService(Service):
         enrolments = await self.arena.store.write(enrol)
         return pb.ImportRosterResponse(enrolments=[pb.Enrolment(**asdict(e)) for e in enrolments])
 
-    @rpc(Role.ADMIN)
-    async def list_acts(self, request: pb.ListActsRequest, caller: Caller) -> pb.ListActsResponse:
-        page = Pager.of(request.page_size, request.page_token)
-        found, more = page.cut(
-            audit_log.newest_first(self.arena.store.reader, page.to_read, page.key)
-        )
-        shown = [pb.Act(time=a.at, act=a.act, subject=a.subject, reason=a.reason) for a in found]
-        return pb.ListActsResponse(acts=shown, next_page_token=more)
-
     def _owner(self, name: str) -> registry.Owner:
         if owner := registry.find_owner(self.arena.store.reader, name):
             return owner
-        why = f"there is no owner named {quote(name)}; `arena admin owners` lists them"
-        raise Refusal(Reason.NOT_FOUND, why)
+        why = f"there is no owner named {quote(name)}"
+        raise Refusal(Reason.NOT_FOUND, why, "`arena admin owners` lists them")

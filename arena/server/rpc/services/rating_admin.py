@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role
+from arena.queries.lookups import find_pool
 from arena.server.app import Arena
 from arena.server.ratings import background_job
 from arena.server.rpc.service import Service, rpc
@@ -41,7 +42,7 @@ class RatingAdminService(Service):
     async def rebuild_ratings(
         self, request: pb.RebuildRatingsRequest, caller: Caller
     ) -> pb.RebuildRatingsResponse:
-        pool = self.arena.config.pool(request.pool).name
+        pool = find_pool(self.reader(caller), request.pool).name
         await self.arena.store.write(rebuilds.order, pool)
         if request.wait:
             await self.arena.rebuilder.done(pool)
@@ -51,7 +52,7 @@ class RatingAdminService(Service):
     async def close_season(
         self, request: pb.CloseSeasonRequest, caller: Caller
     ) -> pb.CloseSeasonResponse:
-        pool = self.arena.config.pool(request.pool).name
+        pool = find_pool(self.reader(caller), request.pool).name
         # Apart from the call: if the caller hangs up, the ladder must still hear of the change.
         season = await asyncio.shield(self._close(pool, request.name))
         return pb.CloseSeasonResponse(season=Season(**asdict(season)))
@@ -60,7 +61,7 @@ class RatingAdminService(Service):
     async def get_collusion_report(
         self, request: pb.GetCollusionReportRequest, caller: Caller
     ) -> pb.GetCollusionReportResponse:
-        pool = self.arena.config.pool(request.pool).name
+        pool = find_pool(self.reader(caller), request.pool).name
         async with self._reporting:
             [report] = [
                 one async for one in background_job.answers(self.arena.store.folder, collusion=pool)

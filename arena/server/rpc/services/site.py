@@ -6,10 +6,11 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.rate_limits import Bucket
 from arena.protocol.wire import terms_to_proto
 from arena.queries.callers import Caller, Role
+from arena.queries.lookups import find_pool
 from arena.records import packing
 from arena.referee.results import DealRecord, deal_points
 from arena.server.app import Arena
-from arena.server.matches.open_matches import OpenMatch
+from arena.server.matches.participants import OpenMatch
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.tasks import steady_time
@@ -36,14 +37,16 @@ class SiteService(Service):
     async def get_presence(
         self, request: pb.GetPresenceRequest, caller: Caller
     ) -> pb.GetPresenceResponse:
-        players = self.arena.lobby.online[self.arena.config.pool(request.pool).name].values()
+        pool = find_pool(self.reader(caller), request.pool).name
+        players = self.arena.lobby.online[pool].values()
         versions = [p.version for p in players if p.version.kind is not BotKind.LOCAL]
         status = status_of(self.arena, request.bot_id) if request.bot_id else None
+        is_open = pool in self.arena.config.all_pools
         return pb.GetPresenceResponse(
             status=status.kind if status else BOT_STATUS_UNSPECIFIED,
             status_ends_at=status.ends_at if status else None,
             online=[version.bot for version in versions if version.current],
-            ladder_stopped=self.arena.ladder.stopped or "",
+            ladder_stopped=self.arena.ladder.stopped or "" if is_open else "the pool is closed",
         )
 
     @rpc(Role.SITE)

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from arena.queries import tournaments
 from arena.queries.callers import Caller, Role
+from arena.queries.lookups import find_tournament
+from arena.queries.tournament_messages import brief, previewed
 from arena.server.rpc.service import Service, rpc
 from arena.settings.drafts import Draft, settings_from_json
 from arena.storage.tournaments.reading import summary_of
@@ -17,22 +18,6 @@ _POLL_INTERVAL = 0.2
 
 class TournamentService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["TournamentService"]
-
-    @rpc(Role.READER)
-    async def list_tournaments(
-        self, request: pb.ListTournamentsRequest, caller: Caller
-    ) -> pb.ListTournamentsResponse:
-        return await self.arena.reads.run(
-            caller, tournaments.page, request, caller.role is Role.ADMIN
-        )
-
-    @rpc(Role.READER)
-    async def get_tournament(
-        self, request: pb.GetTournamentRequest, caller: Caller
-    ) -> pb.GetTournamentResponse:
-        return await self.arena.reads.run(
-            caller, tournaments.whole, request, caller.role is Role.ADMIN
-        )
 
     @rpc(Role.READER)
     async def watch_tournament(
@@ -64,7 +49,7 @@ class TournamentService(Service):
         draft = Draft.of(settings_from_json(request.settings_json), self.arena.config)
         if request.check_entrants:
             await self.arena.tournament_commands.check(draft, request.sources)
-        return await asyncio.to_thread(tournaments.previewed, draft, request.entrants)
+        return await asyncio.to_thread(previewed, draft, request.entrants)
 
     @rpc(Role.ADMIN)
     async def create_tournament(
@@ -145,7 +130,7 @@ class TournamentService(Service):
                 yield (told := progress)
 
     def _id(self, name: str, caller: Caller) -> int:
-        return tournaments.named(self.arena.store.reader, name, caller.role is Role.ADMIN).id
+        return find_tournament(self.reader(caller), name).id
 
     def _brief(self, id: int) -> pb.Tournament:
-        return tournaments.brief(summary_of(self.arena.store.reader, id))
+        return brief(summary_of(self.arena.store.reader, id))

@@ -1,0 +1,71 @@
+"""The entrants of a tournament file that can be started on this machine."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from arena.files.text import source_name
+from arena.sdk.loading.programs import command_words
+from arena.sdk.loading.sources import Form, Source
+from arena.settings.samples import sample_names
+from arena.settings.tournament_file import TournamentSettings, read_tournament
+from engine import InputError
+from engine.text import printable, quote
+
+
+def read_entrants(
+    file: Path, all_local: bool = False
+) -> tuple[TournamentSettings, Mapping[str, Source]]:
+    settings = read_tournament(file)
+    sources = _local_sources(settings, file)
+    for entry in (*settings.entrants, *settings.opponents):
+        if all_local and entry.bot not in sources:
+            raise InputError(
+                f"{source_name(file)}: {quote(entry.bot)} has no run, and no arena is running that"
+                " it could connect to; give it a run, or use --server if it is a submitted bot"
+            )
+    return settings, sources
+
+
+def start_faults(sources: Mapping[str, Source]) -> dict[str, str]:
+    """Why an entrant cannot start, where that shows without running it. The keys are quoted."""
+    faults = {}
+    for bot, source in sources.items():
+        if source.form is Form.FILE and source.file_hash() is None:
+            faults[quote(bot)] = f"cannot read {printable(str(source.path), 300)}"
+        elif source.form in (Form.STDIO, Form.COMMAND):
+            try:
+                command_words(source)
+            except InputError as error:
+                faults[quote(bot)] = str(error)
+    return faults
+
+
+def unchecked(settings: TournamentSettings, sources: Mapping[str, Source]) -> list[str]:
+    """The names that only an arena could check. It refuses one that looks like a slip."""
+    others = [e.bot for e in (*settings.entrants, *settings.opponents) if e.bot not in sources]
+    for bot in others:
+        for sample in get_close_matches(bot.casefold(), sample_names(), 1, 0.8):
+            raise InputError(
+                f"{quote(bot)} has no run, and is no sample; did you mean {sample}? If it is a"
+                " submitted bot, give --data or --server"
+            )
+    return others
+
+
+def _local_sources(settings: TournamentSettings, file: Path) -> dict[str, Source]:
+    """What can be started here, by bot name: each `run`, and each sample that is only named."""
+    sources = {}
+    for entry in (*settings.entrants, *settings.opponents):
+        run = entry.run or (entry.bot.casefold() if entry.bot.casefold() in sample_names() else "")
+        try:
+            if run:
+                source = Source.parse(run, file.parent)
+                if source.form is Form.FILE:  # a list that was made on Windows works anywhere
+                    source = Source.parse(run.replace("\\", "/"), file.parent)
+                sources[entry.bot] = source
+        except InputError as error:
+            raise InputError(
+                f"{source_name(file)}: the run of {quote(entry.bot)}: {error}"
+            ) from None
+    return sources

@@ -1,0 +1,41 @@
+"""One viewer's look at the stored data, and the one rule of who may see what."""
+
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from arena.queries.callers import PUBLIC, Caller
+from arena.settings.config import Config
+from arena.storage.accounts.registry import BotKind, Version
+from arena.storage.matches.match_lists import LAST_SEQ, Selection
+from arena.storage.ratings import history
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Every query takes one. What it may not see is refused as if it did not exist."""
+
+    db: Database
+    config: Config
+    viewer: Caller = PUBLIC
+
+    @property
+    def sees_private(self) -> bool:
+        """Private tournaments, and their matches."""
+        return self.viewer.is_organiser
+
+    @property
+    def sees_people(self) -> bool:
+        """Who owns a bot, and who is behind an owner's name."""
+        return self.viewer.is_organiser
+
+    def knows(self, bot: Version) -> bool:
+        """A local entrant may exist only for a private event. Once it is rated, it is public."""
+        if self.sees_private or bot.kind is not BotKind.LOCAL:
+            return True
+        in_public = Selection(bot_id=bot.bot_id).seqs(self.db, LAST_SEQ, 1, newest_first=True)
+        return bool(in_public) or history.was_ever_rated(self.db, bot)
+
+    def manages(self, bot: Version) -> bool:
+        """Whether it may read a bot's incidents, and change the bot."""
+        return self.viewer.is_organiser or bot.owner == self.viewer.owner

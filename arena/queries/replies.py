@@ -1,0 +1,140 @@
+"""The reply to each RPC that only reads stored data. A stopped arena's folder gives them too."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from arena.protocol.channels import MAX_RESPONSE_BYTES
+from arena.protocol.errors import Reason, Refusal
+from arena.queries import matches, rankings, tournament_messages, tournaments
+from arena.queries.callers import Role
+from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament
+from arena.queries.paging import Pager
+from arena.queries.reader import Reader
+from arena.records.match_json import to_json
+from arena.storage import audit_log
+from arena.storage.accounts import roster
+from arena.storage.matches import collusion, head_to_head, incidents
+from arena.storage.ratings import history
+from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2
+from arena.v1 import rankings_pb2 as pb
+
+_TOURNAMENTS_A_PAGE = 50
+
+
+def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.GetLeaderboardResponse:
+    board = rankings.board(reader, find_pool(reader, request.pool), request.season)
+    reply = pb.GetLeaderboardResponse(rebuilding=board.rebuilding)
+    for row in board.rows:  # `asdict` would take most of the time of a long list
+        reply.rows.add(**{name: getattr(row, name) for name in row.__slots__})
+    return reply
+
+
+def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeasonsResponse:
+    closed = rankings.closed_seasons(reader, find_pool(reader, request.pool))
+    return pb.ListSeasonsResponse(seasons=[pb.Season(**asdict(season)) for season in closed])
+
+
+def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> pb.GetHeadToHeadResponse:
+    bot, other = (find_bot(reader, request.pool, name) for name in (request.bot, request.other))
+    found = head_to_head.head_to_head(reader.db, bot, other, reader.sees_private)
+    return pb.GetHeadToHeadResponse(head_to_head=pb.HeadToHead(**asdict(found)))
+
+
+def get_rating_history(
+    reader: Reader, request: pb.GetRatingHistoryRequest
+) -> pb.GetRatingHistoryResponse:
+    bot, most = find_bot(reader, request.pool, request.bot), request.points or history.POINTS
+    found = history.bot_history(reader.db, bot, request.version or None, most)
+    return pb.GetRatingHistoryResponse(versions=[pb.VersionHistory(**asdict(v)) for v in found])
+
+
+def get_match(reader: Reader, request: pb.GetMatchRequest) -> pb.GetMatchResponse:
+    reply = pb.GetMatchResponse(json=json.dumps(to_json(matches.find_match(reader, request.id))))
+    if reply.ByteSize() > MAX_RESPONSE_BYTES:
+        raise Refusal(Reason.LIMIT_REACHED, "that match is too large to send", "use `arena export`")
+    return reply
+
+
+def list_tournaments(
+    reader: Reader, request: tournaments_pb2.ListTournamentsRequest
+) -> tournaments_pb2.ListTournamentsResponse:
+    pager = Pager.of(request.page_size, request.page_token, _TOURNAMENTS_A_PAGE)
+    found, more = tournaments.newest(reader, pager)
+    shown = map(tournament_messages.brief, found)
+    return tournaments_pb2.ListTournamentsResponse(tournaments=shown, next_page_token=more)
+
+
+def get_tournament(
+    reader: Reader, request: tournaments_pb2.GetTournamentRequest
+) -> tournaments_pb2.GetTournamentResponse:
+    found = tournaments.detail(reader, find_tournament(reader, request.tournament))
+    return tournament_messages.whole(reader, found, request.with_fixtures)
+
+
+def list_incidents(
+    reader: Reader, request: accounts_pb2.ListIncidentsRequest
+) -> accounts_pb2.ListIncidentsResponse:
+    bot = find_own_bot(reader, request.pool, request.bot)
+    pager = Pager.of(request.page_size, request.page_token)
+    found, more = pager.cut(
+        incidents.newest_first(reader.db, bot.bot_id, reader.sees_private, pager.to_read, pager.key)
+    )
+    return accounts_pb2.ListIncidentsResponse(incidents=map(_incident, found), next_page_token=more)
+
+
+def list_owners(
+    reader: Reader, request: admin_pb2.ListOwnersRequest
+) -> admin_pb2.ListOwnersResponse:
+    pager = Pager.of(request.page_size, request.page_token)
+    found, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
+    shown = [
+        admin_pb2.OwnerDetails(
+            **asdict(one.person), banned=one.banned, created_at=one.created_at, bots=one.bots
+        )
+        for one in found
+    ]
+    return admin_pb2.ListOwnersResponse(owners=shown, next_page_token=more)
+
+
+def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> admin_pb2.ListActsResponse:
+    pager = Pager.of(request.page_size, request.page_token)
+    found, more = pager.cut(audit_log.newest_first(reader.db, pager.to_read, pager.key))
+    shown = [admin_pb2.Act(time=a.at, act=a.act, subject=a.subject, reason=a.reason) for a in found]
+    return admin_pb2.ListActsResponse(acts=shown, next_page_token=more)
+
+
+def get_collusion_report(
+    reader: Reader, request: rating_admin_pb2.GetCollusionReportRequest
+) -> rating_admin_pb2.GetCollusionReportResponse:
+    report = collusion.collusion_report(reader.db, find_pool(reader, request.pool).name)
+    return rating_admin_pb2.GetCollusionReportResponse(**asdict(report))
+
+
+READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {
+    "GetLeaderboard": (Role.READER, get_leaderboard),
+    "ListSeasons": (Role.READER, list_seasons),
+    "GetHeadToHead": (Role.READER, get_head_to_head),
+    "GetRatingHistory": (Role.READER, get_rating_history),
+    "GetMatch": (Role.READER, get_match),
+    "ListTournaments": (Role.READER, list_tournaments),
+    "GetTournament": (Role.READER, get_tournament),
+    "ListIncidents": (Role.OWNER | Role.ADMIN, list_incidents),
+    "ListOwners": (Role.ADMIN, list_owners),
+    "ListActs": (Role.ADMIN, list_acts),
+    "GetCollusionReport": (Role.ADMIN, get_collusion_report),
+}
+"""By the RPC's name: who may ask, and the answer."""
+
+
+def _incident(found: incidents.StoredIncident) -> accounts_pb2.Incident:
+    return accounts_pb2.Incident(
+        match_id=found.match_id,
+        time=found.at,
+        version=found.version,
+        deal=found.deal,
+        at_move=found.at_move,
+        kind=found.kind,
+        detail=found.detail,
+    )

@@ -1,0 +1,99 @@
+"""Tournaments as the messages of tournaments.proto."""
+
+from dataclasses import asdict
+
+from arena.competition.formats import BracketRound, Standing
+from arena.protocol.wire import terms_to_proto
+from arena.queries.reader import Reader
+from arena.queries.tournaments import FixtureRow, TournamentDetail
+from arena.settings.drafts import Draft
+from arena.storage.accounts import roster
+from arena.storage.tournaments import Stored, TournamentSummary
+from arena.v1 import tournaments_pb2 as pb
+
+
+def whole(reader: Reader, found: TournamentDetail, with_fixtures: bool) -> pb.GetTournamentResponse:
+    return pb.GetTournamentResponse(
+        tournament=brief(found.stored.summary),
+        standings=[_standing(reader, found.stored, row) for row in found.standings],
+        fixtures=map(_fixture, found.fixtures() if with_fixtures else ()),
+        bracket=map(_bracket_round, found.bracket),
+    )
+
+
+def brief(summary: TournamentSummary) -> pb.Tournament:
+    return pb.Tournament(
+        id=summary.id,
+        name=summary.name,
+        pool=summary.pool,
+        format=summary.settings.format.value,
+        terms=terms_to_proto(summary.terms),
+        state=pb.TournamentState.Value(f"TOURNAMENT_STATE_{summary.state.name}"),
+        rated=summary.settings.rated,
+        private=summary.settings.private,
+        sign_up_open=summary.sign_up_open,
+        starts_at=summary.starts_at,
+        started_at=summary.started_at,
+        ended_at=summary.ended_at,
+        entrants=summary.entrants,
+        matches_played=summary.matches_played,
+        matches_planned=summary.matches_planned,
+        note=summary.note,
+    )
+
+
+def previewed(draft: Draft, field: int) -> pb.PreviewTournamentResponse:
+    (entrants, preview), starts_at = draft.preview(field), draft.settings.starts_at
+    fewest, most = preview.meetings or (None, None)
+    return pb.PreviewTournamentResponse(
+        terms=terms_to_proto(draft.terms),
+        starts_at=starts_at.timestamp() if starts_at else None,
+        entrants=entrants,
+        matches=preview.matches,
+        deals=preview.deals,
+        deals_each=preview.deals_each,
+        margin=preview.margin,
+        fewest_meetings=fewest,
+        most_meetings=most,
+        rounds=[pb.RoundPreview(**asdict(round)) for round in preview.rounds],
+        fixtures=[_fixture(FixtureRow.of(f, due=not f.is_bye)) for f in preview.fixtures],
+    )
+
+
+def _standing(reader: Reader, stored: Stored, row: Standing) -> pb.Standing:
+    member = stored.members[row.bot]
+    version = member.version.number if stored.summary.started_at else None
+    standing = pb.Standing(**asdict(row), version=version, file_hash=member.file_hash)
+    if row.owner and (person := roster.person_behind(reader.db, row.owner)):
+        standing.name, standing.email = person.name, person.email
+    return standing
+
+
+def _fixture(row: FixtureRow) -> pb.Fixture:
+    return pb.Fixture(
+        key=row.key,
+        round=row.round,
+        table=row.table,
+        deals=row.deals,
+        due=row.due,
+        match_id=row.match_id,
+        seats=[
+            pb.FixtureSeat(bot=s.bot, points=s.points, forfeited=s.forfeited, cause=s.cause)
+            for s in row.seats
+        ],
+    )
+
+
+def _bracket_round(round: BracketRound) -> pb.BracketRound:
+    tables = [
+        pb.BracketTable(
+            number=table.number,
+            onward=table.onward,
+            bots=[seat.bot for seat in table.seats],
+            through=[seat.bot for seat in table.seats if seat.through],
+            fixtures=[fixture.key for fixture in table.fixtures],
+            by_lot=table.by_lot,
+        )
+        for table in round.tables
+    ]
+    return pb.BracketRound(title=round.title, tables=tables)
