@@ -58,3 +58,9 @@ class Organiser:
 
         self._contest.do(soon(reached))
         self._contest.rest()
+
+
+def without_echo(reply):
+    """A refusal may repeat the name or the id that was asked for, which tells nothing."""
+    echo = r"""(named|match) (&#34;|\\").*?\2"""
+    return re.sub(echo, "", reply.text) if reply.status_code == 404 else reply.text

@@ -89,7 +89,8 @@ def test_an_owner_looks_after_a_bot_and_nobody_else_can(contest):
     first = token_in(submit(contest, ada))
 
     def stored():
-        with contest.backend.reading() as db:
+        with contest.backend.reading() as reader:
+            db = reader.db
             bot = registry.find_bot(db, "handmaiden", "careful")
         return bot.number, bot.state, bot.description
 

@@ -86,8 +86,9 @@ def test_a_large_body_is_refused_with_or_without_its_length(contest):
     assert contest.http.post("/sign-in", content=pieces, headers=form).status_code == 413
 
 
-def test_a_flood_is_refused_and_costs_those_who_signed_in_nothing(contest, monkeypatch):
+def test_a_flood_is_refused_and_costs_those_who_signed_in_nothing(open_contest, monkeypatch):
     monkeypatch.setitem(gate.REQUESTS_A_SECOND, "address", 2)
+    contest = open_contest("")
     monkeypatch.setattr(gate, "monotonic", lambda: 1.0)
     statuses = [contest.get("/sign-in").status_code for _ in range(2 * gate.BURST_SECONDS + 1)]
     assert statuses == [200] * 2 * gate.BURST_SECONDS + [429]

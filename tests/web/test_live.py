@@ -120,8 +120,8 @@ def test_an_illegal_move_is_explained_and_may_be_tried_again(contest):
 
 
 def test_a_guest_who_walks_away_runs_out_of_time(contest, monkeypatch):
-    monkeypatch.setattr(guests, "MOVE_TIME", 0.01)
-    monkeypatch.setattr(guests, "BANK", 0)
+    monkeypatch.setattr(guests, "PERSON_MOVE_TIME", 0.01)
+    monkeypatch.setattr(guests, "PERSON_BANK", 0)
     sit(contest)
     [match] = eventually(lambda: contest.get("/api/v1/matches").json()["matches"])
     assert [e["forfeits"] for e in match["entrants"] if e["bot"] == "Guest"] == [1]

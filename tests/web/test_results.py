@@ -24,6 +24,7 @@ from arena.web.api import tournaments
 from arena.web.results.charts import Axis
 from tests.waiting import PATIENCE, eventually, soon
 from tests.web.contest import Broken, Cheap, gated
+from tests.web.organiser import without_echo
 
 PLAIN = {"Accept-Encoding": "identity"}
 ODD_NAMES = ("<script>x</script>", "../..", "a/b?c#d%2F", "Zoë 🂡", "~tilde", "..")
@@ -128,7 +129,9 @@ def test_a_private_match_is_on_no_route_but_an_organisers(contest):
             assert match in contest.get(path, contest.admin_token).text, path
         for path in own:
             refused, unknown = contest.get(path), contest.get(path.replace(match, "m0"))
-            assert (refused.status_code, refused.text) == (404, unknown.text), path
+            assert (refused.status_code, without_echo(refused)) == (404, without_echo(unknown)), (
+                path
+            )
             assert contest.get(path, contest.admin_token).status_code == 200, path
 
     watching = [f"/live/{match}", f"/live/{match}/steps.json"]
@@ -179,7 +182,8 @@ def test_the_history_page_links_to_the_next_with_the_same_filter(contest, pair, 
 
 def test_every_list_of_matches_is_read_along_an_index(contest):
     for narrowed in ({}, {"pool": "p"}, {"pool": "p", "bot_id": 1}, {"tournament": "t"}):
-        with contest.backend.connection() as db:
+        with contest.backend.connection() as reader:
+            db = reader.db
             asked = []
             with db.tracer(lambda *query, asked=asked: asked.append(query)):
                 Selection(**narrowed).seqs(db, LAST_SEQ, 10, newest_first=True)

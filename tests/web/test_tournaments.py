@@ -8,12 +8,12 @@ from fastapi.routing import iter_route_contexts
 from arena.protocol.errors import Refusal
 from arena.queries.lookups import slug
 from arena.server.serving import SERVICES
-from tests.rig import Calls
 from arena.web.export import export_site
 from arena.web.organising.acts import ACTS
+from tests.rig import Calls
 from tests.waiting import soon
 from tests.web.contest import Cheap
-from tests.web.organiser import Organiser, post, refusal_in
+from tests.web.organiser import Organiser, post, refusal_in, without_echo
 
 API = "/api/v1/tournaments"
 
@@ -117,7 +117,9 @@ def test_an_owner_signs_up_one_bot_and_may_take_it_back(contest, organiser):
     assert "Nobody has entered yet" in contest.get(path).text
 
 
-def test_no_route_or_rpc_shows_a_private_tournament_or_who_is_behind_a_name(contest, organiser, tmp_path):
+def test_no_route_or_rpc_shows_a_private_tournament_or_who_is_behind_a_name(
+    contest, organiser, tmp_path
+):
     organiser.post("/organise/owners", roster="owner,name,email\nkite,Ada Lovelace,al@example.org")
     contest.bots("careful", bot=Cheap, owner="kite")
     contest.bots("daring", bot=Cheap)
@@ -139,9 +141,7 @@ def test_no_route_or_rpc_shows_a_private_tournament_or_who_is_behind_a_name(cont
         query = {"game": "handmaiden"}
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         reply = contest.http.request(method, path, params=query, headers=headers)
-        if reply.status_code == 404:  # it may repeat the name that was asked for
-            return 404, re.sub(r"(named|match) (&#34;|\\").*?\2", "", reply.text)
-        return reply.status_code, reply.text
+        return reply.status_code, without_echo(reply)
 
     seen_by_organiser = set()
     for route in routes(contest, "GET"):
