@@ -22,7 +22,7 @@ ray: dev
 node:
 	cd sample_bots/javascript && npm install --no-audit --no-fund --ignore-scripts
 
-lint: dev
+lint: dev .venv/installed-generator
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -36,7 +36,7 @@ format: dev
 	$(BIN)/ruff format --quiet .
 
 # Writes arena/v1 from proto/.
-proto: dev
+proto: dev .venv/installed-generator
 	$(BIN)/python proto/generate.py
 
 docs: dev
@@ -62,4 +62,8 @@ pins: .venv/pyvenv.cfg
 
 .venv/installed-dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(INSTALL) ".[dev]"
+	@echo done > $@
+
+.venv/installed-generator: .venv/pyvenv.cfg proto/requirements.txt
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target .venv/generator --requirement proto/requirements.txt
 	@echo done > $@

@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import accounts_pb2 as arena_dot_v1_dot_accounts__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/accounts_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/accounts_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class AccountServiceStub:
+class AccountServiceStub(object):
     """Where owners enter and look after their bots.
 
     Tokens go in the metadata `authorization: Bearer TOKEN`. The arena keeps only their hashes, so
@@ -85,7 +85,7 @@ class AccountServiceStub:
                 _registered_method=True)
 
 
-class AccountServiceServicer:
+class AccountServiceServicer(object):
     """Where owners enter and look after their bots.
 
     Tokens go in the metadata `authorization: Bearer TOKEN`. The arena keeps only their hashes, so
@@ -212,7 +212,7 @@ def add_AccountServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class AccountService:
+class AccountService(object):
     """Where owners enter and look after their bots.
 
     Tokens go in the metadata `authorization: Bearer TOKEN`. The arena keeps only their hashes, so

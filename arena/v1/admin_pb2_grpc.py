@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import admin_pb2 as arena_dot_v1_dot_admin__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/admin_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/admin_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class AdminServiceStub:
+class AdminServiceStub(object):
     """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
     every change is logged with its `reason`, which may be empty or up to 500 characters.
     """
@@ -68,7 +68,7 @@ class AdminServiceStub:
                 _registered_method=True)
 
 
-class AdminServiceServicer:
+class AdminServiceServicer(object):
     """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
     every change is logged with its `reason`, which may be empty or up to 500 characters.
     """
@@ -158,7 +158,7 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class AdminService:
+class AdminService(object):
     """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
     every change is logged with its `reason`, which may be empty or up to 500 characters.
     """

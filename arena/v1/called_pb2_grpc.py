@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import called_pb2 as arena_dot_v1_dot_called__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/called_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/called_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class BotServiceStub:
+class BotServiceStub(object):
     """What a bot serves, if it was submitted with an endpoint. The arena calls it, keeps the stream
     open, and calls again whenever the stream breaks.
 
@@ -62,7 +62,7 @@ class BotServiceStub:
                 _registered_method=True)
 
 
-class BotServiceServicer:
+class BotServiceServicer(object):
     """What a bot serves, if it was submitted with an endpoint. The arena calls it, keeps the stream
     open, and calls again whenever the stream breaks.
 
@@ -109,7 +109,7 @@ def add_BotServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class BotService:
+class BotService(object):
     """What a bot serves, if it was submitted with an endpoint. The arena calls it, keeps the stream
     open, and calls again whenever the stream breaks.
 

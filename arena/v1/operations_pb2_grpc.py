@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import operations_pb2 as arena_dot_v1_dot_operations__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/operations_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/operations_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class OperationsServiceStub:
+class OperationsServiceStub(object):
     """How the arena itself is doing. Needs no token, unless the arena requires sign-in.
     """
 
@@ -42,7 +42,7 @@ class OperationsServiceStub:
                 _registered_method=True)
 
 
-class OperationsServiceServicer:
+class OperationsServiceServicer(object):
     """How the arena itself is doing. Needs no token, unless the arena requires sign-in.
     """
 
@@ -69,7 +69,7 @@ def add_OperationsServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class OperationsService:
+class OperationsService(object):
     """How the arena itself is doing. Needs no token, unless the arena requires sign-in.
     """
 

@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import play_pb2 as arena_dot_v1_dot_play__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/play_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/play_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class PlayServiceStub:
+class PlayServiceStub(object):
     """Where a bot dials in to play.
 
     Send the bot's token as the metadata `authorization: Bearer TOKEN`, open one stream, and keep it
@@ -65,7 +65,7 @@ class PlayServiceStub:
                 _registered_method=True)
 
 
-class PlayServiceServicer:
+class PlayServiceServicer(object):
     """Where a bot dials in to play.
 
     Send the bot's token as the metadata `authorization: Bearer TOKEN`, open one stream, and keep it
@@ -116,7 +116,7 @@ def add_PlayServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class PlayService:
+class PlayService(object):
     """Where a bot dials in to play.
 
     Send the bot's token as the metadata `authorization: Bearer TOKEN`, open one stream, and keep it

@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import rating_admin_pb2 as arena_dot_v1_dot_rating__admin__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/rating_admin_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/rating_admin_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class RatingAdminServiceStub:
+class RatingAdminServiceStub(object):
     """What the organiser can do to ratings. Every call needs the admin token.
     """
 
@@ -57,7 +57,7 @@ class RatingAdminServiceStub:
                 _registered_method=True)
 
 
-class RatingAdminServiceServicer:
+class RatingAdminServiceServicer(object):
     """What the organiser can do to ratings. Every call needs the admin token.
     """
 
@@ -121,7 +121,7 @@ def add_RatingAdminServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class RatingAdminService:
+class RatingAdminService(object):
     """What the organiser can do to ratings. Every call needs the admin token.
     """
 

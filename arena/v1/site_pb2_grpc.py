@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import site_pb2 as arena_dot_v1_dot_site__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/site_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/site_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class SiteServiceStub:
+class SiteServiceStub(object):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
     can hold the seed of a deal under way. Other programs use the site's JSON API.
     """
@@ -73,7 +73,7 @@ class SiteServiceStub:
                 _registered_method=True)
 
 
-class SiteServiceServicer:
+class SiteServiceServicer(object):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
     can hold the seed of a deal under way. Other programs use the site's JSON API.
     """
@@ -173,7 +173,7 @@ def add_SiteServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class SiteService:
+class SiteService(object):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
     can hold the seed of a deal under way. Other programs use the site's JSON API.
     """

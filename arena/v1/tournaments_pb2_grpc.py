@@ -5,7 +5,7 @@ import warnings
 
 from arena.v1 import tournaments_pb2 as arena_dot_v1_dot_tournaments__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.68.1'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in arena/v1/tournaments_pb2_grpc.py depends on'
+        + f' but the generated code in arena/v1/tournaments_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class TournamentServiceStub:
+class TournamentServiceStub(object):
     """Tournaments. Each is known by its name, in any letter case. Times are seconds since 1970, UTC.
 
     A private tournament exists only for an admin's token. To anyone else every call answers as it
@@ -100,7 +100,7 @@ class TournamentServiceStub:
                 _registered_method=True)
 
 
-class TournamentServiceServicer:
+class TournamentServiceServicer(object):
     """Tournaments. Each is known by its name, in any letter case. Times are seconds since 1970, UTC.
 
     A private tournament exists only for an admin's token. To anyone else every call answers as it
@@ -265,7 +265,7 @@ def add_TournamentServiceServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class TournamentService:
+class TournamentService(object):
     """Tournaments. Each is known by its name, in any letter case. Times are seconds since 1970, UTC.
 
     A private tournament exists only for an admin's token. To anyone else every call answers as it
