@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test install dev ray node lint format proto docs baseline pins
+.PHONY: demo test test-slow install dev ray node lint format proto docs baseline pins
 
 demo: install
 	$(BIN)/arena demo --data demo-data
 
 test: dev
-	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal -m "not slow"
+
+test-slow: dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m slow
 
 install: .venv/installed
 dev: .venv/installed-dev

@@ -4,5 +4,8 @@ from arena.sdk import Bot, Turn
 
 
 class High(Bot):
+    skip_forced_moves = True
+    never_blocks = True
+
     def move(self, turn: Turn) -> str:
         return max(turn.playable, key=turn.cost, default=turn.legal[0])

@@ -6,5 +6,8 @@ from arena.sdk import Bot, Turn
 
 
 class RandomPlay(Bot):
+    skip_forced_moves = True
+    never_blocks = True
+
     def move(self, turn: Turn) -> str:
         return random.choice(turn.legal)

@@ -172,7 +172,7 @@ def read_for_arena(body: object) -> m.FromBot | None:
         case pb.Move():
             return m.Move(body.match_id, body.turn_id, body.move)
         case pb.Ready():
-            return m.Ready(body.match_id, body.contribution)
+            return m.Ready(body.match_id, body.contribution, body.skip_forced_moves)
         case pb.Decline():
             return m.Decline(body.match_id, body.reason)
         case pb.Failure():

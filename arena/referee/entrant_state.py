@@ -50,6 +50,7 @@ class EntrantState:
     playing: bool
     """False for the stand-in's seat, and once the bot has forfeited the match."""
     contribution: str | None = None
+    skips_forced_moves: bool = False
     link: Link = Link.UP
     cut_off: str | None = None
     """Why the arena hung up on it, if that is why its link is not up."""

@@ -37,7 +37,7 @@ from engine.cards import ZERO_SEED, is_seed
 READY_TIME = 10.0
 TRIES = 3
 STAND_IN_SLICE = 2_000
-"""Moves that the stand-in makes in one call, so that a long match does not stall the others."""
+"""Moves made for seats in one call, so that a long match does not stall the others."""
 
 
 class Match:
@@ -78,7 +78,7 @@ class Match:
 
     @property
     def decisions(self) -> int:
-        """The moves that bots have made so far. The stand-in's do not count."""
+        """The moves that bots have made so far. Those made for them do not count."""
         return sum(state.moves for state in self.states)
 
     @property
@@ -182,6 +182,7 @@ class Match:
             self._call_off(causes.bad_contribution(entrant))
         else:
             self.states[entrant].contribution = message.contribution
+            self.states[entrant].skips_forced_moves = message.skip_forced_moves
             return self._begin_if_ready(now)
         return []
 
@@ -237,6 +238,8 @@ class Match:
                 self._penalise(
                     deal.seats[seat], IncidentKind.DISCONNECT, causes.gone(state.cut_off), now
                 )
+            elif state.skips_forced_moves and len(legal := deal.state.legal) == 1:
+                deal.play(legal[0])
             else:
                 post.append(self._ask(deal.seats[seat], now))
                 return post

@@ -72,6 +72,7 @@ class MatchEnd:
 class Ready:
     match_id: str
     contribution: str
+    skip_forced_moves: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -140,6 +140,17 @@ class Bot(ABC):
     Any of the methods may be `async`.
     """
 
+    skip_forced_moves: bool = False
+    """If true, `move` is not called when there is only one legal move: the arena plays it.
+
+    That is quicker, but the speed may hint at your hand.
+    """
+    never_blocks: bool = False
+    """Promises that no method waits, or takes over a millisecond. It then needs no thread.
+
+    A subclass with a `move` of its own inherits neither of these two choices.
+    """
+
     @abstractmethod
     def move(self, turn: Turn) -> str | Awaitable[str]:
         """Return one of `turn.legal`. An exception forfeits the deal."""
@@ -155,3 +166,12 @@ class Bot(ABC):
     def on_match_end(self, result: MatchResult) -> Awaitable[None] | None:
         """Hear how the match ended."""
         return None
+
+
+def has_chosen(bot: object, choice: str) -> bool:
+    """Of a bot or its class. A choice goes with `move`, since it is a claim about that code."""
+    for holder in bot.__mro__ if isinstance(bot, type) else (bot, *type(bot).__mro__):
+        own = getattr(holder, "__dict__", {})
+        if choice in own or "move" in own:
+            return bool(own.get(choice))
+    return False

@@ -1,4 +1,4 @@
-"""Where a bot's code runs: on the event loop if its `move` is `async`, and else on a thread."""
+"""Where a bot's code runs: on the event loop if it is `async` or never blocks, else on a thread."""
 
 import asyncio
 import threading
@@ -8,10 +8,12 @@ from functools import partial
 from inspect import iscoroutinefunction
 from queue import SimpleQueue
 from time import monotonic
+from types import CoroutineType
 from typing import Protocol, TypeAlias
 
 from arena.referee import messages as m
-from arena.sdk.seat import BotFactory, Seat
+from arena.sdk.bot import has_chosen
+from arena.sdk.seat import BotFactory, Heard, Seat
 
 Work: TypeAlias = list[tuple[Seat, m.ToBot]]
 Send: TypeAlias = Callable[[m.FromBot], None]
@@ -36,11 +38,12 @@ class Runner(Protocol):
 def runner_for(factory: BotFactory, send: Send) -> Runner:
     """The runner that suits a bot. It calls `send` on the event loop."""
     is_async = iscoroutinefunction(getattr(factory, "move", None))
-    return LoopRunner(send) if is_async else ThreadRunner(send)
+    on_loop = is_async or has_chosen(factory, "never_blocks")
+    return LoopRunner(send) if on_loop else ThreadRunner(send)
 
 
 class LoopRunner:
-    """A task for each seat that has something to hear, so that matches wait side by side."""
+    """Answers at once if it can. A seat that awaits gets a task, so matches wait side by side."""
 
     def __init__(self, send: Send) -> None:
         self._send = send
@@ -49,10 +52,13 @@ class LoopRunner:
 
     def feed(self, work: Work) -> None:
         for seat, message in work:
-            if seat not in self._queues:
+            if seat in self._queues:
+                self._queues[seat].append(message)
+            elif isinstance(heard := seat.hear(message), CoroutineType):
                 self._queues[seat] = deque()
-                self._tasks[seat] = asyncio.create_task(self._run(seat))
-            self._queues[seat].append(message)
+                self._tasks[seat] = asyncio.create_task(self._run(seat, heard))
+            elif heard:
+                self._send(heard)  # type: ignore[arg-type]
 
     async def finish(self) -> None:
         if self._tasks:
@@ -62,13 +68,15 @@ class LoopRunner:
         for task in self._tasks.values():
             task.cancel()
 
-    async def _run(self, seat: Seat) -> None:
+    async def _run(self, seat: Seat, heard: Heard) -> None:
         queue = self._queues[seat]
         try:
-            while queue:
-                heard = seat.hear(queue.popleft())
+            while True:
                 if reply := await heard if isinstance(heard, Coroutine) else heard:
                     self._send(reply)
+                if not queue:
+                    return
+                heard = seat.hear(queue.popleft())
         finally:
             del self._queues[seat], self._tasks[seat]
 

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from arena.referee import messages as m
 from arena.referee.causes import FAILED_TO_START, TEXT_LIMIT
 from arena.referee.seeds import fresh_secret
-from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
+from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn, has_chosen
 from engine import Event, points
 
 log = logging.getLogger("arena.sdk")
@@ -134,7 +134,8 @@ class Seat:
             if error:
                 self._reply_to_offer = m.Decline(offer.match_id, f"{FAILED_TO_START}: {error}")
             else:
-                self._reply_to_offer = m.Ready(offer.match_id, self._contribution)
+                skips = has_chosen(self._bot, "skip_forced_moves")
+                self._reply_to_offer = m.Ready(offer.match_id, self._contribution, skips)
             return self._reply_to_offer
 
         return self._call(begin, self._match, reply)
@@ -147,6 +148,8 @@ class Seat:
             return None
         if self._bot is None:
             return m.Failure(turn.match_id, turn.turn_id, FAILED_TO_START)
+        if len(turn.legal) == 1 and has_chosen(self._bot, "skip_forced_moves"):
+            return self._answered(turn, turn.legal[0], None)  # asked all the same, as in a rerun
         history = tuple(self._history)
         events, self._told = history[self._told :], len(history)
         left = turn.time_left_ms / 1000

@@ -385,20 +385,27 @@ class Ready(_message.Message):
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
     CONTRIBUTION_FIELD_NUMBER: _builtins.int
+    SKIP_FORCED_MOVES_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     contribution: _builtins.str
     """32 fresh random bytes, as 64 lower-case hex digits. They go into every deal's seed, so that
     the arena cannot choose the cards.
+    """
+    skip_forced_moves: _builtins.bool
+    """Has the arena play each of this bot's moves that is its only legal one, with no Turn. Their
+    events come with the next Turn or DealEnd. The others can tell from the speed that it had no
+    choice, which may hint at its hand.
     """
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         contribution: _builtins.str = ...,
+        skip_forced_moves: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contribution", b"contribution", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contribution", b"contribution", "match_id", b"match_id", "skip_forced_moves", b"skip_forced_moves"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -73,7 +73,9 @@ export class Session {
       const contribution = randomBytes(32).toString("hex");
       this.#matches.set(matchId, { terms, history: [], contribution });
     }
-    this.#send({ ready: { matchId, contribution: this.#matches.get(matchId).contribution } });
+    const { contribution } = this.#matches.get(matchId);
+    // With this, `move` is not called when there is only one legal move.
+    this.#send({ ready: { matchId, contribution, skipForcedMoves: true } });
   }
 
   async #answer(turn) {

@@ -15,7 +15,8 @@ from arena.lab.workers import ray_workers
 from engine import InputError
 from tests.programs import PYTHON, need
 
-pytestmark = pytest.mark.timeout(600)  # on a busy machine, Ray alone takes a minute to start
+# On a busy machine, Ray alone takes a minute to start.
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 # `ray start` would report to Ray's makers that reports are off; `ray.init` does not.
 CLUSTER = """

@@ -140,7 +140,7 @@ def test_a_private_match_is_on_no_route_but_an_organisers(contest):
     gate.allowed = 10**6
     contest.do(table.result())
     bots = [f"{root}/bots/handmaiden/known" for root in ("", "/api/v1")]
-    lists = ["/live", "/matches", "/api/v1/matches?tournament=Secret", "/api/v1/matches.jsonl"]
+    lists = ["/live", "/matches", "/api/v1/matches", "/api/v1/matches.jsonl"]
     files = [f"/matches/{match}{file}" for file in ("", "/record.json", "/deals/1/all.json")]
     apis = [f"/api/v1/matches/{match}", f"/api/v1/matches.jsonl?after={match}"]
     check(lists + bots, watching + files + apis)

@@ -87,6 +87,8 @@ class _Tapped:
                 self._tap.hellos += message.HasField("hello")
                 if message.HasField("pong"):
                     self._tap.pongs.add(message.pong.id)
+                elif message.HasField("ready"):
+                    message.ready.skip_forced_moves = False  # so that it meets every kind of turn
                 elif message.HasField("move"):
                     self._tap.on_move(message.move)
             return request.SerializeToString()

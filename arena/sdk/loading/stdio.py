@@ -23,6 +23,8 @@ START_TIME = 8.0
 """Seconds, of the 10 that an offer allows, that a program has to begin reading, off the clock."""
 END_TIME = 1.0
 """Seconds that it has to end by itself, once its input is closed."""
+SKIP_FORCED_MOVES = b"skip-forced-moves"
+"""The line that a program prints first, to be spared the turns that have one legal move."""
 _MARGIN = 0.05  # seconds, so that the referee is the one to call time, unless it is stalled
 _POLL_INTERVAL = 0.005
 _ONLY_MOVES = "print one move a turn, and all else to standard error"
@@ -67,6 +69,7 @@ class _StdioBot(Bot):
             async with asyncio.timeout(START_TIME):
                 while program.has_unread_input() and len(program.output) <= OUTPUT_LIMIT:  # noqa: ASYNC110
                     await asyncio.sleep(_POLL_INTERVAL)
+        self._hear_choice(program)
 
     async def move(self, turn: Turn) -> str:
         in_step = False
@@ -111,8 +114,15 @@ class _StdioBot(Bot):
         if program:
             await program.stop()
 
+    def _hear_choice(self, program: Program) -> None:
+        first, end, _ = program.output[:100].partition(b"\n")
+        if end and first.strip() == SKIP_FORCED_MOVES:
+            self.skip_forced_moves = True
+            del program.output[: len(first) + 1]
+
     async def _ask(self, program: Program, turn: Turn) -> str:
         await asyncio.sleep(0)  # in a local run the loop sleeps between turns, and reads nothing
+        self._hear_choice(program)
         if unasked := _take_line(program):
             raise Fault(f"the program printed {quote(unasked)} out of turn; {_ONLY_MOVES}")
         events = turn.history[self._told if turn.deal == self._deal else 0 :]
@@ -124,6 +134,7 @@ class _StdioBot(Bot):
                 raise Fault(f"the program {program.ending}; it must answer until its input ends")
             program.news.clear()
             await program.news.wait()
+            self._hear_choice(program)
         return line
 
 
