@@ -1,6 +1,7 @@
 """Cards are two letters of text, a rank and a suit: `TD` is the ten of diamonds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import TypeAlias
@@ -72,7 +73,11 @@ def is_seed(text: object) -> bool:
 
 
 def shuffle(cards: Iterable[Card], seed: str, number: int) -> list[Card]:
-    """Sort cards by the SHA-256 of `SEED:NUMBER:CARD`, which anyone can redo in any language."""
+    """Sort cards by the SHA-256 of `SEED:NUMBER:CARD`, which anyone can redo in any language.
+
+    Where a pack has a card more than once, its second copy is `CARD:2` in that text, and so on.
+    """
+    cards = list(cards)
     prefix = sha256(f"{seed}:{number}:".encode())
 
     def digest(card: Card) -> bytes:
@@ -80,4 +85,11 @@ def shuffle(cards: Iterable[Card], seed: str, number: int) -> list[Card]:
         whole.update(card.encode())
         return whole.digest()
 
-    return sorted(cards, key=digest)
+    if len(set(cards)) == len(cards):
+        return sorted(cards, key=digest)
+    copies = {
+        card if copy == 1 else f"{card}:{copy}": card
+        for card, count in Counter(cards).items()
+        for copy in range(1, count + 1)
+    }
+    return [copies[text] for text in sorted(copies, key=digest)]

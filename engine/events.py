@@ -143,6 +143,19 @@ class WentOut(Event):
         return f"{names[self.seat]} is out of cards."
 
 
+@dataclass(frozen=True, slots=True)
+class Revealed(Event):
+    """Hidden cards were shown: those of `seat`, or with None, cards that no seat holds."""
+
+    seat: int | None
+    cards: tuple[Card, ...]
+
+    def tell(self, names: Sequence[str]) -> str:
+        if self.seat is None:
+            return f"Turned face up: {show(self.cards)}."
+        return f"{names[self.seat]} shows {show(self.cards)}."
+
+
 def plays(pack: Sequence[Card], players: int) -> list[dict[Card, Played]]:
     """Every `Played` that a game can log, by seat and card.
 

@@ -180,6 +180,10 @@ class FarmerHenry(Game):
         tier = 2 if card in JACKS else int(card[1] == view.table.trumps[view.seat])
         return 10 * tier + _HEIGHT[card]
 
+    def turn_kind(self, view: View[FarmerHenryTable]) -> str:
+        kinds = "leading", "second to a trick", "third to a trick", "closing a trick"
+        return kinds[len(view.table.trick)]
+
     def introduce(self, table: FarmerHenryTable, names: Sequence[str]) -> list[str]:
         trumps = (f"{SUIT_NAMES[t]} for {n}" for n, t in zip(names, table.trumps, strict=True))
         return [f"Trumps are {listed(trumps, 'and')}.", "The holder of A♣ leads."]

@@ -12,6 +12,7 @@ from engine.cards import ZERO_SEED, Card, is_card, is_seed, shuffle
 from engine.errors import IllegalMove, InputError, MalformedMove, MoveError
 from engine.events import Dealt, Event, Private
 from engine.options import Option, Options, check_options
+from engine.scoring import checked_points, points
 from engine.text import listed, quote
 
 _WORD_MOVE = re.compile(r"draw|take|pass|pay:(0|[1-9][0-9]{0,8})")
@@ -52,6 +53,8 @@ class State(ABC):
     """That seat's moves, sorted as text. Replaced after each move, never changed in place."""
     places: tuple[int, ...] | None
     """Places by seat; None until the deal is over."""
+    given_points: tuple[float, ...] = ()
+    """The points that the game gave `finish`, if any. `final_points` serves for every game."""
 
     def __init__(self, hands: Iterable[Iterable[Card]]) -> None:
         self.hands = [sorted(hand) for hand in hands]
@@ -82,9 +85,16 @@ class State(ABC):
             raise self._refusal(move)
         self.apply(self.to_move, move)
 
-    def finish(self, places: tuple[int, ...]) -> None:
-        """End the deal."""
+    def finish(self, places: tuple[int, ...], points: Sequence[float] | None = None) -> None:
+        """End the deal. Without `points`, which go by seat, they follow from the places."""
+        if points is not None:
+            self.given_points = checked_points(points, len(places))
         self.to_move, self.legal, self.places = None, [], places
+
+    def final_points(self) -> tuple[float, ...]:
+        """Each seat's points, once the deal is over."""
+        assert self.places is not None, "the deal is not over"
+        return self.given_points or points(self.places)
 
     def view(self, seat: int) -> View[Table]:
         """What `seat` can see now."""
@@ -145,6 +155,18 @@ class Game(ABC):
     @abstractmethod
     def cost(self, card: Card, view: View[Any]) -> int:
         """A card's rough worth to the seat that holds it; a lower one is cheaper to shed."""
+
+    def widest_gap(self, setup: "Setup") -> float:
+        """In a game that gives its own points: the most by which two seats' can differ in a deal.
+
+        Tournaments turn points into scores from 0 to 1 with it. Optional: at 0, they take the
+        widest gap that came up in each match.
+        """
+        return 0.0
+
+    def turn_kind(self, view: View[Any]) -> str:
+        """What kind of turn a seat has, such as `leading`. A review sums up habits by this."""
+        return "any turn"
 
     def introduce(self, table: Any, names: Sequence[str]) -> list[str]:
         """Sentences on the opening table, such as who has which trumps."""

@@ -270,6 +270,14 @@ class Handmaiden(Game):
     def cost(self, card: Card, view: View[HandmaidenTable]) -> int:
         return RANKS.index(card[0])
 
+    def turn_kind(self, view: View[HandmaidenTable]) -> str:
+        table = view.table
+        if table.standing_rank is None:
+            return "leading"
+        if table.force:
+            return "facing a Force"
+        return "on a Jack, Queen or King" if table.standing_rank in "JQK" else "on a Two to Ten"
+
     def introduce(self, table: HandmaidenTable, names: Sequence[str]) -> list[str]:
         stakes = [f"Each seat has {table.chips[0]} chips."] if table.chips else []
         return [*stakes, "The lowest card leads. Black sends the turn left, red sends it right."]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from engine.cards import Card
 from engine.errors import InputError
-from engine.events import Dealt, Drew, Event, Played, Reshuffled, Took
+from engine.events import Dealt, Drew, Event, Played, Reshuffled, Revealed, Took
 from engine.game import View
 
 T = TypeVar("T")
@@ -29,7 +29,10 @@ class CardCount:
     """What one seat can tell of every hand. A game adds what its own rules give away."""
 
     def __init__(self, pack: Iterable[Card], players: int, hand_size: int) -> None:
-        self.unseen = set(pack)
+        cards = list(pack)
+        self.unseen = set(cards)
+        if len(self.unseen) < len(cards):
+            raise ValueError("CardCount cannot count a pack that has a card more than once")
         self.deck_slot: Slot = frozenset(self.unseen)
         self.known: list[set[Card]] = [set() for _ in range(players)]
         self.slots = [[self.deck_slot] * hand_size for _ in range(players)]
@@ -52,6 +55,13 @@ class CardCount:
             case Dealt(seat, cards):
                 self.known[seat], self.slots[seat] = set(cards), []
                 self.unseen.difference_update(cards)
+            case Revealed(None, cards):
+                self.unseen.difference_update(cards)
+            case Revealed(int(seat), cards):
+                for card in cards:
+                    if card not in self.known[seat]:
+                        self._turn_over(seat, card)
+                        self.known[seat].add(card)
             case Reshuffled(cards):
                 self.deck_slot = frozenset(cards)
                 self.unseen.update(cards)

@@ -47,4 +47,5 @@ def _ending(state: State, names: Sequence[str]) -> str:
     for name, place in zip(names, state.places, strict=True):
         by_place.setdefault(place, []).append(name)
     order = "; ".join(f"{ordinal(p)} {listed(by_place[p], 'and')}" for p in sorted(by_place))
-    return f"The deal is over: {order}."
+    won = ", ".join(f"{n} {p:g}" for n, p in zip(names, state.given_points, strict=False))
+    return f"The deal is over: {order}." + (won and f" Points: {won}.")

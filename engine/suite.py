@@ -12,7 +12,7 @@ from random import Random
 
 from engine.cards import Card, shuffle
 from engine.errors import MoveError
-from engine.events import Played, Private, Took
+from engine.events import Played, Private, Revealed, Took
 from engine.game import Game, Setup, State
 from engine.options import Choice
 from engine.records import Record, steps
@@ -49,12 +49,15 @@ def random_record(setup: Setup, rng: Random) -> Record:
 
 
 def every_deal_ends(setup: Setup, rng: Random) -> None:
-    """It ends with no legal moves, and places in 1, 2, 2, 4 style."""
+    """It ends with no legal moves, places in 1, 2, 2, 4 style, and points as declared."""
     *_, state = _positions(random_record(setup, rng))
     assert not state.legal, "a finished deal has legal moves"
     assert state.places is not None, "a finished deal has no places"
     assert len(state.places) == setup.players, "there is not one place a seat"
     assert state.places == places_by(state.places), f"{state.places} are not places"
+    if state.given_points and (widest := setup.game.widest_gap(setup)):
+        gap = max(state.given_points) - min(state.given_points)
+        assert gap <= widest, f"points differ by {gap:g}, but widest_gap gives {widest:g}"
 
 
 def cards_and_chips_are_conserved(setup: Setup, rng: Random) -> None:
@@ -111,8 +114,9 @@ def nothing_shown_depends_on_a_hidden_card(setup: Setup, rng: Random) -> None:
 def secret_twins(setup: Setup, rng: Random) -> tuple[Record, Record, int]:
     """Two part-played deals, and a seat that cannot tell them apart by its hand or by the play.
 
-    They differ in the seed and in the order of the cards that the seat never held or saw
-    played. What counts as seen owes nothing to the game's own views, so a leak cannot hide.
+    They differ in the seed and in the order of the cards that the seat never held, saw played
+    or was shown by a `Revealed` event. What counts as seen owes nothing to the game's own views,
+    so a leak cannot hide.
     """
     for _ in range(1000):
         whole, seat = random_record(setup, rng), rng.randrange(setup.players)
@@ -121,11 +125,11 @@ def secret_twins(setup: Setup, rng: Random) -> tuple[Record, Record, int]:
         record = replace(whole, moves=moves)
         known = _known_to(record, seat)
         seen = {*moves, *(card for _, hand in known for card in hand)}
-        hidden = [card for card in deck if card not in seen]
+        hidden = [position for position, card in enumerate(deck) if card not in seen]
         for swaps in (len(hidden), 4, 2):
             moved = rng.sample(hidden, min(swaps, len(hidden)))
             swap = dict(zip(moved, moved[1:] + moved[:1], strict=True))
-            other_deck = tuple(swap.get(card, card) for card in deck)
+            other_deck = tuple(deck[swap.get(at, at)] for at in range(len(deck)))
             twin = Record(setup, rng.randbytes(32).hex(), moves, other_deck)
             if _known_to(twin, seat) == known:
                 return record, twin, seat
@@ -152,14 +156,15 @@ def samples_never_contradict_the_history(setup: Setup, rng: Random) -> None:
             picked_up.discard((event.seat, event.card))
     since_the_deal = truth.log[len(record.start().log) :]
     no_new_secrets = all(e.seat == seat for e in since_the_deal if isinstance(e, Private))
+    pack = Counter(setup.game.pack(setup.options))
 
     for sample in islice(setup.game.samples(setup, view, history, rng), 3):
         assert sample.view(seat) == view, "a sample does not look like the deal"
         assert (sample.to_move, sample.legal) == (seat, truth.legal), "a sample has other moves"
         cards = Counter([*chain(*sample.hands), *sample.cards_out_of_hand()])
-        assert cards == Counter(setup.game.pack(setup.options)), "a sample has another pack"
+        assert cards == pack, "a sample has another pack"
         assert all(c in sample.hands[s] for s, c in picked_up), "a sample forgets a pick-up"
-        if no_new_secrets:
+        if no_new_secrets and max(pack.values()) == 1:  # copies of a card cannot be traced
             twin = _dealt_to_end_with(record, sample.hands)
             assert _known_to(twin, seat) == _known_to(record, seat), "a sample's past is illegal"
             *_, end = _positions(twin)
@@ -188,10 +193,16 @@ def _positions(record: Record) -> Iterator[State]:
 
 
 def _known_to(record: Record, seat: int) -> list[tuple[int | None, tuple[str, ...]]]:
+    """At each position: the seat on turn, and the cards that `seat` holds or was just shown."""
+    known, told = [], 0
     try:
-        return [(state.to_move, tuple(state.hands[seat])) for state in _positions(record)]
+        for state in _positions(record):
+            events, told = state.events(seat, told), len(state.log)
+            shown = [card for e in events if isinstance(e, Revealed) for card in e.cards]
+            known.append((state.to_move, (*state.hands[seat], *shown)))
     except MoveError:
         return []
+    return known
 
 
 def _dealt_to_end_with(record: Record, hands: list[list[Card]]) -> Record:
@@ -220,4 +231,5 @@ def _refusal(state: State, move: str) -> str:
 
 def _everything(state: State) -> object:
     seats = [(state.view(seat), state.events(seat)) for seat in range(len(state.hands))]
-    return state.to_move, state.legal[:], state.places, seats, [*state.cards_out_of_hand()]
+    ending = state.places, state.given_points
+    return state.to_move, state.legal[:], ending, seats, [*state.cards_out_of_hand()]

@@ -76,4 +76,4 @@ def play_out(state: State, move: str, costs: list[Cost]) -> tuple[float, ...]:
             break
         legal = state.legal
         state.apply(seat, legal[0] if len(legal) == 1 else min(legal, key=costs[seat]))
-    return points(state.places or [1] * len(costs))
+    return state.final_points() if state.places else points([1] * len(costs))

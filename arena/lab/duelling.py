@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from arena.lab.entries import BotLike, entries
@@ -55,21 +55,25 @@ def duel(
     others = agreed.setup.players - 1
     if not 1 <= len(field) <= others:
         raise InputError(f"field: give from 1 to {others} bots for this table, not {len(field)}")
-    if not 0 < margin <= others:
-        raise InputError(f"margin: {quote(margin)} is not above 0 and at most {others}")
+    most = max(others, agreed.setup.game.widest_gap(agreed.setup))
+    if not 0 < margin <= most:
+        raise InputError(f"margin: {quote(margin)} is not above 0 and at most {most:g}")
     if max_deals < agreed.deals:
         raise InputError(f"max deals: {max_deals} is less than one match, of {agreed.deals}")
     first, second, *rest = entries([new, old, *islice(cycle(field), others)])
     whole_matches = max_deals - max_deals % agreed.deals
     series = Series(((first, *rest), (second, *rest)), agreed, whole_matches, seed_text(seed))
-    evidence, summary = Evidence(most=others), Summary(series.seed)
+    evidence, summary = Evidence(most), Summary(series.seed)
     with closing((workers or here())(series)) as outcomes:
         for pair in zip(outcomes, outcomes, strict=True):
             for outcome in pair:
                 summary.add(outcome)
+                most = max(
+                    most, *(2 * abs(p) for d in outcome.match.deals for p in d.given_points), 0
+                )
             _check_started(summary)
             with_new, with_old = (outcome.match.entrants[0].points for outcome in pair)
-            evidence = evidence.add((with_new - with_old) / agreed.deals)
+            evidence = replace(evidence, most=most).add((with_new - with_old) / agreed.deals)
             standing = Duel(
                 first.name,
                 second.name,

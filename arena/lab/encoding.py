@@ -4,6 +4,7 @@ The layout comes from the game's pack and the field types of its `Table`. The on
 `View`, so an observation cannot show more than a bot is sent.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
@@ -52,7 +53,7 @@ class Encoding:
     def __init__(self, setup: Setup, extra_moves: Iterable[str] = ()) -> None:
         opening = setup.start()
         table, chips = opening.table(), sum(opening.chips())
-        pack = tuple(dict.fromkeys(setup.game.pack(setup.options)))
+        pack = tuple(setup.game.pack(setup.options))
         payments = [f"pay:{amount}" for amount in range(chips + 1)] if opening.chips() else []
         self.moves = tuple(dict.fromkeys([*pack, "draw", "take", "pass", *payments, *extra_moves]))
         """The move that each action stands for."""
@@ -155,14 +156,16 @@ def _member(members: Sequence[Enum]) -> _Part:
 
 
 def _cards(pack: Sequence[str]) -> _Part:
-    positions = {card: position for position, card in enumerate(pack)}
+    """For each kind of card, the share of its copies that is there."""
+    copies = Counter(pack)
+    positions = {card: position for position, card in enumerate(copies)}
 
     def write(out: NDArray[np.float32], at: int, cards: Sequence[str], seat: int) -> None:
         for card in cards:
             if card in positions:
-                out[at + positions[card]] = 1
+                out[at + positions[card]] = min(1, out[at + positions[card]] + 1 / copies[card])
 
-    return _Part(len(pack), write)
+    return _Part(len(copies), write)
 
 
 def _pile(pack: Sequence[str]) -> _Part:

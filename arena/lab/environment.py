@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from arena.lab.encoding import Encoding, Observation
-from engine import InputError, MalformedMove, Record, State, find_game, points, tell
+from engine import InputError, MalformedMove, Record, State, find_game, tell
 from engine.text import quote
 
 try:
@@ -124,7 +124,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             assert state.to_move is not None
             self.agent_selection = self.possible_agents[state.to_move]
             return
-        self.rewards = dict(zip(self.agents, points(state.places), strict=True))
+        self.rewards = dict(zip(self.agents, state.final_points(), strict=True))
         self.terminations = dict.fromkeys(self.agents, True)
         self.infos = {a: {"place": p} for a, p in zip(self.agents, state.places, strict=True)}
         self._accumulate_rewards()

@@ -5,7 +5,6 @@ from math import sqrt
 
 from arena.lab.in_process import Conduct
 from arena.lab.playing import JobResult
-from engine import points
 
 _Z_95 = 1.96
 
@@ -68,7 +67,7 @@ class Summary:
             tally.forfeits += entrant.forfeits
             tally.conduct.add(conduct)
         for deal in match.deals:
-            for seat, won in enumerate(points(deal.places)):
+            for seat, won in enumerate(deal.points):
                 tally = tallies[deal.seats[seat]]
                 tally.overall.add(won, deal.places[seat])
                 tally.by_seat[seat].add(won, deal.places[seat])

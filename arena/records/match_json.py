@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, StrictBool, StrictInt, ValidationError
 
 from arena.referee import seeds
 from arena.referee.results import DealRecord, Entrant, Forfeit, Incident, IncidentKind, MatchRecord
@@ -44,7 +44,7 @@ def _deal_json(match: MatchRecord, deal: DealRecord) -> dict[str, Any]:
     return match.record(deal).to_json() | {
         "seats": list(deal.seats),
         "places": list(deal.places),
-        "points": list(points(deal.places)),
+        "points": list(deal.points),
         "winnings": list(deal.winnings),
         "times_ms": list(deal.times_ms),
         "forfeits": [_fields(forfeit) for forfeit in deal.forfeits],
@@ -92,7 +92,7 @@ class ClaimedDeal(BaseModel):
     places: Items[StrictInt]
     forfeits: Items[Forfeit]
     incidents: Items[ClaimedIncident]
-    points: Items[float] | None = None
+    points: Items[FiniteFloat] | None = None
     winnings: Items[int] | None = None
     times_ms: Items[int] | None = None
 
@@ -100,6 +100,7 @@ class ClaimedDeal(BaseModel):
         return Record.from_json(dict(self))
 
     def record(self) -> DealRecord:
+        given = tuple(self.points or ())
         return DealRecord(
             self.seed,
             tuple(self.seats),
@@ -109,6 +110,7 @@ class ClaimedDeal(BaseModel):
             tuple(self.forfeits),
             tuple(Incident(**dict(incident)) for incident in self.incidents),
             tuple(self.winnings or ()),
+            () if given == points(self.places) else given,
         )
 
 
@@ -160,6 +162,8 @@ class ClaimedMatch(BaseModel):
             named = {forfeit.seat for forfeit in deal.forfeits} | {i.seat for i in deal.incidents}
             if sorted(deal.seats) != seats or len(deal.places) != len(seats) or named - {*seats}:
                 raise InputError(f"deal {number}: its seats do not fit {len(seats)} entrants")
+            if deal.points is not None and len(deal.points) != len(seats):
+                raise InputError(f"deal {number}: its points do not fit {len(seats)} entrants")
         return MatchRecord(
             self.id,
             self.terms(),

@@ -13,6 +13,7 @@ def pack(deals: Sequence[DealRecord]) -> bytes:
             *(deal.seed, deal.seats, deal.moves, list(deal.times_ms), deal.places, deal.winnings),
             [[forfeit.seat, forfeit.at_move] for forfeit in deal.forfeits],
             [[i.seat, i.kind, i.detail, i.at_move] for i in deal.incidents],
+            *deal.given_points,
         ]
         for deal in deals
     ]
@@ -20,6 +21,7 @@ def pack(deals: Sequence[DealRecord]) -> bytes:
 
 
 def unpack(data: bytes) -> tuple[DealRecord, ...]:
+    rows = json.loads(zlib.decompress(data))
     return tuple(
         DealRecord(
             seed=seed,
@@ -32,8 +34,7 @@ def unpack(data: bytes) -> tuple[DealRecord, ...]:
                 (Incident(seat, IncidentKind(kind), text, at) for seat, kind, text, at in incidents)
             ),
             winnings=tuple(winnings),
+            given_points=tuple(given),
         )
-        for seed, seats, moves, times_ms, places, winnings, forfeits, incidents in json.loads(
-            zlib.decompress(data)
-        )
+        for seed, seats, moves, times_ms, places, winnings, forfeits, incidents, *given in rows
     )

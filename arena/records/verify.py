@@ -6,7 +6,7 @@ from arena.records.match_json import ClaimedDeal, ClaimedMatch
 from arena.referee import seeds
 from arena.referee.deal import Deal, stand_in
 from arena.referee.results import MatchRecord, scored
-from engine import InputError, MoveError, find_game, points
+from engine import InputError, MoveError, find_game
 from engine.cards import is_seed
 from engine.text import quote
 
@@ -73,9 +73,11 @@ def _deal_mismatches(claimed: ClaimedDeal, deal: Deal, match: MatchRecord) -> It
         if not 0 <= at_move < len(claimed.moves):
             yield f"seat {seat} forfeits after {at_move} moves, which is outside the deal"
     true = deal.record()
+    if true.given_points and claimed.points is None:
+        yield f"it has no points, but its moves give {list(true.points)}"
     for key, said, right in (
         ("places", claimed.places, true.places),
-        ("points", claimed.points, points(true.places)),
+        ("points", claimed.points, true.points),
         ("winnings", claimed.winnings, true.winnings),
     ):
         if said is not None and said != list(right):

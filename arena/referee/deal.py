@@ -3,7 +3,14 @@
 from array import array
 from sys import intern
 
-from arena.referee.results import DealRecord, Forfeit, Incident, IncidentKind, places_after_forfeits
+from arena.referee.results import (
+    DealRecord,
+    Forfeit,
+    Incident,
+    IncidentKind,
+    places_after_forfeits,
+    points_after_forfeits,
+)
 from arena.referee.seating import seating
 from engine import Event, Setup, Table, View
 
@@ -76,6 +83,7 @@ class Deal:
             tuple(
                 end - start for start, end in zip(self._purses, self.state.chips(), strict=False)
             ),
+            points_after_forfeits(self.state.given_points, self.forfeits),
         )
 
     def _keep(self, seat: int, kind: IncidentKind, detail: str, now: float) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from math import fsum, inf
 
 from arena.referee import seeds
 from arena.referee.messages import MatchEnd
@@ -53,6 +54,13 @@ class DealRecord:
     incidents: tuple[Incident, ...] = ()
     winnings: tuple[int, ...] = ()
     """Chips won or lost, by seat; empty in a game without stakes."""
+    given_points: tuple[float, ...] = ()
+    """The game's own points, after forfeits; empty if they follow from the places."""
+
+    @property
+    def points(self) -> tuple[float, ...]:
+        """By seat, after forfeits."""
+        return self.given_points or points(self.places)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +118,15 @@ class MatchRecord:
     def checksum(self) -> str:
         return seeds.checksum(self.secret, (deal.moves for deal in self.deals))
 
+    @property
+    def widest_gap(self) -> float | None:
+        """The most by which two seats' points can differ in a deal, if the game gives its own."""
+        if not any(deal.given_points for deal in self.deals):
+            return None
+        setup = self.terms.setup
+        seen = max(max(deal.points) - min(deal.points) for deal in self.deals)
+        return max(seen, setup.game.widest_gap(setup)) or 1.0
+
     def record(self, deal: DealRecord) -> Record:
         """One of its deals, as the engine replays it."""
         return Record(self.terms.setup, deal.seed, deal.moves)
@@ -143,9 +160,26 @@ def places_after_forfeits(places: Sequence[int], forfeited: Collection[int]) -> 
     return places_by([last if seat in forfeited else place for seat, place in enumerate(places)])
 
 
+def points_after_forfeits(given: Sequence[float], forfeited: Collection[int]) -> tuple[float, ...]:
+    """A forfeited seat gets the deal's lowest points. The rest keep their order, and move up.
+
+    So a forfeit never earns more than playing the same moves would, and costs no other seat.
+    """
+    if not given or not forfeited:
+        return tuple(given)
+    stayed = sorted((won for seat, won in enumerate(given) if seat not in forfeited), reverse=True)
+    raised = list(zip(stayed, sorted(given, reverse=True), strict=False))
+
+    def shared(won: float) -> float:
+        level = [new for old, new in raised if old == won]
+        return fsum(level) / len(level)
+
+    return tuple(min(given) if s in forfeited else shared(won) for s, won in enumerate(given))
+
+
 def deal_points(deal: DealRecord) -> list[float]:
     """A deal's points, by entrant."""
-    return [won for _, won in sorted(zip(deal.seats, points(deal.places), strict=True))]
+    return [won for _, won in sorted(zip(deal.seats, deal.points, strict=True))]
 
 
 def scored(entrants: Sequence[Entrant], deals: Sequence[DealRecord]) -> tuple[Entrant, ...]:
@@ -159,7 +193,8 @@ def scored(entrants: Sequence[Entrant], deals: Sequence[DealRecord]) -> tuple[En
         for incident in deal.incidents:
             left[deal.seats[incident.seat]] |= incident.kind is IncidentKind.ABSENT
     left = [was or n >= FORFEITS_TO_LOSE_MATCH for was, n in zip(left, forfeits, strict=True)]
-    places = places_by([1.0 if gone else -won for gone, won in zip(left, totals, strict=True)])
+    totals = [round(won, 6) + 0.0 for won in totals]  # so that 0.1 + 0.2 is level with 0.3
+    places = places_by([inf if gone else -won for gone, won in zip(left, totals, strict=True)])
     return tuple(
         Entrant(e.bot, e.version, e.contribution, totals[i], places[i], forfeits[i], left[i])
         for i, e in enumerate(entrants)

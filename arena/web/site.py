@@ -93,8 +93,9 @@ def _html_file(path: str) -> str:
 
 
 def _half_points(value: float) -> str:
-    whole, part = divmod(value, 1)
-    return f"{whole:.0f}½".removeprefix("0") if part == 0.5 else f"{value:g}"
+    whole, part = divmod(abs(value), 1)
+    half = "-" * (value < 0) + f"{whole:.0f}½".removeprefix("0")
+    return half if part == 0.5 else f"{value:.10g}"
 
 
 def _count(number: int, noun: str, plural: str | None = None) -> str:

@@ -22,7 +22,7 @@ class SnapState(State):
         self._ask(0)
 
     def _ask(self, seat):
-        self.to_move, self.legal = seat, sorted([*self.hands[seat], "knock"])
+        self.to_move, self.legal = seat, sorted({*self.hands[seat], "knock"})
 
     def apply(self, seat, move):
         self.knocked = move == "knock"

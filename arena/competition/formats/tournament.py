@@ -12,6 +12,8 @@ from engine.errors import InputError
 from engine.scoring import places_by, points
 from engine.text import quote
 
+_GAP_STEPS = 720_720_000  # most whole gaps divide it, which keeps their scores exact
+
 
 @dataclass(frozen=True)
 class Fixture:
@@ -54,6 +56,8 @@ class Outcome:
     """It finished a deal before it forfeited, so the others are scored against it all the same."""
     cause: str = ""
     """Why it forfeited, as a sentence."""
+    widest_gap: float | None = None
+    """The match's, in a game that gives its own points."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ class Result:
                 forfeited=entrant.left,
                 still_a_rival=entrant.left and entrant.forfeits < len(deals),
                 cause=match.last_incident(i).detail if entrant.left else "",
+                widest_gap=match.widest_gap,
             )
         return cls(outcomes)
 
@@ -104,13 +109,20 @@ class Result:
         """Deal by deal, the share of its rivals that each finisher beat.
 
         Beating a stand-in, or a bot that never played, earns nothing. With no rival there are no
-        shares.
+        shares. In a game that gives its own points, a share is ½ for the rivals' mean, and goes
+        to 1 or 0 for the widest gap above or below it.
         """
         others = len(self.rivals) - 1
         if others < 1:
             return {}
         deals = zip(*(self.outcomes[bot].points for bot in self.rivals), strict=True)
-        rescored = [points(places_by([-p for p in deal])) for deal in deals]
+        if gap := self._widest_gap:
+            rescored = [
+                tuple((others + (len(deal) * won - sum(deal)) / gap) / 2 for won in deal)
+                for deal in deals
+            ]
+        else:
+            rescored = [points(places_by([-p for p in deal])) for deal in deals]
         return {
             bot: tuple(deal[i] / others for deal in rescored)
             for i, bot in enumerate(self.rivals)
@@ -120,11 +132,15 @@ class Result:
     @cached_property
     def scores(self) -> Mapping[str, Fraction]:
         """The mean of each bot's shares, exact so that level totals compare as level."""
-        halves = 2 * (len(self.rivals) - 1)
+        steps = 2 * (len(self.rivals) - 1) * (_GAP_STEPS if self._widest_gap else 1)
         return {
-            bot: Fraction(round(sum(shares) * halves), halves * len(shares))
+            bot: Fraction(round(sum(shares) * steps), steps * len(shares))
             for bot, shares in self.shares.items()
         }
+
+    @property
+    def _widest_gap(self) -> float | None:
+        return next((outcome.widest_gap for outcome in self.outcomes.values()), None)
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,7 @@ def collusion_report(db: Database, pool: str) -> Report:
 
 def _pairs(tables: Sequence[list[_Seat]]) -> list[Suspicion[str]]:
     """Crashes blur the figures, but a friend can also help by forfeiting. So it looks twice."""
+    tables = _on_the_scale_of_places(tables)
     clean = [table for table in tables if not any(seat.forfeits for seat in table)]
     looks = [clean, tables] if len(clean) < len(tables) else [clean]
     found: dict[tuple[str, str], Suspicion[str]] = {}
@@ -91,6 +92,24 @@ def _pairs(tables: Sequence[list[_Seat]]) -> list[Suspicion[str]]:
         for pair in suspicious_pairs(matches, FALSE_ALARMS / len(looks)):
             found.setdefault((pair.gainer, pair.partner), pair)
     return sorted(found.values(), key=lambda pair: pair.chance)
+
+
+def _on_the_scale_of_places(tables: Sequence[list[_Seat]]) -> Sequence[list[_Seat]]:
+    """A game's own points, such as chips, are scaled to fit the range that places would give."""
+
+    def even(table: list[_Seat]) -> float:
+        return table[0].deals * (len(table) - 1) / 2
+
+    def mean(table: list[_Seat]) -> float:
+        return sum(seat.points for seat in table) / len(table)
+
+    if all(mean(t) == even(t) and all(0 <= s.points <= 2 * even(t) for s in t) for t in tables):
+        return tables
+    widest = max(abs(s.points - mean(t)) / even(t) for t in tables for s in t) or 1
+    return [
+        [s._replace(points=even(t) * (1 + (s.points - mean(t)) / even(t) / widest)) for s in t]
+        for t in tables
+    ]
 
 
 def _habits(tables: Sequence[list[_Seat]], declines: dict[str, int]) -> list[Habits]:
