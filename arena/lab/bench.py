@@ -39,13 +39,15 @@ class Speed:
     deals_forfeited: int
     arena_cpu_us: float
     """Microseconds of the referee process's CPU time for each decision."""
+    deals_per_second: float
+    """Of the matches that were stored."""
 
 
 class Progress:
-    """Counts what a hall has done, in matches that are over and those still open."""
+    """Counts what has been played, in matches that are over and those still open."""
 
     def __init__(self, open_matches: OpenMatches) -> None:
-        self.matches = 0
+        self.matches = self.deals = 0
         self._open_matches = open_matches
         self._moves = self._forfeits = 0
         open_matches.on_result.append(self._add)
@@ -64,6 +66,7 @@ class Progress:
 
     def _add(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         self.matches += 1
+        self.deals += len(table.match.deals)
         self._moves += table.match.decisions
         self._forfeits += table.match.forfeits
 
@@ -93,7 +96,15 @@ async def measure(
             await asyncio.sleep(min(0.25, seconds - elapsed))
         made, cpu = tally.decisions - before, process_time() - cpu
         each = cpu / max(made, 1) * 1e6
-        return Speed(made / elapsed, made, elapsed, tally.matches, tally.forfeits, each)
+        return Speed(
+            decisions_per_second=made / elapsed,
+            decisions=made,
+            seconds=elapsed,
+            matches_stored=tally.matches,
+            deals_forfeited=tally.forfeits,
+            arena_cpu_us=each,
+            deals_per_second=tally.deals / elapsed,
+        )
 
 
 async def _start(arena: Arena, load: Load, number: int, capacity: int) -> Player:

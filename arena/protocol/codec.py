@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from operator import attrgetter
+from operator import attrgetter, call
 from typing import Any, Generic, TypeVar
 
 from google.protobuf.descriptor import Descriptor
@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 import engine
+from arena.protocol.pieces import head_of, piece_of
 from engine import Event, InputError, Table, View
 from engine.registry import installed
 from engine.text import quote
@@ -34,12 +35,17 @@ class _Shape(Generic[T]):
                 f" ({', '.join(names)}), each a scalar, an optional one or a repeated one"
             )
         self._cls, self._names = cls, names
+        self._pieces = [piece_of(descriptor, name) for name in names]
         self._get = attrgetter(*names) if len(names) > 1 else self._get_few
         self._repeated = [i for i, name in enumerate(names) if fields[name].is_repeated]
         self._optional = [(i, name) for i, name in enumerate(names) if fields[name].has_presence]
 
-    def fields(self, value: T) -> dict[str, Any]:
-        return dict(zip(self._names, self._get(value), strict=True))
+    def serialised(self, value: T) -> bytes:
+        try:
+            return b"".join(map(call, self._pieces, self._get(value)))
+        except TypeError:  # a plug-in game's table may hold a list, which cannot be looked up
+            kept = (tuple(v) if isinstance(v, list) else v for v in self._get(value))
+            return b"".join(map(call, self._pieces, kept))
 
     def value(self, message: Message) -> T:
         values = list(self._get(message))
@@ -69,9 +75,12 @@ class Codec:
         classes = vars(engine) | {cls.__name__: cls for cls in events}
         kinds = parts["events"].message_type.oneofs_by_name["kind"].fields
         self.type_url = f"type.googleapis.com/{message.DESCRIPTOR.full_name}"
-        self._message: Any = message
         self._unparsed: Any = _with_events_unparsed(message.DESCRIPTOR)
         self._table = _Shape(table, parts["table"].message_type)
+        self._seat, self._hand = (piece_of(message.DESCRIPTOR, name) for name in ("seat", "hand"))
+        self._table_head = head_of(message.DESCRIPTOR, "table")
+        self._event_head = head_of(message.DESCRIPTOR, "events")
+        self._kind_heads = {kind.name: head_of(kind.containing_type, kind.name) for kind in kinds}
         self._kind_of = {classes[kind.message_type.name]: kind.name for kind in kinds}
         self._events = {
             kind.name: _Shape(classes[kind.message_type.name], kind.message_type) for kind in kinds
@@ -83,9 +92,9 @@ class Codec:
 
     def encode(self, view: View[Table], events: Sequence[Event]) -> bytes:
         """A view and its events, serialised."""
-        head = self._message(seat=view.seat, hand=view.hand, table=self._table.fields(view.table))
-        # Serialised messages that are joined end to end read as one, with their lists joined.
-        return b"".join([head.SerializeToString(), *map(self._event_bytes, events)])
+        table = self._table.serialised(view.table)
+        head = self._seat(view.seat), self._hand(view.hand), self._table_head(len(table)), table
+        return b"".join([*head, *map(self._event_bytes, events)])
 
     def decode(self, data: bytes) -> tuple[View[Table], list[Event]]:
         """The reverse of `encode`. Events of a kind that is not known are left out."""
@@ -95,8 +104,9 @@ class Codec:
 
     def _encode_event(self, event: Event) -> bytes:
         kind = self._kind_of[type(event)]
-        alone = self._message(events=[{kind: self._events[kind].fields(event)}])
-        return bytes(alone.SerializeToString())
+        body = self._events[kind].serialised(event)
+        body = self._kind_heads[kind](len(body)) + body
+        return self._event_head(len(body)) + body
 
     def _decode_event(self, data: bytes) -> Event | None:
         message = self._event_message.FromString(data)

@@ -1,10 +1,13 @@
 """The referee's messages to and from the lists that travel on a stream."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from operator import attrgetter, call
 from typing import Any, TypeAlias
 
+from google.protobuf.any_pb2 import Any as Packed
+
 from arena.protocol.codec import Codec, find_codec
+from arena.protocol.pieces import head_of, piece_of
 from arena.referee import messages as m
 from arena.referee.terms import Terms
 from arena.v1 import play_pb2 as pb
@@ -13,9 +16,22 @@ from engine import Whole, find_game
 WireMessage: TypeAlias = tuple[m.ToBot, Codec] | pb.ArenaMessage
 """A match's message with its game's codec, or a message about the connection itself."""
 
-_LIST_BYTES = 1 << 20  # of views; well inside the 4 MiB that gRPC clients accept by default
+_LIST_BYTES = 1 << 20  # well inside the 4 MiB that gRPC clients accept by default
 _LIST_LENGTH = 1000
 _REPLIES_IN_LIST = 200  # each is under 1 KiB, and the arena accepts 256 KiB
+
+_MESSAGE_HEAD = head_of(pb.PlayResponse.DESCRIPTOR, "messages")
+_TURN_HEAD, _VIEW_HEAD = (
+    head_of(pb.ArenaMessage.DESCRIPTOR, "turn"),
+    head_of(pb.Turn.DESCRIPTOR, "view"),
+)
+_TYPE_URL, _VALUE_HEAD = (
+    piece_of(Packed.DESCRIPTOR, "type_url"),
+    head_of(Packed.DESCRIPTOR, "value"),
+)
+_TURN_FIELDS = "match_id", "turn_id", "deal", "legal", "first_event", "time_left_ms", "refusal"
+_TURN_PIECES = [piece_of(pb.Turn.DESCRIPTOR, name) for name in _TURN_FIELDS]
+_turn_values = attrgetter(*_TURN_FIELDS)
 
 
 def terms_to_proto(terms: Terms) -> pb.Terms:
@@ -40,46 +56,42 @@ def terms_from_proto(terms: pb.Terms) -> Terms:
 
 def pack_for_bot(outgoing: Iterable[WireMessage]) -> Iterator[bytes]:
     """Serialised `PlayResponse`s that hold these messages: one, unless it would be very large."""
-    response, size, length = pb.PlayResponse(), 0, 0
+    parts: list[bytes] = []
+    size = 0
     for item in outgoing:
-        if isinstance(item, tuple):
-            size += _write_for_bot(response.messages.add(), *item)
-        else:
-            response.messages.append(item)
-        length += 1
-        if size > _LIST_BYTES or length == _LIST_LENGTH:
-            yield response.SerializeToString()
-            response, size, length = pb.PlayResponse(), 0, 0
-    if length:
-        yield response.SerializeToString()
+        data = _serialised(*item) if isinstance(item, tuple) else item.SerializeToString()
+        parts += _MESSAGE_HEAD(len(data)), data
+        size += len(data)
+        if size > _LIST_BYTES or len(parts) == 2 * _LIST_LENGTH:
+            yield b"".join(parts)
+            parts, size = [], 0
+    if parts:
+        yield b"".join(parts)
 
 
-def _write_for_bot(into: pb.ArenaMessage, message: m.ToBot, codec: Codec) -> int:
-    """Fill in a message, and return the size of its view."""
-    target: pb.Turn | pb.DealEnd
-    match message:
-        case m.Turn():
-            target = into.turn
-            target.turn_id = message.turn_id
-            target.legal.extend(message.legal)
-            target.time_left_ms = message.time_left_ms
-            if message.refusal:
-                target.refusal = message.refusal
-        case m.DealEnd():
-            target = into.deal_end
-            target.seats.extend(message.seats)
-            target.places.extend(message.places)
-            target.incidents.extend(message.incidents)
-        case _:
-            into.CopyFrom(_without_view(message))
-            return 0
-    target.match_id = message.match_id
-    target.deal = message.deal
-    target.first_event = message.first_event
-    view = target.view
-    view.type_url = codec.type_url
-    view.value = data = codec.encode(message.view, message.events)
-    return len(data)
+def _serialised(message: m.ToBot, codec: Codec) -> bytes:
+    """As an `ArenaMessage`."""
+    if isinstance(message, m.Turn):
+        return _turn(message, codec)
+    if not isinstance(message, m.DealEnd):
+        return _without_view(message).SerializeToString()
+    end = pb.DealEnd(
+        match_id=message.match_id,
+        deal=message.deal,
+        seats=message.seats,
+        view=Packed(type_url=codec.type_url, value=codec.encode(message.view, message.events)),
+        first_event=message.first_event,
+        places=message.places,
+        incidents=message.incidents,
+    )
+    return pb.ArenaMessage(deal_end=end).SerializeToString()
+
+
+def _turn(turn: m.Turn, codec: Codec) -> bytes:
+    value = codec.encode(turn.view, turn.events)
+    view = _TYPE_URL(codec.type_url) + _VALUE_HEAD(len(value)) + value
+    body = b"".join([*map(call, _TURN_PIECES, _turn_values(turn)), _VIEW_HEAD(len(view)), view])
+    return _TURN_HEAD(len(body)) + body
 
 
 def _without_view(message: m.Offer | m.MatchStart | m.DealStart | m.MatchEnd) -> pb.ArenaMessage:
@@ -90,11 +102,11 @@ def _without_view(message: m.Offer | m.MatchStart | m.DealStart | m.MatchEnd) ->
             )
             return pb.ArenaMessage(offer=offer)
         case m.MatchStart():
-            return pb.ArenaMessage(match_start=pb.MatchStart(**asdict(message)))
+            return pb.ArenaMessage(match_start=pb.MatchStart(**_fields(message)))
         case m.DealStart():
-            return pb.ArenaMessage(deal_start=pb.DealStart(**asdict(message)))
+            return pb.ArenaMessage(deal_start=pb.DealStart(**_fields(message)))
         case m.MatchEnd():
-            return pb.ArenaMessage(match_end=pb.MatchEnd(**asdict(message)))
+            return pb.ArenaMessage(match_end=pb.MatchEnd(**_fields(message)))
 
 
 def read_offer(offer: pb.Offer) -> tuple[m.Offer, Codec]:
@@ -156,11 +168,11 @@ def pack_for_arena(replies: list[m.FromBot | pb.BotMessage]) -> Iterator[bytes]:
                     move.turn_id = reply.turn_id
                     move.move = reply.move
                 case m.Ready():
-                    add(ready=pb.Ready(**asdict(reply)))
+                    add(ready=pb.Ready(**_fields(reply)))
                 case m.Decline():
-                    add(decline=pb.Decline(**asdict(reply)))
+                    add(decline=pb.Decline(**_fields(reply)))
                 case m.Failure():
-                    add(failure=pb.Failure(**asdict(reply)))
+                    add(failure=pb.Failure(**_fields(reply)))
                 case _:
                     request.messages.append(reply)
         yield request.SerializeToString()
@@ -178,3 +190,8 @@ def read_for_arena(body: object) -> m.FromBot | None:
         case pb.Failure():
             return m.Failure(body.match_id, body.turn_id, body.detail)
     return None
+
+
+def _fields(message: Any) -> dict[str, Any]:
+    """`asdict` would copy every value, which takes ten times as long."""
+    return {name: getattr(message, name) for name in message.__slots__}

@@ -1,0 +1,55 @@
+"""Serialising by joining remembered pieces, for the messages that are made for every move.
+
+Serialised messages that are joined end to end read as one, with their lists joined. Protobuf itself
+makes each piece, once. Looking one up costs a tenth of what setting a field does.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+_REMEMBERED = 8192
+_LENGTH_DELIMITED = 2
+
+Piece = Callable[[Any], bytes]
+
+
+class _Memory(dict[Any, bytes]):
+    """Quicker than `lru_cache`. When it is full, it starts again."""
+
+    def __init__(self, make: Piece) -> None:
+        self._make = make
+
+    def __missing__(self, key: Any) -> bytes:
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        made = self[key] = self._make(key)
+        return made
+
+
+def piece_of(message: Descriptor, name: str) -> Piece:
+    """A function from a field's value to a message that holds only that."""
+    kind: Any = GetMessageClass(message)
+    field = message.fields_by_name[name]
+    if not (field.is_repeated and field.type == FieldDescriptor.TYPE_STRING):
+        return _Memory(lambda value: kind(**{name: value}).SerializeToString()).__getitem__
+    # A list of cards is seldom the same twice, so each card is a piece.
+    item = _Memory(lambda text: kind(**{name: [text]}).SerializeToString()).__getitem__
+
+    def items(texts: Iterable[str]) -> bytes:
+        return b"".join(map(item, texts))
+
+    return items
+
+
+def head_of(message: Descriptor, name: str) -> Piece:
+    """A function of a length: what goes before so many bytes, to make them that field's value."""
+    tag = _varint(message.fields_by_name[name].number << 3 | _LENGTH_DELIMITED)
+    return _Memory(lambda length: tag + _varint(length)).__getitem__
+
+
+def _varint(number: int) -> bytes:
+    rest, low = divmod(number, 128)
+    return bytes([low | 128]) + _varint(rest) if rest else bytes([low])
