@@ -1,13 +1,13 @@
 """Serialising by joining remembered pieces, for the messages that are made for every move.
 
 Serialised messages that are joined end to end read as one, with their lists joined. Protobuf itself
-makes each piece, once. Looking one up costs a tenth of what setting a field does.
+makes each piece, once.
 """
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 _REMEMBERED = 8192
@@ -29,8 +29,8 @@ class _Memory(dict[Any, bytes]):
         return made
 
 
-def piece_of(message: Descriptor, name: str) -> Piece:
-    """A function from a field's value to a message that holds only that."""
+def piece_of(message: Any, name: str) -> Piece:
+    """For a message's descriptor: a function from a field's value to the bytes that hold it."""
     kind: Any = GetMessageClass(message)
     field = message.fields_by_name[name]
     if not (field.is_repeated and field.type == FieldDescriptor.TYPE_STRING):
@@ -44,7 +44,7 @@ def piece_of(message: Descriptor, name: str) -> Piece:
     return items
 
 
-def head_of(message: Descriptor, name: str) -> Piece:
+def head_of(message: Any, name: str) -> Piece:
     """A function of a length: what goes before so many bytes, to make them that field's value."""
     tag = _varint(message.fields_by_name[name].number << 3 | _LENGTH_DELIMITED)
     return _Memory(lambda length: tag + _varint(length)).__getitem__

@@ -9,7 +9,7 @@ from arena.protocol.errors import Reason, Refusal
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
 BURST_SECONDS = 10
-"""A limit for each second may be spent this many seconds ahead."""
+"""A limit for each second can be saved up for this many seconds."""
 KEYS_KEPT = 50_000
 
 

@@ -36,7 +36,10 @@ def bench(
     if as_json:
         print_json({**asdict(speed), "game": load.pool})
         return
-    print(f"{speed.decisions_per_second:,.0f} decisions a second")
+    print(
+        f"{speed.decisions_per_second:,.0f} decisions a second,"
+        f" and {speed.deals_per_second:,.0f} deals stored a second"
+    )
     print(
         f"{load.pool}, {counted(matches, 'match')} at once, {connections} connections:"
         f" {counted(speed.matches_stored, 'match')} stored and rated in {speed.seconds:.0f} s,"
