@@ -1,9 +1,12 @@
 """The bot author's workshop: local play, checks, duels and the training environment.
 
-May import server, sdk, sample_bots and all below them; never the site or the command line.
+May import server, sdk, sample_bots and all below them; never the command line, and of the site only
+the replay for a notebook.
 """
 
 from arena.lab.duelling import Duel, duel
+from arena.lab.notebook.display import show_matches_inline
+from arena.lab.notebook.entering import LadderBot, enter
 from arena.lab.playing import here, play, terms
 from arena.lab.rerunning import Difference, Rerun, rerun
 from arena.lab.sequential import Verdict
@@ -17,6 +20,7 @@ from arena.referee.terms import Terms
 __all__ = [
     "Difference",
     "Duel",
+    "LadderBot",
     "MatchRecord",
     "Rerun",
     "Summary",
@@ -25,9 +29,12 @@ __all__ = [
     "cluster",
     "cores",
     "duel",
+    "enter",
     "here",
     "play",
     "rerun",
     "simulate",
     "terms",
 ]
+
+show_matches_inline()

@@ -12,6 +12,7 @@ from time import perf_counter
 from zlib import crc32
 
 from arena.lab.entries import NEIGHBOURS, LocalBot
+from arena.lab.notebook.loop_thread import LoopThread, loop_for_this_thread
 from arena.referee import messages as m
 from arena.sdk.seat import BotFactory, Fault, Reply, Seat
 
@@ -42,13 +43,14 @@ class InProcessSeat:
         self.conduct = Conduct()
         self._folder, self._strict = entry.folder, strict
         self._seat = Seat(factory, contribution, self._report)
-        self._runner = asyncio.Runner()  # it makes no loop until an `async` method needs one
+        self._runner: asyncio.Runner | LoopThread | None = None  # until an `async` method needs it
 
     def hear(self, message: m.ToBot) -> Reply:
         NEIGHBOURS.enter(self._folder)
         began = perf_counter()
         reply = self._seat.hear(message)
         if type(reply) is not m.Move and isinstance(reply, Coroutine):
+            self._runner = self._runner or loop_for_this_thread()
             reply = self._runner.run(reply)
         if type(message) is m.Turn:
             seconds, conduct = perf_counter() - began, self.conduct
@@ -59,7 +61,8 @@ class InProcessSeat:
         return reply
 
     def close(self) -> None:
-        self._runner.close()
+        if self._runner:
+            self._runner.close()
 
     def _report(self, error: BaseException) -> None:
         if self._strict or isinstance(error, BdbQuit):

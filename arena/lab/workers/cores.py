@@ -17,6 +17,7 @@ from typing import TypeVar
 
 from arena.lab.entries import LocalBot
 from arena.lab.playing import Job, JobResult, Series, Workers, run
+from arena.lab.workers import parcels
 from arena.referee.match import READY_TIME
 from engine import InputError
 from engine.text import quote
@@ -47,8 +48,9 @@ def cores(count: int | None = None) -> Workers:
 
     def workers(series: Series) -> Generator[JobResult, None, None]:
         context = multiprocessing.get_context("spawn")  # a fork hangs once gRPC has started
+        bots = parcels.pack(series.entries)
         lifeline, held = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(count, context, _become_worker, (lifeline,))
+        pool = ProcessPoolExecutor(count, context, _become_worker, (lifeline, bots))
         # `held` closes first, which ends the workers without waiting for their matches.
         with _environment(ENVIRONMENT), lifeline, pool, held:
             try:
@@ -118,16 +120,22 @@ def work(job: Job, slack: float = READY_TIME) -> JobResult:
 
 def _submit(pool: ProcessPoolExecutor, job: Job) -> Future[JobResult]:
     """This may start a worker, which inherits the mask and so cannot be interrupted as it loads."""
+    task = _work_as, replace(job, lineup=()), [entry.name for entry in job.lineup]
     if sys.platform == "win32":
-        return pool.submit(work, job)
+        return pool.submit(*task)
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        return pool.submit(work, job)
+        return pool.submit(*task)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _become_worker(lifeline: "Connection[None, None]") -> None:
+def _work_as(job: Job, names: list[str]) -> JobResult:
+    return work(replace(job, lineup=tuple(map(parcels.received, names))))
+
+
+def _become_worker(lifeline: "Connection[None, None]", bots: Mapping[str, bytes]) -> None:
+    parcels.receive(bots)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     os.dup2(2, 1)  # what a bot prints must not mix with the results
     sys.stdout = sys.stderr
