@@ -4,7 +4,8 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from engine.text import printable
 
@@ -17,8 +18,14 @@ _PIPE_WIDTH = 200
 
 
 def print_json(value: object) -> None:
-    """One value, on one line."""
-    print(json.dumps(value))
+    """One value, on one line. It may hold dataclasses and protobuf messages."""
+    print(json.dumps(value, default=_plain))
+
+
+def _plain(value: Any) -> object:
+    from arena.protocol.plain_values import as_json_value
+
+    return asdict(value) if hasattr(value, "__dataclass_fields__") else as_json_value(value)
 
 
 def say(text: str) -> None:

@@ -251,11 +251,8 @@ def roll_back(db: Database, rater: Rater, bot_id: int, number: int | None) -> Ve
         number = max((earlier for earlier in choice if earlier < latest.number), default=None)
     if number not in choice:
         others = f"choose {listed(list(choice)[-10:])}" if choice else "submit a new one"
-        which = f"earlier version than {latest.number}" if number is None else f"version {number}"
-        raise InputError(
-            f"{quote(latest.bot)} has no {which} to go back to, since it must be another version"
-            f" that has passed its trial; {others}"
-        )
+        which = "earlier version" if number is None else f"version {number} to go back to"
+        raise InputError(f"{quote(latest.bot)} has no {which} that has passed its trial; {others}")
     _make_current(db, rater, choice[number].id)
     return get_version(db, choice[number].id)
 

@@ -9,7 +9,7 @@ from typer import Argument, Option, confirm
 
 from arena.cli.support.options import GameName, Json, PoolName
 from arena.cli.support.output import local_time, print_json, print_table, say
-from arena.cli.support.targets import Anywhere, Commands, OnServer
+from arena.cli.support.targets import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.tokens import remember
 from arena.client.target import Target
 from engine.text import counted, printable, quote
@@ -25,13 +25,12 @@ Name = Annotated[str, Argument(metavar="NAME", help="One of your bots.")]
 @app.command(epilog="Example: arena bots")
 def bots(*, target: OnServer, as_json: Json = False) -> None:
     """List your bots: what each is doing or why it is not playing, and how fast it is."""
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import ListBotsRequest
 
     with target.connect("owner") as client:
         found = client.accounts.ListBots(ListBotsRequest()).bots
     if as_json:
-        print_json([as_json_value(bot) for bot in found])
+        print_json([*found])
     elif found:
         headings = ("Bot", "Pool", ">Version", "Status", ">Round trip", ">Mean move", ">Slowest")
         print_table("Your bots", headings, map(_row, found))
@@ -43,15 +42,8 @@ def bots(*, target: OnServer, as_json: Json = False) -> None:
 
 def _state_command(command: str, state: str, about: str) -> None:
     @app.command(command, help=about, epilog=f"Example: arena {command} first")
-    def change(
-        name: Name,
-        game: GameName = None,
-        pool: PoolName = None,
-        *,
-        target: OnServer,
-        as_json: Json = False,
-    ) -> None:
-        _update(name, pool or game, target, as_json, state=state)
+    def change(name: Name, *, pool: AnyPool, target: OnServer, as_json: Json = False) -> None:
+        _update(name, pool, target, as_json, state=state)
 
 
 _state_command("pause", "paused", "Take a bot off the ladder for now. It still plays tournaments.")
@@ -63,14 +55,13 @@ _state_command("retire", "retired", "Take a bot off the leaderboard. Its results
 def describe(
     name: Name,
     text: Annotated[str, Argument(metavar="TEXT", help="Up to 500 characters.")],
-    game: GameName = None,
-    pool: PoolName = None,
     *,
+    pool: AnyPool,
     target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Change what a bot's page says about it."""
-    _update(name, pool or game, target, as_json, description=text)
+    _update(name, pool, target, as_json, description=text)
 
 
 @app.command(epilog="Example: arena rollback first")
@@ -80,23 +71,21 @@ def rollback(
         int | None,
         Option(metavar="N", min=1, max=2**31, help="Default: the last earlier one that passed."),
     ] = None,
-    game: GameName = None,
-    pool: PoolName = None,
     *,
+    pool: AnyPool,
     target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Bring back an earlier version of a bot. It carries on from the rating that is listed now."""
     from arena.client.logins import prefer
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import RollBackRequest
 
-    request = RollBackRequest(pool=pool or game or "", bot=name, version=to)
+    request = RollBackRequest(pool=pool, bot=name, version=to)
     with target.connect("owner") as client:
         bot = client.accounts.RollBack(request).bot
     saved = prefer(client.address, bot.name, bot.pool, bot.version)
     if as_json:
-        print_json(as_json_value(bot))
+        print_json(bot)
         return
     print(f"{quote(bot.name)} is back at version {bot.version}, whose token works again.")
     print(printable(f"It is {_status(bot)}. {_explained(bot)}", 2_000))
@@ -113,9 +102,8 @@ def rotate(
         int | None, Option(metavar="N", min=1, max=2**31, help="Default: the bot's latest.")
     ] = None,
     yes: Annotated[bool, Option("--yes", help="Do not ask, even if the bot is playing.")] = False,
-    game: GameName = None,
-    pool: PoolName = None,
     *,
+    pool: AnyPool,
     target: OnServer,
     as_json: Json = False,
 ) -> None:
@@ -126,7 +114,7 @@ def rotate(
     with target.connect("owner") as client:
         stub = client.accounts
         owner = stub.GetArena(GetArenaRequest()).caller
-        request = RotateTokenRequest(pool=pool or game or "", bot=name, version=version)
+        request = RotateTokenRequest(pool=pool, bot=name, version=version)
         if name and not yes:
             _warn_if_playing(stub.ListBots(ListBotsRequest()).bots, request)
         reply, whose = stub.RotateToken(request), name or owner
@@ -145,24 +133,22 @@ def rotate(
 @app.command(epilog="Example: arena incidents first")
 def incidents(
     name: Name,
-    game: GameName = None,
-    pool: PoolName = None,
     limit: Annotated[int, Option(metavar="N", min=1, max=10_000, help="How many to show.")] = 20,
     *,
+    pool: AnyPool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a bot's illegal moves, timeouts, errors and lost connections, newest first."""
     from arena.client.arena_client import paged
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import ListIncidentsRequest
 
-    request = ListIncidentsRequest(pool=pool or game or "", bot=name)
+    request = ListIncidentsRequest(pool=pool, bot=name)
     with target.connect() as client:
         method = client.accounts.ListIncidents
         found = list(islice(paged(method, request, "incidents"), limit))
     if as_json:
-        print_json([as_json_value(incident) for incident in found])
+        print_json(found)
         return
     for each in found:
         deal = f", deal {each.deal + 1}" if each.HasField("deal") else ""
@@ -208,17 +194,16 @@ def challenge(
 
 def _update(
     name: str,
-    pool: str | None,
+    pool: str,
     target: Target,
     as_json: bool,
     state: str = "unspecified",
     description: str | None = None,
 ) -> None:
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.accounts_pb2 import BotState, UpdateBotRequest
 
     request = UpdateBotRequest(
-        pool=pool or "",
+        pool=pool,
         bot=name,
         state=BotState.Value(f"BOT_STATE_{state.upper()}"),
         description=description,
@@ -226,7 +211,7 @@ def _update(
     with target.connect() as client:
         bot = client.accounts.UpdateBot(request).bot
     if as_json:
-        print_json(as_json_value(bot))
+        print_json(bot)
     else:
         news = f"is {state}" if description is None else "has its new description"
         print(f"{quote(bot.name)} in {printable(bot.pool, 60)} {news}.")

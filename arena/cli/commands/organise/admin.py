@@ -35,14 +35,13 @@ def owners(
 ) -> None:
     """List the owners, their bots, and who is behind each name on the roster."""
     from arena.client.arena_client import paged
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import ListOwnersRequest
 
     with target.connect("admin") as client:
         method = client.admin.ListOwners
         found = list(paged(method, ListOwnersRequest(), "owners"))
     if as_json:
-        print_json([as_json_value(owner) for owner in found])
+        print_json(found)
     elif found:
         rows = [(o.owner, o.name, o.email, ", ".join(o.bots), "banned" * o.banned) for o in found]
         print_table(counted(len(found), "owner"), ("Owner", "Name", "Email", "Bots", ""), rows)
@@ -167,14 +166,13 @@ def log(
 ) -> None:
     """List what organisers have done, newest first."""
     from arena.client.arena_client import paged
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import ListActsRequest
 
     with target.connect("admin") as client:
         method = client.admin.ListActs
         found = list(islice(paged(method, ListActsRequest(), "acts"), limit))
     if as_json:
-        print_json([as_json_value(act) for act in found])
+        print_json(found)
     elif found:
         rows = [(local_time(act.time), act.act, act.subject, act.reason) for act in found]
         print_table("Organisers' acts", ("When", "Act", "Subject", "Reason"), rows)

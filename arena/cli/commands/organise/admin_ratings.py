@@ -3,19 +3,13 @@
 Unlike the group's other commands, these also work on the folder of an arena that has stopped.
 """
 
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
-from arena.cli.support.options import (
-    GameName,
-    Json,
-    PoolName,
-    pool_name,
-)
+from arena.cli.support.options import Json
 from arena.cli.support.output import print_json, print_table, say
-from arena.cli.support.targets import Anywhere, Commands
+from arena.cli.support.targets import Anywhere, Commands, OnePool
 from engine.text import counted, printable, quote
 
 app = Commands()
@@ -37,16 +31,14 @@ def void(
     as_json: Json = False,
 ) -> None:
     """Take a match out of the ratings, for good. Its deals are kept."""
-
     from arena.lab.organising import running_arena
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.rating_admin_pb2 import VoidMatchRequest
 
     request = VoidMatchRequest(match_id=match.strip(), reason=reason, wait=wait)
     with running_arena(target) as client:
         voided = client.rating_admin.VoidMatch(request, timeout=None)
     if as_json:
-        print_json(as_json_value(voided))
+        print_json(voided)
         return
     print(f"Match {quote(match)} is void.")
     if voided.rated:
@@ -59,76 +51,56 @@ def void(
 
 
 @app.command(epilog="Example: arena admin rebuild --game GAME --data arena-data")
-def rebuild(
-    game: GameName = None,
-    pool: PoolName = None,
-    wait: Wait = True,
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def rebuild(wait: Wait = True, *, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """Work out a pool's ratings again from its log, while play goes on."""
-
     from arena.lab.organising import running_arena
     from arena.v1.rating_admin_pb2 import RebuildRatingsRequest
 
-    name = pool_name(game, pool)
     with running_arena(target) as client:  # a rebuild takes as long as its log is
         client.rating_admin.RebuildRatings(
-            RebuildRatingsRequest(pool=name, wait=wait), timeout=None
+            RebuildRatingsRequest(pool=pool, wait=wait), timeout=None
         )
     if as_json:
-        print_json({"pool": name, "done": wait})
+        print_json({"pool": pool, "done": wait})
     else:
-        print(_rebuilt(name, wait))
+        print(_rebuilt(pool, wait))
 
 
 @app.command(epilog='Example: arena admin close-season --game GAME --name "Autumn term" --data DIR')
 def close_season(
-    game: GameName = None,
-    pool: PoolName = None,
     name: Annotated[str, Option(metavar="TEXT", help='Default: "Season 1" and so on.')] = "",
     *,
+    pool: OnePool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Keep a pool's leaderboard as it stands, and start a new one. This cannot be undone."""
-
     from arena.lab.organising import running_arena
     from arena.protocol.plain_values import from_proto
     from arena.storage.ratings.seasons import Season
     from arena.v1.rating_admin_pb2 import CloseSeasonRequest
 
-    chosen = pool_name(game, pool)
     with running_arena(target, then_rebuild=True) as client:
-        reply = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=chosen, name=name))
+        reply = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=pool, name=name))
     season = from_proto(Season, reply.season)
     if as_json:
-        print_json(asdict(season))
+        print_json(season)
     else:
-        command = f"arena leaderboard --pool {printable(chosen, _NAME_LIMIT)}"
+        command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)}"
         print(f"{quote(season.name)} is closed. Read it with: {command} --season {season.number}")
 
 
 @app.command(epilog="Example: arena admin collusion --game GAME --data arena-data")
-def collusion(
-    game: GameName = None,
-    pool: PoolName = None,
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def collusion(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """List pairs that do too well together, and bots that often decline or lean on the clock."""
-
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 
-    request = GetCollusionReportRequest(pool=pool_name(game, pool))
+    request = GetCollusionReportRequest(pool=pool)
     with target.connect("admin") as client:
         report = client.rating_admin.GetCollusionReport(request, timeout=None)
     examined = counted(report.matches, "match")
     if as_json:
-        print_json(as_json_value(report))
+        print_json(report)
         return
     if report.pairs:
         print_table(

@@ -8,14 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from arena.cli.support.options import (
-    GameName,
-    Json,
-    PoolName,
-    pool_name,
-)
+from arena.cli.support.options import GameName, Json, PoolName, pool_name
 from arena.cli.support.output import local_time, print_json, print_table, say
-from arena.cli.support.targets import Anywhere, Commands
+from arena.cli.support.targets import Anywhere, Commands, OnePool
 from engine.text import counted, printable
 
 if TYPE_CHECKING:
@@ -36,57 +31,46 @@ class System(StrEnum):
 
 @app.command(epilog="Example: arena leaderboard --game GAME --server localhost:50051")
 def leaderboard(
-    game: GameName = None,
-    pool: PoolName = None,
     season: Annotated[
         int | None,
         Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
     ] = None,
     *,
+    pool: OnePool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a pool's bots, best first, from a data folder or a running arena."""
-
     from arena.protocol.plain_values import from_proto
     from arena.storage.ratings.leaderboard import Row
     from arena.v1.rankings_pb2 import GetLeaderboardRequest
 
-    name = pool_name(game, pool)
     with target.connect() as client:
-        reply = client.rankings.GetLeaderboard(GetLeaderboardRequest(pool=name, season=season or 0))
+        reply = client.rankings.GetLeaderboard(GetLeaderboardRequest(pool=pool, season=season or 0))
     rows = [from_proto(Row, row) for row in reply.rows]
     if as_json:
-        print_json([asdict(row) for row in rows])
+        print_json(rows)
     else:
-        print_leaderboard(f"{name}, season {season}" if season else name, rows)
+        print_leaderboard(f"{pool}, season {season}" if season else pool, rows)
     if reply.rebuilding:
         say("A rebuild of these ratings has not finished, so they may change.")
 
 
 @app.command(epilog="Example: arena seasons --game GAME --data arena-data")
-def seasons(
-    game: GameName = None,
-    pool: PoolName = None,
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def seasons(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
-
     from arena.protocol.plain_values import from_proto
     from arena.storage.ratings.seasons import Season
     from arena.v1.rankings_pb2 import ListSeasonsRequest
 
-    name = pool_name(game, pool)
     with target.connect() as client:
-        reply = client.rankings.ListSeasons(ListSeasonsRequest(pool=name))
+        reply = client.rankings.ListSeasons(ListSeasonsRequest(pool=pool))
     closed = [from_proto(Season, season) for season in reply.seasons]
     if as_json:
-        print_json([asdict(season) for season in closed])
+        print_json(closed)
     elif closed:
         rows = [(season.number, season.name, local_time(season.closed_at)) for season in closed]
-        print_table(name, (">Season", "Name", "Closed"), rows)
+        print_table(pool, (">Season", "Name", "Closed"), rows)
     else:
         print("No season has been closed in this pool yet.")
 
@@ -127,8 +111,6 @@ def versus(
 @app.command(epilog="Example: arena history counter --game GAME --data arena-data")
 def history(
     bot: BotName,
-    game: GameName = None,
-    pool: PoolName = None,
     version: Annotated[
         int | None, Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="Only this version.")
     ] = None,
@@ -136,22 +118,21 @@ def history(
         int, Option(metavar="N", min=2, max=_NUMBER_LIMIT, help="The most lines for a version.")
     ] = 20,
     *,
+    pool: OnePool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Show how a bot's rating has moved, version by version."""
-
     from arena.protocol.plain_values import from_proto
     from arena.storage.ratings.history import History, Point
     from arena.v1.rankings_pb2 import GetRatingHistoryRequest
 
-    name = pool_name(game, pool)
-    request = GetRatingHistoryRequest(pool=name, bot=bot, version=version or 0, points=points)
+    request = GetRatingHistoryRequest(pool=pool, bot=bot, version=version or 0, points=points)
     with target.connect() as client:
         found = client.rankings.GetRatingHistory(request).versions
     versions = [History(own.version, [from_proto(Point, p) for p in own.points]) for own in found]
     if as_json:
-        print_json([asdict(own) for own in versions])
+        print_json(versions)
         return
     print_table(
         bot,
@@ -191,7 +172,7 @@ def rate(
     results = read_results(read_text(file, SIZE_LIMIT), source, pool, unrated, note=say)
     rows = [Row.of(ranked) for ranked in rank(rate_results(rater, results))]
     if as_json:
-        print_json([asdict(row) for row in rows])
+        print_json(rows)
     else:
         print_leaderboard(f"{source}: {counted(len(results), 'match')}", rows)
 

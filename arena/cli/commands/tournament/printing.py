@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from arena.cli.support.output import print_json, print_table, progress_bar, say
-from arena.protocol.plain_values import as_json_value
 from arena.settings.tournament_file import TournamentSettings
 from arena.v1 import tournaments_pb2 as pb
 from engine.text import counted, listed, printable, quote
@@ -18,7 +17,7 @@ _ROUNDS_SHOWN = 12
 
 def print_state(tournament: pb.Tournament, as_json: bool, news: str = "") -> None:
     if as_json:
-        print_json(as_json_value(tournament))
+        print_json(tournament)
         return
     if news:
         print(news)

@@ -37,7 +37,6 @@ def run(
     from arena.cli.support import interrupts
     from arena.lab import organising
     from arena.lab.local_entrants import read_entrants, start_faults
-    from arena.protocol.plain_values import as_json_value
     from arena.v1 import tournaments_pb2 as pb
 
     is_own = target.is_stopped
@@ -62,7 +61,7 @@ def run(
             raise
         result = client.tournaments.GetTournament(pb.GetTournamentRequest(tournament=name))
     if as_json:
-        print_json(as_json_value(result))
+        print_json(result)
     else:
         printing.print_standings(result)
 
@@ -86,7 +85,6 @@ def preview(
     from arena.cli.commands.tournament import printing
     from arena.lab import organising
     from arena.lab.local_entrants import read_entrants, start_faults, unchecked
-    from arena.protocol.plain_values import as_json_value
     from arena.settings.config import Config
     from arena.storage.store import DATABASE
 
@@ -102,7 +100,7 @@ def preview(
     with arena as client:
         reply = organising.preview(client, settings, entrants or 0, None if others else sources)
     if as_json:
-        print_json(as_json_value(reply))
+        print_json(reply)
     else:
         printing.print_preview(settings, reply, fixtures)
 

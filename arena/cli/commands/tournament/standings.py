@@ -22,14 +22,13 @@ def list_(
     """List tournaments, newest first."""
     from arena.cli.commands.tournament import printing
     from arena.client.arena_client import paged
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.tournaments_pb2 import ListTournamentsRequest
 
     with target.connect("admin", "owner") as client:
         method = client.tournaments.ListTournaments
         found = list(paged(method, ListTournamentsRequest(), "tournaments"))
     if as_json:
-        print_json([as_json_value(tournament) for tournament in found])
+        print_json(found)
     else:
         printing.print_list(found)
 
@@ -47,7 +46,6 @@ def standings(
 ) -> None:
     """Show the standings, and a knockout's bracket."""
     from arena.cli.commands.tournament import printing
-    from arena.protocol.plain_values import as_json_value
     from arena.records import gradebook
     from arena.v1.tournaments_pb2 import GetTournamentRequest
 
@@ -57,7 +55,7 @@ def standings(
         request = GetTournamentRequest(tournament=name, with_fixtures=fixtures)
         reply = client.tournaments.GetTournament(request)
     if as_json:
-        print_json(as_json_value(reply))
+        print_json(reply)
     elif csv:
         write = gradebook.write_fixtures if fixtures else gradebook.write_gradebook
         write(sys.stdout, reply)

@@ -123,14 +123,13 @@ def replay(
     """Void a disputed match, and have it played again with new cards."""
     from arena.cli.commands.tournament.printing import print_state
     from arena.lab.organising import running_arena
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.tournaments_pb2 import ReplayFixtureRequest
 
     request = ReplayFixtureRequest(tournament=name, fixture=fixture, reason=reason)
     with running_arena(target, then_rebuild=True) as client:
         reply = client.tournaments.ReplayFixture(request)
     if as_json:
-        print_json(as_json_value(reply))
+        print_json(reply)
         return
     news = f"{quote(fixture)} will be played again"
     if reply.discarded:
