@@ -18,6 +18,11 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
+if sys.version_info >= (3, 13):
+    from warnings import deprecated as _deprecated
+else:
+    from typing_extensions import deprecated as _deprecated
+
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
@@ -176,22 +181,31 @@ class GetTableRequest(_message.Message):
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
     DEAL_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     deal: _builtins.int
     """From 0. If it is unset or has not begun, the deal under way is given."""
+    first: _builtins.int
+    """The first step that is wanted: step N is the deal after N moves. If unset, the last few."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         deal: _builtins.int | None = ...,
+        first: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "deal", b"deal"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "_first", b"_first", "deal", b"deal", "first", b"first"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "deal", b"deal", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "_first", b"_first", "deal", b"deal", "first", b"first", "match_id", b"match_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__deal: _TypeAlias = _typing.Literal["deal"]  # noqa: Y015
     _WhichOneofArgType__deal: _TypeAlias = _typing.Literal["_deal", b"_deal"]  # noqa: Y015
+    _WhichOneofReturnType__first: _TypeAlias = _typing.Literal["first"]  # noqa: Y015
+    _WhichOneofArgType__first: _TypeAlias = _typing.Literal["_first", b"_first"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__deal) -> _WhichOneofReturnType__deal | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first) -> _WhichOneofReturnType__first | None: ...
 
 Global___GetTableRequest: _TypeAlias = GetTableRequest  # noqa: Y015
 
@@ -202,25 +216,186 @@ class GetTableResponse(_message.Message):
     TABLE_FIELD_NUMBER: _builtins.int
     DEAL_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
+    SEEN_FIELD_NUMBER: _builtins.int
     deal: _builtins.int
-    packed: _builtins.bytes
-    """Its seed, seats and moves, packed as the arena stores them."""
+    @_builtins.property
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def packed(self) -> _builtins.bytes:
+        """Always empty. It held the deal's seed, which no longer leaves the referee."""
+
+    @packed.setter
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def packed(self, value: _builtins.bytes) -> None:
+        """Always empty. It held the deal's seed, which no longer leaves the referee."""
+
     @_builtins.property
     def table(self) -> Global___OpenTable: ...
+    @_builtins.property
+    def seen(self) -> Global___SeenDeal: ...
     def __init__(
         self,
         *,
         table: Global___OpenTable | None = ...,
         deal: _builtins.int = ...,
         packed: _builtins.bytes = ...,
+        seen: Global___SeenDeal | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["seen", b"seen", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "packed", b"packed", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "packed", b"packed", "seen", b"seen", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetTableResponse: _TypeAlias = GetTableResponse  # noqa: Y015
+
+@_typing.final
+class SeenDeal(_message.Message):
+    """A stretch of a deal, built for one viewer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VIEWER_FIELD_NUMBER: _builtins.int
+    SEATS_FIELD_NUMBER: _builtins.int
+    MOVES_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    PLACES_FIELD_NUMBER: _builtins.int
+    FORFEITS_FIELD_NUMBER: _builtins.int
+    INCIDENTS_FIELD_NUMBER: _builtins.int
+    viewer: _builtins.int
+    """The viewer's seat. Unset for a watcher."""
+    moves: _builtins.int
+    """Made so far in the whole deal."""
+    first: _builtins.int
+    @_builtins.property
+    def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For each seat, the entrant who sits there."""
+
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeenStep]:
+        """At most 40 from `first` on, after the one before `first` if there is one."""
+
+    @_builtins.property
+    def places(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """By seat, once the deal is over."""
+
+    @_builtins.property
+    def forfeits(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeenForfeit]: ...
+    @_builtins.property
+    def incidents(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeenIncident]: ...
+    def __init__(
+        self,
+        *,
+        viewer: _builtins.int | None = ...,
+        seats: _abc.Iterable[_builtins.int] | None = ...,
+        moves: _builtins.int = ...,
+        first: _builtins.int = ...,
+        steps: _abc.Iterable[Global___SeenStep] | None = ...,
+        places: _abc.Iterable[_builtins.int] | None = ...,
+        forfeits: _abc.Iterable[Global___SeenForfeit] | None = ...,
+        incidents: _abc.Iterable[Global___SeenIncident] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_viewer", b"_viewer", "viewer", b"viewer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_viewer", b"_viewer", "first", b"first", "forfeits", b"forfeits", "incidents", b"incidents", "moves", b"moves", "places", b"places", "seats", b"seats", "steps", b"steps", "viewer", b"viewer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__viewer: _TypeAlias = _typing.Literal["viewer"]  # noqa: Y015
+    _WhichOneofArgType__viewer: _TypeAlias = _typing.Literal["_viewer", b"_viewer"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__viewer) -> _WhichOneofReturnType__viewer | None: ...
+
+Global___SeenDeal: _TypeAlias = SeenDeal  # noqa: Y015
+
+@_typing.final
+class SeenStep(_message.Message):
+    """The deal after `made` moves."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MADE_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    TO_MOVE_FIELD_NUMBER: _builtins.int
+    LEGAL_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    made: _builtins.int
+    view: _builtins.bytes
+    """The game's own view message, with the events of the last move. A watcher's has no hand."""
+    to_move: _builtins.int
+    """Unset once the deal is over."""
+    time_ms: _builtins.int
+    """That the last move took."""
+    @_builtins.property
+    def legal(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty unless the viewer is on turn."""
+
+    def __init__(
+        self,
+        *,
+        made: _builtins.int = ...,
+        view: _builtins.bytes = ...,
+        to_move: _builtins.int | None = ...,
+        legal: _abc.Iterable[_builtins.str] | None = ...,
+        time_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_to_move", b"_to_move", "to_move", b"to_move"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_to_move", b"_to_move", "legal", b"legal", "made", b"made", "time_ms", b"time_ms", "to_move", b"to_move", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__to_move: _TypeAlias = _typing.Literal["to_move"]  # noqa: Y015
+    _WhichOneofArgType__to_move: _TypeAlias = _typing.Literal["_to_move", b"_to_move"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to_move) -> _WhichOneofReturnType__to_move | None: ...
+
+Global___SeenStep: _TypeAlias = SeenStep  # noqa: Y015
+
+@_typing.final
+class SeenForfeit(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    AT_MOVE_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    at_move: _builtins.int
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        at_move: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_move", b"at_move", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeenForfeit: _TypeAlias = SeenForfeit  # noqa: Y015
+
+@_typing.final
+class SeenIncident(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    AT_MOVE_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    kind: _builtins.str
+    detail: _builtins.str
+    """Empty unless the seat is the viewer's."""
+    at_move: _builtins.int
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        kind: _builtins.str = ...,
+        detail: _builtins.str = ...,
+        at_move: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_move", b"at_move", "detail", b"detail", "kind", b"kind", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeenIncident: _TypeAlias = SeenIncident  # noqa: Y015
 
 @_typing.final
 class SitRequest(_message.Message):
@@ -280,17 +455,23 @@ class GetSeatRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     KEY_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
     key: _builtins.str
+    first: _builtins.int
+    """As in GetTableRequest."""
     def __init__(
         self,
         *,
         key: _builtins.str = ...,
+        first: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_first", b"_first", "first", b"first"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_first", b"_first", "first", b"first", "key", b"key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__first: _TypeAlias = _typing.Literal["first"]  # noqa: Y015
+    _WhichOneofArgType__first: _TypeAlias = _typing.Literal["_first", b"_first"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first) -> _WhichOneofReturnType__first | None: ...
 
 Global___GetSeatRequest: _TypeAlias = GetSeatRequest  # noqa: Y015
 
@@ -304,6 +485,7 @@ class GetSeatResponse(_message.Message):
     TURN_ID_FIELD_NUMBER: _builtins.int
     SECONDS_LEFT_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     match_id: _builtins.str
     """Empty until the cards are dealt. The person is entrant 0."""
@@ -316,6 +498,10 @@ class GetSeatResponse(_message.Message):
     def playing(self) -> Global___GetTableResponse:
         """Set while the deal is under way."""
 
+    @_builtins.property
+    def replaced(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A sentence for each chosen opponent that another has replaced."""
+
     def __init__(
         self,
         *,
@@ -325,10 +511,11 @@ class GetSeatResponse(_message.Message):
         turn_id: _builtins.int | None = ...,
         seconds_left: _builtins.float = ...,
         failure: _builtins.str = ...,
+        replaced: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id", "playing", b"playing", "turn_id", b"turn_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id", "failure", b"failure", "match_id", b"match_id", "playing", b"playing", "pool", b"pool", "seconds_left", b"seconds_left", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id", "failure", b"failure", "match_id", b"match_id", "playing", b"playing", "pool", b"pool", "replaced", b"replaced", "seconds_left", b"seconds_left", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__turn_id: _TypeAlias = _typing.Literal["turn_id"]  # noqa: Y015
     _WhichOneofArgType__turn_id: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id"]  # noqa: Y015
@@ -343,19 +530,23 @@ class MakeMoveRequest(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     TURN_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     turn_id: _builtins.int
     move: _builtins.str
+    match_id: _builtins.str
+    """If set, a move that was meant for another match is refused."""
     def __init__(
         self,
         *,
         key: _builtins.str = ...,
         turn_id: _builtins.int = ...,
         move: _builtins.str = ...,
+        match_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "move", b"move", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "match_id", b"match_id", "move", b"move", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class SiteServiceStub(object):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
-    can hold the seed of a deal under way. Other programs use the site's JSON API.
+    can tell of a private match. Other programs use the site's JSON API.
     """
 
     def __init__(self, channel):
@@ -75,7 +75,7 @@ class SiteServiceStub(object):
 
 class SiteServiceServicer(object):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
-    can hold the seed of a deal under way. Other programs use the site's JSON API.
+    can tell of a private match. Other programs use the site's JSON API.
     """
 
     def GetPresence(self, request, context):
@@ -93,7 +93,7 @@ class SiteServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetTable(self, request, context):
-        """Gives one deal of a match under way, as far as it has got.
+        """Gives one deal of a match under way, as a watcher sees it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -175,7 +175,7 @@ def add_SiteServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class SiteService(object):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
-    can hold the seed of a deal under way. Other programs use the site's JSON API.
+    can tell of a private match. Other programs use the site's JSON API.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class SiteServiceStub:
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
-    can hold the seed of a deal under way. Other programs use the site's JSON API.
+    can tell of a private match. Other programs use the site's JSON API.
     """
 
     @_typing.overload
@@ -40,7 +40,7 @@ class SiteServiceStub:
     ListTables: _grpc.UnaryUnaryMultiCallable[_site_pb2.ListTablesRequest, _site_pb2.ListTablesResponse]
     """Lists the matches under way, oldest first and without trials."""
     GetTable: _grpc.UnaryUnaryMultiCallable[_site_pb2.GetTableRequest, _site_pb2.GetTableResponse]
-    """Gives one deal of a match under way, as far as it has got."""
+    """Gives one deal of a match under way, as a watcher sees it."""
     Sit: _grpc.UnaryUnaryMultiCallable[_site_pb2.SitRequest, _site_pb2.SitResponse]
     """Books an unrated deal for a person."""
     GetSeat: _grpc.UnaryUnaryMultiCallable[_site_pb2.GetSeatRequest, _site_pb2.GetSeatResponse]
@@ -53,7 +53,7 @@ class SiteServiceStub:
 @_typing.type_check_only
 class SiteServiceAsyncStub(SiteServiceStub):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
-    can hold the seed of a deal under way. Other programs use the site's JSON API.
+    can tell of a private match. Other programs use the site's JSON API.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -62,7 +62,7 @@ class SiteServiceAsyncStub(SiteServiceStub):
     ListTables: _aio.UnaryUnaryMultiCallable[_site_pb2.ListTablesRequest, _site_pb2.ListTablesResponse]  # type: ignore[assignment]
     """Lists the matches under way, oldest first and without trials."""
     GetTable: _aio.UnaryUnaryMultiCallable[_site_pb2.GetTableRequest, _site_pb2.GetTableResponse]  # type: ignore[assignment]
-    """Gives one deal of a match under way, as far as it has got."""
+    """Gives one deal of a match under way, as a watcher sees it."""
     Sit: _aio.UnaryUnaryMultiCallable[_site_pb2.SitRequest, _site_pb2.SitResponse]  # type: ignore[assignment]
     """Books an unrated deal for a person."""
     GetSeat: _aio.UnaryUnaryMultiCallable[_site_pb2.GetSeatRequest, _site_pb2.GetSeatResponse]  # type: ignore[assignment]
@@ -74,7 +74,7 @@ class SiteServiceAsyncStub(SiteServiceStub):
 
 class SiteServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the arena's own web site asks of the referee. No other caller is answered, because a reply
-    can hold the seed of a deal under way. Other programs use the site's JSON API.
+    can tell of a private match. Other programs use the site's JSON API.
     """
 
     @_abc_1.abstractmethod
@@ -99,7 +99,7 @@ class SiteServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _site_pb2.GetTableRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_site_pb2.GetTableResponse, _abc.Awaitable[_site_pb2.GetTableResponse]]:
-        """Gives one deal of a match under way, as far as it has got."""
+        """Gives one deal of a match under way, as a watcher sees it."""
 
     @_abc_1.abstractmethod
     def Sit(

@@ -79,7 +79,13 @@ def _files(
 ) -> Iterator[tuple[str, str]]:
     events, _ = tournaments.newest(reader, Pager(sys.maxsize - 1, None))
     sections = tuple(section for section in SECTIONS if events or section.path != "tournaments")
-    site = Site(reader.config.name, sections, static=True, replayed=frozenset(m.id for m in listed))
+    site = Site(
+        reader.config.name,
+        sections,
+        static=True,
+        manuals=manuals(),
+        replayed=frozenset(m.id for m in listed),
+    )
     if events:
         yield (page := list_page(events)).file, site.render(page)
     for event in (Overview.read(reader, summary) for summary in events):

@@ -3,19 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from arena.files.text import decode
 from arena.protocol.errors import Refusal
-from arena.web.http.app import show, status_of
+from arena.web.http.app import SAID_COOKIE, show, status_of
 from arena.web.site import Page
 from engine.errors import InputError
 from engine.text import printable
 
 NOT_STORED = {"Cache-Control": "no-store"}
-_MOST_FIELDS, _MOST_FILES = 50, 2
+_MOST_FIELDS, _MOST_FILES = 200, 2
+_SAID_FOR = 30
 
 
 @dataclass
@@ -75,9 +77,12 @@ def show_form(
     return response
 
 
-def go_to(path: str) -> Response:
-    """The answer to a form that has done its work."""
-    return RedirectResponse(f"/{path}", 303)
+def go_to(path: str, said: str = "") -> Response:
+    """The answer to a form that has done its work. The next page shows `said`, once."""
+    response = RedirectResponse(f"/{path}", 303)
+    if said:
+        response.set_cookie(SAID_COOKIE, quote(said), _SAID_FOR, httponly=True, samesite="lax")
+    return response
 
 
 async def _typed(request: Request) -> FormData:
@@ -85,7 +90,8 @@ async def _typed(request: Request) -> FormData:
     async with request.form(max_files=_MOST_FILES, max_fields=_MOST_FIELDS) as form:
         for name, value in form.multi_items():
             if isinstance(value, str):
-                fields[name] = value
+                # A browser counts a line break as one character, and sends it as two.
+                fields[name] = value.replace("\r\n", "\n")
             elif value.filename:
                 files[name] = printable(value.filename, 100), await value.read()
     return FormData(fields, files)

@@ -46,7 +46,7 @@ ROUTERS = (
 
 def arena_app(backend: Backend) -> FastAPI:
     """Every request passes the `Gate`. A route takes `TheArena` and `TheVisitor` as it needs."""
-    app = base_app(Site(backend.config.name, SECTIONS))
+    app = base_app(Site(backend.config.name, SECTIONS, manuals=rules.manuals()))
     app.state.backend = backend
     app.add_middleware(Gate, backend=backend)
     for router in ROUTERS:

@@ -1,6 +1,6 @@
 """Pages as text, the same for a server and for a folder of static files."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,12 +53,14 @@ class Site:
     """Whether bots and tournaments have pages to link to."""
     replayed: frozenset[str] | None = None
     """The matches that have a page, if not all do."""
+    manuals: Collection[str] = ()
+    """The games whose rules have a page."""
 
     def has(self, path: str) -> bool:
         """Whether a section is there to link to."""
         return any(section.path == path for section in self.sections)
 
-    def render(self, page: Page, visitor: object = None) -> str:
+    def render(self, page: Page, visitor: object = None, said: str = "") -> str:
         """The page's HTML. Templates link with `url(page)`, `file_url(file)` and `asset(name)`."""
         root = "../" * page.path.count("/") if self.static else "/"
 
@@ -68,6 +70,7 @@ class Site:
         text = TEMPLATES.get_template(page.template).render(
             page.context,
             visitor=visitor,
+            said=said,
             site=self,
             path=page.path,
             url=lambda path: file_url(_html_file(path) if self.static else path),

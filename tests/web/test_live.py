@@ -58,6 +58,54 @@ def test_a_watcher_sees_every_move_and_no_card_that_is_held(contest, game):
     assert contest.get(f"/matches/{table.match.id}").status_code == 404
 
 
+def test_the_referee_sends_the_site_no_seed_and_no_hidden_card(contest):
+    contest.house("low", "high", "mid", bot=gated(10**6), pool="farmer-henry")
+    sit(contest, pool="farmer-henry")
+    match = contest.arena.open_matches.by_id[next_turn(contest)["match"]].match
+    ask, referee, deal = contest.backend.ask, contest.backend.referee, match.deal
+    key = contest.http.cookies["arena_seat"]
+    seat = ask(referee.GetSeat, site_pb2.GetSeatRequest(key=key, first=0)).playing
+    watcher = ask(referee.GetTable, site_pb2.GetTableRequest(match_id=match.id, first=0))
+    dealt = match.terms.setup.start(deal.seed).hands
+    for look, own in ((seat, dealt[deal.seats.index(0)]), (watcher, [])):
+        sent = look.SerializeToString()
+        assert not look.packed
+        assert deal.seed.encode() not in sent and bytes.fromhex(deal.seed) not in sent
+        views = b"".join(step.view for step in look.seen.steps)
+        told = {card for hand in dealt for card in hand if b"\x02" + card.encode() in views}
+        assert told == {*own, *deal.moves} - {"take"}
+        assert {move for step in look.seen.steps for move in step.legal} <= {*told, "take"}
+
+
+def test_a_move_from_the_page_of_an_earlier_table_is_refused(contest):
+    sit(contest)
+    old = next_turn(contest)
+    sit(contest)
+    new = next_turn(contest)
+    move = {"turn": new["turn"]["id"], "move": legal_moves(contest, new)[0], "match": old["match"]}
+    refused = contest.http.post("/play/steps.json", json=move)
+    assert (refused.status_code, "have left" in refused.json()["error"]) == (400, True)
+    assert next_turn(contest)["turn"]["id"] == new["turn"]["id"]
+
+
+def test_a_person_is_told_of_a_replaced_opponent_a_void_deal_and_a_lost_table(contest):
+    contest.house("low", matches_at_once=1)
+    sit(contest, "low", "low")
+    next_turn(contest)
+    assert "low can take only one seat" in contest.get("/play/table").text
+    contest.http.cookies.clear()
+    sit(contest, "low")
+    next_turn(contest)
+    assert "low is busy at other tables" in contest.get("/play/table").text
+
+    assert "stored as void" in contest.get("/play/leave").text
+    assert "the deal is void" in contest.http.post("/play/leave", follow_redirects=True).text
+    assert "the deal is void" not in contest.get("/play").text
+    from_before_a_restart = {"Cookie": "arena_seat=unknown"}
+    contest.http.get("/play/table", headers=from_before_a_restart)
+    assert "A restart of the arena" in contest.get("/play").text
+
+
 def test_watchers_share_one_question_and_the_referee_answers_only_so_many(contest, monkeypatch):
     match = contest.open(*contest.bots("a", "b", bot=gated(0))).match.id
     looks = []

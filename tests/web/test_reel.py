@@ -109,3 +109,16 @@ def test_a_broken_record_plays_as_far_as_it_is_legal():
     reel = read_replay("r", {**WORKED_EXAMPLE, "moves": ["6H", "AS", "6D"]}).reel(1, None).to_json()
     assert len(reel["steps"]) == 2
     assert "move 2 (seat 2): AS is illegal" in reel["fault"]
+
+
+def test_a_stalled_deal_says_why_and_where_its_progress_ended():
+    match = played("farmer-henry", deals=12, options={"stall_limit": 6})
+    replay, endings = read_replay("r", match), set()
+    for number in range(1, 13):
+        reel = replay.reel(number, None)
+        last, start = unrolled(reel)[-1], reel.to_json()["stalls_from"]
+        stalled = sum(seat["size"] > 0 for seat in last["seats"]) > 1
+        assert ("It stalled" in last["situation"]) == stalled
+        assert start == (len(reel.record.moves) - 6 if stalled else None)
+        endings.add(stalled)
+    assert True in endings

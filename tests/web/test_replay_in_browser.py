@@ -59,7 +59,7 @@ def test_stepping_through_a_deal_shows_each_hand_the_turn_and_the_legal_moves(pa
         turn = None if state.to_move is None else str(state.to_move)
         hands = [sorted(hand) for hand in state.hands]
         assert page.evaluate(READ_TABLE) == {"turn": turn, "legal": state.legal, "hands": hands}
-    expect(page.locator(".prompt")).to_have_text("The deal is over.")
+    expect(page.locator(".prompt")).to_have_text(re.compile(r"^The deal is over\. It \w+"))
     expect(page.locator(".sentence")).to_contain_text("Took 125 ms")
     assert {url.split("/")[2] for url in requests} == {page.url.split("/")[2]}
 
@@ -141,7 +141,7 @@ def test_a_deal_that_fails_to_load_can_be_tried_again(page, view, console_errors
     view(short("handmaiden"))
     page.route("**/deals/2/*", lambda route: route.abort(), times=1)
     page.get_by_label("Deal", exact=True).select_option("2")
-    expect(page.locator(".stage .notice")).to_contain_text("the site did not answer")
+    expect(page.locator(".stage .notice.bad")).to_contain_text("the site did not answer")
     page.get_by_text("Try again").click()
     expect(page.locator(".felt")).to_be_visible()
     assert "ERR_FAILED" in console_errors.pop()

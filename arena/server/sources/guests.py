@@ -26,6 +26,7 @@ from engine.text import counted, quote
 
 GUEST = Contestant("Guest", 0)
 """Never the owner's name, which would show whose bots the others are."""
+GUEST_ENTRANT = 0
 SEAT_WAIT = 60.0
 """Seconds that a guest waits for busy opponents."""
 MOST_TABLES = 200
@@ -49,6 +50,7 @@ class Guest(Participant):
         self.transport, self.capacity = self, 1
         self.pool, self.counted_as = pool, counted_as
         self.match_id = self.failure = ""
+        self.replaced: list[str] = []
         self._open_matches = open_matches
         self._turn: Turn | None = None
 
@@ -107,7 +109,8 @@ class Guests:
     def find(self, key: str) -> Guest:
         if guest := self._guests.get(key):
             return guest
-        raise Refusal(Reason.NOT_FOUND, "you are not at a table; sit down at a new one")
+        why = "you are not at a table, perhaps because the arena has restarted; start a new deal"
+        raise Refusal(Reason.NOT_FOUND, why)
 
     def seat(self, pool: Pool, names: Sequence[str], owner_id: int | None, address: str) -> str:
         """Book one deal against the bots named, and return the guest's key."""
@@ -115,6 +118,7 @@ class Guests:
             raise Refusal(Reason.UNAVAILABLE, why)
         guest = Guest(self._open_matches, pool.name, owner_id or address)
         opponents = self._opponents(pool, names, owner_id)
+        guest.replaced = _replaced(list(names), opponents)
         self._check_room(guest, MOST_AN_OWNER if owner_id else MOST_AN_ADDRESS)
         terms = replace(pool.terms, deals=1, move_time=PERSON_MOVE_TIME, bank=PERSON_BANK)
         request = MatchRequest(pool.name, terms, (guest, *opponents), Purpose.FRIENDLY)
@@ -174,6 +178,17 @@ class Guests:
             guest.failure = str(error)
         finally:
             timer.cancel()
+
+
+def _replaced(names: Sequence[str], opponents: Sequence[Player | None]) -> list[str]:
+    seated = {player.version.bot for player in opponents if player}
+    return [
+        f"{name} can take only one seat, so another player has the other."
+        if name in seated
+        else f"{name} is busy at other tables, so another player has its seat."
+        for name in dict.fromkeys(names)
+        if name not in seated or names.count(name) > 1
+    ]
 
 
 def _has_spare_seat(player: Player) -> bool:

@@ -8,6 +8,10 @@ from engine.farmer_henry import IN_SUIT, JACKS, FarmerHenryTable
 from engine.text import ordinal
 
 NEAR_THE_LIMIT = 20
+_STALLED = (
+    "It stalled: for too many moves nobody won a trick or went out."
+    " Those who still hold cards share a place."
+)
 
 # Black and red suits alternate, and the Jacks, which belong to none, come last.
 _HAND_ORDER = (*(card for suit in "CDSH" for card in IN_SUIT[suit]), *JACKS)
@@ -25,6 +29,8 @@ def draw(table: FarmerHenryTable, names: Sequence[str]) -> Scene:
         seat_notes=tuple(tuple(_seat_notes(table, seat)) for seat in range(len(names))),
         direction=1,
         hand_order=_HAND_ORDER,
+        stalls_in=table.stall_moves_left,
+        ending="" if table.stall_moves_left else _STALLED,
     )
 
 

@@ -8,6 +8,7 @@ from engine.handmaiden import HandmaidenTable
 
 STACK_SHOWN = 7
 NEAR_THE_LIMIT = 30
+_AT_THE_LIMIT = "It reached the limit of moves, so the fewest cards win."
 
 
 def draw(table: HandmaidenTable, names: Sequence[str]) -> Scene:
@@ -20,6 +21,7 @@ def draw(table: HandmaidenTable, names: Sequence[str]) -> Scene:
         notes=tuple(_notes(table)),
         seat_notes=tuple((Note(f"Chips: {chips}"),) for chips in table.chips),
         direction=table.direction,
+        ending=_AT_THE_LIMIT if not table.moves_left and all(table.hand_sizes) else "",
     )
 
 

@@ -3,6 +3,7 @@
 import mimetypes
 from collections.abc import Mapping
 from http import HTTPStatus
+from urllib.parse import unquote
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -18,6 +19,8 @@ from arena.web.site import POLICY, STATIC, Page, Site, for_a_page
 from engine.errors import InputError
 from engine.text import printable
 
+SAID_COOKIE = "arena_said"
+"""What a form has just done, for the page that it leads to."""
 HEADERS = {
     "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -68,7 +71,11 @@ def show(request: Request, page: Page, status: int = 200) -> HTMLResponse:
     """A page as a response. Its template also sees `visitor`, which is None without an arena."""
     site: Site = request.app.state.site
     visitor = getattr(request.state, "visitor", None)
-    return HTMLResponse(site.render(page, visitor), status)
+    said = unquote(request.cookies.get(SAID_COOKIE, ""))
+    response = HTMLResponse(site.render(page, visitor, printable(said, 300)), status)
+    if said:
+        response.delete_cookie(SAID_COOKIE)
+    return response
 
 
 def wants_json(request: Request) -> bool:

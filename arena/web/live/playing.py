@@ -15,16 +15,23 @@ from arena.settings.terms import PERSON_BANK, PERSON_MOVE_TIME
 from arena.storage.accounts.registry import BotKind, Version
 from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
+from arena.web.forms import Question, go_to, show_form
 from arena.web.http.app import show, status_of
 from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
-from arena.web.live.snapshot import MatchSnapshot
+from arena.web.live.snapshot import NO_STEPS, MatchSnapshot
 from arena.web.live.watching import Step
-from arena.web.rules import manuals
 from arena.web.site import Page
 
 SEAT_COOKIE = "arena_seat"
 _GUEST = 0
 """The entrant that a person is."""
+_TABLE_GONE = "Your last table is gone. A restart of the arena ends a deal that is under way."
+_LEAVE = Question(
+    "Leave the table?",
+    "The deal is called off for everyone at the table, and is stored as void.",
+    "Leave",
+    final=True,
+).page("play/leave", back="play/table")
 
 router = APIRouter(prefix="/play", include_in_schema=False)
 
@@ -66,27 +73,30 @@ def sit(
 @router.get("/table")
 def table(request: Request, backend: TheArena) -> Response:
     if not (seat := _seat_if_any(request, backend)):
-        return RedirectResponse("/play", 303)
+        response = go_to("play", _TABLE_GONE if _key(request) else "")
+        response.delete_cookie(SEAT_COOKIE)
+        return response
     pool = backend.config.pool(seat.pool)
     game = pool.terms.setup.game
-    context = {"pool": pool, "game": game, "has_manual": game.name in manuals()}
-    return show(request, Page("play/table", "seat.html", context))
+    context = {"pool": pool, "game": game, "replaced": seat.replaced}
+    return show_form(request, Page("play/table", "seat.html", context))
 
 
 @router.get("/steps.json")
 def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step = None) -> Response:
-    seat = backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=_key(request)))
+    seat = backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=_key(request), first=first))
     if seat.HasField("playing"):
         snapshot = MatchSnapshot.under_way(seat.playing)
     elif seat.match_id and not seat.failure:
         with backend.reading(visitor.caller) as reader:
-            snapshot = MatchSnapshot.finished(find_match(reader, seat.match_id), 0)
+            match = find_match(reader, seat.match_id)
+        last = len(match.deals[0].moves)
+        snapshot = MatchSnapshot.finished(match, 0, last if first is None else first, _GUEST)
     else:
-        return JSONResponse({"steps": [], "over": bool(seat.failure), "void_reason": seat.failure})
-    if first is None and snapshot.over and snapshot.deal:
-        first = len(snapshot.deal.moves)
+        waiting = {"match": seat.match_id, "steps": [], "over": bool(seat.failure)}
+        return JSONResponse(waiting | {"void_reason": seat.failure})
     turn = {"id": seat.turn_id, "seconds": seat.seconds_left} if seat.HasField("turn_id") else None
-    return JSONResponse(snapshot.to_json(first, _GUEST) | {"turn": turn})
+    return JSONResponse(snapshot.to_json() | {"turn": turn})
 
 
 @router.post("/steps.json")
@@ -96,18 +106,26 @@ def move(
     visitor: TheVisitor,
     turn: Annotated[int, Body(ge=0, lt=2**32)],
     move: Annotated[str, Body(pattern=r"^[ -~]{1,100}$")],
+    match: Annotated[str, Body(pattern=r"^[ -~]{0,100}$")] = "",
     first: Step = None,
 ) -> Response:
-    backend.ask(
-        backend.referee.MakeMove, pb.MakeMoveRequest(key=_key(request), turn_id=turn, move=move)
-    )
+    asked = pb.MakeMoveRequest(key=_key(request), turn_id=turn, move=move, match_id=match)
+    backend.ask(backend.referee.MakeMove, asked)
     return steps(request, backend, visitor, first)
+
+
+@router.get("/leave")
+def ask_to_leave(request: Request, backend: TheArena) -> Response:
+    seat = _seat_if_any(request, backend)
+    return show_form(request, _LEAVE) if seat and seat.HasField("playing") else go_to("play")
 
 
 @router.post("/leave")
 def leave(request: Request, backend: TheArena) -> Response:
+    seat = _seat_if_any(request, backend)
     _leave(request, backend)
-    response = RedirectResponse("/play", 303)
+    called_off = seat and seat.HasField("playing")
+    response = go_to("play", "You left the table, so the deal is void." if called_off else "")
     response.delete_cookie(SEAT_COOKIE)
     return response
 
@@ -119,7 +137,6 @@ def _form(
     context = {
         "pools": backend.config.all_pools,
         "pool": pool,
-        "has_manual": pool.terms.setup.game.name in manuals(),
         "opponents": _opponents(backend, visitor, pool),
         "seated": bool(seat and seat.HasField("playing")),
         "move_time": PERSON_MOVE_TIME,
@@ -145,7 +162,7 @@ def _seat_if_any(request: Request, backend: Backend) -> pb.GetSeatResponse | Non
     if not (key := _key(request)):
         return None
     try:
-        return backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=key))
+        return backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=key, first=NO_STEPS))
     except Refusal as refusal:
         if refusal.reason is Reason.NOT_FOUND:
             return None

@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 from typing import Any
 
+from arena.protocol.codec import find_codec
+from arena.protocol.sights import sights_from_proto
 from arena.protocol.wire import terms_from_proto
-from arena.records import packing
-from arena.referee.results import DealRecord, MatchRecord
+from arena.referee.results import MatchRecord
+from arena.referee.sights import DealSights, deal_sights
 from arena.referee.terms import Terms
 from arena.v1 import site_pb2 as pb
-from arena.web.replay.frames import SPECTATOR, DealFrames
+from arena.web.replay.frames import live_steps
 from arena.web.replay.pages import told_apart
-from engine import Record
 
-STEPS_AT_ONCE = 40
-_STEPS_BEHIND = 8
-"""Someone who joins a deal in the middle is shown this many of its last moves."""
+NO_STEPS = 10_000_000
+"""A first step that no deal reaches, for asking only how a match stands."""
 
 
 @dataclass(frozen=True)
 class MatchSnapshot:
-    """It holds the deal's seed, so only `to_json` may leave this process."""
+    """It holds only what its viewer may see."""
 
     match_id: str
     terms: Terms
@@ -27,45 +27,41 @@ class MatchSnapshot:
     points: list[float]
     deals_played: int
     number: int
-    deal: DealRecord | None
+    seen: DealSights | None
     """None if the match was called off before any deal ended."""
     over: bool = False
     void_reason: str | None = None
 
     @classmethod
     def under_way(cls, look: pb.GetTableResponse) -> "MatchSnapshot":
-        table, [deal] = look.table, packing.unpack(look.packed)
+        table = look.table
         terms, names = terms_from_proto(table.terms), told_apart(table.entrants[:])
+        seen = sights_from_proto(look.seen, find_codec(table.terms.game))
         return cls(
-            table.match_id, terms, names, table.points[:], table.deals_played, look.deal, deal
+            table.match_id, terms, names, table.points[:], table.deals_played, look.deal, seen
         )
 
     @classmethod
-    def finished(cls, match: MatchRecord, wanted: int | None) -> "MatchSnapshot":
+    def finished(
+        cls, match: MatchRecord, wanted: int | None, first: int, entrant: int | None = None
+    ) -> "MatchSnapshot":
         number = max(0, min(wanted or 0, len(match.deals) - 1))
+        setup = match.terms.setup
         return cls(
             match_id=match.id,
             terms=match.terms,
-            names=told_apart([entrant.bot for entrant in match.entrants]),
-            points=[entrant.points for entrant in match.entrants],
+            names=told_apart([each.bot for each in match.entrants]),
+            points=[each.points for each in match.entrants],
             deals_played=len(match.deals),
             number=number,
-            deal=match.deals[number] if match.deals else None,
+            seen=deal_sights(setup, match.deals[number], entrant, first) if match.deals else None,
             over=True,
             void_reason=match.void_reason,
         )
 
-    def to_json(self, first: int | None, entrant: int | None = None) -> dict[str, Any]:
-        """For static/follow.js: the deal from step `first`, as an entrant or a watcher sees it."""
-        steps: list[dict[str, Any]] = []
-        deal, moves = self.deal, len(self.deal.moves) if self.deal else 0
-        if first is None:
-            first = 0 if self.over else max(0, moves - _STEPS_BEHIND)
-        if deal:
-            viewer = SPECTATOR if entrant is None else deal.seats.index(entrant)
-            record = Record(self.terms.setup, deal.seed, deal.moves)
-            reel = DealFrames(record, [self.names[seated] for seated in deal.seats], viewer, deal)
-            steps = reel.part(first, STEPS_AT_ONCE) if first <= moves else []
+    def to_json(self) -> dict[str, Any]:
+        """For static/follow.js."""
+        seen = self.seen
         return {
             "match": self.match_id,
             "scores": [
@@ -74,9 +70,9 @@ class MatchSnapshot:
             "deals": self.terms.deals,
             "deals_played": self.deals_played,
             "deal": self.number,
-            "moves": moves,
-            "first": first,
-            "steps": steps,
+            "moves": seen.moves if seen else 0,
+            "first": seen.first if seen else 0,
+            "steps": live_steps(self.terms.setup.game, self.names, seen) if seen else [],
             "over": self.over,
             "void_reason": self.void_reason,
         }

@@ -12,13 +12,12 @@ from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
 from arena.web.http.visitors import TheVisitor, Visitor
-from arena.web.live.snapshot import MatchSnapshot
-from arena.web.rules import manuals
+from arena.web.live.snapshot import NO_STEPS, MatchSnapshot
 from arena.web.site import Page
 
 _JUST_FINISHED = 6
 
-Step = Annotated[int | None, Query(ge=0, le=10_000_000)]
+Step = Annotated[int | None, Query(ge=0, le=NO_STEPS)]
 
 router = APIRouter(include_in_schema=False)
 
@@ -38,9 +37,9 @@ def tables(request: Request, backend: TheArena, visitor: TheVisitor) -> Response
 
 @router.get("/live/{match_id}")
 def table(request: Request, backend: TheArena, visitor: TheVisitor, match_id: str) -> Response:
-    snapshot = _snapshot(backend, visitor, match_id, None)
+    snapshot = _snapshot(backend, visitor, match_id, None, NO_STEPS)
     game = snapshot.terms.setup.game
-    context = {"game": game, "names": snapshot.names, "has_manual": game.name in manuals()}
+    context = {"game": game, "names": snapshot.names}
     return show(request, Page(f"live/{snapshot.match_id}", "watch.html", context))
 
 
@@ -52,11 +51,13 @@ def steps(
     deal: Annotated[int | None, Query(ge=0, le=MAX_DEALS)] = None,
     first: Step = None,
 ) -> Response:
-    return JSONResponse(_snapshot(backend, visitor, match_id, deal).to_json(first))
+    return JSONResponse(_snapshot(backend, visitor, match_id, deal, first).to_json())
 
 
-def _snapshot(backend: Backend, visitor: Visitor, match_id: str, deal: int | None) -> MatchSnapshot:
-    request = pb.GetTableRequest(match_id=match_id[:100], deal=deal)
+def _snapshot(
+    backend: Backend, visitor: Visitor, match_id: str, deal: int | None, first: int | None
+) -> MatchSnapshot:
+    request = pb.GetTableRequest(match_id=match_id[:100], deal=deal, first=first)
     try:
         look = backend.ask_for_all(backend.referee.GetTable, request)
         if visitor.is_organiser or not look.table.private:
@@ -66,4 +67,4 @@ def _snapshot(backend: Backend, visitor: Visitor, match_id: str, deal: int | Non
             raise
     # A table stays open until its match is stored, so no match falls between the two.
     with backend.reading(visitor.caller) as reader:
-        return MatchSnapshot.finished(find_match(reader, match_id), deal)
+        return MatchSnapshot.finished(find_match(reader, match_id), deal, first or 0)

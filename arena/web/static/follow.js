@@ -1,24 +1,28 @@
 // Shows a deal under way, a step at a time and at a pace that a person can follow.
-// The steps come from arena/web/live/glimpse.py.
+// The steps come from arena/web/live/snapshot.py.
 import { html } from "./dom.js";
 import { fetchReel } from "./reel.js";
 import { CardTable } from "./table.js";
 
 const RETRY_MS = 2000;
 const LOG_KEPT = 300;
+const MARGIN_PX = 12;
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Follower {
   parts = {};
-  #url;
+  url;
   #table;
 
   constructor(tableOptions) {
     const root = document.getElementById("follow");
-    for (const part of root.querySelectorAll("[data-part]")) this.parts[part.dataset.part] = part;
-    this.#url = root.dataset.url;
-    this.#table = new CardTable(this.parts.table, tableOptions);
+    for (const part of document.querySelectorAll("[data-part]")) this.parts[part.dataset.part] = part;
+    this.url = root.dataset.url;
+    const height = () => innerHeight - scrollY - this.parts.table.getBoundingClientRect().top - MARGIN_PX;
+    this.#table = new CardTable(this.parts.table, { height, ...tableOptions });
+    // The Back button may bring the page out of memory, with a position that is long gone.
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   }
 
   /** The site's answer, however many tries it takes. Throws if it has refused for good. */
@@ -27,23 +31,29 @@ export class Follower {
     const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
     for (let failed; ; await pause(RETRY_MS)) {
       try {
-        const answer = await fetchReel(`${this.#url}?${new URLSearchParams(given)}`, post);
-        failed?.remove();
+        const answer = await fetchReel(`${this.url}?${new URLSearchParams(given)}`, { cache: "no-store", ...post });
+        if (failed) this.#setReachable(true);
         return answer;
       } catch (error) {
         if (error.status < 500 && error.status !== 429) throw error;
-        failed = notice(`The table is out of reach: ${error.message}. Trying again…`);
-        this.parts.notices.replaceChildren(failed);
+        failed = true;
+        this.#setReachable(false, `The table is out of reach: ${error.message}. What you see may be old. Trying again…`);
       }
     }
+  }
+
+  #setReachable(reachable, text = "") {
+    Object.assign(this.parts.unreachable, { hidden: reachable, textContent: text });
+    this.#table.fit();
   }
 
   /** Draw a step, and log it under its number. */
   show(step, number) {
     const { sentence, notices, moves } = this.parts;
-    this.draw(step.frame);
     sentence.textContent = step.sentence;
     if (step.incidents || number === 0) notices.replaceChildren(...(step.incidents ?? []).map(notice));
+    this.draw(step.frame);
+    if (number === 0) this.#table.fit(1);
     moves.append(html("li", {}, html("span", { class: "muted" }, number || ""), html("span", {}, step.sentence)));
     if (moves.children.length > LOG_KEPT) moves.firstChild.remove();
     moves.scrollTop = moves.scrollHeight;
@@ -56,10 +66,12 @@ export class Follower {
   /** Say how it ended. `tone` is good or warn. */
   end(text, tone = "good") {
     const { ending, outcome, sentence, table } = this.parts;
-    ending.classList.replace("good", tone);
+    ending.classList.remove("good", "warn");
+    ending.classList.add(tone);
     outcome.textContent = text;
     ending.hidden = false;
     if (!table.hasChildNodes()) sentence.textContent = "";
+    this.#table.fit();
   }
 }
 

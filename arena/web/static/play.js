@@ -28,6 +28,7 @@ function tick() {
 }
 
 function finish({ match, void_reason }, frame) {
+  document.getElementById("leave").hidden = true;
   if (void_reason) return follower.end(`The deal was called off: ${void_reason}.`, "warn");
   const { notes } = frame.seats[frame.bottom];
   const forfeited = notes.some(({ text }) => text === "Forfeited");
@@ -37,10 +38,12 @@ function finish({ match, void_reason }, frame) {
 }
 
 async function play() {
-  let first, frame, offered;
+  let first, frame, offered, match;
   for (let move; ; ) {
     const answer = await follower.ask({ first }, move);
     const { steps, turn } = answer;
+    match ||= answer.match;
+    if (answer.match !== match) throw new Error("you have sat down at another, in a different tab");
     if (move) offered = null;
     move = undefined;
     deadline = turn ? performance.now() + turn.seconds * 1000 : null;
@@ -65,9 +68,13 @@ async function play() {
     }
     // It asks again now and then, in case the clock has run out or another tab has moved.
     if (!pressed) await Promise.race([new Promise((resolve) => (wake = resolve)), pause(ON_TURN_POLL_MS)]);
-    if (pressed) move = { turn: turn.id, move: pressed };
+    if (pressed) move = { match, turn: turn.id, move: pressed };
   }
 }
 
 setInterval(tick, 250);
-play().catch((error) => follower.end(`The table is closed: ${error.message}.`, "warn"));
+play().catch((error) => {
+  deadline = null;
+  for (const button of follower.parts.table.querySelectorAll("button")) button.disabled = true;
+  follower.end(`This table is closed: ${error.message}.`, "warn");
+});

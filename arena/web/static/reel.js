@@ -1,4 +1,4 @@
-// Loads a deal from arena/web/replay/reel.py, and makes its frames whole again.
+// Loads a deal from arena/web/replay/frames.py, and makes its frames whole again.
 
 const KEPT = 8;
 const reels = new Map();

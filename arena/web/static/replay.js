@@ -6,6 +6,7 @@ import { CardTable } from "./table.js";
 const PAUSE_SHAPE = "M6 4h4v16H6zM14 4h4v16h-4z";
 // Safari throws if the address is rewritten on every step of a fast scrub.
 const ADDRESS_DELAY_MS = 150;
+const MARGIN_PX = 20;
 
 class Replay {
   #root;
@@ -21,24 +22,26 @@ class Replay {
   constructor(root) {
     this.#root = root;
     for (const part of root.querySelectorAll("[data-part]")) this.#parts[part.dataset.part] = part;
-    const { first, back, play, forward, last, scrubber, deal, viewer, link, enlarge, table } = this.#parts;
-    this.#table = new CardTable(table);
+    const { first, back, play, forward, last, scrubber, deal, viewer, link, enlarge, table, skip } = this.#parts;
+    // The controls and the whole table share one screen.
+    const height = () => innerHeight - (table.getBoundingClientRect().top - root.getBoundingClientRect().top) - MARGIN_PX;
+    this.#table = new CardTable(table, { height });
     this.#playShape = play.querySelector("path").getAttribute("d");
 
     first.onclick = () => this.#seek(0);
     back.onclick = () => this.#seek(this.#move - 1);
     play.onclick = () => this.#setPlaying(!this.#playing);
     forward.onclick = () => this.#seek(this.#move + 1);
-    last.onclick = () => this.#seek(Infinity);
+    last.onclick = skip.onclick = () => this.#seek(Infinity);
     scrubber.oninput = () => this.#seek(scrubber.valueAsNumber);
     deal.onchange = () => this.#load(0);
     viewer.onchange = () => this.#load(this.#move);
     link.onclick = () => copy(new URL(this.#address(this.#move), location).href, link);
     enlarge.hidden = !document.fullscreenEnabled;
     enlarge.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
-    // Or else Space would press the full-screen button again.
-    root.onfullscreenchange = () => play.focus({ preventScroll: true });
     document.addEventListener("keydown", (event) => this.#key(event));
+    // Some browsers press a button when Space is let go.
+    document.addEventListener("keyup", (event) => event.key === " " && isOurs(event) && event.preventDefault());
     window.addEventListener("hashchange", () => this.#follow());
     new ResizeObserver(() => this.#centreList()).observe(this.#parts.moves);
     this.#follow();
@@ -46,9 +49,9 @@ class Replay {
 
   /** Go where the address says. What it leaves out, or gets wrong, stays as it is. */
   async #follow() {
-    const wanted = new URLSearchParams(location.hash.slice(1));
-    const linked = wanted.has("deal");
-    if (!linked && this.#loads) return;
+    const wanted = new URLSearchParams(location.hash.slice(1) || "deal=1&view=all");
+    const linked = location.hash !== "" && wanted.has("deal");
+    if (!wanted.has("deal") && this.#loads) return;
     for (const [key, list] of [["deal", this.#parts.deal], ["view", this.#parts.viewer]]) {
       if ([...list.options].some(({ value }) => value === wanted.get(key))) list.value = wanted.get(key);
     }
@@ -75,6 +78,7 @@ class Replay {
       link.setAttribute("aria-current", link.dataset.deal === deal.value);
     }
     this.#show(move, remember);
+    this.#table.fit(1);
   }
 
   #fail(error, move) {
@@ -102,16 +106,17 @@ class Replay {
   }
 
   #show(move, remember = true) {
-    const { scrubber, position, sentence, notices, moves } = this.#parts;
-    const { steps, fault } = this.#reel;
+    const { scrubber, position, sentence, notices, moves, stall } = this.#parts;
+    const { steps, fault, stalls_from } = this.#reel;
     const end = steps.length - 1;
     this.#move = scrubber.value = move = Math.max(0, Math.min(move, end));
     const step = steps[move];
-    this.#table.draw(step.frame);
+    stall.hidden = move < (stalls_from ?? end) || move === end;
     position.value = `Move ${move} of ${end}`;
     sentence.replaceChildren(step.sentence, " ", html("small", { class: "muted" }, timeTaken(step)));
     notices.replaceChildren(...(step.incidents ?? []).map((text) => notice("warn", text)));
     if (move === end && fault) notices.append(notice("bad", fault));
+    this.#table.draw(step.frame);
 
     moves.querySelector("[aria-current]")?.removeAttribute("aria-current");
     moves.children[move].setAttribute("aria-current", "step");
@@ -172,14 +177,19 @@ class Replay {
   }
 
   #key(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    if (event.target.closest("select, textarea, input:not([type=range]), .table-wrap:focus")) return;
+    if (!isOurs(event)) return;
     const to = { ArrowLeft: this.#move - 1, ArrowRight: this.#move + 1, Home: 0, End: Infinity }[event.key];
     if (to !== undefined) this.#seek(to);
-    else if (event.key === " " && !event.target.closest("button, summary")) this.#setPlaying(!this.#playing);
+    else if (event.key === " ") this.#setPlaying(!this.#playing);
     else return;
     event.preventDefault();
   }
+}
+
+/** The keys of the hint work whatever was pressed last. A list keeps ↑ and ↓, and a button Enter. */
+function isOurs(event) {
+  if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return false;
+  return !event.target.closest("textarea, input:not([type=range]), summary, .table-wrap:focus-visible");
 }
 
 function timeTaken({ stand_in, time_ms }) {

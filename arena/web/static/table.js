@@ -11,15 +11,25 @@ const PLACES = {
 };
 const MOST_BUTTONS = 6;
 const FLIGHT_MS = 180;
+const LEAST_ZOOM = 0.45;
+const ZOOM_STEP = 0.05;
+const CAPTION_LENGTH = 9;
 
 export class CardTable {
   #root;
   #onMove;
   #hadFocus = false;
+  #height;
+  #zoom = 1;
 
-  /** With `onMove`, legal moves are buttons, and it is called with the first one pressed. */
-  constructor(root, { onMove } = {}) {
+  /**
+   * With `onMove`, legal moves are buttons, and it is called with the first one pressed.
+   * `height` gives the pixels that the table may take. It shrinks to fit them.
+   */
+  constructor(root, { onMove, height = () => Infinity } = {}) {
     this.#root = root;
+    this.#height = height;
+    addEventListener("resize", () => this.fit(1));
     this.#onMove = onMove;
     root.classList.add("card-table");
     root.addEventListener("click", (event) => this.#press(event));
@@ -37,6 +47,7 @@ export class CardTable {
       html("div", { class: "felt", "data-seats": PLACES[count] ? count : "many" }, centre(frame), seats),
       this.#prompt(frame),
     );
+    this.fit();
     this.#fly(origin);
     // Someone who plays by keyboard keeps their place from turn to turn.
     const [first] = this.#buttons();
@@ -44,6 +55,14 @@ export class CardTable {
       if (document.activeElement === document.body) first.focus({ preventScroll: true });
       this.#hadFocus = false;
     }
+  }
+
+  /** Shrink until it fits. It grows again only when given a `zoom`, so that it does not pulse. */
+  fit(zoom = this.#zoom) {
+    const felt = this.#root.querySelector(".felt");
+    if (!felt) return;
+    felt.style.zoom = this.#zoom = zoom;
+    if (this.#root.offsetHeight > this.#height() && zoom > LEAST_ZOOM) this.fit(zoom - ZOOM_STEP);
   }
 
   /** Where each card would come from: its place in a hand, or else the seat that was on turn. */
@@ -61,7 +80,7 @@ export class CardTable {
     const played = [...this.#root.querySelectorAll(".pile [data-card]")].filter(({ dataset }) => origin(dataset.card));
     if (played.length !== 1) return;
     const [from, to] = [origin(played[0].dataset.card), played[0].getBoundingClientRect()];
-    const translate = [`${from.x - to.x}px ${from.y - to.y}px`, "0 0"];
+    const translate = [`${(from.x - to.x) / this.#zoom}px ${(from.y - to.y) / this.#zoom}px`, "0 0"];
     played[0].animate({ translate }, { duration: FLIGHT_MS, easing: "ease-out" });
   }
 
@@ -80,7 +99,7 @@ export class CardTable {
       html(
         "div",
         { class: "nameplate" },
-        html("bdi", { class: "name", title: name }, name),
+        html("bdi", { class: "name" }, name),
         html("span", { class: "size" }, size === 1 ? "1 card" : `${size} cards`),
       ),
       html("div", { class: hand ? "fan" : "fan hidden-hand" }, hand ? hand.map(held) : backs(), !size && vacant()),
@@ -89,7 +108,7 @@ export class CardTable {
   }
 
   #prompt(frame) {
-    if (frame.to_move === null) return html("div", { class: "prompt" }, html("p", {}, "The deal is over."));
+    if (frame.to_move === null) return html("div", { class: "prompt" }, html("p", {}, "The deal is over. ", frame.situation));
     const { name, hand } = frame.seats[frame.to_move];
     const others = frame.legal.filter(({ move }) => !hand.includes(move));
     const cards = frame.legal.length - others.length;
@@ -173,7 +192,7 @@ function centre({ piles, notes, direction }) {
 
 function pile({ label, size, cards, captions }) {
   const slots = cards.map((code, i) => {
-    return html("span", { class: "slot" }, card(code), captions[i] && html("bdi", {}, captions[i]));
+    return html("span", { class: "slot" }, card(code), captions[i] && html("bdi", { title: captions[i] }, brief(captions[i])));
   });
   const closed = size ? html("span", { class: "slot" }, card()) : vacant();
   return html(
@@ -182,6 +201,12 @@ function pile({ label, size, cards, captions }) {
     html("div", { class: captions.length ? "fan spread" : "fan" }, slots.length ? slots : closed),
     html("figcaption", {}, `${label} · ${size}`),
   );
+}
+
+/** Both ends of a name, since versions of a bot often differ only in the last letters. */
+function brief(name) {
+  const letters = [...name];
+  return letters.length > CAPTION_LENGTH ? `${letters.slice(0, 4).join("")}…${letters.slice(-3).join("")}` : name;
 }
 
 function vacant() {

@@ -43,6 +43,10 @@ class Scene:
     """+1 if the turn goes left, -1 if it goes right, 0 to show nothing."""
     hand_order: tuple[Card, ...] = PACK
     """The order in which a player would hold the cards."""
+    stalls_in: int | None = None
+    """Moves without progress that are left, if the game counts them. A replay can skip these."""
+    ending: str = ""
+    """Why the deal stopped, if it is over and the table does not make that plain."""
 
 
 Drawing: TypeAlias = Callable[[Any, Sequence[str]], Scene]

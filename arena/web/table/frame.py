@@ -78,7 +78,7 @@ def frame(
         scene.notes,
         scene.direction,
         to_move,
-        "" if to_move is None else table.situation(),
+        scene.ending if to_move is None else table.situation(),
         tuple(MoveChoice(move, _label(move)) for move in legal if to_move in hands),
         bottom,
     )

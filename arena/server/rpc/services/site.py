@@ -1,18 +1,20 @@
-"""What the site's process asks. Replies are copies of a few lists; the site does the drawing."""
+"""What the site's process asks. It gets views that are built for it, and never a seed."""
 
 from itertools import islice
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.rate_limits import Bucket
+from arena.protocol.sights import sights_to_proto
 from arena.protocol.wire import terms_to_proto
 from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_pool
-from arena.records import packing
-from arena.referee.results import DealRecord, deal_points
+from arena.referee.results import deal_points
+from arena.referee.sights import deal_sights
 from arena.server.app import Arena
 from arena.server.matches.participants import OpenMatch
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
+from arena.server.sources.guests import GUEST_ENTRANT
 from arena.server.tasks import steady_time
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
@@ -24,6 +26,8 @@ LOOKS_A_SECOND = 100
 """At tables, by all watchers together, so that no crowd can take the referee's time."""
 _DEALS_A_LOOK = 200
 """Adding up this many deals costs as much as one more look."""
+_MOVES_A_LOOK, _STEPS_A_LOOK = 500, 20
+"""So does playing this many moves again, or building this many views."""
 
 
 class SiteService(Service):
@@ -70,7 +74,11 @@ class SiteService(Service):
         if not table or not table.match.deal:
             raise Refusal(Reason.NOT_FOUND, "no match with that id is under way")
         self._charge([table])
-        return _look(table, request.deal if request.HasField("deal") else None)
+        deal = request.deal if request.HasField("deal") else None
+        look = _look(table, deal, None, request.first if request.HasField("first") else None)
+        if steps := look.seen.steps:
+            self._take(steps[-1].made / _MOVES_A_LOOK + len(steps) / _STEPS_A_LOOK)
+        return look
 
     @rpc(Role.SITE)
     async def sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
@@ -85,20 +93,25 @@ class SiteService(Service):
         guest = self.arena.guests.find(request.key)
         table, turn_id = guest.table, guest.turn_id
         on_turn = table and turn_id is not None
+        first = request.first if request.HasField("first") else None
         return pb.GetSeatResponse(
             pool=guest.pool,
             match_id=guest.match_id,
-            playing=_look(table, None) if table else None,
+            playing=_look(table, None, GUEST_ENTRANT, first) if table else None,
             turn_id=turn_id,
             seconds_left=table.match.deadline - self.arena.open_matches.now()
             if table and on_turn
             else 0,
             failure=guest.failure,
+            replaced=guest.replaced,
         )
 
     @rpc(Role.SITE)
     async def make_move(self, request: pb.MakeMoveRequest, caller: Caller) -> pb.MakeMoveResponse:
-        self.arena.guests.find(request.key).move(request.turn_id, request.move)
+        guest = self.arena.guests.find(request.key)
+        if request.match_id not in ("", guest.match_id):
+            raise Refusal(Reason.WRONG_STATE, "that move is for a table that you have left")
+        guest.move(request.turn_id, request.move)
         return pb.MakeMoveResponse()
 
     @rpc(Role.SITE)
@@ -107,7 +120,9 @@ class SiteService(Service):
         return pb.LeaveResponse()
 
     def _charge(self, tables: list[OpenMatch]) -> None:
-        cost = 1 + sum(len(table.match.deals) for table in tables) / _DEALS_A_LOOK
+        self._take(1 + sum(len(table.match.deals) for table in tables) / _DEALS_A_LOOK)
+
+    def _take(self, cost: float) -> None:
         if not self._looks.take(min(cost, LOOKS_A_SECOND), self.arena.open_matches.now()):
             raise Refusal(Reason.LIMIT_REACHED, "too many matches are being watched at once")
 
@@ -128,13 +143,14 @@ def _summary(table: OpenMatch) -> pb.OpenTable:
     )
 
 
-def _look(table: OpenMatch, wanted: int | None) -> pb.GetTableResponse:
+def _look(
+    table: OpenMatch, wanted: int | None, entrant: int | None, first: int | None
+) -> pb.GetTableResponse:
     finished, deal = table.match.deals, table.match.deal
     assert deal
     number = deal.number if wanted is None else min(wanted, deal.number)
-    if number < len(finished):
-        record = finished[number]
-    else:
-        trouble = tuple(deal.forfeits.values()), tuple(deal.incidents)
-        record = DealRecord(deal.seed, deal.seats, tuple(deal.moves), (), (), *trouble)
-    return pb.GetTableResponse(table=_summary(table), deal=number, packed=packing.pack([record]))
+    record = finished[number] if number < len(finished) else deal.record()
+    seen = sights_to_proto(
+        deal_sights(table.match.terms.setup, record, entrant, first), table.codec
+    )
+    return pb.GetTableResponse(table=_summary(table), deal=number, seen=seen)
