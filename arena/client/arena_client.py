@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self, cast
-from urllib.parse import quote
 
 import grpc
 
-from arena.protocol.channels import SITE_KEY, VISITOR, Address, bearer
+from arena.protocol.channels import Address, bearer, for_visitor
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.web import WebAddress
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from arena.v1.admin_pb2_grpc import AdminServiceStub
 from arena.v1.operations_pb2_grpc import OperationsServiceStub
@@ -37,9 +37,8 @@ class ArenaClient:
         self.address = address
         self._metadata = bearer(token)
         if site_key and visitor:
-            # Behind a proxy the address comes from a header, and so may hold anything.
-            self._metadata += ((SITE_KEY, site_key), (VISITOR, quote(visitor[:64], safe=":")))
-        self._channel = address.channel()
+            self._metadata += for_visitor(site_key, visitor)
+        self._channel = _channel_to(address, token)
         self._make_stubs()
 
     def _make_stubs(self) -> None:
@@ -87,6 +86,14 @@ class ArenaClient:
             if refusal.reason is Reason.BAD_TOKEN and self.bad_token_advice:
                 refusal = Refusal(refusal.reason, refusal.message, self.bad_token_advice)
             raise refusal from None
+
+
+def _channel_to(address: Address, token: str | None) -> grpc.Channel:
+    if not isinstance(address, WebAddress):
+        return address.channel()
+    from arena.client.web_channel import WebChannel
+
+    return cast(grpc.Channel, WebChannel(address, token))
 
 
 def paged(method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:

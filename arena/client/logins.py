@@ -15,6 +15,7 @@ from arena.files.private import write_private
 from arena.files.text import read_text, source_name
 from arena.files.toml import plain_key
 from arena.protocol.channels import Address
+from arena.protocol.web import server_address
 from arena.sdk.loading.sources import Form, Source
 from engine import InputError
 from engine.text import listed, quote
@@ -71,7 +72,7 @@ def saved_for(server: Address, *holders: Holder) -> list[Login]:
 
 def with_saved_trust(text: str, ca: Path | None) -> Address:
     """An address as typed, with the TLS and CA that were saved for it. It never loses TLS."""
-    address = Address.parse(text, ca)
+    address = server_address(text, ca)
     if ca or (not address.tls and "://" in text):
         return address
     secure = replace(address, tls=True)

@@ -47,13 +47,13 @@ class Target:
 
     def address(self) -> "Address":
         from arena.client import logins
-        from arena.protocol.channels import Address
+        from arena.protocol.web import server_address
 
         if text := self.server or os.environ.get("ARENA_SERVER"):
             return logins.with_saved_trust(text, self.ca)
         if latest := logins.latest():
-            return Address.parse(latest.server, self.ca or latest.ca)
-        why = "name the arena with --server HOST:PORT, set ARENA_SERVER, or `arena login`"
+            return server_address(latest.server, self.ca or latest.ca)
+        why = "name the arena with --server URL or HOST:PORT, set ARENA_SERVER, or `arena login`"
         raise InputError(why + "; or give --data DIR" * self.takes_data)
 
     def connect(self, *who: Who) -> "ArenaClient":

@@ -1,10 +1,12 @@
 """Addresses, and the gRPC options that both ends must agree on."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
+from urllib import parse
 
 import grpc
 
@@ -38,10 +40,11 @@ CLIENT_OPTIONS: list[tuple[str, Any]] = [
     ("grpc.enable_retries", 0),
 ]
 
-_ADDRESS = re.compile(
-    r"(?:(?P<scheme>grpcs?)://)?"
+HOST_PATTERN = (
     r"(?:\[(?P<v6>[0-9a-f]{0,4}:[0-9a-f:.]{1,44})\]|(?P<host>[a-z0-9_][a-z0-9_.-]{0,252}))"
-    r":(?P<port>[0-9]{1,5})/?",
+)
+_ADDRESS = re.compile(
+    rf"(?:(?P<scheme>grpcs?)://)?{HOST_PATTERN}:(?P<port>[0-9]{{1,5}})/?",
     re.ASCII | re.IGNORECASE,
 )
 
@@ -57,6 +60,39 @@ def is_loopback(host: str) -> bool:
 def host_port(host: str, port: int) -> str:
     """`HOST:PORT`, with brackets round an IPv6 address."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def proxy_for(host: str, variables: Sequence[str], usable: Sequence[str]) -> str | None:
+    """The proxy in the first of these `…_proxy` variables that is set, in either letter case.
+
+    This machine is never reached through one. Its scheme must be `usable`.
+    """
+    if is_loopback(host):
+        return None
+    from urllib.request import getproxies_environment, proxy_bypass
+
+    proxies = getproxies_environment()
+    variable = next((name for name in variables if name in proxies), None)
+    if not variable or proxy_bypass(host):
+        return None
+    proxy = proxies[variable] if "://" in proxies[variable] else f"http://{proxies[variable]}"
+    try:
+        parts = parse.urlsplit(proxy)
+        is_usable = parts.scheme in usable and parts.hostname and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable:
+        kinds = " or ".join(f"{scheme}://HOST:PORT" for scheme in usable)
+        raise InputError(
+            f"the proxy in {variable}_proxy cannot be used to reach {host}; it must be {kinds}."
+            " Change it, or add the host to no_proxy"
+        )
+    return proxy
+
+
+def proxy_name(proxy: str | None) -> str:
+    """Words to follow an address in an error. They leave out the proxy's password."""
+    return f" through the proxy {proxy.split('://')[1].rpartition('@')[2]}" if proxy else ""
 
 
 @dataclass(frozen=True)
@@ -99,13 +135,20 @@ class Address:
         return grpc.aio.insecure_channel(self._target, self._options)
 
     @property
+    def proxy(self) -> str | None:
+        """The proxy that the environment names for it. Raises `InputError` if that cannot work."""
+        return proxy_for(self.host, ("grpc", "https", "http"), ("http",))
+
+    @property
     def _target(self) -> str:
         # Without a scheme, gRPC would take a host named "unix" for one.
         return f"dns:///{host_port(self.host, self.port)}"
 
     @property
     def _options(self) -> list[tuple[str, Any]]:
-        return [*CLIENT_OPTIONS, ("grpc.enable_http_proxy", int(not is_loopback(self.host)))]
+        proxy = self.proxy  # gRPC itself would miss HTTPS_PROXY, and ignore what it cannot use
+        route = ("grpc.http_proxy", proxy) if proxy else ("grpc.enable_http_proxy", 0)
+        return [*CLIENT_OPTIONS, route]
 
     def _credentials(self) -> grpc.ChannelCredentials:
         return grpc.ssl_channel_credentials(
@@ -122,6 +165,12 @@ def read_pem(path: Path, what: str) -> bytes:
     if b"-----BEGIN " not in data:
         raise InputError(f"{what} {path}: it is not in PEM form (-----BEGIN …)")
     return data
+
+
+def for_visitor(site_key: str, address: str) -> tuple[tuple[str, str], ...]:
+    """The metadata with which the site makes a call count against a visitor's IP address."""
+    # Behind a proxy the address comes from a header, and so may hold anything.
+    return (SITE_KEY, site_key), (VISITOR, parse.quote(address[:64], safe=":"))
 
 
 def bearer(token: str | None) -> tuple[tuple[str, str], ...]:

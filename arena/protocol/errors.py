@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 import grpc
 
+from arena.protocol.channels import proxy_name
 from arena.v1.errors_pb2 import ErrorReason
 from engine import InputError
 from engine.text import printable
@@ -102,7 +103,8 @@ class Refusal(InputError):
             refused="nothing listens there; is `arena serve` running?",
             untrusted="its certificate is not trusted; give its CA with --ca",
         )
-        return cls.from_peer(Reason.UNAVAILABLE, f"no arena answers at {server}: {cause or detail}")
+        where = f"{server}{proxy_name(getattr(server, 'proxy', None))}"
+        return cls.from_peer(Reason.UNAVAILABLE, f"no arena answers at {where}: {cause or detail}")
 
 
 def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:
@@ -117,7 +119,7 @@ def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:
         ("resolving", "that host name is not known"),
         ("Deadline Exceeded", "it did not reply in time"),
         ("Socket closed", "it hung up; if it uses TLS, put grpcs:// before the address"),
-        ("http1", "that is a web server's port, not the port for bots"),
+        ("http1", "that is a web server's port, not the port for bots; give its URL, with http://"),
     ):
         if sign.lower() in detail.lower():
             return advice

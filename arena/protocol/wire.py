@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from google.protobuf.any_pb2 import Any as Packed
 
 from arena.protocol.codec import Codec, find_codec
+from arena.protocol.errors import Refusal
 from arena.protocol.pieces import head_of, piece_of
 from arena.referee import messages as m
 from arena.referee.terms import Terms
@@ -107,6 +108,12 @@ def _without_view(message: m.Offer | m.MatchStart | m.DealStart | m.MatchEnd) ->
             return pb.ArenaMessage(deal_start=pb.DealStart(**_fields(message)))
         case m.MatchEnd():
             return pb.ArenaMessage(match_end=pb.MatchEnd(**_fields(message)))
+
+
+def closing(why: Refusal) -> pb.ArenaMessage:
+    """The arena's last message on a stream that it ends."""
+    body = pb.Closing(reason=why.reason.value, message=str(why), retry=why.retryable)
+    return pb.ArenaMessage(closing=body)
 
 
 def read_offer(offer: pb.Offer) -> tuple[m.Offer, Codec]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from arena.processes.child import Child, collect_garbage_seldom, receive_job
 from arena.protocol.channels import Address
+from arena.protocol.web import server_address
 from arena.sdk.hosting import host_for, loaded
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import BotFactory, reporting
@@ -45,7 +46,7 @@ async def why_ended(child: Child) -> str:
 
 
 async def _play(bot: BotFactory | Source, job: dict[str, Any]) -> None:
-    server = Address.parse(job["server"], job["ca"] and Path(job["ca"]))
+    server = server_address(job["server"], job["ca"] and Path(job["ca"]))
     hosts = [host_for(bot, server, t, job["matches_at_once"], inf) for t in job["tokens"]]
     await asyncio.gather(*(host.run() for host in hosts))
 

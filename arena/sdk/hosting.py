@@ -66,19 +66,25 @@ class _CommandHost:
     """A program with a gRPC client of its own."""
 
     def __init__(self, source: Source, server: Address, token: str, matches_at_once: int) -> None:
-        self._source = source
+        self._source, self._server = source, server
         self._environment = os.environ | {
-            "ARENA_SERVER": str(server),
             "ARENA_TOKEN": token,
             "ARENA_MATCHES_AT_ONCE": str(matches_at_once),
         }
         self._environment.pop("ARENA_CA", None)
-        if server.ca:
-            self._environment["ARENA_CA"] = str(server.ca.absolute())
         self._program: Program | None = None
         self._stopped = False
 
     async def run(self) -> None:
+        from arena.sdk.transport.bridge import grpc_port_for
+
+        async with grpc_port_for(self._server) as server:
+            self._environment["ARENA_SERVER"] = str(server)
+            if server.ca:
+                self._environment["ARENA_CA"] = str(server.ca.absolute())
+            await self._run_program()
+
+    async def _run_program(self) -> None:
         self._program = program = await Program.start(self._source, self._environment, piped=False)
         try:
             if not self._stopped:

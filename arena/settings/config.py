@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validato
 from arena.competition.matchmaking import Pace
 from arena.files.text import read_text, source_name
 from arena.files.toml import SIZE_LIMIT, dashed, read_settings
-from arena.protocol.channels import MAX_REQUEST_BYTES, Address
+from arena.protocol.channels import MAX_REQUEST_BYTES
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.web import server_address
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
 from arena.settings.samples import sample_names
@@ -51,7 +52,8 @@ class Listening(Section):
     http_port: _Port = 8080
     """For the site."""
     public_address: str | None = Field(default=None, examples=["arena.example.org:50051"])
-    """What the site tells bots to dial. If unset, the host that the visitor used, with `port`."""
+    """What the site tells bots to dial: HOST:PORT, or the site's own URL if only that is open.
+    If unset, the host that the visitor used, with `port`."""
     certificate: Path | None = Field(default=None, examples=["arena.crt"])
     """TLS for both ports: a PEM file with the whole chain. A path starts from this file."""
     key: Path | None = Field(default=None, examples=["arena.key"])
@@ -64,7 +66,7 @@ class Listening(Section):
     @field_validator("public_address")
     @classmethod
     def _is_an_address(cls, text: str | None) -> str | None:
-        return text and str(Address.parse(text))
+        return text and str(server_address(text))
 
     @model_validator(mode="after")
     def _has_both(self) -> Self:

@@ -11,6 +11,7 @@ from arena.web.entering import bots, owners
 from arena.web.http import metrics, visitors
 from arena.web.http.app import base_app
 from arena.web.http.gate import Gate
+from arena.web.http.rpc_relay import add_rpc_relay
 from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
 from arena.web.results import routes as results
@@ -49,6 +50,7 @@ def arena_app(backend: Backend) -> FastAPI:
     app = base_app(Site(backend.config.name, SECTIONS, manuals=rules.manuals()))
     app.state.backend = backend
     app.add_middleware(Gate, backend=backend)
+    add_rpc_relay(app, backend)
     for router in ROUTERS:
         app.include_router(router)
     return app

@@ -23,7 +23,11 @@ Data = Annotated[Path, Option("--data", metavar="DIR", help="The arena's data fo
 MaybeData = Annotated[Path | None, Option("--data", metavar="DIR", help="An arena's data folder.")]
 Server = Annotated[
     str | None,
-    Option("--server", metavar="HOST:PORT", help="Default: $ARENA_SERVER, or your login."),
+    Option(
+        "--server",
+        metavar="ADDRESS",
+        help="The site's URL, or HOST:PORT. Default: $ARENA_SERVER, or your login.",
+    ),
 ]
 Token = Annotated[
     str | None, Option("--token", metavar="TOKEN", help="Default: $ARENA_TOKEN, or your login.")

@@ -2,7 +2,8 @@
 
 import asyncio
 import random
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
 import grpc
@@ -10,6 +11,7 @@ import grpc
 from arena.protocol.channels import Address, bearer
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Stream
+from arena.protocol.web import WebAddress
 from arena.sdk.seat import log
 from arena.v1.play_pb2 import Welcome
 
@@ -64,18 +66,32 @@ async def dial(
 
 async def _call(session: Conversation, server: Address, token: str) -> Refusal:
     """Play over one connection, and say why it ended."""
+    session.welcome = None
+    try:
+        async with _play_stream(server, token) as stream:
+            await session.converse(stream)
+    except Refusal as refusal:
+        return refusal
+    except grpc.RpcError as error:
+        refused = Refusal.from_rpc(error, server)
+        if not session.welcome or refused.reason is not Reason.UNAVAILABLE:
+            return refused
+    return Refusal(Reason.UNAVAILABLE, f"the connection to {server} was lost")
+
+
+@asynccontextmanager
+async def _play_stream(server: Address, token: str) -> AsyncIterator[Stream]:
+    if isinstance(server, WebAddress):
+        from arena.sdk.transport.websocket import open_socket
+
+        async with open_socket(server, PLAY, token) as stream:
+            yield stream
+        return
     async with server.aio_channel() as channel:
         call: grpc.aio.StreamStreamCall[bytes, bytes] = channel.stream_stream(PLAY)(
             metadata=bearer(token)
         )
         try:
-            await session.converse(call)
-        except Refusal as refusal:
-            return refusal
-        except grpc.RpcError as error:
-            refused = Refusal.from_rpc(error, server)
-            if not session.welcome or refused.reason is not Reason.UNAVAILABLE:
-                return refused
+            yield call
         finally:
             call.cancel()
-    return Refusal(Reason.UNAVAILABLE, f"the connection to {server} was lost")

@@ -78,7 +78,7 @@ class Connection:
 
     def close(self, why: Refusal) -> None:
         if not self._closed.done():
-            self._outbox.put(_closing(why))
+            self._outbox.put(wire.closing(why))
             self._end(why)
 
     def _end(self, why: Refusal | None, for_good: bool = False) -> None:
@@ -189,15 +189,10 @@ async def turn_away(stream: Stream, why: Refusal) -> None:
     heard = asyncio.Event()
     reader = asyncio.create_task(discard(stream, heard))
     try:
-        await stream.write(pb.PlayResponse(messages=[_closing(why)]).SerializeToString())
+        await stream.write(pb.PlayResponse(messages=[wire.closing(why)]).SerializeToString())
         await linger(reader, heard)
     finally:
         abandon(reader)
-
-
-def _closing(why: Refusal) -> pb.ArenaMessage:
-    closing = pb.Closing(reason=why.reason.value, message=str(why), retry=why.retryable)
-    return pb.ArenaMessage(closing=closing)
 
 
 def _is_turn(message: wire.WireMessage) -> bool:

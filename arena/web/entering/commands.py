@@ -5,6 +5,7 @@ from dataclasses import replace
 from fastapi import Request
 
 from arena.protocol.channels import Address
+from arena.protocol.web import server_address
 from arena.sdk.transport.listening import serving_command
 from arena.web.backend import Backend
 from engine import InputError
@@ -13,7 +14,7 @@ from engine import InputError
 def address_for_bots(request: Request, backend: Backend) -> Address:
     """The arena may have many names. The one that reached its site will reach its other port."""
     if stated := backend.config.server.public_address:
-        return Address.parse(stated)
+        return server_address(stated)
     try:
         host = request.headers.get("host", "")
         has_port = ":" in host.rpartition("]")[2]

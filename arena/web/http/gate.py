@@ -5,10 +5,12 @@ from urllib.parse import urlencode
 
 from fastapi import HTTPException, Request
 from fastapi.responses import RedirectResponse
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.errors import Refusal
 from arena.protocol.rate_limits import Rate
+from arena.protocol.web import RPC_PATH
 from arena.queries.callers import Role
 from arena.web.backend import Backend
 from arena.web.http.app import HEADERS, explain, wants_json
@@ -20,6 +22,7 @@ MOST_BODY_BYTES = 1 << 20
 REQUESTS_A_SECOND = {"signed in": 50, "address": 300}
 """An address is allowed more, because a class shares one."""
 BURST_SECONDS = 5
+_UNGATED = ("/static/", f"{RPC_PATH}/")  # the referee itself checks and counts each call
 _READING = ("GET", "HEAD")
 _TOO_LARGE = f"The request is too large; the limit is {MOST_BODY_BYTES >> 20} MiB."
 
@@ -36,7 +39,7 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
-        if scope["type"] == "http" and not scope["path"].startswith("/static/"):
+        if scope["type"] == "http" and not scope["path"].startswith(_UNGATED):
             request = Request(scope)
             try:
                 answer = self._admit(request)
@@ -49,7 +52,7 @@ class Gate:
         self._charge(visitor)
         if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
             raise HTTPException(413, _TOO_LARGE)
-        if request.method not in _READING and _is_cross_site(request):
+        if request.method not in _READING and is_cross_site(request):
             raise HTTPException(403, "That form was sent from another site, so it was ignored.")
         if visitor.caller.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
             return self._app
@@ -66,7 +69,7 @@ class Gate:
             self._rates["address"].take(caller.network, monotonic())
 
 
-def _is_cross_site(request: Request) -> bool:
+def is_cross_site(request: HTTPConnection) -> bool:
     """Judged by headers that a page cannot forge. A request with neither is not a browser's."""
     if fetched_from := request.headers.get("sec-fetch-site"):
         return fetched_from not in ("same-origin", "none")

@@ -13,16 +13,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.processes.child import Child, receive_job, receive_listener
+from arena.processes.child import Child, allow_many_files, receive_job, receive_listener
 from engine.errors import InputError
 from engine.text import printable
 
 if TYPE_CHECKING:
+    import uvicorn
+
     from arena.protocol.channels import Address
     from arena.settings.config import Config
+    from arena.web.backend import Backend
 
 MOST_CONNECTIONS = 900
 """Below the 1,024 open files that many systems allow a process."""
+_LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"  # the last is how host "::" sees the first
 _NICENESS = 5
 _HEAD_START = 5.0
 """Seconds that the child leaves the processor to the arena's bots, unless a visitor comes first."""
@@ -77,24 +81,39 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     from arena.protocol.channels import Address
     from arena.settings.config import Config
     from arena.web.backend import Backend
-    from arena.web.http.stalls import ImpatientProtocol
-    from arena.web.routes import arena_app
 
     config = Config.model_validate(job["config"])
     referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
     backend = Backend(config, Path(job["folder"]), referee, job["key"], for_bots)
-    settings = uvicorn.Config(
+    allow_many_files()  # each WebSocket takes two
+    uvicorn.Server(server_settings(backend)).run([listener])
+
+
+def server_settings(backend: "Backend") -> "uvicorn.Config":
+    """The site, and how it is served."""
+    import uvicorn
+
+    from arena.protocol.web import PING_TIME
+    from arena.web.http.gate import MOST_BODY_BYTES
+    from arena.web.http.stalls import ImpatientProtocol
+    from arena.web.routes import arena_app
+
+    config = backend.config
+    return uvicorn.Config(
         arena_app(backend),
         log_level="error",
         access_log=False,
         server_header=False,
         http=ImpatientProtocol,
-        ws="none",
+        ws_ping_interval=PING_TIME,
+        ws_ping_timeout=PING_TIME,
+        ws_max_size=max(MOST_BODY_BYTES, config.limits.message_bytes),
+        ws_per_message_deflate=False,
+        forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", _LOCAL_PROXIES),
         ssl_certfile=config.server.certificate,
         ssl_keyfile=config.server.key,
         limit_concurrency=MOST_CONNECTIONS,
     )
-    uvicorn.Server(settings).run([listener])
 
 
 def _main() -> None:

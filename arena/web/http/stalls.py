@@ -4,6 +4,7 @@ Uvicorn itself only times out a connection that is idle between requests.
 """
 
 import asyncio
+from typing import Any
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -15,6 +16,7 @@ class ImpatientProtocol(H11Protocol):
     """A timer runs whenever the next step is the client's, and never while a route works."""
 
     _timer: asyncio.TimerHandle | None = None
+    _upgraded = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -23,6 +25,10 @@ class ImpatientProtocol(H11Protocol):
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
         self._review()
+
+    def handle_websocket_upgrade(self, event: Any) -> None:
+        self._upgraded = True  # from here on, pings find a stalled client
+        super().handle_websocket_upgrade(event)
 
     def on_response_complete(self) -> None:
         super().on_response_complete()
@@ -43,7 +49,7 @@ class ImpatientProtocol(H11Protocol):
 
     def _review(self) -> None:
         answering = self.cycle and not self.cycle.more_body and not self.cycle.response_complete
-        if answering and not self.flow.write_paused:
+        if self._upgraded or (answering and not self.flow.write_paused):
             self._stop_timer()
         elif self._timer is None:
             self._start_timer()

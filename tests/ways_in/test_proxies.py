@@ -1,0 +1,92 @@
+"""The commands through a real nginx and a real HTTP proxy."""
+
+import asyncio
+import shlex
+import sys
+from dataclasses import replace
+
+import pytest
+
+from arena.protocol.errors import Reason
+from arena.v1 import accounts_pb2
+from tests.private_ca import issue
+from tests.rig import refused
+from tests.waiting import soon
+from tests.ways_in.servers import documented_location, http_proxy, nginx
+from tests.ways_in.test_one_address import call
+
+pytestmark = pytest.mark.slow
+
+LOOPBACK_BY_ANOTHER_NAME = "127.1"
+"""The client never uses a proxy for an address that it knows to be its own machine."""
+NGINX_READ_TIMEOUT = 60
+CUP = """
+name = "Cup"
+game = "handmaiden"
+format = "round-robin"
+deals = 2
+entrants = ["low", "high", "random", "counter"]
+"""
+
+
+def test_an_author_and_an_organiser_need_only_https_through_nginx(shell):
+    served, tls = shell.serve("--no-house-bots"), issue(shell.folder / "tls", "localhost")
+    with nginx(shell.folder, documented_location(served.site), tls) as port:
+        url = f"https://localhost:{port}/"
+        assert "give its CA with --ca" in shell.refused("register", "ada", "--server", url)
+        shell.run("register", "ada", "--server", url, "--ca", tls.ca)
+        shell.run("submit", "first", "--game", "handmaiden")
+        inner = f"cmd:{shlex.quote(sys.executable)} -P -m arena.cli run low"
+        shell.start("run", inner, "--name", "first").expect("Trial passed")
+        assert "first" in shell.run("bots").stdout
+        admin = "--server", url, "--token", served.admin_token
+        cup = shell.json("tournament", "run", shell.write("cup.toml", CUP), *admin)
+        assert len(cup["standings"]) == 4
+
+
+@pytest.mark.parametrize("way", ["site", "grpc"])
+def test_an_author_plays_from_behind_an_http_proxy(shell, way):
+    served = shell.serve("--no-house-bots")
+    with (
+        nginx(shell.folder, documented_location(served.site)) as port,
+        http_proxy(shell.folder) as (proxy, log),
+    ):
+        scheme, port = ("http", port) if way == "site" else ("grpc", served.port)
+        server = f"{scheme}://{LOOPBACK_BY_ANOTHER_NAME}:{port}"
+        env = {"HTTP_PROXY": proxy}
+        shell.run("register", "ada", "--server", server, env=env)
+        shell.run("submit", "first", "--game", "handmaiden", env=env)
+        shell.start("run", "low", "--name", "first", env=env).expect("Trial passed")
+        assert f"CONNECT {LOOPBACK_BY_ANOTHER_NAME}:{port}" in log.read_text()
+        assert (f"POST {server}/rpc/" in log.read_text()) == (way == "site")
+    error = shell.refused("bots", env=env)
+    assert "through the proxy 127.0.0.1:" in error
+    assert "hidden" not in error
+
+
+async def test_an_idle_bot_outlasts_the_time_out_of_nginx(rig, tmp_path):
+    player, token = await rig.enter("ada")
+    with nginx(tmp_path, documented_location(str(rig.site))) as port:
+        rig.dial(token, address=replace(rig.site, port=port))
+        first = await soon(lambda: player.transport)
+        await asyncio.sleep(NGINX_READ_TIMEOUT + 5)
+        assert player.transport is first
+        record = await rig.table(player, None, None, None).result()
+    assert [deal.incidents for deal in record.deals] == [(), ()]
+
+
+async def test_a_badly_set_nginx_is_named_as_the_cause(rig, tmp_path):
+    for location, timeout, words in [
+        (f"proxy_pass {rig.site};", None, "passes on the Upgrade and Connection headers"),
+        (f"return 301 {rig.site}$request_uri;", 30, f"redirects to {rig.site};"),
+    ]:
+        with (
+            nginx(tmp_path, f"location / {{ {location} }}") as port,
+            refused(Reason.UNAVAILABLE, words),
+        ):
+            request = accounts_pb2.GetArenaRequest()
+            await call(
+                replace(rig.site, port=port),
+                None,
+                lambda client, r=request, t=timeout: client.accounts.GetArena(r, t),
+            )
