@@ -13,6 +13,7 @@ from arena.storage.accounts import owners, registry
 from arena.storage.accounts.registry import Version
 from arena.storage.matches import pool_terms
 from arena.storage.tournaments import TournamentSummary
+from engine import InputError
 from engine.text import listed, quote
 
 
@@ -74,6 +75,17 @@ def find_tournament(reader: Reader, name: str) -> TournamentSummary:
         return summary
     why = f"there is no tournament named {quote(name)}"
     raise Refusal(Reason.NOT_FOUND, why, "see `arena tournament list`")
+
+
+def version_number(typed: str) -> int:
+    """From `3` or `v3`."""
+    if not (digits := typed.strip().lower().removeprefix("v")).isdecimal() or len(digits) > 9:
+        raise InputError(f"the version, {quote(typed)}, is not a whole number")
+    return int(digits)
+
+
+def pools_with_bot(reader: Reader, name: str) -> list[str]:
+    return [bot.pool for bot in owners.bots_named(reader.db, name) if reader.knows(bot)]
 
 
 def _unslugged(given: str, names: Callable[[], Iterable[str]]) -> str:

@@ -1,15 +1,57 @@
 """Matches that are over: one whole, a page in brief, or all of them in turn."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time
 
 from arena.protocol.errors import Reason, Refusal
-from arena.queries.lookups import find_bot, find_pool, find_tournament
+from arena.queries.lookups import find_bot, find_pool, find_tournament, version_number
 from arena.queries.reader import Reader
 from arena.referee.results import MatchRecord
 from arena.storage.matches import match_lists, match_log
-from arena.storage.matches.match_lists import MatchSummary, Selection
+from arena.storage.matches.match_lists import MatchOutcome, MatchSummary, Selection
 from engine import InputError
-from engine.text import quote
+from engine.text import listed, quote
+
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class MatchFilter:
+    """What a visitor may narrow a list by, as it was typed. What is empty narrows nothing."""
+
+    pool: str = ""
+    bot: str = ""
+    tournament: str = ""
+    opponent: str = ""
+    version: str = ""
+    result: str = ""
+    since: str = ""
+    until: str = ""
+    """These two are days in UTC, and both count."""
+
+    def select(self, reader: Reader) -> Selection:
+        outcome = _outcome(self.result) if self.result else None
+        of_a_bot = {
+            "an opponent": self.opponent,
+            "a version": self.version,
+            "that result": outcome not in (None, MatchOutcome.VOID),
+        }
+        for what, given in of_a_bot.items():
+            if given and not self.bot:
+                raise InputError(f"name a bot to filter by {what}")
+        selection = select(reader, self.pool, self.bot, self.tournament)
+        opponent = find_bot(reader, self.pool, self.opponent).bot_id if self.opponent else None
+        if opponent is not None and opponent == selection.bot_id:
+            raise InputError("the opponent is the bot itself; name another")
+        return replace(
+            selection,
+            opponent_id=opponent,
+            version=version_number(self.version) if self.version else None,
+            outcome=outcome,
+            since=_midnight(self.since) if self.since else None,
+            until=_midnight(self.until) + _DAY if self.until else None,
+        )
 
 
 def find_match(reader: Reader, match_id: str) -> MatchRecord:
@@ -37,6 +79,13 @@ def newest(
     return match_lists.newest(reader.db, selection or select(reader), count, before)
 
 
+def oldest(
+    reader: Reader, count: int, selection: Selection, after: int
+) -> tuple[list[MatchSummary], int | None]:
+    """A page from the other end, and the `after` of the next if there is one."""
+    return match_lists.oldest(reader.db, selection, count, after)
+
+
 def oldest_first(
     reader: Reader, selection: Selection | None = None, after: str | None = None
 ) -> Iterator[MatchRecord]:
@@ -52,3 +101,18 @@ def _seq(reader: Reader, match_id: str) -> int:
         why = f"there is no match {quote(match_id)}, or it is private or not over"
         raise Refusal(Reason.NOT_FOUND, why)
     return seq
+
+
+def _outcome(typed: str) -> MatchOutcome:
+    try:
+        return MatchOutcome(typed.lower())
+    except ValueError:
+        known = listed(MatchOutcome)
+        raise InputError(f"the result {quote(typed)} is not known; choose {known}") from None
+
+
+def _midnight(typed: str) -> float:
+    try:
+        return datetime.combine(date.fromisoformat(typed), time(), UTC).timestamp()
+    except ValueError:
+        raise InputError(f"{quote(typed)} is not a day, such as 2030-05-17") from None

@@ -5,7 +5,7 @@ A released migration never changes. To change a table, add a migration to its mo
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage import audit_log, tournaments
+from arena.storage import audit_log, notices, tournaments
 from arena.storage.accounts import presence, registry, rests, roster
 from arena.storage.matches import head_to_head, match_log
 from arena.storage.ratings import rating_log, seasons
@@ -22,6 +22,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     tournaments.migrations,
     seasons.migrations,
     rests.migrations,
+    notices.migrations,
 )
 
 

@@ -402,3 +402,48 @@ class ListActsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListActsResponse: _TypeAlias = ListActsResponse  # noqa: Y015
+
+@_typing.final
+class SetNoticeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    CLOSES_AT_FIELD_NUMBER: _builtins.int
+    title: _builtins.str
+    """Up to 100 characters. If empty, it is the `name` in arena.toml."""
+    text: _builtins.str
+    """Up to 500 characters of plain text. If empty, there is none."""
+    closes_at: _builtins.float
+    """When the contest closes, in seconds since 1970, UTC. It is only shown; nothing stops then."""
+    def __init__(
+        self,
+        *,
+        title: _builtins.str = ...,
+        text: _builtins.str = ...,
+        closes_at: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_closes_at", b"_closes_at", "closes_at", b"closes_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_closes_at", b"_closes_at", "closes_at", b"closes_at", "text", b"text", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__closes_at: _TypeAlias = _typing.Literal["closes_at"]  # noqa: Y015
+    _WhichOneofArgType__closes_at: _TypeAlias = _typing.Literal["_closes_at", b"_closes_at"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__closes_at) -> _WhichOneofReturnType__closes_at | None: ...
+
+Global___SetNoticeRequest: _TypeAlias = SetNoticeRequest  # noqa: Y015
+
+@_typing.final
+class SetNoticeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetNoticeResponse: _TypeAlias = SetNoticeResponse  # noqa: Y015

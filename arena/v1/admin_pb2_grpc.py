@@ -56,6 +56,11 @@ class AdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_admin__pb2.SetLadderRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.SetLadderResponse.FromString,
                 _registered_method=True)
+        self.SetNotice = channel.unary_unary(
+                '/arena.v1.AdminService/SetNotice',
+                request_serializer=arena_dot_v1_dot_admin__pb2.SetNoticeRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.SetNoticeResponse.FromString,
+                _registered_method=True)
         self.ImportRoster = channel.unary_unary(
                 '/arena.v1.AdminService/ImportRoster',
                 request_serializer=arena_dot_v1_dot_admin__pb2.ImportRosterRequest.SerializeToString,
@@ -102,6 +107,13 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetNotice(self, request, context):
+        """Replaces the title and the notice that the site shows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ImportRoster(self, request, context):
         """Makes an owner for each person who has none yet: for all of them, or on an error for none.
         Those already on the roster keep their tokens and bots, whether or not they are listed.
@@ -139,6 +151,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.SetLadder,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.SetLadderRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.SetLadderResponse.SerializeToString,
+            ),
+            'SetNotice': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetNotice,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.SetNoticeRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.SetNoticeResponse.SerializeToString,
             ),
             'ImportRoster': grpc.unary_unary_rpc_method_handler(
                     servicer.ImportRoster,
@@ -261,6 +278,33 @@ class AdminService(object):
             '/arena.v1.AdminService/SetLadder',
             arena_dot_v1_dot_admin__pb2.SetLadderRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.SetLadderResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetNotice(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/SetNotice',
+            arena_dot_v1_dot_admin__pb2.SetNoticeRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.SetNoticeResponse.FromString,
             options,
             channel_credentials,
             insecure,

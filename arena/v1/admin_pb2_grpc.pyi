@@ -45,6 +45,8 @@ class AdminServiceStub:
     """Replaces an owner's token. The bots keep theirs."""
     SetLadder: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetLadderRequest, _admin_pb2.SetLadderResponse]
     """Pauses or resumes every pool's ladder. Open matches, trials and tournaments go on."""
+    SetNotice: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetNoticeRequest, _admin_pb2.SetNoticeResponse]
+    """Replaces the title and the notice that the site shows."""
     ImportRoster: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ImportRosterRequest, _admin_pb2.ImportRosterResponse]
     """Makes an owner for each person who has none yet: for all of them, or on an error for none.
     Those already on the roster keep their tokens and bots, whether or not they are listed.
@@ -69,6 +71,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Replaces an owner's token. The bots keep theirs."""
     SetLadder: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetLadderRequest, _admin_pb2.SetLadderResponse]  # type: ignore[assignment]
     """Pauses or resumes every pool's ladder. Open matches, trials and tournaments go on."""
+    SetNotice: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetNoticeRequest, _admin_pb2.SetNoticeResponse]  # type: ignore[assignment]
+    """Replaces the title and the notice that the site shows."""
     ImportRoster: _aio.UnaryUnaryMultiCallable[_admin_pb2.ImportRosterRequest, _admin_pb2.ImportRosterResponse]  # type: ignore[assignment]
     """Makes an owner for each person who has none yet: for all of them, or on an error for none.
     Those already on the roster keep their tokens and bots, whether or not they are listed.
@@ -114,6 +118,14 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.SetLadderResponse, _abc.Awaitable[_admin_pb2.SetLadderResponse]]:
         """Pauses or resumes every pool's ladder. Open matches, trials and tournaments go on."""
+
+    @_abc_1.abstractmethod
+    def SetNotice(
+        self,
+        request: _admin_pb2.SetNoticeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.SetNoticeResponse, _abc.Awaitable[_admin_pb2.SetNoticeResponse]]:
+        """Replaces the title and the notice that the site shows."""
 
     @_abc_1.abstractmethod
     def ImportRoster(

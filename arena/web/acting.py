@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from typing import Annotated, Any
-from urllib.parse import urlencode
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends
 
 from arena.client.arena_client import ArenaClient
 from arena.queries.callers import Role
 from arena.web.backend import Backend, TheArena
-from arena.web.http.visitors import TheVisitor, Visitor
+from arena.web.http.visitors import SignInNeeded, TheVisitor, Visitor
 
 
 def client_for(backend: Backend, visitor: Visitor) -> ArenaClient:
@@ -30,10 +29,9 @@ TheClient = Annotated[ArenaClient, Depends(_client)]
 def only_for(role: Role) -> Any:
     """A route's dependency. A visitor with no token is sent to sign in, and then comes back."""
 
-    async def check(request: Request, visitor: TheVisitor) -> None:
-        if not visitor.token and request.method == "GET":
-            then = f"{request.url.path}?{request.url.query}".removesuffix("?")
-            raise HTTPException(303, headers={"Location": f"/sign-in?{urlencode({'then': then})}"})
+    async def check(visitor: TheVisitor) -> None:
+        if not visitor.token:
+            raise SignInNeeded
         visitor.caller.require(role)
 
     return Depends(check)

@@ -2,22 +2,23 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from arena.queries import bots, matches, tournaments
 from arena.queries.lookups import busiest_pool, every_pool
+from arena.queries.notices import arena_notice
 from arena.queries.paging import Pager
 from arena.queries.rankings import board
 from arena.queries.reader import Reader
 from arena.records.match_json import to_json
 from arena.settings.config import Config
-from arena.storage.matches.match_lists import MatchSummary
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
 from arena.web.results.bot import bot_page
-from arena.web.results.history import history_page
+from arena.web.results.history import MatchList
 from arena.web.results.leaderboard import board_page
 from arena.web.rules import first_manual, manuals, rules_page
 from arena.web.site import STATIC, NavSection, Page, Site
@@ -46,21 +47,28 @@ class Exported:
 def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False) -> Exported:
     """Write the site into a new or empty folder, or over an earlier export.
 
-    Every public match goes into one download, and the newest `replays` also get a page.
+    Every public match goes into one download, and the newest `replays` also get a page. So do
+    the matches that decided each tournament.
     """
     with open_reader(data) as db, db.atomic():
         reader = Reader(db, Config.of_folder(data))
         try:
             _clear(folder)
             shutil.copytree(STATIC, folder / "static", copy_function=shutil.copyfile)
+            count = _write_every_match(reader, folder / EVERY_MATCH)
             listed = matches.newest(reader, replays)[0] if replays else []
-            for path, text in _files(reader, listed, seat_views):
+            found, _ = tournaments.newest(reader, Pager(sys.maxsize - 1, None))
+            events = [Overview.read(reader, summary) for summary in found]
+            replayed = {m.id for m in listed} | {id for e in events for id in e.deciding_matches}
+            site = _site(reader, frozenset(replayed), has_tournaments=bool(events))
+            history = MatchList(listed).page(reader, left_out=count - len(replayed))
+            pages = chain([history], _tournament_pages(events), _pages(reader))
+            for path, text in _files(reader, site, pages, seat_views):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_text(text, "utf-8")
-            count = _write_every_match(reader, folder / EVERY_MATCH)
         except OSError as error:
             raise InputError(f"{_shown(folder)}: cannot write there ({error.strerror})") from None
-    return Exported(sum(path.is_file() for path in folder.rglob("*")), count, len(listed))
+    return Exported(sum(path.is_file() for path in folder.rglob("*")), count, len(replayed))
 
 
 def _clear(folder: Path) -> None:
@@ -74,33 +82,35 @@ def _clear(folder: Path) -> None:
             shutil.rmtree(folder / name)
 
 
+def _site(reader: Reader, replayed: frozenset[str], has_tournaments: bool) -> Site:
+    sections = tuple(s for s in SECTIONS if has_tournaments or s.path != "tournaments")
+    site = Site(sections=sections, static=True, manuals=manuals(), replayed=replayed)
+    return site.announcing(arena_notice(reader))
+
+
 def _files(
-    reader: Reader, listed: list[MatchSummary], seat_views: bool
+    reader: Reader, site: Site, pages: Iterable[Page], seat_views: bool
 ) -> Iterator[tuple[str, str]]:
-    events, _ = tournaments.newest(reader, Pager(sys.maxsize - 1, None))
-    sections = tuple(section for section in SECTIONS if events or section.path != "tournaments")
-    site = Site(
-        reader.config.name,
-        sections,
-        static=True,
-        manuals=manuals(),
-        replayed=frozenset(m.id for m in listed),
-    )
-    if events:
-        yield (page := list_page(events)).file, site.render(page)
-    for event in (Overview.read(reader, summary) for summary in events):
-        for page in (event.page(), *map(event.tables_page, range(1, len(event.leaves) + 1))):
-            yield page.file, site.render(page)
-    for page in _pages(reader, listed):
-        yield page.file, site.render(page)
-    for match in listed:
-        replay = MatchReplay(f"matches/{match.id}", to_json(matches.find_match(reader, match.id)))
+    for page in pages:
+        text = site.render(page)
+        # Release 0.1.0 gave a page no other name than its path, and links to those are about.
+        yield from ((file, text) for file in {page.file, f"{page.path or 'index'}.html"})
+    for match_id in sorted(site.replayed or ()):
+        replay = MatchReplay(f"matches/{match_id}", to_json(matches.find_match(reader, match_id)))
         replay.seat_views = seat_views
         yield (page := replay.page()).file, site.render(page)
         yield from replay.files()
 
 
-def _pages(reader: Reader, listed: list[MatchSummary]) -> Iterator[Page]:
+def _tournament_pages(events: Sequence[Overview]) -> Iterator[Page]:
+    if events:
+        yield list_page([event.summary for event in events])
+    for event in events:
+        yield event.page()
+        yield from map(event.tables_page, range(1, len(event.leaves) + 1))
+
+
+def _pages(reader: Reader) -> Iterator[Page]:
     config, busiest = reader.config, busiest_pool(reader)
     for pool in every_pool(reader):
         now = board(reader, pool)
@@ -111,7 +121,6 @@ def _pages(reader: Reader, listed: list[MatchSummary]) -> Iterator[Page]:
             front = past[-1] if past and not now.rows else page
             yield from (replace(front, path=path) for path in ("", "leaderboard"))
         yield from (bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name))
-    yield history_page(config, listed)
     yield from map(rules_page, manuals())
     yield replace(rules_page(first_manual(busiest.terms.setup.game.name)), path="rules")
 

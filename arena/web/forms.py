@@ -85,7 +85,7 @@ def go_to(path: str, said: str = "") -> Response:
     return response
 
 
-async def _typed(request: Request) -> FormData:
+async def read_form(request: Request) -> FormData:
     fields, files = dict(request.query_params), {}
     async with request.form(max_files=_MOST_FILES, max_fields=_MOST_FIELDS) as form:
         for name, value in form.multi_items():
@@ -97,5 +97,5 @@ async def _typed(request: Request) -> FormData:
     return FormData(fields, files)
 
 
-TheForm = Annotated[FormData, Depends(_typed)]
+TheForm = Annotated[FormData, Depends(read_form)]
 """For a route's parameter."""

@@ -1,7 +1,8 @@
 """Pages as text, the same for a server and for a folder of static files."""
 
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -11,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from arena.protocol.errors import Refusal
 from arena.protocol.statuses import status_words
 from arena.queries.lookups import slug
+from arena.storage.notices import ArenaNotice
 from engine import InputError
 from engine.text import ordinal
 
@@ -56,6 +58,12 @@ class Site:
     manuals: Collection[str] = ()
     """The games whose rules have a page."""
 
+    notice: ArenaNotice = field(default_factory=ArenaNotice)
+
+    def announcing(self, notice: ArenaNotice) -> "Site":
+        """The same site under the organiser's title and notice."""
+        return replace(self, name=notice.title, notice=notice)
+
     def has(self, path: str) -> bool:
         """Whether a section is there to link to."""
         return any(section.path == path for section in self.sections)
@@ -92,7 +100,8 @@ def for_a_page(error: InputError | str) -> str:
 
 
 def _html_file(path: str) -> str:
-    return f"{path or 'index'}.html"
+    # Jekyll, which GitHub Pages runs, leaves out any file or folder that starts with ~ or _.
+    return re.sub(r"(?<=/)(?=[~_])", "n~", path or "index") + ".html"
 
 
 def _half_points(value: float) -> str:

@@ -36,6 +36,7 @@ ALLOWED = {
     "AdminService.SetBan": ADMIN,
     "AdminService.ResetToken": ADMIN,
     "AdminService.SetLadder": ADMIN,
+    "AdminService.SetNotice": ADMIN,
     "AdminService.ImportRoster": ADMIN,
     "AdminService.ListActs": ADMIN,
     "OperationsService.GetMetrics": READERS,

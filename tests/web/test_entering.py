@@ -131,9 +131,9 @@ def test_a_challenge_leads_to_its_match(open_contest):
     contest = open_contest('[pools.handmaiden]\ngame = "handmaiden"\ndeals = 1\nmove_time = 30')
     ada = contest.owner("Ada")
     contest.bots("careful", "daring", bot=Cheap, owner="Ada")
-    refused = post(contest, f"{BOT}/challenge", ada, opponents="dareing")
+    refused = post(contest, f"{BOT}/challenge", ada, **{"opponents-1": "dareing"})
     assert 'no bot named "dareing"' in refusal_in(refused)
-    assert "dareing</textarea>" in refused.text
+    assert "<option selected>dareing</option>" in refused.text
     played = post(contest, f"{BOT}/challenge", ada, opponents=" daring \r\n\r\n")
     match = contest.get(f"/api/v1{played.headers['location']}").json()
     assert {"careful", "daring"} <= {entrant["bot"] for entrant in match["entrants"]}

@@ -69,3 +69,29 @@ def test_after_a_close_the_start_page_leads_to_the_final_list(contest, tmp_path)
     start = (tmp_path / "public/index.html").read_text("utf-8")
     assert "The final list" in start
     assert "<bdi>heron" in start
+
+
+def test_a_tournament_keeps_its_deciding_replays_and_the_export_says_what_it_left_out(
+    contest, tmp_path
+):
+    players, organiser = contest.bots("_a", "b", "c", "d", bot=Cheap), Organiser(contest)
+    organiser.create("Spring cup", "_a", "b", "c", "d", format="knockout")
+    organiser.wait_for("Spring cup")
+    final = contest.get("/api/v1/tournaments/Spring cup/fixtures").json()["fixtures"][-1]
+    newer = contest.play(*players[:2], deals=1).id
+    export_site(contest.folder, out := tmp_path / "out", replays=0)
+    assert (out / f"matches/{final['match_id']}.html").exists()
+    assert not (out / f"matches/{newer}.html").exists()
+    listing = (out / "matches.html").read_text("utf-8")
+    every = (out / "matches.jsonl").read_text("utf-8").splitlines()
+    left_out = len(every) - len([*out.glob("matches/*.html")])
+    assert (
+        f"has no replay of {left_out} match" in listing and "No match has finished" not in listing
+    )
+
+    # Jekyll's own rule: it drops a file or folder that starts with one of these.
+    for file in out.rglob("*.html"):
+        for link in re.findall(r'href="([^"#]+)', file.read_text("utf-8")):
+            target = (file.parent / link).resolve()
+            assert target.is_file(), (file, link)
+            assert not [part for part in target.relative_to(out).parts if part[0] in "._#~"]

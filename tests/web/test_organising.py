@@ -176,7 +176,7 @@ def test_a_refusal_on_the_site_suggests_no_command(contest, organiser):
     replies = {
         'no owner named "nobody".': organiser.post("/organise/acts/ban", owner="nobody"),
         'no tournament named "Cup".': organiser.post("/organise/acts/pause", tournament="Cup"),
-        "this needs an owner's token.": contest.http.post("/enter/bots"),
+        "this needs an owner's token.": organiser.post("/enter/bots"),
     }
     for cause, reply in replies.items():
         assert cause in unescape(reply.text)

@@ -58,7 +58,8 @@ class Trials:
                     rest = rest.again(failure, time.time(), FIRST_RETRY, LONGEST_RETRY)
                     await self._store.write(rests.put, *key, rest)
                     player.tell(
-                        f"Trial failed: {failure} It is tried again in {rest.seconds:.0f} s."
+                        f"Trial failed: {failure} It is tried again in {rest.seconds:.0f} s,"
+                        " if it is online then."
                     )
                 elif failure is None:
                     await self._store.write(registry.pass_trial, self._rater, version.id)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 from sqlite_utils import Database
 
@@ -39,6 +40,24 @@ class MatchSummary:
     entrants: tuple[EntrantScore, ...]
 
 
+class MatchOutcome(StrEnum):
+    """What a match came to. All but `VOID` are for one bot."""
+
+    WON = "won"
+    LOST = "lost"
+    FORFEITED = "forfeited"
+    VOID = "void"
+
+
+_OUTCOMES = {
+    MatchOutcome.WON: "e.place = 1",
+    MatchOutcome.LOST: "e.place > 1",
+    MatchOutcome.FORFEITED: "e.forfeits > 0",
+    MatchOutcome.VOID: "m.void_reason is not null",
+}
+_SAT_THERE = "exists (select 1 from entrants o where o.match_seq = m.seq and o.bot_id = ?)"
+
+
 @dataclass(frozen=True, slots=True)
 class Selection:
     """Which matches to list. What is None does not narrow it."""
@@ -47,16 +66,32 @@ class Selection:
     pool: str | None = None
     bot_id: int | None = None
     tournament: str | None = None
+    opponent_id: int | None = None
+    version: int | None = None
+    """Of `bot_id`."""
+    outcome: MatchOutcome | None = None
+    since: float | None = None
+    until: float | None = None
 
     def seqs(self, db: Database, start: int, count: int, newest_first: bool) -> list[int]:
         """The next `count` beyond `start`, read along an index however many matches there are."""
         key, source = "m.seq", "matches m"
         if self.bot_id is not None:
             key, source = "e.match_seq", "entrants e cross join matches m on m.seq = e.match_seq"
-        narrowed = {"m.pool": self.pool, "e.bot_id": self.bot_id, "m.tournament": self.tournament}
-        given = {column: value for column, value in narrowed.items() if value is not None}
+        narrowed = {
+            "m.pool = ?": self.pool,
+            "e.bot_id = ?": self.bot_id,
+            "m.tournament = ?": self.tournament,
+            _SAT_THERE: self.opponent_id,
+            "e.version = ?": self.version,
+            "m.finished_at >= ?": self.since,
+            "m.finished_at < ?": self.until,
+        }
+        given = {test: value for test, value in narrowed.items() if value is not None}
         beyond, order = ("<", "desc") if newest_first else (">", "asc")
-        where = ["m.private <= ?", f"{key} {beyond} ?", *(f"{column} = ?" for column in given)]
+        where = ["m.private <= ?", f"{key} {beyond} ?", *given]
+        if self.outcome:
+            where.append(_OUTCOMES[self.outcome])
         sql = f"select {key} from {source} where {' and '.join(where)} order by 1 {order} limit ?"
         return [
             seq for (seq,) in db.execute(sql, [self.private_too, start, *given.values(), count])
@@ -68,6 +103,14 @@ def newest(
 ) -> tuple[list[MatchSummary], int | None]:
     """A page of matches, and the `before` of the next page if there is one."""
     seqs = selection.seqs(db, LAST_SEQ if before is None else before, count + 1, newest_first=True)
+    return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
+
+
+def oldest(
+    db: Database, selection: Selection, count: int, after: int
+) -> tuple[list[MatchSummary], int | None]:
+    """The same from the other end, with the `after` of the next page."""
+    seqs = selection.seqs(db, after, count + 1, newest_first=False)
     return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
 
 

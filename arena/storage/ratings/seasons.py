@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database, Migrations
 
-from arena.competition.names import check_name
+from arena.competition.names import check_name, name_key
 from arena.competition.ratings.ledger import SeasonClosed
 from arena.competition.ratings.rater import Rater
 from arena.storage import audit_log
@@ -13,6 +13,7 @@ from arena.storage.ratings import rating_log
 from arena.storage.ratings.leaderboard import LISTED, Row, rows_at
 from arena.storage.rows import insert
 from engine import InputError
+from engine.text import quote
 
 migrations = Migrations("seasons")
 
@@ -49,6 +50,8 @@ def close(db: Database, rater: Rater, pool: str, name: str = "") -> Season:
         raise InputError(f"no rated match has been played this season in {pool}, so it stays open")
     number, end = len(closed(db, pool)) + 1, rating_log.last_seq(db, pool)
     name = check_name(name, "season name") if name.strip() else f"Season {number}"
+    if any(name_key(old.name) == name_key(name) for old in closed(db, pool)):
+        raise InputError(f"{pool} has a season named {quote(name)} already; give another name")
     season = Season(number, name, time.time())
     row = {"pool": pool, "number": number, "name": name, "closed_at": season.closed_at}
     insert(db, "seasons", [row | {"log_seq": end}])

@@ -10,6 +10,7 @@ from arena.protocol.rate_limits import ConcurrencyLimit
 from arena.queries import matches
 from arena.queries.bots import Profile, profile
 from arena.queries.lookups import find_bot
+from arena.queries.notices import arena_notice
 from arena.queries.paging import LARGEST_PAGE, Pager
 from arena.queries.rankings import closed_seasons
 from arena.records.match_json import ClaimedMatch, to_json
@@ -20,6 +21,7 @@ from arena.web.http.visitors import TheVisitor
 from arena.web.live.watching import open_tables
 from arena.web.replay.pages import compact
 from arena.web.results.finding import TheReader, find_board
+from engine.text import iso_time
 
 PREFIX = "/api/v1"
 DOWNLOADS_AT_ONCE = 4
@@ -43,8 +45,14 @@ def _selection(
     pool: _Pool = None,
     bot: Annotated[str | None, Query(description="Only this bot's. Needs game or pool.")] = None,
     tournament: Annotated[str | None, Query(description="Only this tournament's.")] = None,
+    opponent: Annotated[str, Query(description="Only against this bot. Needs bot.")] = "",
+    version: Annotated[str, Query(description="Only this version's. Needs bot.")] = "",
+    result: Annotated[str, Query(description="void; or with bot: won, lost or forfeited.")] = "",
+    since: Annotated[str, Query(description="The first day, in UTC, such as 2030-05-17.")] = "",
+    until: Annotated[str, Query(description="The last day, in UTC.")] = "",
 ) -> Selection:
-    return matches.select(reader, pool or game, bot, tournament)
+    names = pool or game or "", bot or "", tournament or "", opponent
+    return matches.MatchFilter(*names, version, result, since, until).select(reader)
 
 
 async def _download_slot() -> AsyncIterator[None]:
@@ -53,6 +61,14 @@ async def _download_slot() -> AsyncIterator[None]:
 
 
 _Selected = Annotated[Selection, Depends(_selection)]
+
+
+@router.get("/arena")
+def get_arena(reader: TheReader) -> shapes.About:
+    """The arena's title, the organiser's notice, and when the contest closes."""
+    notice = arena_notice(reader)
+    closes_at = iso_time(notice.closes_at) if notice.closes_at else None
+    return shapes.About(notice.title, notice.text, closes_at)
 
 
 @router.get("/pools")

@@ -19,6 +19,13 @@ class Error:
 
 
 @dataclass(frozen=True)
+class About:
+    title: str
+    notice: str
+    closes_at: str | None
+
+
+@dataclass(frozen=True)
 class PoolInfo:
     name: str
     game: str

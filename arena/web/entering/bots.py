@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from arena.client.arena_client import ArenaClient
 from arena.queries.callers import Role
-from arena.queries.lookups import slug
+from arena.queries.lookups import slug, version_number
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import TheClient, only_for
 from arena.web.backend import Backend, TheArena
@@ -17,7 +17,6 @@ from arena.web.entering.commands import address_for_bots, starting_command
 from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
 from arena.web.site import Page
 from engine import InputError
-from engine.text import quote
 
 CHALLENGE_TIME = 900.0
 # A challenge waits for its match, so it must not hold one of the threads that serve pages.
@@ -34,6 +33,10 @@ class Confirmed(StrEnum):
 
 
 _STATES = {"pause": pb.BOT_STATE_PAUSED, "resume": pb.BOT_STATE_ACTIVE}
+_UNRETIRES = (
+    "The bot is retired, and a new version brings it out of retirement. It gets a token of its own,"
+    " and plays on the ladder once it has passed its trial."
+)
 _QUESTIONS = {
     Confirmed.VERSION: Question(
         "Enter a new version of {}?",
@@ -92,6 +95,7 @@ def bot_page(
         "has_token": bool(token),
         "command": starting_command(address, bot.endpoint, token or "TOKEN"),
         "address": address,
+        "opponents": sorted(set(backend.presence(bot.pool).online) - {bot.name}),
     }
     return Page(_path(bot), "entering/bot.html", context)
 
@@ -116,7 +120,15 @@ def update(
         client.accounts.UpdateBot(asked)
     except InputError as error:
         return show_form(request, bot_page(request, backend, client, pool, name), typed, error)
-    return go_to(_path(bot))
+    return go_to(_path(bot), _updated(bot, asked))
+
+
+def _updated(bot: pb.OwnBot, asked: pb.UpdateBotRequest) -> str:
+    if asked.state == pb.BOT_STATE_PAUSED:
+        return "It is paused: it plays no ladder match until you resume it."
+    if asked.state == pb.BOT_STATE_ACTIVE:
+        return "It is resumed." + ("" if bot.online else " It is not running, so start it again.")
+    return "The description is saved." if asked.HasField("description") else ""
 
 
 @router.post("/challenge")
@@ -125,7 +137,8 @@ async def challenge(
 ) -> Response:
     def play() -> Response:
         bot = _find(client, pool, name)
-        opponents = filter(None, map(str.strip, typed["opponents"].splitlines()))
+        chosen = [text for key, text in typed.fields.items() if key.startswith("opponents")]
+        opponents = filter(None, map(str.strip, "\n".join(chosen).splitlines()))
         asked = pb.ChallengeRequest(pool=bot.pool, bot=bot.name, opponents=opponents)
         try:
             reply = client.accounts.Challenge(asked, timeout=CHALLENGE_TIME)
@@ -158,13 +171,15 @@ def take(
         if step is Confirmed.RETIRE:
             retire = pb.UpdateBotRequest(pool=bot.pool, bot=bot.name, state=pb.BOT_STATE_RETIRED)
             stub.UpdateBot(retire)
-            return go_to(_path(bot))
+            return go_to(_path(bot), "It is retired.")
         if step is Confirmed.ROLLBACK:
             back = pb.RollBackRequest(
-                pool=bot.pool, bot=bot.name, version=_number(typed["version"])
+                pool=bot.pool, bot=bot.name, version=version_number(typed["version"])
             )
             stub.RollBack(back)
-            return go_to(_path(bot))
+            return go_to(
+                _path(bot), f"Version {back.version} is back. Start it with its own token."
+            )
         if step is Confirmed.TOKEN:
             rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name)
             token = stub.RotateToken(rotate).token
@@ -186,17 +201,13 @@ def _find(client: ArenaClient, pool: str, name: str) -> pb.OwnBot:
     raise HTTPException(404, "You have no bot of that name. Yours are under Enter a bot.")
 
 
-def _number(typed: str) -> int:
-    if not (digits := typed.strip().lower().removeprefix("v")).isdecimal() or len(digits) > 9:
-        raise InputError(f"the version, {quote(typed)}, is not a whole number")
-    return int(digits)
-
-
 def _path(bot: pb.OwnBot) -> str:
     return f"enter/bots/{bot.pool}/{slug(bot.name)}"
 
 
 def _question(bot: pb.OwnBot, step: Confirmed) -> Page:
     question = _QUESTIONS[step]
+    if step is Confirmed.VERSION and bot.state == pb.BOT_STATE_RETIRED:
+        question = replace(question, consequence=_UNRETIRES, button="Bring it back")
     named = replace(question, title=question.title.format(bot.name))
     return named.page(f"{_path(bot)}/{step}", back=_path(bot))

@@ -70,6 +70,8 @@ def base_app(site: Site) -> FastAPI:
 def show(request: Request, page: Page, status: int = 200) -> HTMLResponse:
     """A page as a response. Its template also sees `visitor`, which is None without an arena."""
     site: Site = request.app.state.site
+    if notice := getattr(request.state, "notice", None):
+        site = site.announcing(notice)
     visitor = getattr(request.state, "visitor", None)
     said = unquote(request.cookies.get(SAID_COOKIE, ""))
     response = HTMLResponse(site.render(page, visitor, printable(said, 300)), status)

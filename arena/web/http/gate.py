@@ -1,10 +1,9 @@
 """The one door for every request: who is asking, how often, from where, and with how much."""
 
 from time import monotonic
-from urllib.parse import urlencode
 
-from fastapi import HTTPException, Request
-from fastapi.responses import RedirectResponse
+from fastapi import Request
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -12,9 +11,11 @@ from arena.protocol.errors import Refusal
 from arena.protocol.rate_limits import Rate
 from arena.protocol.web import RPC_PATH
 from arena.queries.callers import Role
+from arena.queries.notices import arena_notice
 from arena.web.backend import Backend
+from arena.web.forms import NOT_STORED
 from arena.web.http.app import HEADERS, explain, wants_json
-from arena.web.http.visitors import Visitor, recognise
+from arena.web.http.visitors import Visitor, ask_to_sign_in, recognise
 
 OPEN_TO_STRANGERS = {"/sign-in", "/sign-out", "/enter"}
 """With the static files, all that an arena which requires sign-in shows without it."""
@@ -50,16 +51,19 @@ class Gate:
     def _admit(self, request: Request) -> ASGIApp:
         request.state.visitor = visitor = recognise(request, self._backend)
         self._charge(visitor)
+        if not wants_json(request):
+            with self._backend.reading(visitor.caller) as reader:
+                request.state.notice = arena_notice(reader)
         if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
             raise HTTPException(413, _TOO_LARGE)
         if request.method not in _READING and is_cross_site(request):
             raise HTTPException(403, "That form was sent from another site, so it was ignored.")
         if visitor.caller.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
             return self._app
-        if wants_json(request) or request.method not in _READING:
+        if wants_json(request):
             why = "This arena requires sign-in. Programs send `Authorization: Bearer TOKEN`."
             raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
-        return RedirectResponse(f"/sign-in?{urlencode({'then': request.url.path})}", 303, HEADERS)
+        return _sign_in_first
 
     def _charge(self, visitor: Visitor) -> None:
         caller = visitor.caller
@@ -67,6 +71,16 @@ class Gate:
             self._rates["signed in"].take(caller.owner and caller.owner.id, monotonic())
         else:
             self._rates["address"].take(caller.network, monotonic())
+
+
+async def _sign_in_first(scope: Scope, receive: Receive, send: Send) -> None:
+    request = Request(scope, receive)
+    try:
+        response = await ask_to_sign_in(request)
+    except HTTPException as error:
+        response = explain(request, error)
+    response.headers.update({**HEADERS, **NOT_STORED})
+    await response(scope, receive, send)
 
 
 def is_cross_site(request: HTTPConnection) -> bool:

@@ -1,24 +1,33 @@
 """Who is at the site, and how they sign in: with the same token as on the command line."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import quote, urlencode
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role, identify
 from arena.web.backend import Backend, TheArena
+from arena.web.forms import NOT_STORED, TheForm, read_form
 from arena.web.http.app import show
 from arena.web.site import Page
+from engine import InputError
 
 TOKEN_COOKIE = "arena_token"
 _SIGNED_IN_FOR = 14 * 24 * 3600
 # A path of this site. Two slashes, or a backslash, would lead a browser to another host.
-_OWN_PAGE = re.compile(r"/(?!/)[\w/.~%?&=+-]{0,500}", re.ASCII)
+_OWN_PAGE = re.compile(r"/(?!/)[\w/.~%?&=+-]{0,2000}", re.ASCII)
+_RESEND = "resend"
 
 router = APIRouter(include_in_schema=False)
+
+
+class SignInNeeded(Exception):
+    """The visitor has no token, or one that has been replaced. `ask_to_sign_in` answers it."""
 
 
 @dataclass(frozen=True)
@@ -68,22 +77,31 @@ def sign_in_form(request: Request, then: str = "/") -> Response:
 
 
 @router.post("/sign-in")
-def sign_in(
-    request: Request,
-    backend: TheArena,
-    token: Annotated[str, Form()] = "",
-    then: Annotated[str, Form()] = "/",
-) -> Response:
-    token = token.strip().strip("\"'")
+def sign_in(request: Request, backend: TheArena, typed: TheForm) -> Response:
+    token, then = typed["token"].strip().strip("\"'"), typed["then"]
+    waiting = typed.fields if typed[_RESEND] else None
     try:
         if holder(request, backend, token).caller.role not in Role.OWNER | Role.ADMIN:
             what = "that is a bot's token" if token else "no token was given"
             raise Refusal(Reason.NOT_ALLOWED, f"{what}; paste an owner's token or the admin token")
     except Refusal as refusal:
-        return _form(request, then, refusal)
-    response = RedirectResponse(then if _OWN_PAGE.fullmatch(then) else "/", 303)
+        return _form(request, then, refusal, waiting)
+    # On a 307 the browser sends the same fields again, to the form's own address.
+    is_own = _OWN_PAGE.fullmatch(then)
+    response = RedirectResponse(then if is_own else "/", 307 if is_own and waiting else 303)
     keep_secret(request, response, TOKEN_COOKIE, token)
     return response
+
+
+async def ask_to_sign_in(request: Request, error: Exception | None = None) -> Response:
+    """Lead through sign-in to the page that was wanted. A form that was sent is kept meanwhile."""
+    then = f"{quote(request.url.path)}?{request.url.query}".removesuffix("?")
+    if request.method != "POST":
+        return RedirectResponse(f"/sign-in?{urlencode({'then': then})}", 303)
+    typed = await read_form(request)
+    with suppress(InputError):
+        typed.read_files()
+    return _form(request, then, waiting=typed.fields | {_RESEND: "on"})
 
 
 @router.post("/sign-out")
@@ -93,10 +111,20 @@ def sign_out() -> Response:
     return response
 
 
-def _form(request: Request, then: str, error: Refusal | str = "") -> Response:
-    closed = request.app.state.backend.config.access.sign_in_required
-    page = Page("sign-in", "sign_in.html", {"then": then, "error": error, "closed": closed})
-    return show(request, page, 401 if error else 200)
+def _form(
+    request: Request, then: str, error: Refusal | str = "", waiting: dict[str, str] | None = None
+) -> Response:
+    context = {
+        "then": then,
+        "error": error,
+        "closed": request.app.state.backend.config.access.sign_in_required,
+        "waiting": {k: v for k, v in (waiting or {}).items() if k not in ("token", "then")},
+    }
+    response = show(
+        request, Page("sign-in", "sign_in.html", context), 401 if error or waiting else 200
+    )
+    response.headers.update(NOT_STORED)
+    return response
 
 
 def holder(request: Request, backend: Backend, token: str | None) -> Visitor:

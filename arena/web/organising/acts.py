@@ -1,5 +1,6 @@
 """Each thing that an organiser can do with one form: what is asked first, and the call it makes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,11 +32,17 @@ class ActForm:
     do: Callable[[ArenaClient, FormData], Page | None]
     """It returns a page only if it has something to show once."""
     home: Callable[[FormData], str]
+    done: str = ""
+    """What the next page says. It names fields as the title does."""
 
     def page(self, name: str, typed: FormData) -> Page:
-        shown = FormData({key: printable(text, 100) for key, text in typed.fields.items()})
-        question = replace(self.question, title=self.question.title.format_map(shown))
+        question = replace(self.question, title=_filled(self.question.title, typed))
         return question.page(f"organise/acts/{name}", back=self.home(typed))
+
+
+def _filled(text: str, typed: FormData) -> str:
+    shown = {key: printable(value, 100) for key, value in typed.fields.items()}
+    return text.format_map(FormData({"table": "this table", **shown}))
 
 
 def _steer(steer: events.Steer.ValueType, client: ArenaClient, t: FormData) -> None:
@@ -80,8 +87,14 @@ def _ladder(paused: bool, client: ArenaClient, t: FormData) -> None:
 
 
 def _void(client: ArenaClient, t: FormData) -> None:
-    asked = ratings.VoidMatchRequest(match_id=t["match"].strip(), reason=t["reason"])
+    asked = ratings.VoidMatchRequest(match_id=_match_id(t["match"]), reason=t["reason"])
     client.rating_admin.VoidMatch(asked)
+
+
+def _match_id(typed: str) -> str:
+    """An id, or the one in a link to a match or a live table."""
+    link = re.search(r"/(?:matches|live)/([^/?#\s]+)", typed)
+    return link[1] if link else typed.strip()
 
 
 def _close_season(client: ArenaClient, t: FormData) -> None:
@@ -111,6 +124,7 @@ ACTS = {
         ),
         partial(_steer, events.STEER_START),
         _tournament,
+        "{tournament} has started.",
     ),
     "pause": ActForm(
         Question(
@@ -121,11 +135,13 @@ ACTS = {
         ),
         partial(_steer, events.STEER_PAUSE),
         _tournament,
+        "{tournament} is paused.",
     ),
     "resume": ActForm(
         Question("Resume {tournament}?", "It goes on from where it stopped.", "Resume it"),
         partial(_steer, events.STEER_RESUME),
         _tournament,
+        "{tournament} goes on.",
     ),
     "cancel": ActForm(
         Question(
@@ -137,6 +153,7 @@ ACTS = {
         ),
         partial(_steer, events.STEER_CANCEL),
         _tournament,
+        "{tournament} is cancelled.",
     ),
     "admit": ActForm(
         Question(
@@ -147,6 +164,7 @@ ACTS = {
         ),
         _admit,
         _tournament,
+        "{bot} is admitted.",
     ),
     "withdraw": ActForm(
         Question(
@@ -158,10 +176,11 @@ ACTS = {
         ),
         _withdraw,
         _tournament,
+        "{bot} is withdrawn.",
     ),
     "replay": ActForm(
         Question(
-            "Play {fixture} of {tournament} again?",
+            "Play {table} of {tournament} again?",
             "Its match is void, and it is played with new cards. In a knockout, the later matches"
             " that rest on it are void too. A finished tournament opens again.",
             "Play it again",
@@ -170,6 +189,7 @@ ACTS = {
         ),
         _replay,
         _tournament,
+        "The match is void, and will be played again.",
     ),
     "ban": ActForm(
         Question(
@@ -181,6 +201,7 @@ ACTS = {
         ),
         partial(_ban, True),
         _owners,
+        "{owner} is banned.",
     ),
     "unban": ActForm(
         Question(
@@ -191,6 +212,7 @@ ACTS = {
         ),
         partial(_ban, False),
         _owners,
+        "The ban on {owner} is lifted.",
     ),
     "reset-token": ActForm(
         Question(
@@ -213,11 +235,13 @@ ACTS = {
         ),
         partial(_ladder, True),
         _desk,
+        "The ladder is paused.",
     ),
     "resume-ladder": ActForm(
         Question("Resume the ladder?", "Ladder matches start again in every pool.", "Resume it"),
         partial(_ladder, False),
         _desk,
+        "The ladder is on.",
     ),
     "void": ActForm(
         Question(
@@ -225,11 +249,12 @@ ACTS = {
             "It leaves the ratings and the head-to-head records, and its deals are kept. A"
             " tournament's standings change only if you have the table played again.",
             "Void it",
-            (Field("match", "Match", "Its id, which ends the address of its page.", True), _NEEDED),
+            (Field("match", "Match", "A link to its page, or its id.", True), _NEEDED),
             final=True,
         ),
         _void,
         _desk,
+        "The match is void.",
     ),
     "close-season": ActForm(
         Question(
@@ -241,6 +266,7 @@ ACTS = {
         ),
         _close_season,
         _desk,
+        "The season of {pool} is closed.",
     ),
 }
 
@@ -257,7 +283,7 @@ def carry_out(request: Request, client: TheClient, typed: TheForm, name: str) ->
         page = act.do(client, typed)
     except InputError as error:
         return show_form(request, act.page(name, typed), typed, error)
-    return show_form(request, page) if page else go_to(act.home(typed))
+    return show_form(request, page) if page else go_to(act.home(typed), _filled(act.done, typed))
 
 
 def _act(name: str) -> ActForm:

@@ -1,23 +1,70 @@
-"""The list of finished matches."""
+"""The list of finished matches, and its filters."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from urllib.parse import urlencode
 
-from arena.settings.config import Config
+from arena.queries import bots, matches, tournaments
+from arena.queries.lookups import find_bot, pools_with_bot
+from arena.queries.matches import MatchFilter
+from arena.queries.paging import LARGEST_PAGE, Pager
+from arena.queries.reader import Reader
 from arena.storage.accounts.registry import Version
-from arena.storage.matches.match_lists import MatchSummary
+from arena.storage.matches.match_lists import MatchOutcome, MatchSummary
 from arena.web.site import Page
 
 PAGE_SIZE = 50
+_NAMES_OFFERED = 500
 
 
-def history_page(
-    config: Config,
-    matches: Sequence[MatchSummary],
-    older: str | None = None,
-    pool: str | None = None,
-    bot: Version | None = None,
-    first: bool = True,
-) -> Page:
-    """`older` is the query of the next page."""
-    context = {"pools": config.all_pools, "matches": matches, "older": older}
-    return Page("matches", "history.html", context | {"pool": pool, "bot": bot, "first": first})
+@dataclass(frozen=True)
+class MatchList:
+    """One page of it. `next_key` continues the list in the same direction."""
+
+    matches: Sequence[MatchSummary] = ()
+    wanted: MatchFilter = field(default_factory=MatchFilter)
+    bot: Version | None = None
+    oldest_first: bool = False
+    is_first: bool = True
+    next_key: int | None = None
+
+    @classmethod
+    def read(
+        cls, reader: Reader, wanted: MatchFilter, before: int | None, after: int | None
+    ) -> "MatchList":
+        """With `after`, it goes from the oldest on. A bot named with no pool means its own."""
+        if wanted.bot and not wanted.pool:
+            pools = pools_with_bot(reader, wanted.bot) or list(reader.config.all_pools)
+            wanted = replace(wanted, pool=pools[0])
+        selection = wanted.select(reader)
+        bot = find_bot(reader, wanted.pool, wanted.bot) if wanted.bot else None
+        if after is None:
+            found, key = matches.newest(reader, PAGE_SIZE, selection, before)
+        else:
+            found, key = matches.oldest(reader, PAGE_SIZE, selection, after)
+        wanted = replace(wanted, pool=selection.pool or "")
+        return cls(found, wanted, bot, after is not None, not (before or after), key)
+
+    @property
+    def is_filtered(self) -> bool:
+        return replace(self.wanted, pool="") != MatchFilter()
+
+    def query(self, **changed: object) -> str:
+        """The filters as the end of an address, with some keys changed or added."""
+        given = {k: v for k, v in (asdict(self.wanted) | changed).items() if v != ""}
+        return f"?{urlencode(given)}" if given else ""
+
+    def page(self, reader: Reader, left_out: int = 0) -> Page:
+        """`left_out` counts the matches that a static site has no page for."""
+        pools = reader.config.all_pools
+        shown = [self.wanted.pool] if self.wanted.pool else pools
+        names = {bot.bot for pool in shown for bot in bots.in_pool(reader, pool)}
+        context = {
+            "listed": self,
+            "pools": pools,
+            "left_out": left_out,
+            "outcomes": list(MatchOutcome),
+            "bot_names": sorted(names)[:_NAMES_OFFERED],
+            "events": tournaments.newest(reader, Pager(LARGEST_PAGE, None))[0],
+        }
+        return Page("matches", "history.html", context)

@@ -1,22 +1,25 @@
 """Results over HTTP."""
 
+from dataclasses import fields
 from typing import Annotated
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from arena.queries import matches
 from arena.queries.lookups import busiest_pool, find_bot
+from arena.queries.matches import MatchFilter
 from arena.records.match_json import to_json
 from arena.storage.matches.match_lists import LAST_SEQ
 from arena.web.backend import TheArena
+from arena.web.forms import TheForm, show_form
 from arena.web.http.app import show
 from arena.web.replay.pages import MatchReplay
 from arena.web.replay.routes import replay_routes
 from arena.web.results.bot import bot_page
 from arena.web.results.finding import TheReader, find_board
-from arena.web.results.history import PAGE_SIZE, history_page
+from arena.web.results.history import MatchList
 from arena.web.results.leaderboard import board_page
+from engine import InputError
 
 router = APIRouter(include_in_schema=False)
 
@@ -66,17 +69,16 @@ def bot(request: Request, backend: TheArena, reader: TheReader, pool: str, name:
 def history(
     request: Request,
     reader: TheReader,
-    pool: str | None = None,
-    bot: str | None = None,
+    typed: TheForm,
     before: Annotated[int | None, Query(ge=1, le=LAST_SEQ)] = None,
+    after: Annotated[int | None, Query(ge=0, le=LAST_SEQ)] = None,
 ) -> Response:
-    selection = matches.select(reader, pool, bot)
-    version = find_bot(reader, pool, bot) if pool and bot else None
-    found, older = matches.newest(reader, PAGE_SIZE, selection, before)
-    query = {key: value for key, value in {"pool": pool, "bot": bot}.items() if value}
-    link = urlencode(query | {"before": older}) if older else None
-    page = history_page(reader.config, found, link, selection.pool, version, before is None)
-    return show(request, page)
+    wanted = MatchFilter(*(typed[field.name].strip() for field in fields(MatchFilter)))
+    try:
+        listed = MatchList.read(reader, wanted, before, after)
+    except InputError as error:
+        return show_form(request, MatchList(wanted=wanted).page(reader), typed, error)
+    return show_form(request, listed.page(reader), typed)
 
 
 def _replay(reader: TheReader, match_id: str) -> MatchReplay:

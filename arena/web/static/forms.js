@@ -18,6 +18,12 @@ function offsetAt(localTime) {
   return `${minutes < 0 ? "-" : "+"}${two(Math.abs(minutes) / 60)}:${two(Math.abs(minutes) % 60)}`;
 }
 
+// A time that the site has filled in is in UTC.
+for (const field of document.querySelectorAll("[data-utc]")) {
+  const time = new Date(`${field.value}Z`);
+  if (field.value) field.value = new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
 // A second click would make a second token, and the first would be lost.
 const GUARD_MS = 3000;
 let sentAt = -Infinity;
@@ -25,8 +31,8 @@ let sentAt = -Infinity;
 document.addEventListener("submit", (event) => {
   if (event.timeStamp - sentAt < GUARD_MS) return event.preventDefault();
   sentAt = event.timeStamp;
-  const { starts_at: start, offset } = event.target.elements;
-  if (start?.value) offset.value = offsetAt(start.value);
+  const time = event.target.querySelector("[type=datetime-local]");
+  if (time?.value) event.target.elements.offset.value = offsetAt(time.value);
   if (event.submitter?.dataset.busy) showBusy(event.submitter);
 });
 

@@ -8,13 +8,19 @@ const SLIDE_MS = 500;
 /** `onArrival` is given each fresh element before it is shown. */
 export async function keepCurrent(onArrival) {
   const stale = html("p", { class: "notice warn stale", role: "status" }, "The arena is not answering. Trying again…");
+  let typed = false;
+  document.addEventListener("input", () => (typed = true));
   while (document.querySelector("[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, EVERY_MS));
     if (document.hidden) continue;
     const began = performance.now();
-    const response = await fetch(location.href).catch(() => null);
-    // Signed out meanwhile, or sent on by the site.
-    if (response?.redirected) return location.assign(response.url);
+    const response = await fetch(location.href, { cache: "no-store" }).catch(() => null);
+    // Signed out meanwhile, or sent on by the site. A form that is being filled in must stay.
+    if (response?.redirected && !typed) return location.assign(response.url);
+    if (response?.redirected) {
+      stale.textContent = "You are no longer signed in, so this page is not current. You can still send the form.";
+      return document.body.append(stale);
+    }
     const text = response?.ok && (await response.text().catch(() => null));
     if (!text) {
       document.body.append(stale);

@@ -14,6 +14,7 @@ from arena.web.results.charts import Axis
 from arena.web.site import Page
 
 TABLES_A_PAGE = 48
+DECIDING_MATCHES = 8
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Overview(TournamentDetail):
     def winners(self) -> list[str]:
         finished = self.summary.state is TournamentState.FINISHED
         return [r.bot for r in self.standings if finished and r.place == 1 and not r.withdrawn]
+
+    @property
+    def deciding_matches(self) -> list[str]:
+        """The ids of the top two's last matches: those between them first, such as a final."""
+        top = {row.bot for row in self.standings[:2]}
+        played = [table for leaf in self.leaves for table in leaf if table.match_id]
+        theirs = [(sum(s.bot in top for s in t.seats), n, t.match_id) for n, t in enumerate(played)]
+        ranked = sorted(theirs, reverse=True)[:DECIDING_MATCHES]
+        return [match_id for present, _, match_id in ranked if present and match_id]
 
     @property
     def axis(self) -> Axis:

@@ -57,7 +57,7 @@ def enter_or_leave(
             stub.SignUp(pb.SignUpRequest(tournament=name, bot=typed["enter"]))
     except InputError as error:
         return show_form(request, _page(backend, visitor, event), typed, error)
-    return go_to(event.path)
+    return go_to(event.path, "It is withdrawn." if typed["leave"] else "It is signed up.")
 
 
 def _page(backend: Backend, visitor: Visitor, event: Overview) -> Page:

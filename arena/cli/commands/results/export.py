@@ -67,7 +67,13 @@ def export(
         Path | None, Option(metavar="DIR", help="Write a static web site there instead.")
     ] = None,
     replays: Annotated[
-        int, Option(metavar="N", min=0, max=10_000, help="With --site: the newest N get a page.")
+        int,
+        Option(
+            metavar="N",
+            min=0,
+            max=10_000,
+            help="With --site: the newest N get a page, as do deciding matches.",
+        ),
     ] = 100,
     seat_views: Annotated[
         bool, Option("--seat-views", help="With --site: also what each seat saw; much larger.")

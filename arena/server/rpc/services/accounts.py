@@ -10,6 +10,7 @@ from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
 from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_own_bot
+from arena.queries.notices import arena_notice
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.sources.challenges import play_challenge
@@ -37,7 +38,7 @@ class AccountService(Service):
         config = self.arena.config
         pools = config.all_pools.values() if caller.role in Role.READER else ()
         return pb.GetArenaResponse(
-            name=config.name,
+            name=arena_notice(self.reader(caller)).title,
             pools=[pb.Pool(name=pool.name, terms=terms_to_proto(pool.terms)) for pool in pools],
             registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
             sign_in_required=config.access.sign_in_required,

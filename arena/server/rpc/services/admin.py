@@ -8,7 +8,7 @@ from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role
 from arena.server.rpc.service import Service, rpc
-from arena.storage import audit_log
+from arena.storage import audit_log, notices
 from arena.storage.accounts import owners, registry, roster
 from arena.v1 import admin_pb2 as pb
 from engine.text import quote
@@ -48,6 +48,15 @@ class AdminService(Service):
         await self.arena.store.write(audit_log.set_ladder_paused, request.paused, request.reason)
         self.arena.ladder.paused = request.paused
         return pb.SetLadderResponse()
+
+    @rpc(Role.ADMIN)
+    async def set_notice(
+        self, request: pb.SetNoticeRequest, caller: Caller
+    ) -> pb.SetNoticeResponse:
+        closes_at = request.closes_at if request.HasField("closes_at") else None
+        notice = notices.ArenaNotice(request.title, request.text, closes_at)
+        await self.arena.store.write(notices.put, notice)
+        return pb.SetNoticeResponse()
 
     @rpc(Role.ADMIN)
     async def import_roster(
