@@ -18,7 +18,7 @@ def read_entrants(
 ) -> tuple[TournamentSettings, Mapping[str, Source]]:
     settings = read_tournament(file)
     sources = _local_sources(settings, file)
-    for entry in (*settings.entrants, *settings.opponents):
+    for entry in settings.entries:
         if all_local and entry.bot not in sources:
             raise InputError(
                 f"{source_name(file)}: {quote(entry.bot)} has no run, and no arena is running that"
@@ -43,7 +43,7 @@ def start_faults(sources: Mapping[str, Source]) -> dict[str, str]:
 
 def unchecked(settings: TournamentSettings, sources: Mapping[str, Source]) -> list[str]:
     """The names that only an arena could check. It refuses one that looks like a slip."""
-    others = [e.bot for e in (*settings.entrants, *settings.opponents) if e.bot not in sources]
+    others = [e.bot for e in settings.entries if e.bot not in sources]
     for bot in others:
         for sample in get_close_matches(bot.casefold(), sample_names(), 1, 0.8):
             raise InputError(
@@ -56,7 +56,7 @@ def unchecked(settings: TournamentSettings, sources: Mapping[str, Source]) -> li
 def _local_sources(settings: TournamentSettings, file: Path) -> dict[str, Source]:
     """What can be started here, by bot name: each `run`, and each sample that is only named."""
     sources = {}
-    for entry in (*settings.entrants, *settings.opponents):
+    for entry in settings.entries:
         run = entry.run or (entry.bot.casefold() if entry.bot.casefold() in sample_names() else "")
         try:
             if run:

@@ -2,7 +2,14 @@
 
 from dataclasses import asdict
 
-from arena.competition.formats import BracketRound, Standing
+from arena.competition.formats import (
+    BracketRound,
+    Crosstable,
+    RaceState,
+    StageView,
+    Standing,
+    chance_of_best,
+)
 from arena.protocol.wire import terms_to_proto
 from arena.queries.reader import Reader
 from arena.queries.tournaments import FixtureRow, TournamentDetail
@@ -18,6 +25,10 @@ def whole(reader: Reader, found: TournamentDetail, with_fixtures: bool) -> pb.Ge
         standings=[_standing(reader, found.stored, row) for row in found.standings],
         fixtures=map(_fixture, found.fixtures() if with_fixtures else ()),
         bracket=map(_bracket_round, found.bracket),
+        crosstable=_crosstable(found.crosstable),
+        race=_race(found.race),
+        sure=found.sure,
+        stages=[_stage(reader, found.stored, stage) for stage in found.stages],
     )
 
 
@@ -44,7 +55,7 @@ def brief(summary: TournamentSummary) -> pb.Tournament:
 
 def previewed(draft: Draft, field: int) -> pb.PreviewTournamentResponse:
     (entrants, preview), starts_at = draft.preview(field), draft.settings.starts_at
-    fewest, most = preview.meetings or (None, None)
+    plan, (fewest, most) = draft.plan, preview.meetings or (None, None)
     return pb.PreviewTournamentResponse(
         terms=terms_to_proto(draft.terms),
         starts_at=starts_at.timestamp() if starts_at else None,
@@ -56,7 +67,9 @@ def previewed(draft: Draft, field: int) -> pb.PreviewTournamentResponse:
         fewest_meetings=fewest,
         most_meetings=most,
         rounds=[pb.RoundPreview(**asdict(round)) for round in preview.rounds],
-        fixtures=[_fixture(FixtureRow.of(f, due=not f.is_bye)) for f in preview.fixtures],
+        fixtures=[_fixture(FixtureRow.of(plan, f, due=not f.is_bye)) for f in preview.fixtures],
+        stages=[pb.StagePreview(**asdict(stage)) for stage in preview.stages],
+        chance_of_best=chance_of_best(plan, entrants),
     )
 
 
@@ -77,6 +90,9 @@ def _fixture(row: FixtureRow) -> pb.Fixture:
         deals=row.deals,
         due=row.due,
         match_id=row.match_id,
+        stage=row.stage,
+        group=row.group,
+        decider=row.decider,
         seats=[
             pb.FixtureSeat(bot=s.bot, points=s.points, forfeited=s.forfeited, cause=s.cause)
             for s in row.seats
@@ -93,7 +109,53 @@ def _bracket_round(round: BracketRound) -> pb.BracketRound:
             through=[seat.bot for seat in table.seats if seat.through],
             fixtures=[fixture.key for fixture in table.fixtures],
             by_lot=table.by_lot,
+            feeds=[pb.TableAddress(round=at[0], table=at[1]) for at in table.feeds],
+            drops=[pb.TableAddress(round=at[0], table=at[1]) for at in table.drops],
         )
         for table in round.tables
     ]
-    return pb.BracketRound(title=round.title, tables=tables)
+    return pb.BracketRound(
+        title=round.title, tables=tables, number=round.number, side=round.side.value
+    )
+
+
+def _stage(reader: Reader, stored: Stored, stage: StageView) -> pb.Stage:
+    groups = [
+        pb.Group(
+            name=group.name,
+            standings=[_standing(reader, stored, row) for row in group.standings],
+            bracket=map(_bracket_round, group.bracket),
+            crosstable=_crosstable(group.crosstable),
+            race=_race(group.race),
+            through=group.through,
+            by_lot=group.by_lot,
+        )
+        for group in stage.groups
+    ]
+    return pb.Stage(
+        name=stage.name,
+        format=stage.format.value,
+        terms=terms_to_proto(stored.summary.terms_of(stage.number)),
+        advance=stage.advance,
+        state=pb.TournamentState.Value(f"TOURNAMENT_STATE_{stage.state.name}"),
+        groups=groups,
+    )
+
+
+def _crosstable(table: Crosstable | None) -> list[pb.CrossRow]:
+    return [
+        pb.CrossRow(bot=bot, cells=[pb.CrossCell(**asdict(c) if c else {}) for c in cells])
+        for bot, cells in (zip(table.bots, table.cells, strict=True) if table else ())
+    ]
+
+
+def _race(race: RaceState | None) -> pb.Race | None:
+    if race is None:
+        return None
+    runners = [
+        pb.RaceRunner(
+            bot=r.bot, deals=r.deals, behind=r.behind, last_round=r.last_round, running=r.running
+        )
+        for r in race.runners
+    ]
+    return pb.Race(runners=runners, deals=race.deals, max_deals=race.max_deals, sure=race.sure)

@@ -69,6 +69,7 @@ class Arena:
         """The site's token, which also lets it name a visitor's address. It is never stored."""
         deps = TournamentDeps(
             config.all_pools,
+            config.house.bots,
             store,
             self.lobby,
             self.open_matches,

@@ -4,12 +4,12 @@ import json
 import secrets
 from dataclasses import dataclass
 
-from arena.competition.formats import ENTRANT_LIMIT, Competitor, Preview, preview
+from arena.competition.formats import ENTRANT_LIMIT, Competitor, Plan, Preview, preview
 from arena.files.toml import check_settings
 from arena.referee.terms import Terms
 from arena.settings.config import Config, Pool
 from arena.settings.terms import resolve_terms
-from arena.settings.tournament_file import TournamentSettings
+from arena.settings.tournament_file import StageSettings, TournamentSettings
 from engine import InputError
 from engine.text import listed, quote
 
@@ -20,13 +20,18 @@ class Draft:
     pool: str
     terms: Terms
     seed: str
+    stage_terms: tuple[Terms, ...] = ()
 
     @classmethod
     def of(cls, settings: TournamentSettings, config: Config) -> "Draft":
         """Fill in from the pool what the settings leave out, or raise `InputError`."""
         pool = config.pool(settings.pool or settings.game or "")
         terms = _terms(settings, pool)
-        if settings.rated and not settings.pool and (changed := _differences(terms, pool.terms)):
+        stage_terms = tuple(_stage_terms(settings, stage, terms) for stage in settings.stages)
+        changed = {
+            what: 0 for own in stage_terms or [terms] for what in _differences(own, pool.terms)
+        }
+        if settings.rated and not settings.pool and changed:
             raise InputError(
                 f"this tournament is rated, but differs from the pool {pool.name} in its"
                 f" {listed(changed, 'and')}; remove rated, or add pool = {quote(pool.name)} to move"
@@ -37,16 +42,22 @@ class Draft:
                 "only organisers can see a private tournament, so nobody could sign up;"
                 " list its entrants, or remove private"
             )
-        return cls(settings, pool.name, terms, settings.seed or secrets.token_hex(16))
+        return cls(settings, pool.name, terms, settings.seed or secrets.token_hex(16), stage_terms)
+
+    @property
+    def plan(self) -> Plan:
+        return self.settings.plan((self.terms, *self.stage_terms), self.seed)
 
     def preview(self, field: int = 0) -> tuple[int, Preview]:
         """With the listed entrants, or a `field` of so many. Returns their number too."""
+        named, qualify = self.settings.entrants, self.settings.qualify
+        field = field or (len(named) + qualify.ladder if qualify else 0)
         if field > ENTRANT_LIMIT:
             raise InputError(f"{field:,} entrants; the limit is {ENTRANT_LIMIT:,}")
-        entrants = [Competitor(f"#{number + 1}") for number in range(field)]
-        entrants = entrants or [entry.entrant() for entry in self.settings.entrants]
-        plan = self.settings.plan(self.terms.setup, self.terms.deals, self.seed)
-        return len(entrants), preview(plan, entrants)
+        entrants = [Competitor(f"#{n}", listed=n, rated=n) for n in range(1, field + 1)] or [
+            Competitor(entry.bot, entry.owner, listed=n) for n, entry in enumerate(named, 1)
+        ]
+        return len(entrants), preview(self.plan, entrants)
 
 
 def settings_to_json(settings: TournamentSettings) -> str:
@@ -76,6 +87,14 @@ def _terms(settings: TournamentSettings, pool: Pool) -> Terms:
         raise InputError(f"the pool {pool.name} plays {game.name}, not {settings.game}")
     asked = settings.model_dump(include={"seats", "options", "deals", "move_time", "bank"})
     return resolve_terms(usual, **asked)
+
+
+def _stage_terms(settings: TournamentSettings, stage: StageSettings, usual: Terms) -> Terms:
+    asked = stage.model_dump(include={"seats", "options", "move_time", "bank"})
+    try:
+        return resolve_terms(usual, deals=stage.deals or settings.deals, **asked)
+    except InputError as error:
+        raise InputError(f"stage {quote(stage.name)}: {error}") from None
 
 
 def _differences(mine: Terms, usual: Terms) -> list[str]:

@@ -98,7 +98,7 @@ class Tournament(_message.Message):
     name: _builtins.str
     pool: _builtins.str
     format: _builtins.str
-    """round-robin, swiss, knockout or gauntlet."""
+    """round-robin, swiss, knockout, double-elimination, gauntlet, race or stages."""
     state: Global___TournamentState.ValueType
     rated: _builtins.bool
     private: _builtins.bool
@@ -111,7 +111,7 @@ class Tournament(_message.Message):
     """Not counting those that have withdrawn."""
     matches_played: _builtins.int
     matches_planned: _builtins.int
-    """0 before the start. Play-offs, withdrawals and late entrants change it."""
+    """0 before the start. Play-offs, withdrawals and late entrants change it. A race may end sooner."""
     note: _builtins.str
     """Why it was paused or cancelled, or did not start."""
     @_builtins.property
@@ -179,6 +179,7 @@ class Standing(_message.Message):
     FILE_HASH_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     EMAIL_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     bot: _builtins.str
     owner: _builtins.str
@@ -203,6 +204,8 @@ class Standing(_message.Message):
     name: _builtins.str
     """Who is behind the owner, from the arena's roster. These two are also only for an organiser."""
     email: _builtins.str
+    seed: _builtins.int
+    """Its place in the order of the draw, from 1. Unset for a draw by lot, and in a later stage."""
     def __init__(
         self,
         *,
@@ -224,10 +227,11 @@ class Standing(_message.Message):
         file_hash: _builtins.str | None = ...,
         name: _builtins.str | None = ...,
         email: _builtins.str | None = ...,
+        seed: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_version", b"_version", "email", b"email", "file_hash", b"file_hash", "name", b"name", "opposition", b"opposition", "owner", b"owner", "score", b"score", "version", b"version"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "email", b"email", "file_hash", b"file_hash", "name", b"name", "opposition", b"opposition", "owner", b"owner", "score", b"score", "seed", b"seed", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "seed", b"seed", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__email: _TypeAlias = _typing.Literal["email"]  # noqa: Y015
     _WhichOneofArgType__email: _TypeAlias = _typing.Literal["_email", b"_email"]  # noqa: Y015
@@ -241,6 +245,8 @@ class Standing(_message.Message):
     _WhichOneofArgType__owner: _TypeAlias = _typing.Literal["_owner", b"_owner"]  # noqa: Y015
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
+    _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
     _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
     @_typing.overload
@@ -255,6 +261,8 @@ class Standing(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__owner) -> _WhichOneofReturnType__owner | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__version) -> _WhichOneofReturnType__version | None: ...
 
@@ -273,8 +281,11 @@ class Fixture(_message.Message):
     DUE_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     SEATS_FIELD_NUMBER: _builtins.int
+    STAGE_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    DECIDER_FIELD_NUMBER: _builtins.int
     key: _builtins.str
-    """Such as r2-t5, or r2-t5-p1 for a play-off."""
+    """Such as r2-t5, or r2-t5-p1 for a play-off. With stages, such as s1-g2-r3-t1."""
     round: _builtins.int
     table: _builtins.int
     deals: _builtins.int
@@ -283,6 +294,11 @@ class Fixture(_message.Message):
     """It is still to be played."""
     match_id: _builtins.str
     """Unset if no match has been played for it."""
+    stage: _builtins.int
+    """Each counts from 1, and is 0 where there are no stages or no groups."""
+    group: _builtins.int
+    decider: _builtins.int
+    """1, 2, … for the play-offs for a group's last place that goes on."""
     @_builtins.property
     def seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___FixtureSeat]:
         """Best first, once there is a result."""
@@ -297,10 +313,13 @@ class Fixture(_message.Message):
         due: _builtins.bool = ...,
         match_id: _builtins.str | None = ...,
         seats: _abc.Iterable[Global___FixtureSeat] | None = ...,
+        stage: _builtins.int = ...,
+        group: _builtins.int = ...,
+        decider: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_match_id", b"_match_id", "match_id", b"match_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_match_id", b"_match_id", "deals", b"deals", "due", b"due", "key", b"key", "match_id", b"match_id", "round", b"round", "seats", b"seats", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_match_id", b"_match_id", "deals", b"deals", "decider", b"decider", "due", b"due", "group", b"group", "key", b"key", "match_id", b"match_id", "round", b"round", "seats", b"seats", "stage", b"stage", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__match_id: _TypeAlias = _typing.Literal["match_id"]  # noqa: Y015
     _WhichOneofArgType__match_id: _TypeAlias = _typing.Literal["_match_id", b"_match_id"]  # noqa: Y015
@@ -342,13 +361,19 @@ Global___FixtureSeat: _TypeAlias = FixtureSeat  # noqa: Y015
 
 @_typing.final
 class BracketRound(_message.Message):
-    """A column of a knockout's bracket."""
+    """A column of a bracket."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     TITLE_FIELD_NUMBER: _builtins.int
     TABLES_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    SIDE_FIELD_NUMBER: _builtins.int
     title: _builtins.str
+    number: _builtins.int
+    """The round of its fixtures."""
+    side: _builtins.str
+    """winners, losers or final. A knockout has only the first."""
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___BracketTable]: ...
     def __init__(
@@ -356,10 +381,12 @@ class BracketRound(_message.Message):
         *,
         title: _builtins.str = ...,
         tables: _abc.Iterable[Global___BracketTable] | None = ...,
+        number: _builtins.int = ...,
+        side: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tables", b"tables", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["number", b"number", "side", b"side", "tables", b"tables", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -375,9 +402,11 @@ class BracketTable(_message.Message):
     THROUGH_FIELD_NUMBER: _builtins.int
     FIXTURES_FIELD_NUMBER: _builtins.int
     BY_LOT_FIELD_NUMBER: _builtins.int
+    FEEDS_FIELD_NUMBER: _builtins.int
+    DROPS_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     onward: _builtins.int
-    """The table of the next round that this one feeds. Unset for the final."""
+    """The number of the first table in `feeds`. Unset for the final."""
     by_lot: _builtins.bool
     """It stayed level, and a lot chose who went on."""
     @_builtins.property
@@ -392,6 +421,14 @@ class BracketTable(_message.Message):
     def fixtures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The keys of its match or bye, and of any play-offs."""
 
+    @_builtins.property
+    def feeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableAddress]:
+        """Where those that go on play next."""
+
+    @_builtins.property
+    def drops(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableAddress]:
+        """In a double elimination, where its losers play next."""
+
     def __init__(
         self,
         *,
@@ -401,16 +438,254 @@ class BracketTable(_message.Message):
         through: _abc.Iterable[_builtins.str] | None = ...,
         fixtures: _abc.Iterable[_builtins.str] | None = ...,
         by_lot: _builtins.bool = ...,
+        feeds: _abc.Iterable[Global___TableAddress] | None = ...,
+        drops: _abc.Iterable[Global___TableAddress] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_onward", b"_onward", "onward", b"onward"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_onward", b"_onward", "bots", b"bots", "by_lot", b"by_lot", "fixtures", b"fixtures", "number", b"number", "onward", b"onward", "through", b"through"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_onward", b"_onward", "bots", b"bots", "by_lot", b"by_lot", "drops", b"drops", "feeds", b"feeds", "fixtures", b"fixtures", "number", b"number", "onward", b"onward", "through", b"through"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__onward: _TypeAlias = _typing.Literal["onward"]  # noqa: Y015
     _WhichOneofArgType__onward: _TypeAlias = _typing.Literal["_onward", b"_onward"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__onward) -> _WhichOneofReturnType__onward | None: ...
 
 Global___BracketTable: _TypeAlias = BracketTable  # noqa: Y015
+
+@_typing.final
+class TableAddress(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROUND_FIELD_NUMBER: _builtins.int
+    TABLE_FIELD_NUMBER: _builtins.int
+    round: _builtins.int
+    table: _builtins.int
+    def __init__(
+        self,
+        *,
+        round: _builtins.int = ...,
+        table: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["round", b"round", "table", b"table"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TableAddress: _TypeAlias = TableAddress  # noqa: Y015
+
+@_typing.final
+class CrossRow(_message.Message):
+    """A row of a round robin's crosstable."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    CELLS_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    @_builtins.property
+    def cells(self) -> _containers.RepeatedCompositeFieldContainer[Global___CrossCell]:
+        """Against each row's bot, in the order of the rows."""
+
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        cells: _abc.Iterable[Global___CrossCell] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "cells", b"cells"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CrossRow: _TypeAlias = CrossRow  # noqa: Y015
+
+@_typing.final
+class CrossCell(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORE_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    DEALS_FIELD_NUMBER: _builtins.int
+    score: _builtins.float
+    """The share of their deals in which the row's bot did better. Unset if they have played none."""
+    matches: _builtins.int
+    deals: _builtins.int
+    def __init__(
+        self,
+        *,
+        score: _builtins.float | None = ...,
+        matches: _builtins.int = ...,
+        deals: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "score", b"score"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "deals", b"deals", "matches", b"matches", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+    _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+
+Global___CrossCell: _TypeAlias = CrossCell  # noqa: Y015
+
+@_typing.final
+class Race(_message.Message):
+    """How a race stands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNNERS_FIELD_NUMBER: _builtins.int
+    DEALS_FIELD_NUMBER: _builtins.int
+    MAX_DEALS_FIELD_NUMBER: _builtins.int
+    SURE_FIELD_NUMBER: _builtins.int
+    deals: _builtins.int
+    """In the matches that are settled."""
+    max_deals: _builtins.int
+    sure: _builtins.bool
+    """The leader is surely the best."""
+    @_builtins.property
+    def runners(self) -> _containers.RepeatedCompositeFieldContainer[Global___RaceRunner]:
+        """Best first."""
+
+    def __init__(
+        self,
+        *,
+        runners: _abc.Iterable[Global___RaceRunner] | None = ...,
+        deals: _builtins.int = ...,
+        max_deals: _builtins.int = ...,
+        sure: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deals", b"deals", "max_deals", b"max_deals", "runners", b"runners", "sure", b"sure"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Race: _TypeAlias = Race  # noqa: Y015
+
+@_typing.final
+class RaceRunner(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    DEALS_FIELD_NUMBER: _builtins.int
+    BEHIND_FIELD_NUMBER: _builtins.int
+    LAST_ROUND_FIELD_NUMBER: _builtins.int
+    RUNNING_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    deals: _builtins.int
+    behind: _builtins.float
+    """How many standard errors it is behind the leader."""
+    last_round: _builtins.int
+    """The last round that it was drawn in."""
+    running: _builtins.bool
+    """It is in the latest round."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        deals: _builtins.int = ...,
+        behind: _builtins.float = ...,
+        last_round: _builtins.int = ...,
+        running: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "bot", b"bot", "deals", b"deals", "last_round", b"last_round", "running", b"running"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RaceRunner: _TypeAlias = RaceRunner  # noqa: Y015
+
+@_typing.final
+class Stage(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    ADVANCE_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    format: _builtins.str
+    advance: _builtins.int
+    """How many go on from each group. 0 in the last stage."""
+    state: Global___TournamentState.ValueType
+    """Waiting, running or finished."""
+    @_builtins.property
+    def terms(self) -> _play_pb2.Terms: ...
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___Group]:
+        """Empty until the stage is drawn."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        format: _builtins.str = ...,
+        terms: _play_pb2.Terms | None = ...,
+        advance: _builtins.int = ...,
+        state: Global___TournamentState.ValueType = ...,
+        groups: _abc.Iterable[Global___Group] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "format", b"format", "groups", b"groups", "name", b"name", "state", b"state", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Stage: _TypeAlias = Stage  # noqa: Y015
+
+@_typing.final
+class Group(_message.Message):
+    """One group of a stage, or the whole of a stage that has no groups."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    STANDINGS_FIELD_NUMBER: _builtins.int
+    BRACKET_FIELD_NUMBER: _builtins.int
+    CROSSTABLE_FIELD_NUMBER: _builtins.int
+    RACE_FIELD_NUMBER: _builtins.int
+    THROUGH_FIELD_NUMBER: _builtins.int
+    BY_LOT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Such as Group B. Empty if the stage has no groups."""
+    by_lot: _builtins.bool
+    """The last place that goes on stayed level, and a lot gave it."""
+    @_builtins.property
+    def standings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Standing]:
+        """These four are as in GetTournamentResponse."""
+
+    @_builtins.property
+    def bracket(self) -> _containers.RepeatedCompositeFieldContainer[Global___BracketRound]: ...
+    @_builtins.property
+    def crosstable(self) -> _containers.RepeatedCompositeFieldContainer[Global___CrossRow]: ...
+    @_builtins.property
+    def race(self) -> Global___Race: ...
+    @_builtins.property
+    def through(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that go on, best first. Empty until the group is settled."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        standings: _abc.Iterable[Global___Standing] | None = ...,
+        bracket: _abc.Iterable[Global___BracketRound] | None = ...,
+        crosstable: _abc.Iterable[Global___CrossRow] | None = ...,
+        race: Global___Race | None = ...,
+        through: _abc.Iterable[_builtins.str] | None = ...,
+        by_lot: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["race", b"race"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bracket", b"bracket", "by_lot", b"by_lot", "crosstable", b"crosstable", "name", b"name", "race", b"race", "standings", b"standings", "through", b"through"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Group: _TypeAlias = Group  # noqa: Y015
 
 @_typing.final
 class Progress(_message.Message):
@@ -527,19 +802,37 @@ class GetTournamentResponse(_message.Message):
     STANDINGS_FIELD_NUMBER: _builtins.int
     FIXTURES_FIELD_NUMBER: _builtins.int
     BRACKET_FIELD_NUMBER: _builtins.int
+    CROSSTABLE_FIELD_NUMBER: _builtins.int
+    RACE_FIELD_NUMBER: _builtins.int
+    SURE_FIELD_NUMBER: _builtins.int
+    STAGES_FIELD_NUMBER: _builtins.int
+    sure: _builtins.bool
+    """Whether the winner is surely the best. Unset unless it is a race, or ends in one."""
     @_builtins.property
     def tournament(self) -> Global___Tournament: ...
     @_builtins.property
     def standings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Standing]:
-        """Best first."""
+        """Best first. With stages, the order over the whole event."""
 
     @_builtins.property
     def fixtures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Fixture]:
-        """By round and table."""
+        """By stage, group, round and table."""
 
     @_builtins.property
     def bracket(self) -> _containers.RepeatedCompositeFieldContainer[Global___BracketRound]:
-        """Empty unless it is a knockout that has started."""
+        """Empty unless it is a knockout or a double elimination that has started."""
+
+    @_builtins.property
+    def crosstable(self) -> _containers.RepeatedCompositeFieldContainer[Global___CrossRow]:
+        """Empty unless it is a round robin of up to 64 that has started."""
+
+    @_builtins.property
+    def race(self) -> Global___Race:
+        """Unset unless it is a race that has started."""
+
+    @_builtins.property
+    def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stage]:
+        """Empty unless it has stages."""
 
     def __init__(
         self,
@@ -548,12 +841,18 @@ class GetTournamentResponse(_message.Message):
         standings: _abc.Iterable[Global___Standing] | None = ...,
         fixtures: _abc.Iterable[Global___Fixture] | None = ...,
         bracket: _abc.Iterable[Global___BracketRound] | None = ...,
+        crosstable: _abc.Iterable[Global___CrossRow] | None = ...,
+        race: Global___Race | None = ...,
+        sure: _builtins.bool | None = ...,
+        stages: _abc.Iterable[Global___Stage] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_sure", b"_sure", "race", b"race", "sure", b"sure", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bracket", b"bracket", "fixtures", b"fixtures", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sure", b"_sure", "bracket", b"bracket", "crosstable", b"crosstable", "fixtures", b"fixtures", "race", b"race", "stages", b"stages", "standings", b"standings", "sure", b"sure", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__sure: _TypeAlias = _typing.Literal["sure"]  # noqa: Y015
+    _WhichOneofArgType__sure: _TypeAlias = _typing.Literal["_sure", b"_sure"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sure) -> _WhichOneofReturnType__sure | None: ...
 
 Global___GetTournamentResponse: _TypeAlias = GetTournamentResponse  # noqa: Y015
 
@@ -739,7 +1038,9 @@ Global___PreviewTournamentRequest: _TypeAlias = PreviewTournamentRequest  # noqa
 
 @_typing.final
 class PreviewTournamentResponse(_message.Message):
-    """The figures leave out play-offs, withdrawals and late entrants."""
+    """The figures leave out play-offs, a second final, withdrawals and late entrants. A race is shown
+    as if it used all its deals.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -754,17 +1055,23 @@ class PreviewTournamentResponse(_message.Message):
     ROUNDS_FIELD_NUMBER: _builtins.int
     FIXTURES_FIELD_NUMBER: _builtins.int
     STARTS_AT_FIELD_NUMBER: _builtins.int
+    STAGES_FIELD_NUMBER: _builtins.int
+    CHANCE_OF_BEST_FIELD_NUMBER: _builtins.int
     entrants: _builtins.int
     matches: _builtins.int
     deals: _builtins.int
     deals_each: _builtins.int
-    """The deals that a typical entrant plays; in a knockout, those of one match."""
+    """The deals that a typical entrant plays; in a bracket, those of one match. With stages, this
+    and the margin are the first stage's.
+    """
     margin: _builtins.float
     """How far luck moves a score either way, at 90%, among bots of like strength."""
     fewest_meetings: _builtins.int
     """In a round robin, the fewest and the most times that two entrants meet."""
     most_meetings: _builtins.int
     starts_at: _builtins.float
+    chance_of_best: _builtins.float
+    """How often it would crown the best bot of a typical field, from 0 to 1."""
     @_builtins.property
     def terms(self) -> _play_pb2.Terms: ...
     @_builtins.property
@@ -773,6 +1080,8 @@ class PreviewTournamentResponse(_message.Message):
     def fixtures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Fixture]:
         """Those that do not hang on results. The draw is the real one only if the settings have a seed."""
 
+    @_builtins.property
+    def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___StagePreview]: ...
     def __init__(
         self,
         *,
@@ -787,10 +1096,12 @@ class PreviewTournamentResponse(_message.Message):
         rounds: _abc.Iterable[Global___RoundPreview] | None = ...,
         fixtures: _abc.Iterable[Global___Fixture] | None = ...,
         starts_at: _builtins.float | None = ...,
+        stages: _abc.Iterable[Global___StagePreview] | None = ...,
+        chance_of_best: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "_starts_at", b"_starts_at", "fewest_meetings", b"fewest_meetings", "most_meetings", b"most_meetings", "starts_at", b"starts_at", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "_starts_at", b"_starts_at", "deals", b"deals", "deals_each", b"deals_each", "entrants", b"entrants", "fewest_meetings", b"fewest_meetings", "fixtures", b"fixtures", "margin", b"margin", "matches", b"matches", "most_meetings", b"most_meetings", "rounds", b"rounds", "starts_at", b"starts_at", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings", "_most_meetings", b"_most_meetings", "_starts_at", b"_starts_at", "chance_of_best", b"chance_of_best", "deals", b"deals", "deals_each", b"deals_each", "entrants", b"entrants", "fewest_meetings", b"fewest_meetings", "fixtures", b"fixtures", "margin", b"margin", "matches", b"matches", "most_meetings", b"most_meetings", "rounds", b"rounds", "stages", b"stages", "starts_at", b"starts_at", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fewest_meetings: _TypeAlias = _typing.Literal["fewest_meetings"]  # noqa: Y015
     _WhichOneofArgType__fewest_meetings: _TypeAlias = _typing.Literal["_fewest_meetings", b"_fewest_meetings"]  # noqa: Y015
@@ -808,6 +1119,43 @@ class PreviewTournamentResponse(_message.Message):
 Global___PreviewTournamentResponse: _TypeAlias = PreviewTournamentResponse  # noqa: Y015
 
 @_typing.final
+class StagePreview(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    ENTRANTS_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    ADVANCE_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    DEALS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    format: _builtins.str
+    entrants: _builtins.int
+    groups: _builtins.int
+    advance: _builtins.int
+    matches: _builtins.int
+    deals: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        format: _builtins.str = ...,
+        entrants: _builtins.int = ...,
+        groups: _builtins.int = ...,
+        advance: _builtins.int = ...,
+        matches: _builtins.int = ...,
+        deals: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "deals", b"deals", "entrants", b"entrants", "format", b"format", "groups", b"groups", "matches", b"matches", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StagePreview: _TypeAlias = StagePreview  # noqa: Y015
+
+@_typing.final
 class RoundPreview(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -816,11 +1164,14 @@ class RoundPreview(_message.Message):
     DEALS_FIELD_NUMBER: _builtins.int
     SHORT_TABLES_FIELD_NUMBER: _builtins.int
     BYES_FIELD_NUMBER: _builtins.int
+    STAGE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     matches: _builtins.int
     deals: _builtins.int
     short_tables: _builtins.int
     byes: _builtins.int
+    stage: _builtins.int
+    """From 1, or 0 if there are no stages."""
     def __init__(
         self,
         *,
@@ -829,10 +1180,11 @@ class RoundPreview(_message.Message):
         deals: _builtins.int = ...,
         short_tables: _builtins.int = ...,
         byes: _builtins.int = ...,
+        stage: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["byes", b"byes", "deals", b"deals", "matches", b"matches", "number", b"number", "short_tables", b"short_tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["byes", b"byes", "deals", b"deals", "matches", b"matches", "number", b"number", "short_tables", b"short_tables", "stage", b"stage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1038,7 +1390,7 @@ class ReplayFixtureResponse(_message.Message):
     def tournament(self) -> Global___Tournament: ...
     @_builtins.property
     def discarded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """In a knockout, the keys of the later fixtures that are discarded with it."""
+        """In a bracket or with stages, the keys of the later fixtures that are discarded with it."""
 
     def __init__(
         self,

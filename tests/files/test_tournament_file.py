@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from arena.competition.formats import Competitor, Format, Plan, preview
 from arena.files.toml import check_settings
+from arena.settings.config import Config
+from arena.settings.drafts import Draft
 from arena.settings.tournament_file import (
     Entry,
     TournamentSettings,
@@ -16,7 +18,6 @@ from arena.settings.tournament_file import (
     read_uploaded_tournament,
 )
 from engine import InputError
-from engine.registry import find_game
 
 BASE = {"name": '"Cup"', "game": '"handmaiden"', "format": '"swiss"', "entrants": '["a", "b"]'}
 
@@ -53,15 +54,15 @@ def test_a_file_gives_a_plan_that_knows_which_tables_its_game_takes():
     cup = read_uploaded_tournament(
         toml(game='"farmer-henry"', format='"gauntlet"', opponents='["low"]', rounds="2"), "c"
     )
-    plan = cup.plan(find_game(cup.game).setup(), deals=12, seed="drawn")
-    assert plan == Plan(Format.GAUNTLET, 4, (4,), 12, "drawn", 2, opponents=(Competitor("low"),))
+    plan = Draft.of(cup, Config()).plan
+    assert plan == Plan(Format.GAUNTLET, 4, (4,), 12, plan.seed, 2, opponents=(Competitor("low"),))
     fixtures = preview(plan, [entry.entrant() for entry in cup.entrants]).fixtures
     assert [fixture.stand_ins for fixture in fixtures] == [2] * 4
 
 
 def test_the_files_own_deals_and_seed_come_before_the_defaults():
     cup = read_uploaded_tournament(toml(deals="6", seed="0", seats="3"), "c")
-    plan = cup.plan(find_game(cup.game).setup(cup.seats), deals=12, seed="drawn")
+    plan = Draft.of(cup, Config()).plan
     assert (plan.seats, plan.deals, plan.seed) == (3, 6, "0")
 
 
@@ -76,7 +77,7 @@ def test_settings_survive_being_stored_as_json():
     [
         (
             toml(format='"swis"'),
-            'cup.toml: format "swis" is not known; choose round-robin, swiss, knockout or gauntlet',
+            'cup.toml: format "swis" is not known; choose round-robin, swiss, knockout,',
         ),
         (toml(round="5"), 'key "round" is not known; did you mean rounds?'),
         (toml(name=""), "name is missing"),

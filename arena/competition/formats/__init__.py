@@ -1,9 +1,20 @@
 """Tournament formats, as pure functions of what has been stored. Start at `progress`.
 No I/O; imports only `arena.referee` and `engine`."""
 
-from arena.competition.formats.bracket import BracketRound, BracketSeat, BracketTable, bracket
-from arena.competition.formats.plan import ENTRANT_LIMIT, MATCH_LIMIT, Competitor, Format, Plan
-from arena.competition.formats.preview import Preview, RoundPreview, preview
+from arena.competition.formats.brackets.wiring import Side
+from arena.competition.formats.leagues.race import RaceRunner, RaceState
+from arena.competition.formats.places import Standing
+from arena.competition.formats.plan import (
+    ENTRANT_LIMIT,
+    GROUP_LIMIT,
+    MATCH_LIMIT,
+    STAGE_LIMIT,
+    Competitor,
+    Format,
+    Plan,
+    Seeding,
+    Stage,
+)
 from arena.competition.formats.progress import (
     admit,
     is_over,
@@ -12,32 +23,67 @@ from arena.competition.formats.progress import (
     resting_on,
     withdraw,
 )
-from arena.competition.formats.standings import Standing, standings
+from arena.competition.formats.showing.bracket import (
+    BracketRound,
+    BracketSeat,
+    BracketTable,
+    bracket,
+)
+from arena.competition.formats.showing.crosstable import CrossCell, Crosstable, crosstable
+from arena.competition.formats.showing.odds import chance_of_best
+from arena.competition.formats.showing.preview import Preview, RoundPreview, StagePreview, preview
+from arena.competition.formats.showing.views import (
+    GroupView,
+    StageState,
+    StageView,
+    group_name,
+    race_of,
+    stage_views,
+    standings,
+)
 from arena.competition.formats.tournament import Fixture, Outcome, Result, Tournament
 
 __all__ = [
     "ENTRANT_LIMIT",
+    "GROUP_LIMIT",
     "MATCH_LIMIT",
+    "STAGE_LIMIT",
     "BracketRound",
     "BracketSeat",
     "BracketTable",
     "Competitor",
+    "CrossCell",
+    "Crosstable",
     "Fixture",
     "Format",
+    "GroupView",
     "Outcome",
     "Plan",
     "Preview",
+    "RaceRunner",
+    "RaceState",
     "Result",
     "RoundPreview",
+    "Seeding",
+    "Side",
+    "Stage",
+    "StagePreview",
+    "StageState",
+    "StageView",
     "Standing",
     "Tournament",
     "admit",
     "bracket",
+    "chance_of_best",
+    "crosstable",
+    "group_name",
     "is_over",
     "next_fixtures",
     "preview",
+    "race_of",
     "replay",
     "resting_on",
+    "stage_views",
     "standings",
     "withdraw",
 ]

@@ -11,33 +11,16 @@ Store each result under its fixture's key, in the transaction that stores its ma
 stores none, and so stays due. If fewer than two bots come, store `Result.unplayed`.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Protocol
 
-from arena.competition.formats import gauntlet, knockout, round_robin, swiss
-from arena.competition.formats.plan import Competitor, Format
+from arena.competition.formats import rules, stages
+from arena.competition.formats.plan import Competitor
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 from arena.referee.causes import absent
 from engine.errors import InputError
 from engine.text import quote
 
 WITHDRAWN = "was withdrawn from the tournament"
-
-
-class _Rules(Protocol):
-    def next_fixtures(self, tournament: Tournament) -> list[Fixture]: ...
-
-    def why_closed(self, tournament: Tournament) -> str | None:
-        """Why a tournament under way takes no more entrants, if it doesn't."""
-
-
-_RULES: Mapping[Format, _Rules] = {
-    Format.ROUND_ROBIN: round_robin,
-    Format.SWISS: swiss,
-    Format.KNOCKOUT: knockout,
-    Format.GAUNTLET: gauntlet,
-}
 
 
 def next_fixtures(tournament: Tournament) -> list[Fixture]:
@@ -49,10 +32,10 @@ def next_fixtures(tournament: Tournament) -> list[Fixture]:
     least = tournament.plan.format.least_entrants
     if not tournament.fixtures and len(tournament.active) < least:
         raise InputError(
-            f"too few entrants; a {tournament.plan.format} needs {least}"
+            f"too few entrants; a {tournament.plan.format.noun} needs {least}"
             f" and this one has {len(tournament.active)}"
         )
-    return _RULES[tournament.plan.format].next_fixtures(tournament)
+    return _rules(tournament).next_fixtures(tournament)
 
 
 def is_over(tournament: Tournament) -> bool:
@@ -63,8 +46,8 @@ def is_over(tournament: Tournament) -> bool:
 def admit(tournament: Tournament, entrant: Competitor) -> Tournament:
     """Add an entrant, or raise `InputError` with the reason why it is too late."""
     admitted = replace(tournament, entrants=(*tournament.entrants, entrant))
-    if tournament.fixtures and (reason := _RULES[tournament.plan.format].why_closed(tournament)):
-        raise InputError(f"this {tournament.plan.format} takes no more entrants: {reason}")
+    if tournament.fixtures and (reason := _rules(tournament).why_closed(tournament)):
+        raise InputError(f"this {tournament.plan.format.noun} takes no more entrants: {reason}")
     return admitted
 
 
@@ -87,13 +70,14 @@ def withdraw(tournament: Tournament, bot: str) -> Tournament:
 def resting_on(tournament: Tournament, key: str) -> list[Fixture]:
     """The fixtures that a replay of this one discards, with their results.
 
-    Only a knockout has any. Stop those that are being played: their keys will be used again.
+    Only brackets and stages have any. Stop those being played: their keys will be used again.
     """
     if key not in tournament.results:
         raise InputError(f"fixture {quote(key)} has no result to replay; name a finished one")
-    if tournament.plan.format != Format.KNOCKOUT:
-        return []
-    return knockout.resting_on(tournament, next(f for f in tournament.fixtures if f.key == key))
+    disputed = next(fixture for fixture in tournament.fixtures if fixture.key == key)
+    if tournament.plan.stages:
+        return stages.resting_on(tournament, disputed)
+    return rules.resting_on(tournament, disputed)
 
 
 def replay(tournament: Tournament, key: str) -> Tournament:
@@ -104,3 +88,7 @@ def replay(tournament: Tournament, key: str) -> Tournament:
         fixtures=tuple(f for f in tournament.fixtures if f.key not in discarded),
         results={k: r for k, r in tournament.results.items() if k != key and k not in discarded},
     )
+
+
+def _rules(tournament: Tournament) -> rules.FormatRules:
+    return stages if tournament.plan.stages else rules.RULES[tournament.plan.format]

@@ -31,12 +31,24 @@ class Fixture:
     shared_owner: bool = False
     """Two of the bots have one owner, so the match must not be rated."""
     play_off: int = 0
-    """1, 2, … for the extra matches of a level knockout table."""
+    """1, 2, … for the extra matches of a level table in a bracket."""
+    stage: int = 0
+    """Counts from 1 in a tournament in stages, and is 0 in any other."""
+    group: int = 0
+    """Counts from 1 in a stage that has groups, and is 0 in any other."""
+    decider: int = 0
+    """1, 2, … for the play-offs for a group's last place that goes on."""
 
     @cached_property
     def key(self) -> str:
-        """Such as `r2-t5`, or `r2-t5-p1` for a play-off. Unique within the tournament."""
-        return f"r{self.round}-t{self.table}" + (f"-p{self.play_off}" if self.play_off else "")
+        """Such as `r2-t5`, `r2-t5-p1` or `s1-g2-r3-t1`. Unique within the tournament."""
+        numbers = (self.stage, self.group, self.decider, self.round, self.table, self.play_off)
+        return "-".join(f"{letter}{n}" for letter, n in zip("sgdrtp", numbers, strict=True) if n)
+
+    @property
+    def turn(self) -> tuple[int, ...]:
+        """Sorts fixtures into playing order, in which groups play side by side."""
+        return self.stage, self.decider, self.round, self.group, self.table, self.play_off
 
     @property
     def is_bye(self) -> bool:
@@ -184,7 +196,7 @@ class Tournament:
         A withdrawn bot in one of them forfeits it without being waited for.
         """
         waiting = (fixture for fixture in self.fixtures if self.is_due(fixture))
-        return tuple(sorted(waiting, key=lambda f: (f.round, f.table, f.play_off)))
+        return tuple(sorted(waiting, key=lambda fixture: fixture.turn))
 
     @cached_property
     def last_round(self) -> int:
@@ -229,4 +241,10 @@ class Tournament:
             stand_ins=size - len(bots),
             shared_owner=len(set(owners)) < len(owners),
             play_off=play_off,
+            stage=self.plan.stage,
+            group=self.plan.group,
+            decider=self.plan.decider,
         )
+
+    def bye(self, round: int, table: int, bots: Sequence[str]) -> Fixture:
+        return Fixture(round, table, tuple(bots), 0, stage=self.plan.stage, group=self.plan.group)

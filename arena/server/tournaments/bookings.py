@@ -120,10 +120,11 @@ def _request(
     def count(db: Database, record: MatchRecord, seq: int) -> None:
         changes.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
 
-    usual, seats = summary.terms.setup, len(participants) + fixture.stand_ins
+    terms = summary.terms_of(fixture.stage)
+    usual, seats = terms.setup, len(participants) + fixture.stand_ins
     return MatchRequest(
         summary.pool,
-        replace(summary.terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
+        replace(terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
         (*participants, *[None] * fixture.stand_ins),
         Purpose.TOURNAMENT,
         rated=summary.settings.rated and not fixture.shared_owner,

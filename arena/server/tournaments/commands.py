@@ -72,7 +72,9 @@ class TournamentCommands:
             why = f"{OPEN_LIMIT} tournaments are open, which is the limit; cancel one first"
             raise Refusal(Reason.LIMIT_REACHED, why)
         draft = Draft.of(settings, self._config)
-        if len(settings.entrants) >= settings.format.least_entrants or not settings.sign_up:
+        if not settings.sign_up or (
+            len(settings.entrants) >= settings.format.least_entrants and not settings.stages
+        ):
             await asyncio.to_thread(draft.preview)  # refuses one that could not start
 
         async def store() -> int:

@@ -43,12 +43,12 @@ class EntryRules:
                 f"a tournament named {quote(settings.name)} exists; choose another name"
             )
         _check_start_time(settings)
-        id = changes.create(db, settings, draft.pool, draft.terms, draft.seed)
+        id = changes.create(db, draft)
         owners: dict[str, str] = {}
-        for entry in (*settings.entrants, *settings.opponents):
+        for entry in settings.entries:
             version = self._version(db, draft.pool, entry.bot)
             owner = _owner(version, entry.owner, owners)
-            entries.add(db, id, version, owner, opponent=entry in settings.opponents)
+            entries.add(db, id, version, owner, opponent=entry in settings.all_opponents)
         audit_log.record(db, "create tournament", settings.name)
         return id
 

@@ -3,36 +3,34 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, is_over, next_fixtures, preview, withdraw
+from arena.competition.formats import Fixture, is_over, next_fixtures
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.scheduler import Scheduler
 from arena.server.tasks import Tasks, log, steady_time, wait_until
-from arena.server.tournaments import entry_rules
+from arena.server.tournaments import opening
 from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.bookings import Booked, Bookings
 from arena.settings.config import Pool
 from arena.storage import tournaments
-from arena.storage.accounts.registry import BotKind, BotState
+from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
 from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
 from arena.storage.tournaments.reading import summary_of
 from engine import InputError
-from engine.text import listed, printable, quote
 
 WINDOW = 256
 """The most fixtures that are booked at once."""
 VOID_LIMIT = 5
 """A fixture that is void this often pauses the tournament, since something is broken."""
-_NOTE_LIMIT = 1_000
 _LOOK_AHEAD = 2_000
 _TICK = 0.25
 _REST = 10
@@ -44,6 +42,7 @@ class TournamentDeps:
     """The parts of the arena that a runner uses."""
 
     pools: Mapping[str, Pool]
+    house_bots: Collection[str]
     store: Store
     lobby: Lobby
     open_matches: OpenMatches
@@ -146,7 +145,8 @@ class TournamentRunner:
         """Make the draw, or raise `InputError`."""
         if self.obstacle:
             raise InputError(self.obstacle)
-        await self._store.write(_start, self.id, *await self._store.read(_draw, self.id))
+        draw = await self._store.read(opening.draw, self.id, self._deps.house_bots)
+        await self._store.write(opening.start, self.id, draw)
 
     async def _advance(self) -> None:
         if self._stale or (self._has_news and not self._pending):
@@ -235,34 +235,3 @@ def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture], 
         tournament = tournament.with_fixtures(drawn)
     added = tournament.fixtures[len(stored.tournament.fixtures) :]
     return stored, list(added), list(tournament.due), is_over(tournament)
-
-
-def _draw(db: Database, id: int) -> tuple[list[str], tuple[Fixture, ...], int]:
-    """The entrants that are left out, the opening fixtures, and the number of matches to come."""
-    stored = tournaments.load(db, id)
-    tournament, left_out = stored.tournament, []
-    for bot in sorted(tournament.active):
-        version = stored.members[bot].version
-        if version.owner.banned or version.state is BotState.RETIRED:
-            tournament = withdraw(tournament, bot)
-            left_out.append(bot)
-    try:
-        foreseen = preview(tournament.plan, tournament.entrants)
-    except InputError as error:
-        raise InputError(f"{error}. {_left_out(left_out)}".rstrip(". ")) from None
-    return left_out, foreseen.fixtures, foreseen.matches
-
-
-def _start(
-    db: Database, id: int, left_out: list[str], fixtures: tuple[Fixture, ...], planned: int
-) -> None:
-    for bot in left_out:
-        entry_rules.withdraw(
-            db, tournaments.load(db, id), bot, None, "retired, or its owner is banned"
-        )
-    changes.start(db, id, fixtures, planned, _left_out(left_out))
-
-
-def _left_out(bots: list[str]) -> str:
-    names = printable(listed(map(quote, bots), "and"), _NOTE_LIMIT) if bots else ""
-    return names and f"Left out, being retired or a banned owner's: {names}."

@@ -10,32 +10,39 @@ from sqlite_utils import Database
 from arena.competition.formats import Fixture, Result, Tournament
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
-from arena.settings.tournament_file import TournamentSettings
+from arena.settings.drafts import Draft
 from arena.storage.rows import insert
 from arena.storage.tournaments.reading import TournamentState
 
 
-def create(db: Database, settings: TournamentSettings, pool: str, terms: Terms, seed: str) -> int:
+def create(db: Database, draft: Draft) -> int:
     """Store a tournament with no members yet, and return its id."""
-    now = time.time()
+    now, settings, terms = time.time(), draft.settings, draft.terms
     unless_told = None if settings.sign_up else now
     row = {
         "name": settings.name,
         "key": name_key(settings.name),
-        "pool": pool,
+        "pool": draft.pool,
         "private": settings.private,
         "settings": settings.model_dump_json(exclude={"entrants"}),
         "game": terms.setup.game.name,
+        **_terms_row(terms),
+        "stage_terms": json.dumps([_terms_row(own) for own in draft.stage_terms]),
+        "seed": draft.seed,
+        "created_at": now,
+        "starts_at": settings.starts_at.timestamp() if settings.starts_at else unless_told,
+    }
+    return insert(db, "tournaments", [row])
+
+
+def _terms_row(terms: Terms) -> dict[str, object]:
+    return {
         "seats": terms.setup.players,
         "options": json.dumps(dict(terms.setup.options)),
         "deals": terms.deals,
         "move_time": terms.move_time,
         "bank": terms.bank,
-        "seed": seed,
-        "created_at": now,
-        "starts_at": settings.starts_at.timestamp() if settings.starts_at else unless_told,
     }
-    return insert(db, "tournaments", [row])
 
 
 def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int, note: str) -> None:

@@ -18,6 +18,11 @@ def pin(db: Database, id: int, version: Version) -> None:
     db.execute(sql, [version.id, id, version.bot_id])
 
 
+def set_rank(db: Database, id: int, version: Version, rank: int) -> None:
+    """Its rank on the leaderboard at the start, which seeds it."""
+    db.execute(f"update tournament_members set rated = ? {_ONE}", [rank, id, version.bot_id])
+
+
 def withdraw(db: Database, id: int, version: Version) -> None:
     db.execute(f"update tournament_members set withdrawn = 1 {_ONE}", [id, version.bot_id])
 

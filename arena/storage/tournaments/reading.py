@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -55,6 +55,12 @@ class TournamentSummary:
     """Not counting those that have withdrawn."""
     matches_played: int
     matches_planned: int
+    """For a race, the most that it can take."""
+    stage_terms: tuple[Terms, ...] = ()
+
+    def terms_of(self, stage: int) -> Terms:
+        """By a fixture's `stage`."""
+        return self.stage_terms[stage - 1] if stage else self.terms
 
     @property
     def sign_up_open(self) -> bool:
@@ -70,6 +76,10 @@ class Member:
     owner: str | None
     opponent: bool
     withdrawn: bool
+    listed: int
+    """From 1, in the order of entry."""
+    rated: int | None
+    """Its rank on the leaderboard at the start, if the tournament uses that."""
 
     @property
     def bot(self) -> str:
@@ -85,7 +95,7 @@ class Member:
         return file_hash if mark else None
 
     def entrant(self) -> Competitor:
-        return Competitor(self.bot, self.owner, self.withdrawn)
+        return Competitor(self.bot, self.owner, self.withdrawn, self.listed, self.rated)
 
 
 @dataclass(frozen=True)
@@ -96,7 +106,7 @@ class Stored:
     members: Mapping[str, Member]
     """By bot name."""
     tournament: Tournament
-    """What `formats.standings` and `formats.bracket` take. Its fixtures are in playing order."""
+    """What `formats.standings` and `formats.bracket` take. Fixtures go by stage and round."""
     match_ids: Mapping[str, str]
     """By fixture key, for each fixture that a match has been played for."""
 
@@ -135,24 +145,22 @@ def load(db: Database, id: int) -> Stored:
     """All of a tournament that `find` or `newest_first` has given."""
     summary, members = summary_of(db, id), _members(db, id)
     fixtures, results, match_ids = [], {}, {}
-    for key, round, table, bots, deals, stand_ins, shared, play_off, result, match in db.execute(
-        """select key, round, "table", bots, f.deals, stand_ins, shared_owner, play_off, result,
-            m.id
+    for key, round, table, bots, deals, stand_ins, shared, *part, result, match in db.execute(
+        """select key, round, "table", bots, f.deals, stand_ins, shared_owner,
+            play_off, stage, "group", decider, result, m.id
         from fixtures f left join matches m on m.seq = match_seq
-        where tournament_id = ? order by round, "table", play_off""",
+        where tournament_id = ? order by stage, "group", decider, round, "table", play_off""",
         [id],
     ):
         bots = tuple(json.loads(bots))
-        fixtures.append(Fixture(round, table, bots, deals, stand_ins, bool(shared), play_off))
+        fixtures.append(Fixture(round, table, bots, deals, stand_ins, bool(shared), *part))
         if result:
             outcomes = (Outcome(tuple(points), *rest) for points, *rest in json.loads(result))
             results[key] = Result(dict(zip(bots, outcomes, strict=True)))
         if match:
             match_ids[key] = match
-    plan = replace(
-        summary.settings.plan(summary.terms.setup, summary.terms.deals, summary.seed),
-        opponents=tuple(member.entrant() for member in members if member.opponent),
-    )
+    opponents = [member.entrant() for member in members if member.opponent]
+    plan = summary.settings.plan((summary.terms, *summary.stage_terms), summary.seed, opponents)
     entrants = tuple(member.entrant() for member in members if not member.opponent)
     tournament = Tournament(plan, entrants, tuple(fixtures), results)
     return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)
@@ -171,10 +179,11 @@ def match_ids_of(db: Database, id: int, keys: Sequence[str]) -> list[str]:
 def _members(db: Database, id: int) -> list[Member]:
     mine = "from tournament_members where tournament_id = ?"
     versions = {v.id: v for v in versions_where(db, f"v.id in (select version_id {mine})", id)}
-    rows = db.execute(f"select version_id, owner, opponent, withdrawn {mine} order by id", [id])
+    columns = "version_id, owner, opponent, withdrawn, rated"
+    rows = db.execute(f"select {columns} {mine} order by id", [id])
     return [
-        Member(versions[version], owner, bool(opponent), bool(withdrawn))
-        for version, owner, opponent, withdrawn in rows
+        Member(versions[version], owner, bool(opponent), bool(withdrawn), listed, rated)
+        for listed, (version, owner, opponent, withdrawn, rated) in enumerate(rows, 1)
     ]
 
 
@@ -196,7 +205,6 @@ def _summaries(
 
 def _summary(row: Mapping[str, Any]) -> TournamentSummary:
     state = TournamentState(row["state"])
-    setup = find_game(row["game"]).setup(row["seats"], json.loads(row["options"]))
     planned = (
         row["played"] if state is TournamentState.FINISHED else max(row["planned"], row["drawn"])
     )
@@ -207,7 +215,7 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
         state=state,
         note=row["note"],
         settings=TournamentSettings.model_validate_json(row["settings"]),
-        terms=Terms(setup, row["deals"], row["move_time"], row["bank"]),
+        terms=_terms(row["game"], row),
         seed=row["seed"],
         created_at=row["created_at"],
         starts_at=row["starts_at"],
@@ -216,4 +224,10 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
         entrants=row["entrants"],
         matches_played=row["played"],
         matches_planned=planned,
+        stage_terms=tuple(_terms(row["game"], own) for own in json.loads(row["stage_terms"])),
     )
+
+
+def _terms(game: str, row: Mapping[str, Any]) -> Terms:
+    setup = find_game(game).setup(row["seats"], json.loads(row["options"]))
+    return Terms(setup, row["deals"], row["move_time"], row["bank"])

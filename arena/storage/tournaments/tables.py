@@ -72,3 +72,11 @@ def create_tables(db: Database) -> None:
     # Progress is counted from these two alone.
     db.execute("create index fixtures_to_play on fixtures (tournament_id) where deals > 0")
     db.execute("create index fixtures_played on fixtures (tournament_id) where result not null")
+
+
+@migrations()
+def add_stages_and_seeds(db: Database) -> None:
+    db.table("tournaments").add_column("stage_terms", str, not_null_default="[]")
+    db.table("tournament_members").add_column("rated", int)  # its rank at the start
+    for column in ("stage", "group", "decider"):
+        db.execute(f'alter table fixtures add column "{column}" integer not null default 0')

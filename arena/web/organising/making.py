@@ -54,7 +54,7 @@ def _page(
     settings: TournamentSettings | None = None,
     preview: pb.PreviewTournamentResponse | None = None,
 ) -> Page:
-    pools, formats = backend.config.all_pools, list(Format)
+    pools, formats = backend.config.all_pools, [f for f in Format if f is not Format.STAGES]
     context = {"pools": pools, "formats": formats, "settings": settings, "preview": preview}
     return Page("organise/new", "organising/new.html", context)
 

@@ -10,6 +10,8 @@ from arena.competition.formats import (
     Outcome,
     Plan,
     Result,
+    Seeding,
+    Stage,
     Tournament,
     next_fixtures,
     standings,
@@ -25,8 +27,18 @@ def create(format, bots, seats=2, owners=None, **changes):
     usual = {"table_sizes": ANY_SIZE, "deals": 1, "seed": f"{bots} at {seats}"}
     if format == Format.GAUNTLET:
         usual["opponents"] = OPPONENTS
-    entrants = (Competitor(f"b{i}", owners and f"owner{i % owners}") for i in range(bots))
+    if format == Format.STAGES:
+        usual["stages"] = groups_and_final(bots, seats, usual | changes)
+    entrants = (
+        Competitor(f"b{i}", owners and f"owner{i % owners}", listed=i + 1) for i in range(bots)
+    )
     return Tournament(Plan(Format(format), seats, **usual | changes), tuple(entrants))
+
+
+def groups_and_final(bots, seats, terms):
+    groups = Plan(Format.ROUND_ROBIN, seats, **terms)
+    final = Plan(Format.KNOCKOUT, seats, **terms | {"seeding": Seeding.PREVIOUS})
+    return Stage("Groups", groups, max(1, bots // 4), 2), Stage("Final", final)
 
 
 def result_of(fixture, merit, absent=()):

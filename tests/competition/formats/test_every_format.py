@@ -12,12 +12,16 @@ from pydantic import TypeAdapter
 from arena.competition.formats import (
     Competitor,
     Format,
+    Seeding,
+    Side,
     Tournament,
     admit,
     bracket,
     is_over,
     preview,
+    race_of,
     replay,
+    stage_views,
     standings,
     withdraw,
 )
@@ -35,7 +39,13 @@ from tests.competition.formats.playing import (
 )
 
 STORED = TypeAdapter(Tournament)
-QUICK = {Format.ROUND_ROBIN: {"max_matches": 130}, Format.SWISS: {"rounds": 4}}
+QUICK = {
+    Format.ROUND_ROBIN: {"max_matches": 130},
+    Format.SWISS: {"rounds": 4},
+    Format.RACE: {"max_deals": 100},
+}
+SLOW = (Format.DOUBLE_ELIMINATION, Format.RACE, Format.STAGES)
+SOME_FIELDS = (*range(2, 14), 17, 31, 64)
 
 
 def check_round_robin(tournament, bots, seats):
@@ -83,7 +93,46 @@ def check_gauntlet(tournament, bots, seats):
     assert (len(sat), len(set(sat.values()))) == (4, 1)
 
 
+def check_double_elimination(tournament, bots, seats):
+    rounds = bracket(tournament)
+    assert sum(len(table.seats) for table in rounds[0].tables) == bots
+    tables = {(round.number, table.number): table for round in rounds for table in round.tables}
+    losses = Counter(s.bot for table in tables.values() for s in table.seats if not s.through)
+    (winner,) = [row.bot for row in standings(tournament) if row.place == 1]
+    assert losses.pop(winner, 0) <= 1
+    assert (len(losses), set(losses.values())) == (bots - 1, {2})
+    for table in [table for round in rounds if round.side != Side.FINAL for table in round.tables]:
+        for seat in table.seats:
+            if onward := table.feeds if seat.through else table.drops:
+                assert seat.bot in {s.bot for at in onward for s in tables[at].seats}
+
+
+def check_race(tournament, bots, seats):
+    race = race_of(tournament)
+    assert race.deals == sum(fixture.deals for fixture in tournament.fixtures) <= 100
+    assert race.sure or race.deals == 100
+    assert sum(len(f.bots) for f in tournament.fixtures if f.round == 1) == bots
+
+
+def check_stages(tournament, bots, seats):
+    groups, final = stage_views(tournament)
+    sizes = [len(group.standings) for group in groups.groups]
+    assert (sum(sizes), len(sizes)) == (bots, max(1, bots // 4))
+    assert max(sizes) - min(sizes) <= 1
+    for group in groups.groups:
+        assert len(group.through) == 2
+        places = {row.bot: row.place for row in group.standings}
+        assert sorted(places[bot] for bot in group.through) == sorted(places.values())[:2]
+    through = {bot for group in groups.groups for bot in group.through}
+    assert {row.bot for row in final.groups[0].standings} == through
+    assert {row.bot for row in standings(tournament)[: len(through)]} == through
+    assert standings(tournament)[0].bot == final.groups[0].standings[0].bot
+
+
 CHECKS = {
+    Format.DOUBLE_ELIMINATION: check_double_elimination,
+    Format.RACE: check_race,
+    Format.STAGES: check_stages,
     Format.ROUND_ROBIN: check_round_robin,
     Format.SWISS: check_swiss,
     Format.KNOCKOUT: check_knockout,
@@ -91,10 +140,25 @@ CHECKS = {
 }
 
 
+def fields():
+    """Every size from 2 to 64, for each format. Where that takes long, some sizes come first."""
+    for format in Format:
+        yield pytest.param(format, SOME_FIELDS if format in SLOW else range(2, 65), id=format)
+        if format in SLOW:
+            rest = sorted(set(range(2, 65)) - set(SOME_FIELDS))
+            yield pytest.param(format, rest, id=f"{format}-other-sizes", marks=pytest.mark.slow)
+
+
+def foreseen(tournament):
+    """The matches that a preview counts."""
+    second = [r.number for r in bracket(tournament) if r.title == "Second final"]
+    return [f for f in tournament.fixtures if f.deals and not f.decider and f.round not in second]
+
+
 @pytest.mark.parametrize("seats", ANY_SIZE)
-@pytest.mark.parametrize("format", Format)
-def test_any_field_ends_as_previewed_and_keeps_the_promises_of_its_format(format, seats):
-    for bots in range(2, 65):
+@pytest.mark.parametrize(("format", "field"), list(fields()))
+def test_any_field_ends_as_previewed_and_keeps_the_promises_of_its_format(format, field, seats):
+    for bots in field:
         sizes = (4,) if seats == 4 else ANY_SIZE
         start = create(format, bots, seats, table_sizes=sizes, **QUICK.get(format, {}))
         end = play_out(start, by_luck(bots))
@@ -102,9 +166,10 @@ def test_any_field_ends_as_previewed_and_keeps_the_promises_of_its_format(format
         assert is_over(end)
         assert sorted(end.results) == sorted(match.key for match in matches)
         assert all(len(m.bots) > 1 and len(m.bots) + m.stand_ins in sizes for m in matches)
-        seated = Counter((f.round, b) for f in end.fixtures for b in f.bots if b in end.active)
+        seated = Counter((f.turn[:3], b) for f in end.fixtures for b in f.bots if b in end.active)
         assert set(seated.values()) == {1}
-        assert preview(start.plan, start.entrants).matches == len(matches)
+        if format != Format.RACE:
+            assert preview(start.plan, start.entrants).matches == len(foreseen(end))
         CHECKS[format](end, bots, seats)
 
 
@@ -141,7 +206,8 @@ def after_something_happens(tournament, random):
 def test_a_troubled_event_ends_the_same_however_often_it_is_restarted(format):
     for seed in range(30):
         random = Random(seed)
-        most = {"max_matches": 20} if format == Format.ROUND_ROBIN else {}
+        most = {"max_matches": 20, "max_deals": 16}
+        most["seeding"] = Seeding.LISTED if seed % 3 == 2 else Seeding.LOT
         bots, seats = random.randint(2, 11), random.choice(ANY_SIZE)
         tournament = drawn(create(format, bots, seats, owners=6, seed=str(seed), **most))
         while tournament.due:
@@ -155,7 +221,7 @@ def test_a_troubled_event_ends_the_same_however_often_it_is_restarted(format):
             own = sum(row.bot in fixture.bots for fixture in tournament.fixtures)
             assert row.matches + row.byes + row.walkovers == own
             assert row.score is None or 0 <= row.score_low <= row.score <= row.score_high <= 1
-        if format == Format.KNOCKOUT:
+        if format.has_bracket:
             assert all(table.settled for round in bracket(tournament) for table in round.tables)
 
 
@@ -169,7 +235,7 @@ def test_a_second_result_for_one_match_is_refused(format):
         tournament.with_result(fixture, result_of(fixture, level))
 
 
-@pytest.mark.parametrize("format", [Format.ROUND_ROBIN, Format.SWISS, Format.GAUNTLET])
+@pytest.mark.parametrize("format", [Format.ROUND_ROBIN, Format.SWISS, Format.GAUNTLET, Format.RACE])
 def test_level_bots_share_a_place_whatever_their_seats_and_names(format):
     assert {row.place for row in standings(play_out(create(format, 7, 4), level))} == {1}
 

@@ -6,8 +6,9 @@ from itertools import islice, permutations
 from math import ceil, log2
 from random import Random
 
-from arena.competition.formats.plan import check_match_count
-from arena.competition.formats.seating import even_sizes, seat_apart
+from arena.competition.formats.leagues.seating import seat_apart
+from arena.competition.formats.plan import Seeding, check_match_count
+from arena.competition.formats.seeding import deal_out, even_sizes, in_seed_order, origins
 from arena.competition.formats.tally import tallies
 from arena.competition.formats.tournament import Fixture, Tournament
 
@@ -28,6 +29,8 @@ def next_fixtures(tournament: Tournament) -> list[Fixture]:
     plan, number = tournament.plan, tournament.last_round + 1
     if number == 1:
         check_match_count(rounds(tournament) * ceil(len(tournament.active) / plan.seats))
+        if plan.seeding is not Seeding.LOT:
+            return _seeded_round(tournament)
     tally = tallies(tournament)
     ranked = sorted(tournament.active, key=lambda b: (-tally[b].points(), plan.lot(number, b)))
     bye = None
@@ -36,11 +39,21 @@ def next_fixtures(tournament: Tournament) -> list[Fixture]:
         ranked.remove(bye)
     tables = _tables(tournament, ranked, Random(plan.lot("seating", number)))
     fixtures = [tournament.match(number, i, table) for i, table in enumerate(tables, 1)]
-    return fixtures if bye is None else [*fixtures, Fixture(number, len(tables) + 1, (bye,), 0)]
+    return fixtures if bye is None else [*fixtures, tournament.bye(number, len(tables) + 1, [bye])]
 
 
 def why_closed(tournament: Tournament) -> str | None:
     return "its last round is drawn" if tournament.last_round >= rounds(tournament) else None
+
+
+def _seeded_round(tournament: Tournament) -> list[Fixture]:
+    """The best seeds sit at different tables, and the very best has any bye."""
+    seats, seeds = tournament.plan.seats, in_seed_order(tournament)
+    bye = [seeds.pop(0)] if len(seeds) % seats == 1 else []
+    sizes = even_sizes(len(seeds), ceil(len(seeds) / seats))
+    tables = deal_out(seeds, [sizes], origins(tournament))
+    fixtures = [tournament.match(1, i, table) for i, table in enumerate(tables, 1)]
+    return [*fixtures, tournament.bye(1, len(tables) + 1, bye)] if bye else fixtures
 
 
 def _tables(tournament: Tournament, ranked: Sequence[str], random: Random) -> list[list[str]]:

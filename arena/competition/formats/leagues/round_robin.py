@@ -6,7 +6,7 @@ from itertools import combinations
 from math import ceil, comb
 from random import Random
 
-from arena.competition.formats.designs import balanced_tables
+from arena.competition.formats.leagues.designs import balanced_tables
 from arena.competition.formats.plan import Plan, check_match_count
 from arena.competition.formats.tournament import Fixture, Tournament
 from engine.errors import InputError

@@ -60,8 +60,3 @@ def seat_apart(
         if above_best < 0:
             best, above_best, last_gain = [list(table) for table in seated], 0, step
     return sorted(sorted(table) for table in best)
-
-
-def even_sizes(total: int, parts: int) -> list[int]:
-    """Sizes that add up to `total` and differ by one at most, largest first."""
-    return [total // parts + (part < total % parts) for part in range(parts)]

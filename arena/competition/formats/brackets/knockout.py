@@ -1,14 +1,21 @@
 """Knockout: a tree of tables, drawn once, in which the best of each table go on to the next."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from math import inf
+from math import ceil
 
-from arena.competition.formats.tournament import Fixture, Result, Tournament
-
-PLAY_OFF_LIMIT = 3
+from arena.competition.formats.plan import Plan, Qualified, Seeding
+from arena.competition.formats.seeding import (
+    deal_out,
+    even_sizes,
+    in_draw_order,
+    in_seed_order,
+    origins,
+    snake,
+)
+from arena.competition.formats.tiers import PLAY_OFF_LIMIT, by_result, split, tier_across
+from arena.competition.formats.tournament import Fixture, Tournament
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,18 @@ class Shape:
     feeders: int
     """Tables that feed each later table."""
     rounds: int
+
+    @classmethod
+    def of(cls, seats: int, bots: int) -> "Shape":
+        through = 1 if seats % 2 else seats // 2
+        feeders, rounds = seats // through, 1
+        while through * feeders**rounds < bots:
+            rounds += 1
+        return cls(through, feeders, rounds)
+
+    def is_bye(self, bots: int) -> bool:
+        """Whether so many at a table of the first round all go on."""
+        return bots <= self.through and self.rounds > 1
 
     def tables_in(self, round: int) -> int:
         return int(self.feeders ** (self.rounds - round))
@@ -45,13 +64,8 @@ class KnockoutTable:
 
 
 def shape_of(tournament: Tournament) -> Shape:
-    seats = tournament.plan.seats
-    through = 1 if seats % 2 else seats // 2
     starters = sum(len(f.bots) for f in tournament.fixtures if f.round == 1 and not f.play_off)
-    feeders, rounds = seats // through, 1
-    while through * feeders**rounds < (starters or len(tournament.active)):
-        rounds += 1
-    return Shape(through, feeders, rounds)
+    return Shape.of(tournament.plan.seats, starters or len(tournament.active))
 
 
 def tables_of(tournament: Tournament) -> Mapping[tuple[int, int], KnockoutTable]:
@@ -72,7 +86,7 @@ def next_fixtures(tournament: Tournament) -> list[Fixture]:
     """A table is seated as soon as those that feed it are settled."""
     shape = shape_of(tournament)
     if not tournament.fixtures:
-        return _first_round(tournament, shape)
+        return first_round(tournament)
     tables = tables_of(tournament)
     fixtures = []
     arrivals: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
@@ -105,18 +119,68 @@ def resting_on(tournament: Tournament, disputed: Fixture) -> list[Fixture]:
     ]
 
 
-def _first_round(tournament: Tournament, shape: Shape) -> list[Fixture]:
-    """Deal the bots out like cards, an owner's together, so that they land far apart."""
+def order(tournament: Tournament) -> dict[str, tuple[int, int]]:
+    """For each entrant, the rounds that it came through and then its place at the final table."""
+    found = {entrant.bot: (0, 0) for entrant in tournament.entrants}
+    final = shape_of(tournament).rounds
+    for (round, _), table in tables_of(tournament).items():
+        for rank, tier in enumerate(table.tiers, 1):
+            for bot in tier:
+                out = (round - 1, rank if round == final else 1)
+                found[bot] = (round, 0) if bot in table.through else out
+    return found
+
+
+def first_round(tournament: Tournament) -> list[Fixture]:
     plan = tournament.plan
-    order = sorted(tournament.active, key=lambda b: plan.lot("draw", tournament.owners.get(b, b)))
-    hands = [order]
+    bots = in_draw_order(tournament) if plan.seeding is Seeding.LOT else in_seed_order(tournament)
+    shape = Shape.of(plan.seats, len(bots))
+    return [
+        (tournament.bye if shape.is_bye(len(table)) else tournament.match)(1, number, table)
+        for number, table in enumerate(first_tables(plan, bots, origins(tournament)), 1)
+    ]
+
+
+def first_tables(
+    plan: Plan, bots: Sequence[str], came: Mapping[str, Qualified]
+) -> list[Sequence[str]]:
+    """Deal the bots out like cards, so that neighbours in `bots` land far apart."""
+    shape = Shape.of(plan.seats, len(bots))
+    if plan.seeding is not Seeding.LOT:
+        return _seeded(shape, bots, _sizes(shape, plan.seats, len(bots)), came)
+    hands = [bots]
     for _ in range(shape.rounds - 1):
         hands = [hand[i :: shape.feeders] for hand in hands for i in range(shape.feeders)]
+    return hands
+
+
+def _sizes(shape: Shape, seats: int, bots: int) -> list[int]:
+    """Of the first round's tables, from that of the best seed on. The byes come first."""
+    tables = shape.tables_in(1)
+    extra = bots - tables * shape.through
+    byes = max(0, tables - extra) if shape.rounds > 1 else 0
+    # A single bye for two would put the two best seeds in one half.
+    if byes == 1 and shape.through > 1 and ceil(extra / (seats - shape.through)) <= tables - 2:
+        byes = 2
+    return [shape.through] * byes + even_sizes(bots - byes * shape.through, tables - byes)[::-1]
+
+
+def _seeded(
+    shape: Shape, seeds: Sequence[str], sizes: Sequence[int], came: Mapping[str, Qualified]
+) -> list[Sequence[str]]:
+    """Share the tables and the seeds among the branches, and then do so within each branch."""
+    if len(sizes) == 1:
+        return [seeds]
+    branches: list[list[int]] = [[] for _ in range(shape.feeders)]
+    for size, branch in zip(sizes, snake(shape.feeders), strict=False):
+        branches[branch].append(size)
+    byes = [sum(filter(shape.is_bye, branch)) for branch in branches]
+    playing = [sum(branch) - bye for branch, bye in zip(branches, byes, strict=True)]
+    hands = deal_out(seeds, [byes, playing], came)
     return [
-        Fixture(1, number, tuple(bots), deals=0)
-        if len(bots) <= shape.through and shape.rounds > 1
-        else tournament.match(1, number, bots)
-        for number, bots in enumerate(hands, 1)
+        table
+        for hand, branch in zip(hands, branches, strict=True)
+        for table in _seeded(shape, hand, branch, came)
     ]
 
 
@@ -130,16 +194,16 @@ def _judge(
     if any(tournament.is_due(fixture) for fixture in fixtures):
         return KnockoutTable(fixtures)
     match = fixtures[0]
-    tiers = _split(match.bots, lambda bot: bot in tournament.withdrawn and bot not in seated)
+    tiers = split(match.bots, lambda bot: bot in tournament.withdrawn and bot not in seated)
     gave_up = set(tournament.withdrawn)
     for fixture in fixtures:
         result = tournament.results.get(fixture.key)
         if result is not None:
-            tiers = [part for tier in tiers for part in _by_result(tier, result)]
+            tiers = [part for tier in tiers for part in by_result(tier, result)]
             gave_up.update(set(fixture.bots) - set(result.finishers))
     is_final = match.round == shape.rounds
     places = 1 if is_final else shape.through
-    level = _tier_across(tiers, places)
+    level = tier_across(tiers, places)
     if not seated and not gave_up.issuperset(level) and len(fixtures) <= PLAY_OFF_LIMIT:
         return KnockoutTable(fixtures, level=level)
     if is_final:
@@ -150,22 +214,3 @@ def _judge(
     through = [bot for bot in lots if bot in seated] or lots[:places]
     by_lot = len(set(level) - tournament.withdrawn) > 1
     return KnockoutTable(fixtures, tuple(tiers), tuple(through), by_lot)
-
-
-def _by_result(tier: tuple[str, ...], result: Result) -> list[tuple[str, ...]]:
-    if not all(bot in result.outcomes for bot in tier):
-        return [tier]
-    return _split(tier, lambda bot: result.outcomes[bot].place if bot in result.finishers else inf)
-
-
-def _split(tier: Sequence[str], key: Callable[[str], float]) -> list[tuple[str, ...]]:
-    return [tuple(part) for _, part in groupby(sorted(tier, key=key), key)]
-
-
-def _tier_across(tiers: Sequence[tuple[str, ...]], places: int) -> tuple[str, ...]:
-    """The level bots of which some but not all fit in the first so many places."""
-    for tier in tiers:
-        if 0 < places < len(tier):
-            return tier
-        places -= len(tier)
-    return ()

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from arena.competition.formats.knockout import shape_of, tables_of
+from arena.competition.formats.brackets import double_elimination, knockout
+from arena.competition.formats.leagues.race import race_state
 from arena.competition.formats.plan import Format
+from arena.competition.formats.seeding import seed_numbers
 from arena.competition.formats.tally import tallies
 from arena.competition.formats.tournament import Tournament
 
@@ -19,9 +21,12 @@ class Standing:
     bot: str
     owner: str | None
     points: float
-    """The sum of its match scores; in a knockout, the rounds that it has come through."""
+    """The sum of its match scores. In a bracket or in stages, the rounds or stages that it has come
+    through. In a race, its `score`."""
     score: float | None
-    """Its mean match score, from 0 to 1, where ½ is par. None before it has a match."""
+    """Its mean match score, from 0 to 1, where ½ is par. None before it has a match.
+
+    A race corrects it for the strength of the bots that it met."""
     score_low: float
     score_high: float
     """With `score_low`, a 90% interval on the score, for the luck of the cards."""
@@ -36,10 +41,33 @@ class Standing:
     byes: int
     walkovers: int
     withdrawn: bool
+    seed: int | None = None
+    """Its place in the order of the draw, from 1. None if that was by lot."""
 
 
-def standings(tournament: Tournament) -> list[Standing]:
-    """Every entrant, best first, in 1, 2, 2, 4 style. Level entrants are listed by name."""
+Merit = Mapping[str, tuple[float | Fraction, ...]]
+"""By bot: its points, and then its tie-breaks, in which lower is better."""
+
+
+def format_standings(tournament: Tournament) -> list[Standing]:
+    """Every entrant of one format, best first, in 1, 2, 2, 4 style. Level ones go by name."""
+    format = tournament.plan.format
+    if format.has_bracket:
+        rules = knockout if format is Format.KNOCKOUT else double_elimination
+        return rows_by(tournament, rules.order(tournament))
+    if format is not Format.RACE:
+        return rows_by(tournament, None)
+    runners = {runner.bot: runner for runner in race_state(tournament).runners}
+    merit = {bot: (own.score or 0, -own.strength) for bot, own in runners.items()}
+    return [
+        replace(row, score=own.score, score_low=own.score_low, score_high=own.score_high)
+        for row in rows_by(tournament, merit)
+        for own in [runners[row.bot]]
+    ]
+
+
+def rows_by(tournament: Tournament, merit: Merit | None) -> list[Standing]:
+    """In the order of `merit`, or else of the match scores."""
     tally = tallies(tournament)
     points = {bot: own.points() for bot, own in tally.items()}
     opposition = {}
@@ -47,12 +75,12 @@ def standings(tournament: Tournament) -> list[Standing]:
         met = [points[other] for other in own.met if other in points]
         if met:
             opposition[bot] = sum(met, Fraction()) / len(met)
-    tie_breaks: Mapping[str, tuple[int | Fraction, ...]] = {
-        bot: (own.forfeits, -own.wins, -opposition.get(bot, 0)) for bot, own in tally.items()
+    merit = merit or {
+        bot: (points[bot], own.forfeits, -own.wins, -opposition.get(bot, 0))
+        for bot, own in tally.items()
     }
-    if tournament.plan.format == Format.KNOCKOUT:
-        points, tie_breaks = _knockout_order(tournament)
-    keys = {bot: (bot in tournament.withdrawn, -points[bot], *tie_breaks[bot]) for bot in tally}
+    keys = {bot: (bot in tournament.withdrawn, -merit[bot][0], *merit[bot][1:]) for bot in tally}
+    seeds = seed_numbers(tournament)
     ordered = sorted(keys.values())
     rows = []
     for bot, own in tally.items():
@@ -62,7 +90,7 @@ def standings(tournament: Tournament) -> list[Standing]:
                 place=bisect_left(ordered, keys[bot]) + 1,
                 bot=bot,
                 owner=tournament.owners.get(bot),
-                points=float(points[bot]),
+                points=float(merit[bot][0]),
                 score=float(own.score()) if own.scores else None,
                 score_low=low,
                 score_high=high,
@@ -73,20 +101,7 @@ def standings(tournament: Tournament) -> list[Standing]:
                 byes=own.byes,
                 walkovers=own.walkovers,
                 withdrawn=bot in tournament.withdrawn,
+                seed=seeds.get(bot),
             )
         )
     return sorted(rows, key=lambda row: (row.place, row.bot))
-
-
-def _knockout_order(tournament: Tournament) -> tuple[dict[str, Fraction], dict[str, tuple[int]]]:
-    """Rounds come through, then the place at the final table. Others who left together tie."""
-    points = {entrant.bot: Fraction() for entrant in tournament.entrants}
-    finish = dict.fromkeys(points, (0,))
-    final = shape_of(tournament).rounds
-    for (round, _), table in tables_of(tournament).items():
-        for bot in table.through:
-            points[bot] += 1
-        for rank, tier in enumerate(table.tiers, 1):
-            for bot in set(tier) - set(table.through):
-                finish[bot] = (rank if round == final else 1,)
-    return points, finish

@@ -1,0 +1,183 @@
+"""Race: balanced rounds among the bots that could still be best, until one surely is.
+
+It is played in laps of one or more rounds. After each lap, every bot is measured against the
+leader in standard errors. That decides who plays the next lap, and whether the race is over.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+from arena.competition.formats.leagues.strengths import fit
+from arena.competition.formats.plan import Plan, check_match_count
+from arena.competition.formats.seeding import even_sizes
+from arena.competition.formats.tally import Z_90
+from arena.competition.formats.tournament import Fixture, Tournament
+from engine.errors import InputError
+
+SURE_LEAD = 3.0
+"""Standard errors. A single look would need 2; this allows for a look after every lap."""
+STOP_BEHIND = 2.0
+"""Standard errors behind the leader at which a bot stops."""
+USUAL_ROUNDS = 30
+"""By default a race may use the deals of so many rounds of its whole field."""
+_LAPS = 24
+
+
+@dataclass(frozen=True)
+class RaceRunner:
+    bot: str
+    score: float | None
+    """Its score against an average field, from 0 to 1. None before it has a match."""
+    score_low: float
+    score_high: float
+    """With `score_low`, a 90% interval."""
+    strength: float
+    """The score before it is cut to lie between 0 and 1."""
+    deals: int
+    behind: float
+    """How many standard errors it is behind the leader."""
+    last_round: int
+    """The last round that it was drawn in."""
+    running: bool
+    """It is in the latest lap. One that has stopped comes back if it is in doubt again."""
+
+
+@dataclass(frozen=True)
+class RaceState:
+    runners: tuple[RaceRunner, ...]
+    """Best first, with withdrawn bots last."""
+    deals: int
+    """In the matches that are settled."""
+    max_deals: int
+    sure: bool
+    """The last lap is complete, and the leader is surely better than every other bot."""
+
+
+def max_deals(plan: Plan, bots: int) -> int:
+    return plan.max_deals or USUAL_ROUNDS * round_deals(plan, bots)
+
+
+def table_sizes(plan: Plan, bots: int) -> list[int]:
+    """Of one round. At tables of two, an odd bot has a bye."""
+    return [size for size in even_sizes(bots, ceil(bots / plan.seats)) if size > 1]
+
+
+def round_deals(plan: Plan, bots: int) -> int:
+    return sum(plan.deals_at(plan.table_for(size)) for size in table_sizes(plan, max(bots, 2)))
+
+
+def next_lap(plan: Plan, behind: Sequence[float], spent: int, most: int) -> tuple[int, int]:
+    """How many bots play, and for how many rounds. `behind` is in rising order, from the leader.
+
+    No rounds means that the race is over.
+    """
+    if len(behind) < 2 or behind[1] >= SURE_LEAD:
+        return 0, 0
+    in_doubt = max(2, sum(gap < STOP_BEHIND for gap in behind))
+    bots = min(len(behind), ceil(in_doubt / plan.seats) * plan.seats)
+    while bots > plan.seats and spent + round_deals(plan, bots) > most:
+        bots = (bots - 1) // plan.seats * plan.seats
+    cost = round_deals(plan, bots)
+    return bots, min(max(1, min(spent // 2, most // _LAPS) // cost), max(0, most - spent) // cost)
+
+
+def standard_errors(gap: float, variance: float, bots: int, deals: tuple[int, int]) -> float:
+    """A gap between two of so many `bots`, which have played these numbers of deals."""
+    if not all(deals):
+        return 0.0
+    return gap / sqrt(variance * (bots - 1) / bots * (1 / deals[0] + 1 / deals[1]))
+
+
+def race_state(tournament: Tournament) -> RaceState:
+    found, forfeited, last = fit(tournament), Counter[str](), dict[str, int]()
+    for fixture in tournament.fixtures:
+        result = tournament.results.get(fixture.key)
+        for bot in fixture.bots:
+            last[bot] = max(last.get(bot, 0), fixture.round)
+            if result and result.outcomes[bot].forfeited:
+                forfeited[bot] += fixture.deals
+    deals = {bot: played + forfeited[bot] for bot, played in found.deals.items()}
+    # A forfeited match scores 0, as in any format.
+    strength = {
+        bot: (0.5 + own) * (1 - forfeited[bot] / deals[bot]) if deals[bot] else 0.5
+        for bot, own in found.strength.items()
+    }
+    order = sorted(deals, key=lambda b: (b in tournament.withdrawn, not deals[b], -strength[b], b))
+    runners = []
+    for bot in order:
+        gap, pair = strength[order[0]] - strength[bot], (deals[order[0]], deals[bot])
+        margin = Z_90 * sqrt(found.variance / deals[bot]) if deals[bot] else 1
+        score = _cut(strength[bot])
+        runners.append(
+            RaceRunner(
+                bot,
+                score=score if deals[bot] else None,
+                score_low=_cut(score - margin),
+                score_high=_cut(score + margin),
+                strength=strength[bot],
+                deals=deals[bot],
+                behind=standard_errors(gap, found.variance, max(2, len(order)), pair),
+                last_round=last.get(bot, 0),
+                running=last.get(bot) == tournament.last_round and bot not in tournament.withdrawn,
+            )
+        )
+    rivals = [runner.behind for runner in runners[1:] if runner.bot not in tournament.withdrawn]
+    return RaceState(
+        tuple(runners),
+        deals=sum(f.deals for f in tournament.fixtures if not tournament.is_due(f)),
+        max_deals=max_deals(tournament.plan, len(last) or len(tournament.active)),
+        sure=not tournament.due and min(rivals, default=0) >= SURE_LEAD,
+    )
+
+
+def next_fixtures(tournament: Tournament) -> list[Fixture]:
+    """The next lap, once the last is complete. The first is one round of everybody."""
+    plan = tournament.plan
+    if not tournament.fixtures:
+        if plan.stage < 2:  # a later stage was checked at the start, and must be drawn now
+            check_size(plan, len(tournament.active))
+        return _rounds(tournament, dict.fromkeys(tournament.active, 0), 1)
+    if tournament.due:
+        return []
+    state = race_state(tournament)
+    runners = [runner for runner in state.runners if runner.bot not in tournament.withdrawn]
+    runners.sort(key=lambda runner: runner.behind)
+    bots, rounds = next_lap(plan, [r.behind for r in runners], state.deals, state.max_deals)
+    return _rounds(tournament, {runner.bot: runner.deals for runner in runners[:bots]}, rounds)
+
+
+def why_closed(tournament: Tournament) -> str | None:
+    return "it has started"
+
+
+def check_size(plan: Plan, bots: int) -> None:
+    most = max_deals(plan, bots)
+    if most < round_deals(plan, bots):
+        raise InputError(
+            f"max_deals {most:,} is too few for {bots:,} entrants to play once each;"
+            f" the least is {round_deals(plan, bots):,}"
+        )
+    check_match_count(most // plan.deals)
+
+
+def _rounds(tournament: Tournament, deals: Mapping[str, int], count: int) -> list[Fixture]:
+    """Tables by lot, with an owner's bots apart. Any bye goes to the bot that has played most."""
+    plan, played, fixtures = tournament.plan, Counter(deals), []
+    for number in range(tournament.last_round + 1, tournament.last_round + 1 + count):
+        lots = {
+            b: (plan.lot(number, tournament.owners.get(b, b)), plan.lot(number, b)) for b in deals
+        }
+        bots, tables = sorted(deals, key=lots.__getitem__), table_sizes(plan, len(deals))
+        if sum(tables) < len(bots):
+            bots.remove(resting := max(bots, key=played.__getitem__))
+            fixtures.append(tournament.bye(number, len(tables) + 1, [resting]))
+        for i in range(len(tables)):
+            fixtures.append(tournament.match(number, i + 1, bots[i :: len(tables)]))
+        played.update(dict.fromkeys(bots, plan.deals))
+    return sorted(fixtures, key=lambda fixture: fixture.turn)
+
+
+def _cut(score: float) -> float:
+    return min(1.0, max(0.0, score))
