@@ -13,6 +13,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 import engine
 from arena.protocol.pieces import head_of, piece_of
+from arena.protocol.plain_values import is_repeated
 from engine import Event, InputError, Table, View
 from engine.registry import installed
 from engine.text import quote
@@ -37,7 +38,7 @@ class _Shape(Generic[T]):
         self._cls, self._names = cls, names
         self._pieces = [piece_of(descriptor, name) for name in names]
         self._get = attrgetter(*names) if len(names) > 1 else self._get_few
-        self._repeated = [i for i, name in enumerate(names) if fields[name].is_repeated]
+        self._repeated = [i for i, name in enumerate(names) if is_repeated(fields[name])]
         self._optional = [(i, name) for i, name in enumerate(names) if fields[name].has_presence]
 
     def serialised(self, value: T) -> bytes:

@@ -10,6 +10,8 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
+from arena.protocol.plain_values import is_repeated
+
 _REMEMBERED = 8192
 _LENGTH_DELIMITED = 2
 
@@ -33,7 +35,7 @@ def piece_of(message: Any, name: str) -> Piece:
     """For a message's descriptor: a function from a field's value to the bytes that hold it."""
     kind: Any = GetMessageClass(message)
     field = message.fields_by_name[name]
-    if not (field.is_repeated and field.type == FieldDescriptor.TYPE_STRING):
+    if not (is_repeated(field) and field.type == FieldDescriptor.TYPE_STRING):
         return _Memory(lambda value: kind(**{name: value}).SerializeToString()).__getitem__
     # A list of cards is seldom the same twice, so each card is a piece.
     item = _Memory(lambda text: kind(**{name: [text]}).SerializeToString()).__getitem__

@@ -1,12 +1,19 @@
 """Protobuf messages as JSON values and as dataclasses."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from engine.text import iso_time
 
 T = TypeVar("T")
+
+
+def is_repeated(field: Any) -> bool:
+    """Of a field's descriptor. Protobuf 5 has only `label`, and protobuf 7 only `is_repeated`."""
+    if hasattr(field, "is_repeated"):
+        return bool(field.is_repeated)
+    return bool(field.label == field.LABEL_REPEATED)
 
 
 def as_json_value(message: Message) -> dict[str, object]:
@@ -18,7 +25,7 @@ def as_json_value(message: Message) -> dict[str, object]:
             value = None
         elif field.message_type and field.message_type.GetOptions().map_entry:
             value = dict(value)
-        elif field.is_repeated:
+        elif is_repeated(field):
             value = [as_json_value(item) if field.message_type else item for item in value]
         elif field.message_type:
             value = as_json_value(value)
