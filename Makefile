@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-slow install dev ray node lint format proto docs baseline pins
+.PHONY: demo test test-slow test-windows test-oldest install dev ray node lint format proto docs baseline pins
 
 demo: install
 	$(BIN)/arena demo --data demo-data
@@ -12,7 +12,16 @@ test: dev
 	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal -m "not slow"
 
 test-slow: dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m slow
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "slow and not windows"
+
+# The wheel on Windows Python, under Wine.
+test-windows: dev
+	.ci/windows-python
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m windows
+
+# The quick tests, with every dependency at its lower bound.
+test-oldest: dev
+	.ci/oldest
 
 install: .venv/installed
 dev: .venv/installed-dev

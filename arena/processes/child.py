@@ -16,6 +16,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NoReturn
 
+if sys.platform == "win32":
+    from arena.processes.windows import START_FLAGS, ProcessTree
+
 _STDERR = 2
 _EXIT_WAIT = 2.0
 _YOUNG_OBJECTS = 20_000
@@ -28,6 +31,8 @@ class Child:
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
+        if sys.platform == "win32":
+            self._tree = ProcessTree(process.pid)
 
     @classmethod
     async def start(
@@ -47,14 +52,14 @@ class Child:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE if answers else _STDERR,
             limit=_ANSWER_LIMIT,
-            start_new_session=True,  # Ctrl-C is for the parent, which then stops its children
-            pass_fds=[listener.fileno()] if listener and sys.platform != "win32" else [],
+            **_start_options(listener),
         )
+        child = cls(process)
         if listener:
             job = {**job, "listener": _lend(listener, process.pid)}
         assert process.stdin
         process.stdin.write(json.dumps(job).encode() + b"\n")
-        return cls(process)
+        return child
 
     @property
     def pid(self) -> int:
@@ -75,7 +80,7 @@ class Child:
         self._process.stdin.close()
         with suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
-                self._process.kill()
+                self._tree.kill()
             else:
                 os.killpg(self.pid, signal.SIGKILL)
         with suppress(TimeoutError):
@@ -84,6 +89,8 @@ class Child:
 
 def receive_job() -> dict[str, Any]:
     """The child's end: read the job, and from now on end when the parent does."""
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, signal.SIG_IGN)  # Ctrl-Break reaches every group
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # so that a bot's input() cannot read it
     line = b""
@@ -104,6 +111,19 @@ def receive_listener(job: Mapping[str, Any]) -> socket.socket:
     if sys.platform == "win32":
         return socket.fromshare(bytes.fromhex(job["listener"]))
     return socket.socket(fileno=job["listener"])
+
+
+def _start_options(listener: socket.socket | None) -> dict[str, Any]:
+    """Ctrl-C is for the parent, which then stops its children."""
+    if sys.platform == "win32":
+        # A venv's python.exe only launches the real one, and a socket is lent to one process id.
+        # So start the real one, and tell it of the venv as the launcher would.
+        return {
+            "creationflags": START_FLAGS,
+            "executable": getattr(sys, "_base_executable", sys.executable),
+            "env": os.environ | {"__PYVENV_LAUNCHER__": sys.executable},
+        }
+    return {"start_new_session": True, "pass_fds": [listener.fileno()] if listener else []}
 
 
 def _lend(listener: socket.socket, pid: int) -> int | str:

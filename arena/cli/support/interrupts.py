@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -13,7 +14,9 @@ T = TypeVar("T")
 INTERRUPTED = 130
 STUCK = 2.0
 """Seconds that an interrupt may go unheeded before the next ends the process on the spot."""
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    _SIGNALS.append(signal.SIGBREAK)  # Ctrl-Break, which is how one program asks another to finish
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:

@@ -16,6 +16,9 @@ from arena.sdk.loading.sources import Source
 from engine import InputError
 from engine.text import quote
 
+if sys.platform == "win32":
+    from arena.processes.windows import START_FLAGS, ProcessTree
+
 OUTPUT_LIMIT = 64 * 1024
 """Bytes of unread output that are kept. Past that, the program blocks."""
 
@@ -32,8 +35,11 @@ def command_words(source: Source) -> list[str]:
     if sys.platform == "win32":
         name, *arguments = (word.strip('"') for word in (name, *arguments))
     beside = source.locate(name)
-    if found := shutil.which(name if Path(name).name == name else beside):
-        return [str(found), *arguments]
+    wanted = name if Path(name).name == name else str(beside)
+    # Before Python 3.12, `which` adds .exe only to a bare name.
+    for suffix in (".exe", "") if sys.platform == "win32" else ("",):
+        if found := shutil.which(wanted + suffix):
+            return [os.path.abspath(found), *arguments]  # noqa: PTH100 (a link must stay a link)
     if os.path.isfile(beside):  # noqa: PTH113 (Path.is_file raises if a name is too long)
         raise InputError(
             f"{where}: cannot run {quote(name)}; put its interpreter first (python3, node),"
@@ -55,6 +61,8 @@ class Program(asyncio.SubprocessProtocol):
         """Set whenever it prints, closes its output or ends."""
         self.ended = asyncio.Event()
         self._guard: subprocess.Popen[bytes] | None = None
+        if sys.platform == "win32":
+            self._tree: ProcessTree | None = None
 
     @classmethod
     async def start(cls, source: Source, environment: Mapping[str, str], piped: bool) -> Self:
@@ -71,6 +79,8 @@ class Program(asyncio.SubprocessProtocol):
                 stderr=None,
                 **program._new_group(),
             )
+            if sys.platform == "win32":
+                program._tree = ProcessTree(program._transport.get_pid())
         except OSError as error:
             raise InputError(f"bot {quote(source.text)} cannot be run: {error.strerror}") from None
         finally:
@@ -106,8 +116,14 @@ class Program(asyncio.SubprocessProtocol):
 
     def terminate(self) -> None:
         """Ask it to finish."""
-        with suppress(ProcessLookupError):
-            self._transport.terminate()
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError):
+                self._transport.terminate()
+        elif self.exit_code is None:
+            try:
+                os.kill(self._transport.get_pid(), signal.CTRL_BREAK_EVENT)
+            except (OSError, SystemError):  # with no console there is no way to ask
+                self.kill()
 
     def kill(self) -> None:
         if not self._end_group():
@@ -149,7 +165,7 @@ class Program(asyncio.SubprocessProtocol):
 
     def _new_group(self) -> dict[str, Any]:
         if sys.platform == "win32":
-            return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+            return {"creationflags": START_FLAGS}
         # The group's first member kills it when its input closes: when we end, however we end.
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", "trap '' HUP TERM; read line; kill -KILL 0"],
@@ -159,8 +175,12 @@ class Program(asyncio.SubprocessProtocol):
         return {"process_group": self._guard.pid}
 
     def _end_group(self) -> bool:
+        if sys.platform == "win32":
+            if self._tree:
+                self._tree.kill()
+            return self._tree is not None
         guard, self._guard = self._guard, None
-        if guard is None or sys.platform == "win32":
+        if guard is None:
             return False
         with guard, suppress(ProcessLookupError, PermissionError):
             os.killpg(guard.pid, signal.SIGKILL)

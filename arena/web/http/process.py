@@ -3,6 +3,7 @@
 The referee's process imports this, so it loads nothing of the site until it is the child.
 """
 
+import asyncio
 import os
 import select
 import socket
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from arena.settings.config import Config
     from arena.web.backend import Backend
 
-MOST_CONNECTIONS = 900
-"""Below the 1,024 open files that many systems allow a process."""
+MOST_CONNECTIONS = 450 if sys.platform == "win32" else 900
+"""Below the 1,024 open files that many systems allow a process, or the 512 of Windows' select."""
 _LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"  # the last is how host "::" sees the first
 _NICENESS = 5
 _HEAD_START = 5.0
@@ -41,6 +42,7 @@ def start_site(
     """
     from arena.processes.supervisor import keep_running
     from arena.protocol.channels import host_port
+    from arena.protocol.own_name import name_for_others
 
     settings = config.server
     listener = _listen(settings.host, settings.http_port)
@@ -56,8 +58,7 @@ def start_site(
         with listener:
             await keep_running("the site", partial(Child.start, __name__, job, listener))
 
-    everywhere = settings.host in ("0.0.0.0", "::")
-    host = socket.gethostname() if everywhere else settings.host
+    host = name_for_others(settings.host)
     scheme = "https" if settings.certificate else "http"
     return f"{scheme}://{host_port(host, listener.getsockname()[1])}/", run()
 
@@ -86,7 +87,9 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
     backend = Backend(config, Path(job["folder"]), referee, job["key"], for_bots)
     allow_many_files()  # each WebSocket takes two
-    uvicorn.Server(server_settings(backend)).run([listener])
+    # Windows' usual loop would tie the socket to this process, and no restart could use it.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(uvicorn.Server(server_settings(backend)).serve([listener]))
 
 
 def server_settings(backend: "Backend") -> "uvicorn.Config":
