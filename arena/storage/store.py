@@ -17,6 +17,7 @@ from engine.text import printable
 
 DATABASE = "arena.db"
 _LOCK = "arena.lock"
+_OLDEST_SQLITE = (3, 37)  # for strict tables
 _BUSY_WAIT = 10.0
 _WAL_KEPT = 64 << 20
 _DISK_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
@@ -43,6 +44,7 @@ class Store:
             # FULL: a result that has been announced survives a power cut too.
             for pragma in (
                 "synchronous=full",
+                "fullfsync=on",  # on macOS, a plain fsync leaves the data in the drive's cache
                 "foreign_keys=on",
                 f"journal_size_limit={_WAL_KEPT}",
             ):
@@ -113,6 +115,12 @@ def open_reader(folder: Path) -> Database:
 
 
 def _connect(folder: Path, mode: str) -> Database:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise InputError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and an arena's data needs"
+            f" {'.'.join(map(str, _OLDEST_SQLITE))} or newer; use a Python that brings its own,"
+            " such as uv's or conda's"
+        )
     uri = f"{(folder / DATABASE).absolute().as_uri()}?mode={mode}"
     connection = sqlite3.connect(uri, timeout=_BUSY_WAIT, uri=True, check_same_thread=False)
     return Database(connection, execute_plugins=False)

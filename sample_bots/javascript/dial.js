@@ -16,8 +16,15 @@ const OPTIONS = {
   "grpc.keepalive_timeout_ms": 3000,
   "grpc.use_local_subchannel_pool": 1, // or a new client would inherit the last one's back-off
 };
-const { UNAUTHENTICATED, PERMISSION_DENIED, FAILED_PRECONDITION, NOT_FOUND, ABORTED } = grpc.status;
-const FINAL = [UNAUTHENTICATED, PERMISSION_DENIED, FAILED_PRECONDITION, NOT_FOUND, ABORTED];
+const FINAL = [
+  "UNAUTHENTICATED",
+  "PERMISSION_DENIED",
+  "FAILED_PRECONDITION",
+  "NOT_FOUND",
+  "ABORTED",
+  "INVALID_ARGUMENT",
+  "ALREADY_EXISTS",
+].map((name) => grpc.status[name]);
 
 /** Plays until the session is over. Throws if the arena says that trying again cannot help. */
 export async function dial(session, server, token, caFile) {

@@ -9,8 +9,8 @@ export class Session {
   #matches = new Map();
   #stream = null;
 
-  constructor(move, matchesAtOnce = 1) {
-    this.move = move;
+  constructor(bot, matchesAtOnce = 1) {
+    this.bot = bot;
     this.matchesAtOnce = matchesAtOnce;
   }
 
@@ -83,15 +83,15 @@ export class Session {
     try {
       const match = this.#matches.get(matchId);
       match.history = [...match.history.slice(0, turn.firstEvent), ...(turn.view.events ?? [])];
-      this.#send({ move: { matchId, turnId, move: String(await this.move(turn, match)) } });
+      this.#send({ move: { matchId, turnId, move: await this.bot.move(turn, match) } });
     } catch (error) {
-      console.error(error);
       this.#send({ failure: { matchId, turnId, detail: error?.name ?? "" } });
     }
   }
 
   #forget(matchId) {
     this.#matches.delete(matchId);
+    this.bot.forget(matchId);
     if (this.leaving && this.#matches.size === 0) this.quit();
   }
 

@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
+from arena.lab import projects
 from arena.protocol.channels import Address
 from arena.sdk.hosting import host_for
 from arena.sdk.loading.sources import Source
-from engine import RANKS, InputError, is_card
+from engine import RANKS, InputError, find_game, is_card
 from tests.private_ca import issue
 from tests.programs import JAVASCRIPT, need_javascript_bot
 from tests.server.bad_network import BadNetwork
@@ -19,8 +20,8 @@ async def start():
     need_javascript_bot()
     running = []
 
-    def start(address, token, matches_at_once=1):
-        source = Source.parse("cmd:node main.js", JAVASCRIPT)
+    def start(address, token, matches_at_once=1, folder=JAVASCRIPT):
+        source = Source.parse("cmd:node main.js", folder)
         host = host_for(source, address, token, matches_at_once)
         running.append(asyncio.create_task(host.run()))
         return host, running[-1]
@@ -73,3 +74,38 @@ async def test_it_reaches_an_arena_over_tls_with_a_private_ca(open_rig, start, t
     player, token = await rig.enter("js", trial=True)
     start(Address("localhost", rig.arena.address.port, True, files.ca), token)
     await soon(lambda: player.version.passed_trial)
+
+
+def project(folder, body):
+    projects.new_bot(folder, "node", find_game("handmaiden"))
+    (folder / "node_modules").symlink_to(JAVASCRIPT / "node_modules", target_is_directory=True)
+    (folder / "bot.js").write_text(f"export function move(turn, match) {{ {body} }}")
+    return folder
+
+
+@pytest.mark.slow
+async def test_it_may_block_for_longer_than_a_keepalive_and_keep_notes(rig, start, tmp_path):
+    think = """
+    if (!match.thought) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 8000);
+    match.thought = true;
+    return turn.legal[0];"""
+    player, token = await rig.enter("js")
+    start(rig.arena.local_address, token, folder=project(tmp_path / "js", think))
+    line = await soon(lambda: player.transport)
+    record = await rig.table(player, None).result()
+    assert [deal.incidents for deal in record.deals] == [(), ()]
+    assert player.transport is line
+
+
+@pytest.mark.slow
+async def test_a_move_that_never_ends_or_throws_costs_only_its_own_match(rig, start, tmp_path):
+    body = """
+    while (match.terms.deals === 1);
+    return match.terms.deals === 3 ? turn.missing.field : turn.legal[0];"""
+    player, token = await rig.enter("js")
+    start(rig.arena.local_address, token, folder=project(tmp_path / "js", body))
+    await soon(lambda: player.transport)
+    stuck = await rig.table(player, None, deals=1, move_time=0.5, bank=0).result()
+    assert stuck.entrants[0].forfeits == 1
+    assert (await rig.table(player, None).result()).entrants[0].forfeits == 0
+    assert "TypeError" in (await rig.table(player, None, deals=3).result()).last_incident(0).detail

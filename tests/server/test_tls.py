@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from cryptography import x509
 
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason
@@ -101,3 +102,9 @@ def test_one_certificate_serves_both_ports_and_the_ca_is_named_only_once(shell, 
     trusting = ssl.create_default_context(cafile=pems / "ca.crt")
     trusting.verify_flags |= ssl.VERIFY_X509_STRICT  # the default from Python 3.13
     assert httpx.get(site, verify=trusting, timeout=PATIENCE, trust_env=False).is_success
+
+
+def test_the_documented_certificate_says_that_it_is_a_servers_as_safari_demands(pems):
+    certificate = x509.load_pem_x509_certificate((pems / "arena.crt").read_bytes())
+    usage = certificate.extensions.get_extension_for_class(x509.ExtendedKeyUsage).value
+    assert x509.ExtendedKeyUsageOID.SERVER_AUTH in usage

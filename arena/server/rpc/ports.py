@@ -1,6 +1,5 @@
 """The arena's ports: TLS, the limits that gRPC itself keeps, and where its own machine finds it."""
 
-import socket
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import grpc
 from arena.files.private import write_private
 from arena.files.text import source_name
 from arena.protocol.channels import SERVER_OPTIONS, Address, host_port, is_loopback, read_pem
+from arena.protocol.own_name import name_for_others
 from arena.server.app import Arena
 from arena.settings.config import Limits, Listening
 from arena.storage.accounts.admin_token import ADDRESS_FILE
@@ -42,7 +42,7 @@ def listen(server: grpc.aio.Server, settings: Listening) -> tuple[Address, Addre
             f"serving on {printable(host, 300)} without TLS would show every token to the network;"
             " set certificate and key under [server] in arena.toml, or add --insecure"
         )
-    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+    name = name_for_others(host)
     try:
         if credentials:
             public = Address(name, server.add_secure_port(target, credentials), tls=True)
