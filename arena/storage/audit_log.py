@@ -51,3 +51,10 @@ def ladder_paused(db: Database) -> bool:
     """The log is also how a pause outlasts a restart."""
     sql = "select act from acts where subject = ? and act in ('pause', 'resume') order by id desc"
     return bool(db.execute(f"{sql} limit 1", [_LADDER]).fetchone() == ("pause",))
+
+
+def replay_reasons(db: Database, tournament: str) -> dict[str, str]:
+    """By fixture key, why each fixture of a tournament was last played again."""
+    rows = db.execute("select subject, reason from acts where act = 'replay' order by id")
+    acts = ((*subject.split(" of ", 1), reason) for subject, reason in rows)
+    return {key: reason for key, name, reason in acts if name == tournament}

@@ -16,6 +16,7 @@ from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
 from arena.web.results import routes as results
 from arena.web.site import NavSection, Site
+from arena.web.tournaments import room
 from arena.web.tournaments import routes as tournaments
 
 SECTIONS = (
@@ -35,6 +36,7 @@ ROUTERS = (
     playing.router,
     rules.router,
     tournaments.router,
+    room.router,
     owners.router,
     bots.router,
     organising.router,

@@ -245,3 +245,23 @@ def test_a_person_picks_one_of_many_bids_from_a_list(page, view):
     page.get_by_role("combobox").select_option("pay:10")
     page.get_by_role("button", name="Pay 10").click()
     assert page.evaluate("chosen") == ["pay:10"]
+
+
+def test_the_keys_work_after_any_control_and_back_undoes_a_choice_of_deal(page, view):
+    view(short("farmer-henry"))
+    deal = page.get_by_label("Deal", exact=True)
+    page.get_by_role("link", name="Play back deal 2").click()
+    expect(deal).to_have_value("2")
+    page.go_back()
+    expect(deal).to_have_value("1")
+    expect(page.locator("#replay")).to_have_attribute("aria-busy", "false")
+    deal.press("ArrowRight")
+    expect_move(page, 1)
+    expect(deal).to_have_value("1")
+    page.get_by_role("button", name="To the start").press("Space")
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+
+    page.keyboard.press("End")
+    page.keyboard.press("ArrowLeft")
+    page.get_by_role("button", name="Skip to its end").click()
+    expect(page.locator(".prompt")).to_contain_text("It stalled")

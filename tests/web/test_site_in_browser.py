@@ -140,3 +140,47 @@ def test_an_exported_site_works_from_any_folder_of_a_plain_host(page, contest, s
     page.get_by_role("link", name="careful").click()
     page.locator(".match-list time").click()
     expect(page.locator(".seat [data-card]")).to_have_count(14)
+
+
+def test_the_points_and_the_end_do_not_wait_for_the_slowed_table(page, open_contest):
+    contest, gate = open_contest(SHORT_DEALS), gated(0)
+    setup = contest.arena.config.pool("handmaiden").terms.setup
+    table = contest.open(*contest.bots("a", "b", "c", "d", bot=gate), setup=setup)
+    # The cards stay at the opening for good, so only the points' own question can bring news.
+    page.route(re.compile(r"steps\.json\?deal="), lambda route: None)
+    page.goto(f"{contest.url}/live/{table.match.id}")
+    expect(page.get_by_text("Points after 0 of 2 deals")).to_be_visible()
+    gate.allowed = 10**6
+    best = max(entrant.points for entrant in contest.do(table.result()).entrants)
+    expect(page.get_by_text("The match is over.")).to_be_visible()
+    expect(page.locator(".tally td").first).to_have_text(f"{best:g}")
+
+
+def test_a_match_that_a_crash_has_lost_offers_no_replay(page, contest, console_errors):
+    table = contest.open(*contest.bots("a", "b", bot=gated(0)))
+    page.goto(f"{contest.url}/live/{table.match.id}")
+    open_matches = contest.arena.open_matches
+    known, open_matches.by_id = open_matches.by_id, {}  # as after a restart: not open, not stored
+    expect(page.get_by_text("This match is lost")).to_be_visible()
+    expect(page.get_by_role("link", name="See it with all hands")).to_be_hidden()
+    open_matches.by_id = known
+    page.goto("about:blank")
+    assert all("404" in error for error in console_errors)
+    console_errors.clear()
+
+
+def test_back_shows_the_present_position_and_an_old_tab_closes(page, open_contest):
+    contest = open_contest(SHORT_DEALS)
+    page.goto(f"{contest.url}/play")
+    page.get_by_role("button", name="Deal the cards").click()
+    page.locator(MOVES).first.press("Enter")
+    expect(page.locator(MOVES).first).to_be_visible()
+    present = page.locator(".sentence").text_content()
+    page.get_by_role("link", name="Leave").click()
+    page.go_back()
+    expect(page.locator(MOVES).first).to_be_visible()
+    assert page.locator(".sentence").text_content() == present
+
+    page.request.post(f"{contest.url}/play", form={"pool": "handmaiden"})
+    expect(page.get_by_text("This table is closed")).to_be_visible()
+    expect(page.locator(MOVES)).to_have_count(0)

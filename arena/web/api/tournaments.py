@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, HTTPException
 
-from arena.competition.formats import Format, Standing
+from arena.competition.formats import (
+    BracketRound,
+    Crosstable,
+    Format,
+    GroupView,
+    RaceState,
+    Side,
+    StageState,
+    StageView,
+    Standing,
+)
 from arena.queries.lookups import slug
 from arena.queries.paging import Pager
 from arena.queries.tournaments import FixtureRow, newest
@@ -79,6 +89,67 @@ class BracketPlace:
     bots: list[str]
     through: list[str]
     by_lot: bool
+    title: str
+    side: Side
+    feeds: Sequence[tuple[int, int]]
+    drops: Sequence[tuple[int, int]]
+    """These two give the round and table at which its winners, and its losers, play next."""
+
+    @classmethod
+    def all_of(cls, rounds: Sequence[BracketRound]) -> "list[BracketPlace]":
+        return [
+            cls(
+                round=round.number,
+                table=table.number,
+                onward=table.onward,
+                bots=[seat.bot for seat in table.seats],
+                through=[seat.bot for seat in table.seats if seat.through],
+                by_lot=table.by_lot,
+                title=round.title,
+                side=round.side,
+                feeds=table.feeds,
+                drops=table.drops,
+            )
+            for round in rounds
+            for table in round.tables
+        ]
+
+
+@dataclass(frozen=True)
+class GroupInfo:
+    name: str
+    standings: Sequence[Standing]
+    bracket: list[BracketPlace]
+    crosstable: Crosstable | None
+    race: RaceState | None
+    through: Sequence[str]
+    by_lot: bool
+
+    @classmethod
+    def of(cls, group: GroupView) -> "GroupInfo":
+        return cls(
+            name=group.name,
+            standings=group.standings,
+            bracket=BracketPlace.all_of(group.bracket),
+            crosstable=group.crosstable,
+            race=group.race,
+            through=group.through,
+            by_lot=group.by_lot,
+        )
+
+
+@dataclass(frozen=True)
+class StageInfo:
+    name: str
+    format: Format
+    advance: int
+    state: StageState
+    groups: list[GroupInfo]
+
+    @classmethod
+    def of(cls, stage: StageView) -> "StageInfo":
+        groups = [GroupInfo.of(group) for group in stage.groups]
+        return cls(stage.name, stage.format, stage.advance, stage.state, groups)
 
 
 @dataclass(frozen=True)
@@ -86,6 +157,10 @@ class Standings:
     tournament: TournamentInfo
     standings: Sequence[Standing]
     bracket: list[BracketPlace]
+    crosstable: Crosstable | None
+    race: RaceState | None
+    sure: bool | None
+    stages: list[StageInfo]
 
 
 @dataclass(frozen=True)
@@ -105,20 +180,16 @@ def list_tournaments(
 
 @router.get("/{tournament}")
 def get_tournament(event: TheTournament) -> Standings:
-    """Standings and any bracket, by the tournament's name or slug. Owners need the admin token."""
-    bracket = [
-        BracketPlace(
-            round=round.number,
-            table=table.number,
-            onward=table.onward,
-            bots=[seat.bot for seat in table.seats],
-            through=[seat.bot for seat in table.seats if seat.through],
-            by_lot=table.by_lot,
-        )
-        for round in event.bracket
-        for table in round.tables
-    ]
-    return Standings(TournamentInfo.of(event.summary), event.standings, bracket)
+    """Standings, with any bracket, crosstable, race or stages. Owners need the admin token."""
+    return Standings(
+        tournament=TournamentInfo.of(event.summary),
+        standings=event.standings,
+        bracket=BracketPlace.all_of(event.bracket),
+        crosstable=event.crosstable,
+        race=event.race,
+        sure=event.sure,
+        stages=[StageInfo.of(stage) for stage in event.stages],
+    )
 
 
 @router.get("/{tournament}/fixtures")

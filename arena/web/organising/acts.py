@@ -8,6 +8,7 @@ from functools import partial
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from arena.client.arena_client import ArenaClient
+from arena.protocol.errors import Refusal
 from arena.v1 import admin_pb2 as admin
 from arena.v1 import rating_admin_pb2 as ratings
 from arena.v1 import tournaments_pb2 as events
@@ -16,7 +17,7 @@ from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
 from engine.errors import InputError
-from engine.text import printable
+from engine.text import printable, quote
 
 router = APIRouter(prefix="/acts/{name}")
 
@@ -68,7 +69,13 @@ def _replay(client: ArenaClient, t: FormData) -> None:
     asked = events.ReplayFixtureRequest(
         tournament=t["tournament"], fixture=t["fixture"], reason=t["reason"]
     )
-    client.tournaments.ReplayFixture(asked)
+    try:
+        client.tournaments.ReplayFixture(asked)
+    except Refusal as refusal:
+        if quote(t["fixture"]) not in refusal.message:
+            raise
+        why = "that table has no result; it may already be waiting to be played again"
+        raise Refusal(refusal.reason, why) from None
 
 
 def _ban(banned: bool, client: ArenaClient, t: FormData) -> None:
@@ -158,7 +165,7 @@ ACTS = {
     "admit": ActForm(
         Question(
             "Admit a bot to {tournament}",
-            "A knockout takes nobody after its start. Other formats do while they have room.",
+            "After the start, only a round robin, a Swiss or a gauntlet can take another bot.",
             "Admit it",
             (Field("bot", "Bot", "A submitted bot or a house bot of this pool.", True), _LOGGED),
         ),
@@ -181,8 +188,8 @@ ACTS = {
     "replay": ActForm(
         Question(
             "Play {table} of {tournament} again?",
-            "Its match is void, and it is played with new cards. In a knockout, the later matches"
-            " that rest on it are void too. A finished tournament opens again.",
+            "Its match is void, and it is played with new cards. In a bracket or in stages, the"
+            " later matches that rest on it are void too. A finished tournament opens again.",
             "Play it again",
             (_NEEDED,),
             final=True,

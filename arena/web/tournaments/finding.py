@@ -5,7 +5,9 @@ from typing import Annotated
 from fastapi import Depends
 
 from arena.protocol.errors import Refusal
+from arena.queries.corrections import last_act
 from arena.queries.lookups import find_tournament
+from arena.queries.reader import Reader
 from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import client_for
@@ -16,11 +18,14 @@ from arena.web.tournaments.overview import Overview
 
 
 def _overview(backend: TheArena, reader: TheReader, tournament: str) -> Overview:
-    summary = find_tournament(reader, tournament)
+    return overview_of(backend, reader, find_tournament(reader, tournament))
+
+
+def overview_of(backend: Backend, reader: Reader, summary: TournamentSummary) -> Overview:
     if summary.started_at is None:
         return Overview.read(reader, summary)
     # Results may be a moment old, but what the organiser has just done shows at once.
-    key = summary.id, reader.viewer.is_organiser, summary.state, summary.entrants, summary.ended_at
+    key = summary.id, reader.viewer.is_organiser, summary.state, summary.entrants, last_act(reader)
     kept = backend.settled if summary.state.ended else backend.recent
     return kept.get(("tournament", *key), lambda: Overview.read(reader, summary))
 

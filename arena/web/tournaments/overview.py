@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Self
 
+from arena.competition.formats import BracketRound, GroupView, StageView, Standing
+from arena.queries.corrections import Corrections, corrections
 from arena.queries.lookups import slug
 from arena.queries.reader import Reader
 from arena.queries.tournaments import FixtureRow, TournamentDetail, detail
@@ -23,6 +26,7 @@ class Overview(TournamentDetail):
     """The tables in playing order, a page at a time."""
     with_page: frozenset[str]
     """The bots that have a page."""
+    corrections: Corrections
 
     @classmethod
     def read(cls, reader: Reader, summary: TournamentSummary) -> Self:
@@ -30,7 +34,12 @@ class Overview(TournamentDetail):
         known = (
             bot for bot, member in found.stored.members.items() if reader.knows(member.version)
         )
-        return cls(**vars(found), leaves=[*_leaves(found.fixtures())], with_page=frozenset(known))
+        return cls(
+            **vars(found),
+            leaves=[*_leaves(found.fixtures())],
+            with_page=frozenset(known),
+            corrections=corrections(reader, summary),
+        )
 
     @property
     def summary(self) -> TournamentSummary:
@@ -55,9 +64,54 @@ class Overview(TournamentDetail):
         return [match_id for present, _, match_id in ranked if present and match_id]
 
     @property
-    def axis(self) -> Axis:
+    def withdrawn(self) -> set[str]:
+        return {row.bot for row in self.standings if row.withdrawn}
+
+    @property
+    def whole(self) -> GroupView:
+        """The tournament in the shape of one group, so that both are drawn by the same parts."""
+        shown = tuple(self.standings), tuple(self.bracket), self.crosstable, self.race
+        return GroupView(0, "", *shown, through=(), by_lot=False)
+
+    @property
+    def stage_now(self) -> StageView | None:
+        """The last that has been drawn."""
+        return next((stage for stage in reversed(self.stages) if stage.groups), None)
+
+    @cached_property
+    def _round_titles(self) -> dict[tuple[int, int, int, int], str]:
+        groups = [(stage.number, group) for stage in self.stages for group in stage.groups]
+        return {
+            (stage, group.number, *at): title
+            for stage, group in groups or [(0, self.whole)]
+            for at, title in self.titles_by_table(group.bracket).items()
+        }
+
+    def round_title(self, table: FixtureRow) -> str:
+        """Such as "Semi-finals" or "Groups, Group B: Round 2"."""
+        at = table.stage, table.group, table.round, table.table
+        title = (not table.decider and self._round_titles.get(at)) or f"Round {table.round}"
+        return f"{table.part}: {title}" if table.part and table.part != title else title
+
+    def rounds_in(self, leaf: int) -> list[tuple[str, list[FixtureRow]]]:
+        """A page's tables under their titles."""
+        return [(t, list(rows)) for t, rows in groupby(self.leaves[leaf - 1], self.round_title)]
+
+    @staticmethod
+    def feeders(round: BracketRound, following: BracketRound) -> int:
+        """How many tables lead to each of the next round, if they do so in order; or else 0."""
+        share = len(round.tables) // len(following.tables)
+        in_order = [((following.number, t.number),) for t in following.tables for _ in range(share)]
+        return share if [table.feeds for table in round.tables] == in_order else 0
+
+    @staticmethod
+    def titles_by_table(rounds: Sequence[BracketRound]) -> dict[tuple[int, int], str]:
+        return {(r.number, table.number): r.title for r in rounds for table in r.tables}
+
+    @staticmethod
+    def axis(rows: Sequence[Standing]) -> Axis:
         """It covers par, and every interval that is drawn."""
-        scored = [row for row in self.standings if row.score is not None]
+        scored = [row for row in rows if row.score is not None]
         return Axis.covering([0.5, *(end for r in scored for end in (r.score_low, r.score_high))])
 
     def page(self, progress: Progress | None = None, **more: object) -> Page:
@@ -83,7 +137,7 @@ def list_page(found: Sequence[TournamentSummary], older: str = "", first: bool =
 def _leaves(tables: Sequence[FixtureRow]) -> Iterator[list[FixtureRow]]:
     """A round is split only if it is too large for a page of its own."""
     leaf: list[FixtureRow] = []
-    for _, in_round in groupby(tables, lambda table: table.round):
+    for _, in_round in groupby(tables, lambda table: (table.part, table.round)):
         whole = list(in_round)
         for start in range(0, len(whole), TABLES_A_PAGE):
             part = whole[start : start + TABLES_A_PAGE]
