@@ -4,6 +4,7 @@ May import protocol, referee, v1 and engine; never the server, storage or the si
 """
 
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
+from arena.sdk.webhooks import webhook_app
 from engine import (
     PACK,
     RANKS,
@@ -63,4 +64,5 @@ __all__ = [
     "points",
     "rank",
     "suit",
+    "webhook_app",
 ]

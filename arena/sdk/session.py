@@ -43,6 +43,8 @@ class Session:
         """From the newest stream, once the arena has accepted it."""
         self.over = asyncio.Event()
         """Set when the bot has left or quit. No stream is wanted after that."""
+        self.further_trip = 0.0
+        """For a relay: the round trip from here to the bot. Each `Pong` waits that long."""
         self._bot = bot
         self._capacity = matches_at_once
         self._leaving = False
@@ -120,7 +122,11 @@ class Session:
             case pb.Offer():
                 self._take_offer(body, work)
             case pb.Ping():
-                self._send(pb.BotMessage(pong=pb.Pong(id=body.id)))
+                pong = pb.BotMessage(pong=pb.Pong(id=body.id))
+                if self.further_trip:
+                    asyncio.get_running_loop().call_later(self.further_trip, self._send, pong)
+                else:
+                    self._send(pong)
             case pb.Welcome():
                 self.welcome = body
                 name, pool = printable(body.bot, _TEXT_LIMIT), printable(body.pool, _TEXT_LIMIT)

@@ -93,6 +93,7 @@ class Arena:
         """Void the open matches, store all that is over, and tell the bots to come back."""
         await self.open_matches.close()
         await self.tasks.cancel()
+        await self.dialer.webhooks.stop()
         await self.away_tracker.record()
         for player in self.lobby.everyone_online():
             self.lobby.dismiss(player, Refusal(Reason.UNAVAILABLE, STOPPING))

@@ -26,7 +26,11 @@ Listen = Annotated[
 ]
 Endpoint = Annotated[
     str | None,
-    Option("--endpoint", metavar="HOST:PORT", help="Where the arena calls a bot that listens."),
+    Option(
+        "--endpoint",
+        metavar="ADDRESS",
+        help="Where the arena calls the bot: HOST:PORT, or a webhook's URL.",
+    ),
 ]
 Cert = Annotated[
     Path | None, Option("--cert", metavar="FILE", help="With --listen: the TLS certificate chain.")

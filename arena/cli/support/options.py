@@ -12,7 +12,9 @@ from engine.text import quote
 if TYPE_CHECKING:
     from arena.referee.terms import Terms
 
-BOT_FORMS = "a sample's name, file.py, module:Class, stdio:COMMAND, cmd:COMMAND or grpc://HOST:PORT"
+BOT_FORMS = (
+    "a sample's name, file.py, module:Class, stdio:COMMAND, cmd:COMMAND, grpc://HOST:PORT or a URL"
+)
 
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 GameName = Annotated[

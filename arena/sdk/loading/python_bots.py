@@ -30,6 +30,10 @@ def load_bot(source: Source) -> type[Bot]:
         return sample
     if source.form is Form.STDIO:
         return stdio_bot(source)
+    if source.form is Form.WEBHOOK:
+        from arena.sdk.webhooks.calling import webhook_bot
+
+        return webhook_bot(source)
     if source.speaks_grpc:
         raise InputError(
             f"bot {quote(source.text)} speaks gRPC itself, so it cannot be loaded here; give"

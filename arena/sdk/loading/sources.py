@@ -22,6 +22,7 @@ class Form(Enum):
     STDIO = "stdio"
     COMMAND = "cmd"
     ENDPOINT = "grpc"
+    WEBHOOK = "http"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Source:
         scheme, _, rest = text.partition(":")
         if scheme in ("grpc", "grpcs") and rest.startswith("//"):
             return cls(text, Form.ENDPOINT, text, folder)
+        if scheme.lower() in ("http", "https") and rest.startswith("//"):
+            from arena.protocol.web import WebAddress
+
+            return cls(text, Form.WEBHOOK, str(WebAddress.parse(text)), folder)
         if scheme in ("cmd", "stdio"):
             if not rest.strip():
                 raise InputError(f"bot {quote(text)}: put a command after the colon")
@@ -54,7 +59,7 @@ class Source:
             return cls(text, Form.MODULE, text, folder)
         raise InputError(
             f"bot {quote(text)} is not known; give a sample ({listed(sample_names())}),"
-            " file.py, module:Class, stdio:COMMAND, cmd:COMMAND or grpc://HOST:PORT"
+            " file.py, module:Class, stdio:COMMAND, cmd:COMMAND, grpc://HOST:PORT or a URL"
         )
 
     @property
@@ -83,6 +88,8 @@ class Source:
             return self.class_name or self.path.stem
         if self.form is Form.ENDPOINT:
             return self.target.partition("//")[2]
+        if self.form is Form.WEBHOOK:  # without its path, which may be a secret
+            return re.split("[/?]", self.target)[2]
         words = self.target.split()
         script = next((word for word in words[1:] if Path(word).suffix), words[0])
         return Path(script.strip("\"'")).stem or self.form.value

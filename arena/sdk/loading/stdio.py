@@ -7,16 +7,15 @@ prints later can be taken for the next move.
 import asyncio
 import json
 import os
-import re
-from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from arena.sdk.bot import Bot, MatchInfo, MatchResult, Turn
+from arena.sdk.bot_json import turn_json
 from arena.sdk.loading.programs import OUTPUT_LIMIT, Program, command_words
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import Fault, log
-from engine import Event, InputError
+from engine import InputError
 from engine.text import quote
 
 START_TIME = 8.0
@@ -34,24 +33,6 @@ def stdio_bot(source: Source) -> type[Bot]:
     """A bot that has a new process play each match. Raises `InputError` if there is no program."""
     command_words(source)
     return type(source.name, (_StdioBot,), {"source": source})
-
-
-def turn_json(turn: Turn, events: Sequence[Event]) -> dict[str, Any]:
-    """A turn as a program reads it."""
-    return {
-        "match": turn.match.id,
-        "game": turn.game,
-        "options": dict(turn.match.setup.options),
-        "deal": turn.deal,
-        "players": turn.players,
-        "seat": turn.seat,
-        "hand": turn.hand,
-        "table": _fields(turn.table),
-        "events": [{"kind": _kind(event), **_fields(event)} for event in events],
-        "legal": turn.legal,
-        "time_left": turn.time_left,
-        "refusal": turn.refusal,
-    }
 
 
 class _StdioBot(Bot):
@@ -150,11 +131,3 @@ def _take_line(program: Program) -> str | None:
     if flooded:
         raise Fault(f"the program printed over {OUTPUT_LIMIT // 1024} KiB at once; {_ONLY_MOVES}")
     return None
-
-
-def _fields(value: Any) -> dict[str, Any]:
-    return {name: getattr(value, name) for name in value.__dataclass_fields__}
-
-
-def _kind(event: Event) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", type(event).__name__).lower()

@@ -19,8 +19,10 @@ from arena.protocol.channels import (
 )
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import abandon
+from arena.protocol.web import is_url
 from arena.sdk.seat import BotFactory, log
 from arena.sdk.session import Session
+from arena.sdk.webhooks.signing import secret_setting
 from engine import InputError
 from engine.text import printable
 
@@ -182,7 +184,9 @@ class Listener:
 
 
 def serving_command(endpoint: str, token: str) -> str:
-    """What starts a bot that was submitted with an endpoint."""
+    """What starts a bot that was submitted with an endpoint; for a webhook, its setting."""
+    if is_url(endpoint):
+        return secret_setting(token)
     address = Address.parse(endpoint)
     everywhere = "::" if ":" in address.host else "0.0.0.0"
     host = address.host if is_loopback(address.host) else everywhere

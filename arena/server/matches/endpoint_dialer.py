@@ -12,8 +12,10 @@ from arena.protocol import handshake
 from arena.protocol.channels import CLIENT_OPTIONS, MAX_REQUEST_BYTES, Address, host_port, read_pem
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.streams import Stream
+from arena.protocol.web import WebAddress, endpoint_address
 from arena.server.matches.connection import Connection
-from arena.server.matches.endpoint_policy import EndpointPolicy, Ip
+from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
+from arena.server.matches.endpoint_webhooks import WebhookRelay
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import Player
@@ -28,7 +30,6 @@ LONGEST_WAIT = 120.0
 LONGEST_WAIT_IN_A_MATCH = 1.0
 HEALTHY_AFTER = 10.0
 """Seconds that a call must last for the wait between calls to start from the shortest again."""
-ADDRESSES_TRIED = 4
 _CALLER = "arena"
 
 
@@ -46,6 +47,7 @@ class EndpointDialer:
     ) -> None:
         settings = config.endpoints
         self.guard = EndpointPolicy(settings.allow, settings.require_tls)
+        self.webhooks = WebhookRelay(settings)
         self._config, self._store = config, store
         self._lobby, self._open_matches, self._tasks = lobby, open_matches, tasks
         self._ca = read_pem(settings.ca, "endpoints.ca") if settings.ca else None
@@ -60,7 +62,7 @@ class EndpointDialer:
     async def vet(self, text: str) -> str:
         """A submitted endpoint as it is stored. Refuses one that would not be called."""
         try:
-            endpoint = Address.parse(text)
+            endpoint = endpoint_address(text)
         except InputError as error:
             raise Refusal(Reason.ENDPOINT_REFUSED, f"the endpoint {error}") from None
         await self.guard.addresses(endpoint)
@@ -104,10 +106,14 @@ class EndpointDialer:
     async def _call(self, player: Player) -> tuple[str, bool]:
         """Play over one call. Returns why it ended, and whether the bot had proved itself."""
         assert player.version.endpoint
-        endpoint, answered = Address.parse(player.version.endpoint), False
+        endpoint, answered = endpoint_address(player.version.endpoint), False
         key = player.version.token_hash
+        if isinstance(endpoint, WebAddress):
+            calling = self.webhooks.proven_call(endpoint, key)
+        else:
+            calling = self._proven_call(endpoint, key)
         try:
-            async with self._proven_call(endpoint, key) as stream:
+            async with calling as stream:
                 answered = True
                 if player.version.token_hash != key:
                     return "its token has been replaced", False

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.web import WebAddress
 from engine.text import quote
 
 Ip: TypeAlias = IPv4Address | IPv6Address
@@ -18,6 +19,7 @@ Resolver: TypeAlias = Callable[[str], Awaitable[Sequence[str]]]
 """A host name's addresses. It raises `OSError` if there are none."""
 
 LOOK_UP_TIME = 10.0
+ADDRESSES_TRIED = 4
 
 _NAT64 = ip_network("64:ff9b::/96")
 _IPV6_IN_USE = ip_network("2000::/3")
@@ -66,10 +68,10 @@ class EndpointPolicy:
                 " organiser to add its range to `allow` under [endpoints] in arena.toml"
             )
         if outside and self._require_tls and not endpoint.tls:
-            raise _refusal(
-                "this arena calls public addresses only over TLS; serve the bot with --cert and"
-                " --key, and leave grpc:// out of its endpoint"
-            )
+            remedy = "serve the bot with --cert and --key, and leave grpc:// out of its endpoint"
+            if isinstance(endpoint, WebAddress):
+                remedy = "give a URL that begins with https://"
+            raise _refusal(f"this arena calls public addresses only over TLS; {remedy}")
         return found
 
     def _is_allowed(self, ip: Ip) -> bool:

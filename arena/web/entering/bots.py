@@ -8,6 +8,7 @@ from enum import StrEnum
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from arena.client.arena_client import ArenaClient
+from arena.protocol.web import is_url
 from arena.queries.callers import Role
 from arena.queries.lookups import slug, version_number
 from arena.v1 import accounts_pb2 as pb
@@ -43,7 +44,7 @@ _QUESTIONS = {
         "It gets a token of its own and plays a trial. The present version plays on, and keeps its"
         " place, until the new one has passed.",
         "Enter the new version",
-        (Field("endpoint", "Endpoint", "HOST:PORT if the arena is to call it. Usually empty."),),
+        (Field("endpoint", "Endpoint", "A URL or HOST:PORT, if the arena is to call it."),),
     ),
     Confirmed.ROLLBACK: Question(
         "Bring back an earlier version of {}?",
@@ -94,6 +95,7 @@ def bot_page(
         "is_resumable": bot.state != pb.BOT_STATE_ACTIVE,
         "has_token": bool(token),
         "command": starting_command(address, bot.endpoint, token or "TOKEN"),
+        "is_webhook": is_url(bot.endpoint),
         "address": address,
         "opponents": sorted(set(backend.presence(bot.pool).online) - {bot.name}),
     }

@@ -83,7 +83,7 @@ def show(request: Request, page: Page, status: int = 200) -> HTMLResponse:
 def wants_json(request: Request) -> bool:
     """Whether the request is a program's, to be refused in JSON."""
     path: str = request.scope["path"]
-    return path.startswith("/api/") or path.endswith(".json")
+    return path.startswith(("/api/", "/rpc/")) or path.endswith(".json")
 
 
 def status_of(refusal: Refusal) -> int:

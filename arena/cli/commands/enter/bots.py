@@ -109,24 +109,35 @@ def rotate(
 ) -> None:
     """Replace your token, or a bot's. The old one stops working at once."""
     from arena.client.logins import Holder, save
+    from arena.competition.names import name_key
+    from arena.protocol.web import is_url
+    from arena.sdk.webhooks.signing import secret_of, secret_setting
     from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, RotateTokenRequest
 
     with target.connect("owner") as client:
         stub = client.accounts
         owner = stub.GetArena(GetArenaRequest()).caller
         request = RotateTokenRequest(pool=pool, bot=name, version=version)
+        bots = stub.ListBots(ListBotsRequest()).bots if name else []
         if name and not yes:
-            _warn_if_playing(stub.ListBots(ListBotsRequest()).bots, request)
+            _warn_if_playing(bots, request)
         reply, whose = stub.RotateToken(request), name or owner
     holder = Holder.BOT if name else Holder.OWNER
     remember(
         lambda: save(client.address, holder, reply.token, whose, reply.pool, owner, reply.version)
     )
+    is_webhook = any(
+        (name_key(bot.name), bot.pool) == (name_key(name), reply.pool) and is_url(bot.endpoint)
+        for bot in bots
+    )
+    secret = {"webhook_secret": secret_of(reply.token)} if is_webhook else {}
     if as_json:
-        print_json({"token": reply.token})
+        print_json({"token": reply.token, **secret})
         return
     print(f"The new token of {quote(whose)}, which is shown only once:\n\n  {reply.token}")
-    if name:
+    if is_webhook:
+        print(f"\nSet this variable on its host:\n\n  {secret_setting(reply.token)}")
+    elif name:
         print("\nIf the bot was running, start it again.")
 
 

@@ -71,7 +71,9 @@ def submit(
 ) -> None:
     """Enter a bot or its next version, and get the token that it plays with."""
     from arena.client.logins import Holder, save
+    from arena.protocol.web import is_url
     from arena.sdk.transport.listening import serving_command
+    from arena.sdk.webhooks.signing import secret_of
     from arena.v1.accounts_pb2 import SubmitRequest
 
     request = SubmitRequest(
@@ -84,13 +86,15 @@ def submit(
             client.address, Holder.BOT, reply.token, name, reply.pool, reply.owner, reply.version
         )
     )
+    is_webhook = is_url(endpoint or "")
     if as_json:
-        print_json({"token": reply.token, "version": reply.version})
+        secret = {"webhook_secret": secret_of(reply.token)} if is_webhook else {}
+        print_json({"token": reply.token, "version": reply.version, **secret})
         return
     print(f"Entered version {reply.version} of {quote(name)}.", end=" ")
     if reply.HasField("playing_version"):
         print(f"Version {reply.playing_version} keeps its place until this one passes its trial.")
-    print("Start it with:\n")
+    print("Set this variable on its host:\n" if is_webhook else "Start it with:\n")
     if endpoint:
         print(f"  {serving_command(endpoint, reply.token)}")
         print("\nThe arena calls it until it answers. `arena bots` shows how that goes.")

@@ -1,0 +1,146 @@
+"""Any SDK bot as a webhook, for an ASGI server or a serverless host."""
+
+import asyncio
+import json
+import os
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from inspect import isawaitable, iscoroutinefunction
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from arena.protocol.channels import is_loopback
+from arena.sdk.bot import Bot, MatchInfo
+from arena.sdk.seat import BotFactory, show_traceback
+from arena.sdk.webhooks import reading, signing
+from arena.sdk.webhooks.signing import SECRET_VARIABLE
+from engine import InputError
+
+MOST_REQUEST_BYTES = 8 << 20
+INSTANCES_KEPT = 64
+"""The bots of the matches that were heard from last. An older one is made again if need be."""
+
+
+class _Rejected(Exception):
+    def __init__(self, status: int, why: str) -> None:
+        self.status, self.why = status, why
+
+
+@dataclass
+class _Instance:
+    bot: Bot | None = None
+    deal: int = -1
+    told: int = 0
+    """How many of that deal's events the bot has been shown."""
+    answer: tuple[str, object] | None = None
+    """The last turn's `webhook-id` and move, since a request may come twice."""
+    busy: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class WebhookApp:
+    """An ASGI app, which `arena.sdk.webhook_app` makes. It answers at any path."""
+
+    def __init__(self, bot: BotFactory, secret: str | None, matches_at_once: int) -> None:
+        secret = secret or os.environ.get(SECRET_VARIABLE)
+        self._factory, self._matches_at_once = bot, matches_at_once
+        self._key = signing.webhook_key(secret) if secret else None
+        self._instances: OrderedDict[str, _Instance] = OrderedDict()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+        request = Request(scope, receive)
+        try:
+            response = JSONResponse(await self._answer(request))
+        except _Rejected as rejected:
+            response = JSONResponse({"error": rejected.why}, rejected.status)
+        await response(scope, receive, send)
+
+    async def _answer(self, request: Request) -> dict[str, Any]:
+        if request.method != "POST":
+            return {"about": "A Card Arena webhook bot. The arena POSTs each turn here."}
+        body = await self._trusted_body(request)
+        try:
+            said = json.loads(body)
+            if "legal" in said:
+                return {"move": await self._move(said, request.headers.get("webhook-id", ""))}
+            return await self._hear(said)
+        except (*reading.MALFORMED, InputError, RecursionError) as error:
+            raise _Rejected(400, f"that is not a request from an arena: {error!r:.200}") from None
+
+    async def _trusted_body(self, request: Request) -> bytes:
+        if not self._key and not (request.client and is_loopback(request.client.host)):
+            raise _Rejected(403, f"set {SECRET_VARIABLE} to take calls from other machines")
+        body = b""
+        async for part in request.stream():
+            if len(body := body + part) > MOST_REQUEST_BYTES:
+                raise _Rejected(413, f"the limit is {MOST_REQUEST_BYTES >> 20} MiB")
+        if self._key and not signing.is_signed(self._key, request.headers, time.time(), body):
+            raise _Rejected(401, "the signature is wrong, or too old")
+        return body
+
+    async def _move(self, said: dict[str, Any], message_id: str) -> object:
+        instance = self._instance(said)
+        async with instance.busy:
+            if not (message_id and instance.answer and instance.answer[0] == message_id):
+                bot = await self._started(instance, reading.read_match(said))
+                turn = reading.read_turn(said, instance.told * (said["deal"] == instance.deal))
+                instance.deal, instance.told = turn.deal, len(turn.history)
+                instance.answer = message_id, str(await _run(bot.move, turn))
+            return instance.answer[1]
+
+    async def _hear(self, said: dict[str, Any]) -> dict[str, Any]:
+        """Anything but a turn."""
+        kind, reply = said.get("type"), dict[str, Any]()
+        if kind == "wake":
+            reply["matches_at_once"] = self._matches_at_once
+            if self._key:
+                reply["proof"] = signing.proof_for(self._key, said["challenge"])
+        if "match" not in said or kind not in ("wake", "deal_end", "match_end"):
+            return reply
+        instance = self._instance(said)
+        async with instance.busy:
+            bot = await self._started(instance, reading.read_match(said))
+            if kind == "wake":
+                reply["results"] = any(
+                    getattr(type(bot), hook) is not getattr(Bot, hook)
+                    for hook in ("on_deal_end", "on_match_end")
+                )
+            elif kind == "deal_end":
+                await _run(bot.on_deal_end, reading.read_deal_end(said))
+            else:
+                self._instances.pop(said["instance"], None)
+                await _run(bot.on_match_end, reading.read_match_end(said))
+        return reply
+
+    def _instance(self, said: dict[str, Any]) -> _Instance:
+        instance = self._instances.setdefault(said["instance"], _Instance())
+        self._instances.move_to_end(said["instance"])
+        if len(self._instances) > INSTANCES_KEPT:
+            self._instances.popitem(last=False)
+        return instance
+
+    async def _started(self, instance: _Instance, match: MatchInfo) -> Bot:
+        """A host may start a new process at any time, so any request may be the first."""
+        if not instance.bot:
+            bot: Bot = await _run(self._factory)
+            await _run(bot.on_match_start, match)
+            instance.bot = bot
+        return instance.bot
+
+
+async def _run(method: Callable[..., Any], *arguments: object) -> Any:
+    """The author's code, on a thread unless it is `async`."""
+    try:
+        if iscoroutinefunction(method):
+            return await method(*arguments)
+        value = await asyncio.to_thread(method, *arguments)
+        return await value if isawaitable(value) else value
+    except (Exception, SystemExit) as error:
+        show_traceback(error)
+        raise _Rejected(500, f"the bot raised {type(error).__name__}") from None
