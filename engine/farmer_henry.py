@@ -184,6 +184,28 @@ class FarmerHenry(Game):
         kinds = "leading", "second to a trick", "third to a trick", "closing a trick"
         return kinds[len(view.table.trick)]
 
+    def rules_now(self, setup: Setup, view: View[FarmerHenryTable]) -> list[str]:
+        leader = "whose card was not beaten"
+        if setup.options["after_pickup"] == "next":
+            leader = "after them"
+        return [
+            "The sooner you empty your hand, the better your place. The next seat up plays next.",
+            "A suit rises 7 8 9 T Q K A. Jacks have no suit, are above all, and rise JD JH JS JC.",
+            "Each card must beat the last: with a higher one of its suit if you hold one, or else"
+            " with a Jack or one of your own trumps. To the next seat, a trump is a plain card.",
+            f'Whoever cannot beat it must "take" the whole trick. The seat {leader} leads.',
+            "The fourth card wins the trick. Those cards leave the game, and the winner leads.",
+        ]
+
+    def position(self, view: View[FarmerHenryTable]) -> list[str]:
+        table = view.table
+        trumps = (f"seat {seat} has {SUIT_NAMES[suit]}" for seat, suit in enumerate(table.trumps))
+        return [
+            f"Trumps: {', '.join(trumps)}. Yours are {SUIT_NAMES[table.trumps[view.seat]]}.",
+            f"The trick, oldest card first: {show(table.trick) or 'empty'}.",
+            f"Cards that have left the game: {show(table.gone) or 'none'}.",
+        ]
+
     def introduce(self, table: FarmerHenryTable, names: Sequence[str]) -> list[str]:
         trumps = (f"{SUIT_NAMES[t]} for {n}" for n, t in zip(names, table.trumps, strict=True))
         return [f"Trumps are {listed(trumps, 'and')}.", "The holder of A♣ leads."]

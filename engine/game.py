@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from random import Random
 from typing import Any, Generic, Self, TypeVar
 
@@ -167,6 +167,19 @@ class Game(ABC):
     def turn_kind(self, view: View[Any]) -> str:
         """What kind of turn a seat has, such as `leading`. A review sums up habits by this."""
         return "any turn"
+
+    def rules_now(self, setup: "Setup", view: View[Any]) -> list[str]:
+        """The aim, and the rules that bear on this seat's choice, for `Turn.describe`."""
+        return []
+
+    def position(self, view: View[Any]) -> list[str]:
+        """The table in sentences, for `Turn.describe`. By default, each field with its value."""
+        lines = []
+        for field in fields(view.table)[1:]:  # after the sizes of the hands
+            value = getattr(view.table, field.name)
+            text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+            lines.append(f"{field.name.replace('_', ' ')}: {text or 'none'}")
+        return lines
 
     def introduce(self, table: Any, names: Sequence[str]) -> list[str]:
         """Sentences on the opening table, such as who has which trumps."""

@@ -278,6 +278,31 @@ class Handmaiden(Game):
             return "facing a Force"
         return "on a Jack, Queen or King" if table.standing_rank in "JQK" else "on a Two to Ten"
 
+    def rules_now(self, setup: Setup, view: View[HandmaidenTable]) -> list[str]:
+        return [
+            "The first to empty their hand wins. Ranks rise 2 3 4 5 6 7 8 9 T J Q K.",
+            *_choices(view.table),
+            "A card of the standing rank puts a Force on the next player, who must match it, break"
+            " it or pick up the stack. The fourth card of a rank sets the stack aside.",
+            *([] if view.table.chips else ["An Ace can only break a Force, or be led."]),
+            "After a black card (C, S) the next seat up plays; after a red one, the next down.",
+        ]
+
+    def position(self, view: View[HandmaidenTable]) -> list[str]:
+        table = view.table
+        chips = (
+            f"You have {table.chips[view.seat]} chips; the pot has {table.pot}."
+            if table.chips
+            else ""
+        )
+        return [
+            f"The stack, oldest card first: {show(table.stack) or 'empty'}.",
+            f"Set aside: {show(table.set_aside) or 'nothing'}.",
+            f"Cards in the deck: {table.deck_size}.",
+            *([chips] if chips else []),
+            f"Moves until the deal stops, and the smallest hand wins: {table.moves_left}.",
+        ]
+
     def introduce(self, table: HandmaidenTable, names: Sequence[str]) -> list[str]:
         stakes = [f"Each seat has {table.chips[0]} chips."] if table.chips else []
         return [*stakes, "The lowest card leads. Black sends the turn left, red sends it right."]
@@ -311,6 +336,25 @@ class Handmaiden(Game):
             state.seed = rng.randbytes(32).hex()
             state.ask(view.seat)
             yield state
+
+
+def _choices(table: HandmaidenTable) -> list[str]:
+    """What the seat on turn may do, as `HandmaidenState.ask` has it."""
+    take = '"take" picks up the whole stack, and you then lead.'
+    if table.standing_rank is None:
+        return ["You lead. Your card's rank then stands, and the next card must be as high."]
+    if table.force and table.chips:
+        pay = '"pay:N" puts N chips in the pot, which the winner gets, and ends the Force.'
+        return ["You face a Force: only a card of the same rank can be played.", take, pay]
+    if table.force:
+        return ["You face a Force: only a card of the same rank, or an Ace, can be played.", take]
+    if table.standing_rank == "K":
+        instead = '"pass" sets the stack aside, and you then lead.'
+    elif table.standing_rank in "JQ" or not (table.deck_size or table.set_aside):
+        instead = take
+    else:
+        instead = '"draw" adds a card from the deck to your hand, and ends your turn.'
+    return ["You may play a card of the standing rank or higher.", instead]
 
 
 GAME = Handmaiden()

@@ -7,6 +7,7 @@ from random import Random, getrandbits
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from engine import Card, Event, Setup, State, Table, View, is_card
+from engine.description import describe
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -85,6 +86,10 @@ class Turn(Generic[TableT]):
     def cost(self, card: Card) -> int:
         """A card's rough worth to this seat in this game; a lower one is cheaper to shed."""
         return self.match.setup.game.cost(card, self.view)
+
+    def describe(self) -> str:
+        """The rules that matter now, the position and the legal moves, as plain text."""
+        return describe(self.match.setup, self.view, self.history, self.legal, self.refusal or "")
 
     def samples(self, rng: Random | None = None) -> Iterator[State]:
         """Without end, guesses at the whole deal that fit all that this seat has seen.
