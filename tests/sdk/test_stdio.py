@@ -160,3 +160,24 @@ def test_the_manuals_program_plays_a_clean_match(tmp_path):
     (tmp_path / "bot.py").write_text(manual.split("```python\n")[1].partition("```")[0])
     bot = load_bot(Source.parse(f"stdio:{PYTHON} bot.py", tmp_path))
     assert incidents(lab.play([bot, "low"], lab.terms("handmaiden", 2, deals=2))) == []
+
+
+def test_a_program_that_asks_for_results_gets_them_and_its_lines_are_as_documented(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        f"{HEAD}print('send-results'); print('skip-forced-moves')\n"
+        "for line in sys.stdin:\n"
+        "    print(line.strip(), file=open('lines', 'a'))\n"
+        "    if legal := json.loads(line).get('legal'): print(legal[0])\n"
+    )
+    bot = load_bot(Source.parse(f"stdio:{PYTHON} bot.py", tmp_path))
+    record = lab.play([bot, "low"], lab.terms("handmaiden", 2, deals=2, move_time=30), seed=1)
+    *lines, last = map(json.loads, (tmp_path / "lines").read_text().splitlines())
+    assert incidents(record) == []
+    ends = [line for line in lines if line.get("type") == "deal_end"]
+    assert [end["places"] for end in ends] == [list(deal.places) for deal in record.deals]
+    assert (last["type"], last["points"][last["me"]]) == ("match_end", record.entrants[0].points)
+    page = (ROOT / "docs" / "other-languages.md").read_text("utf-8")
+    shown = json.loads(page.split("```json")[1].split("```")[0])
+    turn = next(line for line in lines if "legal" in line)
+    assert (shown.keys(), shown["table"].keys()) == (turn.keys(), turn["table"].keys())
+    assert (turn["deals"], turn["move_time"]) == (2, 30)

@@ -7,11 +7,12 @@ prints later can be taken for the next move.
 import asyncio
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import ClassVar
 
-from arena.sdk.bot import Bot, MatchInfo, MatchResult, Turn
-from arena.sdk.bot_json import turn_json
+from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
+from arena.sdk.bot_json import deal_end_json, match_end_json, turn_json
 from arena.sdk.loading.programs import OUTPUT_LIMIT, Program, command_words
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import Fault, log
@@ -24,6 +25,8 @@ END_TIME = 1.0
 """Seconds that it has to end by itself, once its input is closed."""
 SKIP_FORCED_MOVES = b"skip-forced-moves"
 """The line that a program prints first, to be spared the turns that have one legal move."""
+SEND_RESULTS = b"send-results"
+"""The same, to be sent a line at the end of each deal and match."""
 _MARGIN = 0.05  # seconds, so that the referee is the one to call time, unless it is stalled
 _POLL_INTERVAL = 0.005
 _ONLY_MOVES = "print one move a turn, and all else to standard error"
@@ -40,9 +43,11 @@ class _StdioBot(Bot):
 
     def __init__(self) -> None:
         self._program: Program | None = None
+        self._wants_results = False
         self._deal = self._told = 0  # how many events of that deal this process has been sent
 
     async def on_match_start(self, match: MatchInfo) -> None:
+        self._match = match
         program = await self._running()
         # JSON may begin with a space. Once that has been read, the program has loaded.
         program.write(b" ")
@@ -70,7 +75,11 @@ class _StdioBot(Bot):
             if not in_step:
                 await self._stop()
 
+    async def on_deal_end(self, result: DealResult) -> None:
+        self._tell(lambda: deal_end_json(self._match, result))
+
     async def on_match_end(self, result: MatchResult) -> None:
+        self._tell(lambda: match_end_json(self._match, result))
         try:
             if program := self._program:
                 program.close_input()
@@ -96,10 +105,21 @@ class _StdioBot(Bot):
             await program.stop()
 
     def _hear_choice(self, program: Program) -> None:
-        first, end, _ = program.output[:100].partition(b"\n")
-        if end and first.strip() == SKIP_FORCED_MOVES:
-            self.skip_forced_moves = True
-            del program.output[: len(first) + 1]
+        while (end := program.output.find(b"\n", 0, 100)) >= 0:
+            line = program.output[:end].strip()
+            if line == SKIP_FORCED_MOVES:
+                self.skip_forced_moves = True
+            elif line == SEND_RESULTS:
+                self._wants_results = True
+            else:
+                return
+            del program.output[: end + 1]
+
+    def _tell(self, result: Callable[[], object]) -> None:
+        if program := self._program:
+            self._hear_choice(program)
+            if self._wants_results:
+                program.write(json.dumps(result()).encode() + b"\n")
 
     async def _ask(self, program: Program, turn: Turn) -> str:
         await asyncio.sleep(0)  # in a local run the loop sleeps between turns, and reads nothing
