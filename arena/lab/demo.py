@@ -1,4 +1,5 @@
-"""The demo: the house bots play a rated round robin in each game's own pool."""
+"""The demo: the house bots play a rated round robin in each game's own pool.
+An arena that is served goes on with a small championship."""
 
 import asyncio
 from collections.abc import Callable
@@ -18,6 +19,19 @@ BOTS = ("random", "high", "low", "counter")
 ROUNDS = 16
 """Enough that luck all but never puts `random` above `low` or `counter`."""
 _POLL_INTERVAL = 0.1
+CHAMPIONSHIP = {
+    "name": "Demo championship",
+    "game": "handmaiden",
+    "seats": 2,
+    "deals": 6,
+    "seeding": "rating",
+    "entrants": BOTS,
+    "stages": [
+        {"name": "League", "format": "round-robin", "advance": 4},
+        {"name": "Play-offs", "format": "double-elimination", "advance": 2},
+        {"name": "Final", "format": "race", "max_deals": 120},
+    ],
+}
 
 
 def demo_config(config: Config) -> Config:
@@ -34,6 +48,13 @@ async def play_demo(
     await start_house_bots(arena)
     pools = [arena.config.pool(game) for game in game_names()]
     return await asyncio.gather(*(_play(arena, pool, on_progress) for pool in pools))
+
+
+async def begin_championship(arena: Arena) -> None:
+    """Have the house bots start it, unless this folder has it already."""
+    settings = TournamentSettings.model_validate(CHAMPIONSHIP)
+    if not tournaments.find(arena.store.reader, settings.name, as_organiser=True):
+        await arena.tournament_commands.create(settings)
 
 
 async def _play(

@@ -24,8 +24,9 @@ def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
 
 
 def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
-    """A row for each seat. Only a knockout fills `through`."""
-    tables = [table for round in reply.bracket for table in round.tables]
+    """A row for each seat. Only a bracket fills `through`."""
+    rounds = [*reply.bracket, *(r for s in reply.stages for g in s.groups for r in g.bracket)]
+    tables = [table for round in rounds for table in round.tables]
     through = {key: table.through for table in tables for key in table.fixtures if table.through}
 
     def rows() -> Iterator[tuple[Cell, ...]]:

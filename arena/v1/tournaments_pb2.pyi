@@ -205,7 +205,7 @@ class Standing(_message.Message):
     """Who is behind the owner, from the arena's roster. These two are also only for an organiser."""
     email: _builtins.str
     seed: _builtins.int
-    """Its place in the order of the draw, from 1. Unset for a draw by lot, and in a later stage."""
+    """Its place in the order of the draw, from 1. Unset for a draw by lot, and in a stage's rows."""
     def __init__(
         self,
         *,

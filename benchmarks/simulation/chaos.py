@@ -23,7 +23,7 @@ STEPS = 50
 _STEPS_SHOWN = 12
 _POLL_INTERVAL = 0.5
 _TIME_TO_FINISH = 900.0
-_FORMATS = ("round-robin", "swiss", "knockout")
+_FORMATS = ("round-robin", "swiss", "knockout", "double-elimination", "race")
 
 
 def run_seed(seed: int) -> Counter[str]:
@@ -239,21 +239,32 @@ class Chaos:
     async def create(self) -> None:
         rng, everyone = self.rng, self.saints + self.rogues
         settings: dict[str, object] = {
-            "format": rng.choice(_FORMATS),
-            "entrants": rng.sample(everyone, rng.randint(2, min(5, len(everyone)))),
+            "entrants": (entrants := rng.sample(everyone, rng.randint(2, min(5, len(everyone))))),
+            "seeding": rng.choice(("lot", "rating", "listed")),
             "absent_wait": rng.choice((4, 12)),
             "rated": rng.random() < 0.5,
             "private": rng.random() < 0.2,
             "sign_up": rng.random() < 0.2,
         }
-        if settings["format"] != "knockout":
-            settings["rounds"] = 2 if settings["format"] == "swiss" else 1
+        if rng.random() < 0.35:
+            groups, advance = rng.randint(1, len(entrants) // 2), rng.randint(1, 2)
+            first = {"name": "First", "groups": groups, "advance": 2 if groups == 1 else advance}
+            settings["stages"] = [first | self._format(), {"name": "Last"} | self._format()]
+        else:
+            settings |= self._format()
+        if rng.random() < 0.2:
+            settings["qualify"] = {"ladder": 2}
         if rng.random() < 0.2:
             settings["starts_at"] = datetime.fromtimestamp(time.time() + 5, UTC).isoformat()
         self._say(name := f"cup{len(self._cups)}", settings)
         with suppress(InputError):
             await self.world.tournament(name, **settings)
             self._cups.append(name)
+
+    def _format(self) -> dict[str, object]:
+        format = self.rng.choice(_FORMATS)
+        short = {"swiss": {"rounds": 2}, "race": {"max_deals": 4, "deals": 1}}
+        return {"format": format, **short.get(format, {})}
 
     async def steer(self) -> None:
         order = self._pick(["START", "START", "PAUSE", "RESUME", "RESUME", "RESUME", "CANCEL"])

@@ -3,6 +3,8 @@
 import csv
 from hashlib import sha256
 
+import pytest
+
 from arena.storage import tournaments
 from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
@@ -60,6 +62,61 @@ def test_killed_and_run_again_it_counts_every_match_once(shell):
     eventually(lambda: all_ended(bots))
     (shell.folder / "hold").unlink()
     check_each_counts_once(shell, shell.json(*command))
+
+
+STAGES = """
+name = "Winter open"
+game = "handmaiden"
+seats = 2
+deals = 1
+move_time = 60
+seeding = "listed"
+entrants = [{bot = "a", run = "holding.py"}, "low", "high", "random"]
+
+[[stages]]
+name = "Groups"
+format = "round-robin"
+rounds = 2
+groups = 2
+advance = 2
+
+[[stages]]
+name = "Play-offs"
+format = "double-elimination"
+advance = 2
+
+[[stages]]
+name = "Final"
+format = "race"
+max_deals = 2
+"""
+
+
+@pytest.mark.slow
+def test_killed_in_its_second_stage_a_championship_counts_every_match_once(shell):
+    held_cup(shell)
+    command = ("tournament", "run", shell.write("open.toml", STAGES), "--data", "data")
+    running = shell.start(*command)
+    running.expect("holding")
+    bots = running.descendants()
+    running.process.kill()
+    eventually(lambda: all_ended(bots))
+    (shell.folder / "hold").unlink()
+    look = ("tournament", "standings", "winter open", "--data", "data")
+    before = shell.json(*look)["stages"]
+    assert [stage["state"] for stage in before] == ["finished", "running", "waiting"]
+
+    result = shell.json(*command)
+    assert result["stages"][0] == before[0]
+    assert [row["forfeits"] for row in result["standings"]] == [0] * 4
+    assert result["sure"] is False
+    with open_reader(shell.folder / "data") as db:
+        played = [match.id for match in oldest_first(db) if not match.void_reason]
+        counted = tournaments.load(db, result["tournament"]["id"]).match_ids
+    assert sorted(played) == sorted(counted.values())
+    printed = shell.run(*look).stdout
+    for words in ("Groups, Group B", "Crosstable", "Losers' round 1", "Nobody is surely the best"):
+        assert words in printed
 
 
 def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(shell):

@@ -77,7 +77,8 @@ def test_settings_survive_being_stored_as_json():
     [
         (
             toml(format='"swis"'),
-            'cup.toml: format "swis" is not known; choose round-robin, swiss, knockout,',
+            'cup.toml: format "swis" is not known; choose round-robin, swiss, knockout,'
+            " gauntlet, double-elimination, race or stages",
         ),
         (toml(round="5"), 'key "round" is not known; did you mean rounds?'),
         (toml(name=""), "name is missing"),

@@ -1,11 +1,17 @@
+import pytest
+
+from arena.competition.formats import stage_views
 from arena.lab import demo
 from arena.lab.local_arena import local_arena
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
+from arena.server.sources.house import start_house_bots
 from arena.settings.config import Config
+from arena.storage import tournaments
 from arena.storage.matches.match_log import oldest_first
 from arena.storage.ratings.leaderboard import leaderboard
 from engine import game_names
+from tests.waiting import soon
 
 
 async def test_the_demo_rates_every_sample_in_every_game_and_can_run_twice(tmp_path, monkeypatch):
@@ -19,3 +25,18 @@ async def test_the_demo_rates_every_sample_in_every_game_and_can_run_twice(tmp_p
                 rated = {row.bot: row.matches for row in leaderboard(db, game)}
                 assert rated == dict.fromkeys(demo.BOTS, time)
             assert [mismatches(to_json(match)) for match in oldest_first(db)] == [[]] * 2 * time
+
+
+@pytest.mark.slow
+async def test_the_championship_is_played_once_in_a_folder(tmp_path):
+    async with local_arena(tmp_path, demo.demo_config(Config())) as arena:
+        arena.ladder.paused = True
+        await start_house_bots(arena)
+        for _ in range(2):
+            await demo.begin_championship(arena)
+        db = arena.store.reader
+        [made] = tournaments.newest_first(db)
+        async with arena.tournament_commands.hosting(made.id):
+            await soon(lambda: not tournaments.reading.unfinished(db))
+        stages = stage_views(tournaments.load(db, made.id).tournament)
+        assert [len(stage.groups[0].standings) for stage in stages] == [4, 4, 2]

@@ -10,8 +10,8 @@ from arena.competition.formats.tournament import Tournament
 
 
 def seed_numbers(tournament: Tournament) -> dict[str, int]:
-    """From 1, for each bot in the draw. Empty before the draw, and for a draw by lot."""
-    if tournament.plan.seeding is Seeding.LOT:
+    """From 1, for each bot in the draw. Empty for a draw by lot, and for a part of a stage."""
+    if tournament.plan.seeding is Seeding.LOT or tournament.plan.stage:
         return {}
     drawn = {bot for fixture in tournament.fixtures for bot in fixture.bots}
     return {bot: n for n, bot in enumerate((b for b in _ranked(tournament) if b in drawn), 1)}

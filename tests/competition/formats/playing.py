@@ -27,7 +27,7 @@ def create(format, bots, seats=2, owners=None, **changes):
     usual = {"table_sizes": ANY_SIZE, "deals": 1, "seed": f"{bots} at {seats}"}
     if format == Format.GAUNTLET:
         usual["opponents"] = OPPONENTS
-    if format == Format.STAGES:
+    if format == Format.STAGES and "stages" not in changes:
         usual["stages"] = groups_and_final(bots, seats, usual | changes)
     entrants = (
         Competitor(f"b{i}", owners and f"owner{i % owners}", listed=i + 1) for i in range(bots)

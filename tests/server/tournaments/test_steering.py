@@ -110,7 +110,8 @@ async def test_a_replay_voids_the_match_and_what_rests_on_it_in_the_ratings_too(
         await office.call("ReplayFixture", fixture="r1-t1")
 
     reply = await office.call("ReplayFixture", fixture=before["r1-t1"], reason="lag")
-    assert reply.discarded == ["r2-t1"]
+    # A deal can be tied, so any table may have had play-offs.
+    assert reply.discarded == [key for key in before if key.startswith(("r1-t1-p", "r2-t1"))]
     after = {f.key: f.match_id for f in (await office.end()).fixtures}
     assert [key for key in after if after[key] == before[key]] == ["r1-t2"]
     assert ("replay", "r1-t1 of Cup", "lag") in log(office)

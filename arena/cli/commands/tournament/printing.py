@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
+from arena.cli.commands.tournament.result_tables import print_results, print_stage
 from arena.cli.support.output import print_json, print_table, progress_bar, say
+from arena.competition.formats import Format
 from arena.settings.tournament_file import TournamentSettings
 from arena.v1 import tournaments_pb2 as pb
 from engine.text import counted, listed, printable, quote
@@ -36,26 +38,15 @@ def print_list(tournaments: Sequence[pb.Tournament]) -> None:
 
 
 def print_standings(reply: pb.GetTournamentResponse) -> None:
-    tournament, rows = reply.tournament, reply.standings
-    if not rows:
+    tournament = reply.tournament
+    if not reply.standings:
         print_state(tournament, False, "It has no entrants.")
         return
-    _print_bracket(reply.bracket)
-    columns: dict[str, list[object]] = {
-        ">Place": [row.place for row in rows],
-        "Bot": [row.bot + " (withdrawn)" * row.withdrawn for row in rows],
-        "Owner": [row.name or row.owner for row in rows],
-        ">Points": [f"{row.points:.2f}" for row in rows],
-        ">Score": [f"{row.score:.3f}" * row.HasField("score") for row in rows],
-        "90% range": [f"{r.score_low:.2f}–{r.score_high:.2f}" * r.HasField("score") for r in rows],
-        ">Matches": [f"{row.matches:,}" for row in rows],
-        ">Wins": [f"{row.wins:,}" for row in rows],
-        ">Forfeits": [row.forfeits or "" for row in rows],
-        ">Byes": [row.byes + row.walkovers or "" for row in rows],
-    }
-    shown = {heading: cells for heading, cells in columns.items() if any(cells)}
+    for stage in reply.stages:
+        print_stage(stage)
     title = f"{tournament.name} ({_kind(tournament)}), {_state(tournament)}"
-    print_table(title, list(shown), zip(*shown.values(), strict=True))
+    is_over = tournament.state == pb.TOURNAMENT_STATE_FINISHED
+    print_results(title, reply, is_over, reply.stages)
 
 
 def print_fixtures(fixtures: Sequence[pb.Fixture]) -> None:
@@ -71,22 +62,21 @@ def print_preview(
     settings: TournamentSettings, reply: pb.PreviewTournamentResponse, with_fixtures: bool
 ) -> None:
     terms, rounds = reply.terms, reply.rounds
-    rows: list[Sequence[object]] = [
-        (r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds
-    ]
-    if len(rows) > _ROUNDS_SHOWN:
-        rows[_ROUNDS_SHOWN - 2 : -1] = [("…",)]
-    print_table(
-        f"{settings.name} ({settings.format}): {counted(reply.entrants, 'entrant')},"
-        f" {terms.game} at tables of {terms.players}",
-        (">Round", ">Matches", ">Deals", ">Short tables", ">Byes"),
-        rows,
+    title = (
+        f"{settings.name} ({settings.format}): {counted(reply.entrants, 'entrant')}, {terms.game}"
     )
+    if reply.stages:
+        _print_stage_sizes(title, reply.stages)
+    else:
+        _print_round_sizes(f"{title} at tables of {terms.players}", rounds)
     print()
     if with_fixtures:
         print_fixtures(reply.fixtures)
         if not settings.seed:
             print("The file has no seed, so the real draw will differ.")
+    formats = [stage.format for stage in settings.stages] or [settings.format]
+    if Format.RACE in formats:
+        print("A race is shown as if every bot played to the end. Most stop early.")
     print(
         f"In all: {counted(len(rounds), 'round')}, {counted(reply.matches, 'match')}"
         f" and {counted(reply.deals, 'deal')}."
@@ -97,12 +87,15 @@ def print_preview(
     if reply.HasField("most_meetings"):
         times = " to ".join(map(str, sorted({reply.fewest_meetings, reply.most_meetings})))
         print(f"Each pair meets {'once' if times == '1' else f'{times} times'}.")
-    span = "in each match" if settings.format == "knockout" else "in all"
+    span = "in the first stage" if settings.stages else "in all"
+    span = "in each match" if formats[0].has_bracket else span
     print(f"An entrant plays about {counted(reply.deals_each, 'deal')} {span}.")
     print(
         f"Luck moves a score (0 to 1) by up to ±{reply.margin:.3f}, nine times in ten."
         " Four times the deals halve that."
     )
+    chance = f"{reply.chance_of_best:.0%}"
+    print(f"It would crown the best bot of a typical field about {chance} of the time.")
 
 
 @contextmanager
@@ -132,18 +125,24 @@ def reporting() -> Iterator[Callable[[pb.Progress], None]]:
         yield report
 
 
-def _print_bracket(rounds: Sequence[pb.BracketRound]) -> None:
-    rows = []
-    for round in rounds:
-        for table in round.tables:
-            bots = ", ".join(table.bots) or "to be decided"
-            winners = listed(table.through, "and") if table.through else ""
-            onward = f"table {table.onward}" if table.HasField("onward") else ""
-            title = round.title if table.number == 1 else ""
-            rows.append((title, table.number, bots, winners + " (by lot)" * table.by_lot, onward))
-    if rows:
-        print_table("Bracket", ("Round", ">Table", "Bots", "Through", "To"), rows)
-        print()
+def _print_round_sizes(title: str, rounds: Sequence[pb.RoundPreview]) -> None:
+    rows: list[Sequence[object]] = [
+        (r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds
+    ]
+    if len(rows) > _ROUNDS_SHOWN:
+        rows[_ROUNDS_SHOWN - 2 : -1] = [("…",)]
+    print_table(title, (">Round", ">Matches", ">Deals", ">Short tables", ">Byes"), rows)
+
+
+def _print_stage_sizes(title: str, stages: Sequence[pb.StagePreview]) -> None:
+    print_table(
+        title,
+        ("Stage", "Format", ">Bots", ">Groups", ">Go on from each", ">Matches", ">Deals"),
+        [
+            (s.name, s.format, s.entrants, s.groups, s.advance or "", s.matches, s.deals)
+            for s in stages
+        ],
+    )
 
 
 def _state(tournament: pb.Tournament) -> str:

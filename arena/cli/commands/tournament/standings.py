@@ -44,7 +44,7 @@ def standings(
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
-    """Show the standings, and a knockout's bracket."""
+    """Show the standings, with any stages, bracket or crosstable."""
     from arena.cli.commands.tournament import printing
     from arena.records import gradebook
     from arena.v1.tournaments_pb2 import GetTournamentRequest

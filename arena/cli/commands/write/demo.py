@@ -33,7 +33,8 @@ def demo(
         Path | None, Option(metavar="DIR", help="Keep the matches here. Default: keep nothing.")
     ] = None,
     serve: Annotated[
-        bool, Option("--serve", help="Then go on as an arena, with the site and a ladder.")
+        bool,
+        Option("--serve", help="Then go on as an arena, with a site, a ladder and a championship."),
     ] = False,
     host: Host = None,
     port: Port = None,
@@ -66,6 +67,7 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
     import sys
     from contextlib import redirect_stdout
 
+    from arena.lab.demo import begin_championship
     from arena.lab.local_arena import local_arena
     from arena.server.serving import running
 
@@ -74,6 +76,7 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
         await _play_and_print(arena, as_json)
         sys.stdout.flush()
         if serve:
+            await begin_championship(arena)
             arena.ladder.paused = False
             with redirect_stdout(sys.stderr if as_json else sys.stdout):
                 await serve_until_stopped(arena, house_bots=False)  # they are running already

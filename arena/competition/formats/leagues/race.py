@@ -22,6 +22,8 @@ STOP_BEHIND = 2.0
 """Standard errors behind the leader at which a bot stops."""
 USUAL_ROUNDS = 30
 """By default a race may use the deals of so many rounds of its whole field."""
+NARROWED_AT = 2 / 3
+"""However many are in doubt, the field shrinks to one table by this share of the deals."""
 _LAPS = 24
 
 
@@ -75,7 +77,8 @@ def next_lap(plan: Plan, behind: Sequence[float], spent: int, most: int) -> tupl
     """
     if len(behind) < 2 or behind[1] >= SURE_LEAD:
         return 0, 0
-    in_doubt = max(2, sum(gap < STOP_BEHIND for gap in behind))
+    room = len(behind) * (plan.seats / len(behind)) ** min(1, spent / (most * NARROWED_AT))
+    in_doubt = max(2, min(round(room), sum(gap < STOP_BEHIND for gap in behind)))
     bots = min(len(behind), ceil(in_doubt / plan.seats) * plan.seats)
     while bots > plan.seats and spent + round_deals(plan, bots) > most:
         bots = (bots - 1) // plan.seats * plan.seats
