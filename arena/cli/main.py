@@ -7,10 +7,10 @@ from typing import NoReturn
 import typer
 
 from arena.cli.commands import tournament
-from arena.cli.commands.enter import bots, login, submit
+from arena.cli.commands.enter import bots, login, rivals, submit
 from arena.cli.commands.organise import admin, admin_ratings, backup, bench, serve
 from arena.cli.commands.results import export, leaderboard
-from arena.cli.commands.write import check, demo, duel, new, play, rerun
+from arena.cli.commands.write import check, demo, duel, new, play, rerun, review, tune
 from arena.cli.support.listing import Listing
 from engine import InputError
 from engine.text import printable, quote
@@ -31,8 +31,8 @@ app = typer.Typer(
 )
 admin.app.add_typer(admin_ratings.app)
 for heading, groups in {
-    "Write a bot": (demo, new, play, check, duel, rerun),
-    "Enter it in an arena": (submit, login, bots),
+    "Write a bot": (demo, new, play, check, duel, review, tune, rerun),
+    "Enter it in an arena": (submit, login, bots, rivals),
     "See results": (leaderboard, export),
     "Run an arena": (serve, backup, bench),
 }.items():

@@ -9,9 +9,11 @@ from arena.lab.notebook.display import show_matches_inline
 from arena.lab.notebook.entering import LadderBot, enter
 from arena.lab.playing import here, play, terms
 from arena.lab.rerunning import Difference, Rerun, rerun
+from arena.lab.review.reviewing import Habit, Mistake, Review, review
 from arena.lab.sequential import Verdict
 from arena.lab.simulation import simulate
 from arena.lab.tallies import Summary
+from arena.lab.tuning.searching import Trial, Tuning, tune
 from arena.lab.workers.cores import cores
 from arena.lab.workers.ray_workers import cluster
 from arena.referee.results import MatchRecord
@@ -20,11 +22,16 @@ from arena.referee.terms import Terms
 __all__ = [
     "Difference",
     "Duel",
+    "Habit",
     "LadderBot",
     "MatchRecord",
+    "Mistake",
     "Rerun",
+    "Review",
     "Summary",
     "Terms",
+    "Trial",
+    "Tuning",
     "Verdict",
     "cluster",
     "cores",
@@ -33,8 +40,10 @@ __all__ = [
     "here",
     "play",
     "rerun",
+    "review",
     "simulate",
     "terms",
+    "tune",
 ]
 
 show_matches_inline()

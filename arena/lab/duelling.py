@@ -1,6 +1,6 @@
 """Is the new bot stronger than the old? Both play the same deals against the same field."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
@@ -41,6 +41,7 @@ def duel(
     *,
     field: Sequence[BotLike] = FIELD,
     margin: float = MARGIN,
+    min_deals: int = 0,
     max_deals: int = MOST_DEALS,
     seed: Seed | None = None,
     workers: Workers | None = None,
@@ -52,15 +53,9 @@ def duel(
     carry what it learns from deal to deal.
     """
     agreed = terms(game) if isinstance(game, str) else game
-    others = agreed.setup.players - 1
-    if not 1 <= len(field) <= others:
-        raise InputError(f"field: give from 1 to {others} bots for this table, not {len(field)}")
-    most = max(others, agreed.setup.game.widest_gap(agreed.setup))
-    if not 0 < margin <= most:
-        raise InputError(f"margin: {quote(margin)} is not above 0 and at most {most:g}")
-    if max_deals < agreed.deals:
-        raise InputError(f"max deals: {max_deals} is less than one match, of {agreed.deals}")
-    first, second, *rest = entries([new, old, *islice(cycle(field), others)])
+    check_duel(agreed, field, margin, max_deals)
+    first, second, *rest = entries([new, old, *seated(field, agreed)])
+    most = _widest_gap(agreed)
     whole_matches = max_deals - max_deals % agreed.deals
     series = Series(((first, *rest), (second, *rest)), agreed, whole_matches, seed_text(seed))
     evidence, summary = Evidence(most), Summary(series.seed)
@@ -71,7 +66,7 @@ def duel(
                 most = max(
                     most, *(2 * abs(p) for d in outcome.match.deals for p in d.given_points), 0
                 )
-            _check_started(summary)
+            check_started(summary, summary.bots)
             with_new, with_old = (outcome.match.entrants[0].points for outcome in pair)
             evidence = replace(evidence, most=most).add((with_new - with_old) / agreed.deals)
             standing = Duel(
@@ -84,14 +79,35 @@ def duel(
                 summary,
             )
             on_progress(standing)
-            if standing.verdict is not Verdict.UNDECIDED:
+            if standing.verdict is not Verdict.UNDECIDED and standing.deals >= min_deals:
                 break
     return standing
 
 
-def _check_started(summary: Summary) -> None:
+def check_duel(terms: Terms, field: Sequence[BotLike], margin: float, max_deals: int) -> None:
+    """Raise `InputError` unless a duel can be played with these."""
+    others, most = terms.setup.players - 1, _widest_gap(terms)
+    if not 1 <= len(field) <= others:
+        raise InputError(f"field: give from 1 to {others} bots for this table, not {len(field)}")
+    if not 0 < margin <= most:
+        raise InputError(f"margin: {quote(margin)} is not above 0 and at most {most:g}")
+    if max_deals < terms.deals:
+        raise InputError(f"max deals: {max_deals} is less than one match, of {terms.deals}")
+
+
+def seated(field: Sequence[BotLike], terms: Terms) -> list[BotLike]:
+    """The field, repeated to fill all seats but one."""
+    return list(islice(cycle(field), terms.setup.players - 1))
+
+
+def _widest_gap(terms: Terms) -> float:
+    return max(terms.setup.players - 1, terms.setup.game.widest_gap(terms.setup))
+
+
+def check_started(summary: Summary, names: Iterable[str]) -> None:
     """A verdict on a program that does not start, or against one, would mean nothing."""
-    for name, tally in summary.bots.items():
+    for name in names:
+        tally = summary.bots[name]
         if _never_moved(tally) and not tally.conduct.traceback:
             cause = printable(tally.first_incident or "", 1_000)
             raise InputError(f"bot {quote(name)} made no move. {cause}")

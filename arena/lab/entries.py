@@ -15,7 +15,7 @@ from arena.sdk.seat import BotFactory
 
 _NAME_LIMIT = 100  # above an arena's, to leave room for a folder
 
-BotLike: TypeAlias = str | Path | BotFactory
+BotLike: TypeAlias = str | Path | Source | BotFactory
 """A `BOT` as on the command line, a `Bot` subclass, or any function that makes a `Bot`."""
 
 

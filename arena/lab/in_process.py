@@ -13,6 +13,7 @@ from zlib import crc32
 
 from arena.lab.entries import NEIGHBOURS, LocalBot
 from arena.lab.notebook.loop_thread import LoopThread, loop_for_this_thread
+from arena.lab.watchdog import Hung, Watchdog
 from arena.referee import messages as m
 from arena.sdk.seat import BotFactory, Fault, Reply, Seat
 
@@ -38,14 +39,37 @@ class InProcessSeat:
     """A `Seat` whose answer is waited for on the caller's own stack, where a debugger sees it."""
 
     def __init__(
-        self, entry: LocalBot, factory: BotFactory, contribution: str, strict: bool = False
+        self,
+        entry: LocalBot,
+        factory: BotFactory,
+        contribution: str,
+        strict: bool = False,
+        watchdog: Watchdog | None = None,
     ) -> None:
+        self.hung = ""
+        """Once it is set, the bot is not called again, and this is why it forfeits."""
+        self._watchdog, self._contribution = watchdog, contribution
         self.conduct = Conduct()
         self._folder, self._strict = entry.folder, strict
         self._seat = Seat(factory, contribution, self._report)
         self._runner: asyncio.Runner | LoopThread | None = None  # until an `async` method needs it
 
     def hear(self, message: m.ToBot) -> Reply:
+        if not self.hung:
+            try:
+                if self._watchdog:
+                    return self._watchdog.call(self._ask, message)
+                return self._ask(message)
+            except Hung as error:
+                self.hung = f"it hung, with {error}"
+                self._report(error)
+        if isinstance(message, m.Turn):
+            return m.Failure(message.match_id, message.turn_id, self.hung)
+        if isinstance(message, m.Offer):
+            return m.Ready(message.match_id, self._contribution)
+        return None
+
+    def _ask(self, message: m.ToBot) -> Reply:
         NEIGHBOURS.enter(self._folder)
         began = perf_counter()
         reply = self._seat.hear(message)

@@ -5,19 +5,19 @@ breakpoint for as long as its author likes.
 """
 
 import secrets
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import TypeAlias
 
 from arena.lab.entries import BotLike, LocalBot, entries
 from arena.lab.in_process import Conduct, InProcessSeat, chance_restored, seed_chance
+from arena.lab.watchdog import Hung, Watchdog
 from arena.referee import messages as m
 from arena.referee.entrant_state import Contestant
-from arena.referee.match import Match
+from arena.referee.match import READY_TIME, Match
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 from arena.sdk.seat import BotFactory, log
@@ -27,9 +27,11 @@ from engine.cards import ZERO_SEED
 from engine.text import quote
 
 MAX_DEALS = 1_000_000_000
+LOAD_TIME = 120.0
+HANGS_TO_GIVE_UP = 3
+"""Matches in a row, after which a process stops waiting for a bot, and it forfeits the rest."""
 
 Seed: TypeAlias = int | str
-Loader: TypeAlias = Callable[[LocalBot], BotFactory]
 
 
 @dataclass(frozen=True)
@@ -119,53 +121,80 @@ def here(strict: bool = False) -> Workers:
     """Play in this process. With `strict`, a bot's exception or illegal move is raised."""
 
     def workers(series: Series) -> Generator[JobResult, None, None]:
-        load = cache(LocalBot.load)
-        for job in series.jobs():
-            yield run(job, load, strict)
+        yield from map(JobRunner(strict).run, series.jobs())
 
     return workers
 
 
-def run(
-    job: Job,
-    load: Loader = LocalBot.load,
-    strict: bool = False,
-    calling: Callable[[LocalBot], object] = lambda entry: None,
-) -> JobResult:
-    """Play a job. `calling` is told whose code is about to run."""
+@dataclass
+class JobRunner:
+    """Plays the jobs of one run in this process. It loads each bot once, and minds its hangs."""
+
+    strict: bool = False
+    in_worker: bool = False
+    slack: float = READY_TIME
+    """A bot has hung when one call outlasts the allowance and the bank by this many seconds."""
+    _loaded: dict[LocalBot, BotFactory] = field(default_factory=dict)
+    _hangs_in_a_row: Counter[LocalBot] = field(default_factory=Counter)
+
+    def run(self, job: Job) -> JobResult:
+        factories = [self._load(entry) for entry in job.lineup]
+        watchdog = Watchdog(job.terms.move_time + job.terms.bank + self.slack, self.in_worker)
+        with chance_restored(), ExitStack() as stack:
+            seats = []
+            for entry, factory, given in zip(job.lineup, factories, job.contributions, strict=True):
+                seat = InProcessSeat(entry, factory, given, self.strict, watchdog)
+                seats.append(stack.enter_context(closing(seat)))
+                if self._hangs_in_a_row[entry] >= HANGS_TO_GIVE_UP:
+                    seat.hung = f"it hung in {HANGS_TO_GIVE_UP} matches in a row, and is not asked"
+            if not self.strict:
+                stack.enter_context(watchdog.watching())
+            match = _referee(job, seats, self.strict)
+        for entry, seat in zip(job.lineup, seats, strict=True):
+            self._hangs_in_a_row[entry] = self._hangs_in_a_row[entry] + 1 if seat.hung else 0
+        if match.void_reason:
+            for traceback in filter(None, (seat.conduct.traceback for seat in seats)):
+                log.error("%s", traceback.rstrip())
+            raise InputError(match.void_reason)
+        return JobResult(match, tuple(seat.conduct for seat in seats))
+
+    def _load(self, entry: LocalBot) -> BotFactory:
+        if entry not in self._loaded:
+            self._loaded[entry] = load_in_time(entry)
+        return self._loaded[entry]
+
+
+def load_in_time(entry: LocalBot) -> BotFactory:
+    """Run a bot's module, or raise `InputError`, also if it does not end."""
+    watchdog = Watchdog(LOAD_TIME)
+    try:
+        with watchdog.watching():
+            return watchdog.call(LocalBot.load, entry)
+    except Hung:
+        raise InputError(f"bot {quote(entry.name)} did not load within {LOAD_TIME:g} s") from None
+
+
+def _referee(job: Job, seats: Sequence[InProcessSeat], strict: bool) -> MatchRecord:
     names = [Contestant(entry.name) for entry in job.lineup]
     match = Match(job.id, job.terms, names, job.secret, rated=False)
-    with chance_restored(), ExitStack() as stack:
-        seats = [
-            stack.enter_context(closing(InProcessSeat(entry, load(entry), contribution, strict)))
-            for entry, contribution in zip(job.lineup, job.contributions, strict=True)
-        ]
-        seed_chance(job.secret)
-        post, deal = deque(match.open(0)), None
-        while post or not match.result:
-            if not post:
-                post += match.check(0)  # the stand-in is playing for everyone
-                continue
-            entrant, message = post.popleft()
-            if type(message) is m.DealStart and message.deal != deal:
-                # Afresh for each deal, so that paired deals start alike however the last one went.
-                deal = message.deal
-                seed_chance(f"{job.secret}:{deal}")
-            elif strict and type(message) is m.Turn and message.refusal:
-                raise IllegalMove(
-                    f"{names[entrant].bot}, deal {message.deal + 1}: {message.refusal}"
-                )
-            calling(job.lineup[entrant])
-            if reply := seats[entrant].hear(message):
-                post += match.hear(entrant, reply, 0)
-        for entry, seat in zip(job.lineup, seats, strict=True):
-            calling(entry)
-            seat.hear(match.result.ending())
-    if match.result.void_reason:
-        for traceback in filter(None, (seat.conduct.traceback for seat in seats)):
-            log.error("%s", traceback.rstrip())
-        raise InputError(match.result.void_reason)
-    return JobResult(match.result, tuple(seat.conduct for seat in seats))
+    seed_chance(job.secret)
+    post, deal = deque(match.open(0)), None
+    while post or not match.result:
+        if not post:
+            post += match.check(0)  # the stand-in is playing for everyone
+            continue
+        entrant, message = post.popleft()
+        if type(message) is m.DealStart and message.deal != deal:
+            # Afresh for each deal, so that paired deals start alike however the last one went.
+            deal = message.deal
+            seed_chance(f"{job.secret}:{deal}")
+        elif strict and type(message) is m.Turn and message.refusal:
+            raise IllegalMove(f"{names[entrant].bot}, deal {message.deal + 1}: {message.refusal}")
+        if reply := seats[entrant].hear(message):
+            post += match.hear(entrant, reply, 0)
+    for seat in seats:
+        seat.hear(match.result.ending())
+    return match.result
 
 
 def seed_text(seed: Seed | None) -> str:

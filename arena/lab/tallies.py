@@ -27,12 +27,15 @@ class Score:
     @property
     def error(self) -> float | None:
         """Half the width of the mean's 95% interval. One deal gives none."""
-        if self.deals < 2:
-            return None
-        variance = max(0.0, self.squares - self.total * self.mean) / (self.deals - 1)
-        return _Z_95 * sqrt(variance / self.deals)
+        return _Z_95 * self.standard_error if self.deals > 1 else None
 
-    def add(self, won: float, place: int) -> None:
+    @property
+    def standard_error(self) -> float:
+        """Of the mean of two or more deals."""
+        variance = max(0.0, self.squares - self.total * self.mean) / (self.deals - 1)
+        return sqrt(variance / self.deals)
+
+    def add(self, won: float, place: int | None = None) -> None:
         self.deals += 1
         self.total += won
         self.squares += won * won

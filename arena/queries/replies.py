@@ -39,7 +39,11 @@ def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeaso
 def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> pb.GetHeadToHeadResponse:
     bot, other = (find_bot(reader, request.pool, name) for name in (request.bot, request.other))
     found = head_to_head.head_to_head(reader.db, bot, other, reader.sees_private)
-    return pb.GetHeadToHeadResponse(head_to_head=pb.HeadToHead(**asdict(found)))
+    reply = pb.GetHeadToHeadResponse(head_to_head=pb.HeadToHead(**asdict(found)))
+    if request.by_version:
+        for record in head_to_head.by_version(reader.db, bot, other, reader.sees_private):
+            reply.versions.add(**asdict(record))
+    return reply
 
 
 def get_rating_history(
@@ -55,6 +59,28 @@ def get_match(reader: Reader, request: pb.GetMatchRequest) -> pb.GetMatchRespons
     if reply.ByteSize() > MAX_RESPONSE_BYTES:
         raise Refusal(Reason.LIMIT_REACHED, "that match is too large to send", "use `arena export`")
     return reply
+
+
+def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
+    if not (request.pool or reader.viewer.owner or reader.viewer.is_organiser):
+        raise Refusal(Reason.BAD_REQUEST, "name the bot's pool, or give its owner's token")
+    bot = (find_bot if request.pool else find_own_bot)(reader, request.pool, request.bot)
+    pager = Pager.of(request.page_size, request.page_token)
+    selection = matches.select(reader, bot.pool, bot.bot)
+    found, more = matches.newest(reader, pager.size, selection, pager.key)
+    shown = [
+        pb.ListedMatch(
+            id=match.id,
+            finished_at=match.finished_at,
+            purpose=match.purpose,
+            rated=match.rated,
+            void_reason=match.void_reason,
+            entrants=[pb.ListedEntrant(**asdict(entrant)) for entrant in match.entrants],
+            replay_url=reader.config.server.replay_url(match.id),
+        )
+        for match in found
+    ]
+    return pb.ListMatchesResponse(matches=shown, next_page_token=str(more or ""), bot=bot.bot)
 
 
 def list_tournaments(
@@ -118,6 +144,7 @@ READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {
     "GetHeadToHead": (Role.READER, get_head_to_head),
     "GetRatingHistory": (Role.READER, get_rating_history),
     "GetMatch": (Role.READER, get_match),
+    "ListMatches": (Role.READER, list_matches),
     "ListTournaments": (Role.READER, list_tournaments),
     "GetTournament": (Role.READER, get_tournament),
     "ListIncidents": (Role.OWNER | Role.ADMIN, list_incidents),

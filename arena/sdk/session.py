@@ -160,7 +160,9 @@ class Session:
                 log.warning("Deal %d: %s", message.deal + 1, printable(incident, _TEXT_LIMIT))
         elif isinstance(message, m.MatchEnd):
             del self._seats[message.match_id]
-            log.info("%s", printable(_outcome(seat.result(message)), _TEXT_LIMIT))
+            result, replays = seat.result(message), self.welcome and self.welcome.replays_url
+            link = f" {replays}{result.id}" if replays and result.place else ""
+            log.info("%s", printable(_outcome(result) + link, _TEXT_LIMIT))
             self._leave_if_idle()
 
 

@@ -1,7 +1,9 @@
 """The parts of a running arena, put together."""
 
+from urllib.parse import urlsplit
+
 from arena.competition.ratings.rater import Rater
-from arena.protocol.channels import Address
+from arena.protocol.channels import Address, host_port
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.cache import TtlCache
 from arena.server.matches.endpoint_dialer import EndpointDialer
@@ -78,6 +80,17 @@ class Arena:
             hosted_only,
         )
         self.tournament_commands = TournamentCommands(config, self.rater, deps)
+
+    def site_is_at(self, url: str) -> None:
+        """Have links to replays lead there, unless the settings name another address."""
+        server = self.config.server
+        if server.public_address and not server.site_url:
+            parts = urlsplit(url)
+            where = host_port(Address.parse(server.public_address).host, parts.port or 0)
+            url = parts._replace(netloc=where).geturl()
+        server = server.model_copy(update={"site_url": server.site_url or url})
+        self.config = self.config.model_copy(update={"server": server})
+        self.lobby.replays_url = server.replay_url("")
 
     async def start(self) -> None:
         """Get ready for the first caller."""

@@ -1,5 +1,6 @@
 """`arena.toml`: all that an organiser can set. Every key has a default."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -54,6 +55,8 @@ class Listening(Section):
     public_address: str | None = Field(default=None, examples=["arena.example.org:50051"])
     """What the site tells bots to dial: HOST:PORT, or the site's own URL if only that is open.
     If unset, the host that the visitor used, with `port`."""
+    site_url: str | None = Field(default=None, examples=["https://arena.example.org/"])
+    """Where links to replays lead. If unset, the address at which the site listens."""
     certificate: Path | None = Field(default=None, examples=["arena.crt"])
     """TLS for both ports: a PEM file with the whole chain. A path starts from this file."""
     key: Path | None = Field(default=None, examples=["arena.key"])
@@ -67,6 +70,17 @@ class Listening(Section):
     @classmethod
     def _is_an_address(cls, text: str | None) -> str | None:
         return text and str(server_address(text))
+
+    @field_validator("site_url")
+    @classmethod
+    def _is_a_url(cls, text: str | None) -> str | None:
+        if text and not re.fullmatch(r"(?i)https?://[^\s?#/][^\s?#]{0,300}", text.strip()):
+            raise InputError(f"{quote(text)} is not an address like https://arena.example.org/")
+        return text and text.strip()
+
+    def replay_url(self, match_id: str) -> str:
+        """Empty if there is no site."""
+        return f"{self.site_url.rstrip('/')}/matches/{match_id}" if self.site_url else ""
 
     @model_validator(mode="after")
     def _has_both(self) -> Self:

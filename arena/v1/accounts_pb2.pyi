@@ -797,7 +797,10 @@ class ChallengeResponse(_message.Message):
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    REPLAY_URL_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
+    replay_url: _builtins.str
+    """Empty if the arena has no site."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]: ...
     def __init__(
@@ -805,10 +808,11 @@ class ChallengeResponse(_message.Message):
         *,
         match_id: _builtins.str = ...,
         scores: _abc.Iterable[Global___Score] | None = ...,
+        replay_url: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "replay_url", b"replay_url", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

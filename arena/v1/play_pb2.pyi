@@ -254,12 +254,15 @@ class Welcome(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     POOL_FIELD_NUMBER: _builtins.int
     OPEN_MATCH_IDS_FIELD_NUMBER: _builtins.int
+    REPLAYS_URL_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot that the token belongs to."""
     version: _builtins.int
     """Counts from 1."""
     pool: _builtins.str
     """The pool that the bot is entered in."""
+    replays_url: _builtins.str
+    """Add a match's id to this for the address of its replay. Empty if the arena has no site."""
     @_builtins.property
     def open_match_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The bot's matches that are still under way. Any other that it remembers is over."""
@@ -271,10 +274,11 @@ class Welcome(_message.Message):
         version: _builtins.int = ...,
         pool: _builtins.str = ...,
         open_match_ids: _abc.Iterable[_builtins.str] | None = ...,
+        replays_url: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "open_match_ids", b"open_match_ids", "pool", b"pool", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "open_match_ids", b"open_match_ids", "pool", b"pool", "replays_url", b"replays_url", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/rankings.proto\x12\x08\x61rena.v1\"5\n\x15GetLeaderboardRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\r\"\xf5\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\n\n\x02mu\x18\x04 \x01(\x01\x12\r\n\x05sigma\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x10\n\x08rank_low\x18\x07 \x01(\r\x12\x11\n\trank_high\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x0f\n\x07version\x18\n \x01(\r\x12\x12\n\x05trend\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04\x61way\x18\x0c \x01(\x08\x12\x14\n\x07seen_at\x18\r \x01(\x01H\x01\x88\x01\x01\x42\x08\n\x06_trendB\n\n\x08_seen_at\"I\n\x16GetLeaderboardResponse\x12\x1b\n\x04rows\x18\x01 \x03(\x0b\x32\r.arena.v1.Row\x12\x12\n\nrebuilding\x18\x02 \x01(\x08\"\"\n\x12ListSeasonsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"9\n\x06Season\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tclosed_at\x18\x03 \x01(\x01\"8\n\x13ListSeasonsResponse\x12!\n\x07seasons\x18\x01 \x03(\x0b\x32\x10.arena.v1.Season\"@\n\x14GetHeadToHeadRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\"h\n\nHeadToHead\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05other\x18\x02 \x01(\t\x12\x10\n\x08stronger\x18\x03 \x01(\x01\x12\r\n\x05\x61head\x18\x04 \x01(\r\x12\r\n\x05level\x18\x05 \x01(\r\x12\x0e\n\x06\x62\x65hind\x18\x06 \x01(\r\"C\n\x15GetHeadToHeadResponse\x12*\n\x0chead_to_head\x18\x01 \x01(\x0b\x32\x14.arena.v1.HeadToHead\"U\n\x17GetRatingHistoryRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0e\n\x06points\x18\x04 \x01(\r\"U\n\x0bRatingPoint\x12\n\n\x02\x61t\x18\x01 \x01(\x01\x12\x0e\n\x06rating\x18\x02 \x01(\x01\x12\n\n\x02mu\x18\x03 \x01(\x01\x12\r\n\x05sigma\x18\x04 \x01(\x01\x12\x0f\n\x07matches\x18\x05 \x01(\r\"H\n\x0eVersionHistory\x12\x0f\n\x07version\x18\x01 \x01(\r\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.arena.v1.RatingPoint\"F\n\x18GetRatingHistoryResponse\x12*\n\x08versions\x18\x01 \x03(\x0b\x32\x18.arena.v1.VersionHistory\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\" \n\x10GetMatchResponse\x12\x0c\n\x04json\x18\x01 \x01(\t2\xa1\x03\n\x0eRankingService\x12S\n\x0eGetLeaderboard\x12\x1f.arena.v1.GetLeaderboardRequest\x1a .arena.v1.GetLeaderboardResponse\x12\x41\n\x08GetMatch\x12\x19.arena.v1.GetMatchRequest\x1a\x1a.arena.v1.GetMatchResponse\x12J\n\x0bListSeasons\x12\x1c.arena.v1.ListSeasonsRequest\x1a\x1d.arena.v1.ListSeasonsResponse\x12P\n\rGetHeadToHead\x12\x1e.arena.v1.GetHeadToHeadRequest\x1a\x1f.arena.v1.GetHeadToHeadResponse\x12Y\n\x10GetRatingHistory\x12!.arena.v1.GetRatingHistoryRequest\x1a\".arena.v1.GetRatingHistoryResponseBA\n\x12\x63\x61rdarena.arena.v1B\rRankingsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/rankings.proto\x12\x08\x61rena.v1\"5\n\x15GetLeaderboardRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\r\"\xf5\x01\n\x03Row\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0e\n\x06rating\x18\x03 \x01(\x01\x12\n\n\x02mu\x18\x04 \x01(\x01\x12\r\n\x05sigma\x18\x05 \x01(\x01\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x10\n\x08rank_low\x18\x07 \x01(\r\x12\x11\n\trank_high\x18\x08 \x01(\r\x12\x13\n\x0bprovisional\x18\t \x01(\x08\x12\x0f\n\x07version\x18\n \x01(\r\x12\x12\n\x05trend\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04\x61way\x18\x0c \x01(\x08\x12\x14\n\x07seen_at\x18\r \x01(\x01H\x01\x88\x01\x01\x42\x08\n\x06_trendB\n\n\x08_seen_at\"I\n\x16GetLeaderboardResponse\x12\x1b\n\x04rows\x18\x01 \x03(\x0b\x32\r.arena.v1.Row\x12\x12\n\nrebuilding\x18\x02 \x01(\x08\"\"\n\x12ListSeasonsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"9\n\x06Season\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tclosed_at\x18\x03 \x01(\x01\"8\n\x13ListSeasonsResponse\x12!\n\x07seasons\x18\x01 \x03(\x0b\x32\x10.arena.v1.Season\"T\n\x14GetHeadToHeadRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\x12\x12\n\nby_version\x18\x04 \x01(\x08\"h\n\nHeadToHead\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05other\x18\x02 \x01(\t\x12\x10\n\x08stronger\x18\x03 \x01(\x01\x12\r\n\x05\x61head\x18\x04 \x01(\r\x12\r\n\x05level\x18\x05 \x01(\r\x12\x0e\n\x06\x62\x65hind\x18\x06 \x01(\r\"n\n\x15GetHeadToHeadResponse\x12*\n\x0chead_to_head\x18\x01 \x01(\x0b\x32\x14.arena.v1.HeadToHead\x12)\n\x08versions\x18\x02 \x03(\x0b\x32\x17.arena.v1.VersionRecord\"e\n\rVersionRecord\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x15\n\rother_version\x18\x02 \x01(\r\x12\r\n\x05\x61head\x18\x03 \x01(\r\x12\r\n\x05level\x18\x04 \x01(\r\x12\x0e\n\x06\x62\x65hind\x18\x05 \x01(\r\"U\n\x17GetRatingHistoryRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0e\n\x06points\x18\x04 \x01(\r\"U\n\x0bRatingPoint\x12\n\n\x02\x61t\x18\x01 \x01(\x01\x12\x0e\n\x06rating\x18\x02 \x01(\x01\x12\n\n\x02mu\x18\x03 \x01(\x01\x12\r\n\x05sigma\x18\x04 \x01(\x01\x12\x0f\n\x07matches\x18\x05 \x01(\r\"H\n\x0eVersionHistory\x12\x0f\n\x07version\x18\x01 \x01(\r\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.arena.v1.RatingPoint\"F\n\x18GetRatingHistoryResponse\x12*\n\x08versions\x18\x01 \x03(\x0b\x32\x18.arena.v1.VersionHistory\"\x1d\n\x0fGetMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\" \n\x10GetMatchResponse\x12\x0c\n\x04json\x18\x01 \x01(\t\"V\n\x12ListMatchesRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"\xb7\x01\n\x0bListedMatch\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0b\x66inished_at\x18\x02 \x01(\x01\x12\x0f\n\x07purpose\x18\x03 \x01(\t\x12\r\n\x05rated\x18\x04 \x01(\x08\x12\x18\n\x0bvoid_reason\x18\x05 \x01(\tH\x00\x88\x01\x01\x12)\n\x08\x65ntrants\x18\x06 \x03(\x0b\x32\x17.arena.v1.ListedEntrant\x12\x12\n\nreplay_url\x18\x07 \x01(\tB\x0e\n\x0c_void_reason\"m\n\rListedEntrant\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\x01\x12\x12\n\x05place\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x66orfeits\x18\x05 \x01(\rB\x08\n\x06_place\"c\n\x13ListMatchesResponse\x12&\n\x07matches\x18\x01 \x03(\x0b\x32\x15.arena.v1.ListedMatch\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t2\xed\x03\n\x0eRankingService\x12S\n\x0eGetLeaderboard\x12\x1f.arena.v1.GetLeaderboardRequest\x1a .arena.v1.GetLeaderboardResponse\x12\x41\n\x08GetMatch\x12\x19.arena.v1.GetMatchRequest\x1a\x1a.arena.v1.GetMatchResponse\x12J\n\x0bListMatches\x12\x1c.arena.v1.ListMatchesRequest\x1a\x1d.arena.v1.ListMatchesResponse\x12J\n\x0bListSeasons\x12\x1c.arena.v1.ListSeasonsRequest\x1a\x1d.arena.v1.ListSeasonsResponse\x12P\n\rGetHeadToHead\x12\x1e.arena.v1.GetHeadToHeadRequest\x1a\x1f.arena.v1.GetHeadToHeadResponse\x12Y\n\x10GetRatingHistory\x12!.arena.v1.GetRatingHistoryRequest\x1a\".arena.v1.GetRatingHistoryResponseBA\n\x12\x63\x61rdarena.arena.v1B\rRankingsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,23 +45,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTSEASONSRESPONSE']._serialized_start=510
   _globals['_LISTSEASONSRESPONSE']._serialized_end=566
   _globals['_GETHEADTOHEADREQUEST']._serialized_start=568
-  _globals['_GETHEADTOHEADREQUEST']._serialized_end=632
-  _globals['_HEADTOHEAD']._serialized_start=634
-  _globals['_HEADTOHEAD']._serialized_end=738
-  _globals['_GETHEADTOHEADRESPONSE']._serialized_start=740
-  _globals['_GETHEADTOHEADRESPONSE']._serialized_end=807
-  _globals['_GETRATINGHISTORYREQUEST']._serialized_start=809
-  _globals['_GETRATINGHISTORYREQUEST']._serialized_end=894
-  _globals['_RATINGPOINT']._serialized_start=896
-  _globals['_RATINGPOINT']._serialized_end=981
-  _globals['_VERSIONHISTORY']._serialized_start=983
-  _globals['_VERSIONHISTORY']._serialized_end=1055
-  _globals['_GETRATINGHISTORYRESPONSE']._serialized_start=1057
-  _globals['_GETRATINGHISTORYRESPONSE']._serialized_end=1127
-  _globals['_GETMATCHREQUEST']._serialized_start=1129
-  _globals['_GETMATCHREQUEST']._serialized_end=1158
-  _globals['_GETMATCHRESPONSE']._serialized_start=1160
-  _globals['_GETMATCHRESPONSE']._serialized_end=1192
-  _globals['_RANKINGSERVICE']._serialized_start=1195
-  _globals['_RANKINGSERVICE']._serialized_end=1612
+  _globals['_GETHEADTOHEADREQUEST']._serialized_end=652
+  _globals['_HEADTOHEAD']._serialized_start=654
+  _globals['_HEADTOHEAD']._serialized_end=758
+  _globals['_GETHEADTOHEADRESPONSE']._serialized_start=760
+  _globals['_GETHEADTOHEADRESPONSE']._serialized_end=870
+  _globals['_VERSIONRECORD']._serialized_start=872
+  _globals['_VERSIONRECORD']._serialized_end=973
+  _globals['_GETRATINGHISTORYREQUEST']._serialized_start=975
+  _globals['_GETRATINGHISTORYREQUEST']._serialized_end=1060
+  _globals['_RATINGPOINT']._serialized_start=1062
+  _globals['_RATINGPOINT']._serialized_end=1147
+  _globals['_VERSIONHISTORY']._serialized_start=1149
+  _globals['_VERSIONHISTORY']._serialized_end=1221
+  _globals['_GETRATINGHISTORYRESPONSE']._serialized_start=1223
+  _globals['_GETRATINGHISTORYRESPONSE']._serialized_end=1293
+  _globals['_GETMATCHREQUEST']._serialized_start=1295
+  _globals['_GETMATCHREQUEST']._serialized_end=1324
+  _globals['_GETMATCHRESPONSE']._serialized_start=1326
+  _globals['_GETMATCHRESPONSE']._serialized_end=1358
+  _globals['_LISTMATCHESREQUEST']._serialized_start=1360
+  _globals['_LISTMATCHESREQUEST']._serialized_end=1446
+  _globals['_LISTEDMATCH']._serialized_start=1449
+  _globals['_LISTEDMATCH']._serialized_end=1632
+  _globals['_LISTEDENTRANT']._serialized_start=1634
+  _globals['_LISTEDENTRANT']._serialized_end=1743
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=1745
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=1844
+  _globals['_RANKINGSERVICE']._serialized_start=1847
+  _globals['_RANKINGSERVICE']._serialized_end=2340
 # @@protoc_insertion_point(module_scope)

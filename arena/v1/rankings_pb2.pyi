@@ -211,19 +211,23 @@ class GetHeadToHeadRequest(_message.Message):
     POOL_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
     OTHER_FIELD_NUMBER: _builtins.int
+    BY_VERSION_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     bot: _builtins.str
     other: _builtins.str
+    by_version: _builtins.bool
+    """Also fill in `versions`."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         bot: _builtins.str = ...,
         other: _builtins.str = ...,
+        by_version: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "other", b"other", "pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "by_version", b"by_version", "other", b"other", "pool", b"pool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -272,20 +276,59 @@ class GetHeadToHeadResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     HEAD_TO_HEAD_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def head_to_head(self) -> Global___HeadToHead: ...
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___VersionRecord]:
+        """Newest first, and at most 200. They count the last 20,000 matches of `bot`."""
+
     def __init__(
         self,
         *,
         head_to_head: Global___HeadToHead | None = ...,
+        versions: _abc.Iterable[Global___VersionRecord] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["head_to_head", b"head_to_head"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["head_to_head", b"head_to_head"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["head_to_head", b"head_to_head", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetHeadToHeadResponse: _TypeAlias = GetHeadToHeadResponse  # noqa: Y015
+
+@_typing.final
+class VersionRecord(_message.Message):
+    """How one version of `bot` was placed against one version of `other`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    OTHER_VERSION_FIELD_NUMBER: _builtins.int
+    AHEAD_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    BEHIND_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    other_version: _builtins.int
+    ahead: _builtins.int
+    level: _builtins.int
+    behind: _builtins.int
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+        other_version: _builtins.int = ...,
+        ahead: _builtins.int = ...,
+        level: _builtins.int = ...,
+        behind: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ahead", b"ahead", "behind", b"behind", "level", b"level", "other_version", b"other_version", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VersionRecord: _TypeAlias = VersionRecord  # noqa: Y015
 
 @_typing.final
 class GetRatingHistoryRequest(_message.Message):
@@ -422,7 +465,7 @@ class GetMatchResponse(_message.Message):
 
     JSON_FIELD_NUMBER: _builtins.int
     json: _builtins.str
-    """The match, as `arena export` writes it."""
+    """The match, as `arena export` writes it. With an owner's token, it has that owner's notes."""
     def __init__(
         self,
         *,
@@ -435,3 +478,144 @@ class GetMatchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetMatchResponse: _TypeAlias = GetMatchResponse  # noqa: Y015
+
+@_typing.final
+class ListMatchesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """An owner may leave it empty for a bot of their own."""
+    bot: _builtins.str
+    page_size: _builtins.int
+    """20 if 0; at most 200."""
+    page_token: _builtins.str
+    """From the previous page."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        bot: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "page_size", b"page_size", "page_token", b"page_token", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListMatchesRequest: _TypeAlias = ListMatchesRequest  # noqa: Y015
+
+@_typing.final
+class ListedMatch(_message.Message):
+    """A match in a list. GetMatch has its deals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    FINISHED_AT_FIELD_NUMBER: _builtins.int
+    PURPOSE_FIELD_NUMBER: _builtins.int
+    RATED_FIELD_NUMBER: _builtins.int
+    VOID_REASON_FIELD_NUMBER: _builtins.int
+    ENTRANTS_FIELD_NUMBER: _builtins.int
+    REPLAY_URL_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    finished_at: _builtins.float
+    """Seconds since 1970."""
+    purpose: _builtins.str
+    """"ladder", "tournament", "trial" or "friendly"."""
+    rated: _builtins.bool
+    void_reason: _builtins.str
+    replay_url: _builtins.str
+    """Empty if the arena has no site."""
+    @_builtins.property
+    def entrants(self) -> _containers.RepeatedCompositeFieldContainer[Global___ListedEntrant]:
+        """In order of place."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        finished_at: _builtins.float = ...,
+        purpose: _builtins.str = ...,
+        rated: _builtins.bool = ...,
+        void_reason: _builtins.str | None = ...,
+        entrants: _abc.Iterable[Global___ListedEntrant] | None = ...,
+        replay_url: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_void_reason", b"_void_reason", "void_reason", b"void_reason"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_void_reason", b"_void_reason", "entrants", b"entrants", "finished_at", b"finished_at", "id", b"id", "purpose", b"purpose", "rated", b"rated", "replay_url", b"replay_url", "void_reason", b"void_reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__void_reason: _TypeAlias = _typing.Literal["void_reason"]  # noqa: Y015
+    _WhichOneofArgType__void_reason: _TypeAlias = _typing.Literal["_void_reason", b"_void_reason"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__void_reason) -> _WhichOneofReturnType__void_reason | None: ...
+
+Global___ListedMatch: _TypeAlias = ListedMatch  # noqa: Y015
+
+@_typing.final
+class ListedEntrant(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    FORFEITS_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    version: _builtins.int
+    points: _builtins.float
+    place: _builtins.int
+    """Absent in a void match."""
+    forfeits: _builtins.int
+    """Deals forfeited."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        version: _builtins.int = ...,
+        points: _builtins.float = ...,
+        place: _builtins.int | None = ...,
+        forfeits: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_place", b"_place", "place", b"place"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_place", b"_place", "bot", b"bot", "forfeits", b"forfeits", "place", b"place", "points", b"points", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__place: _TypeAlias = _typing.Literal["place"]  # noqa: Y015
+    _WhichOneofArgType__place: _TypeAlias = _typing.Literal["_place", b"_place"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__place) -> _WhichOneofReturnType__place | None: ...
+
+Global___ListedEntrant: _TypeAlias = ListedEntrant  # noqa: Y015
+
+@_typing.final
+class ListMatchesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCHES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    bot: _builtins.str
+    """The bot's name, as the arena spells it."""
+    @_builtins.property
+    def matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___ListedMatch]: ...
+    def __init__(
+        self,
+        *,
+        matches: _abc.Iterable[Global___ListedMatch] | None = ...,
+        next_page_token: _builtins.str = ...,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "matches", b"matches", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListMatchesResponse: _TypeAlias = ListMatchesResponse  # noqa: Y015

@@ -45,6 +45,11 @@ class RankingServiceStub(object):
                 request_serializer=arena_dot_v1_dot_rankings__pb2.GetMatchRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_rankings__pb2.GetMatchResponse.FromString,
                 _registered_method=True)
+        self.ListMatches = channel.unary_unary(
+                '/arena.v1.RankingService/ListMatches',
+                request_serializer=arena_dot_v1_dot_rankings__pb2.ListMatchesRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_rankings__pb2.ListMatchesResponse.FromString,
+                _registered_method=True)
         self.ListSeasons = channel.unary_unary(
                 '/arena.v1.RankingService/ListSeasons',
                 request_serializer=arena_dot_v1_dot_rankings__pb2.ListSeasonsRequest.SerializeToString,
@@ -75,6 +80,13 @@ class RankingServiceServicer(object):
 
     def GetMatch(self, request, context):
         """Returns a match that is over. A private one is found only with the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListMatches(self, request, context):
+        """Lists a bot's matches that are over, newest first. Private ones need the admin token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +125,11 @@ def add_RankingServiceServicer_to_server(servicer, server):
                     servicer.GetMatch,
                     request_deserializer=arena_dot_v1_dot_rankings__pb2.GetMatchRequest.FromString,
                     response_serializer=arena_dot_v1_dot_rankings__pb2.GetMatchResponse.SerializeToString,
+            ),
+            'ListMatches': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListMatches,
+                    request_deserializer=arena_dot_v1_dot_rankings__pb2.ListMatchesRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_rankings__pb2.ListMatchesResponse.SerializeToString,
             ),
             'ListSeasons': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSeasons,
@@ -185,6 +202,33 @@ class RankingService(object):
             '/arena.v1.RankingService/GetMatch',
             arena_dot_v1_dot_rankings__pb2.GetMatchRequest.SerializeToString,
             arena_dot_v1_dot_rankings__pb2.GetMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListMatches(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RankingService/ListMatches',
+            arena_dot_v1_dot_rankings__pb2.ListMatchesRequest.SerializeToString,
+            arena_dot_v1_dot_rankings__pb2.ListMatchesResponse.FromString,
             options,
             channel_credentials,
             insecure,

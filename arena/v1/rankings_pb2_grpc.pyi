@@ -37,6 +37,8 @@ class RankingServiceStub:
     """Lists a pool's bots, best first."""
     GetMatch: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetMatchRequest, _rankings_pb2.GetMatchResponse]
     """Returns a match that is over. A private one is found only with the admin token."""
+    ListMatches: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.ListMatchesRequest, _rankings_pb2.ListMatchesResponse]
+    """Lists a bot's matches that are over, newest first. Private ones need the admin token."""
     ListSeasons: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.ListSeasonsRequest, _rankings_pb2.ListSeasonsResponse]
     """Lists a pool's closed seasons, oldest first."""
     GetHeadToHead: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetHeadToHeadRequest, _rankings_pb2.GetHeadToHeadResponse]
@@ -53,6 +55,8 @@ class RankingServiceAsyncStub(RankingServiceStub):
     """Lists a pool's bots, best first."""
     GetMatch: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetMatchRequest, _rankings_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Returns a match that is over. A private one is found only with the admin token."""
+    ListMatches: _aio.UnaryUnaryMultiCallable[_rankings_pb2.ListMatchesRequest, _rankings_pb2.ListMatchesResponse]  # type: ignore[assignment]
+    """Lists a bot's matches that are over, newest first. Private ones need the admin token."""
     ListSeasons: _aio.UnaryUnaryMultiCallable[_rankings_pb2.ListSeasonsRequest, _rankings_pb2.ListSeasonsResponse]  # type: ignore[assignment]
     """Lists a pool's closed seasons, oldest first."""
     GetHeadToHead: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetHeadToHeadRequest, _rankings_pb2.GetHeadToHeadResponse]  # type: ignore[assignment]
@@ -78,6 +82,14 @@ class RankingServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_rankings_pb2.GetMatchResponse, _abc.Awaitable[_rankings_pb2.GetMatchResponse]]:
         """Returns a match that is over. A private one is found only with the admin token."""
+
+    @_abc_1.abstractmethod
+    def ListMatches(
+        self,
+        request: _rankings_pb2.ListMatchesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rankings_pb2.ListMatchesResponse, _abc.Awaitable[_rankings_pb2.ListMatchesResponse]]:
+        """Lists a bot's matches that are over, newest first. Private ones need the admin token."""
 
     @_abc_1.abstractmethod
     def ListSeasons(

@@ -10,7 +10,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import RedirectResponse
 
 from arena.web.http.app import base_app, show
-from arena.web.replay.pages import Replay, read_replay
+from arena.web.replay.pages import MatchReplay, MoveMark, Replay, read_replay
 from arena.web.replay.routes import replay_routes
 from arena.web.site import NavSection, Page, Site
 from engine import InputError
@@ -19,12 +19,17 @@ LOOPBACK = "127.0.0.1"
 PAGE_SIZE = 100
 
 
-def serve_records(records: Sequence[object], ready: Callable[[str], object], port: int = 0) -> None:
+def serve_records(
+    records: Sequence[object],
+    ready: Callable[[str], object],
+    port: int = 0,
+    marks: Sequence[MoveMark] = (),
+) -> None:
     """Serve parsed deal records and exported matches on loopback, until interrupted.
 
     `ready` is given the address once it can be opened. Port 0 takes any free one.
     """
-    app = records_app(records)
+    app = records_app(records, marks)
     try:
         listener = socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
@@ -34,11 +39,14 @@ def serve_records(records: Sequence[object], ready: Callable[[str], object], por
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
 
 
-def records_app(records: Sequence[object]) -> FastAPI:
+def records_app(records: Sequence[object], marks: Sequence[MoveMark] = ()) -> FastAPI:
     """The viewer's app. Records go by their place in the list, since a file's ids may repeat."""
     if not records:
         raise InputError("there is nothing to show; give a deal record or an exported match")
     replays = [_read(number, data) for number, data in enumerate(records, 1)]
+    for replay in replays:
+        if isinstance(replay, MatchReplay):
+            replay.marks = [mark for mark in marks if mark.match == replay.match.id]
     sections = (NavSection("Records", ""),) if len(replays) > 1 else ()
     app = base_app(Site(sections=sections, has_contest=False))
     # Another site could otherwise read the records by pointing its own name at this machine.

@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import subprocess
-import sys
 
 import pytest
 
@@ -49,20 +47,6 @@ def test_a_bot_that_kills_its_process_is_reported(tmp_path):
 def test_a_bot_that_cannot_be_loaded_is_reported_in_its_own_words(tmp_path):
     with pytest.raises(InputError, match=r"mine\.py line 5"):
         matches([bot_file(tmp_path, "return ("), "low"], lab.cores(1))
-
-
-def test_a_bot_that_hangs_ends_its_worker_and_is_shown_where(tmp_path):
-    script = f"""
-from arena.lab import entries, playing, terms
-from arena.lab.workers import cores
-lineup = entries.entries([{str(bot_file(tmp_path, "time.sleep(600)"))!r}, "low"])
-hurried = terms("handmaiden", 2, move_time=0.1, bank=0)
-cores.work(next(playing.Series((lineup,), hurried, 1, "s").jobs()), slack=0.9)
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 1
-    assert "mine has not answered for 1 s" in done.stderr
-    assert "time.sleep(600)" in done.stderr
 
 
 def test_stopping_early_does_not_wait_for_the_matches_under_way(tmp_path):

@@ -115,3 +115,14 @@ def test_the_collusion_report_and_the_match_page_take_points_below_zero(kuhn):
     tables = [[collusion._Seat(1, 12, bot, won, 0, True, 1, 0, 0) for bot, won in seats]] * 30
     assert collusion._pairs(tables) == []
     assert [site._half_points(won) for won in (-0.5, -1.5, -2, 2.5)] == ["-½", "-1½", "-2", "2½"]
+
+
+def test_a_review_counts_chips(kuhn):
+    class Folds(Bot):
+        def move(self, turn):
+            return "pass"
+
+    match = lab.play([Folds, ALWAYS_BETS], "kuhn-poker", seed=1)
+    worst = lab.review(match, "Folds", samples=50).mistakes[0]
+    # To fold the King loses one chip, and to call with it wins two.
+    assert (worst.position.view.hand, worst.better, worst.cost) == (("KS",), "bet", 3)

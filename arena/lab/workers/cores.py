@@ -5,20 +5,17 @@ import os
 import signal
 import sys
 import threading
-import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from arena.lab.entries import LocalBot
-from arena.lab.playing import Job, JobResult, Series, Workers, run
+from arena.lab.playing import Job, JobResult, JobRunner, Series, Workers
 from arena.lab.workers import parcels
-from arena.referee.match import READY_TIME
 from engine import InputError
 from engine.text import quote
 
@@ -30,40 +27,44 @@ ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",  # or an author's own random.py could replace the standard one
 }
 WORKER_DIED = (
-    "a worker process died while playing; a bot may have hung, crashed Python or run out of memory."
+    "a worker process died while playing; a bot may have crashed Python or run out of memory."
     " To find out which, run again with --debug and the same --seed"
 )
-_TICK = 0.25
 
 Handle = TypeVar("Handle")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
-_load = cache(LocalBot.load)
+_RUNNER = JobRunner(in_worker=True)
 
 
 def cores(count: int | None = None) -> Workers:
     """Play in `count` new processes; by default, one for each core."""
-    count = _usable_cores() if count is None else count
-    if not 1 <= count <= MAX_JOBS:
-        raise InputError(f"jobs: {quote(count)} is not from 1 to {MAX_JOBS}")
+    count = _checked(count)
 
     def workers(series: Series) -> Generator[JobResult, None, None]:
-        context = multiprocessing.get_context("spawn")  # a fork hangs once gRPC has started
-        bots = parcels.pack(series.entries)
-        lifeline, held = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(count, context, _become_worker, (lifeline, bots))
-        # `held` closes first, which ends the workers without waiting for their matches.
-        with _environment(ENVIRONMENT), lifeline, pool, held:
-            try:
-                yield from in_order(
-                    series.jobs(),
-                    lambda job: _submit(pool, job),
-                    lambda future: future.result(),
-                    AHEAD * count,
-                )
-            except BrokenExecutor:
-                raise InputError(WORKER_DIED) from None
+        with _pool(count, WORKER_DIED, parcels.pack(series.entries)) as pool:
+            yield from in_order(
+                series.jobs(),
+                lambda job: _submit(
+                    pool,
+                    partial(_work_as, [entry.name for entry in job.lineup]),
+                    replace(job, lineup=()),
+                ),
+                lambda future: future.result(),
+                AHEAD * count,
+            )
 
     return workers
+
+
+def on_cores(
+    task: Callable[[Item], Answer], items: Iterable[Item], count: int | None = None
+) -> Generator[Answer, None, None]:
+    """`map`, in `count` new processes."""
+    with _pool(_checked(count), "a worker process died; it may have run out of memory", {}) as pool:
+        for future in [_submit(pool, task, item) for item in items]:
+            yield future.result()
 
 
 def in_order(
@@ -89,48 +90,44 @@ def in_order(
         yield oldest()
 
 
-def work(job: Job, slack: float = READY_TIME) -> JobResult:
-    """Play a job in a worker. One call that outlasts the clock by `slack` ends the process."""
-    for entry in job.lineup:
-        _load(entry)
-    calls, caller, done = 0, job.lineup[0], threading.Event()
-    limit, player = job.terms.move_time + job.terms.bank + slack, threading.get_ident()
-
-    def calling(entry: LocalBot) -> None:
-        nonlocal calls, caller
-        calls, caller = calls + 1, entry
-
-    def watch() -> None:
-        # Ticks are counted, so that a machine that was asleep does not blame the bot.
-        seen, ticks = 0, 0
-        while not done.wait(_TICK):
-            seen, ticks = calls, ticks + 1 if calls == seen else 0
-            if ticks * _TICK >= limit:
-                print(f"{caller.name} has not answered for {limit:g} s. It is at:", file=sys.stderr)
-                traceback.print_stack(sys._current_frames()[player], limit=3)
-                sys.stderr.flush()
-                os._exit(1)
-
-    threading.Thread(target=watch, name="watchdog", daemon=True).start()
-    try:
-        return run(job, _load, calling=calling)
-    finally:
-        done.set()
+def work(job: Job) -> JobResult:
+    """Play a job in a worker."""
+    return _RUNNER.run(job)
 
 
-def _submit(pool: ProcessPoolExecutor, job: Job) -> Future[JobResult]:
+def _checked(count: int | None) -> int:
+    if count is not None and not 1 <= count <= MAX_JOBS:
+        raise InputError(f"jobs: {quote(count)} is not from 1 to {MAX_JOBS}")
+    return count or _usable_cores()
+
+
+@contextmanager
+def _pool(count: int, if_one_dies: str, bots: Mapping[str, bytes]) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("spawn")  # a fork hangs once gRPC has started
+    lifeline, held = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, context, _become_worker, (lifeline, bots))
+    # `held` closes first, which ends the workers without waiting for their tasks.
+    with _environment(ENVIRONMENT), lifeline, pool, held:
+        try:
+            yield pool
+        except BrokenExecutor:
+            raise InputError(if_one_dies) from None
+
+
+def _submit(
+    pool: ProcessPoolExecutor, task: Callable[[Item], Answer], item: Item
+) -> Future[Answer]:
     """This may start a worker, which inherits the mask and so cannot be interrupted as it loads."""
-    task = _work_as, replace(job, lineup=()), [entry.name for entry in job.lineup]
     if sys.platform == "win32":
-        return pool.submit(*task)
+        return pool.submit(task, item)
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        return pool.submit(*task)
+        return pool.submit(task, item)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _work_as(job: Job, names: list[str]) -> JobResult:
+def _work_as(names: list[str], job: Job) -> JobResult:
     return work(replace(job, lineup=tuple(map(parcels.received, names))))
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from arena.sdk.bot import Bot
+from arena.sdk.loading.bot_settings import with_settings
 from arena.sdk.loading.sources import Form, Source
 from arena.sdk.loading.stdio import stdio_bot
 from arena.sdk.seat import log
@@ -25,6 +26,14 @@ _TEXT_LIMIT = 300
 
 def load_bot(source: Source) -> type[Bot]:
     """Run a bot's module and return its class, or raise `InputError`."""
+    bot = _load_class(source)
+    try:
+        return with_settings(bot, dict(source.settings)) if source.settings else bot
+    except InputError as error:
+        raise InputError(f"{printable(source.text, _TEXT_LIMIT)}: {error}") from None
+
+
+def _load_class(source: Source) -> type[Bot]:
     if source.form is Form.SAMPLE:
         sample: type[Bot] = installed(SAMPLES_GROUP)[source.target].load()
         return sample

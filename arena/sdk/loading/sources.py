@@ -2,17 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from enum import Enum
 from hashlib import sha256
 from pathlib import Path
 
+from arena.sdk.loading.bot_settings import SettingValue, parse_settings, write_settings
 from arena.settings.samples import SAMPLES_GROUP, sample_names
 from engine import InputError
 from engine.registry import installed
 from engine.text import listed, quote
 
 _MODULE = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
+_PATH_LIMIT = 4096
 
 
 class Form(Enum):
@@ -35,6 +38,8 @@ class Source:
     """The sample's name, `file.py`, `file.py:Class`, `module:Class`, the command or the address."""
     folder: Path
     """What relative paths start from."""
+    settings: tuple[tuple[str, SettingValue], ...] = ()
+    """Arguments for a Python bot's constructor, from `BOT@NAME=VALUE,…`."""
 
     @classmethod
     def parse(cls, text: str, folder: Path | None = None) -> "Source":
@@ -51,6 +56,12 @@ class Source:
             if not rest.strip():
                 raise InputError(f"bot {quote(text)}: put a command after the colon")
             return cls(text, Form(scheme), rest.strip(), folder)
+        if split := _split_settings(text):
+            try:
+                settings = tuple(parse_settings(split[1]).items())
+            except InputError as error:
+                raise InputError(f"bot {quote(text)}: {error}") from None
+            return replace(cls.parse(split[0], folder), text=text, settings=settings)
         if text.casefold() in installed(SAMPLES_GROUP):
             return cls(text, Form.SAMPLE, text.casefold(), folder)
         if _file_and_class(text)[0].casefold().endswith(".py"):
@@ -83,7 +94,17 @@ class Source:
 
     @property
     def name(self) -> str:
-        """What to call the bot when nobody has named it."""
+        """What to call the bot when nobody has named it. Its settings show in it."""
+        return self._plain_name + write_settings(dict(self.settings))
+
+    def with_settings(self, changes: Mapping[str, SettingValue]) -> "Source":
+        """The same Python bot, with some settings added or changed."""
+        settings = dict(self.settings) | dict(changes)
+        text = self.target + write_settings(settings)
+        return replace(self, text=text, settings=tuple(settings.items()))
+
+    @property
+    def _plain_name(self) -> str:
         if self.form in (Form.FILE, Form.MODULE):
             return self.class_name or self.path.stem
         if self.form is Form.ENDPOINT:
@@ -109,6 +130,20 @@ class Source:
             except (OSError, ValueError):
                 continue
         return None
+
+
+def _split_settings(text: str) -> tuple[str, str] | None:
+    """At the first `@` that follows a whole bot. Any other is part of a path, as in an email."""
+    for at in (found.start() for found in re.finditer("@", text[:_PATH_LIMIT])):
+        bot, settings = text[:at].strip(), text[at + 1 :]
+        if (
+            _file_and_class(bot)[0].casefold().endswith(".py")
+            or _MODULE.fullmatch(bot)
+            or bot.casefold() in installed(SAMPLES_GROUP)
+        ):
+            is_path = _file_and_class(text)[0].casefold().endswith(".py") and "=" not in settings
+            return None if is_path else (bot, settings)
+    return None
 
 
 def _file_and_class(text: str) -> tuple[str, str | None]:

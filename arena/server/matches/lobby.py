@@ -23,6 +23,7 @@ class Lobby:
     """One `Player` for each version that is in use, or that may come back."""
 
     def __init__(self, store: Store, open_matches: OpenMatches) -> None:
+        self.replays_url = ""
         self.online: defaultdict[str, dict[int, Player]] = defaultdict(dict)
         """By pool, then by version id."""
         self.on_change: list[Callable[[Player], None]] = []
@@ -73,7 +74,11 @@ class Lobby:
         while player.missed:
             transport.send(player.missed.popleft())
         welcome = pb.Welcome(
-            bot=version.bot, version=version.number, pool=version.pool, open_match_ids=player.seats
+            bot=version.bot,
+            version=version.number,
+            pool=version.pool,
+            open_match_ids=player.seats,
+            replays_url=self.replays_url,
         )
         transport.send(pb.ArenaMessage(welcome=welcome))
         self._open_matches.reconnected(player)

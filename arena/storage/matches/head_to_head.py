@@ -1,4 +1,4 @@
-"""Head to head. Each pair's record is a running total, so reading it never scans matches."""
+"""Head to head. Each pair's record is a running total. Only that by version scans matches."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,9 @@ from engine import InputError
 from engine.text import quote
 
 migrations = Migrations("meetings")
+
+MATCHES_BY_VERSION = 20_000
+VERSION_PAIRS = 200
 
 
 @migrations()
@@ -38,6 +41,17 @@ class HeadToHead:
     @property
     def matches(self) -> int:
         return self.ahead + self.level + self.behind
+
+
+@dataclass(frozen=True, slots=True)
+class VersionRecord:
+    """`VersionRecord` in rankings.proto describes the fields."""
+
+    version: int
+    other_version: int
+    ahead: int
+    level: int
+    behind: int
 
 
 def count(db: Database, match_seq: int, times: int = 1) -> None:
@@ -69,6 +83,25 @@ def head_to_head(
     rated = rating_log.current(db, [bot.id, other.id])
     stronger = Rater().stronger(rated[bot.id], rated[other.id])  # the same in every system
     return HeadToHead(bot.bot, other.bot, stronger, *map(int, record))
+
+
+def by_version(
+    db: Database, bot: Version, other: Version, private_too: bool = False
+) -> list[VersionRecord]:
+    """A record for each two versions that met in the bot's recent matches, newest first."""
+    rows = db.execute(
+        """select a.version, b.version,
+            sum(a.place < b.place), sum(a.place = b.place), sum(a.place > b.place)
+        from (
+            select match_seq, version, place from entrants
+            where bot_id = ? order by match_seq desc limit ?
+        ) a cross join entrants b on b.match_seq = a.match_seq
+        cross join matches m on m.seq = a.match_seq
+        where b.bot_id = ? and m.void_reason is null and m.private <= ?
+        group by 1, 2 order by 1 desc, 2 desc limit ?""",
+        [bot.bot_id, MATCHES_BY_VERSION, other.bot_id, private_too, VERSION_PAIRS],
+    )
+    return [VersionRecord(*row) for row in rows]
 
 
 def rivals(db: Database, bot: Version, most: int, private_too: bool = False) -> list[HeadToHead]:

@@ -21,6 +21,17 @@ RECORD_FILE = "record.json"
 _YEAR_9999 = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
+@dataclass(frozen=True)
+class MoveMark:
+    """What a review says of a move. `deal` and `at_move` count from 0."""
+
+    match: str
+    deal: int
+    at_move: int
+    entrant: int
+    text: str
+
+
 class Replay(ABC):
     """Something to play back, at `path`. Deals count from 1, as they do on the page."""
 
@@ -35,6 +46,7 @@ class Replay(ABC):
         self.data = data
         self.seat_views = True
         """Whether a deal can be shown as each seat saw it. Those files are most of its size."""
+        self.marks: Sequence[MoveMark] = ()
 
     @abstractmethod
     def page(self) -> Page:
@@ -43,6 +55,14 @@ class Replay(ABC):
     @abstractmethod
     def reel(self, deal: int, entrant: int | None) -> DealFrames:
         """A deal as one entrant saw it, or with all hands."""
+
+    def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
+        """What static/reel.js loads. A mark is on the step before its move, with the choice."""
+        found = self.reel(deal, entrant).to_json()
+        for mark in self.marks:
+            if mark.deal == deal - 1 and entrant in (None, mark.entrant):
+                found["steps"][mark.at_move]["mark"] = mark.text
+        return found
 
     def viewers(self) -> Mapping[str, int | None]:
         """Each entrant, and None for all hands, by its name in a file's path."""
@@ -54,7 +74,7 @@ class Replay(ABC):
         yield f"{self.path}/{RECORD_FILE}", compact(self.data)
         for deal in range(1, self.deal_count + 1):
             for viewer, entrant in self.viewers().items():
-                reel = self.reel(deal, entrant).to_json()
+                reel = self.deal_json(deal, entrant)
                 yield f"{self.path}/deals/{deal}/{viewer}.json", compact(reel)
 
 

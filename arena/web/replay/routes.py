@@ -30,7 +30,7 @@ def replay_routes(prefix: str, find: Callable[..., Any]) -> APIRouter:
         viewers = replay.viewers()
         if not 1 <= deal <= replay.deal_count or viewer not in viewers:
             raise HTTPException(404, "There is no such deal or seat.")
-        return _json(replay.reel(deal, viewers[viewer]).to_json())
+        return _json(replay.deal_json(deal, viewers[viewer]))
 
     return router
 

@@ -95,7 +95,7 @@ class Replay {
       "a",
       { href: this.#address(number), tabindex: -1 },
       html("span", { class: "muted" }, number || ""),
-      html("span", {}, step.sentence, " ", step.incidents && html("span", { class: "badge warn" }, "Incident")),
+      html("span", {}, step.sentence, " ", step.incidents && html("span", { class: "badge warn" }, "Incident"), badges(step, this.#reel.steps[number - 1])),
     );
     link.onclick = (event) => {
       if (event.ctrlKey || event.metaKey) return;
@@ -115,6 +115,8 @@ class Replay {
     position.value = `Move ${move} of ${end}`;
     sentence.replaceChildren(step.sentence, " ", html("small", { class: "muted" }, timeTaken(step)));
     notices.replaceChildren(...(step.incidents ?? []).map((text) => notice("warn", text)));
+    if (step.note) notices.append(notice("note", html("strong", {}, "The bot's note: "), html("bdi", {}, step.note)));
+    if (step.mark) notices.append(notice("warn", html("strong", {}, "The next move is a mistake. "), step.mark));
     if (move === end && fault) notices.append(notice("bad", fault));
     this.#table.draw(step.frame);
 
@@ -190,6 +192,11 @@ class Replay {
 function isOurs(event) {
   if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return false;
   return !event.target.closest("textarea, input:not([type=range]), summary, .table-wrap:focus-visible");
+}
+
+function badges(step, before) {
+  const words = [before?.mark && ["warn", "Mistake"], step.note && ["", "Note"]].filter(Boolean);
+  return html("span", {}, ...words.map(([tone, word]) => html("span", { class: `badge ${tone}` }, word)));
 }
 
 function timeTaken({ stand_in, time_ms }) {

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, confirm
 
-from arena.cli.support.options import GameName, Json, PoolName
+from arena.cli.support.options import Json
 from arena.cli.support.output import local_time, print_json, print_table, say
 from arena.cli.support.targets import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.tokens import remember
@@ -170,37 +170,6 @@ def incidents(
         print(f"  {printable(each.detail, 1_000)}")
     if not found:
         print(f"Nothing has gone wrong for {quote(name)}.")
-
-
-@app.command(epilog="Example: arena challenge first counter")
-def challenge(
-    name: Name,
-    opponents: Annotated[
-        list[str] | None, Argument(metavar="[OPPONENT]...", help="Bots of the same pool.")
-    ] = None,
-    game: GameName = None,
-    pool: PoolName = None,
-    *,
-    target: OnServer,
-    as_json: Json = False,
-) -> None:
-    """Play one unrated match against bots that are online. House bots fill the other seats."""
-    from arena.protocol.plain_values import as_json_value
-    from arena.v1.accounts_pb2 import ChallengeRequest
-
-    request = ChallengeRequest(pool=pool or game or "", bot=name, opponents=opponents)
-    with target.connect("owner") as client:
-        say("Waiting for the match. Ctrl-C calls it off.")
-        reply = client.accounts.Challenge(request, timeout=None)
-    if as_json:
-        print_json({"id": reply.match_id, "entrants": [as_json_value(s) for s in reply.scores]})
-        return
-    scores = sorted(reply.scores, key=lambda score: score.place)
-    print_table(
-        f"Match {reply.match_id}, unrated",
-        (">Place", "Bot", ">Points", ">Forfeits"),
-        [(score.place, score.bot, f"{score.points:g}", score.forfeits) for score in scores],
-    )
 
 
 def _update(

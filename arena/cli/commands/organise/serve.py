@@ -107,6 +107,7 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
         site, keep_running = start_site(
             arena.config, arena.store.folder, arena.local_address, arena.address, arena.site_key
         )
+        arena.site_is_at(site)
         arena.tasks.start(keep_running)
         print(f"The admin token is in {await ensure_admin_token(arena.store)}")
         if house_bots:

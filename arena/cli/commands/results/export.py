@@ -6,14 +6,16 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option
 
 from arena.cli.support.options import Data, Json
 from arena.cli.support.output import print_json
+from arena.cli.support.targets import Anywhere, Commands
+from arena.cli.support.viewer import open_viewer
 from engine import InputError, Record
 from engine.text import counted, printable
 
-app = Typer()
+app = Commands()
 
 MISMATCH = 1
 _LINE_LIMIT = 2000
@@ -30,22 +32,31 @@ class ExportFormat(StrEnum):
 
 @app.command(epilog="Example: arena replay matches.jsonl --deal 3")
 def replay(
-    file: File,
+    file: Annotated[
+        Path,
+        Argument(
+            metavar="FILE_OR_ID",
+            help="JSON, one value a line, or - for standard input; or a match's id in an arena.",
+        ),
+    ],
     deal: Annotated[
         int | None, Option(metavar="N", min=1, help="Only this deal of each match, from 1.")
     ] = None,
     web: Annotated[bool, Option("--web", help="Open it in the site's viewer.")] = False,
+    *,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Step through deal records or exported matches, and tell each deal as a story."""
-    from arena.files.json_values import explained, read_values
+    from arena.cli.support.stored_matches import values_to_replay
+    from arena.files.json_values import explained
 
     if web:
         if as_json or deal:
             raise InputError("--web shows every deal; give it without --json and --deal")
-        _open_viewer(file)
+        open_viewer([value for _, value in values_to_replay(file, target)])
         return
-    for where, value in read_values(file):
+    for where, value in values_to_replay(file, target):
         with explained(where):
             for heading, record, names, notes in _deals(value, deal):
                 with explained(heading if names else ""):
@@ -146,21 +157,6 @@ def _export_site(data: Path, folder: Path, replays: int, seat_views: bool, as_js
     print(
         f'Copy it to any web host, or try it with: python -m http.server -b 127.0.0.1 -d "{shown}"'
     )
-
-
-def _open_viewer(file: Path) -> None:
-    import threading
-    import webbrowser
-
-    from arena.files.json_values import read_values
-    from arena.web.local import serve_records
-
-    def ready(url: str) -> None:
-        print(f"The viewer is at {url} until you press Ctrl-C.", flush=True)
-        if sys.stdout.isatty():
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-
-    serve_records([value for _, value in read_values(file)], ready)
 
 
 def _deals(

@@ -1,7 +1,7 @@
 """Who is best: `leaderboard`, `seasons`, `versus`, `history` and `rate`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -79,6 +79,7 @@ def seasons(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
 def versus(
     bot: BotName,
     other: Annotated[str, Argument(metavar="OTHER", help="The bot to compare it with.")],
+    by_version: Annotated[bool, Option("--by-version", help="Also for each two versions.")] = False,
     game: GameName = None,
     pool: PoolName = None,
     *,
@@ -88,14 +89,19 @@ def versus(
     """Show how likely one bot is to be stronger than another, and their record head to head."""
 
     from arena.protocol.plain_values import from_proto
-    from arena.storage.matches.head_to_head import HeadToHead
+    from arena.storage.matches.head_to_head import HeadToHead, VersionRecord
     from arena.v1.rankings_pb2 import GetHeadToHeadRequest
 
-    request = GetHeadToHeadRequest(pool=pool_name(game, pool), bot=bot, other=other)
+    request = GetHeadToHeadRequest(
+        pool=pool_name(game, pool), bot=bot, other=other, by_version=by_version
+    )
     with target.connect() as client:
-        found = from_proto(HeadToHead, client.rankings.GetHeadToHead(request).head_to_head)
+        reply = client.rankings.GetHeadToHead(request)
+    found = from_proto(HeadToHead, reply.head_to_head)
+    versions = [from_proto(VersionRecord, record) for record in reply.versions]
     if as_json:
-        print_json(asdict(found) | {"matches": found.matches})
+        more = {"versions": [asdict(record) for record in versions]} if by_version else {}
+        print_json(asdict(found) | {"matches": found.matches} | more)
         return
     bot, other = (printable(name, _NAME_LIMIT) for name in (found.bot, found.other))
     print(f"The probability that {bot} is stronger than {other} is {_percent(found.stronger)}.")
@@ -106,6 +112,11 @@ def versus(
         )
     else:
         print("They have not met.")
+    if versions:
+        headings = (f">{bot}", f">{other}", ">Ahead", ">Level", ">Behind")
+        print_table("By version", headings, map(astuple, versions))
+        if older := found.matches - sum(v.ahead + v.level + v.behind for v in versions):
+            print(f"The table leaves out {counted(older, 'older match')}.")
 
 
 @app.command(epilog="Example: arena history counter --game GAME --data arena-data")

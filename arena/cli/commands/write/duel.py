@@ -38,6 +38,21 @@ Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Processes. Defa
 Ray = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Play on this Ray cluster, or `auto`.")
 ]
+Seats = Annotated[int | None, Option("--seats", metavar="N", help="Default: the pool's.")]
+Field = Annotated[
+    list[str] | None,
+    Option("--field", metavar="BOT", help="Fills the other seats. May be repeated. Default: low."),
+]
+Margin = Annotated[
+    float | None,
+    Option(
+        "--margin", metavar="POINTS", help="The least gain a deal worth finding. Default: 0.05."
+    ),
+]
+MaxDeals = Annotated[
+    int | None,
+    Option("--max-deals", metavar="N", help="End a duel after this many. Default: 24,000."),
+]
 
 
 @app.command(epilog="Example: arena duel new.py old.py --game GAME")
@@ -46,18 +61,10 @@ def duel(
     old: Annotated[str, Argument(metavar="OLD", help="The bot to compare it with.")],
     game: GameName = None,
     pool: PoolName = None,
-    seats: Annotated[int | None, Option(metavar="N", help="Default: the pool's.")] = None,
-    field: Annotated[
-        list[str] | None,
-        Option(metavar="BOT", help="Fills the other seats. May be repeated. Default: low."),
-    ] = None,
-    margin: Annotated[
-        float | None,
-        Option(metavar="POINTS", help="The least gain a deal worth finding. Default: 0.05."),
-    ] = None,
-    max_deals: Annotated[
-        int | None, Option(metavar="N", help="Give up after this many. Default: 24,000.")
-    ] = None,
+    seats: Seats = None,
+    field: Field = None,
+    margin: Margin = None,
+    max_deals: MaxDeals = None,
     move_time: MoveTime = None,
     bank: Bank = None,
     option: GameOptions = None,
@@ -76,7 +83,7 @@ def duel(
 
     terms = chosen_terms(game, pool, seats, option, None, move_time, bank)
     field = field or list(duelling.FIELD)
-    workers, seed = _deps([new, old, *field], seed, jobs, ray, debug)
+    workers, seed = choose_workers([new, old, *field], seed, jobs, ray, debug)
     latest: list[Duel] = []
     interrupted = False
     with bots_running(debug), progress_bar(hidden=debug) as bars:
@@ -103,13 +110,11 @@ def duel(
         except KeyboardInterrupt:
             interrupted = True
     for result in latest:
-        _warn(result.summary, terms)
+        warn_of_trouble(result.summary, terms)
         if as_json:
-            keys = ("verdict", "deals", "new", "old", "gain", "low", "high")
-            found = {key: getattr(result, key) for key in keys}
-            print_json(found | {"seed": seed, "bots": _bots_json(result.summary)})
+            print_json(duel_json(result, seed))
         else:
-            _print_duel(result, seed)
+            print_duel(result, seed)
     if interrupted:
         raise Exit(INTERRUPTED)
 
@@ -137,7 +142,7 @@ def simulate(
     from arena.records.match_json import to_json
 
     terms = chosen_terms(game, pool, len(bots), option, None, move_time, bank)
-    workers, seed = _deps(bots, seed, jobs, ray, debug)
+    workers, seed = choose_workers(bots, seed, jobs, ray, debug)
     results = sys.stdout
     with bots_running(debug), progress_bar(hidden=debug) as bars:
         bar = bars.add_task("Deals", total=deals)
@@ -149,7 +154,7 @@ def simulate(
                     print_json(to_json(match))
 
         summary = lab.simulate(bots, terms, deals, seed=seed, workers=workers, on_match=keep)
-    _warn(summary, terms)
+    warn_of_trouble(summary, terms)
     title = f"{terms.setup.game.title}, {deals:,} deal{'s' * (deals != 1)}{_seeded(seed)}"
     if records:
         say(title)
@@ -160,7 +165,7 @@ def simulate(
         _print_summary(title, summary, terms.setup.players)
 
 
-def _deps(
+def choose_workers(
     bots: Sequence[str], seed: str | None, jobs: int | None, ray: str | None, debug: bool
 ) -> tuple["Workers", str | None]:
     """Where to play, and the seed if one can repeat the run."""
@@ -193,7 +198,13 @@ def _estimate(duel: "Duel") -> str:
     return f"{duel.gain:+.3f} points a deal (90% interval {duel.low:+.3f} to {duel.high:+.3f})"
 
 
-def _print_duel(duel: "Duel", seed: str | None) -> None:
+def duel_json(duel: "Duel", seed: str | None) -> dict[str, Any]:
+    keys = ("verdict", "deals", "new", "old", "gain", "low", "high")
+    found = {key: getattr(duel, key) for key in keys}
+    return found | {"seed": seed, "bots": _bots_json(duel.summary)}
+
+
+def print_duel(duel: "Duel", seed: str | None) -> None:
     from arena.lab import Verdict
 
     sentence = {
@@ -251,7 +262,7 @@ def _bots_json(summary: "Summary") -> list[dict[str, Any]]:
     ]
 
 
-def _warn(summary: "Summary", terms: "Terms") -> None:
+def warn_of_trouble(summary: "Summary", terms: "Terms") -> None:
     """Say what would make the numbers mislead."""
     for name, tally in summary.bots.items():
         name = printable(name, 100)

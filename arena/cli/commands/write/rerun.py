@@ -5,18 +5,19 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from arena.cli.support.debugging import Debug, bots_running
-from arena.cli.support.options import Ca, Json, Server, Token
+from arena.cli.support.options import Json
 from arena.cli.support.output import print_json, say
+from arena.cli.support.targets import Anywhere, Commands
 from engine import InputError
 from engine.text import printable, quote
 
 if TYPE_CHECKING:
     from arena.lab import Difference, MatchRecord, Rerun
 
-app = Typer()
+app = Commands()
 
 _SHOWN_A_DEAL = 3
 _LINE_LIMIT = 1000
@@ -43,25 +44,20 @@ def rerun(
     deal: Annotated[
         int | None, Option(metavar="N", min=1, help="Show all of this deal, from 1, and no other.")
     ] = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: Anywhere,
     debug: Debug = False,
     as_json: Json = False,
 ) -> None:
     """Show a bot a stored match as one entrant saw it, and list where it now plays differently."""
     from arena import lab
+    from arena.cli.support.stored_matches import stored_matches
     from arena.lab.entries import entries
 
     name = entries([bot])[0].name if entrant is None else entrant
-    if file and server:
-        raise InputError("give a FILE or --server, not both")
-    if file:
-        match = _from_file(file, match_id, name)
-    elif match_id:
-        match = _from_server(server, token, ca, match_id)
-    else:
+    if not (file or match_id):
         raise InputError("give a FILE of matches, or --match ID with --server HOST:PORT")
+    [match] = stored_matches(file, target, name, match_id)
     if deal and match.deals and deal > len(match.deals):
         raise InputError(f"there is no deal {deal}; the match has {len(match.deals)}")
     with bots_running(debug):
@@ -74,50 +70,6 @@ def rerun(
         print_json({"match": match.id, "bot": who, "turns": result.turns, "differences": shown})
     else:
         print(*(printable(line, _LINE_LIMIT) for line in _lines(match, result, deal)), sep="\n")
-
-
-def _from_file(file: Path, match_id: str | None, name: str) -> "MatchRecord":
-    from arena.files.json_values import explained, read_values
-    from arena.files.text import source_name
-    from arena.records.match_json import ClaimedMatch
-
-    found = last = None
-    for where, value in read_values(file):
-        with explained(where):
-            claimed = ClaimedMatch.read(value)
-        if match_id in (None, claimed.id):
-            last = where, value
-            if claimed.deals and any(e.bot.casefold() == name.casefold() for e in claimed.entrants):
-                found = last
-    # With none that fits, the last is taken, so that the refusal names its entrants.
-    if not (chosen := found or last):
-        wanted = "" if match_id is None else f" {quote(match_id)}"
-        raise InputError(f"{source_name(file)}: there is no match{wanted} in it")
-    with explained(chosen[0]):
-        return _verified(chosen[1])
-
-
-def _from_server(
-    server: str | None, token: str | None, ca: Path | None, match_id: str
-) -> "MatchRecord":
-    import json
-
-    from arena.client.target import Target
-    from arena.v1.rankings_pb2 import GetMatchRequest
-
-    with Target(None, server, token, ca).connect() as client:
-        request = GetMatchRequest(id=printable(match_id, 100))
-        reply = client.rankings.GetMatch(request)
-    return _verified(json.loads(reply.json))
-
-
-def _verified(data: object) -> "MatchRecord":
-    from arena.records.match_json import ClaimedMatch
-    from arena.records.verify import mismatches
-
-    if wrong := mismatches(data):
-        raise InputError(f"the match does not verify: {printable(wrong[0], _LINE_LIMIT)}")
-    return ClaimedMatch.read(data).record()
 
 
 def _json(difference: "Difference") -> dict[str, Any]:

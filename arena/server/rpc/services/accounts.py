@@ -167,7 +167,8 @@ class AccountService(Service):
             pb.Score(bot=e.bot, points=e.points, place=e.place or 0, forfeits=e.forfeits)
             for e in record.entrants
         ]
-        return pb.ChallengeResponse(match_id=record.id, scores=scores)
+        replay = self.arena.config.server.replay_url(record.id)
+        return pb.ChallengeResponse(match_id=record.id, scores=scores, replay_url=replay)
 
     def _is_invited(self, code: str, caller: Caller) -> bool:
         """Refuses a caller who may not register at all."""

@@ -1,0 +1,152 @@
+"""`review`: the moves that cost a bot most."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from arena.cli.commands.write.duel import Jobs
+from arena.cli.support.options import Json
+from arena.cli.support.output import print_json, print_table, progress_bar
+from arena.cli.support.targets import AnyPool, Anywhere, Commands
+from arena.cli.support.viewer import open_viewer
+from engine import InputError
+from engine.text import counted, printable
+
+if TYPE_CHECKING:
+    from arena.lab import MatchRecord, Mistake, Review
+
+app = Commands()
+
+_LINE_LIMIT = 1000
+
+
+@app.command(epilog="Example: arena review matches.jsonl --as careful")
+def review(
+    entrant: Annotated[str, Option("--as", metavar="NAME", help="The bot whose moves to judge.")],
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="Matches, as `simulate` writes them. Default: your arena."),
+    ] = None,
+    match_id: Annotated[
+        str | None, Option("--match", metavar="ID", help="Default: that bot's last match.")
+    ] = None,
+    matches: Annotated[
+        int | None, Option(metavar="N", min=1, max=1000, help="Take that bot's last N matches.")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", min=0, help="How many moves to print.")] = 5,
+    samples: Annotated[
+        int | None, Option(metavar="N", help="Guesses that measure a move. Default: 400.")
+    ] = None,
+    seed: Annotated[str, Option("--seed", metavar="TEXT", help="For other guesses.")] = "0",
+    jobs: Jobs = None,
+    web: Annotated[bool, Option("--web", help="Mark the moves in the site's viewer.")] = False,
+    *,
+    pool: AnyPool,
+    target: Anywhere,
+    as_json: Json = False,
+) -> None:
+    """List a bot's costliest moves, with better ones, and sum up its habits.
+
+    Each move is judged only by what its seat could know.
+    """
+    from arena import lab
+    from arena.cli.support.stored_matches import stored_matches
+    from arena.lab.review.playouts import POLICY
+    from arena.lab.review.reviewing import SAMPLES
+
+    if match_id and matches:
+        raise InputError("give --match or --matches, not both")
+    if web and as_json:
+        raise InputError("give --web or --json, not both")
+    played = stored_matches(file, target, entrant, match_id, matches or 1, pool)
+    samples = SAMPLES if samples is None else samples
+    with progress_bar() as bars:
+        bar = bars.add_task("Turns", total=None)
+        found = lab.review(
+            played,
+            entrant,
+            samples=samples,
+            seed=seed,
+            jobs=jobs,
+            on_progress=lambda done, turns: bars.update(bar, completed=done, total=turns),
+        )
+    if as_json:
+        moves, habits = [*map(_json, found.mistakes)], found.habits
+        counts = {"bot": found.bot, "deals": found.deals, "turns": found.turns, "samples": samples}
+        print_json({"moves": moves, "habits": habits, "playouts": POLICY} | counts)
+        return
+    _print(found, played, top)
+    print(
+        f"\nEach cost is the mean of {samples:,} guesses at the hidden cards, with a 99% interval."
+    )
+    print(POLICY)
+    if web:
+        _show(found, played)
+
+
+def _json(mistake: "Mistake") -> dict[str, Any]:
+    at = mistake.position
+    return {
+        **{key: getattr(at, key) for key in ("match", "deal", "at_move", "played")},
+        **{key: getattr(mistake, key) for key in ("better", "cost", "cost_low", "cost_high")},
+        "kind": at.kind,
+        "seat": at.view.seat,
+        "hand": at.view.hand,
+        "table": at.view.table,
+        "legal": at.legal,
+    }
+
+
+def _verdict(mistake: "Mistake") -> str:
+    cost = f"{mistake.cost:.2f} points ({mistake.cost_low:.2f} to {mistake.cost_high:.2f})"
+    return f"{mistake.better} is better than {mistake.position.played} by {cost}."
+
+
+def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
+    from engine import PACK
+
+    what = f"match {played[0].id}" if len(played) == 1 else counted(len(played), "match")
+    counts = f"{counted(len(found.mistakes), 'mistake')} in {counted(found.turns, 'choice')}"
+    lines = [f"{found.bot} in {what}: {counts}."]
+    for number, mistake in enumerate(found.mistakes[:top], 1):
+        at = mistake.position
+        where = f"Match {at.match}, deal" if len(played) > 1 else "Deal"
+        hand = sorted(at.view.hand, key=lambda card: PACK.index(card) if card in PACK else -1)
+        sizes = ", ".join(map(str, at.view.table.hand_sizes))
+        lines += [
+            "",
+            f"{number}. {where} {at.deal + 1}, move {at.at_move + 1}: {_verdict(mistake)}",
+            f"   It holds {' '.join(hand)}; {at.view.table.situation()}.",
+            f"   It is in seat {at.view.seat}, and the hands have {sizes} cards.",
+        ]
+    if more := len(found.mistakes[top:]):
+        lines += ["", f"And {more:,} more; --top {len(found.mistakes)} shows all."]
+    print(*(printable(line, _LINE_LIMIT) for line in lines), "", sep="\n")
+    if found.habits:
+        print_table(
+            f"Habits over {counted(found.deals, 'deal')}",
+            ("Kind of turn", ">Choices", ">Mistakes", ">Lost a deal", ">± 95%", "Mostly better"),
+            [
+                (
+                    *(habit.kind, habit.turns, habit.mistakes, f"{habit.cost:.2f}"),
+                    *("" if habit.error is None else f"{habit.error:.2f}", habit.remedy or ""),
+                )
+                for habit in found.habits
+            ],
+        )
+
+
+def _show(found: "Review", played: Sequence["MatchRecord"]) -> None:
+    from arena.lab.rerunning import find_entrant
+    from arena.records.match_json import to_json
+    from arena.web.replay.pages import MoveMark
+
+    seats = {match.id: find_entrant(match, found.bot) for match in played}
+    marks = [
+        MoveMark(at.match, at.deal, at.at_move, seats[at.match], _verdict(mistake))
+        for mistake in found.mistakes
+        for at in [mistake.position]
+    ]
+    open_viewer([to_json(match) for match in played], marks)

@@ -1,0 +1,163 @@
+"""`tune`: a search for a bot's best settings."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from arena.cli.commands.write import duel
+from arena.cli.support.debugging import Debug, bots_running
+from arena.cli.support.options import (
+    Bank,
+    GameName,
+    GameOptions,
+    Json,
+    MoveTime,
+    PoolName,
+    chosen_terms,
+)
+from arena.cli.support.output import print_json, print_table, progress_bar, say
+from engine import InputError
+from engine.text import counted, printable, quote
+
+if TYPE_CHECKING:
+    from arena.lab import Tuning
+
+app = Typer()
+
+_SHOWN = 5
+
+
+@app.command(epilog="Example: arena tune bot.py --range weight=-1..1 --game GAME")
+def tune(
+    bot: Annotated[
+        str, Argument(metavar="BOT", help="A Python bot. Its settings are the starting values.")
+    ],
+    ranges: Annotated[
+        list[str],
+        Option(
+            "--range",
+            metavar="NAME=VALUES",
+            help="LOW..HIGH, LOW..HIGH:log or A,B,C. May be repeated.",
+        ),
+    ],
+    game: GameName = None,
+    pool: PoolName = None,
+    trials: Annotated[int, Option(metavar="N", help="Candidates to try.")] = 32,
+    deals: Annotated[int, Option(metavar="N", help="For each candidate.")] = 600,
+    seats: duel.Seats = None,
+    field: duel.Field = None,
+    margin: duel.Margin = None,
+    max_deals: duel.MaxDeals = None,
+    move_time: MoveTime = None,
+    bank: Bank = None,
+    option: GameOptions = None,
+    seed: duel.Seed = None,
+    jobs: duel.Jobs = None,
+    ray: duel.Ray = None,
+    debug: Debug = False,
+    as_json: Json = False,
+) -> None:
+    """Search for a bot's best settings, and check them in a duel on fresh deals.
+
+    It needs: pip install 'card-arena[tune]'
+    """
+    from arena import lab
+    from arena.cli.support.interrupts import INTERRUPTED
+    from arena.lab import duelling
+    from arena.sdk.loading.sources import Source
+
+    terms = chosen_terms(game, pool, seats, option, None, move_time, bank)
+    field, source = field or list(duelling.FIELD), Source.parse(bot)
+    if any(Source.parse(one).speaks_grpc for one in [bot, *field]):
+        raise InputError(
+            "every candidate meets the same deals, so cmd: and grpc:// bots cannot play"
+        )
+    workers, seed = duel.choose_workers([bot, *field], seed, jobs, ray, debug)
+    latest: list[Tuning] = []
+    interrupted = False
+    with bots_running(debug), progress_bar(hidden=debug) as bars:
+        bar = bars.add_task("Candidates", total=trials + 1)
+
+        def show(standing: "Tuning") -> None:
+            if standing.duel:
+                bars.update(bar, description="Duel", completed=standing.duel.deals, total=None)
+            else:
+                bars.update(bar, completed=len(standing.trials))
+                if bars.disable and standing.best is standing.trials[-1]:
+                    best = standing.best
+                    say(f"Best so far: {printable(best.name, 1000)}, {best.mean:.3f} a deal")
+            latest[:] = [standing]
+
+        try:
+            lab.tune(
+                *(bot, _by_name(ranges), terms),
+                field=field,
+                trials=trials,
+                deals=deals,
+                margin=duelling.MARGIN if margin is None else margin,
+                max_deals=duelling.MOST_DEALS if max_deals is None else max_deals,
+                seed=seed,
+                workers=workers,
+                on_progress=show,
+            )
+        except KeyboardInterrupt:
+            interrupted = True
+    for found in latest:
+        duel.warn_of_trouble(found.summary, terms)
+        if found.duel:
+            duel.warn_of_trouble(found.duel.summary, terms)
+        best = source.with_settings(found.best.settings).text
+        if as_json:
+            final = found.duel and duel.duel_json(found.duel, found.duel.summary.seed)
+            print_json(
+                {
+                    "best": best,
+                    "settings": found.best.settings,
+                    "duel": final,
+                    "trials": found.trials,
+                    "seed": seed,
+                }
+            )
+        else:
+            _print(found, best, deals, interrupted)
+    if interrupted:
+        raise Exit(INTERRUPTED)
+
+
+def _by_name(ranges: Sequence[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in ranges:
+        name, equals, values = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"--range {quote(text)} is not NAME=VALUES, such as weight=-1..1")
+        if name in found:
+            raise InputError(f"--range {quote(name)} is given twice; keep one")
+        found[name] = values
+    return found
+
+
+def _print(found: "Tuning", best: str, deals: int, interrupted: bool) -> None:
+    from arena.lab import Verdict
+
+    ranked = sorted(found.trials, key=lambda trial: -trial.mean)
+    print_table(
+        f"{counted(len(ranked), 'candidate')} on the same {counted(deals, 'deal')},"
+        f" seed {found.summary.seed}",
+        (">Rank", "Bot", ">Points a deal", ""),
+        [
+            (rank, trial.name, f"{trial.mean:.3f}", "" if trial.settings else "starting values")
+            for rank, trial in enumerate(ranked, 1)
+            if rank <= _SHOWN or not trial.settings
+        ],
+    )
+    print()
+    if found.duel:
+        print("On fresh deals:")
+        duel.print_duel(found.duel, found.duel.summary.seed)
+    if found.duel and found.duel.verdict is Verdict.STRONGER:
+        print(f"Use it as: {printable(best, 2000)}")
+    elif interrupted:
+        print("It was stopped early, so the lead of the best may be luck.")
+    else:
+        print("Keep the starting values: nothing was shown to be better.")

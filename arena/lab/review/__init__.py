@@ -1,0 +1,1 @@
+"""Which moves cost a seat points, judged by playouts from what that seat could know."""

@@ -1,0 +1,133 @@
+"""A bot's costliest moves in some matches, and its habits by kind of turn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+from arena.lab.rerunning import find_entrant
+from arena.lab.review.playouts import Judgement, judge
+from arena.lab.review.positions import Position, positions
+from arena.lab.tallies import Score
+from arena.lab.workers.cores import on_cores
+from arena.referee.results import MatchRecord
+from engine import InputError
+from engine.text import quote
+
+SAMPLES = 400
+MIN_SAMPLES = 50
+MAX_SAMPLES = 100_000
+MAX_TURNS = 100_000
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A move that surely cost points. `cost_low` and `cost_high` are a 99% interval."""
+
+    position: Position
+    better: str
+    cost: float
+    cost_low: float
+    cost_high: float
+
+    @property
+    def remedy(self) -> str:
+        """How the better move differs, such as `a cheaper card`."""
+        at = self.position
+        pack, cost = at.setup.game.pack(at.setup.options), at.setup.game.cost
+        if self.better not in pack:
+            return self.better.partition(":")[0]
+        if at.played not in pack:
+            return f"a card, not {at.played.partition(':')[0]}"
+        step = cost(self.better, at.view) - cost(at.played, at.view)
+        return "a cheaper card" if step < 0 else "a stronger card" if step else "another suit"
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How a bot does on one kind of turn."""
+
+    kind: str
+    turns: int
+    mistakes: int
+    cost: float
+    """Points lost a deal, with those of moves that were too close to be called mistakes."""
+    error: float | None
+    """Half the width of that mean's 95% interval. One deal gives none."""
+    remedy: str | None
+    """That of the mistakes that cost most in all."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """`mistakes` and `habits` come costliest first."""
+
+    bot: str
+    deals: int
+    turns: int
+    """That were judged: those with a choice, and each choice once in a deal."""
+    mistakes: tuple[Mistake, ...]
+    habits: tuple[Habit, ...]
+
+
+def review(
+    matches: MatchRecord | Sequence[MatchRecord],
+    entrant: str,
+    *,
+    samples: int = SAMPLES,
+    seed: int | str = 0,
+    jobs: int | None = 1,
+    on_progress: Callable[[int, int], object] = lambda done, turns: None,
+) -> Review:
+    """Judge each choice of `entrant`, a name in the matches, by `samples` guesses at the cards.
+
+    With `jobs=1` it runs in this process, and with None on every core. The result is the same.
+    """
+    played = [matches] if isinstance(matches, MatchRecord) else matches
+    if not MIN_SAMPLES <= samples <= MAX_SAMPLES:
+        raise InputError(f"samples: {quote(samples)} is not from {MIN_SAMPLES} to {MAX_SAMPLES:,}")
+    if not (deals := sum(len(match.deals) for match in played)):
+        raise InputError("there is nothing to review: no deal was played")
+    if len({match.terms.setup.game.name for match in played}) > 1:
+        raise InputError("these matches are of several games; review one game at a time")
+    turns: list[Position] = []
+    for match in played:
+        me = find_entrant(match, entrant)
+        turns += positions(match, me)
+        if len(turns) > MAX_TURNS:
+            raise InputError(f"a review takes {MAX_TURNS:,} turns at most; give it fewer matches")
+    task, judged = partial(judge, samples=samples, seed=str(seed)), []
+    verdicts = (task(turn) for turn in turns) if jobs == 1 else on_cores(task, turns, jobs)
+    with closing(verdicts):
+        for turn, verdict in zip(turns, verdicts, strict=True):
+            judged.append((turn, verdict))
+            on_progress(len(judged), len(turns))
+    mistakes = [
+        Mistake(
+            turn, found.better, found.cost, found.cost - found.margin, found.cost + found.margin
+        )
+        for turn, found in judged
+        if found and found.cost > found.margin
+    ]
+    mistakes.sort(key=lambda mistake: -mistake.cost)
+    habits = _habits(judged, mistakes, deals)
+    return Review(match.entrants[me].bot, deals, len(turns), tuple(mistakes), habits)
+
+
+def _habits(
+    judged: Sequence[tuple[Position, Judgement | None]], mistakes: Sequence[Mistake], deals: int
+) -> tuple[Habit, ...]:
+    habits = []
+    for kind, turns in Counter(turn.kind for turn, _ in judged).items():
+        by_deal, remedies = defaultdict[object, float](float), defaultdict[str, float](float)
+        for turn, found in judged:
+            if found and turn.kind == kind:
+                by_deal[turn.match, turn.deal] += found.cost
+        own = [mistake for mistake in mistakes if mistake.position.kind == kind]
+        for mistake in own:
+            remedies[mistake.remedy] += mistake.cost
+        lost = Score(deals, sum(by_deal.values()), sum(cost**2 for cost in by_deal.values()))
+        remedy = max(remedies, key=remedies.__getitem__, default=None)
+        habits.append(Habit(kind, turns, len(own), max(0.0, lost.mean), lost.error, remedy))
+    return tuple(sorted(habits, key=lambda habit: -habit.cost))
