@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import ExitStack, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -112,7 +113,7 @@ async def play_match(
                 MatchRequest(pool, terms, (*players,), Purpose.FRIENDLY)
             )
         )
-        return await table.result()
+        return replace(await table.result(), notes=tuple(table.match.notes.kept))
 
 
 async def _watch(arena: Arena, player: Player, child: Child) -> None:

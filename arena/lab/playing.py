@@ -194,7 +194,7 @@ def _referee(job: Job, seats: Sequence[InProcessSeat], strict: bool) -> MatchRec
             post += match.hear(entrant, reply, 0)
     for seat in seats:
         seat.hear(match.result.ending())
-    return match.result
+    return replace(match.result, notes=tuple(match.notes.kept))
 
 
 def seed_text(seed: Seed | None) -> str:

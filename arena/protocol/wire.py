@@ -84,6 +84,7 @@ def _serialised(message: m.ToBot, codec: Codec) -> bytes:
         first_event=message.first_event,
         places=message.places,
         incidents=message.incidents,
+        points=message.points,
     )
     return pb.ArenaMessage(deal_end=end).SerializeToString()
 
@@ -146,6 +147,7 @@ def read_for_bot(body: Any, codec: Codec) -> m.ToBot:
                 body.first_event,
                 tuple(body.places),
                 tuple(body.incidents),
+                tuple(body.points),
             )
         case pb.DealStart():
             return m.DealStart(body.match_id, body.deal, tuple(body.seats))
@@ -174,6 +176,8 @@ def pack_for_arena(replies: list[m.FromBot | pb.BotMessage]) -> Iterator[bytes]:
                     move.match_id = reply.match_id
                     move.turn_id = reply.turn_id
                     move.move = reply.move
+                    if reply.note:
+                        move.note = reply.note
                 case m.Ready():
                     add(ready=pb.Ready(**_fields(reply)))
                 case m.Decline():
@@ -189,7 +193,7 @@ def read_for_arena(body: object) -> m.FromBot | None:
     """The body of a `BotMessage`, if it is about a match."""
     match body:
         case pb.Move():
-            return m.Move(body.match_id, body.turn_id, body.move)
+            return m.Move(body.match_id, body.turn_id, body.move, body.note)
         case pb.Ready():
             return m.Ready(body.match_id, body.contribution, body.skip_forced_moves)
         case pb.Decline():

@@ -8,7 +8,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.lookups import find_bot, find_pool, find_tournament, version_number
 from arena.queries.reader import Reader
 from arena.referee.results import MatchRecord
-from arena.storage.matches import match_lists, match_log
+from arena.storage.matches import match_lists, match_log, move_notes
 from arena.storage.matches.match_lists import MatchOutcome, MatchSummary, Selection
 from engine import InputError
 from engine.text import listed, quote
@@ -55,7 +55,11 @@ class MatchFilter:
 
 
 def find_match(reader: Reader, match_id: str) -> MatchRecord:
-    return match_log.load(reader.db, _seq(reader, match_id))
+    """With the viewer's own notes."""
+    match = match_log.load(reader.db, seq := _seq(reader, match_id))
+    if owner := reader.notes_of:
+        return replace(match, notes=move_notes.load(reader.db, seq, owner.id))
+    return match
 
 
 def select(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from arena.queries.callers import PUBLIC, Caller
+from arena.queries.callers import PUBLIC, Caller, Role
 from arena.settings.config import Config
-from arena.storage.accounts.registry import BotKind, Version
+from arena.storage.accounts.registry import BotKind, Owner, Version
 from arena.storage.matches.match_lists import LAST_SEQ, Selection
 from arena.storage.ratings import history
 
@@ -28,6 +28,11 @@ class Reader:
     def sees_people(self) -> bool:
         """Who owns a bot, and who is behind an owner's name."""
         return self.viewer.is_organiser
+
+    @property
+    def notes_of(self) -> Owner | None:
+        """Whose notes on moves it may read: an owner's own. The organiser and a bot read none."""
+        return self.viewer.owner if self.viewer.role is Role.OWNER else None
 
     def knows(self, bot: Version) -> bool:
         """A local entrant may exist only for a private event. Once it is rated, it is public."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, FiniteFloat, StrictBool, StrictInt, ValidationError
 
 from arena.referee import seeds
+from arena.referee.notes import MoveNote
 from arena.referee.results import DealRecord, Entrant, Forfeit, Incident, IncidentKind, MatchRecord
 from arena.referee.terms import Terms
 from engine import InputError, Record, find_game, points
@@ -32,6 +33,7 @@ def to_json(match: MatchRecord) -> dict[str, Any]:
         "checksum": match.checksum,
         "entrants": [_fields(entrant) for entrant in match.entrants],
         "deals": [_deal_json(match, deal) for deal in match.deals],
+        **({"notes": [_fields(note) for note in match.notes]} if match.notes else {}),
     }
 
 
@@ -52,7 +54,7 @@ def _deal_json(match: MatchRecord, deal: DealRecord) -> dict[str, Any]:
     }
 
 
-def _fields(value: Entrant | Forfeit | Incident) -> dict[str, Any]:
+def _fields(value: Entrant | Forfeit | Incident | MoveNote) -> dict[str, Any]:
     return {name: getattr(value, name) for name in value.__slots__}
 
 
@@ -138,6 +140,7 @@ class ClaimedMatch(BaseModel):
     checksum: str | None = None
     entrants: Items[ClaimedEntrant]
     deals: Items[ClaimedDeal]
+    notes: Items[MoveNote] = []
 
     @classmethod
     def read(cls, data: object) -> "ClaimedMatch":
@@ -175,4 +178,5 @@ class ClaimedMatch(BaseModel):
             self.pool,
             self.tournament,
             self.finished_at.timestamp() if self.finished_at else None,
+            tuple(self.notes),
         )

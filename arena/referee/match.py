@@ -21,6 +21,7 @@ from arena.referee.messages import (
     Ready,
     Turn,
 )
+from arena.referee.notes import MatchNotes
 from arena.referee.results import (
     FORFEITS_TO_LOSE_MATCH,
     DealRecord,
@@ -69,6 +70,7 @@ class Match:
         self.deals: list[DealRecord] = []
         self.incident_times: list[float] = []
         """When each incident of `deals` happened, in their order."""
+        self.notes = MatchNotes()
         self.offer_failures: tuple[OfferFailure, ...] = ()
         self.result: MatchRecord | None = None
         self._secret, self._leeway = secret, leeway
@@ -206,6 +208,8 @@ class Match:
             deal.note(deal.seats.index(entrant), IncidentKind.ILLEGAL, detail, now)
             state.turn_id += 1
             return [self._turn(entrant, now)]
+        if message.note:
+            self.notes.add(entrant, deal.number, len(deal.moves) - 1, message.note)
         state.charge(time_ms)
         state.clock = state.clock.finish(now)
         return self._advance(now)
@@ -304,7 +308,15 @@ class Match:
         for entrant in self._playing():
             seat = deal.seats.index(entrant)
             own = tuple(incident.detail for incident in record.incidents if incident.seat == seat)
-            end = DealEnd(self.id, deal.number, deal.seats, *deal.show(seat), record.places, own)
+            end = DealEnd(
+                self.id,
+                deal.number,
+                deal.seats,
+                *deal.show(seat),
+                record.places,
+                own,
+                record.given_points,
+            )
             self.states[entrant].deal_ends.append(end)
             post.append((entrant, end))
         return post

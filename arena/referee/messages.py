@@ -55,6 +55,7 @@ class DealEnd:
     first_event: int
     places: tuple[int, ...]
     incidents: tuple[str, ...]
+    points: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,7 @@ class Move:
     match_id: str
     turn_id: int
     move: str
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)

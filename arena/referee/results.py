@@ -7,6 +7,7 @@ from math import fsum, inf
 
 from arena.referee import seeds
 from arena.referee.messages import MatchEnd
+from arena.referee.notes import MoveNote
 from arena.referee.terms import Terms
 from engine import Record, places_by, points
 
@@ -113,6 +114,8 @@ class MatchRecord:
     tournament: str | None = None
     finished_at: float | None = None
     """Seconds since 1970."""
+    notes: tuple[MoveNote, ...] = ()
+    """Only those that the holder of this record may see. The referee's own result has none."""
 
     @property
     def checksum(self) -> str:

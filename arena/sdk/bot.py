@@ -57,6 +57,8 @@ class Turn(Generic[TableT]):
     """Seconds until the deal is forfeited, as `move` is called: allowance plus bank."""
     refusal: str | None = None
     """Why the last answer was refused, if this is a second or third try."""
+    note: str = ""
+    """Set this to say why you chose the move. Only the bot's owner sees it, in the replay."""
 
     @property
     def game(self) -> str:

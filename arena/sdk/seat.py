@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 from arena.referee import messages as m
 from arena.referee.causes import FAILED_TO_START, TEXT_LIMIT
+from arena.referee.notes import cut
 from arena.referee.seeds import fresh_secret
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn, has_chosen
 from engine import Event, points
@@ -149,7 +150,9 @@ class Seat:
         if self._bot is None:
             return m.Failure(turn.match_id, turn.turn_id, FAILED_TO_START)
         if len(turn.legal) == 1 and has_chosen(self._bot, "skip_forced_moves"):
-            return self._answered(turn, turn.legal[0], None)  # asked all the same, as in a rerun
+            return self._answered(
+                turn, None, turn.legal[0], None
+            )  # asked all the same, as in a rerun
         history = tuple(self._history)
         events, self._told = history[self._told :], len(history)
         left = turn.time_left_ms / 1000
@@ -166,15 +169,17 @@ class Seat:
             left if left > 0 else 0.0,
             turn.refusal or None,
         )
-        return self._call(self._bot.move, asked, partial(self._answered, turn))
+        return self._call(self._bot.move, asked, partial(self._answered, turn, asked))
 
-    def _answered(self, turn: m.Turn, move: object, error: str | None) -> Reply:
+    def _answered(self, turn: m.Turn, asked: Turn | None, move: object, error: str | None) -> Reply:
         if error:
             self._answer = m.Failure(turn.match_id, turn.turn_id, error)
         else:
             # Anything but a move is sent as text, for the referee to refuse in its usual words.
             text = move if type(move) is str and move in turn.legal else _sendable(move)
             self._answer = m.Move(turn.match_id, turn.turn_id, text)
+            if asked and asked.note and text in turn.legal:
+                self._answer.note = cut(str(asked.note)).encode(errors="replace").decode()
         return self._answer
 
     def _on_deal_end(self, end: m.DealEnd) -> Heard:
@@ -185,7 +190,13 @@ class Seat:
         self._history[end.first_event :] = end.events
         events = tuple(self._history[self._told :])
         result: DealResult = DealResult(
-            end.deal, self._players, end.view, events, end.places, points(end.places), end.incidents
+            end.deal,
+            self._players,
+            end.view,
+            events,
+            end.places,
+            end.points or points(end.places),
+            end.incidents,
         )
         return self._call(self._bot.on_deal_end, result)
 

@@ -84,10 +84,13 @@ class Arena:
     def site_is_at(self, url: str) -> None:
         """Have links to replays lead there, unless the settings name another address."""
         server = self.config.server
-        if server.public_address and not server.site_url:
+        if (public := server.public_address) and public.startswith(("http://", "https://")):
+            url = public
+        elif public:
             parts = urlsplit(url)
-            where = host_port(Address.parse(server.public_address).host, parts.port or 0)
-            url = parts._replace(netloc=where).geturl()
+            url = parts._replace(
+                netloc=host_port(Address.parse(public).host, parts.port or 0)
+            ).geturl()
         server = server.model_copy(update={"site_url": server.site_url or url})
         self.config = self.config.model_copy(update={"server": server})
         self.lobby.replays_url = server.replay_url("")

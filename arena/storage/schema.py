@@ -7,7 +7,7 @@ from sqlite_utils import Database, Migrations
 
 from arena.storage import audit_log, notices, tournaments
 from arena.storage.accounts import presence, registry, rests, roster
-from arena.storage.matches import head_to_head, match_log
+from arena.storage.matches import head_to_head, match_log, move_notes
 from arena.storage.ratings import rating_log, seasons
 from engine import InputError
 
@@ -23,6 +23,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     seasons.migrations,
     rests.migrations,
     notices.migrations,
+    move_notes.migrations,
 )
 
 

@@ -573,20 +573,24 @@ class Move(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     TURN_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     turn_id: _builtins.int
     move: _builtins.str
     """One of the Turn's `legal`."""
+    note: _builtins.str
+    """Shown in the replay, to the bot's owner only. Cut to 200 characters; 300 are kept a match."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         turn_id: _builtins.int = ...,
         move: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "move", b"move", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "move", b"move", "note", b"note", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -635,6 +639,7 @@ class DealEnd(_message.Message):
     FIRST_EVENT_FIELD_NUMBER: _builtins.int
     PLACES_FIELD_NUMBER: _builtins.int
     INCIDENTS_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     deal: _builtins.int
     first_event: _builtins.int
@@ -648,13 +653,17 @@ class DealEnd(_message.Message):
 
     @_builtins.property
     def places(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """By seat, in 1, 2, 2, 4 style, after forfeits. A seat scores 1 point for each opponent behind
-        it and a half for each one level with it.
-        """
+        """By seat, in 1, 2, 2, 4 style, after forfeits."""
 
     @_builtins.property
     def incidents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What went wrong for this bot in the deal, in sentences for its author."""
+
+    @_builtins.property
+    def points(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """By seat, after forfeits, if the game gives its own points. If it is empty, a seat scores 1 for
+        each opponent behind it and a half for each one level with it.
+        """
 
     def __init__(
         self,
@@ -666,10 +675,11 @@ class DealEnd(_message.Message):
         first_event: _builtins.int = ...,
         places: _abc.Iterable[_builtins.int] | None = ...,
         incidents: _abc.Iterable[_builtins.str] | None = ...,
+        points: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "first_event", b"first_event", "incidents", b"incidents", "match_id", b"match_id", "places", b"places", "seats", b"seats", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "first_event", b"first_event", "incidents", b"incidents", "match_id", b"match_id", "places", b"places", "points", b"points", "seats", b"seats", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

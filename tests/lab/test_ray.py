@@ -131,3 +131,20 @@ def test_a_folder_that_is_too_large_is_not_shipped(tmp_path):
     with pytest.raises(InputError, match="too large to ship"):
         ray_workers._stage(entries([tmp_path / "bot" / "mine.py"])[0], tmp_path / "stage")
     assert not (tmp_path / "stage").exists()
+
+
+@pytest.mark.slow
+def test_a_search_there_finds_what_it_finds_here(ray_cluster, shell):
+    address, environment = ray_cluster
+    shell.write(
+        "mine.py",
+        "from arena.sdk import Bot\nclass Mine(Bot):\n"
+        "    def __init__(self, weight=1.0): self.weight = weight\n"
+        "    def move(self, t):\n"
+        "        return max(t.playable, key=lambda c: self.weight * t.cost(c), default=t.legal[0])",
+    )
+    tune = "tune mine.py --range weight=-1..1 --game handmaiden --seats 2 --option move_limit=30"
+    words = [*tune.split(), "--trials", "4", "--deals", "24", "--seed", "9", "--json"]
+    there = shell.run(*words, "--ray", address, env=environment).stdout
+    assert json.loads(there)["duel"]["verdict"] == "stronger"
+    assert there == shell.run(*words, "--jobs", "1").stdout

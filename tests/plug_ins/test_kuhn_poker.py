@@ -16,6 +16,7 @@ from arena.sdk import Bot
 from arena.storage.matches import collusion
 from arena.web import site
 from engine import Record, suite, tell
+from tests.waiting import soon
 
 EQUILIBRIUM, ALWAYS_BETS = "kuhn_poker.bots:Equilibrium", "kuhn_poker.bots:AlwaysBets"
 
@@ -126,3 +127,22 @@ def test_a_review_counts_chips(kuhn):
     worst = lab.review(match, "Folds", samples=50).mistakes[0]
     # To fold the King loses one chip, and to call with it wins two.
     assert (worst.position.view.hand, worst.better, worst.cost) == (("KS",), "bet", 3)
+
+
+async def test_a_bot_is_told_the_chips_of_each_deal_over_the_wire(kuhn, rig):
+    told = []
+
+    class Bets(Bot):
+        async def move(self, turn):
+            return "bet"
+
+        async def on_deal_end(self, result):
+            told.append(result.points)
+
+    player = await rig.bot("ann", Bets, "kuhn-poker")
+    match = await rig.table(player, None, game="kuhn-poker").result()
+    await soon(lambda: len(told) == 2)
+    assert (
+        told == [deal.points for deal in match.deals] == [d.points for d in rig.matches()[0].deals]
+    )
+    assert sorted(told[0]) == [-2, 2]

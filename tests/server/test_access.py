@@ -42,6 +42,7 @@ ALLOWED = {
     "OperationsService.GetMetrics": READERS,
     "RankingService.GetLeaderboard": READERS,
     "RankingService.GetMatch": READERS,
+    "RankingService.ListMatches": READERS,
     "RankingService.ListSeasons": READERS,
     "RankingService.GetHeadToHead": READERS,
     "RankingService.GetRatingHistory": READERS,

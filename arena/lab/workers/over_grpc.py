@@ -65,5 +65,9 @@ async def _play(series: Series, outcomes: asyncio.Queue[JobResult]) -> None:
                 Conduct(state.moves, state.total_ms / 1000, state.slowest_ms / 1000)
                 for state in table.match.states
             )
-            outcomes.put_nowait(JobResult(replace(match, entrants=entrants), conduct))
+            outcomes.put_nowait(
+                JobResult(
+                    replace(match, entrants=entrants, notes=tuple(table.match.notes.kept)), conduct
+                )
+            )
             await outcomes.join()  # the next match may not be wanted

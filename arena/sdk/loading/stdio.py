@@ -62,6 +62,8 @@ class _StdioBot(Bot):
         try:
             async with asyncio.timeout(turn.time_left + _MARGIN):
                 move = await self._ask(await self._running(), turn)
+            if " # " in move:
+                move, turn.note = (part.strip() for part in move.split(" # ", 1))
             in_step = move in turn.legal or turn.match.setup.start().is_well_formed(move)
             if not in_step:
                 log.error("The program printed %s, which is no move; %s.", quote(move), _ONLY_MOVES)

@@ -183,6 +183,7 @@ class OpenMatches:
             table.match.offer_failures,
             request.private,
             [at + shift for at in table.match.incident_times],
+            notes=table.match.notes.kept,
         )
 
         def save(db: Database) -> dict[int, Rating]:

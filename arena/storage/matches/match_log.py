@@ -11,10 +11,11 @@ from arena.competition.ratings.ledger import MatchPlayed
 from arena.competition.ratings.rater import Rater, Rating
 from arena.records import packing
 from arena.referee.causes import OfferFailure
+from arena.referee.notes import MoveNote
 from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
 from arena.storage.accounts.registry import Version, current_version
-from arena.storage.matches import head_to_head
+from arena.storage.matches import head_to_head, move_notes
 from arena.storage.ratings import rating_log
 from arena.storage.rows import insert
 from engine import find_game
@@ -112,6 +113,7 @@ class FinishedMatch:
     private: bool = False
     incident_times: Sequence[float] = ()
     """In the order of the record's incidents."""
+    notes: Sequence[MoveNote] = ()
 
 
 def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[int, Rating]]:
@@ -140,6 +142,7 @@ def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[i
     insert(db, "entrants", list(_entrant_rows(seq, played)))
     insert(db, "incidents", list(_incident_rows(seq, played)))
     head_to_head.count(db, seq)
+    move_notes.save(db, seq, played.versions, played.notes)
     if not record.rated:
         return seq, {}
     # The result follows the bot, or else an author could resubmit whenever a match looked lost.

@@ -119,6 +119,14 @@ class MatchReplay(Replay):
         viewer = None if entrant is None else played.seats.index(entrant)
         return DealFrames(self.match.record(played), names, viewer, played)
 
+    def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
+        found = super().deal_json(deal, entrant)
+        for note in self.match.notes:
+            is_shown = note.deal == deal - 1 and entrant in (None, note.entrant)
+            if is_shown and 0 <= note.at_move < len(found["steps"]) - 1:
+                found["steps"][note.at_move + 1]["note"] = note.text
+        return found
+
     def _standing(self, entrant: int) -> RunningScore:
         deals = self.match.deals
         points = [deal_points(deal)[entrant] for deal in deals]

@@ -177,6 +177,11 @@ def _deals(
         if only in (None, number):
             names = [match.entrants[entrant].bot for entrant in deal.seats]
             notes = [(i.at_move, f"{names[i.seat]}: {i.detail}") for i in deal.incidents]
+            for note in match.notes:
+                if note.deal == number - 1 and 0 <= note.entrant < len(names):
+                    notes.append(
+                        (note.at_move, f"{match.entrants[note.entrant].bot} notes: {note.text}")
+                    )
             if deal.forfeits:
                 order = sorted(zip(deal.places, names, strict=True))
                 placed = "; ".join(f"{ordinal(place)} {name}" for place, name in order)
