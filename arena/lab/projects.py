@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -20,16 +21,72 @@ MAX_GAME_NAME = 32
 _GAME_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 
 
+@dataclass(frozen=True)
+class Toolchain:
+    """How a `stdio:` starter is built and run."""
+
+    play_file: str
+    build: tuple[str, ...]
+    run: str
+    needs: str
+
+
+TOOLCHAINS = {
+    "go": Toolchain(
+        "bot.go",
+        ("go build -buildvcs=false",),
+        "./bot",
+        "It needs Go 1.19 or newer. On Debian or Ubuntu: `apt install golang-go`.",
+    ),
+    "java": Toolchain(
+        "Bot.java",
+        (
+            "javac -cp gson.jar:/usr/share/java/gson.jar -d classes *.java",
+            "jar cfm bot.jar manifest.txt -C classes .",
+        ),
+        "java -jar bot.jar",
+        "It needs Java 11 or newer, and Gson. On Debian or Ubuntu:\n"
+        "`apt install default-jdk-headless libgoogle-gson-java`. Elsewhere, save Gson's jar in\n"
+        "this folder as `gson.jar`, and build with `-cp gson.jar`.",
+    ),
+    "cpp": Toolchain(
+        "bot.cpp",
+        ("g++ -std=c++17 -O2 -I. -o bot *.cpp",),
+        "./bot",
+        "It needs a C++17 compiler, and nlohmann/json. On Debian or Ubuntu:\n"
+        "`apt install g++ nlohmann-json3-dev`. Elsewhere, save that library's single header in\n"
+        "this folder as `nlohmann/json.hpp`.",
+    ),
+}
+
+
 def new_bot(folder: Path, language: str, game: Game) -> list[Path]:
     """Make a bot's project, named after its folder. Returns the files that it wrote."""
     name = check_name(folder.resolve().name, "bot name")
     words = {"my-bot": shlex.quote(name), "a-game": game.name, "some-samples": rivals(game)}
     files = _template(language, words)
+    if tools := TOOLCHAINS.get(language):
+        words |= {
+            "the-play-file": tools.play_file,
+            "what-it-needs": tools.needs,
+            "the-build-steps": "\n".join(tools.build),
+            "the-build-command": " && ".join(tools.build),
+            "the-run-command": tools.run,
+        }
+        files |= _template("stdio", words)
     if language != "node":
         return _write(folder, files)
     for path in sorted([*JAVASCRIPT.glob("*.js"), JAVASCRIPT / "package.json"]):
         files[path.name] = path.read_text("utf-8")
     return _write(folder, files) + write_definitions(folder / "proto")
+
+
+def first_steps(language: str, game: Game) -> list[str]:
+    """The commands that make a new project play, from inside its folder."""
+    steps, bot = (["npm install"], '"cmd:node main.js"') if language == "node" else ([], "bot.py")
+    if tools := TOOLCHAINS.get(language):
+        steps, bot = list(tools.build), f'"stdio:{tools.run}"'
+    return [*steps, f"arena play {bot} {rivals(game)} --game {game.name}"]
 
 
 def rivals(game: Game) -> str:
@@ -81,7 +138,7 @@ def _write(folder: Path, files: Mapping[str, str]) -> list[Path]:
                 raise InputError(f"{source_name(path)} exists already; choose another name")
         for path, text in zip(paths, files.values(), strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
+            path.write_text(text, "utf-8", newline="\n")
     except OSError as error:
         raise InputError(f"{source_name(folder)}: cannot write there ({error.strerror})") from None
     return paths

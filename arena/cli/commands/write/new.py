@@ -17,6 +17,9 @@ app = Typer()
 class Language(StrEnum):
     PYTHON = "python"
     NODE = "node"
+    GO = "go"
+    JAVA = "java"
+    CPP = "cpp"
 
 
 @app.command(epilog="Example: arena new my-bot --lang python")
@@ -33,11 +36,11 @@ def new(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Make a working project, with a test: a bot, or a new game."""
+    """Make a working project: a bot, or a new game."""
     from arena.lab import projects
 
     if game_plugin:
-        if lang is Language.NODE or game:
+        if lang not in (None, Language.PYTHON) or game:
             raise InputError("--game-plugin makes a game, in Python; leave out --lang and --game")
         files = projects.new_game(folder)
         steps = ['pip install --editable ".[test]"', "pytest"]
@@ -45,10 +48,7 @@ def new(
     else:
         rules = find_game(game or game_names()[0])
         files = projects.new_bot(folder, lang or Language.PYTHON, rules)
-        steps, bot = (
-            (["npm install"], '"cmd:node main.js"') if lang is Language.NODE else ([], "bot.py")
-        )
-        steps.append(f"arena play {bot} {projects.rivals(rules)} --game {rules.name}")
+        steps = projects.first_steps(lang or Language.PYTHON, rules)
     if as_json:
         print_json({"folder": str(folder), "files": [str(file) for file in files]})
     else:
