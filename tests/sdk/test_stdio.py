@@ -181,3 +181,20 @@ def test_a_program_that_asks_for_results_gets_them_and_its_lines_are_as_document
     turn = next(line for line in lines if "legal" in line)
     assert (shown.keys(), shown["table"].keys()) == (turn.keys(), turn["table"].keys())
     assert (turn["deals"], turn["move_time"]) == (2, 30)
+
+
+def test_the_result_of_a_deal_in_which_a_program_crashed_goes_to_the_next_process(
+    program, tmp_path
+):
+    listens = """
+print("send-results")
+def turns(lines=sys.stdin):
+    for line in lines:
+        if '"legal"' in line: yield line
+        else: print(line, file=open("results", "a"), end="", flush=True)
+sys.stdin = turns()"""
+    bot = program("print(move) if turn['deal'] else sys.exit(3)", listens)
+    lab.play([bot, "low"], lab.terms("handmaiden", 2, deals=2, move_time=30), seed=1)
+    crashed, played, *_ = map(json.loads, (tmp_path / "results").read_text().splitlines())
+    assert (crashed["deal"], played["deal"]) == (0, 1)
+    assert "exit code 3" in crashed["incidents"][0]

@@ -44,6 +44,7 @@ class _StdioBot(Bot):
     def __init__(self) -> None:
         self._program: Program | None = None
         self._wants_results = False
+        self._unsent = b""  # results that came while there was no process
         self._deal = self._told = 0  # how many events of that deal this process has been sent
 
     async def on_match_start(self, match: MatchInfo) -> None:
@@ -99,6 +100,7 @@ class _StdioBot(Bot):
             except InputError as error:
                 raise Fault(str(error)) from None
             self._told = 0
+            self._send_results()
         return self._program
 
     async def _stop(self) -> None:
@@ -120,8 +122,14 @@ class _StdioBot(Bot):
     def _tell(self, result: Callable[[], object]) -> None:
         if program := self._program:
             self._hear_choice(program)
-            if self._wants_results:
-                program.write(json.dumps(result()).encode() + b"\n")
+        if self._wants_results:
+            self._unsent += json.dumps(result()).encode() + b"\n"
+            self._send_results()
+
+    def _send_results(self) -> None:
+        if self._program and self._unsent:
+            self._program.write(self._unsent)
+            self._unsent = b""
 
     async def _ask(self, program: Program, turn: Turn) -> str:
         await asyncio.sleep(0)  # in a local run the loop sleeps between turns, and reads nothing
