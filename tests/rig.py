@@ -72,6 +72,7 @@ class Rig:
         self.sessions = {}
         self._stack = AsyncExitStack()
         self._dialling = []
+        self._peers = []  # an older grpcio cancels a call as soon as nothing refers to it
 
     async def open(self, running):
         self.arena = await self._stack.enter_async_context(running)
@@ -151,6 +152,7 @@ class Rig:
     async def peer(self, token, matches_at_once=1):
         """A scripted bot that has been welcomed."""
         peer = Peer(self.new_channel(), token)
+        self._peers.append(peer)
         await peer.send(hello={"matches_at_once": matches_at_once})
         peer.welcome = await peer.expect("welcome")
         return peer
