@@ -18,6 +18,11 @@ def read_entrants(
 ) -> tuple[TournamentSettings, Mapping[str, Source]]:
     settings = read_tournament(file)
     sources = _local_sources(settings, file)
+    if all_local and settings.qualify:
+        raise InputError(
+            f"{source_name(file)}: qualify takes bots from a ladder, and no arena is running that"
+            " they could connect to; start one with `arena serve`, or use --server"
+        )
     for entry in settings.entries:
         if all_local and entry.bot not in sources:
             raise InputError(

@@ -159,4 +159,6 @@ def test_a_preview_needs_no_arena_and_a_run_needs_bots_that_it_can_start(shell):
     preview = shell.json("tournament", "preview", cup, "--entrants", 7)
     assert (preview["matches"], preview["most_meetings"]) == (21, 1)
     assert '"a" has no run' in shell.refused("tournament", "run", cup, "--data", "data")
+    top = shell.write("top.toml", CUP + "qualify = { ladder = 8 }")
+    assert "no arena is running" in shell.refused("tournament", "run", top, "--data", "data")
     assert not (shell.folder / "data").exists()

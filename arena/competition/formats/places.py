@@ -42,7 +42,7 @@ class Standing:
     walkovers: int
     withdrawn: bool
     seed: int | None = None
-    """Its place in the order of the draw, from 1. None if that was by lot, and in a stage's own rows."""
+    """Its place in the order of the draw, from 1. None if by lot, and in a stage's rows."""
 
 
 Merit = Mapping[str, tuple[float | Fraction, ...]]

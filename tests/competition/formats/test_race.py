@@ -19,6 +19,7 @@ from tests.competition.formats.playing import (
     by_number,
     create,
     drawn,
+    level,
     play_due,
     play_out,
     rows,
@@ -60,6 +61,14 @@ def test_a_stopped_bot_comes_back_if_the_leaders_withdraw():
     later = drawn(withdraw(withdraw(race, "b0"), "b1"))
     assert later.due
     assert not {"b0", "b1"} & {bot for fixture in later.due for bot in fixture.bots}
+
+
+def test_among_level_bots_a_name_does_not_decide_who_plays_on():
+    kept = Counter()
+    for seed in range(12):
+        end = play_out(create("race", 6, max_deals=9, seed=str(seed)), level)
+        kept.update(runner.bot for runner in race_of(end).runners if runner.running)
+    assert len(kept) == 6
 
 
 def test_it_is_not_sure_while_a_match_is_played_again():

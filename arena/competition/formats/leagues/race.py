@@ -49,7 +49,7 @@ class RaceRunner:
 @dataclass(frozen=True)
 class RaceState:
     runners: tuple[RaceRunner, ...]
-    """Best first, with withdrawn bots last."""
+    """Best first, with withdrawn bots last. A lot orders level ones."""
     deals: int
     """In the matches that are settled."""
     max_deals: int
@@ -107,7 +107,12 @@ def race_state(tournament: Tournament) -> RaceState:
         bot: (0.5 + own) * (1 - forfeited[bot] / deals[bot]) if deals[bot] else 0.5
         for bot, own in found.strength.items()
     }
-    order = sorted(deals, key=lambda b: (b in tournament.withdrawn, not deals[b], -strength[b], b))
+
+    def rank(bot: str) -> tuple[object, ...]:
+        shown = _cut(strength[bot]) if deals[bot] else 0
+        return bot in tournament.withdrawn, -shown, -strength[bot], tournament.plan.lot(bot)
+
+    order = sorted(deals, key=rank)
     runners = []
     for bot in order:
         gap, pair = strength[order[0]] - strength[bot], (deals[order[0]], deals[bot])
