@@ -6,7 +6,7 @@ import logging
 from math import inf
 
 from arena.processes.child import allow_many_files, receive_job
-from arena.protocol.channels import Address
+from arena.protocol.web import server_address
 from arena.sdk import Bot, Turn
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import dial
@@ -14,15 +14,15 @@ from arena.sdk.transport.dial import dial
 JOINS_A_SECOND = 200
 
 
-async def _be_the_crowd(server: str, tokens: list[str], think: float) -> None:
+async def _be_the_crowd(servers: list[str], tokens: list[str], think: float) -> None:
     class Thinker(Bot):
         async def move(self, turn: Turn) -> str:
             await asyncio.sleep(think)
             return min(turn.playable, key=turn.cost, default=turn.legal[0])
 
     async with asyncio.TaskGroup() as bots:
-        for token in tokens:
-            bots.create_task(dial(Session(Thinker), Address.parse(server), token, inf))
+        for server, token in zip(servers, tokens, strict=True):
+            bots.create_task(dial(Session(Thinker), server_address(server), token, inf))
             await asyncio.sleep(1 / JOINS_A_SECOND)
 
 

@@ -1,6 +1,6 @@
 """Thousands of slow bots, with the site in use: is any deal lost on time, and is memory flat?
 
-    python -m benchmarks.soak [--bots N] [--matches N] [--think S] [--minutes M]
+    python -m benchmarks.soak [--bots N] [--matches N] [--think S] [--minutes M] [--websockets N]
 
 Each bot has a connection of its own. They all run in one other process, on the same machine.
 """
@@ -34,10 +34,13 @@ PAGES_A_SECOND = 2
 MIB = 1 << 20
 
 
-async def soak(folder: Path, bots: int, matches: int, think: float, minutes: int) -> None:
+async def soak(
+    folder: Path, bots: int, matches: int, think: float, minutes: int, websockets: int
+) -> None:
     tokens = await enter_bots(folder, SETTINGS.format(matches=matches), POOL, bots)
     served = await Served.start(folder)
-    job = {"server": str(served.address), "tokens": tokens, "think": think}
+    servers = [served.site if n < websockets else str(served.address) for n in range(bots)]
+    job = {"servers": servers, "tokens": tokens, "think": think}
     crowd, visits = await Child.start("benchmarks.crowd", job), list[float]()
     async with httpx.AsyncClient(base_url=served.site, trust_env=False, timeout=60) as web:
         visitor = asyncio.create_task(_visit(web, visits))
@@ -65,18 +68,21 @@ async def soak(folder: Path, bots: int, matches: int, think: float, minutes: int
 async def _watch(
     web: httpx.AsyncClient, referee: psutil.Process, visits: list[float], minutes: int
 ) -> None:
-    print("| Minute | Online | Open | Over | Lag | Referee CPU | Referee | Site | Median page |")
+    print(
+        "| Minute | Online | Open | Over | Lag | Referee CPU | Referee | Its children | Median page |"
+    )
     print("|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
     referee.cpu_percent()
     for minute in range(1, minutes + 1):
         visits.clear()
         await asyncio.sleep(60)
-        now, site = await _metrics(web), sum(c.memory_info().rss for c in referee.children())
+        now = await _metrics(web)
+        children = " + ".join(f"{c.memory_info().rss / MIB:.0f}" for c in referee.children())
         print(
             f"| {minute} | {now['arena_bots_online']:,.0f} | {now['arena_open_matches']:,.0f}"
             f" | {now['arena_matches_total']:,.0f} | {now['arena_lag_seconds'] * 1000:.0f} ms"
             f" | {referee.cpu_percent():.0f}% | {referee.memory_info().rss / MIB:.0f} MiB"
-            f" | {site / MIB:.0f} MiB | {sorted(visits)[len(visits) // 2] * 1000:.0f} ms |",
+            f" | {children} MiB | {sorted(visits)[len(visits) // 2] * 1000:.0f} ms |",
             flush=True,
         )
 
@@ -107,7 +113,8 @@ def main() -> None:
     parser.add_argument("--bots", type=int, default=5000)
     parser.add_argument("--matches", type=int, default=1000)
     parser.add_argument("--think", type=float, default=0.5)
-    parser.add_argument("--minutes", type=int, default=10)
+    parser.add_argument("--minutes", type=int, default=30)
+    parser.add_argument("--websockets", type=int, default=200, help="of the bots")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         asyncio.run(soak(Path(folder), **vars(arguments)))
