@@ -1,5 +1,8 @@
 """Values as words, for messages that people read."""
 
+import re
+import shlex
+import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -17,6 +20,15 @@ def quote(value: object) -> str:
     if isinstance(value, str):
         return f'"{printable(value, QUOTE_LIMIT)}"'
     return printable(repr(value), QUOTE_LIMIT)
+
+
+def shell_word(text: str) -> str:
+    """One word of a command to paste: into PowerShell on Windows, and else into a Unix shell."""
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    if re.fullmatch(r"[\w.:/\\][\w.:/\\-]*", text):
+        return text
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"  # PowerShell ends a quote at any
 
 
 def listed(words: Iterable[object], last: str = "or") -> str:

@@ -15,6 +15,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.own_name import name_for_others
 from arena.storage.store import Store, open_reader
 from engine import InputError
+from engine.text import shell_word
 from tests.processes import Served
 from tests.programs import JAVASCRIPT, ROOT
 
@@ -57,6 +58,15 @@ def test_a_host_name_that_does_not_resolve_is_shown_as_an_address(monkeypatch):
     assert name_for_others("0.0.0.0") == "192.168.1.7"
     del cards["wifi"]
     assert name_for_others("0.0.0.0") == "localhost"
+
+
+def test_a_printed_command_is_quoted_for_powershell_on_windows(monkeypatch):
+    words = ["C:\\arena\\demo-data", "Zoë's bot", "Ann’s $HOME", "a,b"]
+    assert [shlex.split(shell_word(word)) for word in words] == [[word] for word in words]
+    with monkeypatch.context() as windows:
+        windows.setattr("sys.platform", "win32")
+        quoted = list(map(shell_word, words))
+    assert quoted == ["C:\\arena\\demo-data", "'Zoë''s bot'", "'Ann’’s $HOME'", "'a,b'"]
 
 
 def test_the_documented_docker_command_serves_from_an_empty_volume(shell):

@@ -59,7 +59,7 @@ def test_the_demo_ranks_both_games(windows):
 
 
 def test_a_new_project_plays_duels_on_two_cores_and_passes_its_check(windows):
-    windows.run("new", "Zoë's bot")
+    assert "''s bot'" in windows.run("new", "Zoë's bot")
     bot = "Zoë's bot\\bot.py"
     match = json.loads(windows.run("play", bot, "low", "--game", "handmaiden", "--json"))
     assert [entrant["forfeits"] for entrant in match["entrants"]] == [0, 0]

@@ -1,7 +1,6 @@
 """New projects, copied from arena/templates with the project's name filled in."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -12,7 +11,7 @@ from arena.competition.names import check_name
 from arena.files.text import source_name
 from arena.protocol.definitions import write_definitions
 from engine import Game, InputError, game_names
-from engine.text import quote
+from engine.text import quote, shell_word
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 JAVASCRIPT = Path(sample_bots.__file__).with_name("javascript")
@@ -63,7 +62,7 @@ TOOLCHAINS = {
 def new_bot(folder: Path, language: str, game: Game) -> list[Path]:
     """Make a bot's project, named after its folder. Returns the files that it wrote."""
     name = check_name(folder.resolve().name, "bot name")
-    words = {"my-bot": shlex.quote(name), "a-game": game.name, "some-samples": rivals(game)}
+    words = {"my-bot": shell_word(name), "a-game": game.name, "some-samples": rivals(game)}
     files = _template(language, words)
     if tools := TOOLCHAINS.get(language):
         words |= {

@@ -1,6 +1,5 @@
 """Entering a bot: `register`, `submit` and `run`."""
 
-import shlex
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -22,7 +21,7 @@ from arena.cli.support.output import print_json, say
 from arena.cli.support.tokens import remember
 from arena.client.target import Target
 from engine import InputError
-from engine.text import quote
+from engine.text import quote, shell_word
 
 if TYPE_CHECKING:
     from arena.sdk.hosting import Host
@@ -101,7 +100,7 @@ def submit(
         return
     if saved:
         where = f" --server {client.address}" if server else ""
-        print(f"  arena run BOT.py --name {shlex.quote(name)}{where}")
+        print(f"  arena run BOT.py --name {shell_word(name)}{where}")
         print("\nor, on another machine:\n")
     print(f"  arena run BOT.py --server {client.address} --token {reply.token}")
 

@@ -18,7 +18,7 @@ from arena.cli.commands.results.leaderboard import print_leaderboard
 from arena.cli.support.options import Json
 from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
 from engine import InputError
-from engine.text import counted, listed
+from engine.text import counted, listed, shell_word
 
 if TYPE_CHECKING:
     from arena.server.app import Arena
@@ -63,7 +63,6 @@ def demo(
 
 
 async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept: bool) -> None:
-    import shlex
     import sys
     from contextlib import redirect_stdout
 
@@ -81,7 +80,7 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
             with redirect_stdout(sys.stderr if as_json else sys.stdout):
                 await serve_until_stopped(arena, house_bots=False)  # they are running already
         else:
-            flag = f" --data {shlex.quote(str(folder))}" if kept else ""
+            flag = f" --data {shell_word(str(folder))}" if kept else ""
             say(f"To watch matches and enter a bot of your own: arena demo --serve{flag}")
 
 

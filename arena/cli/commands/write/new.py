@@ -1,6 +1,5 @@
 """`new`: a project to start from."""
 
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ from typer import Argument, Option, Typer
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_json
 from engine import InputError, find_game, game_names
+from engine.text import shell_word
 
 app = Typer()
 
@@ -53,4 +53,4 @@ def new(
         print_json({"folder": str(folder), "files": [str(file) for file in files]})
     else:
         print(f"Made {folder}. Its README.md says more. To try it:\n")
-        print(*(f"  {step}" for step in [f"cd {shlex.quote(str(folder))}", *steps]), sep="\n")
+        print(*(f"  {step}" for step in [f"cd {shell_word(str(folder))}", *steps]), sep="\n")
