@@ -8,6 +8,7 @@ SHORT_DEALS = '[pools.handmaiden]\ngame = "handmaiden"\nseats = 2\noptions = { m
 FORM = {
     "format": "stages",
     "ladder": 8,
+    "deals": 1,
     "stage1-name": "Groups",
     "stage1-format": "round-robin",
     "stage1-groups": 2,

@@ -67,7 +67,6 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     contest = open_contest(SHORT_DEALS)
     ladder_of(contest, NAMES)
     room = page.context.new_page()
-    room.add_init_script(HURRY)
     room.goto(f"{contest.url}/room")
     expect(room.get_by_role("heading", name="Leaderboard")).to_be_visible()
 
@@ -87,11 +86,15 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     page.get_by_label("Game", exact=True).select_option("handmaiden")
     page.get_by_label("In stages").check()
     page.get_by_label("Top of the ladder", exact=True).fill("8")
+    for stage in (1, 2):
+        page.locator(f"#field-stage{stage}-deals").fill("1")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_text("8 entrants in 2 groups")).to_be_visible()
     for _ in sizes("form", whole_page=True):
         assert_whole(page, ".field input", ".preview button")
     page.get_by_role("button", name="Create the tournament").click()
+    expect(page.get_by_text("The tournament is created.")).to_be_visible()
+    Organiser(contest).wait_for("Winter open")
     expect(room.locator(".champion")).to_contain_text("deep-thought")
     room.close()
 
@@ -101,7 +104,6 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     page.get_by_role("link", name="Every match").click()
     for _ in sizes("tables"):
         assert_whole(page, ".fixture bdi", ".fixture .scored")
-    page.clock.set_fixed_time("2031-01-01")
     page.goto(f"{contest.url}/room")
     expect(page.locator(".felt")).to_be_visible()
     for width in sizes("room"):

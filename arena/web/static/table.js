@@ -13,7 +13,7 @@ const MOST_BUTTONS = 6;
 const FLIGHT_MS = 180;
 const LEAST_ZOOM = 0.45;
 const ZOOM_STEP = 0.05;
-const CAPTION_LENGTH = 9;
+const CAPTION_LENGTH = 7;
 
 export class CardTable {
   #root;
@@ -206,7 +206,7 @@ function pile({ label, size, cards, captions }) {
 /** Both ends of a name, since versions of a bot often differ only in the last letters. */
 function brief(name) {
   const letters = [...name];
-  return letters.length > CAPTION_LENGTH ? `${letters.slice(0, 4).join("")}…${letters.slice(-3).join("")}` : name;
+  return letters.length > CAPTION_LENGTH ? `${letters.slice(0, 3).join("")}…${letters.slice(-3).join("")}` : name;
 }
 
 function vacant() {
