@@ -20,3 +20,7 @@ def need(found, remedy):
 
 def need_javascript_bot():
     need(shutil.which("node") and (JAVASCRIPT / "node_modules").is_dir(), "run: make node")
+
+
+def need_bubblewrap():
+    need(shutil.which("bwrap"), "install bubblewrap")

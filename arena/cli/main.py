@@ -8,7 +8,7 @@ import typer
 
 from arena.cli.commands import tournament
 from arena.cli.commands.enter import bots, login, rivals, submit
-from arena.cli.commands.organise import admin, admin_ratings, backup, bench, serve
+from arena.cli.commands.organise import admin, admin_ratings, backup, bench, mark, serve
 from arena.cli.commands.results import export, leaderboard
 from arena.cli.commands.write import check, demo, duel, new, play, rerun, review, tune
 from arena.cli.support.listing import Listing
@@ -34,7 +34,7 @@ for heading, groups in {
     "Write a bot": (demo, new, play, check, duel, review, tune, rerun),
     "Enter it in an arena": (submit, login, bots, rivals),
     "See results": (leaderboard, export),
-    "Run an arena": (serve, backup, bench),
+    "Run an arena": (serve, mark, backup, bench),
 }.items():
     for group in groups:
         for command in group.app.registered_commands:

@@ -1,9 +1,10 @@
 """Someone on an organiser's roster."""
 
+import re
 from dataclasses import dataclass
 from unicodedata import category
 
-from arena.competition.names import check_name
+from arena.competition.names import check_name, name_key
 from engine import InputError
 from engine.text import quote
 
@@ -17,11 +18,15 @@ class Person:
     owner: str = ""
     name: str = ""
     email: str = ""
+    id: str = ""
+    """Their number at their school or on its platform."""
+    login: str = ""
 
     @classmethod
-    def checked(cls, owner: str, name: str, email: str) -> "Person":
+    def checked(cls, owner: str, name: str, email: str, id: str = "", login: str = "") -> "Person":
         """A person as they are stored, or `InputError`."""
-        for detail in (name, email):
+        details = (name, email, id, login)
+        for detail in details:
             if len(detail) > DETAIL_LIMIT:
                 raise InputError(
                     f"{quote(detail)} is too long; the limit is {DETAIL_LIMIT} characters"
@@ -29,10 +34,31 @@ class Person:
             if any(category(c) == "Cc" and not c.isspace() for c in detail):
                 raise InputError(f"{quote(detail)} holds a control code; type it again without")
         owner = owner.strip() and check_name(owner, "owner name")
-        person = cls(owner, " ".join(name.split()), " ".join(email.split()))
+        person = cls(owner, *(" ".join(detail.split()) for detail in details))
         if person == cls():
-            raise InputError("a person needs an owner name, a name or an email address")
+            raise InputError("a person needs an owner name, a name, an email address or an id")
         return person
 
     def __str__(self) -> str:
-        return quote(self.name or self.email or self.owner)
+        return quote(self.name or self.email or self.owner or self.login or self.id)
+
+
+def share_a_word(one: Person, other: Person) -> bool:
+    """Whether their names could be one person's, as after a marriage. A missing name could be."""
+    ours, theirs = (set(re.findall(r"\w+", name_key(p.name))) for p in (one, other))
+    return not (ours and theirs) or bool(ours & theirs)
+
+
+def may_be_two(known: Person, new: Person) -> bool:
+    """For two records that have a detail in common: whether to doubt that they are one person."""
+    pairs = {key: (getattr(known, key), getattr(new, key)) for key in Person.__match_args__}
+    same = {key: name_key(a) == name_key(b) for key, (a, b) in pairs.items() if a and b}
+    agreed = {key for key, is_same in same.items() if is_same}
+    differ = same.keys() - agreed - {"owner"}
+    if "id" in differ:
+        return True
+    if not differ or len(agreed - {"owner"}) > 1:
+        return False
+    if differ == {"name"} and agreed - {"owner"}:
+        return not share_a_word(known, new)
+    return len(agreed) < 2

@@ -1,10 +1,11 @@
-"""Results from anywhere, as a sheet with the columns match, bot and place."""
+"""Results from anywhere, as a sheet with the columns match, bot and place, or their like."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
 
 from arena.competition.names import name_key
+from arena.files.result_shapes import other_shape
 from arena.files.sheets import SheetRow, read_sheet
 from arena.referee.entrant_state import STAND_IN
 from engine.errors import InputError
@@ -19,6 +20,8 @@ NAME_LIMIT = 200
 _PLACE = re.compile(r"['#=T+]?([0-9]{1,6})(?:[.,]0{0,2}|st|nd|rd|th|=)?", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXPORTED = ("pool", "status", "rated")
+_DID_NOT_FINISH = ("dnf", "dns", "dnq", "dsq", "dq", "nc", "ret", "wd", "retired", "forfeit")
+_FEW_PLACES = 5  # such low numbers may be true places, in a file that lists only some entrants
 _POOLS_SHOWN = 10
 _STRAY = " .,;:*'"
 
@@ -40,7 +43,8 @@ def read_results(
     """
     matches: dict[str, dict[str, SheetRow]] = {}
     spellings: dict[str, str] = {}
-    sheet = read_sheet(text, source, ("match", "bot", "place"), _EXPORTED, may_be_empty=["place"])
+    if (sheet := other_shape(text, source, note)) is None:
+        sheet = read_sheet(text, source, ("match", "bot", "place"), _EXPORTED, ["place"])
     for row in _counting(_of_pool(sheet, source, pool, note), source, unrated, note):
         bot = spellings.setdefault(name_key(row["bot"]), _bot(row, source))
         rows = matches.setdefault(row["match"], {})
@@ -59,7 +63,29 @@ def read_results(
                 f" 2 to {BOTS_A_MATCH_LIMIT} bots, and has {len(rows)}"
             )
     _note_lookalike(spellings, note)
-    return [[(bot, _place(row, source)) for bot, row in rows.items()] for rows in matches.values()]
+    results = [_placed(rows, source) for rows in matches.values()]
+    if not any(row["status"] for row in sheet) and all(map(_looks_like_points, results)):
+        raise InputError(
+            f"{source}: the place column seems to hold points, since no match has a place 1; give"
+            " the winner 1, or name the column points if more is better"
+        )
+    return results
+
+
+def _placed(rows: dict[str, SheetRow], source: str) -> list[tuple[str, int]]:
+    """Those that did not finish are last, and level."""
+    places = {
+        bot: _place(row, source)
+        for bot, row in rows.items()
+        if row["place"].casefold().rstrip(".") not in _DID_NOT_FINISH
+    }
+    last = max(places.values(), default=0) + 1
+    return [(bot, places.get(bot, last)) for bot in rows]
+
+
+def _looks_like_points(match: list[tuple[str, int]]) -> bool:
+    places = [place for _, place in match]
+    return min(places) > 1 and max(places) > max(len(places), _FEW_PLACES)
 
 
 def _of_pool(

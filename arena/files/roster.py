@@ -1,85 +1,188 @@
 """A class list in, and a sheet of tokens out."""
 
 import io
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from arena.competition.names import name_key
-from arena.competition.people import Person
-from arena.files.sheets import SheetRow, read_sheet, write_sheet
-from arena.files.text import read_text, source_name
+from arena.competition.people import Person, share_a_word
+from arena.files.headings import meanings, plain_words
+from arena.files.sheets import Grid, GridRow, read_grid, write_sheet
+from arena.files.text import source_name
+from arena.files.workbooks import read_sheet_text
 from engine import InputError
-from engine.text import quote
+from engine.text import listed, quote
 
 SIZE_LIMIT = 5_000_000
 PEOPLE_LIMIT = 2_000
 
-_OWNER = ("owner", "nickname")
-_NAME = ("name", "full name", "student", "student name")
-_FIRST = ("first name", "given name", "forename", "firstname")
-_LAST = ("last name", "family name", "surname", "lastname")
-_EMAIL = ("email", "e-mail", "email address", "e-mail address")
-_COLUMNS = (_NAME[0], _EMAIL[0], *_OWNER, *_NAME[1:], *_EMAIL[1:], *_FIRST, *_LAST)
 _SUMS = ("total", "totals", "sum", "grand total")
+_NOT_PEOPLE = ("points possible", "student test", "test student")
+_NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
+_TIMES = ("timestamp", "completion time", "submitted at", "zeitstempel", "horodateur")
+_PARTICIPANT = re.compile(r"(?:participant|teilnehmer(?:/in)?|participante|deelnemer) ?(\d+)", re.I)
+_HEADINGS_SHOWN = 12
+
+Notify = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A person's row."""
+
+    person: Person
+    row: GridRow
+    ids: frozenset[str]
+    """The `name_key` of every id, login and address in the row. A platform has several."""
+
+
+@dataclass(frozen=True)
+class ClassList:
+    grid: Grid
+    people: tuple[Listed, ...]
+    unused: tuple[str, ...]
+    """The headings that say nothing of who a person is."""
+
+
+def read_class_list(
+    path: Path,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    note: Notify = lambda _: None,
+) -> ClassList:
+    """A CSV or `.xlsx` file. `note` is told of each row or cell that is left out."""
+    text = read_sheet_text(path, SIZE_LIMIT, encoding, note)
+    return class_list(text, source_name(path), columns, note)
 
 
 def read_roster(path: Path) -> list[Person]:
-    """The people in a CSV with an `owner`, `name` or `email` column. Other columns are ignored."""
-    return roster_from_text(read_text(path, SIZE_LIMIT), source_name(path))
+    return [each.person for each in read_class_list(path).people]
 
 
-def roster_from_text(text: str, source: str) -> list[Person]:
-    """The same, for a file that was uploaded. `source` names it in errors."""
-    rows = read_sheet(text, source, (), _COLUMNS)
-    while rows and _is_footer(rows[-1], rows[0]):
-        rows.pop()
-    if not rows:
-        raise InputError(f"{source}: it lists nobody; put one person on each row under the header")
+def roster_from_text(text: str, source: str, note: Notify = lambda _: None) -> list[Person]:
+    """For a file that was uploaded. `source` names it in errors."""
+    return [each.person for each in class_list(text, source, None, note).people]
+
+
+def class_list(
+    text: str, source: str, columns: Mapping[str, str] | None, note: Notify
+) -> ClassList:
+    chosen = columns or {}
+    grid = read_grid(
+        text,
+        source,
+        lambda headings: sum(map(bool, meanings(headings, chosen).values())),
+        'it needs a header row that names name, email or owner, or --column "name=HEADING"',
+    )
+    where = meanings(grid.headings, chosen)
+    for detail, heading in chosen.items():
+        if not where[detail]:
+            raise InputError(f"{source}: no column is named {quote(heading)}; {_choice(grid)}")
+    rows = _without_footer(grid.rows, where, lambda text: note(f"{source}, {text}"))
     if len(rows) > PEOPLE_LIMIT:
         raise InputError(f"{source}: the limit is {PEOPLE_LIMIT:,} people a file; split it")
-    people, lines = [], dict[str, int]()
-    for row in rows:
-        try:
-            person = _person(row)
-            who = person.owner or person.email or person.name
-            if (line := lines.setdefault(name_key(who), row.line)) != row.line:
-                raise InputError(
-                    f"{quote(who)} is on line {line} too; remove one, or give each an email"
-                    " address or owner name of their own"
-                )
-        except InputError as error:
-            raise InputError(f"{source}, line {row.line}: {error}") from None
-        people.append(person)
-    return people
+    where["id"] = [i for i in where["id"] if "id" in chosen or not _counts_rows(grid, rows, i)]
+    if not any(where[detail] for detail in ("name", "first", "last", "email", "owner", "login")):
+        note(f'{source}: no column holds names; give --column "name=HEADING", and {_choice(grid)}.')
+    people = _people(grid, rows, where, source, note)
+    if not people:
+        raise InputError(f"{source}: it lists nobody; put one person on each row under the header")
+    used = {i for indexes in where.values() for i in indexes}
+    unused = (heading for i, heading in enumerate(grid.headings) if heading and i not in used)
+    return ClassList(grid, tuple(people), tuple(unused))
 
 
 def token_sheet(tokens: Iterable[tuple[Person, str]]) -> str:
     """CSV for a mail merge. The byte-order mark makes Excel read it as UTF-8."""
-    sheet = io.StringIO()
-    rows = [(person.owner, person.name, person.email, token) for person, token in tokens]
-    write_sheet(sheet, ("owner", "name", "email", "token"), rows)
+    sheet, pairs = io.StringIO(), list(tokens)
+    more = [key for key in ("id", "login") if any(getattr(person, key) for person, _ in pairs)]
+    rows = [(p.owner, p.name, p.email, token, *(getattr(p, k) for k in more)) for p, token in pairs]
+    write_sheet(sheet, ("owner", "name", "email", "token", *more), rows)
     return "\ufeff" + sheet.getvalue()
 
 
-def _is_footer(row: SheetRow, first: SheetRow) -> bool:
-    """A total, or a lone note with a figure in it under rows that have several cells."""
-    cells = _filled(row)
-    if not cells or cells[0].casefold().rstrip(":") in _SUMS:
-        return not any(character.isalpha() for character in "".join(cells[1:]))
-    is_note = " " in cells[0] and any(map(str.isdigit, cells[0])) and not cells[0].istitle()
-    return is_note and len(cells) == 1 < len(_filled(first))
+def _people(
+    grid: Grid, rows: Sequence[GridRow], where: Mapping[str, list[int]], source: str, note: Notify
+) -> list[Listed]:
+    is_form = any(plain_words(heading) in _TIMES for heading in grid.headings)
+    is_canvas = "sis login id" in map(plain_words, grid.headings)
+    people: dict[str, Listed] = {}
+    for row in rows:
+        place = f"{source}, line {row.line}"
+        cells = {detail: [row.cells[i] for i in indexes] for detail, indexes in where.items()}
+        name = next(filter(None, cells["name"]), "")
+        if is_canvas and (plain_words(name) in _NOT_PEOPLE or not (name or any(cells["id"]))):
+            note(f"{place}: left out {quote(next(filter(None, row.cells)))}, which is no student.")
+            continue
+        for email in cells["email"]:
+            if email and "@" not in email:
+                note(f"{place}: left out {quote(email)}, which is no email address.")
+        try:
+            new = _listed(row, cells)
+            person = new.person
+            first = [person.email] if is_form else []
+            who = next(filter(None, [person.id, *first, person.owner, person.email]), "")
+            who = who or person.login or person.name
+            if old := people.pop(name_key(who), None):
+                if not (is_form and who != person.name and share_a_word(old.person, person)):
+                    raise InputError(
+                        f"{quote(who)} is on line {old.row.line} too; remove one, or give each an"
+                        " id, email address or owner name of their own"
+                    )
+                note(f"{place}: {person} answered again, so line {old.row.line} is left out.")
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        people[name_key(who)] = new
+    return list(people.values())
 
 
-def _filled(row: SheetRow) -> list[str]:
-    return [cell for cell in row.cells.values() if cell]
+def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
+    def given(detail: str) -> list[str]:
+        return [cell for cell in cells[detail] if plain_words(cell) not in _NOTHING]
 
-
-def _person(row: SheetRow) -> Person:
-    owner, name, first, last, email = (
-        next(filter(None, (row[column] for column in columns)), "")
-        for columns in (_OWNER, _NAME, _FIRST, _LAST, _EMAIL)
+    owner, name, first, last = (
+        next(filter(None, cells[detail]), "") for detail in ("owner", "name", "first", "last")
     )
     # Beside a first or last name, "name" is the other half, unless it holds the whole.
     if not all(part in name for part in (first, last)):
         name = f"{first or name} {last or name}"
-    return Person.checked(owner, name, email)
+    ids = [found[1] if (found := _PARTICIPANT.fullmatch(id)) else id for id in given("id")]
+    emails = [cell for cell in (*cells["email"], *cells["login"]) if "@" in cell]
+    logins = [login for login in given("login") if login not in emails[:1]]
+    owner = "" if owner.casefold() in ("n/a", "-") else owner
+    person = Person.checked(owner, name, *(next(iter(own), "") for own in (emails, ids, logins)))
+    return Listed(person, row, frozenset(map(name_key, (*ids, *logins, *emails))))
+
+
+def _counts_rows(grid: Grid, rows: Sequence[GridRow], column: int) -> bool:
+    """A bare "ID" of 1, 2, 3 numbers the rows, and would name other people in the next list."""
+    numbers = [row.cells[column] for row in rows]
+    is_bare = plain_words(grid.headings[column]) == "id"
+    return is_bare and numbers == [str(number + 1) for number in range(len(rows))]
+
+
+def _without_footer(
+    rows: Sequence[GridRow], where: Mapping[str, list[int]], note: Notify
+) -> list[GridRow]:
+    kept = list(rows)
+    while kept and _is_footer(kept[-1], kept[0], where):
+        row = kept.pop()
+        note(f"line {row.line}: left out {quote(next(filter(None, row.cells)))}, as a footer.")
+    return kept
+
+
+def _is_footer(row: GridRow, first: GridRow, where: Mapping[str, list[int]]) -> bool:
+    """A total, or a lone note with a figure in it under rows that have several cells."""
+    cells = [cell for cell in row.cells if cell]
+    if cells[0].casefold().rstrip(":") in _SUMS:
+        return not any(character.isalpha() for character in "".join(cells[1:]))
+    if not any(row.cells[i] for indexes in where.values() for i in indexes):
+        return len(cells) == 1
+    is_note = " " in cells[0] and any(map(str.isdigit, cells[0])) and not cells[0].istitle()
+    return is_note and len(cells) == 1 < sum(map(bool, first.cells))
+
+
+def _choice(grid: Grid) -> str:
+    return f"choose {listed(map(quote, grid.headings[:_HEADINGS_SHOWN]))}"

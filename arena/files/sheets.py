@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Protocol, TypeAlias
 
@@ -22,6 +23,8 @@ Cell: TypeAlias = str | int | float | None
 _SEP_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 # An apostrophe is escaped too, so that reading can undo exactly what writing did.
 _FORMULA = re.compile(r"[\t\r\n]\s*\S|\s*[-=+@'－＝＋＠]")
+_BARE = re.compile(r"-[\d.,]*")
+_HEADINGS_SHOWN = 12
 _TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -36,6 +39,22 @@ class SheetRow:
         return self.cells[column]
 
 
+@dataclass(frozen=True)
+class GridRow:
+    line: int
+    cells: tuple[str, ...]
+    """One for each heading."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A sheet with all its columns, under their own headings."""
+
+    headings: tuple[str, ...]
+    rows: tuple[GridRow, ...]
+    separator: str
+
+
 class Writable(Protocol):
     def write(self, text: str, /) -> object: ...
 
@@ -44,7 +63,11 @@ class Writable(Protocol):
 class _Header:
     separator: str
     line: int
-    names: list[str]
+    cells: list[str]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [_plain(cell) for cell in self.cells]
 
 
 def read_sheet(
@@ -73,11 +96,7 @@ def read_sheet(
         body.pop()
     rows = []
     for line, cells in body:
-        if any(cells[len(header.names) :]):
-            raise InputError(
-                f"{source}, line {line}: there are more cells than the header has columns;"
-                f" put double quotes round a cell that holds {quote(header.separator)}"
-            )
+        _check_width(header, line, cells, source)
         row = SheetRow(line, {name: _cell(cells, index) for name, index in columns.items()})
         for name in required:
             if not row[name] and name not in may_be_empty:
@@ -86,18 +105,45 @@ def read_sheet(
     return rows
 
 
-def write_sheet(stream: Writable, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], needs: str) -> Grid:
+    """Every row under the header, which is the row with the most `known` headings."""
+    text = tidy(text)
+    candidates = _possible_headers(text, source)
+    header = max(candidates, key=lambda h: (known(h.cells), -h.line, len(h.cells)), default=None)
+    if header is None or not known(header.cells):
+        raise InputError(f"{source}: {_no_header(candidates)}; {needs}")
+    rows = []
+    for line, cells in _records(text, header.separator, source):
+        if line > header.line and not _repeats(header, cells):
+            _check_width(header, line, cells, source)
+            rows.append(GridRow(line, tuple(_cell(cells, i) for i in range(len(header.cells)))))
+    return Grid(tuple(header.cells), tuple(rows), header.separator)
+
+
+def write_sheet(
+    stream: Writable,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    separator: str = ",",
+    as_read: bool = False,
+) -> None:
     """Write CSV row by row. Text that could run as a formula gets an apostrophe before it.
 
-    Pass numbers as numbers, so that -3 stays one. None is an empty cell.
+    Pass numbers as numbers, so that -3 stays one. None is an empty cell. With `as_read`, text
+    that is only a number or a dash is left alone too, for a sheet that goes back to its source.
     """
-    plain = csv.writer(stream, lineterminator="\n")
-    quoted = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    plain = csv.writer(stream, delimiter=separator, lineterminator="\n")
+    quoted = csv.writer(
+        stream, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
+    )
+    others = f"[{SEPARATORS.replace(separator, '')}\r]"
 
     def write(row: Sequence[Cell]) -> None:
         # A spreadsheet may split on another separator, and so start a cell inside our text.
-        splits = any(isinstance(cell, str) and re.search(r"[;|\t\r]", cell) for cell in row)
-        (quoted if splits else plain).writerow([_defuse(cell) for cell in row])
+        splits = any(isinstance(cell, str) and re.search(others, cell) for cell in row)
+        (quoted if splits else plain).writerow(
+            [cell if as_read and _BARE.fullmatch(str(cell)) else _defuse(cell) for cell in row]
+        )
 
     write(header)
     for row in rows:
@@ -145,7 +191,23 @@ def _records(text: str, separator: str, source: str) -> Iterator[tuple[int, list
     )
 
 
-def _find_header(text: str, source: str, required: Sequence[str], wanted: Sequence[str]) -> _Header:
+def _check_width(header: _Header, line: int, cells: Sequence[str], source: str) -> None:
+    if any(cells[len(header.names) :]):
+        raise InputError(
+            f"{source}, line {line}: there are more cells than the header has columns;"
+            f" put double quotes round a cell that holds {quote(header.separator)}"
+        )
+
+
+def _no_header(candidates: Sequence[_Header]) -> str:
+    if not candidates:
+        return "empty, or no header was found"
+    widest = max(candidates, key=lambda header: (len(header.cells), -header.line))
+    seen = listed(map(quote, widest.cells[:_HEADINGS_SHOWN]), "and")
+    return f"no header was found (line {widest.line} has {seen})"
+
+
+def _possible_headers(text: str, source: str) -> list[_Header]:
     stated = _SEP_LINE.match(text)
     separators = stated[1] if stated and stated[1] in SEPARATORS else SEPARATORS
     candidates = []
@@ -153,7 +215,12 @@ def _find_header(text: str, source: str, required: Sequence[str], wanted: Sequen
         # Under the wrong separator, quotes need not pair up.
         with suppress(InputError):
             for line, cells in islice(_records(text, separator, source), HEADER_WITHIN):
-                candidates.append(_Header(separator, line, [_plain(cell) for cell in cells]))
+                candidates.append(_Header(separator, line, cells))
+    return candidates
+
+
+def _find_header(text: str, source: str, required: Sequence[str], wanted: Sequence[str]) -> _Header:
+    candidates = _possible_headers(text, source)
 
     def found(header: _Header, names: Sequence[str]) -> int:
         return sum(_plain(name) in header.names for name in names)
@@ -164,7 +231,7 @@ def _find_header(text: str, source: str, required: Sequence[str], wanted: Sequen
     needed = listed(required, "and") if required else listed(wanted[:3])
     needs = f"it needs a header row that names {needed}"
     if best is None or not found(best, wanted):
-        raise InputError(f"{source}: {'no header was found' if text.strip() else 'empty'}; {needs}")
+        raise InputError(f"{source}: {_no_header(candidates)}; {needs}")
     missing = [name for name in required if _plain(name) not in best.names]
     if missing:
         raise InputError(f"{source}, line {best.line}: no {listed(missing)} column; {needs}")

@@ -6,7 +6,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.text import printable
+from engine.text import printable, quote
 
 PATH_LIMIT = 200
 
@@ -51,29 +51,45 @@ def opened(path: Path) -> BufferedReader:
         raise InputError(f"{source}: this cannot be the name of a file") from None
 
 
-def read_text(path: Path, limit: int) -> str:
-    """The text of a file of at most `limit` bytes. See `decode`."""
-    source = source_name(path)
+def read_bytes(path: Path, limit: int) -> bytes:
     with opened(path) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
-        raise InputError(f"{source}: the file is too large; the limit is {limit:,} bytes")
+        raise InputError(
+            f"{source_name(path)}: the file is too large; the limit is {limit:,} bytes"
+        )
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The text of a file of at most `limit` bytes. See `decode`."""
+    data = read_bytes(path, limit)
     try:
         return decode(data)
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        raise InputError(f"{source_name(path)}: {error}") from None
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, chosen: str | None = None) -> str:
     """UTF-8, UTF-16 or Windows-1252 as text with no byte-order mark and plain line feeds."""
-    for encoding in likely_encodings(data):
+    for encoding in [chosen] if chosen else likely_encodings(data):
         try:
             text = data.decode(encoding)
-        except UnicodeDecodeError:
+        except UnicodeError:
             continue
+        except (LookupError, ValueError):
+            raise InputError(f"the encoding {quote(encoding)} is not known; try cp1250") from None
         if "\0" not in text:
             return tidy(text)
-    raise InputError(f"this is not text in UTF-8, UTF-16 or Windows-1252; {_ADVICE}")
+    tried = quote(chosen) if chosen else "UTF-8, UTF-16 or Windows-1252"
+    raise InputError(f"this is not text in {tried}; {_ADVICE}")
+
+
+def doubtful_line(data: bytes) -> str | None:
+    """If `decode` has to guess at Windows-1252, the first line that a wrong guess would spoil."""
+    if "cp1252" not in likely_encodings(data) or data.decode(errors="ignore").encode() == data:
+        return None
+    return next((line for line in decode(data).split("\n") if not line.isascii()), None)
 
 
 def tidy(text: str) -> str:

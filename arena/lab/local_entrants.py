@@ -1,15 +1,20 @@
 """The entrants of a tournament file that can be started on this machine."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from arena.files.text import source_name
+from arena.processes.sandbox import Sandbox, find_isolation
 from arena.sdk.loading.programs import command_words
 from arena.sdk.loading.sources import Form, Source
+from arena.sdk.sandboxed.entrants import SandboxedEntrant, stage_entrants
 from arena.settings.samples import sample_names
 from arena.settings.tournament_file import TournamentSettings, read_tournament
 from engine import InputError
+from engine.registry import GAMES_GROUP, installed
 from engine.text import printable, quote
 
 
@@ -44,6 +49,21 @@ def start_faults(sources: Mapping[str, Source]) -> dict[str, str]:
             except InputError as error:
                 faults[quote(bot)] = str(error)
     return faults
+
+
+@contextmanager
+def sandboxed(
+    sources: Mapping[str, Source], allowed: tuple[str, ...], private: Sequence[Path]
+) -> Iterator[Mapping[str, SandboxedEntrant]]:
+    """The entrants as they play in the sandbox. No folder that holds a `private` path is shown."""
+    if not sources:
+        yield {}
+        return
+    games = {entry.module.partition(".")[0] for entry in installed(GAMES_GROUP).values()}
+    sandbox = Sandbox(find_isolation(), allowed=allowed, modules=tuple(sorted(games)))
+    sandbox.check()
+    with TemporaryDirectory(prefix="arena-") as stage:
+        yield stage_entrants(sources, sandbox, Path(stage), private)
 
 
 def unchecked(settings: TournamentSettings, sources: Mapping[str, Source]) -> list[str]:

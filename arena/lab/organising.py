@@ -17,6 +17,7 @@ from arena.lab.local_arena import local_arena, origin_of
 from arena.protocol.errors import Refusal
 from arena.sdk.bot_process import start_bot, why_ended
 from arena.sdk.loading.sources import Source
+from arena.sdk.seat import BotFactory
 from arena.server.tasks import Tasks
 from arena.settings.config import Config
 from arena.settings.drafts import settings_to_json
@@ -109,6 +110,7 @@ async def host(
     sources: Mapping[str, Source],
     matches_at_once: int,
     on_progress: Callable[[pb.Progress], None],
+    sandboxed: Mapping[str, BotFactory] | None = None,
 ) -> None:
     """Run the local entrants, each in a process of its own, until the tournament has ended.
 
@@ -118,10 +120,12 @@ async def host(
         tournament=name, sources=_origins(sources), matches_at_once=matches_at_once
     )
     by_key = {name_key(bot): source for bot, source in sources.items()}
+    factories = {name_key(bot): factory for bot, factory in (sandboxed or {}).items()}
     replies, bots = client.tournaments.HostTournament(request), Tasks()
 
     async def run_bot(bot: str, token: str) -> None:
-        child = await start_bot(bot, by_key[name_key(bot)], client.address, [token])
+        key = name_key(bot)
+        child = await start_bot(bot, by_key[key], client.address, [token], 1, factories.get(key))
         try:
             cause = await why_ended(child)
         finally:

@@ -1,1 +1,1 @@
-"""Starting, watching and ending child processes. Imports only the engine."""
+"""Starting, watching and ending child processes, and the sandbox. Imports only the engine."""

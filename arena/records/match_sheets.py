@@ -13,11 +13,19 @@ _MORE_COLUMNS = ("game", "pool", "tournament", "status", "rated", "finished_at")
 
 
 def write_sheet(
-    file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[sheets.Cell]]
+    file: TextIO,
+    headings: Sequence[str],
+    rows: Iterable[Sequence[sheets.Cell]],
+    for_excel: bool = False,
 ) -> None:
     """CSV in UTF-8, in which text stays text: a cell that could be a formula starts with `'`."""
     if isinstance(file, io.TextIOWrapper):
         file.reconfigure(encoding="utf-8")
+    if for_excel:
+        # The mark would spoil the first heading for a script, so it is there only if it is needed.
+        rows = list(rows)
+        if not all(str(cell).isascii() for row in rows for cell in row):
+            file.write("\ufeff")
     sheets.write_sheet(file, headings, rows)
 
 

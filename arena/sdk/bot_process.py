@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import pickle
 import sys
 from collections.abc import Sequence
 from math import inf
@@ -24,9 +25,17 @@ _CAUSE_LIMIT = 1_000
 
 
 async def start_bot(
-    name: str, source: Source, server: Address, tokens: Sequence[str], matches_at_once: int = 1
+    name: str,
+    source: Source,
+    server: Address,
+    tokens: Sequence[str],
+    matches_at_once: int = 1,
+    factory: BotFactory | None = None,
 ) -> Child:
-    """Start a bot that dials in once for each token. `name` heads whatever it has to report."""
+    """Start a bot that dials in once for each token. `name` heads whatever it has to report.
+
+    A `factory`, which must pickle, plays in place of the source.
+    """
     job = {
         "name": name,
         "source": source.text,
@@ -35,6 +44,7 @@ async def start_bot(
         "ca": server.ca and str(server.ca),
         "tokens": list(tokens),
         "matches_at_once": matches_at_once,
+        "factory": factory and pickle.dumps(factory).hex(),
     }
     return await Child.start("arena.sdk.bot_process", job, answers=True)
 
@@ -59,7 +69,9 @@ def _main() -> None:
     try:
         # The parent reports results and incidents. Only tracebacks are news.
         with reporting(logging.ERROR, job["name"].replace("%", "%%") + ":"):
-            asyncio.run(_play(loaded(Source.parse(job["source"], Path(job["folder"]))), job))
+            source, factory = Source.parse(job["source"], Path(job["folder"])), job["factory"]
+            bot = pickle.loads(bytes.fromhex(factory)) if factory else loaded(source)
+            asyncio.run(_play(bot, job))
     except InputError as error:
         print(f"{job['name']}: {error}", file=sys.stderr)
         os.write(to_parent, printable(str(error), _CAUSE_LIMIT).encode() + b"\n")

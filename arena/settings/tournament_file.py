@@ -32,6 +32,7 @@ from arena.competition.names import name_key
 from arena.files.sheets import read_sheet
 from arena.files.text import read_text, source_name
 from arena.files.toml import SIZE_LIMIT, check_settings, dashed, plain_key, read_settings
+from arena.files.workbooks import read_sheet_text
 from arena.referee.terms import Terms
 from engine.errors import InputError
 from engine.options import Choice
@@ -51,7 +52,8 @@ _FORMATS_OF_KEY = {
 
 def _one_line(text: str) -> str:
     text = text.replace("\xa0", " ")
-    if not text.isprintable():
+    # Joiners shape emoji, and the letters of Persian and the Indic scripts.
+    if not text.replace("\u200c", "").replace("\u200d", "").isprintable():
         raise InputError(f"{quote(text)} holds a line break or an unseen character; remove it")
     return text
 
@@ -325,7 +327,7 @@ def read_tournament(path: Path) -> TournamentSettings:
     if settings.roster is None:
         return _with_entrants(settings, (), source)
     roster = path.parent / settings.roster.replace("\\", "/")
-    entries = read_roster(read_text(roster, ROSTER_SIZE_LIMIT), source_name(roster))
+    entries = read_roster(read_sheet_text(roster, ROSTER_SIZE_LIMIT), source_name(roster))
     return _with_entrants(settings, entries, source)
 
 

@@ -30,10 +30,14 @@ class Act:
     reason: str
 
 
-def record(db: Database, act: str, subject: str, reason: str = "") -> None:
-    """Log an act, in the transaction that carries it out."""
+def check_reason(reason: str) -> None:
     if len(reason) > REASON_LIMIT:
         raise InputError(f"the reason is too long; the limit is {REASON_LIMIT} characters")
+
+
+def record(db: Database, act: str, subject: str, reason: str = "") -> None:
+    """Log an act, in the transaction that carries it out."""
+    check_reason(reason)
     db.table("acts").insert({"at": time.time(), "act": act, "subject": subject, "reason": reason})
 
 

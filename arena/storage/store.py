@@ -83,6 +83,19 @@ class Store:
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
+    async def wipe_free_space(self) -> None:
+        """Write the file afresh and empty its log, so that nothing deleted can be read back."""
+
+        def wipe() -> None:
+            self._db.execute("vacuum")
+            if self._db.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
+                raise InputError(
+                    "the details are removed, but a long read keeps their old pages on disk; run"
+                    " this again, with the new name, once any export or backup has ended"
+                )
+
+        await asyncio.get_running_loop().run_in_executor(self._writer, wipe)
+
     def close(self) -> None:
         """Finish the writes that are waiting, and unlock the folder."""
         self._opened.close()

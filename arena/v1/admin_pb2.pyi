@@ -30,6 +30,8 @@ class OwnerDetails(_message.Message):
     BANNED_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     BOTS_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    LOGIN_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     name: _builtins.str
     """From the roster; empty for an owner who registered."""
@@ -37,6 +39,9 @@ class OwnerDetails(_message.Message):
     banned: _builtins.bool
     created_at: _builtins.float
     """Seconds since 1970, UTC."""
+    id: _builtins.str
+    """From the roster, as in Person."""
+    login: _builtins.str
     @_builtins.property
     def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of its bots that are not retired."""
@@ -50,10 +55,12 @@ class OwnerDetails(_message.Message):
         banned: _builtins.bool = ...,
         created_at: _builtins.float = ...,
         bots: _abc.Iterable[_builtins.str] | None = ...,
+        id: _builtins.str = ...,
+        login: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["banned", b"banned", "bots", b"bots", "created_at", b"created_at", "email", b"email", "name", b"name", "owner", b"owner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["banned", b"banned", "bots", b"bots", "created_at", b"created_at", "email", b"email", "id", b"id", "login", b"login", "name", b"name", "owner", b"owner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -189,6 +196,55 @@ class ResetTokenResponse(_message.Message):
 Global___ResetTokenResponse: _TypeAlias = ResetTokenResponse  # noqa: Y015
 
 @_typing.final
+class EraseOwnerRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    reason: _builtins.str
+    """Leave the person's name out of it: it is kept."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["owner", b"owner", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseOwnerRequest: _TypeAlias = EraseOwnerRequest  # noqa: Y015
+
+@_typing.final
+class EraseOwnerResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    owner: _builtins.str
+    """The made-up name that the owner has now, such as "erased-7"."""
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The made-up names of its bots."""
+
+    def __init__(
+        self,
+        *,
+        owner: _builtins.str = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseOwnerResponse: _TypeAlias = EraseOwnerResponse  # noqa: Y015
+
+@_typing.final
 class SetLadderRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -234,21 +290,28 @@ class Person(_message.Message):
     OWNER_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     EMAIL_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    LOGIN_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     """The name that others see. If empty, the arena makes one up, such as "entrant-7"."""
     name: _builtins.str
-    """Only organisers see these two. Each is up to 200 characters."""
+    """Only organisers see this and the rest. Each is up to 200 characters."""
     email: _builtins.str
+    id: _builtins.str
+    """Their number at their school. Two people with different ids are never taken for one."""
+    login: _builtins.str
     def __init__(
         self,
         *,
         owner: _builtins.str = ...,
         name: _builtins.str = ...,
         email: _builtins.str = ...,
+        id: _builtins.str = ...,
+        login: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["email", b"email", "name", b"name", "owner", b"owner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["email", b"email", "id", b"id", "login", b"login", "name", b"name", "owner", b"owner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -259,16 +322,24 @@ class ImportRosterRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PEOPLE_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    OVERWRITE_FIELD_NUMBER: _builtins.int
+    dry_run: _builtins.bool
+    """Answer as if they were imported, but store nothing. The answer then has no tokens."""
+    overwrite: _builtins.bool
+    """Replace a person's details even if the new ones look like someone else's."""
     @_builtins.property
     def people(self) -> _containers.RepeatedCompositeFieldContainer[Global___Person]: ...
     def __init__(
         self,
         *,
         people: _abc.Iterable[Global___Person] | None = ...,
+        dry_run: _builtins.bool = ...,
+        overwrite: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["people", b"people"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "overwrite", b"overwrite", "people", b"people"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -282,19 +353,29 @@ class Enrolment(_message.Message):
 
     PERSON_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
+    IS_NEW_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """Empty if the person was on the roster already."""
+    is_new: _builtins.bool
+    """Whether the person was not on the roster before."""
     @_builtins.property
     def person(self) -> Global___Person: ...
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For one who was: a phrase for each detail that is added or replaced."""
+
     def __init__(
         self,
         *,
         person: Global___Person | None = ...,
         token: _builtins.str = ...,
+        is_new: _builtins.bool = ...,
+        changes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["person", b"person"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "is_new", b"is_new", "person", b"person", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

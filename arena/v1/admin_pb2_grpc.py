@@ -66,6 +66,11 @@ class AdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_admin__pb2.ImportRosterRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.ImportRosterResponse.FromString,
                 _registered_method=True)
+        self.EraseOwner = channel.unary_unary(
+                '/arena.v1.AdminService/EraseOwner',
+                request_serializer=arena_dot_v1_dot_admin__pb2.EraseOwnerRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.EraseOwnerResponse.FromString,
+                _registered_method=True)
         self.ListActs = channel.unary_unary(
                 '/arena.v1.AdminService/ListActs',
                 request_serializer=arena_dot_v1_dot_admin__pb2.ListActsRequest.SerializeToString,
@@ -122,6 +127,14 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EraseOwner(self, request, context):
+        """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
+        tokens stop working. Its matches stay, so other bots' results and ratings do not change.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListActs(self, request, context):
         """Lists what organisers have done, newest first.
         """
@@ -161,6 +174,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.ImportRoster,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.ImportRosterRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.ImportRosterResponse.SerializeToString,
+            ),
+            'EraseOwner': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseOwner,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.EraseOwnerRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.EraseOwnerResponse.SerializeToString,
             ),
             'ListActs': grpc.unary_unary_rpc_method_handler(
                     servicer.ListActs,
@@ -332,6 +350,33 @@ class AdminService(object):
             '/arena.v1.AdminService/ImportRoster',
             arena_dot_v1_dot_admin__pb2.ImportRosterRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.ImportRosterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseOwner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/EraseOwner',
+            arena_dot_v1_dot_admin__pb2.EraseOwnerRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.EraseOwnerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -51,6 +51,10 @@ class AdminServiceStub:
     """Makes an owner for each person who has none yet: for all of them, or on an error for none.
     Those already on the roster keep their tokens and bots, whether or not they are listed.
     """
+    EraseOwner: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseOwnerRequest, _admin_pb2.EraseOwnerResponse]
+    """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
+    tokens stop working. Its matches stay, so other bots' results and ratings do not change.
+    """
     ListActs: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListActsRequest, _admin_pb2.ListActsResponse]
     """Lists what organisers have done, newest first."""
 
@@ -76,6 +80,10 @@ class AdminServiceAsyncStub(AdminServiceStub):
     ImportRoster: _aio.UnaryUnaryMultiCallable[_admin_pb2.ImportRosterRequest, _admin_pb2.ImportRosterResponse]  # type: ignore[assignment]
     """Makes an owner for each person who has none yet: for all of them, or on an error for none.
     Those already on the roster keep their tokens and bots, whether or not they are listed.
+    """
+    EraseOwner: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseOwnerRequest, _admin_pb2.EraseOwnerResponse]  # type: ignore[assignment]
+    """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
+    tokens stop working. Its matches stay, so other bots' results and ratings do not change.
     """
     ListActs: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListActsRequest, _admin_pb2.ListActsResponse]  # type: ignore[assignment]
     """Lists what organisers have done, newest first."""
@@ -135,6 +143,16 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_admin_pb2.ImportRosterResponse, _abc.Awaitable[_admin_pb2.ImportRosterResponse]]:
         """Makes an owner for each person who has none yet: for all of them, or on an error for none.
         Those already on the roster keep their tokens and bots, whether or not they are listed.
+        """
+
+    @_abc_1.abstractmethod
+    def EraseOwner(
+        self,
+        request: _admin_pb2.EraseOwnerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.EraseOwnerResponse, _abc.Awaitable[_admin_pb2.EraseOwnerResponse]]:
+        """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
+        tokens stop working. Its matches stay, so other bots' results and ratings do not change.
         """
 
     @_abc_1.abstractmethod

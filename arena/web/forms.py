@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from arena.files.text import decode
+from arena.files.workbooks import sheet_text
 from arena.protocol.errors import Refusal
 from arena.web.http.app import SAID_COOKIE, show, status_of
 from arena.web.site import Page
@@ -34,7 +34,7 @@ class FormData:
         """Make each file the text of the field of its name, which a refused form can show again."""
         for name, (source, data) in self.files.items():
             try:
-                self.fields[name] = decode(data)
+                self.fields[name] = sheet_text(data)
             except InputError as error:
                 raise InputError(f"{source}: {error}") from None
 

@@ -40,7 +40,7 @@ def test_matches_keep_the_order_of_their_first_rows():
     [
         ("", "r.csv: empty"),
         ("m,a,1\n", "r.csv: no header"),
-        ("match,bot,rank\n", "line 1: no place column"),
+        ("match,bot,seat\n", "line 1: no place column"),
         ("match,bot,Bot,place\n", "two columns are named bot"),
         (HEADER, "no results"),
         (HEADER + "m,a,1\nm,b,2\nm,c\n", "line 4: the place cell is empty"),

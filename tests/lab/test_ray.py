@@ -13,7 +13,7 @@ import pytest
 from arena.lab.entries import entries
 from arena.lab.workers import ray_workers
 from engine import InputError
-from tests.programs import PYTHON, need
+from tests.programs import PYTHON, need, need_bubblewrap
 
 # On a busy machine, Ray alone takes a minute to start.
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -27,6 +27,8 @@ print(context.address_info["gcs_address"], flush=True)
 sys.stdin.read()
 ray.shutdown()
 """
+
+FIRST = "import json, sys\nfor t in sys.stdin: print(json.loads(t)['legal'][0])"
 
 BOT = """
 import os, pathlib, random
@@ -101,13 +103,27 @@ def test_a_seed_gives_the_same_duel_there_as_here_though_a_worker_dies(ray_clust
 
 def test_a_simulation_there_writes_the_records_that_it_writes_here(ray_cluster, shell):
     address, environment = ray_cluster
-    program = "import json, sys\nfor t in sys.stdin: print(json.loads(t)['legal'][0])"
-    shell.write("first.py", program)
+    shell.write("first.py", FIRST)
     words = ["simulate", "random", "counter", f"stdio:{PYTHON} first.py", "--game", "handmaiden"]
     words += ["--deals", "30", "--seed", "9", "--records"]
     there = shell.run(*words, "--ray", address, env=environment)
     assert len(there.stdout.splitlines()) == 3, there.stderr
     assert there.stdout == shell.run(*words, "--debug").stdout
+
+
+def test_a_marking_there_gives_the_marks_that_it_gives_here(ray_cluster, shell):
+    need_bubblewrap()
+    address, environment = ray_cluster
+    code = "import random\nfrom arena.sdk import Bot\nclass A(Bot):\n def move(self, t): return {}"
+    shell.write("in/ada/bot.py", code.format("random.choice(t.legal)"))
+    shell.write("in/bob/first", f"#!/usr/bin/env python3\n{FIRST}")
+    shell.write("in/bob/bot.toml", 'build = "chmod +x first"\nrun = "./first"')
+    shell.write("own/rival.py", code.format("random.choice(t.legal[-2:])"))
+    words = ["mark", "in", "--game", "handmaiden", "--deals", "36", "--seed", "9", "--json"]
+    words += ["--opponent", "own/rival.py", "--baseline", "low"]
+    there = shell.run(*words, "--out", "there", "--ray", address, env=environment)
+    assert [mark["problem"] for mark in json.loads(there.stdout)["marks"]] == [None, None]
+    assert there.stdout == shell.run(*words, "--out", "here").stdout
 
 
 @pytest.mark.parametrize("address", ["", "nowhere", "host:port", ":1", "127.0.0.1:99999"])

@@ -35,6 +35,7 @@ ALLOWED = {
     "AdminService.ListOwners": ADMIN,
     "AdminService.SetBan": ADMIN,
     "AdminService.ResetToken": ADMIN,
+    "AdminService.EraseOwner": ADMIN,
     "AdminService.SetLadder": ADMIN,
     "AdminService.SetNotice": ADMIN,
     "AdminService.ImportRoster": ADMIN,

@@ -46,10 +46,37 @@ MoveTime = Annotated[
 Bank = Annotated[float | None, Option("--bank", metavar="S", help="Seconds for overruns.")]
 TournamentName = Annotated[str, Argument(metavar="NAME", help="The tournament's name.")]
 ActReason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for the log of acts.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="DETAIL=HEADING",
+        help="The class list's column for name, first, last, email, id, login or owner.",
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    Option("--encoding", metavar="NAME", help="Of a sheet that is not UTF-8, such as cp1250."),
+]
+Allowed = Annotated[
+    list[str] | None,
+    Option(
+        "--allow",
+        metavar="PACKAGE",
+        help="A Python package, or a folder of programs, to show in the sandbox. May be repeated.",
+    ),
+]
 GameOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="KEY=VALUE", help="One of the game's options. May be repeated."),
 ]
+
+
+def allowed_names(given: Sequence[str] | None) -> tuple[str, ...] | None:
+    """`--allow` values, as a `Sandbox` takes them."""
+    if not given:
+        return None
+    return tuple(str(Path(name).resolve()) if Path(name).name != name else name for name in given)
 
 
 def pool_name(game: str | None, pool: str | None) -> str:

@@ -38,7 +38,9 @@ def local_time(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
 
 
-def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    title: str, headings: Sequence[str], rows: Iterable[Sequence[object]], stderr: bool = False
+) -> None:
     """A table of plain text. A heading that starts with `>` has its column set to the right."""
     from rich import box
     from rich.table import Table
@@ -49,7 +51,7 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
         table.add_column(heading.lstrip(">"), justify="right" if right else "left", overflow="fold")
     for row in rows:
         table.add_row(*(printable(str(cell), _CELL_LIMIT) for cell in row))
-    console = _console(stderr=False)
+    console = _console(stderr)
     console.print(printable(title, _CELL_LIMIT), style="bold")
     console.print(table)
 

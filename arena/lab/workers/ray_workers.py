@@ -5,8 +5,8 @@ import os
 import shutil
 import socket
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cache, partial
 from hashlib import sha256
@@ -35,6 +35,17 @@ def cluster(address: str) -> Workers:
 
 
 def _play(address: str, series: Series) -> Generator[JobResult, None, None]:
+    with connected(address, series.entries, _work_on_node) as (ray, task, shipped):
+        lineups = tuple(tuple(shipped[entry] for entry in lineup) for lineup in series.lineups)
+        window = AHEAD * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        yield from in_order(replace(series, lineups=lineups).jobs(), task.remote, ray.get, window)
+
+
+@contextmanager
+def connected(
+    address: str, entries: Iterable[LocalBot], function: Callable[..., object]
+) -> Iterator[tuple[Any, Any, dict[LocalBot, LocalBot]]]:
+    """Yields Ray, `function` as its task, and each bot as it was shipped. See `on_node`."""
     try:
         import ray
     except ImportError:
@@ -44,8 +55,7 @@ def _play(address: str, series: Series) -> Generator[JobResult, None, None]:
     _check_reachable(address)
     with ExitStack() as stack:
         stage = Path(stack.enter_context(TemporaryDirectory(prefix="arena-ray-")))
-        shipped = {entry: _stage(entry, stage) for entry in series.entries}
-        lineups = tuple(tuple(shipped[entry] for entry in lineup) for lineup in series.lineups)
+        shipped = {entry: _stage(entry, stage) for entry in entries}
         stack.callback(ray.shutdown)
         try:
             ray.init(
@@ -55,12 +65,8 @@ def _play(address: str, series: Series) -> Generator[JobResult, None, None]:
             )
         except (ConnectionError, RuntimeError, ValueError) as error:
             raise InputError(f"Ray at {quote(address)}: {printable(str(error), 300)}") from None
-        task: Any = ray.remote(max_retries=RETRIES)(_work_on_node)
-        window = AHEAD * max(1, int(ray.cluster_resources().get("CPU", 1)))
         try:
-            yield from in_order(
-                replace(series, lineups=lineups).jobs(), task.remote, ray.get, window
-            )
+            yield ray, ray.remote(max_retries=RETRIES)(function), shipped
         except ray.exceptions.RayTaskError as error:
             if isinstance(error.cause, InputError):
                 raise error.cause from None
@@ -133,11 +139,12 @@ def _files(folder: Path) -> Iterator[Path]:
 def _work_on_node(job: Job) -> JobResult:
     # Ray starts a worker in the shipped folder, and shows the caller what it prints.
     with redirect_stdout(sys.stderr):
-        return work(replace(job, lineup=tuple(map(_on_node, job.lineup))))
+        return work(replace(job, lineup=tuple(map(on_node, job.lineup))))
 
 
 @cache
-def _on_node(entry: LocalBot) -> LocalBot:
+def on_node(entry: LocalBot) -> LocalBot:
+    """A shipped bot, as a task must load it."""
     if not isinstance(entry.bot, Source):
         return entry
     return replace(entry, bot=replace(entry.bot, folder=entry.bot.folder.absolute()))

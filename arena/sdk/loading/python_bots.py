@@ -14,8 +14,6 @@ from types import ModuleType
 from arena.sdk.bot import Bot
 from arena.sdk.loading.bot_settings import with_settings
 from arena.sdk.loading.sources import Form, Source
-from arena.sdk.loading.stdio import stdio_bot
-from arena.sdk.seat import log
 from arena.settings.samples import SAMPLES_GROUP
 from engine import InputError
 from engine.registry import installed
@@ -38,6 +36,9 @@ def _load_class(source: Source) -> type[Bot]:
         sample: type[Bot] = installed(SAMPLES_GROUP)[source.target].load()
         return sample
     if source.form is Form.STDIO:
+        # Deferred, here and below: asyncio would slow the start of every sandboxed match.
+        from arena.sdk.loading.stdio import stdio_bot
+
         return stdio_bot(source)
     if source.form is Form.WEBHOOK:
         from arena.sdk.webhooks.calling import webhook_bot
@@ -67,6 +68,8 @@ def _load_class(source: Source) -> type[Bot]:
     finally:
         sys.argv = arguments
     for clash in clashes:
+        from arena.sdk.seat import log
+
         log.error("%s: %s.", where, clash)
     return _find_class(module, source.class_name, where)
 

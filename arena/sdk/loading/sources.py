@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
-from hashlib import sha256
 from pathlib import Path
 
 from arena.sdk.loading.bot_settings import SettingValue, parse_settings, write_settings
+from arena.sdk.loading.own_files import files_hash
 from arena.settings.samples import SAMPLES_GROUP, sample_names
 from engine import InputError
 from engine.registry import installed
@@ -115,20 +116,21 @@ class Source:
         script = next((word for word in words[1:] if Path(word).suffix), words[0])
         return Path(script.strip("\"'")).stem or self.form.value
 
-    def file_hash(self) -> str | None:
-        """The SHA-256 of the bot's file: for a command, the last of its words that is one."""
+    def named_files(self) -> list[Path]:
+        """The bot's file or, for a command, each of its words that is a file."""
         if self.form is Form.FILE:
             paths = [self.path]
         elif self.form in (Form.STDIO, Form.COMMAND):
-            paths = [self.folder / word.strip("\"'") for word in reversed(self.target.split())]
+            paths = [self.folder / word.strip("\"'") for word in self.target.split()]
         else:
-            return None
-        for path in paths:
-            try:
-                if path.is_file():
-                    return sha256(path.read_bytes()).hexdigest()
-            except (OSError, ValueError):
-                continue
+            return []
+        return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 (Path's may raise)
+
+    def file_hash(self) -> str | None:
+        """Of the last of its `named_files`, with the files that that one uses."""
+        for path in reversed(self.named_files()):
+            with suppress(OSError):
+                return files_hash(path)
         return None
 
 

@@ -29,7 +29,7 @@ SEND_RESULTS = b"send-results"
 """The same, to be sent a line at the end of each deal and match."""
 _MARGIN = 0.05  # seconds, so that the referee is the one to call time, unless it is stalled
 _POLL_INTERVAL = 0.005
-_ONLY_MOVES = "print one move a turn, and all else to standard error"
+ONLY_MOVES = "print one move a turn, and all else to standard error"
 
 
 def stdio_bot(source: Source) -> type[Bot]:
@@ -67,7 +67,7 @@ class _StdioBot(Bot):
                 move, turn.note = (part.strip() for part in move.split(" # ", 1))
             in_step = move in turn.legal or turn.match.setup.start().is_well_formed(move)
             if not in_step:
-                log.error("The program printed %s, which is no move; %s.", quote(move), _ONLY_MOVES)
+                log.error("The program printed %s, which is no move; %s.", quote(move), ONLY_MOVES)
             return move
         except TimeoutError:
             raise Fault(
@@ -135,7 +135,7 @@ class _StdioBot(Bot):
         await asyncio.sleep(0)  # in a local run the loop sleeps between turns, and reads nothing
         self._hear_choice(program)
         if unasked := _take_line(program):
-            raise Fault(f"the program printed {quote(unasked)} out of turn; {_ONLY_MOVES}")
+            raise Fault(f"the program printed {quote(unasked)} out of turn; {ONLY_MOVES}")
         events = turn.history[self._told if turn.deal == self._deal else 0 :]
         self._deal, self._told = turn.deal, len(turn.history)
         program.write(json.dumps(turn_json(turn, events)).encode() + b"\n")
@@ -159,5 +159,5 @@ def _take_line(program: Program) -> str | None:
         if line:
             return line
     if flooded:
-        raise Fault(f"the program printed over {OUTPUT_LIMIT // 1024} KiB at once; {_ONLY_MOVES}")
+        raise Fault(f"the program printed over {OUTPUT_LIMIT // 1024} KiB at once; {ONLY_MOVES}")
     return None

@@ -1,18 +1,21 @@
 """Who is behind the owners that the organiser made. Only an organiser may see it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import count
 
 from sqlite_utils import Database, Migrations
 
 from arena.competition.names import name_key
-from arena.competition.people import Person
+from arena.competition.people import Person, may_be_two
 from arena.storage.accounts import owners, registry
 from arena.storage.accounts.registry import NameTaken
+from arena.storage.rows import insert
 from engine import InputError
 from engine.text import quote
 
 migrations = Migrations("roster")
+
+_DETAILS = ("name", "email", "id", "login")
 
 
 @migrations()
@@ -27,11 +30,21 @@ def create_tables(db: Database) -> None:
     db.table("roster").create_index(["email_key"])
 
 
+@migrations()
+def add_ids(db: Database) -> None:
+    for column in ("id", "id_key", "login", "login_key"):
+        db.execute(f"alter table roster add column {column} text not null default ''")
+    db.table("roster").create_index(["id_key"])
+    db.table("roster").create_index(["login_key"])
+
+
 @dataclass(frozen=True, slots=True)
 class Enrolment:
     person: Person
     token: str
     """Empty for someone who was on the roster already."""
+    changes: tuple[str, ...] = ()
+    """Each detail that was added to such a person, or replaced."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +56,11 @@ class OwnerDetails:
     bots: tuple[str, ...]
 
 
-def enrol(db: Database, people: list[Person]) -> list[Enrolment]:
-    """Make an owner for each newcomer. An empty field never wipes what is known of the others."""
+def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[Enrolment]:
+    """Make an owner for each newcomer. An empty field never wipes what is known of the others.
+
+    Unless told to `overwrite`, it refuses a row that may be someone else than the one it matches.
+    """
     seen: dict[int, Person] = {}
     enrolments = []
     for person in people:
@@ -59,22 +75,28 @@ def enrol(db: Database, people: list[Person]) -> list[Enrolment]:
         if owner_id in seen:
             raise InputError(
                 f"the roster lists {seen[owner_id]} and {person}, who cannot be told apart;"
-                " remove one, or give each an email address or owner name of their own"
+                " remove one, or give each an id, email address or owner name of their own"
+            )
+        if may_be_two(known, person) and not overwrite:
+            raise InputError(
+                f"{_described(person)} would replace {_described(known)} on the roster. If they"
+                " are two people, give the new one an owner name, id or email address of their"
+                " own. If they are one, use `arena admin roster --overwrite`"
             )
         seen[owner_id] = person
-        known = replace(known, name=person.name or known.name, email=person.email or known.email)
-        db.execute(
-            "insert or replace into roster values (?, ?, ?, ?, ?)",
-            [owner_id, known.name, name_key(known.name), known.email, name_key(known.email)],
-        )
-        enrolments.append(Enrolment(known, token))
+        now = replace(known, **{key: new for key in _DETAILS if (new := getattr(person, key))})
+        row = {key: getattr(now, key) for key in _DETAILS}
+        row |= {f"{key}_key": name_key(value) for key, value in row.items()}
+        insert(db, "roster", [row | {"owner_id": owner_id}], replace=True)
+        enrolments.append(Enrolment(now, token, () if token else _changes(known, now)))
     return enrolments
 
 
 def owner_details(db: Database, limit: int, after: int | None) -> list[OwnerDetails]:
     """A page, oldest first. `after` is the id of the previous page's last."""
     rows = db.execute(
-        """select o.id, o.banned, o.created_at, o.name, ifnull(r.name, ''), ifnull(r.email, '')
+        """select o.id, o.banned, o.created_at, o.name, ifnull(r.name, ''), ifnull(r.email, ''),
+            ifnull(r.id, ''), ifnull(r.login, '')
         from owners o left join roster r on r.owner_id = o.id
         where o.key is not null and o.id > ? order by o.id limit ?""",
         [after or 0, limit],
@@ -99,28 +121,50 @@ def person_behind(db: Database, owner: str) -> Person | None:
 
 
 def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
-    """By owner name, else by email, else by a name that no other field contradicts."""
+    """By id, owner name, email or login, else by a name that no other field contradicts."""
+    if person.id and (found := _where(db, "id_key", name_key(person.id))):
+        return found[0]
     if person.owner and (owner := registry.find_owner(db, person.owner)):
         if found := _where(db, "owner_id", owner.id):
             return found[0]
         raise NameTaken(
             f"someone has registered the owner name {quote(owner.name)}; give {person} another"
         )
-    if person.email and (found := _where(db, "email_key", name_key(person.email))):
-        return found[0]
+    email = person.email if "@" in person.email else ""
+    for column, value in (("email_key", email), ("login_key", person.login)):
+        for found_one in _where(db, column, name_key(value)) if value else ():
+            if not (found_one[1].id and person.id):
+                return found_one
     if person.owner or not person.name:
         return None
-    namesakes = _where(db, "name_key", name_key(person.name))
-    found = [(id, known) for id, known in namesakes if not (known.email and person.email)]
+    found = [
+        (id, known)
+        for id, known in _where(db, "name_key", name_key(person.name))
+        if not any(getattr(known, key) and getattr(person, key) for key in _DETAILS[1:])
+    ]
     if len(found) > 1:
-        raise InputError(f"several people are named {person}; add an email or owner column")
+        raise InputError(f"several people are named {person}; add an id, email or owner column")
     return found[0] if found else None
+
+
+def _changes(known: Person, now: Person) -> tuple[str, ...]:
+    pairs = {key: (getattr(known, key), getattr(now, key)) for key in _DETAILS}
+    return tuple(
+        f"{key} {quote(old)} becomes {quote(new)}" if old else f"{key} {quote(new)} is added"
+        for key, (old, new) in pairs.items()
+        if old != new
+    )
+
+
+def _described(person: Person) -> str:
+    others = [quote(value) for value in astuple(person) if value and quote(value) != str(person)]
+    return f"{person} ({', '.join(others)})" if others else str(person)
 
 
 def _where(db: Database, column: str, value: object) -> list[tuple[int, Person]]:
     rows = db.execute(
-        f"""select o.id, o.name, r.name, r.email from roster r join owners o on o.id = r.owner_id
-        where r.{column} = ?""",
+        f"""select o.id, o.name, r.name, r.email, r.id, r.login
+        from roster r join owners o on o.id = r.owner_id where r.{column} = ?""",
         [value],
     )
     return [(owner_id, Person(*person)) for owner_id, *person in rows]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from arena.cli.support.options import ActReason, Json
+from arena.cli.support.options import ActReason, Columns, Encoding, Json
 from arena.cli.support.output import local_time, print_json, print_table, say
 from arena.cli.support.targets import Anywhere, Commands
 from engine import InputError
-from engine.text import counted, quote
+from engine.text import counted, listed, quote
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -43,8 +43,13 @@ def owners(
     if as_json:
         print_json(found)
     elif found:
-        rows = [(o.owner, o.name, o.email, ", ".join(o.bots), "banned" * o.banned) for o in found]
-        print_table(counted(len(found), "owner"), ("Owner", "Name", "Email", "Bots", ""), rows)
+        rows = [
+            (o.owner, o.name, o.email, o.id or o.login, ", ".join(o.bots), "banned" * o.banned)
+            for o in found
+        ]
+        print_table(
+            counted(len(found), "owner"), ("Owner", "Name", "Email", "Id", "Bots", ""), rows
+        )
     else:
         print("Nobody has registered, and no roster has been imported.")
 
@@ -52,12 +57,20 @@ def owners(
 @app.command(epilog="Example: arena admin roster class.csv --data arena-data")
 def roster(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A CSV with a name, email or owner column.")
+        Path, Argument(metavar="FILE", help="A CSV or .xlsx with a name, email or id column.")
     ],
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="A new file for the tokens. Default: beside the roster."),
     ] = None,
+    column: Columns = None,
+    encoding: Encoding = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be added and changed, and store nothing.")
+    ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace details even if they look like another person's.")
+    ] = False,
     *,
     target: Anywhere,
     as_json: Json = False,
@@ -69,25 +82,70 @@ def roster(
     """
     from dataclasses import asdict
 
-    from arena.files.roster import read_roster
+    from arena.files.headings import parse_columns
+    from arena.files.roster import read_class_list
     from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import ImportRosterRequest, Person
 
-    request = ImportRosterRequest(people=[Person(**asdict(p)) for p in read_roster(file)])
-    sheet = _new_sheet(file, out)
+    read = read_class_list(file, parse_columns(column or ()), encoding, say)
+    if read.unused:
+        say(f"Columns not used: {listed(map(quote, read.unused[:20]), 'and')}. See --column.")
+    people = [Person(**asdict(each.person)) for each in read.people]
+    request = ImportRosterRequest(people=people, dry_run=dry_run, overwrite=overwrite)
+    sheet = None if dry_run else _new_sheet(file, out)
     with target.connect("admin") as client:
         found = client.admin.ImportRoster(request).enrolments
-    new = [enrolment for enrolment in found if enrolment.token]
-    if new:
+    new = [enrolment for enrolment in found if enrolment.is_new or enrolment.token]
+    if new and sheet:
         _write_tokens(sheet, new)
     if as_json:
-        people = [as_json_value(e.person) | {"token": e.token or None} for e in found]
-        print_json({"sheet": str(sheet) if new else None, "people": people})
+        shown = [
+            as_json_value(e.person)
+            | {"token": e.token or None, "is_new": e.is_new, "changes": list(e.changes)}
+            for e in found
+        ]
+        print_json({"sheet": str(sheet) if new and sheet else None, "people": shown})
+        return
+    if rows := [
+        (p.owner, p.name, p.email, p.id, p.login, "; ".join(e.changes) or "new")
+        for e in found
+        if (p := e.person) and (e.is_new or e.changes)
+    ]:
+        title = "What it would add and change" if dry_run else "Added and changed"
+        print_table(title, ("Owner", "Name", "Email", "Id", "Login", "Change"), rows)
+    if dry_run:
+        print(f"Nothing was stored. It would make {counted(len(new), 'owner')}.")
         return
     if new:
         print(f"Made {counted(len(new), 'owner')}. The only copy of their tokens is in {sheet}")
     if known := len(found) - len(new):
         print(f"{counted(known, 'owner')} on the roster already kept the same token.")
+
+
+@app.command(epilog="Example: arena admin erase ada --data arena-data")
+def erase(
+    owner: Owner,
+    reason: ActReason = "",
+    *,
+    target: Anywhere,
+    as_json: Json = False,
+) -> None:
+    """Remove a person's details for good. It cannot be undone.
+
+    The owner and its bots get made-up names, and their tokens stop working. Their matches stay, so
+    nobody else's results or ratings change.
+    """
+    from arena.lab.organising import running_arena
+    from arena.protocol.plain_values import as_json_value
+    from arena.v1.admin_pb2 import EraseOwnerRequest
+
+    with running_arena(target) as client:
+        erased = client.admin.EraseOwner(EraseOwnerRequest(owner=owner, reason=reason))
+    if as_json:
+        print_json(as_json_value(erased))
+    else:
+        print(f"{quote(owner)} is erased. Its results stay under the name {erased.owner}.")
+        print("Backups, exports, sheets of tokens and the server's own log are not changed.")
 
 
 def _ban_command(command: str, banned: bool, about: str) -> None:
@@ -199,10 +257,9 @@ def _write_tokens(sheet: Path, new: "Sequence[Enrolment]") -> None:
     from arena.competition.people import Person
     from arena.files.private import write_private
     from arena.files.roster import token_sheet
+    from arena.protocol.plain_values import from_proto
 
-    text = token_sheet(
-        (Person(e.person.owner, e.person.name, e.person.email), e.token) for e in new
-    )
+    text = token_sheet((from_proto(Person, e.person), e.token) for e in new)
     try:
         write_private(sheet, text)
     except InputError:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from arena.cli.support.options import GameName, Json, PoolName, pool_name
+from arena.cli.support.options import Encoding, GameName, Json, PoolName, pool_name
 from arena.cli.support.output import local_time, print_json, print_table, say
 from arena.cli.support.targets import Anywhere, Commands, OnePool
 from engine.text import counted, printable
@@ -159,7 +159,7 @@ def history(
 @app.command(epilog="Example: arena rate results.csv")
 def rate(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A CSV with the columns match, bot and place.")
+        Path, Argument(metavar="FILE", help="A CSV or .xlsx of match, bot and place, or the like.")
     ],
     pool: Annotated[
         str | None, Option("--pool", metavar="POOL", help="Only rows with this in the pool column.")
@@ -170,17 +170,20 @@ def rate(
     system: Annotated[
         System, Option(case_sensitive=False, help="The rating system.")
     ] = System.TRUESKILL,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Rate results from anywhere, in the file's order. The winner's place is 1."""
     from arena.competition.ratings.ranking import rank, rate_results
     from arena.competition.ratings.rater import Rater
     from arena.files.results import SIZE_LIMIT, read_results
-    from arena.files.text import read_text, source_name
+    from arena.files.text import source_name
+    from arena.files.workbooks import read_sheet_text
     from arena.storage.ratings.leaderboard import Row
 
     rater, source = Rater(system.value), source_name(file)
-    results = read_results(read_text(file, SIZE_LIMIT), source, pool, unrated, note=say)
+    text = read_sheet_text(file, SIZE_LIMIT, encoding, say)
+    results = read_results(text, source, pool, unrated, note=say)
     rows = [Row.of(ranked) for ranked in rank(rate_results(rater, results))]
     if as_json:
         print_json(rows)

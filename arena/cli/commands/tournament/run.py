@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from arena.cli.support.options import Json
+from arena.cli.support.options import Allowed, Json, allowed_names
 from arena.cli.support.output import print_json, say
 from arena.cli.support.targets import Anywhere, Commands
 from engine import InputError
@@ -26,6 +26,10 @@ def run(
         int | None,
         Option(metavar="N", min=1, max=256, help="Default: one a core, if any entrant has a run."),
     ] = None,
+    sandbox: Annotated[
+        bool, Option("--sandbox", help="Shut each entrant's run in, as `arena mark` does.")
+    ] = False,
+    allow: Allowed = None,
     as_json: Json = False,
 ) -> None:
     """Play or resume a tournament, and print the standings.
@@ -36,7 +40,7 @@ def run(
     from arena.cli.commands.tournament import printing
     from arena.cli.support import interrupts
     from arena.lab import organising
-    from arena.lab.local_entrants import read_entrants, start_faults
+    from arena.lab.local_entrants import read_entrants, sandboxed, start_faults
     from arena.v1 import tournaments_pb2 as pb
 
     is_own = target.is_stopped
@@ -46,7 +50,13 @@ def run(
     if matches_at_once is None:
         has_runs = is_own or settings != settings.without_runs()
         matches_at_once = (os.cpu_count() or 1) if has_runs else 0
-    with organising.running_arena(target, may_be_new=True, then_rebuild=True) as client:
+    if allow and not sandbox:
+        raise InputError("--allow has no meaning without --sandbox")
+    private = [path for path in (target.data, Path.cwd(), Path.home()) if path]
+    with (
+        sandboxed(sources if sandbox else {}, allowed_names(allow) or (), private) as shut_in,
+        organising.running_arena(target, may_be_new=True, then_rebuild=True) as client,
+    ):
         tournament = organising.create(client, settings, sources, or_continue=True)
         name = tournament.name
         if tournament.state == pb.TOURNAMENT_STATE_PAUSED:
@@ -55,7 +65,9 @@ def run(
             organising.steer(client, name, "start")  # nobody else can reach this arena
         try:
             with printing.reporting() as report:
-                interrupts.run(organising.host(client, name, sources, matches_at_once, report))
+                interrupts.run(
+                    organising.host(client, name, sources, matches_at_once, report, shut_in)
+                )
         except SystemExit:
             say("Stopped. The results so far are kept, and the same command goes on from there.")
             raise

@@ -1,17 +1,24 @@
 """What an organiser does to owners and to the ladder. Each act is logged in its own transaction."""
 
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, astuple
 
 from sqlite_utils import Database
 
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.plain_values import from_proto
 from arena.queries.callers import Caller, Role
+from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
-from arena.storage.accounts import owners, registry, roster
+from arena.storage.accounts import erasing, owners, registry, roster
 from arena.v1 import admin_pb2 as pb
 from engine.text import quote
+
+
+class _Rehearsed(Exception):
+    """Rolls a dry run back."""
 
 
 class AdminService(Service):
@@ -63,16 +70,50 @@ class AdminService(Service):
         self, request: pb.ImportRosterRequest, caller: Caller
     ) -> pb.ImportRosterResponse:
         def enrol(db: Database) -> list[roster.Enrolment]:
-            people = [Person.checked(p.owner, p.name, p.email) for p in request.people]
-            enrolments = roster.enrol(db, people)
-            new = sum(bool(enrolment.token) for enrolment in enrolments)
-            if new:
-                self.arena.quotas.check_owners(db)
-            audit_log.record(db, "import-roster", f"{len(people):,} listed, {new:,} new")
+            people = [Person.checked(*astuple(from_proto(Person, p))) for p in request.people]
+            with suppress(_Rehearsed), db.atomic():
+                enrolments = roster.enrol(db, people, request.overwrite)
+                new = sum(bool(enrolment.token) for enrolment in enrolments)
+                changed = sum(bool(enrolment.changes) for enrolment in enrolments)
+                if new:
+                    self.arena.quotas.check_owners(db)
+                subject = f"{len(people):,} listed, {new:,} new"
+                subject += f", {changed:,} changed" if changed else ""
+                audit_log.record(db, "import-roster", subject)
+                if request.dry_run:
+                    raise _Rehearsed
             return enrolments
 
-        enrolments = await self.arena.store.write(enrol)
-        return pb.ImportRosterResponse(enrolments=[pb.Enrolment(**asdict(e)) for e in enrolments])
+        return pb.ImportRosterResponse(
+            enrolments=[
+                pb.Enrolment(
+                    person=pb.Person(**asdict(each.person)),
+                    token="" if request.dry_run else each.token,
+                    is_new=bool(each.token),
+                    changes=each.changes,
+                )
+                for each in await self.arena.store.write(enrol)
+            ]
+        )
+
+    @rpc(Role.ADMIN)
+    async def erase_owner(
+        self, request: pb.EraseOwnerRequest, caller: Caller
+    ) -> pb.EraseOwnerResponse:
+        arena, owner = self.arena, self._owner(request.owner)
+        audit_log.check_reason(request.reason)
+        await arena.store.write(erasing.shut_out, owner)
+        arena.lobby.refresh(lambda version: version.owner.id == owner.id)
+        # A match under way would store the old names again.
+        for table in list(arena.open_matches.by_id.values()):
+            seated = (each for each in table.request.participants if isinstance(each, Player))
+            if any(player.version.owner.id == owner.id for player in seated):
+                arena.open_matches.abort(table, "the organiser erased the owner of one of its bots")
+                await table.result()
+        erased = await arena.store.write(erasing.erase, owner, request.reason)
+        arena.lobby.refresh(lambda version: version.owner.id == owner.id)
+        await arena.store.wipe_free_space()
+        return pb.EraseOwnerResponse(owner=erased.owner, bots=erased.bots)
 
     def _owner(self, name: str) -> registry.Owner:
         if owner := registry.find_owner(self.arena.store.reader, name):

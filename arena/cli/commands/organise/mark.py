@@ -1,0 +1,210 @@
+"""`arena mark`: from a class's hand-ins to marks and feedback."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.support.options import (
+    Allowed,
+    Bank,
+    Columns,
+    Encoding,
+    GameOptions,
+    Json,
+    MoveTime,
+    allowed_names,
+    game_options,
+)
+from arena.cli.support.output import print_json, print_table, progress_bar, say
+from engine import InputError, find_game
+from engine.text import counted, printable, quote
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from arena.marking.reports.feedback import Assignment
+    from arena.marking.reports.marks import Estimate, Mark
+    from arena.marking.reports.matching import Student
+    from arena.processes.sandbox import Isolation
+
+app = Typer()
+
+
+@app.command(epilog="Example: arena mark hand-ins.zip --game handmaiden --out marks")
+def mark(
+    hand_ins: Annotated[
+        Path, Argument(metavar="HAND_INS", help="A zip or a folder, as your platform gives it.")
+    ],
+    game: Annotated[str, Option("--game", metavar="GAME", help="The game.")],
+    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder for this marking.")],
+    roster: Annotated[
+        Path | None, Option(metavar="FILE", help="The class list or grade sheet: CSV or .xlsx.")
+    ] = None,
+    deals: Annotated[
+        int | None, Option(metavar="N", min=1, max=50_000, help="For each hand-in. Default: 600.")
+    ] = None,
+    opponent: Annotated[
+        list[str] | None,
+        Option(metavar="BOT", help="May be repeated. Default: random, low and counter."),
+    ] = None,
+    baseline: Annotated[
+        list[str] | None,
+        Option(metavar="BOT", help="A sample, file or folder. Default: low, random and counter."),
+    ] = None,
+    grades: Annotated[
+        str | None, Option(metavar="BANDS", help="Each grade's lowest score: A=0.55,B=0.45,F=0.")
+    ] = None,
+    fill: Annotated[
+        str | None, Option(metavar="HEADING", help="The roster's column to fill in, for upload.")
+    ] = None,
+    choose: Annotated[
+        list[str] | None,
+        Option(metavar="STUDENT=FILE", help="Which bot to mark, if a hand-in has several."),
+    ] = None,
+    one: Annotated[bool, Option("--one", help="HAND_INS is one hand-in, such as yours.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what was found.")] = False,
+    fresh_cards: Annotated[
+        bool, Option("--fresh-cards", help="Mark everyone again, on new cards.")
+    ] = False,
+    allow: Allowed = None,
+    memory: Annotated[
+        int | None, Option(metavar="MB", min=64, max=1 << 20, help="For a hand-in. Default: 512.")
+    ] = None,
+    image: Annotated[
+        str | None, Option("--image", metavar="NAME", help="The image, for Docker or Podman.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, Option("--no-sandbox", help="Run the hand-ins with your own rights.")
+    ] = False,
+    players: Annotated[int | None, Option(metavar="N", help="Seats at the table.")] = None,
+    option: GameOptions = None,
+    move_time: MoveTime = None,
+    bank: Bank = None,
+    seed: Annotated[
+        str | None, Option(metavar="TEXT", help="Fixes the cards. Keep it long and secret.")
+    ] = None,
+    column: Columns = None,
+    encoding: Encoding = None,
+    jobs: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=256, help="Matches at once. Default: one a core."),
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on a Ray cluster: HOST:PORT or auto.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Mark a class's bots, and write DIR/marks.csv and a page of feedback for each student.
+
+    Every hand-in plays the same deals, in a sandbox. Run it again to go on after a stop, or to add
+    late or mended hand-ins. DIR remembers the options.
+    """
+    from arena.files.headings import parse_columns
+    from arena.files.roster import SIZE_LIMIT
+    from arena.files.text import source_name
+    from arena.files.workbooks import read_sheet_text
+    from arena.marking.marking import Marking, MarkingRequest
+    from arena.marking.reports.mark_sheets import mark_values
+    from arena.marking.state import OtherOptions, PlayOptions
+
+    options = dict(find_game(game).setup(players, game_options(find_game(game), option)).options)
+    opponents, baselines = (tuple(bots) if bots else None for bots in (opponent, baseline))
+    people = read_sheet_text(roster, SIZE_LIMIT, encoding, say) if roster else None
+    columns = parse_columns(column or ()) if column or roster else None
+    request = MarkingRequest(
+        hand_ins,
+        out,
+        PlayOptions(
+            game, deals, opponents, players, options if option else None, move_time, bank, seed
+        ),
+        OtherOptions(baselines, allowed_names(allow), memory, image, people, columns, grades, fill),
+        _isolation(no_sandbox or dry_run),
+        source_name(roster) if roster else "the class list",
+        _choices(choose or ()),
+        one,
+        fresh_cards,
+    )
+    with closing(Marking(request, say)) as marking:
+        if dry_run:
+            _print_found(marking.look(), as_json)
+            return
+        if no_sandbox:
+            say("There is no sandbox: each hand-in can read and change all that you can.")
+        _print_found(marking.take_in(), as_json=False, as_news=True)
+        try:
+            with progress_bar() as bar:
+                task = bar.add_task("Matches", total=None)
+                for done, total in marking.play(jobs, ray):
+                    bar.update(task, completed=done, total=total)
+        except KeyboardInterrupt:
+            say("Stopped. The results so far are kept, and the same command goes on from there.")
+            raise
+        marks, assignment = marking.report()
+    if as_json:
+        print_json({"marks": list(map(mark_values, marks)), "tournament": marking.tournament})
+    else:
+        _print_marks(marks, assignment)
+        print(
+            f"The marks are in {out / 'marks.csv'}, and the students' pages in {out / 'feedback'}"
+        )
+
+
+def _isolation(none: bool) -> "Isolation":
+    from arena.processes.sandbox import Isolation, find_isolation
+
+    try:
+        return Isolation.NONE if none else find_isolation()
+    except InputError as error:
+        raise InputError(f"{error}\nTo trust the hand-ins instead, give --no-sandbox.") from None
+
+
+def _choices(pairs: "Sequence[str]") -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--choose {quote(pair)} is not STUDENT=FILE")
+    return {who.strip(): file.strip() for who, _, file in (pair.partition("=") for pair in pairs)}
+
+
+def _print_found(students: "Sequence[Student]", as_json: bool, as_news: bool = False) -> None:
+    from arena.marking.reports.marks import NOTHING_HANDED_IN
+
+    rows = [
+        (s.name, s.id, str(h.launch or ""), " ".join(filter(None, (h.problem, *h.notes))))
+        if (h := s.hand_in)
+        else (s.name, s.id, "", s.doubt or NOTHING_HANDED_IN)
+        for s in students
+    ]
+    if as_json:
+        keys = ("student", "id", "bot", "note")
+        print_json({"found": [{k: v or None for k, v in zip(keys, r, strict=True)} for r in rows]})
+    else:
+        bots = counted(sum(bool(row[2]) for row in rows), "bot")
+        title = f"Found {bots} for {counted(len(rows), 'student')}"
+        print_table(title, ("Student", "Id", "Bot", "Note"), rows, stderr=as_news)
+
+
+def _print_marks(marks: "Sequence[Mark]", assignment: "Assignment") -> None:
+    def shown(estimate: "Estimate | None", sign: str = "") -> str:
+        if not estimate:
+            return ""
+        return f"{estimate.value:{sign}.3f} ±{(estimate.high - estimate.low) / 2:.3f}"
+
+    graded = any(each.grade for each in marks)
+    print_table(
+        f"{assignment.game}: {counted(assignment.deals, 'deal')} each, with 90% intervals",
+        ("Student", "Id", ">Score", f">Gap to {printable(next(iter(assignment.baselines)), 40)}")
+        + ("Grade",) * graded,
+        [
+            (m.student.name, m.student.id, shown(m.score), shown(m.gap, "+"))
+            + (m.grade or "",) * graded
+            for m in marks
+        ]
+        + [
+            (f"(baseline {name})", "", shown(score)) for name, score in assignment.baselines.items()
+        ],
+    )
+    for each in marks:
+        if each.problem:
+            print(printable(f"{each.student.name}: {each.problem}", 1_000))

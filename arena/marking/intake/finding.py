@@ -1,0 +1,172 @@
+"""Finds the bot among a hand-in's files, by reading them. None of their code runs."""
+
+import ast
+import io
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from arena.files.archives import DAMAGED, Packed
+from arena.files.text import decode
+from arena.files.toml import read_settings
+from arena.sdk.sandboxed.proxy import Launch
+from engine import InputError
+from engine.text import listed, quote
+
+MANIFEST = "bot.toml"
+SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".cjs")
+READ_LIMIT = 500_000
+"""Bytes of each file that are searched."""
+
+_NOT_THE_BOT = re.compile(r"(^|/)(node_modules/|site-packages/|tests?/|test_|conftest)|[._]test\.")
+_CLASS = re.compile(r"^\s*class\s+(\w+)\s*\(([^)\n]{0,200})\)", re.MULTILINE)
+_READS_TURNS = re.compile(r"\bstdin\b|readFileSync\(0|\binput\(\)")
+_SHOWN = 5
+
+
+class Manifest(BaseModel):
+    """`bot.toml`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    build: str = Field("", max_length=1_000, pattern="^[^\x00]*$")
+    run: str = Field("", max_length=1_000, pattern="^[^\x00]*$")
+    python: str = Field("", max_length=1_000)
+
+
+def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
+    """How to start the bot, and how to build it. Raises `InputError` unless there is just one."""
+    paths = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+    texts = {path: _text(folder / path) for path in paths if _is_script(path)}
+    if choice:
+        return _chosen(choice, texts), ""
+    if manifests := [path for path in paths if PurePosixPath(path).name.casefold() == MANIFEST]:
+        return _from_manifest(folder, manifests, texts)
+    match _candidates(texts):
+        case [only]:
+            return only, ""
+        case []:
+            raise InputError(_why_none(paths, texts))
+        case several:
+            raise InputError(
+                f"it has {len(several)} bots, {_some([*map(str, several)])}, and does not say"
+                f" which to mark; hand in only one, or name it in {MANIFEST}"
+            )
+
+
+def holds_one_bot(files: Sequence[Packed]) -> bool:
+    """Whether a folder has one bot, and that among its own files and not in a folder below."""
+    texts = {}
+    for file in files:
+        if file.is_plain and _is_script(file.path):
+            with suppress(*DAMAGED), file.open() or io.BytesIO() as stream:
+                texts[file.path] = stream.read(READ_LIMIT).decode(errors="replace")
+    found = _candidates(texts)
+    return len(found) == 1 and len(found[0].file.parts) == 2
+
+
+def _from_manifest(
+    folder: Path, manifests: Sequence[str], texts: Mapping[str, str]
+) -> tuple[Launch, str]:
+    tops = [path for path in manifests if "/" not in path] or manifests
+    if len(tops) > 1:
+        raise InputError(f"it has {len(tops)} files named {MANIFEST}, {_some(tops)}; keep one")
+    [path] = tops
+    manifest = read_settings(_text(folder / path), MANIFEST, Manifest)
+    if bool(manifest.run) == bool(manifest.python):
+        raise InputError(f'{MANIFEST}: give either run = "COMMAND" or python = "FILE.py"')
+    within = PurePosixPath(path).parent
+    if manifest.python:
+        return _chosen(str(within / manifest.python.replace("\\", "/")), texts), manifest.build
+    return Launch(command=manifest.run, within=str(within)), manifest.build
+
+
+def _chosen(choice: str, texts: Mapping[str, str]) -> Launch:
+    file, _, name = choice.partition(":")
+    if file not in texts:
+        raise InputError(f"it has no file {quote(file)}; choose {_some(list(texts))}")
+    is_script = not name and Launch(script=file) in _candidates({file: texts[file]})
+    return Launch(script=file) if is_script or not _is_python(file) else Launch(python=choice)
+
+
+def _candidates(texts: Mapping[str, str]) -> list[Launch]:
+    texts = {path: text for path, text in texts.items() if not _NOT_THE_BOT.search(path)} or texts
+    classes = [
+        (path, name, bases)
+        for path, text in texts.items()
+        if _is_python(path)
+        for name, bases in _classes(text)
+    ]
+    bots: list[tuple[str, str, set[str]]] = []
+    while more := [c for c in classes if c[2] & {"Bot", *(name for _, name, _ in bots)}]:
+        bots, classes = bots + more, [c for c in classes if c not in more]
+    found = [
+        Launch(python=f"{path}:{name}")
+        for path, name, _ in sorted(bots)
+        if not any(name in bases for _, other, bases in bots if other != name)  # it is only a base
+    ]
+    found += [
+        Launch(script=path)
+        for path, text in texts.items()
+        if _READS_TURNS.search(text) and not (bots and _is_python(path))
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _classes(text: str) -> Iterator[tuple[str, set[str]]]:
+    """Each class, with the names of its bases. A sample bot counts as `Bot`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # It is the bot all the same, and its author will be shown the error.
+        for name, bases in _CLASS.findall(text):
+            yield name, set(re.findall(r"\w+", bases))
+        return
+    meant = {
+        alias.asname or alias.name: "Bot" if "sample_bots" in (node.module or "") else alias.name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+    }
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef):
+            bases = [getattr(base, "id", getattr(base, "attr", "")) for base in node.bases]
+            yield node.name, {meant.get(base, base) for base in bases}
+
+
+def _why_none(paths: Sequence[str], texts: Mapping[str, str]) -> str:
+    if not paths:
+        return "it has no files"
+    if any("ARENA_SERVER" in text for text in texts.values()):
+        return f"its bot connects over gRPC, but has no network here; add a {MANIFEST} with a run"
+    return (
+        f"no bot was found in {_some(paths)}; it needs a Python subclass of arena.sdk.Bot, a script"
+        f" that reads standard input, or a {MANIFEST}"
+    )
+
+
+def _is_script(path: str) -> bool:
+    return path.casefold().endswith(SCRIPT_ENDINGS) and "node_modules/" not in path
+
+
+def _is_python(path: str) -> bool:
+    return path.casefold().endswith(".py")
+
+
+def _text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(READ_LIMIT)
+    try:
+        return decode(data)
+    except InputError:
+        return data.decode(errors="replace")
+
+
+def _some(names: Sequence[str]) -> str:
+    more = [f"{len(names) - _SHOWN:,} more"] if len(names) > _SHOWN else []
+    return listed([*map(quote, names[:_SHOWN]), *more], "and")

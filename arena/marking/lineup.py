@@ -1,0 +1,65 @@
+"""The teacher's own bots: the opponents, and the baselines that give the scores a scale."""
+
+import io
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import cycle, islice
+from pathlib import Path
+
+from arena.competition.names import distinct_names
+from arena.files.archives import Packed
+from arena.lab.entries import LocalBot
+from arena.marking.intake.admitting import read_delivery, take_in
+from arena.marking.intake.delivery import Delivered
+from arena.marking.state import HAND_INS, HandIn
+from arena.processes.sandbox import Sandbox
+from arena.sdk.loading.sources import Source
+from arena.settings.samples import SAMPLES_GROUP
+from engine import InputError
+from engine.registry import installed
+from engine.text import listed, quote
+
+OPPONENTS = ("random", "low", "counter")
+BASELINES = ("low", "random", "counter")
+BASELINE_LIMIT = 10
+
+
+def opponents(texts: Sequence[str], seats: int) -> dict[str, Source]:
+    """By name. Too few to fill the table are repeated. Raises `InputError` if one cannot load."""
+    sources = [Source.parse(text) for text in texts]
+    for source in sources:
+        LocalBot(source.name, source).load()
+    sources = list(islice(cycle(sources), max(len(sources), seats - 1)))
+    return dict(zip(distinct_names(source.name for source in sources), sources, strict=True))
+
+
+def baselines(texts: Sequence[str], out: Path, sandbox: Sandbox) -> list[HandIn]:
+    """Each is a sample, or a file or folder. It is played just as a hand-in is."""
+    if len(texts) > BASELINE_LIMIT:
+        raise InputError(f"--baseline: the limit is {BASELINE_LIMIT}")
+    found = []
+    with ExitStack() as stack:
+        delivered = [_delivered(text, out, stack) for text in texts]
+        for each, name in zip(
+            delivered, distinct_names((d.name for d in delivered), 30), strict=True
+        ):
+            new = HandIn(f"baseline-{name}", name)
+            found.append(new := take_in(new, each, None, None, out / HAND_INS, sandbox))
+            if new.problem:
+                raise InputError(f"the baseline {quote(name)} cannot be used. {new.problem}")
+    return found
+
+
+def _delivered(text: str, out: Path, stack: ExitStack) -> Delivered:
+    samples = installed(SAMPLES_GROUP)
+    if sample := samples.get(text.casefold()):
+        code = (
+            f"from arena.sdk import Bot\nfrom {sample.module} import {sample.attr} as Sample\n\n\n"
+            "class Baseline(Sample, Bot):\n    pass\n"
+        )
+        return Delivered(sample.name, "", [Packed(("bot.py",), lambda: io.BytesIO(code.encode()))])
+    if not Path(text).exists():
+        raise InputError(
+            f"the baseline {quote(text)} is no file or folder, and no sample ({listed(samples)})"
+        )
+    return read_delivery(Path(text), stack, True, out, lambda _: None)[0]

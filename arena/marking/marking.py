@@ -1,0 +1,273 @@
+"""One run of `arena mark`: take in the hand-ins, play what is missing, and write the results."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.competition.formats import Fixture
+from arena.files.private import write_private
+from arena.files.roster import ClassList, class_list
+from arena.lab.entries import LocalBot
+from arena.lab.local_arena import origin_of
+from arena.marking import gauntlet, lineup
+from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
+from arena.marking.intake.admitting import admit, copies, read_delivery
+from arena.marking.matches import MarkingJob
+from arena.marking.reports.feedback import Assignment
+from arena.marking.reports.mark_sheets import column_to_fill, marks_sheet, upload_sheet
+from arena.marking.reports.marks import Bands, Mark
+from arena.marking.reports.matching import Student, join
+from arena.marking.reports.writing import Reporter, keep_output
+from arena.marking.state import (
+    HAND_INS,
+    LOGS,
+    MARKS,
+    UPLOAD,
+    HandIn,
+    MarkingState,
+    OtherOptions,
+    PlayOptions,
+)
+from arena.marking.workers import play_all
+from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
+from arena.referee.seeds import fresh_secret
+from arena.referee.terms import Terms
+from arena.sdk.loading.sources import Source
+from arena.settings.terms import resolve_terms
+from arena.storage.store import Store
+from arena.storage.tournaments import Stored
+from arena.storage.tournaments.reading import HASH_MARK
+from engine import InputError, find_game
+from engine.text import counted, listed, quote
+
+DEALS = 600
+
+
+@dataclass(frozen=True)
+class MarkingRequest:
+    hand_ins: Path
+    out: Path
+    play: PlayOptions
+    other: OtherOptions
+    isolation: Isolation
+    roster_name: str = "the class list"
+    choices: Mapping[str, str] | None = None
+    one: bool = False
+    fresh_cards: bool = False
+
+
+class Marking:
+    """Making one checks the request, and writes nothing. Then `look`, or the other steps in order.
+
+    `note` is told whatever the teacher should know.
+    """
+
+    def __init__(self, request: MarkingRequest, note: Callable[[str], None]) -> None:
+        self._request, self._out, self._note = request, request.out, note
+        self._resources = ExitStack()
+        self._state = state = _next_state(MarkingState.read(request.out), request)
+        self._plan, self._opponents = _plan(state)
+        other, game = state.other, self._plan.terms.setup.game
+        self._bands, self._people = Bands.parse(other.grades), self._class_list()
+        self._column = column_to_fill(self._people.grid, other.fill) if self._people else None
+        self._sandbox = Sandbox(
+            request.isolation,
+            SandboxLimits(other.memory * MB) if other.memory else SandboxLimits(),
+            other.allow or (),
+            (type(game).__module__.partition(".")[0],),
+            other.image,
+        )
+        self._sandbox.check()
+        if self._plan.deals != (state.play.deals or DEALS):
+            note(f"Each plays {self._plan.deals:,} deals, so that the seats come round evenly.")
+        self._baselines: list[HandIn] = []
+        self._students: list[Student] = []
+        self._store: Store
+        self._stored: Stored
+
+    @property
+    def tournament(self) -> str:
+        return self._state.tournament
+
+    def look(self) -> list[Student]:
+        """What `take_in` would find. Nothing is built, run or stored."""
+        with TemporaryDirectory(prefix="arena-") as scratch:
+            return self._find(Path(scratch), None)
+
+    def take_in(self) -> list[Student]:
+        out, state = self._out, self._state
+        with ExitStack() as stack:  # to refuse a wrong path before anything is written
+            read_delivery(self._request.hand_ins, stack, self._request.one, out, lambda _: None)
+        if not state.hand_ins:
+            replace(state, play=PlayOptions(), other=OtherOptions(), cards="").write(out)
+        self._store = self._resources.enter_context(closing(Store(out)))
+        texts = state.other.baseline or lineup.BASELINES
+        self._baselines = lineup.baselines(texts, out, self._sandbox)
+        self._students = self._find(out / HAND_INS, self._sandbox)
+        opponents = {name: origin_of(source) for name, source in self._opponents.items()}
+        entrants = {bot: self._origin(hand_in) for bot, hand_in in self._entrants().items()}
+        self._stored = asyncio.run(
+            self._store.write(gauntlet.enter, self._plan, opponents, entrants)
+        )
+        state.write(out)
+        late = {fixture.bots[0] for fixture in self._stored.tournament.due}
+        if state.cards_shown and (names := [h.label for h in state.hand_ins if h.bot in late]):
+            self._note(
+                f"New or changed, and played now: {listed(map(quote, names), 'and')}. They get the"
+                " same cards as before, which anyone who has seen feedback may know. To mark"
+                " everyone on new cards, add --fresh-cards."
+            )
+        return self._students
+
+    def play(self, cores: int | None, ray_address: str | None) -> Iterator[tuple[int, int]]:
+        """Yields the matches played and the matches to play, as each is stored."""
+        done, store = 0, self._store
+        for is_trial in (True, False):
+            stored, entrants = self._stored, self._entrants()
+            due = stored.tournament.due
+            fixtures = {f.key: f for f in due if f.round <= TRIAL_ROUNDS or not is_trial}
+            jobs = [self._job(fixture, entrants[fixture.bots[0]]) for fixture in fixtures.values()]
+            total = done + len(due)
+            with closing(play_all(jobs, cores, ray_address)) as matches, asyncio.Runner() as loop:
+                for played in matches:
+                    id, fixture = f"m{secrets.token_hex(7)}", fixtures[played.key]
+                    keep_output(self._out, id, played.output)
+                    loop.run(store.write(gauntlet.save, stored, fixture, played, id))
+                    yield (done := done + 1), total
+            self._stored = asyncio.run(store.write(gauntlet.settle, stored.summary.id))
+            if is_trial:
+                self._check_baselines()
+
+    def report(self) -> tuple[list[Mark], Assignment]:
+        out, people = self._out, self._people
+        self._state.cards_shown = True
+        self._state.write(out)
+        reporter = Reporter(self._store.reader, self._stored, out, self._baselines)
+        marks = reporter.write_pages(self._students, self._bands)
+        write_private(out / MARKS, marks_sheet(marks, people))
+        if people and self._column is not None:
+            sheet, replaced = upload_sheet(marks, people.grid, self._column)
+            write_private(out / UPLOAD, sheet)
+            heading = quote(people.grid.headings[self._column])
+            over = f" That replaces {counted(replaced, 'earlier mark')}." if replaced else ""
+            self._note(f"{UPLOAD} is your sheet with the column {heading} filled in.{over}")
+        else:
+            (out / UPLOAD).unlink(missing_ok=True)
+        return marks, reporter.assignment
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _class_list(self) -> ClassList | None:
+        other = self._state.other
+        if other.class_list is not None:
+            return class_list(
+                other.class_list, self._request.roster_name, other.columns, self._note
+            )
+        if other.fill:
+            raise InputError("--fill needs the platform's grade sheet; give it with --roster")
+        return None
+
+    def _find(self, store: Path, sandbox: Sandbox | None) -> list[Student]:
+        request, state = self._request, self._state
+        with ExitStack() as stack:
+            delivered = read_delivery(request.hand_ins, stack, request.one, self._out, self._note)
+            state.hand_ins = admit(delivered, state.hand_ins, request.choices or {}, store, sandbox)
+        if kept := len(state.hand_ins) - len(delivered):
+            self._note(f"Kept from an earlier run: {counted(kept, 'hand-in')}.")
+        for hand_in in state.hand_ins if sandbox else ():
+            if hand_in.launch and not (store / hand_in.folder).is_dir():
+                raise InputError(
+                    f"the files of {quote(hand_in.label)} are gone; deliver them again"
+                )
+        for sentence in copies(state.hand_ins):
+            self._note(sentence)
+        return join(self._people.people if self._people else (), state.hand_ins, self._note)
+
+    def _entrants(self) -> dict[str, HandIn]:
+        return {h.bot: h for h in (*self._baselines, *self._state.hand_ins) if h.launch}
+
+    def _origin(self, hand_in: HandIn) -> str:
+        """All that could change its results."""
+        sandbox = self._sandbox
+        shown = [*sorted(sandbox.allowed), f"{sandbox.limits.memory // MB} MB", sandbox.image]
+        return f"{hand_in.launch} ({', '.join(filter(None, shown))}){HASH_MARK}{hand_in.file_hash}"
+
+    def _job(self, fixture: Fixture, hand_in: HandIn) -> MarkingJob:
+        assert hand_in.launch
+        return MarkingJob(
+            fixture.key,
+            fixture.round,
+            self._state.cards,
+            self._plan.terms,
+            tuple(LocalBot(name, self._opponents[name]) for name in fixture.bots[1:]),
+            (self._out / HAND_INS / hand_in.folder).absolute(),
+            hand_in.launch,
+            self._sandbox,
+        )
+
+    def _check_baselines(self) -> None:
+        """If they cannot play, the fault is the machine's, and no student may get a 0 for it."""
+        tournament = self._stored.tournament
+        by_entrant = gauntlet.fixtures_by_entrant(tournament)
+        for baseline in self._baselines:
+            results = [tournament.results.get(fixture.key) for fixture in by_entrant[baseline.bot]]
+            outcomes = [result.outcomes[baseline.bot] for result in results if result]
+            if all(outcome.forfeited for outcome in outcomes):
+                asyncio.run(self._store.write(gauntlet.forget_forfeits, self._stored))
+                raise InputError(
+                    f"the baseline {quote(baseline.name)} cannot play, so nobody was marked."
+                    f" {outcomes[0].cause} See {self._out / LOGS}"
+                )
+
+
+def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
+    play, other = request.play.over(state.play), request.other.over(state.other)
+    if not state.cards:
+        return replace(state, play=play, other=other, cards=play.seed or fresh_secret())
+    was_stopped = state.edition > 1 and not state.cards_shown and play == state.play
+    if request.fresh_cards and not was_stopped:
+        play = replace(play, seed=request.play.seed)
+        if play.seed == state.cards:
+            raise InputError("--fresh-cards needs another --seed, or none")
+        cards = play.seed or fresh_secret()
+        return MarkingState(play, other, state.hand_ins, state.edition + 1, cards)
+    was, now = asdict(_filled(state.play)), asdict(_filled(play))
+    if changed := [f"--{key.replace('_', '-')}" for key in was if was[key] != now[key]]:
+        raise InputError(
+            f"this marking began with another {listed(changed, 'and')}; leave that out, or add"
+            " --fresh-cards to mark everyone again"
+        )
+    return replace(state, play=play, other=other)
+
+
+def _filled(play: PlayOptions) -> PlayOptions:
+    terms = _terms(play)
+    return replace(
+        play,
+        deals=play.deals or DEALS,
+        opponent=play.opponent or lineup.OPPONENTS,
+        players=terms.setup.players,
+        option=dict(terms.setup.options),
+        move_time=terms.move_time,
+        bank=terms.bank,
+    )
+
+
+def _terms(play: PlayOptions) -> Terms:
+    if not play.game:
+        raise InputError("name a game with --game")
+    game = find_game(play.game)
+    return resolve_terms(
+        game, seats=play.players, options=play.option, move_time=play.move_time, bank=play.bank
+    )
+
+
+def _plan(state: MarkingState) -> tuple[GauntletPlan, dict[str, Source]]:
+    play, terms = state.play, _terms(state.play)
+    opponents = lineup.opponents(play.opponent or lineup.OPPONENTS, terms.setup.players)
+    return GauntletPlan.of(state.tournament, terms, list(opponents), play.deals or DEALS), opponents

@@ -1,0 +1,120 @@
+"""One match of a marking. The referee and the opponents are here, and the hand-in in a sandbox.
+
+The referee's clock moves only by what the hand-in is charged. All that the hand-in can see follows
+from the round, so it is the same for every student.
+"""
+
+from collections import deque
+from collections.abc import Coroutine
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from arena.lab.entries import LocalBot
+from arena.lab.in_process import InProcessSeat, seed_chance
+from arena.processes.sandbox import Sandbox
+from arena.referee import messages as m
+from arena.referee.entrant_state import Contestant, Presence
+from arena.referee.match import Match
+from arena.referee.results import MatchRecord, TimeUse
+from arena.referee.terms import Terms
+from arena.sdk.sandboxed.proxy import Launch, SandboxedBot, sandboxed_bot
+from arena.sdk.seat import Seat
+from engine import InputError
+from engine.cards import ZERO_SEED
+from engine.text import printable, quote
+
+OWN_NAME = "hand-in"
+"""What every hand-in is called while it plays."""
+
+_load = cache(LocalBot.load)
+
+
+@dataclass(frozen=True)
+class MarkingJob:
+    key: str
+    """The fixture's."""
+    round: int
+    cards: str
+    terms: Terms
+    opponents: tuple[LocalBot, ...]
+    folder: Path
+    launch: Launch
+    sandbox: Sandbox
+
+    def secret(self, purpose: str) -> str:
+        return sha256(f"{self.cards}:{self.round}:{purpose}".encode(errors="replace")).hexdigest()
+
+
+@dataclass(frozen=True)
+class BotOutput:
+    log: str
+    tracebacks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MarkedMatch:
+    key: str
+    record: MatchRecord
+    """The hand-in is its first entrant."""
+    time_use: tuple[TimeUse, ...]
+    output: BotOutput
+
+
+def play_match(job: MarkingJob) -> MarkedMatch:
+    """Raises `InputError` if an opponent fails, since the marks would then mean nothing."""
+    job.sandbox.fetch(job.launch.words(job.sandbox))
+    with closing(sandboxed_bot(job.sandbox, job.folder, job.launch, job.secret("dice"))) as bot:
+        match = _play(job, bot, Contestant(OWN_NAME))
+        if match.offer_failures:
+            why = match.offer_failures[0].detail.removeprefix("failed to start: it ")
+            match = _play(job, bot, Contestant(OWN_NAME, 1, Presence.ABSENT, why))
+    assert match.result
+    output = BotOutput(bot.log.text(), tuple(bot.tracebacks))
+    return MarkedMatch(job.key, match.result, tuple(match.time_use()), output)
+
+
+def _play(job: MarkingJob, bot: SandboxedBot, who: Contestant) -> Match:
+    secret, names = job.secret("cards"), [Contestant(entry.name) for entry in job.opponents]
+    match = Match(f"round-{job.round}", job.terms, [who, *names], secret, rated=False)
+    own = Seat(lambda: bot, ZERO_SEED, lambda error: None)
+    with ExitStack() as stack:
+        others = [
+            stack.enter_context(closing(InProcessSeat(entry, _load(entry), ZERO_SEED)))
+            for entry in job.opponents
+        ]
+        seats: list[Seat | InProcessSeat] = [own, *others]
+        seed_chance(secret)
+        post, deal = deque(match.open(0)), None
+        while post or not match.result:
+            if not post:
+                post += match.check(bot.charged)
+                continue
+            entrant, message = post.popleft()
+            if type(message) is m.DealStart and message.deal != deal:
+                deal = message.deal
+                seed_chance(f"{secret}:{deal}")
+            reply = seats[entrant].hear(message)
+            if reply:
+                assert not isinstance(reply, Coroutine)
+                post += match.hear(entrant, reply, bot.charged)
+        for seat in seats:
+            seat.hear(match.result.ending())
+    _check_opponents(match, match.result)
+    return match
+
+
+def _check_opponents(match: Match, record: MatchRecord) -> None:
+    faults = [(f.entrant, f"It {f.detail}.") for f in match.offer_failures if f.entrant]
+    faults += [
+        (i, record.last_incident(i).detail)
+        for i, e in enumerate(record.entrants)
+        if i and e.forfeits
+    ]
+    for entrant, detail in faults:
+        raise InputError(
+            f"the opponent {quote(record.entrants[entrant].bot)} failed, so marking has stopped."
+            f" {printable(detail, 300)}"
+        )

@@ -1,0 +1,62 @@
+"""What a process and all its descendants are using, read from Linux's /proc."""
+
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+
+# Fields of /proc/PID/stat, counted from the one after the name.
+_STATE, _PARENT, _TIMES, _THREADS, _PAGES = 0, 1, slice(11, 15), 17, 21
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu: float
+    """Seconds, since it started."""
+    memory: int
+    threads: int
+
+
+class UsageMeter:
+    def __init__(self, root: int) -> None:
+        self.members = {root}
+        self._others: set[int] = set()
+
+    def usage(self) -> Usage | None:
+        """None on a system that does not tell."""
+        if sys.platform != "linux":
+            return None
+        self._find_members()
+        rows = [row for pid in self.members if (row := _stat(f"/proc/{pid}"))]
+        return Usage(
+            sum(int(ticks) for row in rows for ticks in row[_TIMES]) / os.sysconf("SC_CLK_TCK"),
+            sum(int(row[_PAGES]) for row in rows) * os.sysconf("SC_PAGE_SIZE"),
+            sum(int(row[_THREADS]) for row in rows),
+        )
+
+    def wants_to_run(self) -> bool:
+        """Whether any thread is running, or is waiting for a core or for the disk."""
+        for pid in self.members:
+            with suppress(OSError):
+                for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208 (Path is slower)
+                    if _stat(f"/proc/{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]):
+                        return True
+        return False
+
+    def _find_members(self) -> None:
+        alive = {int(name) for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
+        new = alive - self.members - self._others
+        parents = {pid: int(row[_PARENT]) for pid in new if (row := _stat(f"/proc/{pid}"))}
+        members = self.members & alive
+        while children := {pid for pid in parents.keys() - members if parents[pid] in members}:
+            members |= children
+        self.members, self._others = members, alive - members
+
+
+def _stat(folder: str) -> list[bytes]:
+    """Empty if the process has gone."""
+    try:
+        with open(f"{folder}/stat", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read(2048).rpartition(b")")[2].split()
+    except OSError:
+        return []

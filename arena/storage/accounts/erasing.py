@@ -1,0 +1,155 @@
+"""Removes a person from the data. Their matches stay under made-up names, so ratings hold."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, replace
+from itertools import count
+
+from sqlite_utils import Database
+
+from arena.competition.names import name_key
+from arena.records import packing
+from arena.storage import audit_log
+from arena.storage.accounts import owners, registry, roster
+from arena.storage.accounts.registry import Owner, Version
+from engine import InputError
+from engine.text import quote
+
+ERASED_TEXT = "Its owner's details were erased."
+
+_THEIR_BOTS = "select id from bots where owner_id = :owner"
+_THEIR_MATCHES = f"select match_seq from entrants where bot_id in ({_THEIR_BOTS})"
+_THEIR_TOURNAMENTS = f"select tournament_id from tournament_members where bot_id in ({_THEIR_BOTS})"
+
+
+@dataclass(frozen=True)
+class Erased:
+    owner: str
+    bots: tuple[str, ...]
+
+
+def shut_out(db: Database, owner: Owner) -> None:
+    """The first step: no token of theirs works, and no new match seats their bots."""
+    under_way = db.execute(
+        f"""select name from tournaments where id in ({_THEIR_TOURNAMENTS})
+        and started_at not null and ended_at is null""",
+        {"owner": owner.id},
+    ).fetchone()
+    if under_way:
+        raise InputError(
+            f"{quote(owner.name)} has a bot in {quote(under_way[0])}, which is under way; erase"
+            " them when it has ended or is cancelled. Until then, you can ban them"
+        )
+    owners.replace_token(db, owner.id)
+    for version in registry.versions_where(db, "b.owner_id = ?", owner.id):
+        registry.replace_version_token(db, version.id)
+        db.table("versions").update(version.id, {"endpoint": None})
+    db.execute("update bots set state = 'retired', description = '' where owner_id = ?", [owner.id])
+
+
+def erase(db: Database, owner: Owner, reason: str) -> Erased:
+    """Call this when none of their matches is open. Then wipe the file's free space."""
+    shut_out(db, owner)
+    person, bots = roster.person_behind(db, owner.name), owners.bots_of(db, owner.id)
+    alias = _unused(db, "owners", f"erased-{owner.id}")
+    aliases = {bot.bot_id: _unused(db, "bots", f"erased-bot-{bot.bot_id}") for bot in bots}
+    details = dict.fromkeys([owner.name, *filter(None, astuple(person) if person else ())], alias)
+    scrub = _scrubber(details | {bot.bot: aliases[bot.bot_id] for bot in bots})
+    theirs = {"owner": owner.id}
+
+    db.execute(
+        f"""delete from tournament_members where bot_id in ({_THEIR_BOTS})
+        and tournament_id in (select id from tournaments where started_at is null)""",
+        theirs,
+    )
+    for bot in bots:
+        _rename_bot(db, bot, aliases[bot.bot_id])
+    for table in ("roster", "move_notes"):
+        db.execute(f"delete from {table} where owner_id = ?", [owner.id])
+    db.table("owners").update(owner.id, {"name": alias, "key": alias})
+    # An organiser may have named them as the owner of a local entrant.
+    labels = {name_key(detail) for detail in details}
+    _rewrite(db, "tournament_members", "owner", lambda o: alias if name_key(o) in labels else o)
+    _rewrite(db, "acts", "subject", scrub, "act not in ('pause', 'resume', 'import-roster')")
+    _rewrite(db, "acts", "reason", scrub)
+    _rewrite(db, "tournaments", "note", scrub)
+    where = f"seq in ({_THEIR_MATCHES}) or void_reason like 'the organiser%'"
+    _rewrite(db, "matches", "void_reason", scrub, where, theirs)
+    audit_log.record(db, "erase", alias, scrub(reason))
+    return Erased(alias, tuple(aliases.values()))
+
+
+def _rename_bot(db: Database, bot: Version, alias: str) -> None:
+    def renamed(value: object, key: str = "") -> object:
+        if isinstance(value, list):
+            return [renamed(item, key) for item in value]
+        if isinstance(value, dict):
+            return {name: renamed(item, name) for name, item in value.items()}
+        is_it = isinstance(value, str) and name_key(value) == name_key(bot.bot)
+        return alias if is_it and key in ("", "bot") else value
+
+    def in_json(text: str) -> str:
+        return json.dumps(renamed(json.loads(text)))
+
+    its = {"bot": bot.bot_id}
+    entered = "select tournament_id from tournament_members where bot_id = :bot"
+    _rewrite(db, "tournaments", "settings", in_json, f"id in ({entered})", its)
+    _rewrite(db, "fixtures", "bots", in_json, f"tournament_id in ({entered})", its)
+    sql = f"select rowid, bots, result from fixtures where tournament_id in ({entered})"
+    for rowid, seated, result in db.execute(sql, its).fetchall():
+        if result and alias in (names := json.loads(seated)):
+            outcomes, own = json.loads(result), names.index(alias)
+            outcomes[own] = [v and ERASED_TEXT if type(v) is str else v for v in outcomes[own]]
+            sql = "update fixtures set result = ? where rowid = ?"
+            db.execute(sql, [json.dumps(outcomes), rowid])
+    _erase_incidents(db, bot.bot_id)
+    db.execute("update entrants set bot = ? where bot_id = ?", [alias, bot.bot_id])
+    db.table("bots").update(bot.bot_id, {"name": alias, "key": name_key(alias)})
+
+
+def _erase_incidents(db: Database, bot_id: int) -> None:
+    """An incident may quote the bot, and a bot may say anything about its author."""
+    sql = """select match_seq, position, packed from entrants join match_deals using (match_seq)
+        where bot_id = :bot
+        and match_seq in (select match_seq from incidents where bot_id = :bot)"""
+    for seq, position, packed in db.execute(sql, {"bot": bot_id}).fetchall():
+        deals = [
+            replace(
+                deal,
+                incidents=tuple(
+                    replace(i, detail=ERASED_TEXT) if deal.seats[i.seat] == position else i
+                    for i in deal.incidents
+                ),
+            )
+            for deal in packing.unpack(packed)
+        ]
+        db.table("match_deals").update(seq, {"packed": packing.pack(deals)})
+    db.execute("update incidents set detail = ? where bot_id = ?", [ERASED_TEXT, bot_id])
+
+
+def _scrubber(aliases: Mapping[str, str]) -> Callable[[str], str]:
+    """Replaces whole words, in any letter case."""
+    words = sorted(aliases, key=len, reverse=True)
+    choices = "|".join(f"({re.escape(word)})" for word in words)
+    pattern = re.compile(rf"(?<![\w-])(?:{choices})(?![\w-])", re.IGNORECASE)
+    return lambda text: pattern.sub(lambda found: aliases[words[(found.lastindex or 1) - 1]], text)
+
+
+def _rewrite(
+    db: Database,
+    table: str,
+    column: str,
+    change: Callable[[str], str],
+    where: str = "true",
+    values: Mapping[str, object] | None = None,
+) -> None:
+    sql = f"select rowid, {column} from {table} where {column} != '' and ({where})"
+    for rowid, old in db.execute(sql, dict(values or {})).fetchall():
+        if (new := change(old)) != old:
+            db.execute(f"update {table} set {column} = ? where rowid = ?", [new, rowid])
+
+
+def _unused(db: Database, table: str, stem: str) -> str:
+    names = (stem + f"-{number}" * (number > 1) for number in count(1))
+    return next(name for name in names if not db.table(table).count_where("key = ?", [name]))

@@ -1,0 +1,146 @@
+"""What a hand-in can and cannot do, tried on marker files and a listener of the test's own."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from arena.lab.entries import entries
+from arena.marking.matches import MarkingJob, play_match
+from arena.processes.confined import LOG_LIMIT
+from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
+from arena.referee.terms import Terms
+from arena.sdk.loading.sources import Source
+from arena.sdk.sandboxed.entrants import stage_entrants
+from arena.sdk.sandboxed.proxy import Launch
+from engine import find_game
+from tests.programs import need_bubblewrap
+
+SMALL = Sandbox(Isolation.BUBBLEWRAP, SandboxLimits(memory=64 * MB, processes=12, disk=2 * MB))
+TRYING = """
+import importlib, os, socket, tempfile
+def works(action):
+    try:
+        return action() is not False
+    except (OSError, ImportError):
+        return False
+print([name for name, action in dict({}).items() if works(action)])
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path):
+    need_bubblewrap()
+    (tmp_path / "ada").mkdir()
+    return tmp_path / "ada"
+
+
+@pytest.fixture
+def play(folder):
+    def play(code, sandbox=SMALL, seconds=30):
+        (folder / "bot.py").write_text(code)
+        terms = Terms(find_game("handmaiden").setup(2), 1, seconds, 0)
+        job = MarkingJob("k", 1, "s", terms, entries(["low"]), folder, Launch("bot.py"), sandbox)
+        played = play_match(job)
+        return " ".join(i.detail for i in played.record.deals[0].incidents), played.output
+
+    return play
+
+
+def test_it_has_its_own_folder_and_nothing_else(play, bot, folder, monkeypatch):
+    (marker := folder.parent / "classmate.py").write_text("marker")
+    (folder / "own.json").write_text("{}")
+    monkeypatch.setenv("MARKER", "marker")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        code = TRYING.format(f"""
+            read_own=lambda: open("own.json"),
+            kept=lambda: open("note"),
+            write_own=lambda: open("note", "w"),
+            classmate=lambda: open({str(marker)!r}),
+            variable=lambda: "MARKER" in os.environ,
+            network=lambda: socket.create_connection({listener.getsockname()}),
+            package=lambda: importlib.import_module("psutil"),
+            fill_disk=lambda: open("big", "wb").write(bytes(3 << 20)),
+            fill_tmp=lambda: tempfile.TemporaryFile().write(bytes(3 << 20)),
+        """)
+        for _ in range(2):
+            assert play(code + bot())[1].log == "['read_own', 'write_own']\n"
+        unconfined = play(code + bot(), Sandbox(Isolation.NONE, SMALL.limits))[1].log.split("'")
+    assert {"classmate", "variable", "network", "package", "fill_disk"} < set(unconfined)
+    assert not (folder / "note").exists()
+
+
+def test_a_package_can_be_allowed(play, bot):
+    sandbox = Sandbox(Isolation.BUBBLEWRAP, allowed=("Jinja2",))
+    assert play("import markupsafe\n" + bot(), sandbox)[0] == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("hog = b'x' * (100 << 20); time.sleep(20)", "used more than 64 MB of memory"),
+        ("os.system('sleep 20 & ' * 16 + 'wait')", "started more than 12 processes"),
+        ("os._exit(7)", "ended with exit code 7"),
+        ("1 / 0", "ZeroDivisionError at bot.py:7"),
+    ],
+    ids=["memory", "processes", "exit", "exception"],
+)
+def test_a_hog_or_a_crash_forfeits_with_its_true_cause(play, bot, line, cause):
+    assert cause in play(bot(line))[0]
+
+
+@pytest.mark.parametrize("line", ["while True: pass", "time.sleep(60)"])
+def test_a_bot_that_spins_or_sleeps_runs_out_of_time(play, bot, line):
+    assert "It had not moved" in play(bot(line), seconds=0.2)[0]
+
+
+def test_a_log_is_capped(play, bot):
+    incidents, output = play(bot(start="print('first', 'x' * 10**6, 'last')"))
+    assert (incidents, output.log[:5], output.log[-5:]) == ("", "first", "last\n")
+    assert len(output.log) < LOG_LIMIT + 100
+
+
+def test_time_spent_waiting_for_a_core_is_not_charged(play, bot):
+    """The move takes a second, but the bot has only a quarter of a core."""
+    core = min(os.sched_getaffinity(0))
+    rival = (
+        f"import os, time; os.sched_setaffinity(0, [{core}])\nwhile time.process_time() < 5: pass"
+    )
+    start = f"os.sched_setaffinity(0, [{core}]); self.until = None"
+    wait = ("self.until = self.until or time.time() + 1", "while time.time() < self.until: pass")
+    rivals = [
+        subprocess.Popen([sys.executable, "-S", "-c", rival], start_new_session=True)
+        for _ in range(3)
+    ]
+    try:
+        assert play(bot(*wait, start=start), seconds=0.7)[0] == ""
+    finally:
+        for process in rivals:
+            process.kill()
+            process.wait()
+
+
+def test_a_tournament_entrant_gets_only_its_own_files(tmp_path):
+    for name in ("loose/a.py", "loose/b.py", "own/bot.py", "own/weights.json"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    runs = {"a": "loose/a.py", "b": "stdio:python3 loose/b.py", "c": "own/bot.py", "low": "low"}
+    sources = {name: Source.parse(run, tmp_path) for name, run in runs.items()}
+    staged = stage_entrants(sources, SMALL, tmp_path / "ada", [])
+    assert {
+        name: sorted(path.name for path in entrant.folder.rglob("*.*"))
+        for name, entrant in staged.items()
+    } == {"a": ["a.py"], "b": ["b.py"], "c": ["bot.py", "weights.json"]}
+
+
+def test_a_hash_covers_the_files_that_a_bot_uses_and_not_its_log(folder):
+    (folder / "bot.py").write_text("from plans import plan\nopen('log.txt', 'w')")
+    (folder / "plans").mkdir()
+    (folder / "plans/plan.py").write_text("open('weights.json')")
+    source, hashes = Source.parse("bot.py", folder), []
+    for name in ("weights.json", "log.txt", "classmate.py", "plans/plan.py"):
+        hashes.append(source.file_hash())
+        (folder / name).write_text("changed")
+    assert hashes[0] != hashes[1] == hashes[2] == hashes[3] != source.file_hash()
