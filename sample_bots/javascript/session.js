@@ -83,7 +83,7 @@ export class Session {
     try {
       const match = this.#matches.get(matchId);
       match.history = [...match.history.slice(0, turn.firstEvent), ...(turn.view.events ?? [])];
-      this.#send({ move: { matchId, turnId, move: await this.bot.move(turn, match) } });
+      this.#send({ move: { matchId, turnId, ...(await this.bot.move(turn, match)) } });
     } catch (error) {
       this.#send({ failure: { matchId, turnId, detail: error?.name ?? "" } });
     }

@@ -18,7 +18,7 @@ export class BotThread {
     this.loaded = once(this.#worker, "message");
   }
 
-  /** The bot's move, as text. Rejects with the name of whatever the bot threw. */
+  /** The bot's `{move, note}`, as text. Rejects with the name of whatever the bot threw. */
   move(turn, { terms, history }) {
     if (!this.#worker) this.#start();
     const id = ++this.#count;
@@ -47,11 +47,11 @@ export class BotThread {
 
   #start() {
     this.#worker = new Worker(new URL(import.meta.url));
-    this.#worker.on("message", ({ id, move, thrown }) => {
+    this.#worker.on("message", ({ id, move, note, thrown }) => {
       const asked = this.#asked.get(id);
       this.#asked.delete(id);
       if (move === undefined) asked?.reject({ name: thrown });
-      else asked?.resolve(move);
+      else asked?.resolve({ move, note });
     });
     this.#worker.on("error", console.error);
     this.#worker.on("exit", () => {
@@ -70,7 +70,10 @@ if (!isMainThread) {
     const match = Object.assign(matches.get(matchId) ?? {}, { terms, history });
     matches.set(matchId, match);
     try {
-      parentPort.postMessage({ id, move: String(await move(turn, match)) });
+      const chosen = String(await move(turn, match));
+      // The arena cuts a note to 200 characters, and protobuf refuses half of one.
+      const note = String(turn.note ?? "").slice(0, 402).replace(/\p{Surrogate}/gu, "?");
+      parentPort.postMessage({ id, move: chosen, note });
     } catch (error) {
       console.error(error);
       parentPort.postMessage({ id, thrown: String(error?.name ?? "") });

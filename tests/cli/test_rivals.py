@@ -6,6 +6,10 @@ import re
 import httpx
 import pytest
 
+from arena.lab import projects
+from engine import find_game
+from tests.programs import JAVASCRIPT, need_javascript_bot
+
 ARENA = """
 [house]
 bots = ["low"]
@@ -62,3 +66,15 @@ def test_from_a_challenge_to_its_review_and_its_notes(shell):
         for file in "deals/1/all.json", "record.json":
             reply = httpx.get(f"{url}/{file}", headers=headers, trust_env=False)
             assert ("<b>why</b>" in json.dumps(reply.raise_for_status().json())) is is_shown
+
+
+@pytest.mark.slow
+def test_a_javascript_bot_attaches_notes(shell):
+    need_javascript_bot()
+    projects.new_bot(shell.folder, "node", find_game("handmaiden"))
+    (shell.folder / "node_modules").symlink_to(JAVASCRIPT / "node_modules", True)
+    shell.write(
+        "bot.js", 'export function move(t) { t.note = "🂡".repeat(999); return t.legal[0]; }'
+    )
+    match = shell.json("play", "cmd:node main.js", "low", "--game", "handmaiden", "--deals", 1)
+    assert {note["text"] for note in match["notes"]} == {"🂡" * 199 + "…"}

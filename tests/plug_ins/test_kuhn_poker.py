@@ -1,5 +1,6 @@
 """A game that gives its own points is ranked by them everywhere."""
 
+import json
 from copy import deepcopy
 from dataclasses import replace
 from itertools import permutations
@@ -146,3 +147,19 @@ async def test_a_bot_is_told_the_chips_of_each_deal_over_the_wire(kuhn, rig):
         told == [deal.points for deal in match.deals] == [d.points for d in rig.matches()[0].deals]
     )
     assert sorted(told[0]) == [-2, 2]
+
+
+@pytest.mark.slow
+def test_a_tournament_goes_by_chips(kuhn, shell):
+    entrants = (
+        f'[{{bot = "careful", run = "{EQUILIBRIUM}"}}, {{bot = "bold", run = "{ALWAYS_BETS}"}}]'
+    )
+    plan = 'name = "Poker"\npool = "kuhn-poker"\nformat = "round-robin"\nrated = true\n'
+    shell.write("cup.toml", f"{plan}deals = 60\nentrants = {entrants}\n")
+    standings = shell.json("tournament", "run", "cup.toml", "--data", "data")["standings"]
+    match = json.loads(shell.run("export", "--data", "data").stdout)
+    assert mismatches(match) == []
+    chips = {entrant["bot"]: entrant["points"] for entrant in match["entrants"]}
+    assert sum(chips.values()) == 0
+    for row in standings:
+        assert row["score"] == pytest.approx(0.5 + chips[row["bot"]] / 60 / 4)

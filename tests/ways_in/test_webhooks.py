@@ -342,3 +342,13 @@ async def test_arena_check_takes_a_url(host, shell):
     checked = await asyncio.to_thread(shell.run, "check", host.url, "--game", "farmer-henry")
     assert "resumes after a dropped connection" in checked.stdout
     assert "hidden" not in checked.stdout
+
+
+async def test_a_note_travels_with_a_move(host):
+    class Noting(Low):
+        def move(self, turn):
+            turn.note = "cheapest"
+            return super().move(turn)
+
+    host.app = webhook_app(Noting)
+    assert {(note.entrant, note.text) for note in (await play(host.url)).notes} == {(0, "cheapest")}

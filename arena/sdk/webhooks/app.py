@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from arena.protocol.channels import is_loopback
+from arena.referee.notes import cut
 from arena.sdk.bot import Bot, MatchInfo
 from arena.sdk.seat import BotFactory, show_traceback
 from arena.sdk.webhooks import reading, signing
@@ -37,7 +38,7 @@ class _Instance:
     deal: int = -1
     told: int = 0
     """How many of that deal's events the bot has been shown."""
-    answer: tuple[str, object] | None = None
+    answer: tuple[str, dict[str, str]] | None = None
     """The last turn's `webhook-id` and move, since a request may come twice."""
     busy: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -68,7 +69,7 @@ class WebhookApp:
         try:
             said = json.loads(body)
             if "legal" in said:
-                return {"move": await self._move(said, request.headers.get("webhook-id", ""))}
+                return await self._move(said, request.headers.get("webhook-id", ""))
             return await self._hear(said)
         except (*reading.MALFORMED, InputError, RecursionError) as error:
             raise _Rejected(400, f"that is not a request from an arena: {error!r:.200}") from None
@@ -84,14 +85,17 @@ class WebhookApp:
             raise _Rejected(401, "the signature is wrong, or too old")
         return body
 
-    async def _move(self, said: dict[str, Any], message_id: str) -> object:
+    async def _move(self, said: dict[str, Any], message_id: str) -> dict[str, str]:
         instance = self._instance(said)
         async with instance.busy:
             if not (message_id and instance.answer and instance.answer[0] == message_id):
                 bot = await self._started(instance, reading.read_match(said))
                 turn = reading.read_turn(said, instance.told * (said["deal"] == instance.deal))
                 instance.deal, instance.told = turn.deal, len(turn.history)
-                instance.answer = message_id, str(await _run(bot.move, turn))
+                answer = {"move": str(await _run(bot.move, turn))}
+                if turn.note:
+                    answer["note"] = cut(str(turn.note)).encode(errors="replace").decode()
+                instance.answer = message_id, answer
             return instance.answer[1]
 
     async def _hear(self, said: dict[str, Any]) -> dict[str, Any]:

@@ -211,6 +211,8 @@ class _WebhookBot(Bot):
             raise
         if not isinstance(move := answer.get("move"), str):
             raise Fault('the webhook\'s answer is not JSON of the form {"move": "7H"}')
+        if isinstance(note := answer.get("note"), str):
+            turn.note = note
         return move
 
     async def on_deal_end(self, result: DealResult) -> None:

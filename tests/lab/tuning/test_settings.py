@@ -82,6 +82,7 @@ def test_a_name_reads_back_as_the_same_settings(value):
     assert repr(parse_settings(write_settings({"x": value})[1:])) == repr({"x": value})
 
 
+@pytest.mark.slow
 def test_a_bot_in_a_process_of_its_own_gets_them_too(shell):
     shell.write("mine.py", BOT)
     match = shell.json("play", "mine.py@weight=2", "low", "--game", "handmaiden", "--deals", 1)
