@@ -50,9 +50,7 @@ def timed(folder: Path, words: list[str], source: Path | None = None) -> tuple[s
 
 
 def report(what: str, deals: int, seconds: float, cpu: float) -> None:
-    print(
-        f"{what}: {deals / seconds:.0f} deals a second, {1000 * cpu / deals:.1f} ms of CPU a deal"
-    )
+    print(f"{what}: {deals / seconds:.0f} deals a second, {1000 * cpu / deals:.1f} CPU-ms a deal")
 
 
 def main() -> None:

@@ -27,6 +27,7 @@ LOG_LIMIT = 16_000
 TICK = 0.05
 _OVERLOAD = 50  # a tick costs at least this share of itself, so that every wait ends
 _END_TIME = 5.0
+_NOT_FOUND = 127
 
 
 class CappedLog:
@@ -86,6 +87,8 @@ class Confined:
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
+            if sandbox.isolation is not Isolation.BUBBLEWRAP and sys.platform != "win32":
+                self._guard(undo)
             self._undo = undo.pop_all()
         assert process.stdin
         assert process.stdout
@@ -124,6 +127,11 @@ class Confined:
         self.close_input()
         return self._process.wait()
 
+    def ending(self, code: int) -> str:
+        """Why it ended with that exit code, as a phrase that follows "it"."""
+        missing = ", which means that a program was not found" * (code == _NOT_FOUND)
+        return self.stopped_for or f"ended with exit code {code}{missing}"
+
     def close(self) -> None:
         """End it, and all that it has started."""
         self._closing.set()
@@ -133,6 +141,21 @@ class Confined:
             thread.join(_END_TIME)
         with self._undo, self.output, suppress(OSError):
             self._input.close()
+
+    def _guard(self, undo: ExitStack) -> None:
+        """End it if this process is killed. Bubblewrap sees to that by itself."""
+        script = f"read line; kill -KILL -{self._process.pid}"
+        if self._sandbox.is_container:
+            script += f"; {self._sandbox.isolation} rm --force {self._name}"
+        guard = subprocess.Popen(
+            ["/bin/sh", "-c", script],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        undo.enter_context(guard)
+        undo.callback(guard.kill)
 
     def _keep_log(self, log: CappedLog) -> None:
         assert self._process.stderr

@@ -89,7 +89,7 @@ def test_every_language_gets_the_same_mark_for_the_same_moves(shell, bot):
     shell.write("in/stuck/bot.py", bot("while True: pass"))
     marks, _ = by_id(shell, "in", *QUICK, "--deals", 36, "--move-time", 0.5, "--bank", 0)
     assert marks["python"]["score"] == marks["node"]["score"] == marks["built"]["score"] > 0
-    assert marks["unbuilt"]["problem"] == "Its build failed with exit code 3."
+    assert marks["unbuilt"]["problem"] == "Its build ended with exit code 3."
     assert "missing brace" in (shell.folder / "marks/feedback/unbuilt.html").read_text("utf-8")
     assert "no deal in 2 matches" in marks["stuck"]["problem"]
 

@@ -20,6 +20,7 @@ from engine.text import quote
 SIZE_LIMIT, FILE_LIMIT, NESTING_LIMIT = 50 * MB, 2_000, 3
 BUILD_TIME = 180.0
 BUILD_LIMITS = SandboxLimits(memory=2048 * MB, processes=512, disk=512 * MB)
+_AS_PLAIN_FILES = "--dereference --hard-dereference"
 
 
 def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> None:
@@ -38,7 +39,9 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
     sandbox = replace(sandbox, limits=BUILD_LIMITS)
     in_place = sandbox.isolation is Isolation.NONE
     if not in_place:  # its folder vanishes with the sandbox, so it is sent out as an archive
-        command = f"/bin/sh -c {shell_quote(command)} >&2 && cd {WORK} && exec tar -chf - ."
+        command = (
+            f"/bin/sh -c {shell_quote(command)} >&2 && tar -C {WORK} {_AS_PLAIN_FILES} -cf - ."
+        )
     words = shell_words(command, sandbox)
     sandbox.fetch(words)
     with (
@@ -63,7 +66,7 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
         if program.timed_out:
             raise InputError(f"its build took more than {BUILD_TIME:g} s")
         if code or not (in_place or built.exists()):
-            raise InputError(f"its build {program.stopped_for or f'failed with exit code {code}'}")
+            raise InputError(f"its build {program.ending(code)}")
         if not in_place:
             shutil.rmtree(folder)
             built.rename(folder)

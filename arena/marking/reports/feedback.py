@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from arena.marking.matches import BotOutput
 from arena.marking.reports.marks import Estimate, Mark, cause, incidents
 from arena.records.match_json import to_json
-from arena.referee.results import MatchRecord
+from arena.referee.results import IncidentKind, MatchRecord
 from engine.cards import PACK
 from engine.records import steps
 from engine.story import tell
@@ -27,6 +27,10 @@ CAUSES_SHOWN = 5
 YOU = "Your bot"
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS = re.compile(r"[\d.]+ s\b")
+_OUR_FRAMES = re.compile(
+    r'^  File "(.*sandboxed.inside\.py|<frozen runpy>)", line \d+ in .*\n', re.M
+)
 
 Shares = Sequence[Sequence[float] | None]
 
@@ -54,12 +58,16 @@ class OwnPlay:
 
 def feedback_page(assignment: Assignment, mark: Mark, play: OwnPlay) -> str:
     found = incidents(play.matches)
-    causes = Counter(cause(incident) for _, _, incident in found)
+    alike = defaultdict(list)  # two time-outs differ only in their seconds
+    for _, _, incident in found:
+        alike[_SECONDS.sub("", cause(incident))].append(cause(incident))
+    causes = Counter({texts[0]: len(texts) for texts in alike.values()})
     tracebacks = dict.fromkeys(t for output in play.outputs.values() for t in output.tracebacks)
     # The log of a match that went wrong is the most useful.
     rounds = [round for round, _, _ in found] + list(play.outputs)
     logged = next((r for r in rounds if r in play.outputs and play.outputs[r].log.strip()), None)
     hand_in = mark.student.hand_in
+    log = play.outputs[logged].log if logged else hand_in.build_log if hand_in else ""
     page = _template().render(
         assignment=assignment,
         mark=mark,
@@ -67,7 +75,7 @@ def feedback_page(assignment: Assignment, mark: Mark, play: OwnPlay) -> str:
         causes=causes.most_common(CAUSES_SHOWN),
         tracebacks=list(tracebacks)[:CAUSES_SHOWN],
         log_round=logged,
-        log=play.outputs[logged].log if logged else hand_in.build_log if hand_in else "",
+        log=_OUR_FRAMES.sub("", log),
         replays=[_replay(play, *choice) for choice in _worth_seeing(play, assignment)],
     )
     return _CONTROLS.sub("\ufffd", page.replace("\r\n", "\n"))
@@ -75,7 +83,8 @@ def feedback_page(assignment: Assignment, mark: Mark, play: OwnPlay) -> str:
 
 def _worth_seeing(play: OwnPlay, assignment: Assignment) -> list[tuple[int, int, str]]:
     """Deals that went wrong, and those that differ most from the baseline's on the same cards."""
-    wrong = {i.kind: (r, deal) for r, deal, i in reversed(incidents(play.matches)) if i.at_move}
+    wrong = {i.kind: (r, deal) for r, deal, i in reversed(incidents(play.matches))}
+    wrong.pop(IncidentKind.ABSENT, None)  # it never played
     chosen = dict.fromkeys(sorted(wrong.values())[:REPLAYS_OF_A_KIND], "something went wrong")
     gaps = sorted(
         (ours - theirs, round, deal)

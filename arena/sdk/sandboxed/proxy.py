@@ -26,6 +26,7 @@ START_TIME = 5.0
 """Seconds that a `stdio:` program has to start, on top of the time for its first move."""
 TRACEBACKS_KEPT = 3
 
+_ROUNDING = 0.001  # a turn tells its time in milliseconds, and the referee must call time too
 _PLAIN_FIELDS = [field.name for field in fields(Turn) if field.name not in ("match", "history")]
 
 
@@ -123,12 +124,12 @@ class SandboxedBot(Bot):
         if line.endswith(b"\n") and not (program.timed_out or program.stopped_for):
             return line
         if program.timed_out:
+            self.charged += _ROUNDING
             why = f"it gave no answer in {seconds:g} s"
         elif len(line) == OUTPUT_LIMIT:
             why = f"it printed over {OUTPUT_LIMIT // 1024} KiB at once; {ONLY_MOVES}"
         else:
-            code = program.finish(END_TIME)
-            why = f"it {program.stopped_for or f'ended with exit code {code}'}"
+            why = f"it {program.ending(program.finish(END_TIME))}"
         self.close()
         raise Fault(why)
 
