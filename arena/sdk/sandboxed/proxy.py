@@ -1,5 +1,6 @@
 """A `Bot` that passes each call to a program in a sandbox. The program lasts for one match."""
 
+import compileall
 import json
 import pickle
 import secrets
@@ -7,6 +8,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path, PurePosixPath
 from zlib import crc32
 
@@ -141,6 +143,7 @@ class _PythonBot(SandboxedBot):
     _waiting = b""  # calls that need no answer go with the next one that does
 
     def on_match_start(self, match: MatchInfo) -> None:
+        _compile_own_modules()
         self._start()
         self._waiting = b""
         arguments = (self._launch.file.name, self._dice, match)
@@ -215,6 +218,14 @@ class _StdioProgram(SandboxedBot):
         self._skips |= line.strip() == SKIP_FORCED_MOVES
         self._wants_results |= line.strip() == SEND_RESULTS
         return line.strip() not in (b"", SKIP_FORCED_MOVES, SEND_RESULTS)
+
+
+@cache
+def _compile_own_modules() -> None:
+    """The sandbox cannot keep byte code, and compiling would take most of each match's time."""
+    arena = Path(inside.__file__).parents[2]
+    for folder in (arena / "sdk", arena / "settings", arena.parent / "engine"):
+        compileall.compile_dir(folder, quiet=2)
 
 
 def _line(value: object) -> bytes:
