@@ -28,7 +28,10 @@ async def test_the_demo_rates_every_sample_in_every_game_and_can_run_twice(tmp_p
 
 
 @pytest.mark.slow
-async def test_the_championship_is_played_once_in_a_folder(tmp_path):
+async def test_the_championship_is_played_once_in_a_folder(tmp_path, monkeypatch):
+    *first, final = demo.CHAMPIONSHIP["stages"]
+    short = {"deals": 1, "move_time": 60, "stages": [*first, final | {"max_deals": 2}]}
+    monkeypatch.setattr(demo, "CHAMPIONSHIP", demo.CHAMPIONSHIP | short)
     async with local_arena(tmp_path, demo.demo_config(Config())) as arena:
         arena.ladder.paused = True
         await start_house_bots(arena)

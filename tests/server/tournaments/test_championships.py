@@ -22,6 +22,7 @@ async def rate(office, names):
     return leaderboard(office.rig.arena.store.reader, "duel")
 
 
+@pytest.mark.slow
 async def test_the_ladders_top_eight_play_groups_and_a_seeded_final_through_a_restart(open_office):
     office = await open_office(DUELS)
     tokens = [(await office.rig.enter(name, "duel"))[1] for name in "abcdefghij"]

@@ -16,7 +16,7 @@ from arena.competition.formats.tally import Z_90
 from arena.competition.formats.tournament import Fixture, Tournament
 from engine.errors import InputError
 
-SURE_LEAD = 3.0
+SURE_LEAD = 3.25
 """Standard errors. A single look would need 2; this allows for a look after every lap."""
 STOP_BEHIND = 2.0
 """Standard errors behind the leader at which a bot stops."""
