@@ -8,7 +8,7 @@ import pytest
 from tests.waiting import eventually
 from tests.wine import WindowsShell
 
-pytestmark = [pytest.mark.slow, pytest.mark.windows]
+pytestmark = [pytest.mark.slow, pytest.mark.windows, pytest.mark.timeout(400)]
 
 
 TWO_SEATS = """

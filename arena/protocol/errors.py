@@ -115,7 +115,9 @@ def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:
         ("has expired", "its certificate has expired"),
         ("CERTIFICATE_VERIFY_FAILED", untrusted),
         ("certificate signature failure", untrusted),
+        ("BAD_SIGNATURE", untrusted),  # as an older grpcio says it
         ("verification", "its certificate is for another host name"),
+        ("not in peer certificate", "its certificate is for another host name"),  # likewise
         ("resolving", "that host name is not known"),
         ("Deadline Exceeded", "it did not reply in time"),
         ("Socket closed", "it hung up; if it uses TLS, put grpcs:// before the address"),

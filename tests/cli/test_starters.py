@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from arena.lab import projects
 from engine import RANKS, find_game, is_card
-from tests.programs import need
+from tests.programs import need, need_bubblewrap
 
 NEEDS = {
     "go": (shutil.which("go"), "install golang-go"),
@@ -44,6 +45,20 @@ def test_it_builds_plays_its_lowest_card_and_passes_its_check(shell, language):
     said = subprocess.check_output(shlex.split(settings["run"]), cwd=shell.folder, input=b" ")
     assert said == b"skip-forced-moves\n"
     shell.run("check", bot, "--game", "handmaiden", "--move-time", 30)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(400)
+def test_all_three_are_built_in_the_sandbox_and_get_one_mark_for_the_same_play(shell):
+    need_bubblewrap()
+    for language, needed in NEEDS.items():
+        need(*needed)
+        projects.new_bot(shell.folder / "class" / language, language, find_game("handmaiden"))
+    terms = ("--game", "handmaiden", "--players", 2, "--deals", 4, "--opponent", "high")
+    marks = shell.json("mark", "class", "--out", "marks", *terms)["marks"]
+    found = {mark["student"]: (mark["problem"], mark["forfeited_deals"]) for mark in marks}
+    assert found == dict.fromkeys(NEEDS, (None, 0))
+    assert len({mark["score"] for mark in marks}) == 1
 
 
 def test_a_game_cannot_be_in_another_language(arena):
