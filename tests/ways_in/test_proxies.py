@@ -8,10 +8,12 @@ from dataclasses import replace
 import pytest
 
 from arena.protocol.errors import Reason
+from arena.referee.results import IncidentKind
 from arena.v1 import accounts_pb2
 from tests.private_ca import issue
 from tests.rig import refused
-from tests.waiting import soon
+from tests.server.bad_network import BadNetwork
+from tests.waiting import PATIENCE, soon
 from tests.ways_in.servers import documented_location, http_proxy, nginx
 from tests.ways_in.test_one_address import call
 
@@ -90,3 +92,18 @@ async def test_a_badly_set_nginx_is_named_as_the_cause(rig, tmp_path):
                 None,
                 lambda client, r=request, t=timeout: client.accounts.GetArena(r, t),
             )
+
+
+async def test_a_silent_link_is_noticed_and_the_match_goes_on(rig):
+    player, token = await rig.enter("ada")
+    async with BadNetwork(rig.site.port, round_trip=0) as network:
+        rig.dial(token, address=replace(rig.site, port=network.address.port))
+        await soon(lambda: player.transport)
+        table = rig.table(player, None, None, None, deals=12)
+        await soon(lambda: table.match.deal)
+        dark = asyncio.create_task(network.black_out(PATIENCE))
+        await soon(lambda: not player.transport)
+        dark.cancel()
+        await network.black_out(0)
+        record = await table.result()
+    assert [i.kind for deal in record.deals for i in deal.incidents] == [IncidentKind.DISCONNECT]

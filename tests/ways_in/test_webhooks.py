@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import hmac
 import json
+import re
 from base64 import b64decode
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
@@ -352,3 +353,15 @@ async def test_a_note_travels_with_a_move(host):
 
     host.app = webhook_app(Noting)
     assert {(note.entrant, note.text) for note in (await play(host.url)).notes} == {(0, "cheapest")}
+
+
+async def test_the_site_shows_a_webhooks_secret_once_and_it_is_the_right_one(rig, host):
+    headers = {"authorization": f"Bearer {await rig.register('ada')}"}
+    form = {"pool": "handmaiden", "bot": "hook", "endpoint": host.url, "description": ""}
+    async with httpx.AsyncClient(base_url=str(rig.site), headers=headers, timeout=60) as web:
+        page = await web.post("/enter/bots", data=form)
+        secret = re.search(r"ARENA_WEBHOOK_SECRET=([\w+/=]+)", page.text)[1]
+        later = await web.get("/enter/bots/handmaiden/hook")
+    assert (later.status_code, "whsec_" in later.text) == (200, False)
+    sent_headers, body = (await soon(lambda: host.requests))[0]
+    standardwebhooks.Webhook(secret).verify(body, dict(sent_headers))
