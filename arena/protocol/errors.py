@@ -122,6 +122,7 @@ def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:
         ("Deadline Exceeded", "it did not reply in time"),
         ("Socket closed", "it hung up; if it uses TLS, put grpcs:// before the address"),
         ("http1", "that is a web server's port, not the port for bots; give its URL, with http://"),
+        ("ping timeout", "it gives no gRPC answer; for a web server, give its URL, with http://"),
     ):
         if sign.lower() in detail.lower():
             return advice

@@ -10,6 +10,7 @@ from arena.web.backend import Backend
 from arena.web.entering import bots, owners
 from arena.web.http import metrics, visitors
 from arena.web.http.app import base_app
+from arena.web.http.bots_first import BotsFirst
 from arena.web.http.gate import Gate
 from arena.web.http.rpc_relay import add_rpc_relay
 from arena.web.live import playing, watching
@@ -53,6 +54,7 @@ def arena_app(backend: Backend) -> FastAPI:
     app.state.backend = backend
     app.add_exception_handler(visitors.SignInNeeded, visitors.ask_to_sign_in)
     app.add_middleware(Gate, backend=backend)
+    app.add_middleware(BotsFirst)
     add_rpc_relay(app, backend)
     for router in ROUTERS:
         app.include_router(router)

@@ -343,6 +343,10 @@ async def test_arena_check_takes_a_url(host, shell):
     checked = await asyncio.to_thread(shell.run, "check", host.url, "--game", "farmer-henry")
     assert "resumes after a dropped connection" in checked.stdout
     assert "hidden" not in checked.stdout
+    host.app = webhook_app(Low, SECRET)
+    failed = await asyncio.to_thread(shell.run, "check", host.url, "--game", "handmaiden", code=1)
+    assert "401" in failed.stdout
+    assert "ARENA_ENDPOINT_TOKEN" in failed.stdout
 
 
 async def test_a_note_travels_with_a_move(host):

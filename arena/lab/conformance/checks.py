@@ -34,6 +34,10 @@ MOST_DEALS = 200
 _PING_ID = 4_000_000_000  # above any that the arena sends, and any signed 32-bit number
 _UNKNOWN_KIND = b"\xfa\x07\x00"  # field 127, empty
 _SPOILED = "spoiled by arena check"
+_WEBHOOK_ADVICE = (
+    'Answer a POST that has `legal` with {"move": one of them}, and any other with 200 and {}.'
+    " If the bot checks signatures, put its secret in ARENA_ENDPOINT_TOKEN."
+)
 
 
 class CheckResult(StrEnum):
@@ -70,6 +74,8 @@ async def check_bot(
                 finding = Finding(name, CheckResult.SKIPPED)
             else:
                 finding = await _run(name, check, bench)
+            if finding.advice and source.form is Form.WEBHOOK:
+                finding = replace(finding, advice=_WEBHOOK_ADVICE)
             findings.append(finding)
             report(finding)
     return findings

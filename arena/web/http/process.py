@@ -29,6 +29,8 @@ MOST_CONNECTIONS = 450 if sys.platform == "win32" else 900
 """Below the 1,024 open files that many systems allow a process, or the 512 of Windows' select."""
 _LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"  # the last is how host "::" sees the first
 _NICENESS = 5
+_SWITCH_INTERVAL = 0.0005
+"""Seconds. The event loop carries bots' moves, so it must not wait long for a page's thread."""
 _HEAD_START = 5.0
 """Seconds that the child leaves the processor to the arena's bots, unless a visitor comes first."""
 
@@ -87,6 +89,7 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
     backend = Backend(config, Path(job["folder"]), referee, job["key"], for_bots)
     allow_many_files()  # each WebSocket takes two
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     # Windows' usual loop would tie the socket to this process, and no restart could use it.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(uvicorn.Server(server_settings(backend)).serve([listener]))
