@@ -37,7 +37,8 @@ _NOT_PUBLIC = [
 # Some resolvers read 2130706433, 0x7f.1 or 0177.0.0.1 as an address, and others do not.
 _ENDS_IN_A_NUMBER = re.compile(r"(^|\.)(\d+|0x[0-9a-f]*)\.*$")
 # A look-up cannot be cancelled, so slow ones must not take the threads that other work needs.
-_LOOK_UPS = ThreadPoolExecutor(16, "look-up")
+# There are more than one owner's bots can keep waiting, and each starts only when it is needed.
+_LOOK_UPS = ThreadPoolExecutor(256, "look-up")
 
 
 async def look_up(host: str) -> list[str]:
