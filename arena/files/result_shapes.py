@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import isfinite
 
 from arena.files.headings import plain_words
-from arena.files.sheets import Grid, GridRow, SheetRow, read_grid
+from arena.files.sheets import TOTALS, Grid, GridRow, SheetRow, read_grid
 from engine.errors import InputError
 from engine.text import quote
 
@@ -55,6 +55,8 @@ def other_shape(text: str, source: str, note: Callable[[str], None]) -> list[She
     read = ", ".join(f"{quote(grid.headings[columns[name]])} as {name}" for name in shape)
     note(f"Read {read}." + " More points are better." * shape[-1].endswith("points"))
     rows = [row for row in grid.rows if any(row.cells[columns[name]] for name in shape[1:])]
+    if rows and plain_words(rows[-1].cells[0]) in TOTALS and "" in rows[-1].cells:
+        note(f"Left out line {rows.pop().line}, as a total.")
     if "bot" not in shape:
         return [seat for row in rows for seat in _pair(row, columns, shape, source)]
     return _long(grid, rows, columns, "place" in shape, source, note)

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.competition.names import name_key
 from arena.competition.people import Person, share_a_word
 from arena.files.headings import meanings, plain_words
-from arena.files.sheets import Grid, GridRow, read_grid, write_sheet
+from arena.files.sheets import TOTALS, Grid, GridRow, read_grid, write_sheet
 from arena.files.text import source_name
 from arena.files.workbooks import read_sheet_text
 from engine import InputError
@@ -18,7 +18,6 @@ from engine.text import listed, quote
 SIZE_LIMIT = 5_000_000
 PEOPLE_LIMIT = 2_000
 
-_SUMS = ("total", "totals", "sum", "grand total")
 _NOT_PEOPLE = ("points possible", "student test", "test student")
 _NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
 _TIMES = ("timestamp", "completion time", "submitted at", "zeitstempel", "horodateur")
@@ -176,7 +175,7 @@ def _without_footer(
 def _is_footer(row: GridRow, first: GridRow, where: Mapping[str, list[int]]) -> bool:
     """A total, or a lone note with a figure in it under rows that have several cells."""
     cells = [cell for cell in row.cells if cell]
-    if cells[0].casefold().rstrip(":") in _SUMS:
+    if cells[0].casefold().rstrip(":") in TOTALS:
         return not any(character.isalpha() for character in "".join(cells[1:]))
     if not any(row.cells[i] for indexes in where.values() for i in indexes):
         return len(cells) == 1

@@ -25,7 +25,7 @@ _SEP_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\r\n]\s*\S|\s*[-=+@'－＝＋＠]")
 _BARE = re.compile(r"-[\d.,]*")
 _HEADINGS_SHOWN = 12
-_TOTALS = ("total", "totals", "sum", "grand total")
+TOTALS = ("total", "totals", "sum", "grand total")
 
 
 @dataclass(frozen=True)
@@ -256,4 +256,4 @@ def _is_footer(cells: Sequence[str], required: Sequence[int | None]) -> bool:
     if all(_cell(cells, index) for index in required):
         return False
     first, *others = [cell for cell in cells if cell]
-    return first.casefold().rstrip(":") in _TOTALS or (not others and " " in first)
+    return first.casefold().rstrip(":") in TOTALS or (not others and " " in first)

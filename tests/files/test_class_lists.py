@@ -120,7 +120,7 @@ def test_standings_with_accents_have_the_mark_that_excel_needs():
     [
         ("Heat,Position,Driver,Points\nNorth,2,b,18\nNorth,1,a,25\n", {"a": 1, "b": 2}),
         ("winner_name,loser_name\na,b\n", {"a": 1, "b": 2}),
-        ("team1name,team2name,team1wins,team2wins\nb,a,0,3\n", {"a": 1, "b": 2}),
+        ("team1name,team2name,team1wins,team2wins\nb,a,0,3\nTotal,,0,3\n", {"a": 1, "b": 2}),
         ("Home;Away;Home goals;Away goals\nb;a;2;2\n", {"a": 1, "b": 1}),
         ("match,bot,points\n1,b,9\n1,a,10\n", {"a": 1, "b": 2}),
         ("match,bot,place\n1,a,1\n1,b,2\n1,c,NC\n1,d,DNF\n", {"a": 1, "b": 2, "c": 3, "d": 3}),

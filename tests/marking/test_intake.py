@@ -106,6 +106,11 @@ def test_archives_cannot_nest_without_end(look, bot, zipped):
     assert "nested more than 3 deep" in look({"ada.zip": data})[0][2]
 
 
+def test_an_archives_own_name_cannot_lead_out_of_the_folder(look, bot, zipped):
+    files = {"ada/...zip": zipped({"bot.py": bot()}), "ada/notes.txt": "", "bob/bot.py": bot()}
+    assert look(files)[0] == ("ada", "", "archive/bot.py:B")
+
+
 def test_a_link_is_left_out(look, bot):
     link = zipfile.ZipInfo("ada/other.py")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16

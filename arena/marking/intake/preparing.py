@@ -88,5 +88,6 @@ def _unpack(
         with TemporaryDirectory(prefix="arena-") as scratch, ExitStack() as stack:
             inner = contents(unpack(file, Path(scratch), allowance), stack)
             # Beside other files it gets a folder, so that neither replaces the other.
-            place = folder if len(files) == 1 else folder / file.path.rpartition(".")[0]
+            stem = file.path.rpartition(".")[0].strip(". ") or "archive"  # "...zip" would give ".."
+            place = folder if len(files) == 1 else folder / stem
             _unpack(inner, place, allowance, notes, depth - 1)
