@@ -104,11 +104,15 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     page.get_by_role("link", name="Every match").click()
     for _ in sizes("tables"):
         assert_whole(page, ".fixture bdi", ".fixture .scored")
+    page.add_init_script("setInterval = (act) => (window.turnSlide = act);")
     page.goto(f"{contest.url}/room")
     expect(page.locator(".felt")).to_be_visible()
     for width in sizes("room"):
-        parts = ".champion bdi", "article:first-child bdi", ".seat .name", ".prompt", ".tally bdi"
-        assert_whole(page, *parts, ".announcement", on_screen=width > 390)
+        parts = ".champion bdi", ".seat .name", ".prompt", ".tally bdi", ".announcement"
+        assert_whole(page, *parts, on_screen=width > 390)
+        for slide in (1, 2):
+            assert_whole(page, f"article:nth-child({slide}) bdi", on_screen=width > 390)
+            page.evaluate("turnSlide()")
 
 
 def test_the_room_shows_both_groups_and_a_table_in_play(page, sizes, open_contest):
@@ -132,6 +136,21 @@ def test_every_name_of_a_format_can_be_read(page, sizes, open_contest, format):
     page.goto(contest.url + path)
     for _ in sizes(format, whole_page=True):
         assert_whole(page, ".fixture bdi", ".board bdi")
+
+
+def test_a_finished_tournament_left_open_follows_a_match_that_is_played_again(page, open_contest):
+    contest, gate = open_contest(SHORT_DEALS), gated(10**6)
+    contest.bots("a", "b", bot=gate)
+    organiser = Organiser(contest)
+    path = organiser.create("Cup", "a", "b", deals=1)
+    organiser.wait_for("Cup")
+    page.goto(contest.url + path)
+    expect(page.locator(".champion")).to_be_visible()
+    gate.allowed = 0
+    organiser.act("replay", tournament="Cup", fixture="r1-t1", reason="a power cut")
+    expect(page.locator(".champion")).to_have_count(0)
+    gate.allowed = 10**6
+    expect(page.locator(".champion")).to_be_visible()
 
 
 @pytest.mark.parametrize("game", ["handmaiden", "farmer-henry"])

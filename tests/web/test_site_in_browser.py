@@ -142,6 +142,7 @@ def test_an_exported_site_works_from_any_folder_of_a_plain_host(page, contest, s
     expect(page.locator(".seat [data-card]")).to_have_count(14)
 
 
+@pytest.mark.slow
 def test_the_points_and_the_end_do_not_wait_for_the_slowed_table(page, open_contest):
     contest, gate = open_contest(SHORT_DEALS), gated(0)
     setup = contest.arena.config.pool("handmaiden").terms.setup
@@ -156,6 +157,7 @@ def test_the_points_and_the_end_do_not_wait_for_the_slowed_table(page, open_cont
     expect(page.locator(".tally td").first).to_have_text(f"{best:g}")
 
 
+@pytest.mark.slow
 def test_a_match_that_a_crash_has_lost_offers_no_replay(page, contest, console_errors):
     table = contest.open(*contest.bots("a", "b", bot=gated(0)))
     page.goto(f"{contest.url}/live/{table.match.id}")
@@ -169,6 +171,7 @@ def test_a_match_that_a_crash_has_lost_offers_no_replay(page, contest, console_e
     console_errors.clear()
 
 
+@pytest.mark.slow
 def test_back_shows_the_present_position_and_an_old_tab_closes(page, open_contest):
     contest = open_contest(SHORT_DEALS)
     page.goto(f"{contest.url}/play")

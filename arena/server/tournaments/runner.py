@@ -26,6 +26,7 @@ from arena.storage.store import Store
 from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
 from arena.storage.tournaments.reading import summary_of
 from engine import InputError
+from engine.text import listed
 
 WINDOW = 256
 """The most fixtures that are booked at once."""
@@ -217,7 +218,10 @@ class TournamentRunner:
         if booked.void_reason:
             self._voids[key] += 1
             if self._voids[key] % VOID_LIMIT == 0:
-                self._fault = f"Fixture {key} was void {VOID_LIMIT} times: {booked.void_reason}."
+                bots = listed(booked.fixture.bots, "and")
+                self._fault = (
+                    f"A match of {bots} was void {VOID_LIMIT} times: {booked.void_reason}."
+                )
         self._wake.set()
 
     async def _set_state(self, state: TournamentState, note: str = "") -> None:

@@ -37,7 +37,7 @@ router = APIRouter(include_in_schema=False)
 
 @dataclass(frozen=True)
 class Slide:
-    """A bracket's rounds, or else the standings of some groups."""
+    """A bracket's rounds, or the standings of some groups, or both."""
 
     title: str
     rounds: Sequence[BracketRound] = ()
@@ -119,6 +119,8 @@ def _slides(event: Overview) -> list[Slide]:
     if not slides:
         title = stage.name if stage else "Standings" if event.summary.started_at else "Entrants"
         return [Slide(title, groups=groups[n : n + 2]) for n in range(0, len(groups), 2)]
+    if len(slides) == 1 and sum(len(round.tables) for round in slides[0].rounds) == 1:
+        return [replace(slides[0], groups=[event.whole], figure="score")]  # there is room for both
     return [*slides, Slide("Standings", groups=[event.whole], figure="score")]
 
 
