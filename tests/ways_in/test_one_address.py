@@ -259,7 +259,7 @@ async def test_a_far_bot_is_credited_its_round_trip_and_resumes_after_a_cut(rig)
 
 
 async def test_a_websocket_outlives_the_time_that_a_request_may_stall(rig, monkeypatch):
-    monkeypatch.setattr("arena.web.http.stalls.STALL_TIME", 0.5)
+    monkeypatch.setattr("arena.web.http.stalls.STALL_TIME", 3)
     async with open_socket(rig, method=REGISTER) as socket:
         reader, writer = await asyncio.open_connection("127.0.0.1", rig.site.port)
         with suppress(ConnectionError):

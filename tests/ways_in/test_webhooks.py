@@ -9,6 +9,7 @@ from base64 import b64decode
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
 
+import anyio
 import httpx
 import psutil
 import pytest
@@ -30,7 +31,7 @@ from arena.server.matches.endpoint_webhooks import play_webhook
 from arena.settings.config import Endpoints
 from tests.private_ca import issue
 from tests.processes import held_port
-from tests.rig import refused
+from tests.rig import Peer, refused
 from tests.waiting import soon
 from tests.ways_in.servers import serving
 
@@ -369,3 +370,37 @@ async def test_the_site_shows_a_webhooks_secret_once_and_it_is_the_right_one(rig
     assert (later.status_code, "whsec_" in later.text) == (200, False)
     sent_headers, body = (await soon(lambda: host.requests))[0]
     standardwebhooks.Webhook(secret).verify(body, dict(sent_headers))
+
+
+async def test_the_time_to_connect_is_credited_as_the_round_trip(rig, host, monkeypatch):
+    connect = anyio.connect_tcp
+
+    async def far_connect(*address, **more):
+        await asyncio.sleep(0.05)
+        return await connect(*address, **more)
+
+    monkeypatch.setattr(anyio, "connect_tcp", far_connect)
+    host.app, (player, token) = webhook_app(Low, SECRET), await rig.enter("far")
+    stream, guard = Peer(rig.new_channel(), token).call, rig.arena.dialer.guard
+    url = WebAddress.parse(host.url)
+    playing = asyncio.create_task(play_webhook(stream, url, KEY, guard, Endpoints()))
+    await soon(lambda: player.transport and player.transport.round_trip)
+    assert player.delay >= 0.05
+    playing.cancel()
+    await asyncio.wait([playing])
+
+
+@pytest.mark.slow
+async def test_a_url_can_be_duelled_and_entered_in_a_tournament(host, shell):
+    host.app = webhook_app(Low)
+    words = "duel", host.url, "high", "--game", "farmer-henry", "--max-deals", 24, "--json"
+    assert json.loads((await asyncio.to_thread(shell.run, *words)).stdout)
+    entrants = f'[{{ bot = "hook", run = "{host.url}" }}, "low", "high", "random"]'
+    cup = f'name = "Cup"\ngame = "farmer-henry"\nformat = "round-robin"\nentrants = {entrants}'
+    await asyncio.to_thread(
+        shell.run, "tournament", "run", shell.write("c.toml", cup), "--data", "d"
+    )
+    exported = (await asyncio.to_thread(shell.run, "export", "--data", "d")).stdout
+    assert '"hook"' in exported
+    assert "hidden" not in exported
+    assert "the webhook" not in exported  # as any incident of its would say
