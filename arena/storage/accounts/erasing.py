@@ -75,6 +75,7 @@ def erase(db: Database, owner: Owner, reason: str) -> Erased:
     _rewrite(db, "acts", "reason", scrub)
     _rewrite(db, "tournaments", "note", scrub)
     _rewrite(db, "notices", "text", scrub)
+    _rewrite(db, "rests", "cause", scrub)
     where = f"seq in ({_THEIR_MATCHES}) or void_reason like 'the organiser%'"
     _rewrite(db, "matches", "void_reason", scrub, where, theirs)
     audit_log.record(db, "erase", alias, scrub(reason))
