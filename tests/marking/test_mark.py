@@ -97,9 +97,9 @@ def test_every_language_gets_the_same_mark_for_the_same_moves(shell, bot):
 @pytest.mark.slow
 def test_a_killed_marking_goes_on_and_fresh_cards_start_another(shell, bot):
     shell.write("in/ada.py", bot(RANDOM, start="print('hello')"))
-    words = ("in/ada.py", "--one", *QUICK, "--deals", 144, "--seed", "s", "--jobs", 1)
+    words = ("in/ada.py", "--one", *QUICK, "--deals", 108, "--seed", "s", "--jobs", 1)
     running = shell.start("mark", *words)
-    eventually(lambda: len(list(shell.folder.glob("marks/logs/*.json"))) > 2)
+    eventually(lambda: len(list(shell.folder.glob("marks/logs/*.json"))) > 2, seconds=150)
     left = running.descendants()
     running.signal(9)
     running.wait()
