@@ -197,8 +197,12 @@ def test_every_form_ignores_other_sites_and_the_organisers_refuse_an_owner(conte
     forged = {"Authorization": f"Bearer {contest.admin_token}", "Sec-Fetch-Site": "cross-site"}
     forms = [re.sub("{.*?}", "x", route) for route in routes(contest, "POST")]
     assert {"/enter", "/tournaments/x", "/organise/acts/x"} <= set(forms)
+    forms.remove("/rpc/x/x")  # It is no form, and takes no cookie that another site could borrow.
     for path in forms:
         assert "another site" in contest.http.post(path, headers=forged).text, path
+    signed_in = {"Cookie": f"arena_token={contest.admin_token}"}
+    call = contest.http.post("/rpc/arena.v1.AdminService/ListOwners", json={}, headers=signed_in)
+    assert call.status_code in (401, 403)
 
     ada = contest.owner("Ada")
     own = {r for r in routes(contest, "GET") | routes(contest, "POST") if r.startswith("/organise")}
