@@ -89,7 +89,7 @@ def test_an_organiser_imports_a_class_and_runs_a_knockout(page, contest):
     expect(page.get_by_role("link", name="Watch 1 live match")).to_be_visible()
     held.allowed = 10**6
     winners = page.locator(".champion strong").inner_text().split(", ")  # a final can stay level
-    assert sorted(page.locator(".tree > li > .fixture .through bdi").all_inner_texts()) == winners
+    assert sorted(page.locator(".bracket .last .through bdi").all_inner_texts()) == winners
     press(page, "Manage", "link")
     grades = rows_of(page, "Download the gradebook", "link")
     assert [row["bot"] for row in grades if row["place"] == "1"] == winners
