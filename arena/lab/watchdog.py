@@ -58,7 +58,10 @@ class Watchdog:
         """Only the main thread takes signals. In any other, this does nothing."""
         with ExitStack() as undo:
             if threading.current_thread() is threading.main_thread():
-                undo.callback(signal.signal, _SIGNAL, signal.signal(_SIGNAL, self._on_signal))
+                usual = signal.signal(_SIGNAL, self._on_signal)
+                if usual in (None, signal.SIG_DFL) and sys.platform != "win32":
+                    usual = signal.SIG_IGN  # or a tick that is on its way would end the process
+                undo.callback(signal.signal, _SIGNAL, usual)
                 if sys.platform != "win32":
                     signal.setitimer(signal.ITIMER_VIRTUAL, _TICK, _TICK)
                     undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)

@@ -15,6 +15,7 @@ def test_a_mark_leads_to_the_choice_and_a_note_stays_text(page, serve):
     page.get_by_role("link", name="Deal 2, move 5").click()
     notices = page.locator("[data-part=notices]")
     expect(notices).to_have_text("The next move is a mistake. JD is better.")
+    expect(notices).to_be_in_viewport(ratio=0.9)
     page.keyboard.press("ArrowRight")
     expect(notices).to_have_text("The bot's note: <img src=x> no hearts")
     expect(page.locator(".moves [aria-current] .badge")).to_have_text(["Mistake", "Note"])

@@ -7,6 +7,7 @@ const PAUSE_SHAPE = "M6 4h4v16H6zM14 4h4v16h-4z";
 // Safari throws if the address is rewritten on every step of a fast scrub.
 const ADDRESS_DELAY_MS = 150;
 const MARGIN_PX = 20;
+const REMARK_PX = 64;
 
 class Replay {
   #root;
@@ -24,7 +25,8 @@ class Replay {
     for (const part of root.querySelectorAll("[data-part]")) this.#parts[part.dataset.part] = part;
     const { first, back, play, forward, last, scrubber, deal, viewer, link, enlarge, table, skip } = this.#parts;
     // The controls and the whole table share one screen.
-    const height = () => innerHeight - (table.getBoundingClientRect().top - root.getBoundingClientRect().top) - MARGIN_PX;
+    const below = () => MARGIN_PX + (this.#reel?.steps.some((step) => step.mark || step.note) ? REMARK_PX : 0);
+    const height = () => innerHeight - (table.getBoundingClientRect().top - root.getBoundingClientRect().top) - below();
     this.#table = new CardTable(table, { height });
     this.#playShape = play.querySelector("path").getAttribute("d");
 

@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 from random import Random
 
+import httpx
 import pytest
-from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
 from arena import lab
@@ -126,10 +126,10 @@ def test_bad_input_names_its_cause(run, words, cause):
         run(*words)
 
 
-def test_the_viewer_marks_the_position_before_the_move(match):
+async def test_the_viewer_marks_the_position_before_the_move(match):
     viewer = records_app([to_json(match)], [MoveMark(match.id, 1, 4, 0, "<b>2C</b> is better")])
-    client = TestClient(viewer, base_url="http://localhost")
-    assert "Deal 2, move 5</a>: &lt;b&gt;2C" in client.get("/records/1").text
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(viewer), base_url="http://localhost")
+    assert "Deal 2, move 5</a>: &lt;b&gt;2C" in (await client.get("/records/1")).text
     for file, marked in ("2/all", [4]), ("2/0", [4]), ("2/1", []), ("1/all", []):
-        steps = client.get(f"/records/1/deals/{file}.json").json()["steps"]
+        steps = (await client.get(f"/records/1/deals/{file}.json")).json()["steps"]
         assert [made for made, step in enumerate(steps) if "mark" in step] == marked
