@@ -79,5 +79,4 @@ def gradebook(client: TheClient, event: TheTournament) -> Response:
     write_gradebook(sheet, client.tournaments.GetTournament(asked))
     saved_as = f'attachment; filename="gradebook-{event.summary.id}.csv"'
     headers = {"Content-Disposition": saved_as, **NOT_STORED}
-    # The byte-order mark makes Excel read it as UTF-8.
-    return Response("\ufeff" + sheet.getvalue(), media_type="text/csv", headers=headers)
+    return Response(sheet.getvalue(), media_type="text/csv", headers=headers)
