@@ -96,7 +96,7 @@ def test_among_equal_bots_it_is_seldom_sure(bots, seats):
     "format", ["round-robin", "swiss", "knockout", "double-elimination", "race", "stages"]
 )
 def test_the_previews_chance_is_near_that_of_the_format_itself(format):
-    start, crowned, seasons = create(format, 8, 2, deals=12), Counter(), 250
+    start, crowned, seasons = create(format, 8, 2, deals=12, max_deals=360), Counter(), 250
     for seed in range(seasons):
         random = Random(seed)
         # With luck of 1, a bot's score rises by 1/(2√π) for each unit of strength.
