@@ -69,7 +69,7 @@ async def _watch(
     web: httpx.AsyncClient, referee: psutil.Process, visits: list[float], minutes: int
 ) -> None:
     print(
-        "| Minute | Online | Open | Over | Lag | Referee CPU | Referee | Its children | Median page |"
+        "| Minute | Online | Open | Over | Lag | Referee CPU | Referee | Children | Median page |"
     )
     print("|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
     referee.cpu_percent()
