@@ -56,10 +56,6 @@ def read_class_list(
     return class_list(text, source_name(path), columns, note)
 
 
-def read_roster(path: Path) -> list[Person]:
-    return [each.person for each in read_class_list(path).people]
-
-
 def roster_from_text(text: str, source: str, note: Notify = lambda _: None) -> list[Person]:
     """For a file that was uploaded. `source` names it in errors."""
     return [each.person for each in class_list(text, source, None, note).people]

@@ -44,9 +44,12 @@ async def local_arena(
 
 
 def origin_of(source: Source) -> str:
-    """What is recorded of a local bot. A change in it makes a new version."""
-    file_hash = source.file_hash()
-    return f"{source.text}{HASH_MARK}{file_hash}" if file_hash else source.text
+    """What is recorded of a local bot. A change in it makes a new version.
+
+    The hash of its main file comes first, since that is all that release 0.1.0 recorded.
+    """
+    hashes = dict.fromkeys(filter(None, (source.file_hash(alone=True), source.file_hash())))
+    return HASH_MARK.join([source.text, *hashes])
 
 
 async def start_local_bot(

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.competition.people import Person
-from arena.files.roster import read_roster, roster_from_text, token_sheet
+from arena.files.roster import read_class_list, roster_from_text, token_sheet
 from engine import InputError
 
 ANN, ZOE = Person("", "Ann Lee", "ann@example.org"), Person("", "Zoë Sum", "zoe@example.org")
@@ -14,7 +14,7 @@ CLEAN = "name,email\nAnn Lee,ann@example.org\nZoë Sum,zoe@example.org\n"
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "class.csv").write_bytes(text.encode(encoding))
-        return read_roster(tmp_path / "class.csv")
+        return [each.person for each in read_class_list(tmp_path / "class.csv").people]
 
     return read
 

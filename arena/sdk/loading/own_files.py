@@ -14,9 +14,9 @@ _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w.,
 _NAMED = re.compile(r"""["']([\w./ -]{1,200})["'](?!\s*,\s*(?:mode\s*=\s*)?["'][wax])""")
 
 
-def files_hash(main: Path) -> str:
+def files_hash(main: Path, alone: bool = False) -> str:
     """A lone file's SHA-256. With others, the SHA-256 of what `sha256sum` prints for them all."""
-    files = own_files(main)
+    files = [main] if alone else own_files(main)
     return _hash(main) if len(files) == 1 else listing_hash(main.parent, files)
 
 

@@ -126,11 +126,11 @@ class Source:
             return []
         return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 (Path's may raise)
 
-    def file_hash(self) -> str | None:
-        """Of the last of its `named_files`, with the files that that one uses."""
+    def file_hash(self, alone: bool = False) -> str | None:
+        """Of the last of its `named_files`: `alone`, or with the files that that one uses."""
         for path in reversed(self.named_files()):
             with suppress(OSError):
-                return files_hash(path)
+                return files_hash(path, alone)
         return None
 
 

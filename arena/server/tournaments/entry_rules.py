@@ -110,7 +110,7 @@ class EntryRules:
             if summary.started_at is None:
                 version = self._version(db, summary.pool, member.bot)
                 entries.pin(db, summary.id, version)
-            elif source == member.version.source:
+            elif member.is_started_by(source):
                 version = member.version
                 registry.set_kind(db, version.bot_id, BotKind.LOCAL)
             else:

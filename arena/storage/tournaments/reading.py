@@ -94,6 +94,11 @@ class Member:
         _, mark, file_hash = (self.version.source or "").rpartition(HASH_MARK)
         return file_hash if mark else None
 
+    def is_started_by(self, source: str) -> bool:
+        """Release 0.1.0 recorded only the first hash of a bot that has several files."""
+        before_last_hash = source.rpartition(HASH_MARK)[0] if self.file_hash else None
+        return self.version.source in (source, before_last_hash or source)
+
     def entrant(self) -> Competitor:
         return Competitor(self.bot, self.owner, self.withdrawn, self.listed, self.rated)
 

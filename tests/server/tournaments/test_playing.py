@@ -247,3 +247,16 @@ async def test_a_local_entrant_cannot_displace_a_house_bot_or_a_submitted_one(of
 
 def in_a_moment():
     return (datetime.now(UTC) + timedelta(seconds=2)).isoformat()
+
+
+async def test_an_entrant_that_was_recorded_by_its_main_file_alone_can_be_resumed(office):
+    commands = office.rig.arena.tournament_commands
+    recorded = {"a": "a.py sha256:11", "b": "b.py sha256:22 sha256:33"}
+    id = (await office.create("ab", recorded)).id
+    async with commands.hosting(id, recorded):
+        await soon(lambda: office.summary().started_at)
+    async with commands.hosting(id, recorded | {"a": "a.py sha256:11 sha256:44"}) as tokens:
+        assert set(tokens) == {"a", "b"}
+    for changed in ({"a": "a.py sha256:12 sha256:44"}, {"b": "b.py sha256:22 sha256:34"}):
+        with pytest.raises(Refusal, match="has changed since"):
+            await commands.hosting(id, recorded | changed).__aenter__()
