@@ -28,6 +28,7 @@ def test_the_invariants_hold_whatever_entrants_and_the_organiser_do(first):
     assert sum(run_seed(seed)["matches"] for seed in range(first, first + 10)) > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_an_old_fault_is_caught_when_it_is_put_back(fault):
     sign, first = SIGNS[fault]

@@ -94,7 +94,7 @@ PROTOCOL_FAULTS = {
     "no reconnection": ("await sleep(wait", "await sleep(1e6 + wait", RESUMES, "did not come back"),
     "forgets its matches": (
         "this.#stream = stream;",
-        "this.#stream = stream; if (this.again) this.move = null; this.again = true;",
+        "this.#stream = stream; if (this.again) this.bot.move = null; this.again = true;",
         RESUMES,
         "Its own code failed",
     ),

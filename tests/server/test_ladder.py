@@ -12,6 +12,7 @@ settled_every = 0
 game = "handmaiden"
 seats = 2
 deals = 4
+options = { move_limit = 30 }
 """
 
 
