@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any, TypeVar
 
 from arena.protocol.errors import Refusal
@@ -19,7 +19,7 @@ class TtlCache:
     def __init__(self, seconds: float, times_cost: float = 2, cheap: float = 0.0) -> None:
         """An answer is kept for `seconds`, or for `times_cost` times as long as it took.
 
-        One that took less than `cheap` is not kept.
+        One that took less CPU time than `cheap` is not kept, however busy the machine was.
         """
         self._seconds, self._times_cost, self._cheap = seconds, times_cost, cheap
         self._answers: OrderedDict[Hashable, tuple[float, Any]] = OrderedDict()
@@ -31,16 +31,22 @@ class TtlCache:
         with self._lock:
             until, answer = self._answers.get(key, (0.0, None))
             if (began := monotonic()) >= until:
+                cpu_before = thread_time()
                 try:
                     answer = work_out()
                 except Refusal as refusal:
                     answer = refusal
-                cost = monotonic() - began
-                kept_for = max(self._seconds, self._times_cost * cost) * (cost >= self._cheap)
+                kept_for = max(self._seconds, self._times_cost * (monotonic() - began))
+                if thread_time() - cpu_before < self._cheap:
+                    return _given(answer)
                 self._answers[key] = monotonic() + kept_for, answer
                 self._answers.move_to_end(key)
                 if len(self._answers) > self._KEPT:
                     self._answers.popitem(last=False)
-        if isinstance(answer, Refusal):
-            raise Refusal(answer.reason, answer.message, answer.advice)
-        return answer
+        return _given(answer)
+
+
+def _given(answer: T | Refusal) -> T:
+    if isinstance(answer, Refusal):
+        raise Refusal(answer.reason, answer.message, answer.advice)
+    return answer

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fastapi.routing import iter_route_contexts
+from fastapi import routing
 
 from arena.protocol.errors import Refusal
 from arena.queries.lookups import slug
@@ -24,8 +24,11 @@ def organiser(contest):
 
 
 def routes(contest, method):
-    found = iter_route_contexts(contest.app.routes)
-    return {route.path_format for route in found if method in (route.methods or ())}
+    # An older FastAPI has no nested routers to open.
+    found = getattr(routing, "iter_route_contexts", iter)(contest.app.routes)
+    return {
+        route.path_format for route in found if method in (getattr(route, "methods", None) or ())
+    }
 
 
 def test_a_knockout_shows_its_winner_bracket_and_matches_everywhere(contest, organiser, tmp_path):
