@@ -6,7 +6,7 @@ import logging
 from math import inf
 
 from arena.processes.child import allow_many_files, receive_job
-from arena.protocol.web import server_address
+from arena.protocol.network.web import server_address
 from arena.sdk import Bot, Turn
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import dial

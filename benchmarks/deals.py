@@ -18,7 +18,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from arena.client.arena_client import ArenaClient
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.v1.accounts_pb2 import RegisterRequest, SubmitRequest
 from arena.v1.admin_pb2 import SetLadderRequest
 

@@ -12,10 +12,10 @@ from random import Random
 from statistics import fmean, median
 
 from arena import lab
-from arena.lab.duelling import MARGIN, MOST_DEALS
+from arena.lab.duels.duelling import MARGIN, MOST_DEALS
+from arena.lab.duels.sequential import Evidence, Verdict
 from arena.lab.entries import entries
 from arena.lab.playing import Series
-from arena.lab.sequential import Evidence, Verdict
 from arena.sdk import MatchInfo, Turn
 from engine import game_names
 from sample_bots.low import Low

@@ -7,8 +7,8 @@ from time import monotonic
 import grpc
 
 from arena.processes.child import Child, receive_job
-from arena.protocol.channels import SERVER_OPTIONS, Address
 from arena.protocol.codec import find_codec
+from arena.protocol.network.channels import SERVER_OPTIONS, Address
 from arena.v1 import play_pb2 as pb
 from arena.v1 import play_pb2_grpc as services
 from engine import find_game

@@ -15,7 +15,7 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from time import monotonic
 
-from arena.lab.bench import Load, measure
+from arena.lab.arenas.bench import Load, measure
 from arena.sdk.loading.sources import Source
 
 SECONDS = 20

@@ -21,8 +21,8 @@ import grpc
 import psutil
 
 from arena.client.arena_client import ArenaClient
-from arena.protocol.channels import MAX_REQUEST_BYTES, Address, bearer
-from arena.protocol.streams import abandon
+from arena.protocol.network.channels import MAX_REQUEST_BYTES, Address, bearer
+from arena.protocol.network.streams import abandon
 from arena.sdk.transport.dial import PLAY
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2, play_pb2

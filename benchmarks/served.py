@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rater
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.settings.config import CONFIG_FILE
 from arena.storage.accounts import registry
 from arena.storage.store import Store

@@ -10,7 +10,7 @@ import asyncio
 import os
 from statistics import median
 
-from arena.lab.bench import Load, measure
+from arena.lab.arenas.bench import Load, measure
 from arena.sdk.loading.sources import Source
 from benchmarks import echo
 from engine import game_names

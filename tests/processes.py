@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from arena.client.arena_client import ArenaClient
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2

@@ -8,8 +8,8 @@ import grpc
 import pytest
 from google.protobuf.message_factory import GetMessageClass
 
-from arena.protocol.channels import bearer
 from arena.protocol.errors import Refusal
+from arena.protocol.network.channels import bearer
 from arena.referee.terms import Terms
 from arena.sdk import Bot
 from arena.sdk.session import Session

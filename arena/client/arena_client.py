@@ -6,9 +6,9 @@ from typing import Any, Self, cast
 
 import grpc
 
-from arena.protocol.channels import Address, bearer, for_visitor
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.web import WebAddress
+from arena.protocol.network.channels import Address, bearer, for_visitor
+from arena.protocol.network.web import WebAddress
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from arena.v1.admin_pb2_grpc import AdminServiceStub
 from arena.v1.operations_pb2_grpc import OperationsServiceStub

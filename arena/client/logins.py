@@ -14,8 +14,8 @@ from arena.competition.names import name_key
 from arena.files.private import write_private
 from arena.files.text import read_text, source_name
 from arena.files.toml import plain_key
-from arena.protocol.channels import Address
-from arena.protocol.web import server_address
+from arena.protocol.network.channels import Address
+from arena.protocol.network.web import server_address
 from arena.sdk.loading.sources import Form, Source
 from engine import InputError
 from engine.text import listed, quote

@@ -12,7 +12,7 @@ from engine import InputError
 
 if TYPE_CHECKING:
     from arena.client.arena_client import ArenaClient
-    from arena.protocol.channels import Address
+    from arena.protocol.network.channels import Address
 
 Who = Literal["owner", "admin"]
 _SAVED = "it is the one that was saved, so use `arena login` again, or `arena logout`"
@@ -47,7 +47,7 @@ class Target:
 
     def address(self) -> "Address":
         from arena.client import logins
-        from arena.protocol.web import server_address
+        from arena.protocol.network.web import server_address
 
         if text := self.server or os.environ.get("ARENA_SERVER"):
             return logins.with_saved_trust(text, self.ca)

@@ -8,9 +8,9 @@ import httpx
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import ClientConnection, connect
 
-from arena.protocol.channels import MAX_RESPONSE_BYTES
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.web import PROTOBUF, WebAddress, read_refusal, tls_context
+from arena.protocol.network.channels import MAX_RESPONSE_BYTES
+from arena.protocol.network.web import PROTOBUF, WebAddress, read_refusal, tls_context
 from arena.sdk.transport import websocket
 
 LONGEST_POST = 45.0

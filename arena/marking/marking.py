@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from arena.competition.formats import Fixture
 from arena.files.private import write_private
 from arena.files.roster import ClassList, class_list
+from arena.lab.arenas.local_arena import origin_of
 from arena.lab.entries import LocalBot
-from arena.lab.local_arena import origin_of
 from arena.marking import gauntlet, lineup
 from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
 from arena.marking.intake.admitting import admit, copies, read_delivery

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 import grpc
 
-from arena.protocol.channels import proxy_name
+from arena.protocol.network.channels import proxy_name
 from arena.v1.errors_pb2 import ErrorReason
 from engine import InputError
 from engine.text import printable

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from arena.protocol.channels import MAX_RESPONSE_BYTES
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import MAX_RESPONSE_BYTES
 from arena.queries import matches, rankings, tournament_messages, tournaments
 from arena.queries.callers import Role
 from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament

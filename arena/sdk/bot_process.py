@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.processes.child import Child, collect_garbage_seldom, receive_job
-from arena.protocol.channels import Address
-from arena.protocol.web import server_address
+from arena.protocol.network.channels import Address
+from arena.protocol.network.web import server_address
 from arena.sdk.hosting import host_for, loaded
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import BotFactory, reporting

@@ -4,7 +4,7 @@ import os
 from functools import partial
 from typing import Protocol
 
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.sdk.loading.programs import Program
 from arena.sdk.loading.python_bots import load_bot
 from arena.sdk.loading.sources import Form, Source

@@ -9,7 +9,7 @@ import grpc
 from arena.protocol import wire
 from arena.protocol.codec import Codec
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Outbox, Stream, abandon, until_one_ends
+from arena.protocol.network.streams import Outbox, Stream, abandon, until_one_ends
 from arena.referee import messages as m
 from arena.sdk.bot import MatchResult
 from arena.sdk.runners import Work, runner_for

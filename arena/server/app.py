@@ -3,8 +3,8 @@
 from urllib.parse import urlsplit
 
 from arena.competition.ratings.rater import Rater
-from arena.protocol.channels import Address, host_port
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import Address, host_port
 from arena.queries.cache import TtlCache
 from arena.server.matches.endpoint_dialer import EndpointDialer
 from arena.server.matches.lobby import Lobby

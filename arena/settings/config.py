@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validato
 from arena.competition.matchmaking import Pace
 from arena.files.text import read_text, source_name
 from arena.files.toml import SIZE_LIMIT, dashed, read_settings
-from arena.protocol.channels import MAX_REQUEST_BYTES
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.web import server_address
+from arena.protocol.network.channels import MAX_REQUEST_BYTES
+from arena.protocol.network.web import server_address
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
 from arena.settings.samples import sample_names

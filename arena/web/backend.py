@@ -11,8 +11,8 @@ from google.protobuf.message import Message
 from sqlite_utils import Database
 
 from arena.client.arena_client import ArenaClient
-from arena.protocol.channels import Address
 from arena.protocol.errors import Refusal
+from arena.protocol.network.channels import Address
 from arena.queries.cache import TtlCache
 from arena.queries.callers import PUBLIC, Caller
 from arena.queries.reader import Reader

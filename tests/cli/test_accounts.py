@@ -14,7 +14,7 @@ import pytest
 from arena.client import logins
 from arena.client.logins import Holder
 from arena.client.target import Target
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from engine import InputError
 from tests.processes import Shell
 

@@ -1,6 +1,6 @@
 import json
 
-from arena.lab import demo
+from arena.lab.arenas import demo
 from engine import game_names
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from arena.client.arena_client import ArenaClient
 from arena.lab import projects
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.v1.rankings_pb2 import GetLeaderboardRequest as Request
 from engine import InputError, find_game
 from tests.processes import python

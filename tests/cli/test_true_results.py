@@ -11,7 +11,7 @@ import pytest
 
 from arena.client import logins
 from arena.files import json_values
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from engine import InputError
 from tests.processes import Shell
 from tests.waiting import eventually

@@ -1,8 +1,8 @@
 import pytest
 
 from arena.competition.formats import stage_views
-from arena.lab import demo
-from arena.lab.local_arena import local_arena
+from arena.lab.arenas import demo
+from arena.lab.arenas.local_arena import local_arena
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
 from arena.server.sources.house import start_house_bots

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from arena.protocol import wire
-from arena.protocol.channels import Address, bearer
 from arena.protocol.codec import find_codec
 from arena.protocol.errors import Reason
+from arena.protocol.network.channels import Address, bearer
 from arena.referee import messages as m
 from arena.v1 import errors_pb2, play_pb2
 from engine import InputError

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from arena.lab import projects
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.sdk.hosting import host_for
 from arena.sdk.loading.sources import Source
 from engine import RANKS, InputError, find_game, is_card

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 
 
 class BadNetwork:

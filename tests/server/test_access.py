@@ -9,8 +9,8 @@ import pytest
 
 import arena.v1
 from arena.client.arena_client import ArenaClient
-from arena.protocol.channels import bearer
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import bearer
 from arena.server.serving import SERVICES
 from arena.storage.accounts import owners, registry
 from arena.v1.accounts_pb2 import RegisterRequest

@@ -8,9 +8,9 @@ from hashlib import sha256
 import grpc
 import pytest
 
-from arena.protocol import handshake
-from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network import handshake
+from arena.protocol.network.channels import Address
 from arena.sdk.hosting import host_for
 from arena.sdk.loading.sources import Source
 from arena.sdk.transport.listening import Listener, ListenSettings

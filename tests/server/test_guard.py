@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import Address
 from arena.server.matches.endpoint_policy import EndpointPolicy
 from engine import InputError
 

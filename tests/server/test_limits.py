@@ -9,9 +9,9 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
-from arena.protocol import rate_limits
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import Rate
+from arena.protocol.network import rate_limits
+from arena.protocol.network.rate_limits import Rate
 from arena.server.rpc import quotas
 from arena.v1 import play_pb2
 from arena.v1.accounts_pb2 import BOT_STATE_ACTIVE, BOT_STATE_RETIRED, RegisterRequest

@@ -2,7 +2,7 @@ import asyncio
 import re
 import signal
 
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.server.sources.ladder import SLOW_TO_ANSWER
 from benchmarks.misbehaviour import SIDE_BY_SIDE, WAYS, BadBot
 from tests.waiting import soon

@@ -12,8 +12,8 @@ import httpx
 import pytest
 from cryptography import x509
 
-from arena.protocol.channels import Address
 from arena.protocol.errors import Reason
+from arena.protocol.network.channels import Address
 from arena.v1.accounts_pb2 import GetArenaRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 from engine import InputError

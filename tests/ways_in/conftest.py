@@ -2,7 +2,7 @@ from contextlib import AsyncExitStack, closing
 
 import pytest
 
-from arena.protocol.web import server_address
+from arena.protocol.network.web import server_address
 from arena.web.backend import Backend
 from arena.web.http.process import server_settings
 from tests.ways_in.servers import serving

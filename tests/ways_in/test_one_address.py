@@ -13,9 +13,9 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from arena.client.arena_client import ArenaClient
-from arena.protocol.channels import Address
 from arena.protocol.errors import Reason
-from arena.protocol.web import WebAddress, server_address
+from arena.protocol.network.channels import Address
+from arena.protocol.network.web import WebAddress, server_address
 from arena.referee.results import IncidentKind
 from arena.sdk.transport.bridge import grpc_port_for
 from arena.sdk.transport.dial import PLAY

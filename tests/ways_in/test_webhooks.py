@@ -20,7 +20,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from arena import lab
 from arena.protocol.errors import Reason
-from arena.protocol.web import WebAddress, tls_context
+from arena.protocol.network.web import WebAddress, tls_context
 from arena.sdk import Bot, webhook_app
 from arena.sdk.seat import Fault
 from arena.sdk.webhooks import calling

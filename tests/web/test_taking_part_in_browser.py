@@ -5,7 +5,7 @@ import shlex
 
 from playwright.sync_api import expect
 
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from tests.web.contest import Cheap, gated
 
 

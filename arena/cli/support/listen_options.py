@@ -52,7 +52,7 @@ def door_for(
     insecure: bool,
 ) -> "ListenSettings":
     """What the options mean. Raises `InputError`."""
-    from arena.protocol.channels import Address, bearer, host_port, is_loopback
+    from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
     from arena.sdk.transport.listening import ListenSettings
 
     found = _LISTEN.fullmatch(listen.strip())
@@ -79,7 +79,7 @@ def door_for(
 
 def listener_for(bot: "BotFactory", door: "ListenSettings", matches_at_once: int) -> "Host":
     """Take the port, and say who can play the bot there. Call it on the event loop."""
-    from arena.protocol.channels import host_port
+    from arena.protocol.network.channels import host_port
     from arena.sdk.transport.listening import Listener
 
     listener = Listener(bot, door, matches_at_once)

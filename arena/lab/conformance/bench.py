@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from time import monotonic
 
 from arena.competition.names import distinct_names
+from arena.lab.arenas.local_arena import local_arena
 from arena.lab.conformance.interceptor import Interceptor
-from arena.lab.local_arena import local_arena
 from arena.referee import causes
 from arena.referee.results import Incident, IncidentKind
 from arena.referee.terms import Terms

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from time import monotonic
 
+from arena.lab.arenas.local_arena import START_TIME
 from arena.lab.conformance.bench import AT_ONCE, Bench, Failed, open_bench
 from arena.lab.conformance.interceptor import Cut
 from arena.lab.conformance.situations import (
@@ -15,7 +16,6 @@ from arena.lab.conformance.situations import (
     kinds_in,
     variants,
 )
-from arena.lab.local_arena import START_TIME
 from arena.referee import causes
 from arena.referee.results import Incident, IncidentKind
 from arena.referee.terms import Terms

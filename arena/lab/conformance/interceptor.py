@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import grpc
 from google.protobuf.message import DecodeError
 
-from arena.protocol.channels import MAX_REQUEST_BYTES, SERVER_OPTIONS, Address
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
+from arena.protocol.network.channels import MAX_REQUEST_BYTES, SERVER_OPTIONS, Address
+from arena.protocol.network.streams import Stream
 from arena.server.app import Arena
 from arena.server.matches.connection import Connection
 from arena.server.matches.participants import Player

@@ -14,7 +14,7 @@ from engine import InputError
 from engine.text import printable, quote
 
 if TYPE_CHECKING:
-    from arena.protocol.channels import Address
+    from arena.protocol.network.channels import Address
     from arena.sdk.hosting import Host
     from arena.v1.accounts_pb2 import SubmitResponse
 

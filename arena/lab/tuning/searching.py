@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from arena.lab.duelling import (
+from arena.lab.duels.duelling import (
     FIELD,
     MARGIN,
     MOST_DEALS,

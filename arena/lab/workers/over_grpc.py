@@ -8,8 +8,8 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
 
+from arena.lab.arenas.local_arena import local_arena, start_local_bots
 from arena.lab.in_process import Conduct
-from arena.lab.local_arena import local_arena, start_local_bots
 from arena.lab.playing import JobResult, Series
 from arena.sdk.loading.sources import Source
 from arena.server.matches.participants import MatchRequest

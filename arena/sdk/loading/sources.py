@@ -50,7 +50,7 @@ class Source:
         if scheme in ("grpc", "grpcs") and rest.startswith("//"):
             return cls(text, Form.ENDPOINT, text, folder)
         if scheme.lower() in ("http", "https") and rest.startswith("//"):
-            from arena.protocol.web import WebAddress
+            from arena.protocol.network.web import WebAddress
 
             return cls(text, Form.WEBHOOK, str(WebAddress.parse(text)), folder)
         if scheme in ("cmd", "stdio"):

@@ -7,10 +7,10 @@ from typing import Any
 
 import grpc
 
-from arena.protocol.channels import SERVER_OPTIONS, Address
 from arena.protocol.errors import Refusal
-from arena.protocol.streams import Stream, abandon
-from arena.protocol.web import WebAddress
+from arena.protocol.network.channels import SERVER_OPTIONS, Address
+from arena.protocol.network.streams import Stream, abandon
+from arena.protocol.network.web import WebAddress
 from arena.sdk.transport.dial import PLAY
 from arena.sdk.transport.websocket import open_socket
 

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import grpc
 
-from arena.protocol.channels import Address, bearer
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
-from arena.protocol.web import WebAddress
+from arena.protocol.network.channels import Address, bearer
+from arena.protocol.network.streams import Stream
+from arena.protocol.network.web import WebAddress
 from arena.sdk.seat import log
 from arena.v1.play_pb2 import Welcome
 

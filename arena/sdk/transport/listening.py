@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 import grpc
 from google.protobuf.message import DecodeError
 
-from arena.protocol import handshake
-from arena.protocol.channels import (
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network import handshake
+from arena.protocol.network.channels import (
     MAX_RESPONSE_BYTES,
     SERVER_OPTIONS,
     Address,
@@ -17,9 +18,8 @@ from arena.protocol.channels import (
     is_loopback,
     read_pem,
 )
-from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import abandon
-from arena.protocol.web import is_url
+from arena.protocol.network.streams import abandon
+from arena.protocol.network.web import is_url
 from arena.sdk.seat import BotFactory, log
 from arena.sdk.session import Session
 from arena.sdk.webhooks.signing import secret_setting

@@ -10,10 +10,10 @@ from time import monotonic
 import grpc
 from google.protobuf.message import DecodeError
 
-from arena.protocol import handshake
-from arena.protocol.channels import Address, host_port
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Outbox, Stream, abandon, until_one_ends
+from arena.protocol.network import handshake
+from arena.protocol.network.channels import Address, host_port
+from arena.protocol.network.streams import Outbox, Stream, abandon, until_one_ends
 from arena.sdk.loading.sources import Source
 from arena.sdk.session import Closed
 from arena.v1 import play_pb2 as pb

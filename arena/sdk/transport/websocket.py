@@ -8,10 +8,10 @@ import grpc
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from arena.protocol.channels import MAX_RESPONSE_BYTES, bearer, proxy_name
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
-from arena.protocol.web import PING_TIME, WebAddress, tls_context, why_unreachable
+from arena.protocol.network.channels import MAX_RESPONSE_BYTES, bearer, proxy_name
+from arena.protocol.network.streams import Stream
+from arena.protocol.network.web import PING_TIME, WebAddress, tls_context, why_unreachable
 from engine.text import printable
 
 CONNECTION_ERRORS = (OSError, EOFError, WebSocketException)

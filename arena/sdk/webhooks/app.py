@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from arena.protocol.channels import is_loopback
+from arena.protocol.network.channels import is_loopback
 from arena.referee.notes import cut
 from arena.sdk.bot import Bot, MatchInfo
 from arena.sdk.seat import BotFactory, show_traceback

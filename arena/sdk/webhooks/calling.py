@@ -15,8 +15,8 @@ from typing import Any, ClassVar
 
 import httpx
 
-from arena.protocol.channels import host_port
-from arena.protocol.web import WebAddress, tls_context, why_unreachable
+from arena.protocol.network.channels import host_port
+from arena.protocol.network.web import WebAddress, tls_context, why_unreachable
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
 from arena.sdk.bot_json import deal_end_json, match_end_json, match_json, turn_json
 from arena.sdk.loading.sources import Source

@@ -5,7 +5,7 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 
-from arena.protocol.handshake import key_of
+from arena.protocol.network.handshake import key_of
 from engine import InputError
 
 TOLERANCE = 300

@@ -11,8 +11,8 @@ from google.protobuf.message import DecodeError
 
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import BURST_SECONDS, Bucket
-from arena.protocol.streams import Outbox, Stream, abandon, discard, linger, until_one_ends
+from arena.protocol.network.rate_limits import BURST_SECONDS, Bucket
+from arena.protocol.network.streams import Outbox, Stream, abandon, discard, linger, until_one_ends
 from arena.referee.messages import Turn
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches

@@ -8,11 +8,17 @@ from time import monotonic
 
 import grpc
 
-from arena.protocol import handshake
-from arena.protocol.channels import CLIENT_OPTIONS, MAX_REQUEST_BYTES, Address, host_port, read_pem
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
-from arena.protocol.web import WebAddress, endpoint_address
+from arena.protocol.network import handshake
+from arena.protocol.network.channels import (
+    CLIENT_OPTIONS,
+    MAX_REQUEST_BYTES,
+    Address,
+    host_port,
+    read_pem,
+)
+from arena.protocol.network.streams import Stream
+from arena.protocol.network.web import WebAddress, endpoint_address
 from arena.server.matches.connection import Connection
 from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
 from arena.server.matches.endpoint_webhooks import WebhookRelay

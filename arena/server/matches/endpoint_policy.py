@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import TypeAlias
 
-from arena.protocol.channels import Address
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.web import WebAddress
+from arena.protocol.network.channels import Address
+from arena.protocol.network.web import WebAddress
 from engine.text import quote
 
 Ip: TypeAlias = IPv4Address | IPv6Address

@@ -13,10 +13,10 @@ from typing import Any
 import grpc
 
 from arena.processes.child import Child, allow_many_files, receive_job
-from arena.protocol.channels import SERVER_OPTIONS, Address
 from arena.protocol.errors import REASON_KEY, Reason, Refusal
-from arena.protocol.streams import Stream
-from arena.protocol.web import WebAddress, tls_context
+from arena.protocol.network.channels import SERVER_OPTIONS, Address
+from arena.protocol.network.streams import Stream
+from arena.protocol.network.web import WebAddress, tls_context
 from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
 from arena.settings.config import Endpoints
 

@@ -10,8 +10,14 @@ import grpc
 
 from arena.files.private import write_private
 from arena.files.text import source_name
-from arena.protocol.channels import SERVER_OPTIONS, Address, host_port, is_loopback, read_pem
-from arena.protocol.own_name import name_for_others
+from arena.protocol.network.channels import (
+    SERVER_OPTIONS,
+    Address,
+    host_port,
+    is_loopback,
+    read_pem,
+)
+from arena.protocol.network.own_name import name_for_others
 from arena.server.app import Arena
 from arena.settings.config import Limits, Listening
 from arena.storage.accounts.admin_token import ADDRESS_FILE

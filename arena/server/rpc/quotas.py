@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from sqlite_utils import Database
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import (
+from arena.protocol.network.rate_limits import (
     BURST_SECONDS,
     DAY,
     HOUR,

@@ -22,9 +22,9 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
-from arena.protocol.channels import SITE_KEY, VISITOR
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
+from arena.protocol.network.channels import SITE_KEY, VISITOR
+from arena.protocol.network.streams import Stream
 from arena.queries.callers import Caller, Role, identify, peer_address
 from arena.queries.reader import Reader
 from arena.queries.replies import READS

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import too_soon
+from arena.protocol.network.rate_limits import too_soon
 from arena.referee.results import MatchRecord
 from arena.server.app import Arena
 from arena.server.matches.absence import AbsenceTimeout

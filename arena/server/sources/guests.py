@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import Bucket
+from arena.protocol.network.rate_limits import Bucket
 from arena.protocol.wire import WireMessage
 from arena.referee.entrant_state import Contestant
 from arena.referee.messages import MatchStart, Move, Offer, Ready, Turn

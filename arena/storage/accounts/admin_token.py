@@ -4,7 +4,7 @@ from pathlib import Path
 
 from arena.files.private import write_private
 from arena.files.text import read_text, source_name
-from arena.protocol.channels import Address
+from arena.protocol.network.channels import Address
 from arena.storage.accounts import registry
 from arena.storage.accounts.tokens import token_hash
 from arena.storage.store import Store, in_use

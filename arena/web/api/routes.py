@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from arena.protocol.rate_limits import ConcurrencyLimit
+from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.queries import matches
 from arena.queries.bots import Profile, profile
 from arena.queries.lookups import find_bot

@@ -8,7 +8,7 @@ from enum import StrEnum
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from arena.client.arena_client import ArenaClient
-from arena.protocol.web import is_url
+from arena.protocol.network.web import is_url
 from arena.queries.callers import Role
 from arena.queries.lookups import slug, version_number
 from arena.v1 import accounts_pb2 as pb

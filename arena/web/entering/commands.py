@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from fastapi import Request
 
-from arena.protocol.channels import Address
-from arena.protocol.web import server_address
+from arena.protocol.network.channels import Address
+from arena.protocol.network.web import server_address
 from arena.sdk.transport.listening import serving_command
 from arena.web.backend import Backend
 from engine import InputError

@@ -8,7 +8,7 @@ import asyncio
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.protocol.web import RPC_PATH
+from arena.protocol.network.web import RPC_PATH
 
 PAGES_AT_ONCE = 2
 LONGEST_TURN = 1.0

@@ -8,8 +8,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.errors import Refusal
-from arena.protocol.rate_limits import Rate
-from arena.protocol.web import RPC_PATH
+from arena.protocol.network.rate_limits import Rate
+from arena.protocol.network.web import RPC_PATH
 from arena.queries.callers import Role
 from arena.queries.notices import arena_notice
 from arena.web.backend import Backend

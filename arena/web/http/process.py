@@ -21,7 +21,7 @@ from engine.text import printable
 if TYPE_CHECKING:
     import uvicorn
 
-    from arena.protocol.channels import Address
+    from arena.protocol.network.channels import Address
     from arena.settings.config import Config
     from arena.web.backend import Backend
 
@@ -43,8 +43,8 @@ def start_site(
     The port stays open here, so a visitor who comes while the site starts or restarts just waits.
     """
     from arena.processes.supervisor import keep_running
-    from arena.protocol.channels import host_port
-    from arena.protocol.own_name import name_for_others
+    from arena.protocol.network.channels import host_port
+    from arena.protocol.network.own_name import name_for_others
 
     settings = config.server
     listener = _listen(settings.host, settings.http_port)
@@ -81,7 +81,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     import uvicorn
 
-    from arena.protocol.channels import Address
+    from arena.protocol.network.channels import Address
     from arena.settings.config import Config
     from arena.web.backend import Backend
 
@@ -99,7 +99,7 @@ def server_settings(backend: "Backend") -> "uvicorn.Config":
     """The site, and how it is served."""
     import uvicorn
 
-    from arena.protocol.web import PING_TIME
+    from arena.protocol.network.web import PING_TIME
     from arena.web.http.gate import MOST_BODY_BYTES
     from arena.web.http.stalls import ImpatientProtocol
     from arena.web.routes import arena_app

@@ -20,12 +20,18 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 
 from arena import v1
 from arena.protocol import wire
-from arena.protocol.channels import bearer, for_visitor
 from arena.protocol.codec import find_codec
 from arena.protocol.errors import REASON_KEY, Reason, Refusal
-from arena.protocol.rate_limits import ConcurrencyLimit
-from arena.protocol.streams import abandon
-from arena.protocol.web import PROTOBUF, RPC_PATH, SUBPROTOCOL, TOKEN_SUBPROTOCOL, refusal_json
+from arena.protocol.network.channels import bearer, for_visitor
+from arena.protocol.network.rate_limits import ConcurrencyLimit
+from arena.protocol.network.streams import abandon
+from arena.protocol.network.web import (
+    PROTOBUF,
+    RPC_PATH,
+    SUBPROTOCOL,
+    TOKEN_SUBPROTOCOL,
+    refusal_json,
+)
 from arena.queries.callers import Caller, Role
 from arena.v1.play_pb2 import PlayResponse
 from arena.web.backend import Backend

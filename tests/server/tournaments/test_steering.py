@@ -7,8 +7,8 @@ import grpc
 import pytest
 
 from arena.competition.people import Person
-from arena.protocol.channels import bearer
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import bearer
 from arena.storage import audit_log
 from arena.storage.accounts import roster
 from arena.storage.matches import voids

@@ -110,7 +110,7 @@ def rotate(
     """Replace your token, or a bot's. The old one stops working at once."""
     from arena.client.logins import Holder, save
     from arena.competition.names import name_key
-    from arena.protocol.web import is_url
+    from arena.protocol.network.web import is_url
     from arena.sdk.webhooks.signing import secret_of, secret_setting
     from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, RotateTokenRequest
 

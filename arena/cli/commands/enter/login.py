@@ -13,7 +13,7 @@ from engine import InputError
 from engine.text import counted, quote
 
 if TYPE_CHECKING:
-    from arena.protocol.channels import Address
+    from arena.protocol.network.channels import Address
 
 app = Typer()
 

@@ -70,7 +70,7 @@ def submit(
 ) -> None:
     """Enter a bot or its next version, and get the token that it plays with."""
     from arena.client.logins import Holder, save
-    from arena.protocol.web import is_url
+    from arena.protocol.network.web import is_url
     from arena.sdk.transport.listening import serving_command
     from arena.sdk.webhooks.signing import secret_of
     from arena.v1.accounts_pb2 import SubmitRequest

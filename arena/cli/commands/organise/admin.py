@@ -135,7 +135,7 @@ def erase(
     The owner and its bots get made-up names, and their tokens stop working. Their matches stay, so
     nobody else's results or ratings change.
     """
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import EraseOwnerRequest
 

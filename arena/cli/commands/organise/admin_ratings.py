@@ -31,7 +31,7 @@ def void(
     as_json: Json = False,
 ) -> None:
     """Take a match out of the ratings, for good. Its deals are kept."""
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.v1.rating_admin_pb2 import VoidMatchRequest
 
     request = VoidMatchRequest(match_id=match.strip(), reason=reason, wait=wait)
@@ -53,7 +53,7 @@ def void(
 @app.command(epilog="Example: arena admin rebuild --game GAME --data arena-data")
 def rebuild(wait: Wait = True, *, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """Work out a pool's ratings again from its log, while play goes on."""
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.v1.rating_admin_pb2 import RebuildRatingsRequest
 
     with running_arena(target) as client:  # a rebuild takes as long as its log is
@@ -75,7 +75,7 @@ def close_season(
     as_json: Json = False,
 ) -> None:
     """Keep a pool's leaderboard as it stands, and start a new one. This cannot be undone."""
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.protocol.plain_values import from_proto
     from arena.storage.ratings.seasons import Season
     from arena.v1.rating_admin_pb2 import CloseSeasonRequest

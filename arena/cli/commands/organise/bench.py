@@ -26,7 +26,7 @@ def bench(
 ) -> None:
     """Measure decisions a second through the whole arena: gRPC, clocks, storage and ratings."""
     from arena.cli.support import interrupts
-    from arena.lab.bench import Load, measure
+    from arena.lab.arenas.bench import Load, measure
     from arena.sdk.loading.sources import Source
 
     load = Load(game or game_names()[0], Source.parse(bot), connections, matches)

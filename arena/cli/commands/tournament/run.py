@@ -39,8 +39,8 @@ def run(
     """
     from arena.cli.commands.tournament import printing
     from arena.cli.support import interrupts
-    from arena.lab import organising
-    from arena.lab.local_entrants import read_entrants, sandboxed, start_faults
+    from arena.lab.arenas import organising
+    from arena.lab.arenas.local_entrants import read_entrants, sandboxed, start_faults
     from arena.v1 import tournaments_pb2 as pb
 
     is_own = target.is_stopped
@@ -95,8 +95,8 @@ def preview(
     check an arena's own pools, bots and names too.
     """
     from arena.cli.commands.tournament import printing
-    from arena.lab import organising
-    from arena.lab.local_entrants import read_entrants, start_faults, unchecked
+    from arena.lab.arenas import organising
+    from arena.lab.arenas.local_entrants import read_entrants, start_faults, unchecked
     from arena.settings.config import Config
     from arena.storage.store import DATABASE
 
@@ -129,8 +129,8 @@ def create(
     It starts at once, unless it has a start time or takes sign-ups.
     """
     from arena.cli.commands.tournament import printing
-    from arena.lab import organising
-    from arena.lab.local_entrants import read_entrants
+    from arena.lab.arenas import organising
+    from arena.lab.arenas.local_entrants import read_entrants
 
     settings, sources = read_entrants(file)
     if settings != settings.without_runs():

@@ -33,7 +33,7 @@ def _add_order(order: str, help: str) -> None:
         as_json: Json = False,
     ) -> None:
         from arena.cli.commands.tournament.printing import print_state
-        from arena.lab import organising
+        from arena.lab.arenas import organising
 
         with organising.running_arena(target) as client:
             print_state(organising.steer(client, name, order, reason), as_json)
@@ -75,7 +75,7 @@ def admit(
     To add a local entrant, put it in the file and use `run` again.
     """
     from arena.cli.commands.tournament.printing import print_state
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.v1.tournaments_pb2 import AdmitEntrantRequest
 
     request = AdmitEntrantRequest(tournament=name, bot=bot, reason=reason)
@@ -98,7 +98,7 @@ def withdraw(
     While sign-up is open, an owner can withdraw their own bot.
     """
     from arena.cli.commands.tournament.printing import print_state
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.v1.tournaments_pb2 import WithdrawEntrantRequest
 
     request = WithdrawEntrantRequest(tournament=name, bot=bot, reason=reason)
@@ -122,7 +122,7 @@ def replay(
 ) -> None:
     """Void a disputed match, and have it played again with new cards."""
     from arena.cli.commands.tournament.printing import print_state
-    from arena.lab.organising import running_arena
+    from arena.lab.arenas.organising import running_arena
     from arena.v1.tournaments_pb2 import ReplayFixtureRequest
 
     request = ReplayFixtureRequest(tournament=name, fixture=fixture, reason=reason)

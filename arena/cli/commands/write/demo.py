@@ -47,7 +47,7 @@ def demo(
     from tempfile import TemporaryDirectory
 
     from arena.cli.support import interrupts
-    from arena.lab.demo import demo_config
+    from arena.lab.arenas.demo import demo_config
     from arena.settings.config import Config
 
     if not serve and (host, port, http_port) != (None, None, None):
@@ -66,8 +66,8 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
     import sys
     from contextlib import redirect_stdout
 
-    from arena.lab.demo import begin_championship
-    from arena.lab.local_arena import local_arena
+    from arena.lab.arenas.demo import begin_championship
+    from arena.lab.arenas.local_arena import local_arena
     from arena.server.serving import running
 
     async with (running if serve else local_arena)(folder, config) as arena:
@@ -85,7 +85,7 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
 
 
 async def _play_and_print(arena: "Arena", as_json: bool) -> None:
-    from arena.lab.demo import BOTS, play_demo
+    from arena.lab.arenas.demo import BOTS, play_demo
     from arena.storage.ratings.leaderboard import leaderboard
     from arena.storage.tournaments import TournamentSummary
 

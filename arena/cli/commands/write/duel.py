@@ -79,7 +79,7 @@ def duel(
     Both play the same deals against the same field, until a sequential test decides.
     """
     from arena.cli.support.interrupts import INTERRUPTED
-    from arena.lab import duelling
+    from arena.lab.duels import duelling
 
     terms = chosen_terms(game, pool, seats, option, None, move_time, bank)
     field = field or list(duelling.FIELD)

@@ -81,7 +81,7 @@ def print_match(record: "MatchRecord") -> None:
 async def _play(sources: list["Source"], terms: "Terms") -> "MatchRecord":
     import asyncio
 
-    from arena.lab.local_arena import play_match
+    from arena.lab.arenas.local_arena import play_match
     from arena.server.matches.participants import OpenMatch
 
     tables: list[OpenMatch] = []

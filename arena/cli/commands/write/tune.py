@@ -64,7 +64,7 @@ def tune(
     """
     from arena import lab
     from arena.cli.support.interrupts import INTERRUPTED
-    from arena.lab import duelling
+    from arena.lab.duels import duelling
     from arena.sdk.loading.sources import Source
 
     terms = chosen_terms(game, pool, seats, option, None, move_time, bank)

@@ -1,7 +1,7 @@
 """Where a bot dials in."""
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
+from arena.protocol.network.streams import Stream
 from arena.queries.callers import Caller, Role
 from arena.server.matches.connection import Connection, turn_away
 from arena.server.rpc.service import Service, rpc

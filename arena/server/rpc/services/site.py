@@ -3,7 +3,7 @@
 from itertools import islice
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.rate_limits import Bucket
+from arena.protocol.network.rate_limits import Bucket
 from arena.protocol.sights import sights_to_proto
 from arena.protocol.wire import terms_to_proto
 from arena.queries.callers import Caller, Role

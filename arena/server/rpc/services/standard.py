@@ -8,7 +8,7 @@ from grpc_health.v1 import health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.streams import Stream
+from arena.protocol.network.streams import Stream
 from arena.queries.callers import Caller, Role
 from arena.server.app import Arena
 from arena.server.rpc.service import Service, next_request, rpc

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from arena.protocol.channels import HOST_PATTERN, Address, host_port, proxy_for, read_pem
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import HOST_PATTERN, Address, host_port, proxy_for, read_pem
 from engine import InputError
 from engine.text import printable, quote
 

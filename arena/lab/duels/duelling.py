@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
+from arena.lab.duels.sequential import Evidence, Verdict
 from arena.lab.entries import BotLike, entries
 from arena.lab.playing import Seed, Series, Workers, here, seed_text, terms
-from arena.lab.sequential import Evidence, Verdict
 from arena.lab.tallies import Summary, Tally
 from arena.referee.terms import Terms
 from engine import InputError

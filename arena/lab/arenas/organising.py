@@ -13,7 +13,7 @@ from typing import Any
 from arena.client.arena_client import ArenaClient
 from arena.client.target import Target, Who
 from arena.competition.names import name_key
-from arena.lab.local_arena import local_arena, origin_of
+from arena.lab.arenas.local_arena import local_arena, origin_of
 from arena.protocol.errors import Refusal
 from arena.sdk.bot_process import start_bot, why_ended
 from arena.sdk.loading.sources import Source

@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from arena.protocol.errors import REASON_KEY, Reason, Refusal, connection_advice
-from arena.protocol.streams import Stream
+from arena.protocol.network.streams import Stream
 from arena.v1 import called_pb2 as pb
 from engine.cards import is_seed
 from engine.text import printable, quote

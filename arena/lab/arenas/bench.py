@@ -7,7 +7,7 @@ from math import ceil
 from time import monotonic, process_time
 
 from arena.competition.ratings.rater import Rating
-from arena.lab.local_arena import local_arena, start_local_bot, wait_for_bots
+from arena.lab.arenas.local_arena import local_arena, start_local_bot, wait_for_bots
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
 from arena.server.matches.open_matches import OpenMatches

@@ -1,0 +1,1 @@
+"""What needs a whole arena of one's own: local tournaments, the demo and the bench."""

@@ -1,0 +1,1 @@
+"""Duels between two bots, and the test that ends one."""

@@ -1,0 +1,1 @@
+"""What both ends of a connection agree on: addresses, streams, the handshake and rates."""
