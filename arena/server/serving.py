@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-import grpc
-
 from arena.processes.child import allow_many_files, collect_garbage_seldom
+from arena.protocol.network.channels import grpc_server
 from arena.server.app import Arena
 from arena.server.rpc.ports import listen, published, server_options
 from arena.server.rpc.service import Service
@@ -52,7 +51,7 @@ async def running(folder: Path, config: Config, hosted_only: bool = False) -> As
         store = Store(folder)
         started.callback(store.close)
         arena = Arena(config, store, hosted_only)
-        server = grpc.aio.server(options=server_options(config.limits))
+        server = grpc_server(server_options(config.limits))
         arena.address, arena.local_address = listen(server, config.server)
         services = [*(service(arena) for service in SERVICES), *standard_services(arena, SERVICES)]
         server.add_generic_rpc_handlers([service.handler() for service in services])

@@ -9,7 +9,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.network.channels import MAX_REQUEST_BYTES, SERVER_OPTIONS, Address
+from arena.protocol.network.channels import MAX_REQUEST_BYTES, SERVER_OPTIONS, Address, grpc_server
 from arena.protocol.network.streams import Stream
 from arena.server.app import Arena
 from arena.server.matches.connection import Connection
@@ -40,7 +40,7 @@ class Interceptor:
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[Address]:
         options = [*SERVER_OPTIONS, ("grpc.max_receive_message_length", MAX_REQUEST_BYTES)]
-        server = grpc.aio.server(options=options)
+        server = grpc_server(options)
         play: dict[str, Any] = {"Play": grpc.stream_stream_rpc_method_handler(self._serve)}
         service = pb.DESCRIPTOR.services_by_name["PlayService"].full_name
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, play)])

@@ -8,7 +8,7 @@ from typing import Any
 import grpc
 
 from arena.protocol.errors import Refusal
-from arena.protocol.network.channels import SERVER_OPTIONS, Address
+from arena.protocol.network.channels import Address, grpc_server
 from arena.protocol.network.streams import Stream, abandon
 from arena.protocol.network.web import WebAddress
 from arena.sdk.transport.dial import PLAY
@@ -35,7 +35,7 @@ async def grpc_port_for(server: Address) -> AsyncIterator[Address]:
 
     service, method = PLAY[1:].split("/")
     methods: dict[str, Any] = {method: grpc.stream_stream_rpc_method_handler(play)}
-    bridge = grpc.aio.server(options=SERVER_OPTIONS)
+    bridge = grpc_server()
     bridge.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, methods)])
     port = bridge.add_insecure_port("127.0.0.1:0")
     await bridge.start()

@@ -14,6 +14,7 @@ from arena.protocol.network.channels import (
     MAX_RESPONSE_BYTES,
     SERVER_OPTIONS,
     Address,
+    grpc_server,
     host_port,
     is_loopback,
     read_pem,
@@ -73,7 +74,7 @@ class Listener:
         self._done = asyncio.Event()
         self._complained: dict[Reason, float] = {}
         options = [*SERVER_OPTIONS, ("grpc.max_receive_message_length", MAX_RESPONSE_BYTES // 16)]
-        self._server = grpc.aio.server(options=options)
+        self._server = grpc_server(options)
         call: dict[str, Any] = {"Call": grpc.stream_stream_rpc_method_handler(self._serve)}
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(handshake.SERVICE, call)]

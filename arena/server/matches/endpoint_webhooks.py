@@ -14,7 +14,7 @@ import grpc
 
 from arena.processes.child import Child, allow_many_files, receive_job
 from arena.protocol.errors import REASON_KEY, Reason, Refusal
-from arena.protocol.network.channels import SERVER_OPTIONS, Address
+from arena.protocol.network.channels import Address, grpc_server
 from arena.protocol.network.streams import Stream
 from arena.protocol.network.web import WebAddress, tls_context
 from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
@@ -125,7 +125,7 @@ async def _serve(settings: Endpoints, password: str) -> None:
         except (grpc.RpcError, grpc.aio.BaseError):
             return  # the referee has hung up
 
-    server = grpc.aio.server(options=SERVER_OPTIONS)
+    server = grpc_server()
     methods: dict[str, Any] = {_METHOD: grpc.stream_stream_rpc_method_handler(call)}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE, methods)])
     port = server.add_insecure_port("127.0.0.1:0")
