@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -46,6 +46,16 @@ class Tasks:
 def steady_time() -> float:
     """The event loop's clock, in seconds. It never goes back."""
     return asyncio.get_running_loop().time()
+
+
+async def to_its_end(work: Awaitable[T]) -> T:
+    """Await `work`. If the caller is cancelled, that takes effect only once the work is done."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        if not task.done():
+            await asyncio.gather(task, return_exceptions=True)
 
 
 async def wait_until(event: asyncio.Event, timeout: float) -> bool:

@@ -1,14 +1,16 @@
 import asyncio
+import threading
 
 import pytest
 
 from arena.protocol.errors import Reason
 from arena.sdk import Bot
+from arena.storage.accounts import owners
 from arena.storage.accounts.registry import BotKind
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import BOT_STATE_ACTIVE, BOT_STATE_PAUSED, BOT_STATE_RETIRED
 from tests.rig import refused
-from tests.waiting import soon
+from tests.waiting import PATIENCE, soon
 
 DUELS = """
 [ladder]
@@ -215,3 +217,25 @@ async def test_challenges_are_limited_and_one_that_is_called_off_frees_its_place
     assert (await ann.Challenge(bot="ace")).scores
     with refused(Reason.LIMIT_REACHED, r"2 challenges an hour; try again in \d+ min"):
         await ann.Challenge(bot="ace")
+
+
+async def test_an_owner_who_hangs_up_while_a_bot_is_retired_cannot_keep_it_playing(
+    rig, monkeypatch
+):
+    ann = await rig.owner("ann")
+    player = await rig.bot("ace", owner="ann")
+    writing, hung_up, update = threading.Event(), threading.Event(), owners.update_bot
+
+    def on_a_slow_disk(*change):
+        writing.set()
+        hung_up.wait(PATIENCE)
+        update(*change)
+
+    monkeypatch.setattr(owners, "update_bot", on_a_slow_disk)
+    call = asyncio.create_task(ann.UpdateBot(bot="ace", state=BOT_STATE_RETIRED))
+    await soon(writing.is_set)
+    call.cancel()
+    await asyncio.wait([call])
+    await ann.ListBots()  # on the same connection, so the arena has seen the hang-up
+    hung_up.set()
+    await soon(lambda: not player.version.plays_on_ladder)

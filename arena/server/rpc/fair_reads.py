@@ -9,7 +9,7 @@ from typing import TypeVar
 from sqlite_utils import Database
 
 from arena.queries.callers import Caller
-from arena.server.tasks import steady_time
+from arena.server.tasks import steady_time, to_its_end
 from arena.storage.store import Store
 
 T = TypeVar("T")
@@ -55,7 +55,8 @@ class FairReads:
             async with queue.turn:
                 await asyncio.sleep(queue.paid_at - AT_ONCE / SHARE - steady_time())
                 queue.paid_at = max(queue.paid_at, steady_time())
-                return await _to_its_end(asyncio.ensure_future(self._store.read(timed)))
+                # A thread cannot be stopped, so a caller that hangs up keeps its turn until it has.
+                return await to_its_end(self._store.read(timed))
         finally:
             queue.callers -= 1
             self._forget_the_idle()
@@ -64,12 +65,3 @@ class FairReads:
         now = steady_time()
         for key in [k for k, q in self._queues.items() if not q.callers and q.paid_at <= now]:
             del self._queues[key]
-
-
-async def _to_its_end(read: asyncio.Future[T]) -> T:
-    """A thread cannot be stopped, so a caller that hangs up keeps its turn until it has."""
-    try:
-        return await asyncio.shield(read)
-    finally:
-        if not read.done():
-            await asyncio.gather(read, return_exceptions=True)

@@ -29,7 +29,7 @@ from arena.queries.callers import Caller, Role, identify, peer_address
 from arena.queries.reader import Reader
 from arena.queries.replies import READS
 from arena.server.app import Arena
-from arena.server.tasks import log
+from arena.server.tasks import log, to_its_end
 from arena.storage.accounts.registry import NameTaken
 from arena.storage.store import DiskError
 from engine import InputError
@@ -41,11 +41,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
-def rpc(roles: Role) -> Callable[[F], F]:
-    """Say who may call a method."""
+def rpc(roles: Role, ends_with_call: bool = False) -> Callable[[F], F]:
+    """Say who may call a method.
+
+    One that has a single reply runs to its end even if its caller hangs up, or a change could be
+    stored but never put in force. With `ends_with_call` it is cancelled, which suits a long wait.
+    """
 
     def mark(method: F) -> F:
-        vars(method)["roles"] = roles
+        vars(method).update(roles=roles, ends_with_call=ends_with_call)
         return method
 
     return mark
@@ -76,7 +80,7 @@ class Service:
             return own
         roles, reply = READS[method.name]
 
-        @rpc(roles)
+        @rpc(roles, ends_with_call=True)
         async def answer(request: object, caller: Caller) -> object:
             config = self.arena.config
             return await self.arena.reads.run(
@@ -122,7 +126,9 @@ class Service:
                 async for reply in replies:
                     await stream.write(reply.SerializeToString())
         else:
-            await stream.write((await answer(request, caller)).SerializeToString())
+            answering = answer(request, caller)
+            reply = await (answering if answer.ends_with_call else to_its_end(answering))
+            await stream.write(reply.SerializeToString())
 
     def _identify(self, context: _Context) -> Caller:
         metadata = {key: str(value) for key, value in iter(context.invocation_metadata() or ())}

@@ -1,9 +1,8 @@
 """Carries out what organisers and owners ask of tournaments, one request at a time for each."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
-from typing import TypeVar
 
 from sqlite_utils import Database
 
@@ -27,8 +26,6 @@ from arena.storage.tournaments.reading import match_ids_of, summary_of, unfinish
 from engine import InputError
 from engine.text import printable, quote
 
-T = TypeVar("T")
-
 OPEN_LIMIT = 100
 """Tournaments that have not ended."""
 START_TIME = 60.0
@@ -37,7 +34,10 @@ START_TIME_A_BOT = 2.0
 
 
 class TournamentCommands:
-    """Each method that takes an `id` returns once its change is stored and in force."""
+    """Each method that takes an `id` returns once its change is stored and in force.
+
+    Only the arena's own end may cancel one, since that could leave it stored but not in force.
+    """
 
     def __init__(self, config: Config, rater: Rater, deps: TournamentDeps) -> None:
         self.runners: dict[int, TournamentRunner] = {}
@@ -48,9 +48,11 @@ class TournamentCommands:
     async def open(self) -> None:
         """Take up the unfinished tournaments. Their bots have a moment to come back."""
         for id in unfinished(self._store.reader):
-            async with self._locked(id) as runner:
-                await runner.sync()
-                runner.attendance.expect(runner.attendance.players.values(), USUAL_LEEWAY.grace)
+            with self._using(id) as runner:
+                async with runner.lock:
+                    await runner.sync()
+                    attendance = runner.attendance
+                    attendance.expect(attendance.players.values(), USUAL_LEEWAY.grace)
 
     async def check(self, draft: Draft, sources: Mapping[str, str]) -> None:
         """Refuse what running the tournament would refuse."""
@@ -66,7 +68,8 @@ class TournamentCommands:
         rules = self._roll(sources)
         old = tournaments.find(self._store.reader, settings.name, as_organiser=True)
         if old and or_continue:
-            await self._write(old.id, lambda db, stored: rules.carry_on(db, stored, settings))
+            async with self._changing(old.id):
+                await self._store.write(rules.carry_on, await self._load(old.id), settings)
             return old.id
         if len(unfinished(self._store.reader)) >= OPEN_LIMIT:
             why = f"{OPEN_LIMIT} tournaments are open, which is the limit; cancel one first"
@@ -76,83 +79,66 @@ class TournamentCommands:
             len(settings.entrants) >= settings.format.least_entrants and not settings.stages
         ):
             await asyncio.to_thread(draft.preview)  # refuses one that could not start
-
-        async def store() -> int:
-            id = await self._store.write(rules.create, draft)
-            self._deps.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
-            async with self._locked(id) as runner:
-                await runner.sync()
+        id = await self._store.write(rules.create, draft)
+        self._deps.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
+        async with self._changing(id):
             return id
 
-        return await asyncio.shield(store())
-
     async def start(self, id: int, reason: str = "") -> None:
-        async def start(runner: TournamentRunner) -> None:
-            summary = self._summary(id)
-            if summary.state is not TournamentState.WAITING:
+        async with self._changing(id) as runner:
+            if (summary := self._summary(id)).state is not TournamentState.WAITING:
                 raise wrong_state(summary, "and only one that is waiting can be started")
             await runner.start()
             await self._store.write(audit_log.record, "start tournament", summary.name, reason)
 
-        await self._change(id, start)
-
     async def pause(self, id: int, reason: str = "") -> None:
-        def pause(db: Database, stored: Stored) -> None:
-            if stored.summary.state not in (TournamentState.WAITING, TournamentState.RUNNING):
-                raise wrong_state(stored.summary, "so it cannot be paused")
-            _steer(db, stored.summary, "pause", TournamentState.PAUSED, reason)
-
-        await self._write(id, pause)
+        async with self._changing(id):
+            summary = self._summary(id)
+            if summary.state not in (TournamentState.WAITING, TournamentState.RUNNING):
+                raise wrong_state(summary, "so it cannot be paused")
+            await self._store.write(_steer, summary, "pause", TournamentState.PAUSED, reason)
 
     async def resume(self, id: int, reason: str = "") -> None:
-        def resume(db: Database, stored: Stored) -> None:
-            if (summary := stored.summary).state is not TournamentState.PAUSED:
+        async with self._changing(id) as runner:
+            if (summary := self._summary(id)).state is not TournamentState.PAUSED:
                 raise wrong_state(summary, "and only one that is paused can be resumed")
-            if obstacle := self.runners[id].obstacle:
-                raise Refusal(Reason.WRONG_STATE, f"it cannot be resumed: {obstacle}")
+            if runner.obstacle:
+                raise Refusal(Reason.WRONG_STATE, f"it cannot be resumed: {runner.obstacle}")
             state = (
                 TournamentState.WAITING if summary.started_at is None else TournamentState.RUNNING
             )
-            _steer(db, summary, "resume", state, reason)
-
-        await self._write(id, resume)
+            await self._store.write(_steer, summary, "resume", state, reason)
 
     async def cancel(self, id: int, reason: str = "") -> None:
-        async def cancel(runner: TournamentRunner) -> None:
+        async with self._changing(id) as runner:
             if (summary := self._summary(id)).state.ended:
                 raise wrong_state(summary, "so it cannot be cancelled")
             await self._store.write(_steer, summary, "cancel", TournamentState.CANCELLED, reason)
             await runner.bookings.call_off(lambda booked: True)
 
-        await self._change(id, cancel)
-
     async def admit(self, id: int, bot: str, reason: str = "") -> None:
-        await self._write(id, lambda db, stored: self._roll().admit(db, stored, bot, reason))
+        async with self._changing(id):
+            await self._store.write(self._roll().admit, await self._load(id), bot, reason)
 
     async def sign_up(self, id: int, owner: Owner, bot: str) -> None:
-        await self._write(id, lambda db, stored: self._roll().sign_up(db, stored, owner, bot))
+        async with self._changing(id):
+            await self._store.write(self._roll().sign_up, await self._load(id), owner, bot)
 
     async def withdraw(
         self, id: int, bot: str, owner: Owner | None = None, reason: str = ""
     ) -> None:
         """Take an entrant out, for its `owner` or else for the organiser."""
-
-        async def withdraw(runner: TournamentRunner) -> None:
-            stored = await self._store.read(tournaments.load, id)
-            member = entry_rules.leaver(stored, bot, owner)
+        async with self._changing(id) as runner:
+            member = entry_rules.leaver(await self._load(id), bot, owner)
             await runner.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
-            stored = await self._store.read(tournaments.load, id)
-            await self._store.write(entry_rules.withdraw, stored, bot, owner, reason)
-
-        await self._change(id, withdraw)
+            await self._store.write(entry_rules.withdraw, await self._load(id), bot, owner, reason)
 
     async def replay(self, id: int, fixture: str, reason: str) -> list[str]:
         """Have a fixture, named by key or match id, played again. Returns the keys discarded."""
         if not reason.strip():
             raise InputError("give the reason for the replay; it goes in the organiser's log")
-
-        async def replay(runner: TournamentRunner) -> list[str]:
-            stored = await self._store.read(tournaments.load, id)
+        async with self._changing(id) as runner:
+            stored = await self._load(id)
             if stored.summary.state is TournamentState.CANCELLED:
                 raise wrong_state(stored.summary, "so nothing more is played in it")
             key = _fixture_key(stored, fixture)
@@ -160,8 +146,6 @@ class TournamentCommands:
             await runner.bookings.call_off(lambda booked: booked.fixture.key in discarded)
             await self._store.write(_reopen, id, key, discarded, reason)
             return discarded
-
-        return await self._change(id, replay)
 
     @asynccontextmanager
     async def hosting(
@@ -186,7 +170,7 @@ class TournamentCommands:
     ) -> dict[str, str]:
         id, tokens = runner.id, dict[str, str]()
         async with runner.lock:
-            stored = await self._store.read(tournaments.load, id)
+            stored = await self._load(id)
             if runner.hosted:
                 why = f"another command is running {quote(stored.summary.name)}; stop that first"
                 raise Refusal(Reason.WRONG_STATE, why)
@@ -214,27 +198,13 @@ class TournamentCommands:
                     why = f"{quote(bot)} is being run for {quote(other.summary.name)}"
                     raise Refusal(Reason.WRONG_STATE, f"{why}; wait until that has ended")
 
-    async def _write(self, id: int, change: Callable[[Database, Stored], None]) -> None:
-        async def write(runner: TournamentRunner) -> None:
-            await self._store.write(change, await self._store.read(tournaments.load, id))
-
-        await self._change(id, write)
-
-    async def _change(self, id: int, change: Callable[[TournamentRunner], Awaitable[T]]) -> T:
-        async def whole() -> T:
-            async with self._locked(id) as runner:
-                outcome = await change(runner)
-                await runner.sync()
-                return outcome
-
-        # A caller that hangs up must not leave a change stored but not in force.
-        return await asyncio.shield(whole())
-
     @asynccontextmanager
-    async def _locked(self, id: int) -> AsyncIterator[TournamentRunner]:
+    async def _changing(self, id: int) -> AsyncIterator[TournamentRunner]:
+        """Hold the tournament's lock, and then put what the block has stored in force."""
         with self._using(id) as runner:
             async with runner.lock:
                 yield runner
+                await runner.sync()
 
     @contextmanager
     def _using(self, id: int) -> Iterator[TournamentRunner]:
@@ -251,6 +221,9 @@ class TournamentCommands:
     async def _run(self, runner: TournamentRunner) -> None:
         await runner.run()
         del self.runners[runner.id]
+
+    async def _load(self, id: int) -> Stored:
+        return await self._store.read(tournaments.load, id)
 
     def _summary(self, id: int) -> TournamentSummary:
         return summary_of(self._store.reader, id)

@@ -156,7 +156,7 @@ class AccountService(Service):
         self.arena.lobby.refresh(lambda other: other.id == bot.id)
         return pb.RotateTokenResponse(token=token, pool=bot.pool, version=bot.number)
 
-    @rpc(Role.OWNER)
+    @rpc(Role.OWNER, ends_with_call=True)
     async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
         own = find_own_bot(self.reader(caller), request.pool, request.bot)
         latest = registry.latest_version(self.arena.store.reader, own.bot_id)

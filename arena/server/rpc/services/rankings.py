@@ -33,9 +33,5 @@ class RankingService(Service):
                 key, lambda: replies.get_leaderboard(reader, request)
             )
 
-        async def in_turn() -> pb.GetLeaderboardResponse:
-            async with self._listing:
-                return await self.arena.store.read(read)
-
-        # Shielded, or callers who hang up could start list after list at once.
-        return await asyncio.shield(in_turn())
+        async with self._listing:
+            return await self.arena.store.read(read)

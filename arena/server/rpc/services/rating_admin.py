@@ -22,7 +22,7 @@ class RatingAdminService(Service):
         super().__init__(arena)
         self._reporting = asyncio.Lock()
 
-    @rpc(Role.ADMIN)
+    @rpc(Role.ADMIN, ends_with_call=True)
     async def void_match(
         self, request: pb.VoidMatchRequest, caller: Caller
     ) -> pb.VoidMatchResponse:
@@ -38,7 +38,7 @@ class RatingAdminService(Service):
             await self.arena.rebuilder.done(voided.pool)
         return pb.VoidMatchResponse(**asdict(voided))
 
-    @rpc(Role.ADMIN)
+    @rpc(Role.ADMIN, ends_with_call=True)
     async def rebuild_ratings(
         self, request: pb.RebuildRatingsRequest, caller: Caller
     ) -> pb.RebuildRatingsResponse:
@@ -53,11 +53,11 @@ class RatingAdminService(Service):
         self, request: pb.CloseSeasonRequest, caller: Caller
     ) -> pb.CloseSeasonResponse:
         pool = find_pool(self.reader(caller), request.pool).name
-        # Apart from the call: if the caller hangs up, the ladder must still hear of the change.
-        season = await asyncio.shield(self._close(pool, request.name))
+        season = await self.arena.store.write(seasons.close, self.arena.rater, pool, request.name)
+        self.arena.ratings_replaced()
         return pb.CloseSeasonResponse(season=Season(**asdict(season)))
 
-    @rpc(Role.ADMIN)
+    @rpc(Role.ADMIN, ends_with_call=True)
     async def get_collusion_report(
         self, request: pb.GetCollusionReportRequest, caller: Caller
     ) -> pb.GetCollusionReportResponse:
@@ -67,8 +67,3 @@ class RatingAdminService(Service):
                 one async for one in background_job.answers(self.arena.store.folder, collusion=pool)
             ]
         return pb.GetCollusionReportResponse(**report)
-
-    async def _close(self, pool: str, name: str) -> seasons.Season:
-        season = await self.arena.store.write(seasons.close, self.arena.rater, pool, name)
-        self.arena.ratings_replaced()
-        return season
