@@ -88,6 +88,7 @@ class TournamentCommands:
         async with self._changing(id) as runner:
             if (summary := self._summary(id)).state is not TournamentState.WAITING:
                 raise wrong_state(summary, "and only one that is waiting can be started")
+            audit_log.check_reason(reason)
             await runner.start()
             await self._store.write(audit_log.record, "start tournament", summary.name, reason)
 
@@ -128,6 +129,7 @@ class TournamentCommands:
         self, id: int, bot: str, owner: Owner | None = None, reason: str = ""
     ) -> None:
         """Take an entrant out, for its `owner` or else for the organiser."""
+        audit_log.check_reason(reason)  # before any match is called off
         async with self._changing(id) as runner:
             member = entry_rules.leaver(await self._load(id), bot, owner)
             await runner.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
@@ -137,6 +139,7 @@ class TournamentCommands:
         """Have a fixture, named by key or match id, played again. Returns the keys discarded."""
         if not reason.strip():
             raise InputError("give the reason for the replay; it goes in the organiser's log")
+        audit_log.check_reason(reason)
         async with self._changing(id) as runner:
             stored = await self._load(id)
             if stored.summary.state is TournamentState.CANCELLED:

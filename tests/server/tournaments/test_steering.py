@@ -54,6 +54,23 @@ async def test_a_pause_lets_the_open_match_finish_and_starts_no_other(office, ga
     assert ("pause tournament", "Cup", "lunch") in log(office)
 
 
+async def test_an_order_that_is_refused_for_its_reason_changes_nothing(office, gate):
+    await office.bots("ab", gate.bot)
+    await office.create("ab", sign_up=True)
+    too_long = "x" * (audit_log.REASON_LIMIT + 1)
+    with pytest.raises(Refusal, match="the reason is too long"):
+        await office.steer("START", reason=too_long)
+    assert office.summary().started_at is None
+
+    await office.steer("START")
+    await gate.reached.wait()
+    with pytest.raises(Refusal, match="the reason is too long"):
+        await office.call("WithdrawEntrant", bot="a", reason=too_long)
+    gate.opened.set()
+    await office.end()
+    assert [match.void_reason for match in office.rig.matches()] == [None]
+
+
 async def test_cancelling_voids_the_open_match_and_is_final(office, gate):
     [a, _] = await office.bots("ab", gate.bot)
     await office.create("ab")
