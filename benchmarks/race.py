@@ -79,7 +79,8 @@ def season(plan: Plan, field: Sequence[float], bank: Bank, number: int) -> Tourn
     event = Tournament(replace(plan, seed=str(number)), tuple(map(Competitor, names)))
     while drawn := next_fixtures(event):
         results = {f.key: result(f, chances, bank, random) for f in drawn}
-        event = replace(event.with_fixtures(drawn), results={**event.results, **results})
+        fixtures = (*event.fixtures, *drawn)
+        event = replace(event, fixtures=fixtures, results={**event.results, **results})
     return event
 
 

@@ -16,7 +16,9 @@ from arena.competition.formats.plan import (
     Stage,
 )
 from arena.competition.formats.progress import (
+    add_result,
     admit,
+    draw_fixtures,
     is_over,
     next_fixtures,
     replay,
@@ -25,7 +27,6 @@ from arena.competition.formats.progress import (
 )
 from arena.competition.formats.showing.bracket import (
     BracketRound,
-    BracketSeat,
     BracketTable,
     bracket,
 )
@@ -41,6 +42,7 @@ from arena.competition.formats.showing.views import (
     stage_views,
     standings,
 )
+from arena.competition.formats.states import Order, TournamentState
 from arena.competition.formats.tournament import Fixture, Outcome, Result, Tournament
 
 __all__ = [
@@ -49,7 +51,6 @@ __all__ = [
     "MATCH_LIMIT",
     "STAGE_LIMIT",
     "BracketRound",
-    "BracketSeat",
     "BracketTable",
     "Competitor",
     "CrossCell",
@@ -57,6 +58,7 @@ __all__ = [
     "Fixture",
     "Format",
     "GroupView",
+    "Order",
     "Outcome",
     "Plan",
     "Preview",
@@ -72,10 +74,13 @@ __all__ = [
     "StageView",
     "Standing",
     "Tournament",
+    "TournamentState",
+    "add_result",
     "admit",
     "bracket",
     "chance_of_best",
     "crosstable",
+    "draw_fixtures",
     "group_name",
     "is_over",
     "next_fixtures",

@@ -1,16 +1,14 @@
 """Running a tournament. Every function reads only its arguments, so a restart changes nothing.
 
-At the start, after a restart, and after every result, withdrawal, admission or replay::
-
-    while fixtures := next_fixtures(tournament):
-        ...  # store them all in one transaction
-        tournament = tournament.with_fixtures(fixtures)
-    ...  # play what is in tournament.due and is not being played already
+At the start, after a restart, and after every result, withdrawal, admission or replay, call
+`draw_fixtures` and store all that it adds in one transaction. Then play what is in
+`Tournament.due` and is not being played already.
 
 Store each result under its fixture's key, in the transaction that stores its match. A void match
 stores none, and so stays due. If fewer than two bots come, store `Result.unplayed`.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from arena.competition.formats import rules, stages
@@ -36,6 +34,27 @@ def next_fixtures(tournament: Tournament) -> list[Fixture]:
             f" and this one has {len(tournament.active)}"
         )
     return _rules(tournament).next_fixtures(tournament)
+
+
+def draw_fixtures(tournament: Tournament) -> Tournament:
+    """With every fixture that can be created now. One that is a bye may allow another."""
+    while fixtures := next_fixtures(tournament):
+        tournament = replace(tournament, fixtures=(*tournament.fixtures, *fixtures))
+    return tournament
+
+
+def add_result(
+    fixtures: Collection[Fixture], results: Mapping[str, Result], fixture: Fixture, result: Result
+) -> dict[str, Result]:
+    """The results with one more. A second one, or one for a fixture that was discarded, is refused.
+
+    Only that fixture's key is looked at, so storage need not load the rest of the tournament.
+    """
+    if fixture.is_bye or fixture.key in results or fixture not in fixtures:
+        raise ValueError(f"fixture {fixture.key} is not waiting for a result")
+    if set(result.outcomes) != set(fixture.bots):
+        raise ValueError(f"the result does not name the bots of fixture {fixture.key}")
+    return {**results, fixture.key: result}
 
 
 def is_over(tournament: Tournament) -> bool:

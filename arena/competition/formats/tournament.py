@@ -1,7 +1,7 @@
 """A tournament as it stands: the plan, the entrants, the fixtures so far and their results."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
@@ -217,17 +217,6 @@ class Tournament:
             return True
         left = set(fixture.bots) - self.withdrawn
         return len(left) > 1 and bool(left - {opponent.bot for opponent in self.plan.opponents})
-
-    def with_fixtures(self, fixtures: Sequence[Fixture]) -> Self:
-        return replace(self, fixtures=(*self.fixtures, *fixtures))
-
-    def with_result(self, fixture: Fixture, result: Result) -> Self:
-        """Count a result. A second one, or one for a fixture that was discarded, is refused."""
-        if fixture.is_bye or fixture.key in self.results or fixture not in self.fixtures:
-            raise ValueError(f"fixture {fixture.key} is not waiting for a result")
-        if set(result.outcomes) != set(fixture.bots):
-            raise ValueError(f"the result does not name the bots of fixture {fixture.key}")
-        return replace(self, results={**self.results, fixture.key: result})
 
     def match(self, round: int, table: int, bots: Sequence[str], play_off: int = 0) -> Fixture:
         """A new fixture that seats these bots."""

@@ -5,7 +5,7 @@ import asyncio
 from collections.abc import Callable
 from itertools import count
 
-from arena.competition.formats import Format
+from arena.competition.formats import Format, Order
 from arena.server.app import Arena
 from arena.server.sources.house import start_house_bots
 from arena.settings.config import Config, Pool
@@ -72,7 +72,7 @@ async def _play(
     )
     id = await arena.tournament_commands.create(settings, or_continue=True)
     if summary_of(arena.store.reader, id).state is TournamentState.PAUSED:
-        await arena.tournament_commands.resume(id)
+        await arena.tournament_commands.steer(id, Order.RESUME)
     async with arena.tournament_commands.hosting(id):
         while not (summary := summary_of(arena.store.reader, id)).state.ended:
             on_progress(summary)

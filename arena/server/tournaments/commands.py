@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager, contextmanager
 
 from sqlite_utils import Database
 
-from arena.competition.formats import replay, resting_on
+from arena.competition.formats import Order, replay, resting_on
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.causes import TEXT_LIMIT
 from arena.referee.clock import USUAL_LEEWAY
-from arena.server.tournaments import entry_rules
+from arena.server.tournaments import entry_rules, opening
 from arena.server.tournaments.entry_rules import EntryRules, wrong_state
 from arena.server.tournaments.runner import WINDOW, TournamentDeps, TournamentRunner
 from arena.settings.config import Config
@@ -31,6 +31,12 @@ OPEN_LIMIT = 100
 START_TIME = 60.0
 START_TIME_A_BOT = 2.0
 """Seconds that a host's bots have to load and connect, before `absent_wait` begins."""
+_REFUSED = {
+    Order.START: "and only one that is waiting can be started",
+    Order.PAUSE: "so it cannot be paused",
+    Order.RESUME: "and only one that is paused can be resumed",
+    Order.CANCEL: "so it cannot be cancelled",
+}
 
 
 class TournamentCommands:
@@ -56,7 +62,7 @@ class TournamentCommands:
 
     async def check(self, draft: Draft, sources: Mapping[str, str]) -> None:
         """Refuse what running the tournament would refuse."""
-        await self._store.write(self._roll(sources).rehearse, draft)
+        await self._store.write(self._entry_rules(sources).rehearse, draft)
 
     async def create(
         self,
@@ -65,7 +71,7 @@ class TournamentCommands:
         or_continue: bool = False,
     ) -> int:
         """Make a tournament, and return its id. `sources` names its local entrants."""
-        rules = self._roll(sources)
+        rules = self._entry_rules(sources)
         old = tournaments.find(self._store.reader, settings.name, as_organiser=True)
         if old and or_continue:
             async with self._changing(old.id):
@@ -84,46 +90,35 @@ class TournamentCommands:
         async with self._changing(id):
             return id
 
-    async def start(self, id: int, reason: str = "") -> None:
+    async def steer(self, id: int, order: Order, reason: str = "") -> None:
+        audit_log.check_reason(reason)
         async with self._changing(id) as runner:
-            if (summary := self._summary(id)).state is not TournamentState.WAITING:
-                raise wrong_state(summary, "and only one that is waiting can be started")
-            audit_log.check_reason(reason)
-            await runner.start()
-            await self._store.write(audit_log.record, "start tournament", summary.name, reason)
-
-    async def pause(self, id: int, reason: str = "") -> None:
-        async with self._changing(id):
             summary = self._summary(id)
-            if summary.state not in (TournamentState.WAITING, TournamentState.RUNNING):
-                raise wrong_state(summary, "so it cannot be paused")
-            await self._store.write(_steer, summary, "pause", TournamentState.PAUSED, reason)
-
-    async def resume(self, id: int, reason: str = "") -> None:
-        async with self._changing(id) as runner:
-            if (summary := self._summary(id)).state is not TournamentState.PAUSED:
-                raise wrong_state(summary, "and only one that is paused can be resumed")
-            if runner.obstacle:
+            if not (state := summary.state.after(order, is_drawn=summary.started_at is not None)):
+                raise wrong_state(summary, _REFUSED[order])
+            if order is Order.RESUME and runner.obstacle:
                 raise Refusal(Reason.WRONG_STATE, f"it cannot be resumed: {runner.obstacle}")
-            state = (
-                TournamentState.WAITING if summary.started_at is None else TournamentState.RUNNING
-            )
-            await self._store.write(_steer, summary, "resume", state, reason)
+            draw = await runner.draw() if order is Order.START else None
 
-    async def cancel(self, id: int, reason: str = "") -> None:
-        async with self._changing(id) as runner:
-            if (summary := self._summary(id)).state.ended:
-                raise wrong_state(summary, "so it cannot be cancelled")
-            await self._store.write(_steer, summary, "cancel", TournamentState.CANCELLED, reason)
-            await runner.bookings.call_off(lambda booked: True)
+            def change(db: Database) -> None:
+                if draw:
+                    opening.start(db, id, draw)
+                else:
+                    note = "" if order is Order.RESUME else " ".join(reason.split())
+                    changes.set_state(db, id, state, note)
+                audit_log.record(db, f"{order} tournament", summary.name, reason)
+
+            await self._store.write(change)
+            if state.ended:
+                await runner.bookings.call_off(lambda booked: True)
 
     async def admit(self, id: int, bot: str, reason: str = "") -> None:
         async with self._changing(id):
-            await self._store.write(self._roll().admit, await self._load(id), bot, reason)
+            await self._store.write(self._entry_rules().admit, await self._load(id), bot, reason)
 
     async def sign_up(self, id: int, owner: Owner, bot: str) -> None:
         async with self._changing(id):
-            await self._store.write(self._roll().sign_up, await self._load(id), owner, bot)
+            await self._store.write(self._entry_rules().sign_up, await self._load(id), owner, bot)
 
     async def withdraw(
         self, id: int, bot: str, owner: Owner | None = None, reason: str = ""
@@ -156,7 +151,7 @@ class TournamentCommands:
     ) -> AsyncIterator[dict[str, str]]:
         """Let a tournament play while the caller runs its local entrants. Yields their tokens."""
         with self._using(id) as runner:
-            tokens = await self._take_host(runner, self._roll(sources), matches_at_once)
+            tokens = await self._take_host(runner, self._entry_rules(sources), matches_at_once)
             try:
                 yield tokens
             finally:
@@ -231,16 +226,9 @@ class TournamentCommands:
     def _summary(self, id: int) -> TournamentSummary:
         return summary_of(self._store.reader, id)
 
-    def _roll(self, sources: Mapping[str, str] | None = None) -> EntryRules:
+    def _entry_rules(self, sources: Mapping[str, str] | None = None) -> EntryRules:
         by_key = {name_key(bot): source for bot, source in (sources or {}).items()}
         return EntryRules(self._config, self._rater, by_key)
-
-
-def _steer(
-    db: Database, summary: TournamentSummary, act: str, state: TournamentState, reason: str
-) -> None:
-    audit_log.record(db, f"{act} tournament", summary.name, reason)
-    changes.set_state(db, summary.id, state, "" if act == "resume" else " ".join(reason.split()))
 
 
 def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) -> None:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, is_over, next_fixtures
+from arena.competition.formats import Fixture, draw_fixtures, is_over
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
@@ -142,26 +142,25 @@ class TournamentRunner:
         self.attendance.pin(members)
         self._wake.set()
 
-    async def start(self) -> None:
-        """Make the draw, or raise `InputError`."""
+    async def draw(self) -> opening.OpeningDraw:
+        """What `opening.start` stores. Raises `InputError` if it cannot start."""
         if self.obstacle:
             raise InputError(self.obstacle)
-        draw = await self._store.read(opening.draw, self.id, self._deps.house_bots)
-        await self._store.write(opening.start, self.id, draw)
+        return await self._store.read(opening.draw, self.id, self._deps.house_bots)
 
     async def _advance(self) -> None:
         if self._stale or (self._has_news and not self._pending):
             await self.sync()
-        summary = self.summary
-        if self._fault and summary.state is TournamentState.RUNNING:
+        state = self.summary.state
+        if self._fault and state is TournamentState.RUNNING:
             await self._set_state(TournamentState.PAUSED, self._fault)
-        elif self.obstacle and summary.state in (TournamentState.WAITING, TournamentState.RUNNING):
+        elif self.obstacle and state in (TournamentState.WAITING, TournamentState.RUNNING):
             await self._set_state(TournamentState.PAUSED, f"It is paused because {self.obstacle}.")
         summary, self._fault = self.summary, None
         is_time = summary.starts_at is not None and summary.starts_at <= time.time()
         if summary.state is TournamentState.WAITING and is_time and not self.needs_host:
             try:
-                await self.start()
+                await self._store.write(opening.start, self.id, await self.draw())
             except InputError as error:
                 await self._store.write(changes.put_off, self.id, f"It could not start: {error}.")
             await self.sync()
@@ -234,8 +233,6 @@ def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture], 
     stored = tournaments.load(db, id)
     if stored.summary.started_at is None or stored.summary.state.ended:
         return stored, [], [], False
-    tournament = stored.tournament
-    while drawn := next_fixtures(tournament):
-        tournament = tournament.with_fixtures(drawn)
+    tournament = draw_fixtures(stored.tournament)
     added = tournament.fixtures[len(stored.tournament.fixtures) :]
     return stored, list(added), list(tournament.due), is_over(tournament)

@@ -1,10 +1,10 @@
 """Tournaments, their entrants and their fixtures. All that a reader needs is listed here;
 the writes are in `changes` and `entries`."""
 
+from arena.competition.formats import TournamentState
 from arena.storage.tournaments.reading import (
     Member,
     Stored,
-    TournamentState,
     TournamentSummary,
     find,
     load,

@@ -7,12 +7,14 @@ from dataclasses import asdict, astuple
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, Result, Tournament
+from arena.competition.formats import Fixture, Result, Tournament, TournamentState, add_result
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.drafts import Draft
 from arena.storage.rows import insert
-from arena.storage.tournaments.reading import TournamentState
+from arena.storage.tournaments.reading import fixtures_where
+
+_ONE = "tournament_id = ? and key = ?"
 
 
 def create(db: Database, draft: Draft) -> int:
@@ -79,25 +81,24 @@ def count_result(
     db: Database, id: int, fixture: Fixture, result: Result, match_seq: int | None = None
 ) -> None:
     """Store a fixture's one result. A second fails, and takes its match's transaction with it."""
-    outcomes = json.dumps([astuple(result.outcomes[bot]) for bot in fixture.bots])
-    changed = db.execute(
-        """update fixtures set result = ?, match_seq = ?
-        where tournament_id = ? and key = ? and bots = ? and result is null""",
-        [outcomes, match_seq, id, fixture.key, json.dumps(fixture.bots)],
-    )
-    if changed.rowcount != 1:
-        raise ValueError(f"fixture {fixture.key} is not waiting for a result")
+    fixtures, results, _ = fixtures_where(db, _ONE, id, fixture.key)
+    outcomes = add_result(fixtures, results, fixture, result)[fixture.key].outcomes
+    stored = json.dumps([astuple(outcomes[bot]) for bot in fixture.bots])
+    sql = f"update fixtures set result = ?, match_seq = ? where {_ONE}"
+    db.execute(sql, [stored, match_seq, id, fixture.key])
 
 
 def apply(db: Database, id: int, before: Tournament, after: Tournament) -> None:
     """Store what a function of `formats` did to the results and to the fixtures that there were."""
-    where, kept = "where tournament_id = ? and key = ?", {f.key for f in after.fixtures}
+    kept = {f.key for f in after.fixtures}
     for fixture in before.fixtures:
         key = fixture.key
         old, new = before.results.get(key), after.results.get(key)
         if key not in kept:
-            db.execute(f"delete from fixtures {where}", [id, key])
+            db.execute(f"delete from fixtures where {_ONE}", [id, key])
         elif old and not new:
-            db.execute(f"update fixtures set result = null, match_seq = null {where}", [id, key])
+            db.execute(
+                f"update fixtures set result = null, match_seq = null where {_ONE}", [id, key]
+            )
         elif new and not old:
             count_result(db, id, fixture, new)

@@ -3,12 +3,18 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Competitor, Fixture, Outcome, Result, Tournament
+from arena.competition.formats import (
+    Competitor,
+    Fixture,
+    Outcome,
+    Result,
+    Tournament,
+    TournamentState,
+)
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.tournament_file import TournamentSettings
@@ -17,18 +23,6 @@ from engine import find_game
 
 HASH_MARK = " sha256:"
 """In a local entrant's source, what comes before its file's hash."""
-
-
-class TournamentState(StrEnum):
-    WAITING = "waiting"
-    RUNNING = "running"
-    PAUSED = "paused"
-    FINISHED = "finished"
-    CANCELLED = "cancelled"
-
-    @property
-    def ended(self) -> bool:
-        return self in (TournamentState.FINISHED, TournamentState.CANCELLED)
 
 
 @dataclass(frozen=True)
@@ -149,26 +143,35 @@ def summary_of(db: Database, id: int) -> TournamentSummary:
 def load(db: Database, id: int) -> Stored:
     """All of a tournament that `find` or `newest_first` has given."""
     summary, members = summary_of(db, id), _members(db, id)
-    fixtures, results, match_ids = [], {}, {}
-    for key, round, table, bots, deals, stand_ins, shared, *part, result, match in db.execute(
-        """select key, round, "table", bots, f.deals, stand_ins, shared_owner,
-            play_off, stage, "group", decider, result, m.id
-        from fixtures f left join matches m on m.seq = match_seq
-        where tournament_id = ? order by stage, "group", decider, round, "table", play_off""",
-        [id],
-    ):
-        bots = tuple(json.loads(bots))
-        fixtures.append(Fixture(round, table, bots, deals, stand_ins, bool(shared), *part))
-        if result:
-            outcomes = (Outcome(tuple(points), *rest) for points, *rest in json.loads(result))
-            results[key] = Result(dict(zip(bots, outcomes, strict=True)))
-        if match:
-            match_ids[key] = match
+    fixtures, results, match_ids = fixtures_where(db, "tournament_id = ?", id)
     opponents = [member.entrant() for member in members if member.opponent]
     plan = summary.settings.plan((summary.terms, *summary.stage_terms), summary.seed, opponents)
     entrants = tuple(member.entrant() for member in members if not member.opponent)
     tournament = Tournament(plan, entrants, tuple(fixtures), results)
     return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)
+
+
+def fixtures_where(
+    db: Database, where: str, *values: object
+) -> tuple[list[Fixture], dict[str, Result], dict[str, str]]:
+    """For this package. Some fixtures and, by their keys, their results and their matches' ids."""
+    fixtures, results, match_ids = [], {}, {}
+    for row in db.query(
+        f"""select round, "table", bots, f.deals, stand_ins, shared_owner,
+            play_off, stage, "group", decider, key, result, m.id as match_id
+        from fixtures f left join matches m on m.seq = match_seq
+        where {where} order by stage, "group", decider, round, "table", play_off""",
+        values,
+    ):
+        key, result, match_id = row.pop("key"), row.pop("result"), row.pop("match_id")
+        row |= {"bots": tuple(json.loads(row["bots"])), "shared_owner": bool(row["shared_owner"])}
+        fixtures.append(Fixture(**row))
+        if result:
+            outcomes = (Outcome(tuple(points), *rest) for points, *rest in json.loads(result))
+            results[key] = Result(dict(zip(row["bots"], outcomes, strict=True)))
+        if match_id:
+            match_ids[key] = match_id
+    return fixtures, results, match_ids
 
 
 def match_ids_of(db: Database, id: int, keys: Sequence[str]) -> list[str]:

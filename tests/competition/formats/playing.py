@@ -1,6 +1,7 @@
-"""A director for tests, whose matches are random deals in place of cards."""
+"""A tournament runner for tests, whose matches are random deals in place of cards."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from random import Random
 
@@ -13,7 +14,8 @@ from arena.competition.formats import (
     Seeding,
     Stage,
     Tournament,
-    next_fixtures,
+    add_result,
+    draw_fixtures,
     standings,
 )
 from engine.scoring import places_by, points
@@ -67,10 +69,9 @@ def level(bot):
     return 0
 
 
-def drawn(tournament):
-    while fixtures := next_fixtures(tournament):
-        tournament = tournament.with_fixtures(fixtures)
-    return tournament
+def with_result(tournament, fixture, result):
+    results = add_result(tournament.fixtures, tournament.results, fixture, result)
+    return replace(tournament, results=results)
 
 
 def play_due(tournament, merit=by_number, absent=()):
@@ -78,11 +79,13 @@ def play_due(tournament, merit=by_number, absent=()):
     absent = {*absent, *tournament.withdrawn}
     results = {fixture.key: result_of(fixture, merit, absent) for fixture in tournament.due}
     results |= tournament.results
-    return drawn(Tournament(tournament.plan, tournament.entrants, tournament.fixtures, results))
+    return draw_fixtures(
+        Tournament(tournament.plan, tournament.entrants, tournament.fixtures, results)
+    )
 
 
 def play_out(tournament, merit=by_number, absent=()):
-    tournament = drawn(tournament)
+    tournament = draw_fixtures(tournament)
     while tournament.due:
         tournament = play_due(tournament, merit, absent)
     return tournament

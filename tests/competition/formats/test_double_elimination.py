@@ -1,11 +1,18 @@
 import pytest
 
-from arena.competition.formats import Seeding, bracket, is_over, replay, standings, withdraw
+from arena.competition.formats import (
+    Seeding,
+    bracket,
+    draw_fixtures,
+    is_over,
+    replay,
+    standings,
+    withdraw,
+)
 from tests.competition.formats.playing import (
     ANY_SIZE,
     by_number,
     create,
-    drawn,
     level,
     play_due,
     play_out,
@@ -13,7 +20,7 @@ from tests.competition.formats.playing import (
 
 
 def seeded(bots, seats=2):
-    return drawn(create("double-elimination", bots, seats, seeding=Seeding.LISTED))
+    return draw_fixtures(create("double-elimination", bots, seats, seeding=Seeding.LISTED))
 
 
 def worst_first(bot):

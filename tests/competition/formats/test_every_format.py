@@ -12,11 +12,14 @@ from pydantic import TypeAdapter
 from arena.competition.formats import (
     Competitor,
     Format,
+    Order,
     Seeding,
     Side,
     Tournament,
+    TournamentState,
     admit,
     bracket,
+    draw_fixtures,
     is_over,
     preview,
     race_of,
@@ -30,12 +33,12 @@ from tests.competition.formats.playing import (
     ANY_SIZE,
     by_luck,
     create,
-    drawn,
     level,
     meetings,
     play_out,
     result_of,
     rows,
+    with_result,
 )
 
 STORED = TypeAdapter(Tournament)
@@ -197,8 +200,8 @@ def after_something_happens(tournament, random):
             return tournament
     fixture = random.choice(tournament.due)
     absent = tournament.withdrawn | {bot for bot in fixture.bots if random.random() < 0.15}
-    return tournament.with_result(
-        fixture, result_of(fixture, lambda _: random.randrange(2), absent)
+    return with_result(
+        tournament, fixture, result_of(fixture, lambda _: random.randrange(2), absent)
     )
 
 
@@ -209,11 +212,13 @@ def test_a_troubled_event_ends_the_same_however_often_it_is_restarted(format):
         most = {"max_matches": 20, "max_deals": 16}
         most["seeding"] = Seeding.LISTED if seed % 3 == 2 else Seeding.LOT
         bots, seats = random.randint(2, 11), random.choice(ANY_SIZE)
-        tournament = drawn(create(format, bots, seats, owners=6, seed=str(seed), **most))
+        tournament = draw_fixtures(create(format, bots, seats, owners=6, seed=str(seed), **most))
         while tournament.due:
             changed = after_something_happens(tournament, random)
-            tournament = drawn(changed)
-            assert set(drawn(restarted(changed, random)).fixtures) == set(tournament.fixtures)
+            tournament = draw_fixtures(changed)
+            assert set(draw_fixtures(restarted(changed, random)).fixtures) == set(
+                tournament.fixtures
+            )
         assert is_over(tournament)
         assert standings(restarted(tournament, random)) == standings(tournament)
         assert len({f.key for f in tournament.fixtures}) == len(tournament.fixtures)
@@ -227,12 +232,22 @@ def test_a_troubled_event_ends_the_same_however_often_it_is_restarted(format):
 
 @pytest.mark.parametrize("format", Format)
 def test_a_second_result_for_one_match_is_refused(format):
-    tournament = drawn(create(format, 4))
+    tournament = draw_fixtures(create(format, 4))
     fixture = tournament.due[0]
-    tournament = tournament.with_result(fixture, result_of(fixture, level))
+    tournament = with_result(tournament, fixture, result_of(fixture, level))
     assert fixture not in tournament.due
     with pytest.raises(ValueError, match="not waiting for a result"):
-        tournament.with_result(fixture, result_of(fixture, level))
+        with_result(tournament, fixture, result_of(fixture, level))
+
+
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_no_order_follows_the_end_and_a_resume_undoes_a_pause(is_drawn):
+    for state in (TournamentState.FINISHED, TournamentState.CANCELLED):
+        assert {state.after(order, is_drawn) for order in Order} == {None}
+    state = TournamentState.RUNNING if is_drawn else TournamentState.WAITING
+    assert state.after(Order.PAUSE, is_drawn).after(Order.RESUME, is_drawn) is state
+    assert state.after(Order.RESUME, is_drawn) is None
+    assert TournamentState.PAUSED.after(Order.START, is_drawn) is None
 
 
 @pytest.mark.parametrize("format", [Format.ROUND_ROBIN, Format.SWISS, Format.GAUNTLET, Format.RACE])

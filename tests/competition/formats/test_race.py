@@ -6,6 +6,7 @@ import pytest
 from arena.competition.formats import (
     chance_of_best,
     crosstable,
+    draw_fixtures,
     is_over,
     race_of,
     replay,
@@ -18,7 +19,6 @@ from tests.competition.formats.playing import (
     by_luck,
     by_number,
     create,
-    drawn,
     level,
     play_due,
     play_out,
@@ -54,11 +54,11 @@ def test_a_score_is_corrected_for_the_bots_that_were_met():
 
 
 def test_a_stopped_bot_comes_back_if_the_leaders_withdraw():
-    race = drawn(create("race", 6, 2, deals=12, max_deals=900))
+    race = draw_fixtures(create("race", 6, 2, deals=12, max_deals=900))
     merit = with_luck([3, 3, 0, 0, 0, 0], 3)
     while sum(runner.running for runner in race_of(race).runners) > 2:
         race = play_due(race, merit)
-    later = drawn(withdraw(withdraw(race, "b0"), "b1"))
+    later = draw_fixtures(withdraw(withdraw(race, "b0"), "b1"))
     assert later.due
     assert not {"b0", "b1"} & {bot for fixture in later.due for bot in fixture.bots}
 
@@ -80,7 +80,7 @@ def test_it_is_not_sure_while_a_match_is_played_again():
 
 def test_a_limit_that_is_too_low_for_one_round_is_refused():
     with pytest.raises(InputError, match=r"max_deals 23 is too few .* the least is 24"):
-        drawn(create("race", 8, 4, deals=12, max_deals=23))
+        draw_fixtures(create("race", 8, 4, deals=12, max_deals=23))
 
 
 @pytest.mark.slow

@@ -2,16 +2,16 @@
 
 import pytest
 
-from arena.competition.formats import Result
+from arena.competition.formats import Result, draw_fixtures
 from arena.referee.entrant_state import STAND_IN, Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.terms import Terms
 from engine.registry import find_game
-from tests.competition.formats.playing import create, drawn, rows
+from tests.competition.formats.playing import create, rows, with_result
 
 
 def short_table():
-    tournament = drawn(create("round-robin", 3, 4, table_sizes=(4,), deals=12))
+    tournament = draw_fixtures(create("round-robin", 3, 4, table_sizes=(4,), deals=12))
     (fixture,) = tournament.due
     bots = [
         Contestant(bot, 1, Presence.ABSENT if bot == "b0" else Presence.STAND_IN)
@@ -30,7 +30,7 @@ def test_a_short_table_with_an_absent_bot_is_scored_among_those_that_played():
     result = Result.of(fixture, match.result)
     for entrant in match.result.entrants[:3]:
         assert sum(result.outcomes[entrant.bot].points) == entrant.points
-    table = rows(tournament.with_result(fixture, result))
+    table = rows(with_result(tournament, fixture, result))
     assert (table["b0"].place, table["b0"].points, table["b0"].forfeits) == (3, 0, 1)
     assert table["b1"].points + table["b2"].points == pytest.approx(1)
 

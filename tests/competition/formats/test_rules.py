@@ -13,6 +13,7 @@ from arena.competition.formats import (
     Result,
     admit,
     bracket,
+    draw_fixtures,
     is_over,
     preview,
     replay,
@@ -25,7 +26,6 @@ from tests.competition.formats.playing import (
     by_luck,
     by_number,
     create,
-    drawn,
     level,
     meetings,
     play_due,
@@ -41,7 +41,7 @@ def test_a_round_robin_of_seven_at_tables_of_four_plays_all_35_tables():
 
 
 def test_a_balanced_subset_is_exact_where_a_known_design_fits():
-    fixtures = drawn(create("round-robin", 13, 4, max_matches=13)).fixtures
+    fixtures = draw_fixtures(create("round-robin", 13, 4, max_matches=13)).fixtures
     assert Counter(meetings(fixtures).values()) == {1: 78}
 
 
@@ -53,7 +53,7 @@ def test_by_default_every_pair_of_a_class_meets(bots, seats):
 
 
 def test_a_late_entrant_to_a_round_robin_meets_everyone_as_often():
-    end = play_out(admit(play_due(drawn(create("round-robin", 5, 3))), Competitor("b5")))
+    end = play_out(admit(play_due(draw_fixtures(create("round-robin", 5, 3))), Competitor("b5")))
     assert Counter(meetings(end.fixtures).values()) == {4: 15}
 
 
@@ -75,12 +75,12 @@ def test_short_tables_go_round_and_are_filled_where_the_game_needs_four():
 
 
 def test_a_short_table_plays_enough_deals_for_its_seatings_to_come_round():
-    fixtures = drawn(create("swiss", 9, 5, deals=20)).fixtures
+    fixtures = draw_fixtures(create("swiss", 9, 5, deals=20)).fixtures
     assert [(len(f.bots), f.deals) for f in fixtures] == [(5, 20), (4, 24)]
 
 
 def test_a_swiss_seats_winners_together():
-    second = play_due(drawn(create("swiss", 16)))
+    second = play_due(draw_fixtures(create("swiss", 16)))
     table = rows(second)
     assert len(second.due) == 8
     assert all(table[a].points == table[b].points for a, b in (f.bots for f in second.due))
@@ -93,7 +93,7 @@ def test_a_swiss_keeps_an_owners_bots_apart():
 
 def test_a_late_entrant_to_a_swiss_earns_nothing_for_rounds_that_it_missed():
     start = create("swiss", 6, rounds=3)
-    late = drawn(replace(start, entrants=start.entrants[1:]))
+    late = draw_fixtures(replace(start, entrants=start.entrants[1:]))
     row = rows(play_out(admit(late, Competitor("b0"))))["b0"]
     assert (row.matches, row.points) == (2, 2)
 
@@ -104,7 +104,7 @@ def test_a_bye_is_worth_the_entrants_own_average():
 
 
 def test_a_withdrawn_bot_is_last_and_hands_nobody_a_win():
-    end = play_out(withdraw(drawn(create("round-robin", 3)), "b0"))
+    end = play_out(withdraw(draw_fixtures(create("round-robin", 3)), "b0"))
     found = [(r.bot, r.points, r.walkovers, r.forfeits) for r in standings(end)]
     assert found == [("b1", 2, 1, 0), ("b2", 0, 1, 0), ("b0", 0, 0, 2)]
 
@@ -131,7 +131,7 @@ def test_a_gauntlet_mark_does_not_hang_on_classmates():
 
 def test_a_level_knockout_table_plays_on_among_the_level_bots_only():
     merits = {"b0": 1, "b1": 1, "b2": 0, "b3": 0}
-    tied = play_due(drawn(create("knockout", 4, 4, table_sizes=(4,))), merits.get)
+    tied = play_due(draw_fixtures(create("knockout", 4, 4, table_sizes=(4,))), merits.get)
     (play_off,) = tied.due
     assert (sorted(play_off.bots), play_off.stand_ins, play_off.play_off) == (["b0", "b1"], 2, 1)
     end = play_out(tied, lambda bot: -by_number(bot))
@@ -192,21 +192,27 @@ def test_nine_intervals_in_ten_hold_the_true_score_and_the_preview_foretells_the
 @pytest.mark.parametrize(
     ("action", "message"),
     [
-        (lambda: drawn(create("swiss", 1)), "a swiss needs 2 and this one has 1"),
+        (lambda: draw_fixtures(create("swiss", 1)), "a swiss needs 2 and this one has 1"),
         (lambda: create("swiss", 1001), "the limit is 1,000"),
         (lambda: create("swiss", 4, 3, table_sizes=(4,)), "takes 4 seats, not 3"),
         (lambda: create("gauntlet", 4, opponents=()), "needs opponents"),
-        (lambda: drawn(create("round-robin", 64, rounds=100)), "the limit is 50,000"),
-        (lambda: drawn(create("round-robin", 9, max_matches=8)), "the least is 9"),
+        (lambda: draw_fixtures(create("round-robin", 64, rounds=100)), "the limit is 50,000"),
+        (lambda: draw_fixtures(create("round-robin", 9, max_matches=8)), "the least is 9"),
         (lambda: admit(create("swiss", 4), Competitor("b0")), "already in"),
-        (lambda: admit(drawn(create("knockout", 4)), Competitor("x")), "its bracket is drawn"),
         (
-            lambda: admit(drawn(create("swiss", 4, rounds=1)), Competitor("x")),
+            lambda: admit(draw_fixtures(create("knockout", 4)), Competitor("x")),
+            "its bracket is drawn",
+        ),
+        (
+            lambda: admit(draw_fixtures(create("swiss", 4, rounds=1)), Competitor("x")),
             "last round is drawn",
         ),
-        (lambda: admit(drawn(create("round-robin", 20, 4)), Competitor("x")), "started with"),
+        (
+            lambda: admit(draw_fixtures(create("round-robin", 20, 4)), Competitor("x")),
+            "started with",
+        ),
         (lambda: withdraw(create("swiss", 4), "x"), "not an entrant"),
-        (lambda: replay(drawn(create("swiss", 4)), "r1-t1"), "no result to replay"),
+        (lambda: replay(draw_fixtures(create("swiss", 4)), "r1-t1"), "no result to replay"),
     ],
 )
 def test_what_cannot_be_done_is_refused_with_the_reason(action, message):

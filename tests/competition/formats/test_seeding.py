@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from arena.competition.formats import Seeding, bracket, standings
-from tests.competition.formats.playing import ANY_SIZE, create, drawn, play_out
+from arena.competition.formats import Seeding, bracket, draw_fixtures, standings
+from tests.competition.formats.playing import ANY_SIZE, create, play_out
 
 
 def seeds(bots):
@@ -13,7 +13,7 @@ def seeds(bots):
 
 
 def first_round(tournament):
-    return [seeds(f.bots) for f in drawn(tournament).fixtures if f.round == 1]
+    return [seeds(f.bots) for f in draw_fixtures(tournament).fixtures if f.round == 1]
 
 
 @pytest.mark.parametrize("format", ["knockout", "double-elimination"])
@@ -40,7 +40,7 @@ def test_ratings_seed_the_draw_and_bots_without_one_come_last():
     start = create("knockout", 4, seeding=Seeding.RATING)
     ranks = (None, 9, 2, 5)
     rated = tuple(replace(e, rated=rank) for e, rank in zip(start.entrants, ranks, strict=True))
-    start = drawn(replace(start, entrants=rated))
+    start = draw_fixtures(replace(start, entrants=rated))
     assert [f.bots for f in start.fixtures] == [("b2", "b0"), ("b3", "b1")]
     assert {row.bot: row.seed for row in standings(start)} == {"b2": 1, "b3": 2, "b1": 3, "b0": 4}
 

@@ -9,6 +9,7 @@ from arena.competition.formats import (
     Plan,
     Seeding,
     Stage,
+    draw_fixtures,
     is_over,
     preview,
     replay,
@@ -23,7 +24,6 @@ from tests.competition.formats.playing import (
     by_luck,
     by_number,
     create,
-    drawn,
     level,
     play_due,
     play_out,
@@ -50,7 +50,7 @@ def members(tournament, stage=0):
 
 
 def test_seeded_groups_are_dealt_in_a_snake():
-    assert members(drawn(staged(8))) == [["b0", "b3", "b4", "b7"], ["b1", "b2", "b5", "b6"]]
+    assert members(draw_fixtures(staged(8))) == [["b0", "b3", "b4", "b7"], ["b1", "b2", "b5", "b6"]]
 
 
 def test_the_standings_go_by_stage_reached_and_then_by_place_in_it():
@@ -73,7 +73,7 @@ def test_two_from_one_group_are_in_different_halves(groups, seats):
 
 
 def test_a_tie_for_the_last_place_that_goes_on_is_played_off():
-    tied = play_due(drawn(staged(4, groups=1)), lambda bot: {"b0": 2, "b3": 0}.get(bot, 1))
+    tied = play_due(draw_fixtures(staged(4, groups=1)), lambda bot: {"b0": 2, "b3": 0}.get(bot, 1))
     assert [(f.key, set(f.bots)) for f in tied.due] == [("s1-d1-r1-t1", {"b1", "b2"})]
     (group,) = stage_views(play_due(tied, lambda bot: bot == "b2"))[0].groups
     assert (group.through, group.by_lot) == (("b0", "b2"), False)
@@ -81,7 +81,7 @@ def test_a_tie_for_the_last_place_that_goes_on_is_played_off():
 
 
 def test_a_tie_elsewhere_is_not_played_off():
-    end = play_due(drawn(staged(4, groups=1)), lambda bot: bot in ("b0", "b1"))
+    end = play_due(draw_fixtures(staged(4, groups=1)), lambda bot: bot in ("b0", "b1"))
     assert [f.key for f in end.due] == ["s2-r1-t1"]
 
 
@@ -93,7 +93,7 @@ def test_after_three_level_play_offs_a_lot_decides_and_is_shown():
 
 
 def test_a_bot_withdrawn_before_the_next_draw_gives_way_and_one_withdrawn_after_does_not():
-    start = drawn(staged(8))
+    start = draw_fixtures(staged(8))
     assert members(play_out(withdraw(start, "b0")), 1) == [["b1", "b2", "b3", "b4"]]
     groups_over = play_due(start)
     end = play_out(withdraw(groups_over, "b0"))
@@ -102,7 +102,7 @@ def test_a_bot_withdrawn_before_the_next_draw_gives_way_and_one_withdrawn_after_
 
 
 def test_it_ends_early_if_only_one_bot_is_left_to_go_on():
-    end = play_out(withdraw(withdraw(drawn(staged(4, advance=1)), "b1"), "b2"))
+    end = play_out(withdraw(withdraw(draw_fixtures(staged(4, advance=1)), "b1"), "b2"))
     assert is_over(end)
     assert (members(end, 1), standings(end)[0].bot) == ([], "b0")
 
@@ -141,5 +141,5 @@ def test_a_stage_that_could_not_be_played_is_refused_before_the_start(event, wor
 def test_groups_by_lot_keep_an_owners_bots_apart():
     start = create("stages", 8, owners=4)
     for seed in range(5):
-        groups = members(drawn(replace(start, plan=replace(start.plan, seed=str(seed)))))
+        groups = members(draw_fixtures(replace(start, plan=replace(start.plan, seed=str(seed)))))
         assert [len({start.owners[bot] for bot in group}) for group in groups] == [4, 4]

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from arena.competition.formats import Order
 from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_tournament
 from arena.queries.tournament_messages import brief, previewed
@@ -14,6 +15,7 @@ from engine import InputError
 
 _POLL_INTERVAL = 0.2
 """Seconds between looks at a tournament that someone is following."""
+_ORDERS = {pb.Steer.Value(f"STEER_{order.name}"): order for order in Order}
 
 
 class TournamentService(Service):
@@ -65,19 +67,10 @@ class TournamentService(Service):
     async def steer_tournament(
         self, request: pb.SteerTournamentRequest, caller: Caller
     ) -> pb.SteerTournamentResponse:
-        id, tournament_commands = (
-            self._id(request.tournament, caller),
-            self.arena.tournament_commands,
-        )
-        orders = {
-            pb.STEER_START: tournament_commands.start,
-            pb.STEER_PAUSE: tournament_commands.pause,
-            pb.STEER_RESUME: tournament_commands.resume,
-            pb.STEER_CANCEL: tournament_commands.cancel,
-        }
-        if request.steer not in orders:
+        id = self._id(request.tournament, caller)
+        if request.steer not in _ORDERS:
             raise InputError("steer is not set; choose start, pause, resume or cancel")
-        await orders[request.steer](id, request.reason)
+        await self.arena.tournament_commands.steer(id, _ORDERS[request.steer], request.reason)
         return pb.SteerTournamentResponse(tournament=self._brief(id))
 
     @rpc(Role.ADMIN)
