@@ -174,7 +174,8 @@ class Matchmaker:
         """By bot. The caller may fill one in before the bot's first table, or drop one."""
         self.owner_rests: dict[int, Rest] = {}
         """For holding up tables. They apply to the owner's bots that are not `proven`."""
-        self._slow_until: dict[int, float] = {}  # when each owner will have made up for slow play
+        self.slow_until: dict[int, float] = {}
+        """When each owner will have made up for slow play."""
         self._guests: Counter[int] = Counter()  # the bots online of each owner, less the house
         self._at_table: Counter[int] = Counter()  # the open tables of each owner
         self._tables_started = 0
@@ -229,14 +230,14 @@ class Matchmaker:
         """Charge each owner for the matches that quicker bots missed while they waited for it."""
         if len(self._guests) <= self.seats:
             return  # they had nobody else to play
-        self._slow_until = {o: at for o, at in self._slow_until.items() if at > now - SLOW_AT_ONCE}
+        self.slow_until = {o: at for o, at in self.slow_until.items() if at > now - SLOW_AT_ONCE}
         guests = [one for one in table.seated if not one.house and one.bot in self.histories]
         kept = [seconds[one.bot] for one in guests if self._due_again(one, now)]
         for one in guests:
             lost = sum(max(0.0, seconds[one.bot] - theirs) for theirs in kept)
             others = self._guests.total() - self._guests[one.owner]
-            since = self._slow_until.get(one.owner, now - SLOW_AT_ONCE)
-            self._slow_until[one.owner] = since + lost / (SLOW_SHARE * others)
+            since = self.slow_until.get(one.owner, now - SLOW_AT_ONCE)
+            self.slow_until[one.owner] = since + lost / (SLOW_SHARE * others)
 
     def called_off(
         self, table: Pairing, now: float, blamed: Mapping[int, Blame], waited: float
@@ -268,7 +269,7 @@ class Matchmaker:
         owners = None if history.proven else self.owner_rests.get(one.owner)
         if owners and owners.until > rest.until:
             rest = owners
-        if (until := self._slow_until.get(one.owner, -math.inf)) > rest.until:
+        if (until := self.slow_until.get(one.owner, -math.inf)) > rest.until:
             rest = Rest(until, cause=_SLOW) if len(self._guests) > self.seats else rest
         return rest
 

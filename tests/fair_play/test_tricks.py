@@ -107,6 +107,21 @@ def test_a_slow_bot_with_many_seats_cannot_keep_the_whole_ladder_waiting():
     assert slowed.matches > (1 - MOST_TAKEN) * usual.matches
 
 
+def test_a_restart_does_not_end_the_rest_for_slow_play(play):
+    @play(move_time=2, deals=2)
+    async def story(stage):
+        bots = [*await stage.bots("ann", "bob", "cy"), await stage.bot("slow", habit=Deed.DAWDLE)]
+        await stage.until(lambda: stage.rated("slow"))
+        await asyncio.sleep(1)
+        before = await stage.own("slow")
+        assert "kept quicker bots from their matches" in before.status_detail
+        await stage.restart(online=bots)
+        await asyncio.sleep(1)
+        after = await stage.own("slow")
+        assert after.status_detail == before.status_detail
+        assert after.status_ends_at == pytest.approx(before.status_ends_at, abs=0.1)
+
+
 def test_nobody_is_held_for_a_challenge_whose_own_bot_is_in_a_slow_one(play):
     @play(move_time=30)
     async def story(stage):

@@ -118,6 +118,8 @@ class Ladder:
         )
         if (rest := rests.get(db, pool, Scope.OWNER, version.owner.id)).seconds:
             self.matchmakers[pool].owner_rests.setdefault(version.owner.id, rest.shifted(shift))
+        slow = rests.get(db, pool, Scope.SLOW, version.owner.id)
+        self.matchmakers[pool].slow_until.setdefault(version.owner.id, slow.until + shift)
 
     def _forget_if_ended(self, player: Player) -> None:
         version = player.version
@@ -141,7 +143,7 @@ class Ladder:
             }
             matchmaker.called_off(pairing, now, blamed, now - table.held_up_since(now))
         for key, rest in self._rests(pool, pairing).items():
-            if rest != before.get(key) and rest.seconds >= 0.5:
+            if rest != before.get(key) and (rest.seconds >= 0.5 or rest.until > now):
                 stored = rest.shifted(self._open_matches.to_wall_time())
                 self._tasks.start(self._store.write(rests.put, pool, *key, stored))
 
@@ -152,6 +154,8 @@ class Ladder:
                 found[Scope.BOT, seated.bot] = history.rest
             if rest := matchmaker.owner_rests.get(seated.owner):
                 found[Scope.OWNER, seated.owner] = rest
+            if until := matchmaker.slow_until.get(seated.owner):
+                found[Scope.SLOW, seated.owner] = Rest(until)
         return found
 
 

@@ -30,6 +30,8 @@ class Scope(StrEnum):
 
     BOT = "bot"
     OWNER = "owner"
+    SLOW = "slow"
+    """An owner that is making up for slow play."""
     TRIAL = "trial"
     """A version that has failed its trial."""
 
