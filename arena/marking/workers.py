@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from arena.files.archives import Allowance, in_tar, unpack
-from arena.lab.workers.cores import on_cores
+from arena.lab.workers.cores import MAX_JOBS, on_cores, usable_cores
 from arena.lab.workers.ray_workers import connected, on_node
 from arena.marking.intake.admitting import TOTAL_LIMIT
 from arena.marking.matches import MarkedMatch, MarkingJob, play_match
-from arena.processes.sandbox import Isolation, find_isolation
+from arena.processes.sandbox import Isolation, Sandbox, find_isolation
 
 
 def play_all(
@@ -22,7 +22,16 @@ def play_all(
     if jobs and ray_address:
         yield from _on_cluster(jobs, ray_address)
     elif jobs:
-        yield from on_cores(play_match, jobs, cores)
+        yield from on_cores(play_match, jobs, cores or _matches_at_once(jobs[0].sandbox))
+
+
+def _matches_at_once(sandbox: Sandbox) -> int:
+    """A match leaves its core idle while the kernel makes its sandbox, so more fill the gaps.
+
+    That is fair only where the clock leaves out the wait for a core.
+    """
+    cores = usable_cores()
+    return min(cores + cores // 2, MAX_JOBS) if sandbox.isolation is Isolation.BUBBLEWRAP else cores
 
 
 def _on_cluster(jobs: Sequence[MarkingJob], address: str) -> Generator[MarkedMatch, None, None]:

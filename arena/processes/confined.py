@@ -68,6 +68,7 @@ class Confined:
         self._sandbox, self._name = sandbox, f"card-arena-{secrets.token_hex(8)}"
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._allowed, self._charged, self._ticks = inf, 0.0, 0
+        self._meter = UsageMeter()
         with ExitStack() as undo:
             if in_place:
                 directory: Path | None = folder / start_in
@@ -93,7 +94,7 @@ class Confined:
         assert process.stdin
         assert process.stdout
         self._input, self.output = process.stdin, process.stdout
-        self._meter = UsageMeter(process.pid)
+        self._meter.members.add(process.pid)
         self._threads = [
             threading.Thread(target=self._keep_log, args=[log], name="log", daemon=True),
             threading.Thread(target=self._watch, name="limits", daemon=True),

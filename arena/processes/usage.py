@@ -18,9 +18,11 @@ class Usage:
 
 
 class UsageMeter:
-    def __init__(self, root: int) -> None:
-        self.members = {root}
-        self._others: set[int] = set()
+    """Make it before the process starts, and then add that to `members`."""
+
+    def __init__(self) -> None:
+        self.members: set[int] = set()
+        self._others = _alive()
 
     def usage(self) -> Usage | None:
         """None on a system that does not tell."""
@@ -44,13 +46,18 @@ class UsageMeter:
         return False
 
     def _find_members(self) -> None:
-        alive = {int(name) for name in os.listdir("/proc") if name.isdigit()}  # noqa: PTH208
+        alive = _alive()
         new = alive - self.members - self._others
         parents = {pid: int(row[_PARENT]) for pid in new if (row := _stat(f"/proc/{pid}"))}
         members = self.members & alive
         while children := {pid for pid in parents.keys() - members if parents[pid] in members}:
             members |= children
         self.members, self._others = members, alive - members
+
+
+def _alive() -> set[int]:
+    names = os.listdir("/proc") if sys.platform == "linux" else []  # noqa: PTH208
+    return {int(name) for name in names if name.isdigit()}
 
 
 def _stat(folder: str) -> list[bytes]:

@@ -98,7 +98,7 @@ def work(job: Job) -> JobResult:
 def _checked(count: int | None) -> int:
     if count is not None and not 1 <= count <= MAX_JOBS:
         raise InputError(f"jobs: {quote(count)} is not from 1 to {MAX_JOBS}")
-    return count or _usable_cores()
+    return count or usable_cores()
 
 
 @contextmanager
@@ -145,7 +145,7 @@ def _become_worker(lifeline: "Connection[None, None]", bots: Mapping[str, bytes]
     threading.Thread(target=end_with_parent, name="lifeline", daemon=True).start()
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(usable, 61 if sys.platform == "win32" else MAX_JOBS)  # 61 is the pool's own limit
 

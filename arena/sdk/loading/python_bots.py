@@ -3,7 +3,6 @@
 import ast
 import importlib
 import sys
-import traceback
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
@@ -129,6 +128,8 @@ def _clashes(path: Path) -> list[str]:
 def _describe(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return f"{error.msg}, at {Path(error.filename or '').name} line {error.lineno}"
+    import traceback
+
     what = printable(f"{type(error).__name__}: {error}", _TEXT_LIMIT)
     frames = [
         frame

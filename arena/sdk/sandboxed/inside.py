@@ -4,13 +4,13 @@ Calls come in as pickles. Answers go out as lines of JSON, since the outside mus
 """
 
 import faulthandler
+import gc
 import json
 import os
 import pickle
 import random
 import signal
 import sys
-import traceback
 from collections.abc import Awaitable, Callable
 from functools import cache
 from inspect import isawaitable
@@ -79,6 +79,8 @@ def _finished(value: object) -> object:
 
 def _failure(error: BaseException) -> tuple[str, str]:
     """A phrase for the record, which is public, and the traceback of the bot's own frames."""
+    import traceback
+
     summary = ""
     if isinstance(error, InputError) and error.__suppress_context__:  # it did not load
         summary, error = str(error).partition(": ")[2], error.__context__ or error
@@ -92,7 +94,9 @@ def _failure(error: BaseException) -> tuple[str, str]:
     return summary or str(error).rpartition(".py: ")[2], text[-TRACEBACK_LIMIT:]
 
 
-def _main() -> None:
+def main() -> None:
+    gc.freeze()
+    gc.enable()
     calls, incoming, outgoing = _Calls(), os.fdopen(os.dup(0), "rb"), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what the bot prints goes to its log
@@ -109,7 +113,3 @@ def _main() -> None:
         elif trace:
             print(trace, file=sys.stderr)
     os._exit(0)  # without waiting for any thread that the bot has started
-
-
-if __name__ == "__main__":
-    _main()

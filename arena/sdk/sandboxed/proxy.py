@@ -29,6 +29,8 @@ START_TIME = 5.0
 TRACEBACKS_KEPT = 3
 
 _ROUNDING = 0.001  # a turn tells its time in milliseconds, and the referee must call time too
+# Imports leave no garbage, so looking for some would only slow the start of every match.
+_START_INSIDE = f"import gc; gc.disable(); from {inside.__name__} import main; main()"
 _PLAIN_FIELDS = [field.name for field in fields(Turn) if field.name not in ("match", "history")]
 
 
@@ -59,7 +61,7 @@ class Launch:
         if self.command:
             return shell_words(self.command, sandbox)
         if self.python:
-            return [*sandbox.python, "-m", inside.__name__]
+            return [*sandbox.python, "-c", _START_INSIDE]
         if self.file.suffix.lower() == ".py":
             return [*(word for word in sandbox.python if word != "-P"), f"./{self.file.name}"]
         return ["node", f"--random-seed={crc32(dice.encode()) // 2 or 1}", f"./{self.file.name}"]
@@ -223,9 +225,11 @@ class _StdioProgram(SandboxedBot):
 @cache
 def _compile_own_modules() -> None:
     """The sandbox cannot keep byte code, and compiling would take most of each match's time."""
-    arena = Path(inside.__file__).parents[2]
-    for folder in (arena / "sdk", arena / "settings", arena.parent / "engine"):
-        compileall.compile_dir(folder, quiet=2)
+    top = Path(inside.__file__).parents[3]
+    for folder in ("arena", "sample_bots"):
+        compileall.compile_dir(top / folder, maxlevels=0, quiet=2)
+    for folder in ("arena/sdk", "arena/settings", "engine"):
+        compileall.compile_dir(top / folder, quiet=2)
 
 
 def _line(value: object) -> bytes:
