@@ -70,24 +70,10 @@ class Confined:
         self._allowed, self._charged, self._ticks = inf, 0.0, 0
         self._meter = UsageMeter()
         with ExitStack() as undo:
-            if in_place:
-                directory: Path | None = folder / start_in
-            elif sandbox.isolation is Isolation.NONE:
+            if sandbox.isolation is Isolation.NONE and not in_place:
                 copy = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
-                shutil.copytree(folder, work := undo.enter_context(copy), dirs_exist_ok=True)
-                directory = Path(work, start_in)
-            else:
-                words = sandbox.command(words, folder.absolute(), self._name, start_in)
-                directory = None
-            self._process = process = subprocess.Popen(
-                words,
-                cwd=directory,
-                env=sandbox.environment(),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+                folder = Path(shutil.copytree(folder, undo.enter_context(copy), dirs_exist_ok=True))
+            self._process = process = sandbox.start(words, folder, self._name, start_in)
             if sandbox.isolation is not Isolation.BUBBLEWRAP and sys.platform != "win32":
                 self._guard(undo)
             self._undo = undo.pop_all()

@@ -1,12 +1,10 @@
-"""The command line that shuts a stranger's program in: bubblewrap, Docker or Podman.
+"""Starts a stranger's program in a sandbox: bubblewrap, Docker or Podman.
 
 Inside, the program has a copy of its folder that vanishes with it, no network, the system's
 programs, and the Python packages that were chosen.
 """
 
 import os
-import platform
-import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +14,9 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
+from arena.processes import bubblewrap
 from arena.processes.packages import OWN_MODULES, base_python, module_paths, package_paths
+from arena.processes.system_calls import seccomp_filter
 from engine import InputError
 from engine.text import printable
 
@@ -27,13 +27,8 @@ NODE_IMAGE = "node:22-slim"
 
 _ORIGINAL, _PACKAGES = "/original", "/packages"
 _PROBE_TIME, _PULL_TIME = 60, 1_800
+_OPEN_FILES = 1_024
 _RESERVED = 4  # Java, Go and Node.js reserve several times the memory that they use
-_SYSTEM = (
-    *("bin", "sbin", "lib", "lib32", "lib64", "etc/alternatives", "etc/ld.so.cache", "etc/java*"),
-    *("usr/bin", "usr/sbin", "usr/lib", "usr/lib32", "usr/lib64", "usr/libexec", "usr/include"),
-    *("usr/share", "usr/local/bin", "usr/local/lib", "usr/local/include", "usr/local/go"),
-)
-_OTHER_PACKAGES = ("lib*/python*/*-packages", "lib/node_modules")
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # or the order of a set of cards would differ from run to run
     "PYTHONUNBUFFERED": "1",
@@ -87,32 +82,22 @@ class Sandbox:
         """Raise `InputError` if something that is allowed is not on this machine."""
         _shown(self.allowed, self.modules)
 
-    def environment(self) -> dict[str, str]:
-        """The variables of the process that `command` starts."""
-        own = {key: value for key, value in os.environ.items() if not key.startswith("ARENA_")}
-        if self.isolation is Isolation.BUBBLEWRAP:
-            return {}  # the program could read those of bubblewrap's own first process
-        return own | _ENVIRONMENT
+    def start(
+        self, words: Sequence[str], folder: Path, name: str, start_in: str
+    ) -> subprocess.Popen[bytes]:
+        """Run `words` with three pipes, in a copy of `folder`, starting in `start_in` within it.
 
-    def command(self, words: Sequence[str], folder: Path, name: str, start_in: str) -> list[str]:
-        """Run `words` in a copy of `folder`, starting in `start_in` within it."""
-        packages, tools = _shown(self.allowed, self.modules)
-        mounts = [(folder, _ORIGINAL), *((path, f"{_PACKAGES}/{path.name}") for path in packages)]
-        mounts += [(path, path.as_posix()) for path in tools]
-        own = sum(file.stat().st_size + 4096 for file in folder.rglob("*") if file.is_file())
-        disks = {WORK: self.limits.disk + own, "/tmp": self.limits.disk}
-        variables = _ENVIRONMENT | {
-            "HOME": "/tmp",
-            "LANG": "C.UTF-8",
-            "PYTHONPATH": _PACKAGES,
-            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={self.limits.memory} -XX:+UseSerialGC",
-        }
-        if self.is_container:
-            outer = self._container(name, self.image_for(words), mounts, disks, variables)
-        else:
-            outer = _bubblewrap(tools, mounts, disks, variables)
-        script = f'{self._ulimits()}cp -R {_ORIGINAL}/. {WORK} && cd "{WORK}/$0" && exec "$@"'
-        return [*outer, "/bin/sh", "-c", script, start_in, *words]
+        With no isolation, it runs in `folder` itself.
+        """
+        if self.isolation is Isolation.NONE:
+            return self._piped(words, folder / start_in)
+        first, *rest = self._command(words, folder.absolute(), name, start_in)
+        if self.is_container or (calls := bubblewrap.filter_pipe()) is None:
+            return self._piped([first, *rest])
+        try:
+            return self._piped([first, "--seccomp", str(calls), *rest], lent=[calls])
+        finally:
+            os.close(calls)
 
     def image_for(self, words: Sequence[str]) -> str:
         return self.image or (NODE_IMAGE if words[0] == "node" else PYTHON_IMAGE)
@@ -127,12 +112,52 @@ class Sandbox:
         if self.is_container:
             _fault([self.isolation.value, "rm", "--force", name])
 
+    def _piped(
+        self, words: Sequence[str], folder: Path | None = None, lent: Sequence[int] = ()
+    ) -> subprocess.Popen[bytes]:
+        own = {key: value for key, value in os.environ.items() if not key.startswith("ARENA_")}
+        process = subprocess.Popen(
+            words,
+            cwd=folder,
+            # The program could read the variables of bubblewrap's own first process.
+            env={} if self.isolation is Isolation.BUBBLEWRAP else own | _ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=lent,
+        )
+        if sys.platform == "linux":  # or another user could not open /dev/stdin and the like
+            for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+                os.fchmod(pipe.fileno(), 0o666)
+        return process
+
+    def _command(self, words: Sequence[str], folder: Path, name: str, start_in: str) -> list[str]:
+        packages, tools = _shown(self.allowed, self.modules)
+        mounts = [(folder, _ORIGINAL), *((path, f"{_PACKAGES}/{path.name}") for path in packages)]
+        mounts += [(path, path.as_posix()) for path in tools]
+        _let_others_read(folder)
+        own = sum(file.stat().st_size + 4096 for file in folder.rglob("*") if file.is_file())
+        disks = {WORK: self.limits.disk + own, "/tmp": self.limits.disk}
+        variables = _ENVIRONMENT | {
+            "HOME": "/tmp",
+            "LANG": "C.UTF-8",
+            "PYTHONPATH": _PACKAGES,
+            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={self.limits.memory} -XX:+UseSerialGC",
+        }
+        if self.is_container:
+            outer = self._container(name, self.image_for(words), mounts, disks, variables)
+        else:
+            outer = bubblewrap.command(tools, mounts, disks, variables, _can_leave_root(self))
+        script = f'{self._ulimits()}cp -R {_ORIGINAL}/. {WORK} && cd "{WORK}/$0" && exec "$@"'
+        return [*outer, "/bin/sh", "-c", script, start_in, *words]
+
     def _ulimits(self) -> str:
         if self.is_container:
             return ""
         script = f"ulimit -c 0; ulimit -d {_RESERVED * self.limits.memory // 1024}; "
-        # An older kernel would count the user's processes outside the sandbox too.
-        if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]:
+        script += f"ulimit -n {_OPEN_FILES} 2>/dev/null; "  # a pipe or a socket holds memory too
+        if bubblewrap.counts_processes_apart() or _can_leave_root(self):
             most = 2 * self.limits.processes  # above the limit, so that the cause can be named
             script += f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null; "
         return script
@@ -145,7 +170,7 @@ class Sandbox:
         disks: dict[str, int],
         variables: dict[str, str],
     ) -> list[str]:
-        words = [self.isolation.value, "run", "--rm", "--interactive", "--init", "--name", name]
+        words = [self.isolation.value, "run", "--rm", "--interactive", "--name", name]
         words += ["--network", "none", "--read-only", "--cap-drop", "all", "--user", "65534:65534"]
         words += ["--security-opt", "no-new-privileges", "--log-driver", "none", "--cpus", "1"]
         words += ["--memory", str(self.limits.memory), "--memory-swap", str(self.limits.memory)]
@@ -164,7 +189,10 @@ def find_isolation() -> Isolation:
     """The first sandbox that works on this machine, or an `InputError` that says why none does."""
     faults = []
     for isolation, probe in (
-        (Isolation.BUBBLEWRAP, [*_bubblewrap((), (), {"/tmp": MB}, {}), "/bin/sh", "-c", ":"]),
+        (
+            Isolation.BUBBLEWRAP,
+            [*bubblewrap.command((), (), {"/tmp": MB}, {}), "/bin/sh", "-c", ":"],
+        ),
         (Isolation.DOCKER, ["docker", "info"]),
         (Isolation.PODMAN, ["podman", "info"]),
     ):
@@ -177,45 +205,16 @@ def find_isolation() -> Isolation:
     )
 
 
-def _bubblewrap(
-    tools: Iterable[Path],
-    mounts: Iterable[tuple[Path, str]],
-    disks: dict[str, int],
-    variables: dict[str, str],
-) -> list[str]:
-    words = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
-    words += ["--disable-userns", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
-    words += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
-    for inside, size in (disks | {"/dev/shm": 8 * MB}).items():
-        words += ["--size", str(size), "--tmpfs", inside]
-    words += _system_view()
-    for path, inside in mounts:
-        words += ["--ro-bind", str(path), inside]
-    folders = [*(f"{tool}/bin" for tool in tools), *map(str, tools), str(base_python().parent)]
-    folders += ["/programs", "/usr/local/go/bin", "/usr/local/bin", "/usr/bin", "/bin"]
-    for key, value in (variables | {"PATH": ":".join(folders)}).items():
-        words += ["--setenv", key, value]
-    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
-
-
 @cache
-def _system_view() -> list[str]:
-    """The system's programs and Python's standard library, without other packages."""
-    words, python = [], Path(sys.base_prefix).resolve()
-    shown = [path for pattern in _SYSTEM for path in sorted(Path("/").glob(pattern))]
-    shown += [path for path in (python / "bin", python / "lib") if path.is_dir()]
-    for path in dict.fromkeys(shown):
-        is_link = path.is_symlink() and path.parent == Path("/")
-        words += ["--symlink", str(path.readlink())] if is_link else ["--ro-bind", str(path)]
-        words.append(str(path))
-    prefixes = {Path("/usr"), Path("/usr/local"), python}
-    hidden = {p.resolve() for top in prefixes for kind in _OTHER_PACKAGES for p in top.glob(kind)}
-    for path in sorted(hidden):
-        if path.is_dir() and any(path.is_relative_to(folder) for folder in shown):
-            words += ["--tmpfs", str(path), "--remount-ro", str(path)]
-    if node := shutil.which("node"):  # it is often installed in a home folder
-        words += ["--ro-bind", str(Path(node).resolve()), "/programs/node"]
-    return words
+def _can_leave_root(sandbox: Sandbox) -> bool:
+    """Not if root's own rights are cut, or if another user could not read what the bot needs."""
+    if sys.platform != "linux" or os.geteuid() or not seccomp_filter():
+        return False
+    packages, tools = _shown(sandbox.allowed, sandbox.modules)
+    needed = [*packages, *tools, Path(os.__file__), base_python()]
+    mounts = [(path, f"/{number}") for number, path in enumerate(needed)]
+    script = " && ".join(f"test -r {inside}" for _, inside in mounts)
+    return not _fault([*bubblewrap.command((), mounts, {}, {}, True), "/bin/sh", "-c", script])
 
 
 @cache
@@ -230,6 +229,14 @@ def _shown(allowed: tuple[str, ...], modules: tuple[str, ...]) -> tuple[list[Pat
         else:
             raise InputError(f"{printable(name, 200)}: there is no such folder to allow")
     return sorted(path for path in packages if path.exists()), tools
+
+
+def _let_others_read(folder: Path) -> None:
+    """The program may run as another user. The folder above this one keeps the files private."""
+    for path in (folder, *folder.rglob("*")):
+        mode = path.lstat().st_mode
+        if (wanted := mode | (0o055 if mode & 0o100 else 0o044)) != mode and not path.is_symlink():
+            path.chmod(wanted)
 
 
 @cache

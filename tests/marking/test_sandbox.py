@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -20,7 +21,7 @@ from tests.programs import need_bubblewrap
 
 SMALL = Sandbox(Isolation.BUBBLEWRAP, SandboxLimits(memory=64 * MB, processes=12, disk=2 * MB))
 TRYING = """
-import importlib, os, socket, tempfile
+import importlib, mmap, os, socket, tempfile
 def works(action):
     try:
         return action() is not False
@@ -49,7 +50,11 @@ def play(folder):
     return play
 
 
-def test_it_has_its_own_folder_and_nothing_else(play, bot, folder, monkeypatch):
+@pytest.mark.parametrize("own_user", [False, True], ids=["as usual", "in a user namespace"])
+def test_it_has_its_own_folder_and_nothing_else(play, bot, folder, monkeypatch, own_user):
+    """Even root stays itself, as other users do, if it allows a folder that only it can read."""
+    (private := folder.parent / "tools").mkdir(mode=0o700)
+    sandbox = replace(SMALL, allowed=(str(private),) * own_user)
     (marker := folder.parent / "classmate.py").write_text("marker")
     (folder / "own.json").write_text("{}")
     monkeypatch.setenv("MARKER", "marker")
@@ -66,10 +71,38 @@ def test_it_has_its_own_folder_and_nothing_else(play, bot, folder, monkeypatch):
             fill_tmp=lambda: tempfile.TemporaryFile().write(bytes(3 << 20)),
         """)
         for _ in range(2):
-            assert play(code + bot())[1].log == "['read_own', 'write_own']\n"
+            assert play(code + bot(), sandbox)[1].log == "['read_own', 'write_own']\n"
         unconfined = play(code + bot(), Sandbox(Isolation.NONE, SMALL.limits))[1].log.split("'")
     assert {"classmate", "variable", "network", "package", "fill_disk"} < set(unconfined)
     assert not (folder / "note").exists()
+
+
+def test_it_can_hold_no_memory_that_its_limit_would_miss(play, bot):
+    code = "import ctypes\nc = ctypes.CDLL(None)" + TRYING.format("""
+        memfd=lambda: os.memfd_create("small"),
+        system_v=lambda: c.shmctl(c.shmget(0, 4096, 0o600), 0, None) == 0,
+        reserve=lambda: mmap.mmap(-1, 300 << 20, mmap.MAP_PRIVATE),
+        small=lambda: mmap.mmap(-1, 1 << 20, mmap.MAP_PRIVATE),
+    """)
+    assert play(code + bot())[1].log == "['small']\n"
+    unconfined = play(code + bot(), Sandbox(Isolation.NONE))[1].log
+    assert unconfined == "['memfd', 'system_v', 'reserve', 'small']\n"
+
+
+def test_the_kernel_itself_caps_its_processes_even_for_root(folder):
+    """Nothing polls here. The cap is twice the limit of 12, and the hog stops by itself at 40."""
+    hog = "for n in $(seq 40); do sleep 20 >/dev/null 2>&1 & echo $n; done"
+    with SMALL.start(["/bin/sh", "-c", hog], folder, "hog", ".") as process:
+        started = process.stdout.read().split()
+    assert 12 < len(started) < 24
+
+
+def test_it_reads_private_files_and_its_own_pipes_but_makes_no_namespace(folder):
+    (folder / "deep").mkdir(mode=0o700)
+    (folder / "deep/own").touch(mode=0o600)
+    script = "cat deep/own /dev/stdin >/dev/stdout; unshare --user true || echo refused"
+    with SMALL.start(["/bin/sh", "-c", script], folder, "reader", ".") as process:
+        assert process.communicate(b"heard\n")[0] == b"heard\nrefused\n"
 
 
 def test_a_package_can_be_allowed(play, bot):

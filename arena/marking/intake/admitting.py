@@ -81,7 +81,7 @@ def take_in(
 ) -> HandIn:
     """`new` with its bot, or with the reason why it has none. Its files are then in `store`."""
     log = CappedLog()
-    store.mkdir(parents=True, exist_ok=True)
+    store.mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="unfinished-", dir=store) as scratch:
         folder = Path(scratch, "files")
         try:

@@ -28,9 +28,7 @@ YOU = "Your bot"
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS = re.compile(r"[\d.]+ s\b")
-_OUR_FRAMES = re.compile(
-    r'^  File "(.*sandboxed.inside\.py|<string>)", line \d+ in .*\n', re.M
-)
+_OUR_FRAMES = re.compile(r'^  File "(.*sandboxed.inside\.py|<string>)", line \d+ in .*\n', re.M)
 
 Shares = Sequence[Sequence[float] | None]
 

@@ -89,7 +89,9 @@ def mark(
     encoding: Encoding = None,
     jobs: Annotated[
         int | None,
-        Option(metavar="N", min=1, max=256, help="Matches at once. Default: enough for every core."),
+        Option(
+            metavar="N", min=1, max=256, help="Matches at once. Default: enough for every core."
+        ),
     ] = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on a Ray cluster: HOST:PORT or auto.")
