@@ -86,16 +86,19 @@ def test_two_bots_are_never_guessed_between_but_one_can_be_chosen(look, bot):
         ({"bot.toml": 'build = "make"'}, "give either run"),
         ({"bot.py": "class A(Bot):\n  def move(:"}, "bot.py:A"),
         ({"base.py": "class A(Bot): pass", "mine.py": "class C(A): pass"}, "mine.py:C"),
+        ({"bot.js": "export const move = () => 1", "main.js": "env.ARENA_SERVER"}, "bot.js"),
+        ({"bot.js": "export function move() {}", "main.js": SCRIPT}, "main.js"),
+        ({"main.js": "env.ARENA_SERVER"}, "hand in a bot.js with `export function move"),
         ({"essay.pdf": ""}, 'No bot was found in "essay.pdf"'),
         ({"work.zip": "not a zip"}, "is damaged"),
         ({"big": bytes(51 << 20)}, "more than the limit of 50 MB"),
         ({"../../escaped.py": "", "bot.py": ""}, "leads outside its folder"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_each_hand_in_has_its_bot_or_its_own_reason(look, bot, files, found):
     ada, bob = look({f"ada/{name}": data for name, data in files.items()} | {"bob/bot.py": bot()})
-    assert found in ada[2]
+    assert ada[2] == found if found.endswith(".js") else found in ada[2]
     assert bob[2] == "bot.py:B"
 
 

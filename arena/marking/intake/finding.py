@@ -25,6 +25,9 @@ READ_LIMIT = 500_000
 _NOT_THE_BOT = re.compile(r"(^|/)(node_modules/|site-packages/|tests?/|test_|conftest)|[._]test\.")
 _CLASS = re.compile(r"^\s*class\s+(\w+)\s*\(([^)\n]{0,200})\)", re.MULTILINE)
 _READS_TURNS = re.compile(r"\bstdin\b|readFileSync\(0|\binput\(\)")
+_EXPORTS_MOVE = re.compile(
+    r"^\s*export\s+(((async\s+)?function|const|let)\s+move\b|\{[^}]{0,200}\bmove\b)", re.MULTILINE
+)
 _SHOWN = 5
 
 
@@ -89,8 +92,12 @@ def _chosen(choice: str, texts: Mapping[str, str]) -> Launch:
     file, _, name = choice.partition(":")
     if file not in texts:
         raise InputError(f"it has no file {quote(file)}; choose {_some(list(texts))}")
-    is_script = not name and Launch(script=file) in _candidates({file: texts[file]})
-    return Launch(script=file) if is_script or not _is_python(file) else Launch(python=choice)
+    found = _candidates({file: texts[file]})
+    if not _is_python(file):
+        return found[0] if found else Launch(script=file)
+    return (
+        Launch(script=file) if not name and Launch(script=file) in found else Launch(python=choice)
+    )
 
 
 def _candidates(texts: Mapping[str, str]) -> list[Launch]:
@@ -114,6 +121,8 @@ def _candidates(texts: Mapping[str, str]) -> list[Launch]:
         for path, text in texts.items()
         if _READS_TURNS.search(text) and not (bots and _is_python(path))
     ]
+    if all(_is_python(str(launch.file)) for launch in found):  # else a script may be its caller
+        found += [Launch(javascript=path) for path in texts if _EXPORTS_MOVE.search(texts[path])]
     return list(dict.fromkeys(found))
 
 
@@ -143,10 +152,14 @@ def _why_none(paths: Sequence[str], texts: Mapping[str, str]) -> str:
     if not paths:
         return "it has no files"
     if any("ARENA_SERVER" in text for text in texts.values()):
-        return f"its bot connects over gRPC, but has no network here; add a {MANIFEST} with a run"
+        return (
+            "its bot connects over gRPC, but has no network here. In JavaScript, hand in a bot.js"
+            " with `export function move(turn, match)`, as `arena new --lang node` makes. In"
+            f" another language, read turns from standard input, and add a {MANIFEST} with a run"
+        )
     return (
-        f"no bot was found in {_some(paths)}; it needs a Python subclass of arena.sdk.Bot, a script"
-        f" that reads standard input, or a {MANIFEST}"
+        f"no bot was found in {_some(paths)}; it needs a Python subclass of arena.sdk.Bot, a"
+        f" JavaScript file that exports `move`, a script that reads standard input, or a {MANIFEST}"
     )
 
 

@@ -36,7 +36,7 @@ _PLAIN_FIELDS = [field.name for field in fields(Turn) if field.name not in ("mat
 
 @dataclass(frozen=True)
 class Launch:
-    """How to start the bot in a folder. Exactly one of the first three is set; paths use `/`."""
+    """How to start the bot in a folder. Exactly one field besides `within` is set; paths use `/`."""
 
     python: str = ""
     """`file.py` or `file.py:Class`. It starts in that file's folder."""
@@ -45,13 +45,15 @@ class Launch:
     command: str = ""
     """A shell command that starts a `stdio:` program, in the folder `within`."""
     within: str = "."
+    javascript: str = ""
+    """A module that exports `move`, like the starter's bot.js. It starts in its folder."""
 
     def __str__(self) -> str:
-        return self.python or self.script or self.command
+        return self.python or self.script or self.javascript or self.command
 
     @property
     def file(self) -> PurePosixPath:
-        return PurePosixPath(self.python or self.script)
+        return PurePosixPath(self.python or self.script or self.javascript)
 
     @property
     def folder(self) -> str:
@@ -64,7 +66,11 @@ class Launch:
             return [*sandbox.python, "-c", _START_INSIDE]
         if self.file.suffix.lower() == ".py":
             return [*(word for word in sandbox.python if word != "-P"), f"./{self.file.name}"]
-        return ["node", f"--random-seed={crc32(dice.encode()) // 2 or 1}", f"./{self.file.name}"]
+        node = ["node", f"--random-seed={crc32(dice.encode()) // 2 or 1}"]
+        if self.javascript:
+            caller = Path(inside.__file__).with_suffix(".mjs").read_text("utf-8")
+            node += ["--input-type=module", "--eval", caller]
+        return [*node, f"./{self.file.name}"]
 
 
 def shell_words(command: str, sandbox: Sandbox) -> list[str]:

@@ -1,0 +1,56 @@
+// Runs the bot.js of a project from `arena new --lang node` inside a sandbox, where there is no
+// gRPC. It reads `stdio:` lines, and calls `move` with the same values that the project's own
+// session.js would give it.
+
+import { writeSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+
+const say = (line) => writeSync(1, `${line}\n`);
+process.stdout.write = process.stderr.write.bind(process.stderr); // console.log goes to its log
+
+const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+
+/** As protobuf gives it: with names in camelCase, and without the fields that are not set. */
+function asMessage(fields) {
+  const set = Object.entries(fields).filter(([, value]) => value !== null);
+  return Object.fromEntries(set.map(([name, value]) => [camelCase(name), value]));
+}
+
+function asEvent({ kind, ...fields }) {
+  return { kind: camelCase(kind), [camelCase(kind)]: asMessage(fields) };
+}
+
+function termsOf(line) {
+  return {
+    game: line.game,
+    players: line.table_size,
+    options: Object.fromEntries(Object.entries(line.options).map(([k, v]) => [k, String(v)])),
+    deals: line.deals,
+    moveTimeMs: Math.round(1000 * line.move_time),
+    bankMs: Math.round(1000 * line.bank),
+  };
+}
+
+const { move } = await import(pathToFileURL(process.argv[1]));
+const match = {};
+let [deal, history, turnId] = [-1, [], 0];
+say("skip-forced-moves");
+for await (const text of createInterface({ input: process.stdin })) {
+  const line = JSON.parse(text);
+  if (line.deal !== deal) [deal, history] = [line.deal, []];
+  const events = line.events.map(asEvent);
+  const turn = {
+    matchId: line.match,
+    turnId: ++turnId,
+    deal,
+    legal: line.legal,
+    view: { seat: line.seat, hand: line.hand, table: asMessage(line.table), events },
+    firstEvent: history.length,
+    timeLeftMs: Math.floor(1000 * line.time_left),
+    refusal: line.refusal ?? "",
+  };
+  history = [...history, ...events];
+  say(String(await move(turn, Object.assign(match, { terms: termsOf(line), history }))));
+}
+process.exit(0);
