@@ -1,7 +1,8 @@
 """What is settled before a tournament starts: its plan and its entrants."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from engine.errors import InputError
@@ -99,6 +100,8 @@ class Plan:
     group: int = 0
     decider: int = 0
     """These three say which part of a tournament in stages this plan is for. See `Fixture`."""
+    kept_lots: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Lots that stand in for others, in hexadecimal. See `renaming`."""
 
     def __post_init__(self) -> None:
         if self.seats < 2 or self.seats not in self.table_sizes:
@@ -113,7 +116,8 @@ class Plan:
 
     def lot(self, *about: object) -> bytes:
         """A random sort key that is always the same for the same plan and arguments."""
-        return hashlib.sha256("\0".join(map(str, (self.seed, *about))).encode()).digest()
+        drawn = hashlib.sha256("\0".join(map(str, (self.seed, *about))).encode()).hexdigest()
+        return bytes.fromhex(self.kept_lots.get(drawn, drawn))
 
     def table_for(self, bots: int) -> int:
         """The smallest table of the game that seats so many bots."""

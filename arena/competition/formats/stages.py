@@ -95,7 +95,8 @@ def order(tournament: Tournament) -> Merit:
 
 def group_plan(plan: Plan, stage: int, group: int) -> Plan:
     seed = f"{plan.seed}/{stage}/{group}"
-    return replace(plan.stages[stage - 1].plan, seed=seed, stage=stage, group=group)
+    own = plan.stages[stage - 1].plan
+    return replace(own, seed=seed, stage=stage, group=group, kept_lots=plan.kept_lots)
 
 
 def split_field(plan: Plan, stage: int, field: Sequence[Competitor]) -> list[Tournament]:

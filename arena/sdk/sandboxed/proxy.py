@@ -36,7 +36,7 @@ _PLAIN_FIELDS = [field.name for field in fields(Turn) if field.name not in ("mat
 
 @dataclass(frozen=True)
 class Launch:
-    """How to start the bot in a folder. Exactly one field besides `within` is set; paths use `/`."""
+    """How to start the bot in a folder. One field besides `within` is set. Paths use `/`."""
 
     python: str = ""
     """`file.py` or `file.py:Class`. It starts in that file's folder."""

@@ -8,9 +8,10 @@ from itertools import count
 
 from sqlite_utils import Database
 
+from arena.competition.formats.renaming import lots_after_renaming
 from arena.competition.names import name_key
 from arena.records import packing
-from arena.storage import audit_log
+from arena.storage import audit_log, tournaments
 from arena.storage.accounts import owners, registry, roster
 from arena.storage.accounts.registry import Owner, Version
 from engine import InputError
@@ -96,6 +97,9 @@ def _rename_bot(db: Database, bot: Version, alias: str) -> None:
 
     its = {"bot": bot.bot_id}
     entered = "select tournament_id from tournament_members where bot_id = :bot"
+    for (id,) in db.execute(entered, its).fetchall():
+        kept = lots_after_renaming(tournaments.load(db, id).tournament, bot.bot, alias)
+        db.table("tournaments").update(id, {"kept_lots": json.dumps(kept)})
     _rewrite(db, "tournaments", "settings", in_json, f"id in ({entered})", its)
     _rewrite(db, "fixtures", "bots", in_json, f"tournament_id in ({entered})", its)
     sql = f"select rowid, bots, result from fixtures where tournament_id in ({entered})"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlite_utils import Database
@@ -146,6 +146,8 @@ def load(db: Database, id: int) -> Stored:
     fixtures, results, match_ids = fixtures_where(db, "tournament_id = ?", id)
     opponents = [member.entrant() for member in members if member.opponent]
     plan = summary.settings.plan((summary.terms, *summary.stage_terms), summary.seed, opponents)
+    [(kept_lots,)] = db.execute("select kept_lots from tournaments where id = ?", [id])
+    plan = replace(plan, kept_lots=json.loads(kept_lots))
     entrants = tuple(member.entrant() for member in members if not member.opponent)
     tournament = Tournament(plan, entrants, tuple(fixtures), results)
     return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)

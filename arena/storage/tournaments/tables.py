@@ -80,3 +80,8 @@ def add_stages_and_seeds(db: Database) -> None:
     db.table("tournament_members").add_column("rated", int)  # its rank at the start
     for column in ("stage", "group", "decider"):
         db.execute(f'alter table fixtures add column "{column}" integer not null default 0')
+
+
+@migrations()
+def add_kept_lots(db: Database) -> None:
+    db.table("tournaments").add_column("kept_lots", str, not_null_default="{}")
