@@ -16,8 +16,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NoReturn
 
-if sys.platform == "win32":
-    from arena.processes.windows import START_FLAGS, ProcessTree
+from arena.processes.groups import ProcessGroup
 
 _STDERR = 2
 _EXIT_WAIT = 2.0
@@ -29,10 +28,8 @@ _ANSWER_LIMIT = 64 << 20
 class Child:
     """The parent's end."""
 
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        self._process = process
-        if sys.platform == "win32":
-            self._tree = ProcessTree(process.pid)
+    def __init__(self, process: asyncio.subprocess.Process, group: ProcessGroup) -> None:
+        self._process, self._group = process, group
 
     @classmethod
     async def start(
@@ -47,19 +44,20 @@ class Child:
         It may also be lent a listening socket, which it takes with `receive_listener`.
         With `answers`, what it prints goes to `answer` instead.
         """
+        group = ProcessGroup(guarded=False)
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-u", "-m", module),  # -P: no imports from the current folder
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE if answers else _STDERR,
             limit=_ANSWER_LIMIT,
-            **_start_options(listener),
+            **group.options | _start_options(listener),
         )
-        child = cls(process)
+        group.adopt(process.pid)
         if listener:
             job = {**job, "listener": _lend(listener, process.pid)}
         assert process.stdin
         process.stdin.write(json.dumps(job).encode() + b"\n")
-        return child
+        return cls(process, group)
 
     @property
     def pid(self) -> int:
@@ -78,11 +76,7 @@ class Child:
         """End it, and anything that it left behind."""
         assert self._process.stdin
         self._process.stdin.close()
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                self._tree.kill()
-            else:
-                os.killpg(self.pid, signal.SIGKILL)
+        self._group.kill()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._process.wait(), _EXIT_WAIT)
 
@@ -114,16 +108,14 @@ def receive_listener(job: Mapping[str, Any]) -> socket.socket:
 
 
 def _start_options(listener: socket.socket | None) -> dict[str, Any]:
-    """Ctrl-C is for the parent, which then stops its children."""
     if sys.platform == "win32":
         # A venv's python.exe only launches the real one, and a socket is lent to one process id.
         # So start the real one, and tell it of the venv as the launcher would.
         return {
-            "creationflags": START_FLAGS,
             "executable": getattr(sys, "_base_executable", sys.executable),
             "env": os.environ | {"__PYVENV_LAUNCHER__": sys.executable},
         }
-    return {"start_new_session": True, "pass_fds": [listener.fileno()] if listener else []}
+    return {"pass_fds": [listener.fileno()] if listener else []}
 
 
 def _lend(listener: socket.socket, pid: int) -> int | str:

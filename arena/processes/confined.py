@@ -7,9 +7,9 @@ container, the clock counts all time.
 
 import os
 import secrets
+import shlex
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
 
+from arena.processes.groups import ProcessGroup
 from arena.processes.sandbox import MB, Isolation, Sandbox
 from arena.processes.usage import Usage, UsageMeter
 
@@ -73,9 +74,9 @@ class Confined:
             if sandbox.isolation is Isolation.NONE and not in_place:
                 copy = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
                 folder = Path(shutil.copytree(folder, undo.enter_context(copy), dirs_exist_ok=True))
-            self._process = process = sandbox.start(words, folder, self._name, start_in)
-            if sandbox.isolation is not Isolation.BUBBLEWRAP and sys.platform != "win32":
-                self._guard(undo)
+            self._group = group = ProcessGroup(last_act=shlex.join(sandbox.removal(self._name)))
+            undo.callback(group.kill)
+            self._process = process = sandbox.start(words, folder, self._name, start_in, group)
             self._undo = undo.pop_all()
         assert process.stdin
         assert process.stdout
@@ -129,21 +130,6 @@ class Confined:
         with self._undo, self.output, suppress(OSError):
             self._input.close()
 
-    def _guard(self, undo: ExitStack) -> None:
-        """End it if this process is killed. Bubblewrap sees to that by itself."""
-        script = f"read line; kill -KILL -{self._process.pid}"
-        if self._sandbox.is_container:
-            script += f"; {self._sandbox.isolation} rm --force {self._name}"
-        guard = subprocess.Popen(
-            ["/bin/sh", "-c", script],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        undo.enter_context(guard)
-        undo.callback(guard.kill)
-
     def _keep_log(self, log: CappedLog) -> None:
         assert self._process.stderr
         with self._process.stderr as stream:
@@ -187,11 +173,6 @@ class Confined:
             sleep(TICK)
 
     def _kill(self) -> None:
-        is_running = self._process.returncode is None
-        if is_running:
+        if self._process.returncode is None:
             self._sandbox.remove(self._name)
-        with suppress(OSError):
-            if sys.platform == "win32":
-                self._process.kill()
-            elif is_running or self._sandbox.isolation is Isolation.NONE:
-                os.killpg(self._process.pid, signal.SIGKILL)
+        self._group.kill()

@@ -9,12 +9,16 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
+from subprocess import PIPE
+from typing import Any
 
 from arena.processes import bubblewrap
+from arena.processes.groups import ProcessGroup
 from arena.processes.packages import OWN_MODULES, base_python, module_paths, package_paths
 from arena.processes.system_calls import seccomp_filter
 from engine import InputError
@@ -83,21 +87,31 @@ class Sandbox:
         _shown(self.allowed, self.modules)
 
     def start(
-        self, words: Sequence[str], folder: Path, name: str, start_in: str
+        self, words: Sequence[str], folder: Path, name: str, start_in: str, group: ProcessGroup
     ) -> subprocess.Popen[bytes]:
         """Run `words` with three pipes, in a copy of `folder`, starting in `start_in` within it.
 
         With no isolation, it runs in `folder` itself.
         """
-        if self.isolation is Isolation.NONE:
-            return self._piped(words, folder / start_in)
-        first, *rest = self._command(words, folder.absolute(), name, start_in)
-        if self.is_container or (calls := bubblewrap.filter_pipe()) is None:
-            return self._piped([first, *rest])
-        try:
-            return self._piped([first, "--seccomp", str(calls), *rest], lent=[calls])
-        finally:
-            os.close(calls)
+        own = {key: value for key, value in os.environ.items() if not key.startswith("ARENA_")}
+        options: dict[str, Any] = group.options | {"env": own | _ENVIRONMENT}
+        with ExitStack() as lent:
+            if self.isolation is Isolation.NONE:
+                options["cwd"] = folder / start_in
+            else:
+                words = self._command(words, folder.absolute(), name, start_in)
+            if self.isolation is Isolation.BUBBLEWRAP:
+                options["env"] = {}  # the program could read those of bubblewrap's first process
+                if calls := bubblewrap.filter_pipe():
+                    lent.callback(os.close, calls)
+                    words = [words[0], "--seccomp", str(calls), *words[1:]]
+                    options["pass_fds"] = [calls]
+            process = subprocess.Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE, **options)
+        group.adopt(process.pid)
+        if sys.platform == "linux":  # or another user could not open /dev/stdin and the like
+            for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+                os.fchmod(pipe.fileno(), 0o666)
+        return process
 
     def image_for(self, words: Sequence[str]) -> str:
         return self.image or (NODE_IMAGE if words[0] == "node" else PYTHON_IMAGE)
@@ -107,30 +121,13 @@ class Sandbox:
         if self.is_container:
             _fetch(self.isolation.value, self.image_for(words))
 
-    def remove(self, name: str) -> None:
-        """End a container, which would outlive the command that started it."""
-        if self.is_container:
-            _fault([self.isolation.value, "rm", "--force", name])
+    def removal(self, name: str) -> list[str]:
+        """The command that ends a container, which would outlive the command that started it."""
+        return [self.isolation.value, "rm", "--force", name] if self.is_container else [":"]
 
-    def _piped(
-        self, words: Sequence[str], folder: Path | None = None, lent: Sequence[int] = ()
-    ) -> subprocess.Popen[bytes]:
-        own = {key: value for key, value in os.environ.items() if not key.startswith("ARENA_")}
-        process = subprocess.Popen(
-            words,
-            cwd=folder,
-            # The program could read the variables of bubblewrap's own first process.
-            env={} if self.isolation is Isolation.BUBBLEWRAP else own | _ENVIRONMENT,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-            pass_fds=lent,
-        )
-        if sys.platform == "linux":  # or another user could not open /dev/stdin and the like
-            for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
-                os.fchmod(pipe.fileno(), 0o666)
-        return process
+    def remove(self, name: str) -> None:
+        if self.is_container:
+            _fault(self.removal(name))
 
     def _command(self, words: Sequence[str], folder: Path, name: str, start_in: str) -> list[str]:
         packages, tools = _shown(self.allowed, self.modules)

@@ -11,6 +11,7 @@ import pytest
 from arena.lab.entries import entries
 from arena.marking.matches import MarkingJob, play_match
 from arena.processes.confined import LOG_LIMIT
+from arena.processes.groups import ProcessGroup
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
@@ -92,7 +93,9 @@ def test_it_can_hold_no_memory_that_its_limit_would_miss(play, bot):
 def test_the_kernel_itself_caps_its_processes_even_for_root(folder):
     """Nothing polls here. The cap is twice the limit of 12, and the hog stops by itself at 40."""
     hog = "for n in $(seq 40); do sleep 20 >/dev/null 2>&1 & echo $n; done"
-    with SMALL.start(["/bin/sh", "-c", hog], folder, "hog", ".") as process:
+    with SMALL.start(
+        ["/bin/sh", "-c", hog], folder, "hog", ".", ProcessGroup(guarded=False)
+    ) as process:
         started = process.stdout.read().split()
     assert 12 < len(started) < 24
 
@@ -101,7 +104,9 @@ def test_it_reads_private_files_and_its_own_pipes_but_makes_no_namespace(folder)
     (folder / "deep").mkdir(mode=0o700)
     (folder / "deep/own").touch(mode=0o600)
     script = "cat deep/own /dev/stdin >/dev/stdout; unshare --user true || echo refused"
-    with SMALL.start(["/bin/sh", "-c", script], folder, "reader", ".") as process:
+    with SMALL.start(
+        ["/bin/sh", "-c", script], folder, "reader", ".", ProcessGroup(guarded=False)
+    ) as process:
         assert process.communicate(b"heard\n")[0] == b"heard\nrefused\n"
 
 

@@ -12,12 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from arena.processes.groups import ProcessGroup
 from arena.sdk.loading.sources import Source
 from engine import InputError
 from engine.text import quote
-
-if sys.platform == "win32":
-    from arena.processes.windows import START_FLAGS, ProcessTree
 
 OUTPUT_LIMIT = 64 * 1024
 """Bytes of unread output that are kept. Past that, the program blocks."""
@@ -60,9 +58,7 @@ class Program(asyncio.SubprocessProtocol):
         self.news = asyncio.Event()
         """Set whenever it prints, closes its output or ends."""
         self.ended = asyncio.Event()
-        self._guard: subprocess.Popen[bytes] | None = None
-        if sys.platform == "win32":
-            self._tree: ProcessTree | None = None
+        self._group = ProcessGroup()
 
     @classmethod
     async def start(cls, source: Source, environment: Mapping[str, str], piped: bool) -> Self:
@@ -77,15 +73,14 @@ class Program(asyncio.SubprocessProtocol):
                 stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
                 stdout=subprocess.PIPE if piped else None,
                 stderr=None,
-                **program._new_group(),
+                **program._group.options,
             )
-            if sys.platform == "win32":
-                program._tree = ProcessTree(program._transport.get_pid())
+            program._group.adopt(program._transport.get_pid())
         except OSError as error:
             raise InputError(f"bot {quote(source.text)} cannot be run: {error.strerror}") from None
         finally:
             if not hasattr(program, "_transport"):
-                program._end_group()
+                program._group.kill()
         return program
 
     @property
@@ -126,9 +121,7 @@ class Program(asyncio.SubprocessProtocol):
                 self.kill()
 
     def kill(self) -> None:
-        if not self._end_group():
-            with suppress(ProcessLookupError):
-                self._transport.kill()
+        self._group.kill()
 
     async def stop(self) -> None:
         """Kill it, and release its pipes."""
@@ -155,33 +148,10 @@ class Program(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self.ended.set()
-        self._end_group()  # or a process that it left behind would hold its output open
+        self.kill()  # or a process that it left behind would hold its output open
         self.news.set()
 
     @property
     def _input(self) -> asyncio.WriteTransport:
         pipe: Any = self._transport.get_pipe_transport(_STDIN)
         return pipe  # type: ignore[no-any-return]
-
-    def _new_group(self) -> dict[str, Any]:
-        if sys.platform == "win32":
-            return {"creationflags": START_FLAGS}
-        # The group's first member kills it when its input closes: when we end, however we end.
-        self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", "trap '' HUP TERM; read line; kill -KILL 0"],
-            stdin=subprocess.PIPE,
-            process_group=0,
-        )
-        return {"process_group": self._guard.pid}
-
-    def _end_group(self) -> bool:
-        if sys.platform == "win32":
-            if self._tree:
-                self._tree.kill()
-            return self._tree is not None
-        guard, self._guard = self._guard, None
-        if guard is None:
-            return False
-        with guard, suppress(ProcessLookupError, PermissionError):
-            os.killpg(guard.pid, signal.SIGKILL)
-        return True
