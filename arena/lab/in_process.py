@@ -50,7 +50,7 @@ class InProcessSeat:
         """Once it is set, the bot is not called again, and this is why it forfeits."""
         self._watchdog, self._contribution = watchdog, contribution
         self.conduct = Conduct()
-        self._folder, self._strict = entry.folder, strict
+        self.name, self._folder, self._strict = entry.name, entry.folder, strict
         self._seat = Seat(factory, contribution, self._report)
         self._runner: asyncio.Runner | LoopThread | None = None  # until an `async` method needs it
 

@@ -149,7 +149,9 @@ class JobRunner:
                     seat.hung = f"it hung in {HANGS_TO_GIVE_UP} matches in a row, and is not asked"
             if not self.strict:
                 stack.enter_context(watchdog.watching())
-            match = _referee(job, seats, self.strict)
+            names = [Contestant(entry.name) for entry in job.lineup]
+            referee = Match(job.id, job.terms, names, job.secret, rated=False)
+            match = play_out(referee, seats, job.secret, self.strict)
         for entry, seat in zip(job.lineup, seats, strict=True):
             self._hangs_in_a_row[entry] = self._hangs_in_a_row[entry] + 1 if seat.hung else 0
         if match.void_reason:
@@ -174,24 +176,29 @@ def load_in_time(entry: LocalBot) -> BotFactory:
         raise InputError(f"bot {quote(entry.name)} did not load within {LOAD_TIME:g} s") from None
 
 
-def _referee(job: Job, seats: Sequence[InProcessSeat], strict: bool) -> MatchRecord:
-    names = [Contestant(entry.name) for entry in job.lineup]
-    match = Match(job.id, job.terms, names, job.secret, rated=False)
-    seed_chance(job.secret)
+def play_out(
+    match: Match,
+    seats: Sequence[InProcessSeat],
+    secret: str,
+    strict: bool = False,
+    now: Callable[[], float] = lambda: 0,
+) -> MatchRecord:
+    """Carry a match's messages until it ends. `secret` seeds the bots' own chance."""
+    seed_chance(secret)
     post, deal = deque(match.open(0)), None
     while post or not match.result:
         if not post:
-            post += match.check(0)  # the stand-in is playing for everyone
+            post += match.check(now())  # the stand-in is playing for everyone
             continue
         entrant, message = post.popleft()
         if type(message) is m.DealStart and message.deal != deal:
             # Afresh for each deal, so that paired deals start alike however the last one went.
             deal = message.deal
-            seed_chance(f"{job.secret}:{deal}")
+            seed_chance(f"{secret}:{deal}")
         elif strict and type(message) is m.Turn and message.refusal:
-            raise IllegalMove(f"{names[entrant].bot}, deal {message.deal + 1}: {message.refusal}")
+            raise IllegalMove(f"{seats[entrant].name}, deal {message.deal + 1}: {message.refusal}")
         if reply := seats[entrant].hear(message):
-            post += match.hear(entrant, reply, 0)
+            post += match.hear(entrant, reply, now())
     for seat in seats:
         seat.hear(match.result.ending())
     return replace(match.result, notes=tuple(match.notes.kept))

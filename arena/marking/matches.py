@@ -4,8 +4,6 @@ The referee's clock moves only by what the hand-in is charged. All that the hand
 from the round, so it is the same for every student.
 """
 
-from collections import deque
-from collections.abc import Coroutine
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
@@ -13,15 +11,14 @@ from hashlib import sha256
 from pathlib import Path
 
 from arena.lab.entries import LocalBot
-from arena.lab.in_process import InProcessSeat, seed_chance
+from arena.lab.in_process import InProcessSeat
+from arena.lab.playing import play_out
 from arena.processes.sandbox import Sandbox
-from arena.referee import messages as m
 from arena.referee.entrant_state import Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.results import MatchRecord, TimeUse
 from arena.referee.terms import Terms
 from arena.sdk.sandboxed.proxy import Launch, SandboxedBot, sandboxed_bot
-from arena.sdk.seat import Seat
 from engine import InputError
 from engine.cards import ZERO_SEED
 from engine.text import printable, quote
@@ -79,30 +76,10 @@ def play_match(job: MarkingJob) -> MarkedMatch:
 def _play(job: MarkingJob, bot: SandboxedBot, who: Contestant) -> Match:
     secret, names = job.secret("cards"), [Contestant(entry.name) for entry in job.opponents]
     match = Match(f"round-{job.round}", job.terms, [who, *names], secret, rated=False)
-    own = Seat(lambda: bot, ZERO_SEED, lambda error: None)
+    bots = [(LocalBot(OWN_NAME, type(bot)), lambda: bot), *((e, _load(e)) for e in job.opponents)]
     with ExitStack() as stack:
-        others = [
-            stack.enter_context(closing(InProcessSeat(entry, _load(entry), ZERO_SEED)))
-            for entry in job.opponents
-        ]
-        seats: list[Seat | InProcessSeat] = [own, *others]
-        seed_chance(secret)
-        post, deal = deque(match.open(0)), None
-        while post or not match.result:
-            if not post:
-                post += match.check(bot.charged)
-                continue
-            entrant, message = post.popleft()
-            if type(message) is m.DealStart and message.deal != deal:
-                deal = message.deal
-                seed_chance(f"{secret}:{deal}")
-            reply = seats[entrant].hear(message)
-            if reply:
-                assert not isinstance(reply, Coroutine)
-                post += match.hear(entrant, reply, bot.charged)
-        for seat in seats:
-            seat.hear(match.result.ending())
-    _check_opponents(match, match.result)
+        seats = [stack.enter_context(closing(InProcessSeat(*each, ZERO_SEED))) for each in bots]
+        _check_opponents(match, play_out(match, seats, secret, now=lambda: bot.charged))
     return match
 
 
