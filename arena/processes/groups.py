@@ -41,9 +41,11 @@ class ProcessGroup:
 
     def kill(self) -> None:
         members, self._members = self._members, None
-        if members and sys.platform == "win32":
+        if not members:
+            return
+        if sys.platform == "win32":
             members.kill()
-        elif members:
+        else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(members, signal.SIGKILL)
             if self._guard:

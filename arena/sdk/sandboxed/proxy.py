@@ -192,7 +192,7 @@ class _PythonBot(SandboxedBot):
 
 
 class _StdioProgram(SandboxedBot):
-    _skips = _wants_results = False
+    _wants_results = False
     _results = b""  # they go with the next turn
 
     def on_match_start(self, match: MatchInfo) -> None:
@@ -209,8 +209,6 @@ class _StdioProgram(SandboxedBot):
         super().on_match_end(result)
 
     def move(self, turn: Turn) -> str:
-        if self._skips and len(turn.legal) == 1:
-            return turn.legal[0]
         free = 0.0 if self._program else START_TIME
         if not self._program:
             self._start()
@@ -223,7 +221,7 @@ class _StdioProgram(SandboxedBot):
         return move
 
     def _is_answer(self, line: bytes) -> bool:
-        self._skips |= line.strip() == SKIP_FORCED_MOVES
+        self.skip_forced_moves |= line.strip() == SKIP_FORCED_MOVES
         self._wants_results |= line.strip() == SEND_RESULTS
         return line.strip() not in (b"", SKIP_FORCED_MOVES, SEND_RESULTS)
 
