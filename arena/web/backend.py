@@ -45,7 +45,7 @@ class Backend:
         self._idle: SimpleQueue[Database] = SimpleQueue()
         self._client = ArenaClient(address, key)
         self.replies = TtlCache(0.5)
-        self.referee = self._client.site
+        self.referee, self.operations = self._client.site, self._client.operations
 
     @contextmanager
     def connection(self, viewer: Caller = PUBLIC) -> Iterator[Reader]:
@@ -66,7 +66,7 @@ class Backend:
             yield reader
 
     def ask(self, method: Callable[..., T], request: object) -> T:
-        """Call a method of `referee`, as the site. Raises `Refusal`."""
+        """Call a method of `referee` or `operations`, as the site. Raises `Refusal`."""
         return method(request, timeout=CALL_TIME)
 
     def ask_for_all(self, method: Callable[..., T], request: Message) -> T:

@@ -8,10 +8,11 @@ from arena.web.api import routes as api
 from arena.web.api import tournaments as tournaments_api
 from arena.web.backend import Backend
 from arena.web.entering import bots, owners
-from arena.web.http import metrics, visitors
+from arena.web.http import visitors
 from arena.web.http.app import base_app
 from arena.web.http.bots_first import BotsFirst
 from arena.web.http.gate import Gate
+from arena.web.http.metrics import add_metrics
 from arena.web.http.rpc_relay import add_rpc_relay
 from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
@@ -43,7 +44,6 @@ ROUTERS = (
     organising.router,
     api.router,
     tournaments_api.router,
-    metrics.router,
     reference.router,
 )
 
@@ -56,6 +56,7 @@ def arena_app(backend: Backend) -> FastAPI:
     app.add_middleware(Gate, backend=backend)
     app.add_middleware(BotsFirst)
     add_rpc_relay(app, backend)
+    add_metrics(app, backend)
     for router in ROUTERS:
         app.include_router(router)
     return app

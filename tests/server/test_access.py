@@ -40,7 +40,7 @@ ALLOWED = {
     "AdminService.SetNotice": ADMIN,
     "AdminService.ImportRoster": ADMIN,
     "AdminService.ListActs": ADMIN,
-    "OperationsService.GetMetrics": READERS,
+    "OperationsService.GetMetrics": READERS | SITE,
     "RankingService.GetLeaderboard": READERS,
     "RankingService.GetMatch": READERS,
     "RankingService.ListMatches": READERS,

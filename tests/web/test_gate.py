@@ -68,7 +68,7 @@ def test_an_arena_that_requires_sign_in_shows_a_stranger_nothing(open_contest):
     contest = open_contest(CLOSED)
     paths = {getattr(route, "path", "/matches/m1") for router in ROUTERS for route in router.routes}
     assert len(paths) > 5
-    for path in paths - gate.OPEN_TO_STRANGERS:
+    for path in {*paths, "/metrics"} - gate.OPEN_TO_STRANGERS:
         path = re.sub(r"{.*?}", "handmaiden", path)
         reply = contest.get(path)
         assert reply.status_code == 401 or reply.headers["location"].startswith("/sign-in"), path

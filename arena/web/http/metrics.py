@@ -1,20 +1,46 @@
-"""`/metrics`, for Prometheus."""
+"""`/metrics`, for Prometheus. It answers even when the referee is too busy to."""
 
-from fastapi import APIRouter, Response
+import asyncio
+from contextlib import suppress
+from time import monotonic
 
-from arena.client.arena_client import ArenaClient
+from fastapi import FastAPI, Request, Response
+
+from arena.protocol.errors import Refusal
 from arena.v1.operations_pb2 import GetMetricsRequest
-from arena.web.backend import CALL_TIME, TheArena
-from arena.web.http.visitors import TheVisitor
+from arena.web.backend import Backend
 
-router = APIRouter()
+FRESH_FOR = 1.0
+"""Seconds after one call to the referee has ended, in which no other is made."""
+_AGE = """\
+# HELP arena_metrics_age_seconds How long ago the referee gave these figures.
+# TYPE arena_metrics_age_seconds gauge
+arena_metrics_age_seconds {:.3f}
+"""
 
 
-@router.get("/metrics", include_in_schema=False)
-def metrics(backend: TheArena, visitor: TheVisitor) -> Response:
-    def ask() -> str:
-        with ArenaClient(backend.address, visitor.token) as client:
-            method = client.operations.GetMetrics
-            return method(GetMetricsRequest(), CALL_TIME).text
+def add_metrics(app: FastAPI, backend: Backend) -> None:
+    app.router.add_route("/metrics", _Metrics(backend).answer, include_in_schema=False)
 
-    return Response(backend.recent.get("metrics", ask), media_type="text/plain; version=0.0.4")
+
+class _Metrics:
+    """It shares no cache and no thread with the pages, so neither waits for the other."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._asking = asyncio.Lock()
+        self._figures, self._given_at, self._fresh_until = "", monotonic(), 0.0
+
+    async def answer(self, request: Request) -> Response:
+        async with self._asking:
+            if monotonic() >= self._fresh_until:
+                await asyncio.to_thread(self._refresh)
+        text = self._figures + _AGE.format(monotonic() - self._given_at)
+        return Response(text, media_type="text/plain; version=0.0.4")
+
+    def _refresh(self) -> None:
+        # On the site's open connection: a new one would queue behind every bot that is connecting.
+        with suppress(Refusal):
+            reply = self._backend.ask(self._backend.operations.GetMetrics, GetMetricsRequest())
+            self._figures, self._given_at = reply.text, monotonic()
+        self._fresh_until = monotonic() + FRESH_FOR

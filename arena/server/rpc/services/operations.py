@@ -14,7 +14,7 @@ class OperationsService(Service):
         super().__init__(arena)
         self._metrics = Metrics(arena)
 
-    @rpc(Role.READER)
+    @rpc(Role.READER | Role.SITE)
     async def get_metrics(
         self, request: pb.GetMetricsRequest, caller: Caller
     ) -> pb.GetMetricsResponse:
