@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import grpc
 
@@ -17,6 +17,9 @@ from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
 from arena.v1.site_pb2_grpc import SiteServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
 
+if TYPE_CHECKING:
+    from arena.client.folder_channel import FolderChannel
+
 CALL_TIME = 30.0
 _LARGE_PAGE = 200
 
@@ -28,20 +31,21 @@ class ArenaClient:
     a stream.
     """
 
-    bad_token_advice = ""
-
     def __init__(
-        self, address: Address, token: str | None = None, *, site_key: str = "", visitor: str = ""
+        self,
+        where: "Address | FolderChannel",
+        token: str | None = None,
+        *,
+        site_key: str = "",
+        visitor: str = "",
+        bad_token_advice: str = "",
     ) -> None:
         """With the arena's `site_key`, calls count against the IP address `visitor`."""
-        self.address = address
+        self._where, self._bad_token_advice = where, bad_token_advice
         self._metadata = bearer(token)
         if site_key and visitor:
             self._metadata += for_visitor(site_key, visitor)
-        self._channel = _channel_to(address, token)
-        self._make_stubs()
-
-    def _make_stubs(self) -> None:
+        self._channel = _channel_to(where, token)
         channel = cast(grpc.Channel, self)  # a stub needs only `unary_unary` and `unary_stream`
         self.accounts = AccountServiceStub(channel)
         self.admin = AdminServiceStub(channel)
@@ -50,6 +54,10 @@ class ArenaClient:
         self.rating_admin = RatingAdminServiceStub(channel)
         self.site = SiteServiceStub(channel)
         self.tournaments = TournamentServiceStub(channel)
+
+    @property
+    def address(self) -> Address:
+        return self._where if isinstance(self._where, Address) else self._where.address
 
     def __enter__(self) -> Self:
         return self
@@ -83,17 +91,17 @@ class ArenaClient:
             yield
         except grpc.RpcError as error:
             refusal = Refusal.from_rpc(error, self.address)
-            if refusal.reason is Reason.BAD_TOKEN and self.bad_token_advice:
-                refusal = Refusal(refusal.reason, refusal.message, self.bad_token_advice)
+            if refusal.reason is Reason.BAD_TOKEN and self._bad_token_advice:
+                refusal = Refusal(refusal.reason, refusal.message, self._bad_token_advice)
             raise refusal from None
 
 
-def _channel_to(address: Address, token: str | None) -> grpc.Channel:
-    if not isinstance(address, WebAddress):
-        return address.channel()
-    from arena.client.web_channel import WebChannel
+def _channel_to(where: "Address | FolderChannel", token: str | None) -> Any:
+    if isinstance(where, WebAddress):
+        from arena.client.web_channel import WebChannel
 
-    return cast(grpc.Channel, WebChannel(address, token))
+        return WebChannel(where, token)
+    return where.channel() if isinstance(where, Address) else where
 
 
 def paged(method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:

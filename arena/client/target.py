@@ -65,14 +65,14 @@ class Target:
         from arena.client.logins import Holder, saved_for
 
         if self.data:
-            from arena.client.folder_client import FolderClient
+            from arena.client.folder_channel import FolderChannel
 
-            return FolderClient(self.data, self.token)
+            return ArenaClient(FolderChannel(self.data), self.token)
         address = self.address()
         if self.given_token:
             return ArenaClient(address, self.given_token)
         choices = [[Holder(one)] for one in who] or [[Holder.OWNER, Holder.ADMIN]]
         saved = next((found for them in choices if (found := saved_for(address, *them))), None)
-        client = ArenaClient(address, saved[-1].token if saved else None)
-        client.bad_token_advice = _SAVED if saved else ""
-        return client
+        if not saved:
+            return ArenaClient(address)
+        return ArenaClient(address, saved[-1].token, bad_token_advice=_SAVED)
