@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.rate_limits import DAY
 from arena.queries.lookups import find_bot, find_pool, find_tournament, version_number
 from arena.queries.reader import Reader
 from arena.referee.results import MatchRecord
+from arena.storage.accounts.registry import Version
 from arena.storage.matches import match_lists, match_log, move_notes
 from arena.storage.matches.match_lists import MatchOutcome, MatchSummary, Selection
 from engine import InputError
 from engine.text import listed, quote
-
-_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,13 @@ class MatchFilter:
             version=version_number(self.version) if self.version else None,
             outcome=outcome,
             since=_midnight(self.since) if self.since else None,
-            until=_midnight(self.until) + _DAY if self.until else None,
+            until=_midnight(self.until) + DAY if self.until else None,
         )
 
 
 def find_match(reader: Reader, match_id: str) -> MatchRecord:
     """With the viewer's own notes."""
-    match = match_log.load(reader.db, seq := _seq(reader, match_id))
+    match = match_log.load(reader.db, seq := find_seq(reader, match_id))
     if owner := reader.notes_of:
         return replace(match, notes=move_notes.load(reader.db, seq, owner.id))
     return match
@@ -76,6 +76,10 @@ def select(
     )
 
 
+def of_bot(reader: Reader, bot: Version) -> Selection:
+    return Selection(private_too=reader.sees_private, pool=bot.pool, bot_id=bot.bot_id)
+
+
 def newest(
     reader: Reader, count: int, selection: Selection | None = None, before: int | None = None
 ) -> tuple[list[MatchSummary], int | None]:
@@ -91,15 +95,15 @@ def oldest(
 
 
 def oldest_first(
-    reader: Reader, selection: Selection | None = None, after: str | None = None
+    reader: Reader, selection: Selection | None = None, after: int = 0
 ) -> Iterator[MatchRecord]:
-    """In constant memory. `after` is a match's id, and is refused at once if it is unknown."""
-    start = _seq(reader, after) if after else 0
-    seqs = match_lists.oldest_first(reader.db, selection or select(reader), start)
+    """In constant memory. `after` is a number from `find_seq`."""
+    seqs = match_lists.oldest_first(reader.db, selection or select(reader), after)
     return (match_log.load(reader.db, seq) for seq in seqs)
 
 
-def _seq(reader: Reader, match_id: str) -> int:
+def find_seq(reader: Reader, match_id: str) -> int:
+    """A match's number in the order of storing."""
     seq = match_log.find_seq(reader.db, match_id)
     if seq is None or (match_log.is_private(reader.db, seq) and not reader.sees_private):
         why = f"there is no match {quote(match_id)}, or it is private or not over"

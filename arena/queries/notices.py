@@ -4,8 +4,12 @@ from dataclasses import replace
 
 from arena.queries.callers import Role
 from arena.queries.reader import Reader
-from arena.storage import notices
+from arena.storage import audit_log, notices
 from arena.storage.notices import ArenaNotice
+
+
+def ladder_paused(reader: Reader) -> bool:
+    return audit_log.ladder_paused(reader.db)
 
 
 def arena_notice(reader: Reader) -> ArenaNotice:

@@ -66,8 +66,7 @@ def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatch
         raise Refusal(Reason.BAD_REQUEST, "name the bot's pool, or give its owner's token")
     bot = (find_bot if request.pool else find_own_bot)(reader, request.pool, request.bot)
     pager = Pager.of(request.page_size, request.page_token)
-    selection = matches.select(reader, bot.pool, bot.bot)
-    found, more = matches.newest(reader, pager.size, selection, pager.key)
+    found, more = matches.newest(reader, pager.size, matches.of_bot(reader, bot), pager.key)
     shown = [
         pb.ListedMatch(
             id=match.id,

@@ -1,2 +1,2 @@
-"""The web site. `site` renders pages and knows nothing of HTTP; `app` and the routes serve them.
-It may import everything but `arena.cli` and `arena.lab`."""
+"""The web site. `site` renders pages and knows nothing of HTTP; `http` and the routes serve them.
+It reads through `arena.queries`, and calls the referee through `arena.client`."""

@@ -23,7 +23,7 @@ from arena.web.results.leaderboard import board_page
 from arena.web.rules import first_manual, manuals, rules_page
 from arena.web.site import STATIC, NavSection, Page, Site
 from arena.web.tournaments.overview import Overview, list_page
-from engine.errors import InputError
+from engine import InputError
 from engine.text import printable
 
 SECTIONS = (
@@ -107,7 +107,7 @@ def _tournament_pages(events: Sequence[Overview]) -> Iterator[Page]:
         yield list_page([event.summary for event in events])
     for event in events:
         yield event.page()
-        yield from map(event.tables_page, range(1, len(event.leaves) + 1))
+        yield from map(event.tables_page, range(1, len(event.table_pages) + 1))
 
 
 def _pages(reader: Reader) -> Iterator[Page]:

@@ -12,7 +12,7 @@ from arena.files.workbooks import sheet_text
 from arena.protocol.errors import Refusal
 from arena.web.http.app import SAID_COOKIE, show, status_of
 from arena.web.site import Page
-from engine.errors import InputError
+from engine import InputError
 from engine.text import printable
 
 NOT_STORED = {"Cache-Control": "no-store"}
@@ -72,9 +72,7 @@ def show_form(
     """A page whose template also sees `typed` and `error`. It may hold a token, so none is kept."""
     context = {**page.context, "typed": typed or FormData(), "error": error or ""}
     status = status_of(error) if isinstance(error, Refusal) else 400 if error else 200
-    response = show(request, replace(page, context=context), status)
-    response.headers.update(NOT_STORED)
-    return response
+    return show(request, replace(page, context=context), status, NOT_STORED)
 
 
 def go_to(path: str, said: str = "") -> Response:

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from arena.queries.lookups import busiest_pool
-from arena.web.backend import TheArena
 from arena.web.http.app import show
+from arena.web.results.finding import TheReader
 from arena.web.site import Page
 from engine import find_game, game_names
 from engine.text import quote
@@ -48,9 +48,8 @@ def first_manual(game: str) -> str:
 
 
 @router.get("/rules")
-def any_rules(request: Request, backend: TheArena) -> Response:
-    with backend.reading() as reader:
-        game = busiest_pool(reader).terms.setup.game.name
+def any_rules(request: Request, reader: TheReader) -> Response:
+    game = busiest_pool(reader).terms.setup.game.name
     return show(request, rules_page(first_manual(game)))
 
 

@@ -14,7 +14,7 @@ from arena.protocol.statuses import status_words
 from arena.queries.lookups import slug
 from arena.storage.notices import ArenaNotice
 from engine import InputError
-from engine.text import ordinal
+from engine.text import counted, ordinal
 
 STATIC = Path(__file__).with_name("static")
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'"
@@ -57,7 +57,6 @@ class Site:
     """The matches that have a page, if not all do."""
     manuals: Collection[str] = ()
     """The games whose rules have a page."""
-
     notice: ArenaNotice = field(default_factory=ArenaNotice)
 
     def announcing(self, notice: ArenaNotice) -> "Site":
@@ -110,10 +109,6 @@ def _half_points(value: float) -> str:
     return half if part == 0.5 else f"{value:.10g}"
 
 
-def _count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -125,7 +120,7 @@ TEMPLATES.globals["POLICY"] = POLICY
 TEMPLATES.filters.update(
     ordinal=ordinal,
     points=_half_points,
-    counted=_count,
+    counted=counted,
     slug=slug,
     status_words=status_words,
     tenths=lambda value: f"{value:z.1f}".replace("-", "−"),

@@ -9,7 +9,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from arena.web.http.stalls import ImpatientProtocol
+from arena.web.http.stalls import StallTimeoutProtocol
 from tests.programs import need
 from tests.web.contest import Contest
 
@@ -67,7 +67,7 @@ def serve():
     def start(app):
         listener = socket.create_server(("127.0.0.1", 0))
         config = uvicorn.Config(
-            app, http=ImpatientProtocol, log_config=None, timeout_graceful_shutdown=1
+            app, http=StallTimeoutProtocol, log_config=None, timeout_graceful_shutdown=1
         )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import asdict
 from importlib.metadata import EntryPoint
 
 import pytest
@@ -213,7 +214,7 @@ def sit_down(page, state, game):
           window.chosen = [];
           new CardTable(root, { onMove: (move) => chosen.push(move) }).draw(frame);
         }""",
-        turn.to_json(),
+        asdict(turn),
     )
 
 

@@ -51,8 +51,16 @@ def _selection(
     since: Annotated[str, Query(description="The first day, in UTC, such as 2030-05-17.")] = "",
     until: Annotated[str, Query(description="The last day, in UTC.")] = "",
 ) -> Selection:
-    names = pool or game or "", bot or "", tournament or "", opponent
-    return matches.MatchFilter(*names, version, result, since, until).select(reader)
+    return matches.MatchFilter(
+        pool=pool or game or "",
+        bot=bot or "",
+        tournament=tournament or "",
+        opponent=opponent,
+        version=version,
+        result=result,
+        since=since,
+        until=until,
+    ).select(reader)
 
 
 async def _download_slot() -> AsyncIterator[None]:
@@ -130,12 +138,11 @@ def download_matches(
     after: Annotated[str | None, Query(description="The id of the last match you have.")] = None,
 ) -> Response:
     """Whole matches, oldest first and one a line, as `arena export` writes them."""
-    if after:
-        matches.find_match(reader, after)  # an unknown one is refused before the answer begins
+    start = matches.find_seq(reader, after) if after else 0  # refused before the answer begins
 
     def lines() -> Iterator[str]:
         with backend.connection(reader.viewer) as unhurried:
-            for match in matches.oldest_first(unhurried, selection, after):
+            for match in matches.oldest_first(unhurried, selection, start):
                 yield compact(to_json(match))
 
     return StreamingResponse(lines(), media_type=JSON_LINES)

@@ -195,7 +195,7 @@ def get_tournament(event: TheTournament) -> Standings:
 @router.get("/{tournament}/fixtures")
 def list_fixtures(event: TheTournament, page_token: PageToken = "") -> Fixtures:
     """A tournament's tables in playing order, up to 48 a page, with results and match ids."""
-    index, leaves = int(page_token or 0), event.leaves or [[]]
-    if index >= len(leaves):
+    index, table_pages = int(page_token or 0), event.table_pages or [[]]
+    if index >= len(table_pages):
         raise HTTPException(400, "That page_token is past the last page.")
-    return Fixtures(leaves[index], str(index + 1) if index + 1 < len(leaves) else "")
+    return Fixtures(table_pages[index], str(index + 1) if index + 1 < len(table_pages) else "")

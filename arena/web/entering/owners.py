@@ -13,9 +13,9 @@ from arena.web.backend import Backend, TheArena
 from arena.web.entering.bots import OWNERS_ONLY, bot_page, own_bots
 from arena.web.entering.commands import address_for_bots
 from arena.web.forms import Question, TheForm, go_to, show_form
-from arena.web.http.visitors import TOKEN_COOKIE, TheVisitor, Visitor, holder, keep_secret
+from arena.web.http.visitors import TOKEN_COOKIE, TheVisitor, Visitor, keep_secret, visitor_with
 from arena.web.site import Page
-from engine.errors import InputError
+from engine import InputError
 from engine.text import quote
 
 router = APIRouter(prefix="/enter", include_in_schema=False)
@@ -108,7 +108,7 @@ def _home(request: Request, backend: Backend, client: ArenaClient, token: str = 
 
 def _welcome(request: Request, backend: Backend, token: str) -> Response:
     """Sign the visitor in with a new token, and show it."""
-    request.state.visitor = visitor = holder(request, backend, token)
+    request.state.visitor = visitor = visitor_with(request, backend, token)
     with client_for(backend, visitor) as client:
         response = show_form(request, _home(request, backend, client, token))
     keep_secret(request, response, TOKEN_COOKIE, token)

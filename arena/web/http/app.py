@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.errors import Reason, Refusal
 from arena.web.site import POLICY, STATIC, Page, Site, for_a_page
-from engine.errors import InputError
+from engine import InputError
 from engine.text import printable
 
 SAID_COOKIE = "arena_said"
@@ -67,14 +67,16 @@ def base_app(site: Site) -> FastAPI:
     return app
 
 
-def show(request: Request, page: Page, status: int = 200) -> HTMLResponse:
+def show(
+    request: Request, page: Page, status: int = 200, headers: Mapping[str, str] | None = None
+) -> HTMLResponse:
     """A page as a response. Its template also sees `visitor`, which is None without an arena."""
     site: Site = request.app.state.site
     if notice := getattr(request.state, "notice", None):
         site = site.announcing(notice)
     visitor = getattr(request.state, "visitor", None)
     said = unquote(request.cookies.get(SAID_COOKIE, ""))
-    response = HTMLResponse(site.render(page, visitor, printable(said, 300)), status)
+    response = HTMLResponse(site.render(page, visitor, printable(said, 300)), status, headers)
     if said:
         response.delete_cookie(SAID_COOKIE)
     return response

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arena.processes.child import Child, allow_many_files, receive_job, receive_listener
-from engine.errors import InputError
+from engine import InputError
 from engine.text import printable
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def server_settings(backend: "Backend") -> "uvicorn.Config":
 
     from arena.protocol.network.web import PING_TIME
     from arena.web.http.gate import MOST_BODY_BYTES
-    from arena.web.http.stalls import ImpatientProtocol
+    from arena.web.http.stalls import StallTimeoutProtocol
     from arena.web.routes import arena_app
 
     config = backend.config
@@ -110,7 +110,7 @@ def server_settings(backend: "Backend") -> "uvicorn.Config":
         log_level="error",
         access_log=False,
         server_header=False,
-        http=ImpatientProtocol,
+        http=StallTimeoutProtocol,
         ws_ping_interval=PING_TIME,
         ws_ping_timeout=PING_TIME,
         ws_max_size=max(MOST_BODY_BYTES, config.limits.message_bytes),

@@ -37,6 +37,7 @@ from arena.v1.play_pb2 import PlayResponse
 from arena.web.backend import Backend
 from arena.web.http.app import status_of
 from arena.web.http.gate import is_cross_site
+from arena.web.http.visitors import bearer_token
 from engine import InputError
 from engine.text import printable, quote
 
@@ -202,8 +203,7 @@ def _token(caller: HTTPConnection) -> str:
     for offered in caller.scope.get("subprotocols", ()):
         if offered.startswith(TOKEN_SUBPROTOCOL):
             return str(offered.removeprefix(TOKEN_SUBPROTOCOL))
-    scheme, _, token = caller.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
+    return bearer_token(caller) or ""
 
 
 def _from_referee(method: MethodDescriptor, data: bytes, kind: str) -> bytes | str:

@@ -12,7 +12,7 @@ STALL_TIME = 30.0
 """Seconds to send a whole request, or to go without reading any of an answer."""
 
 
-class ImpatientProtocol(H11Protocol):
+class StallTimeoutProtocol(H11Protocol):
     """A timer runs whenever the next step is the client's, and never while a route works."""
 
     _timer: asyncio.TimerHandle | None = None

@@ -8,11 +8,12 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
+from starlette.requests import HTTPConnection
 
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role, identify
 from arena.web.backend import Backend, TheArena
-from arena.web.forms import NOT_STORED, TheForm, read_form
+from arena.web.forms import NOT_STORED, TheForm, go_to, read_form
 from arena.web.http.app import show
 from arena.web.site import Page
 from engine import InputError
@@ -47,13 +48,17 @@ def recognise(request: Request, backend: Backend) -> Visitor:
 
     A bad bearer token is refused. A cookie whose token has been replaced just counts for nothing.
     """
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return holder(request, backend, token.strip())
+    if (token := bearer_token(request)) is not None:
+        return visitor_with(request, backend, token)
     try:
-        return holder(request, backend, request.cookies.get(TOKEN_COOKIE))
+        return visitor_with(request, backend, request.cookies.get(TOKEN_COOKIE))
     except Refusal:
-        return holder(request, backend, None)
+        return visitor_with(request, backend, None)
+
+
+def bearer_token(request: HTTPConnection) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
 
 
 def keep_secret(request: Request, response: Response, name: str, secret: str) -> None:
@@ -81,7 +86,7 @@ def sign_in(request: Request, backend: TheArena, typed: TheForm) -> Response:
     token, then = typed["token"].strip().strip("\"'"), typed["then"]
     waiting = typed.fields if typed[_RESEND] else None
     try:
-        if holder(request, backend, token).caller.role not in Role.OWNER | Role.ADMIN:
+        if visitor_with(request, backend, token).caller.role not in Role.OWNER | Role.ADMIN:
             what = "that is a bot's token" if token else "no token was given"
             raise Refusal(Reason.NOT_ALLOWED, f"{what}; paste an owner's token or the admin token")
     except Refusal as refusal:
@@ -97,7 +102,7 @@ async def ask_to_sign_in(request: Request, error: Exception | None = None) -> Re
     """Lead through sign-in to the page that was wanted. A form that was sent is kept meanwhile."""
     then = f"{quote(request.url.path)}?{request.url.query}".removesuffix("?")
     if request.method != "POST":
-        return RedirectResponse(f"/sign-in?{urlencode({'then': then})}", 303)
+        return go_to(f"sign-in?{urlencode({'then': then})}")
     typed = await read_form(request)
     with suppress(InputError):
         typed.read_files()
@@ -106,7 +111,7 @@ async def ask_to_sign_in(request: Request, error: Exception | None = None) -> Re
 
 @router.post("/sign-out")
 def sign_out() -> Response:
-    response = RedirectResponse("/", 303)
+    response = go_to("")
     response.delete_cookie(TOKEN_COOKIE)
     return response
 
@@ -120,14 +125,11 @@ def _form(
         "closed": request.app.state.backend.config.access.sign_in_required,
         "waiting": {k: v for k, v in (waiting or {}).items() if k not in ("token", "then")},
     }
-    response = show(
-        request, Page("sign-in", "sign_in.html", context), 401 if error or waiting else 200
-    )
-    response.headers.update(NOT_STORED)
-    return response
+    page = Page("sign-in", "sign_in.html", context)
+    return show(request, page, 401 if error or waiting else 200, NOT_STORED)
 
 
-def holder(request: Request, backend: Backend, token: str | None) -> Visitor:
+def visitor_with(request: Request, backend: Backend, token: str | None) -> Visitor:
     """Refuses a token that is unknown or banned."""
     address = request.client.host if request.client else ""
     with backend.reading() as reader:

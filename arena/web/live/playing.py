@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Form, Request, Response
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
 from arena.queries import bots
@@ -16,7 +16,6 @@ from arena.storage.accounts.registry import BotKind, Version
 from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import Question, go_to, show_form
-from arena.web.http.app import show, status_of
 from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
 from arena.web.live.snapshot import NO_STEPS, MatchSnapshot
 from arena.web.live.watching import Step
@@ -55,17 +54,17 @@ def sit(
 ) -> Response:
     chosen, caller = backend.config.pool(pool), visitor.caller
     _leave(request, backend)
-    wish = pb.SitRequest(
+    asked = pb.SitRequest(
         pool=chosen.name,
         opponents=[name[:100] for name in opponent or () if name],
         owner_id=caller.owner.id if caller.owner else 0,
         address=caller.network,
     )
     try:
-        key = backend.ask(backend.referee.Sit, wish).key
+        key = backend.ask(backend.referee.Sit, asked).key
     except Refusal as refusal:
         return _form(request, backend, visitor, chosen, refusal)
-    response = RedirectResponse("/play/table", 303)
+    response = go_to("play/table")
     keep_secret(request, response, SEAT_COOKIE, key)
     return response
 
@@ -141,9 +140,8 @@ def _form(
         "seated": bool(seat and seat.HasField("playing")),
         "move_time": PERSON_MOVE_TIME,
         "bank": PERSON_BANK,
-        "error": refusal or "",
     }
-    return show(request, Page("play", "play.html", context), status_of(refusal) if refusal else 200)
+    return show_form(request, Page("play", "play.html", context), error=refusal)
 
 
 def _opponents(backend: Backend, visitor: Visitor, pool: Pool) -> list[Version]:

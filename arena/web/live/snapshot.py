@@ -33,12 +33,12 @@ class MatchSnapshot:
     void_reason: str | None = None
 
     @classmethod
-    def under_way(cls, look: pb.GetTableResponse) -> "MatchSnapshot":
-        table = look.table
+    def under_way(cls, reply: pb.GetTableResponse) -> "MatchSnapshot":
+        table = reply.table
         terms, names = terms_from_proto(table.terms), told_apart(table.entrants[:])
-        seen = sights_from_proto(look.seen, find_codec(table.terms.game))
+        seen = sights_from_proto(reply.seen, find_codec(table.terms.game))
         return cls(
-            table.match_id, terms, names, table.points[:], table.deals_played, look.deal, seen
+            table.match_id, terms, names, table.points[:], table.deals_played, reply.deal, seen
         )
 
     @classmethod

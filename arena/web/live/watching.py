@@ -59,9 +59,9 @@ def _snapshot(
 ) -> MatchSnapshot:
     request = pb.GetTableRequest(match_id=match_id[:100], deal=deal, first=first)
     try:
-        look = backend.ask_for_all(backend.referee.GetTable, request)
-        if visitor.is_organiser or not look.table.private:
-            return MatchSnapshot.under_way(look)
+        reply = backend.ask_for_all(backend.referee.GetTable, request)
+        if visitor.is_organiser or not reply.table.private:
+            return MatchSnapshot.under_way(reply)
     except Refusal as refusal:
         if refusal.reason is not Reason.NOT_FOUND:
             raise

@@ -16,7 +16,7 @@ from arena.web.acting import TheClient
 from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
-from engine.errors import InputError
+from engine import InputError
 from engine.text import printable, quote
 
 router = APIRouter(prefix="/acts/{name}")

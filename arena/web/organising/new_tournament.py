@@ -18,7 +18,7 @@ from arena.web.organising.settings_form import (
 )
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
-from engine.errors import InputError
+from engine import InputError
 from engine.text import quote
 
 router = APIRouter(prefix="/new")

@@ -5,10 +5,10 @@ import io
 from fastapi import APIRouter, Request, Response
 
 from arena.queries.callers import Role
+from arena.queries.notices import ladder_paused
 from arena.queries.paging import Pager
 from arena.queries.tournaments import newest
 from arena.records.gradebook import write_gradebook
-from arena.storage.audit_log import ladder_paused
 from arena.v1.admin_pb2 import ListActsRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
@@ -16,7 +16,8 @@ from arena.web.acting import TheClient, only_for
 from arena.web.backend import TheArena
 from arena.web.forms import NOT_STORED, show_form
 from arena.web.http.visitors import TheVisitor
-from arena.web.organising import acts, making, notice, people
+from arena.web.organising import acts, new_tournament, notice, people
+from arena.web.results.finding import TheReader
 from arena.web.site import Page
 from arena.web.tournaments.finding import TheTournament, progress_of
 
@@ -24,20 +25,18 @@ RECENT_TOURNAMENTS, RECENT_ACTS, ACTS_A_PAGE = 6, 5, 100
 REPORT_TIME = 300.0
 
 router = APIRouter(prefix="/organise", dependencies=[only_for(Role.ADMIN)], include_in_schema=False)
-for part in (acts, making, notice, people):
+for part in (acts, new_tournament, notice, people):
     router.include_router(part.router)
 
 
 @router.get("")
-def desk(request: Request, backend: TheArena, visitor: TheVisitor, client: TheClient) -> Response:
-    with backend.reading(visitor.caller) as reader:
-        found, _ = newest(reader, Pager.of(RECENT_TOURNAMENTS, ""))
-        paused = ladder_paused(reader.db)
+def desk(request: Request, reader: TheReader, client: TheClient) -> Response:
+    found, _ = newest(reader, Pager.of(RECENT_TOURNAMENTS, ""))
     context = {
         "found": found,
         "acts": client.admin.ListActs(ListActsRequest(page_size=RECENT_ACTS)).acts,
-        "pools": backend.config.all_pools,
-        "paused": paused,
+        "pools": reader.config.all_pools,
+        "paused": ladder_paused(reader),
     }
     return show_form(request, Page("organise", "organising/desk.html", context))
 

@@ -8,7 +8,7 @@ from arena.settings.tournament_file import TournamentSettings
 from arena.storage.accounts.registry import BotKind
 from arena.web.backend import Backend
 from arena.web.forms import FormData
-from engine.errors import InputError
+from engine import InputError
 
 STAGES_OFFERED = 4
 USUAL_STAGES = {

@@ -16,7 +16,7 @@ from engine.text import ordinal
 
 @dataclass(frozen=True)
 class StepWriter:
-    """Turns sights into the steps that static/reel.js reads. It shows all that it is given."""
+    """Turns sights into the steps that static/steps.js reads. It shows all that it is given."""
 
     game: Game
     names: Sequence[str]
@@ -154,7 +154,7 @@ class DealFrames:
 
 
 def changes(old: Any, new: Any) -> Any:
-    """What static/reel.js merges into `old` to get `new`. Most of a frame outlasts a move.
+    """What static/steps.js merges into `old` to get `new`. Most of a frame outlasts a move.
 
     An object lists the keys, or the positions in a list, that changed; any other value replaces.
     """

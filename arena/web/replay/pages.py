@@ -53,12 +53,12 @@ class Replay(ABC):
         """The page, with the verdict on whether the record is sound."""
 
     @abstractmethod
-    def reel(self, deal: int, entrant: int | None) -> DealFrames:
+    def frames(self, deal: int, entrant: int | None) -> DealFrames:
         """A deal as one entrant saw it, or with all hands."""
 
     def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
-        """What static/reel.js loads. A mark is on the step before its move, with the choice."""
-        found = self.reel(deal, entrant).to_json()
+        """What static/steps.js loads. A mark is on the step before its move, with the choice."""
+        found = self.frames(deal, entrant).to_json()
         for mark in self.marks:
             if mark.deal == deal - 1 and entrant in (None, mark.entrant):
                 found["steps"][mark.at_move]["mark"] = mark.text
@@ -74,8 +74,8 @@ class Replay(ABC):
         yield f"{self.path}/{RECORD_FILE}", compact(self.data)
         for deal in range(1, self.deal_count + 1):
             for viewer, entrant in self.viewers().items():
-                reel = self.deal_json(deal, entrant)
-                yield f"{self.path}/deals/{deal}/{viewer}.json", compact(reel)
+                steps = self.deal_json(deal, entrant)
+                yield f"{self.path}/deals/{deal}/{viewer}.json", compact(steps)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,9 @@ class MatchReplay(Replay):
         self.outcome = f"Won by {listed(winners, 'and')}" if winners else "Void"
 
     def page(self) -> Page:
-        standings = sorted(map(self._standing, range(len(self.names))), key=_place)
+        standings = sorted(
+            map(self._standing, range(len(self.names))), key=lambda row: row.entrant.place or 0
+        )
         context = {
             "replay": self,
             "match": self.match,
@@ -113,7 +115,7 @@ class MatchReplay(Replay):
         }
         return Page(self.path, "match.html", context)
 
-    def reel(self, deal: int, entrant: int | None) -> DealFrames:
+    def frames(self, deal: int, entrant: int | None) -> DealFrames:
         played = self.match.deals[deal - 1]
         names = [self.names[seated] for seated in played.seats]
         viewer = None if entrant is None else played.seats.index(entrant)
@@ -160,7 +162,7 @@ class DealReplay(Replay):
         context = {"replay": self, "setup": self.record.setup, "faults": faults}
         return Page(self.path, "deal.html", context)
 
-    def reel(self, deal: int, entrant: int | None) -> DealFrames:
+    def frames(self, deal: int, entrant: int | None) -> DealFrames:
         return DealFrames(self.record, self.names, entrant)
 
 
@@ -174,11 +176,8 @@ def compact(data: object) -> str:
     return json.dumps(data, separators=(",", ":")) + "\n"
 
 
-def _place(standing: RunningScore) -> int:
-    return standing.entrant.place or 0
-
-
 def told_apart(names: Sequence[str]) -> list[str]:
+    """A name that repeats gets a number: "low (1)", "low (2)"."""
     return [
         f"{name} ({names[: i + 1].count(name)})" if names.count(name) > 1 else name
         for i, name in enumerate(names)

@@ -26,7 +26,7 @@ def replay_routes(prefix: str, find: Callable[..., Any]) -> APIRouter:
         return _json(replay.data)
 
     @router.get("/deals/{deal}/{viewer}.json")
-    def reel(deal: int, viewer: str, replay: Annotated[Replay, Depends(find)]) -> Response:
+    def deal_steps(deal: int, viewer: str, replay: Annotated[Replay, Depends(find)]) -> Response:
         viewers = replay.viewers()
         if not 1 <= deal <= replay.deal_count or viewer not in viewers:
             raise HTTPException(404, "There is no such deal or seat.")

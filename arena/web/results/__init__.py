@@ -1,2 +1,2 @@
 """Leaderboards, bots and finished matches. Only `routes` and `finding` know of HTTP.
-It may import `arena.storage` and the rest of `arena.web`, apart from `api` and `live`."""
+It may import the rest of `arena.web`, apart from `api` and `live`."""

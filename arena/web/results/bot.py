@@ -18,7 +18,7 @@ def bot_page(
 ) -> Page:
     """With None for `presence`, the page is not live."""
     about = profile(reader, bot, board.rows)
-    recent, _ = matches.newest(reader, RECENT_SHOWN, matches.select(reader, bot.pool, bot.bot))
+    recent, _ = matches.newest(reader, RECENT_SHOWN, matches.of_bot(reader, bot))
     context = {
         "pool": board.pool,
         "rated": {row.bot for row in board.rows},

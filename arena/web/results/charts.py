@@ -68,7 +68,8 @@ class RatingChart:
         runs: list[tuple[int, list[tuple[int, Point]]]] = []
         played, counted = 0, Counter[int]()
         # A version that was rolled back to has a run on each side of the one that it replaced.
-        timed = merge(*([(h.version, p) for p in h.points] for h in histories), key=_time)
+        by_version = ([(h.version, p) for p in h.points] for h in histories)
+        timed = merge(*by_version, key=lambda pair: pair[1].at)
         for version, run_of_version in groupby(timed, itemgetter(0)):
             runs.append((version, run := []))
             for _, point in run_of_version:
@@ -95,7 +96,3 @@ class RatingChart:
             mu = line((x, p.mu) for x, p in run)
             stretches.append(Stretch(version, start, low, mu, f"{low} {high}", end - start > 6))
         return cls(across, up, stretches, points[0], points[-1])
-
-
-def _time(versioned: tuple[int, Point]) -> float:
-    return versioned[1].at

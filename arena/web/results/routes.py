@@ -73,7 +73,7 @@ def history(
     before: Annotated[int | None, Query(ge=1, le=LAST_SEQ)] = None,
     after: Annotated[int | None, Query(ge=0, le=LAST_SEQ)] = None,
 ) -> Response:
-    wanted = MatchFilter(*(typed[field.name].strip() for field in fields(MatchFilter)))
+    wanted = MatchFilter(**{key.name: typed[key.name].strip() for key in fields(MatchFilter)})
     try:
         listed = MatchList.read(reader, wanted, before, after)
     except InputError as error:

@@ -1,7 +1,7 @@
 // Shows a deal under way, a step at a time and at a pace that a person can follow.
 // The steps come from arena/web/live/snapshot.py.
 import { html } from "./dom.js";
-import { fetchReel } from "./reel.js";
+import { fetchSteps } from "./steps.js";
 import { CardTable } from "./table.js";
 
 const RETRY_MS = 2000;
@@ -31,7 +31,7 @@ export class Follower {
     const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
     for (let failed; ; await pause(RETRY_MS)) {
       try {
-        const answer = await fetchReel(`${this.url}?${new URLSearchParams(given)}`, { cache: "no-store", ...post });
+        const answer = await fetchSteps(`${this.url}?${new URLSearchParams(given)}`, { cache: "no-store", ...post });
         if (failed) this.#setReachable(true);
         return answer;
       } catch (error) {

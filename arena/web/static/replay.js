@@ -1,6 +1,6 @@
 // The replay's controls. The address holds its place: #deal=3&move=17&view=all.
 import { copy, html } from "./dom.js";
-import { loadReel } from "./reel.js";
+import { loadSteps } from "./steps.js";
 import { CardTable } from "./table.js";
 
 const PAUSE_SHAPE = "M6 4h4v16H6zM14 4h4v16h-4z";
@@ -13,7 +13,7 @@ class Replay {
   #root;
   #parts = {};
   #table;
-  #reel = null;
+  #loaded = null;
   #move = 0;
   #loads = 0;
   #playing = null;
@@ -25,7 +25,7 @@ class Replay {
     for (const part of root.querySelectorAll("[data-part]")) this.#parts[part.dataset.part] = part;
     const { first, back, play, forward, last, scrubber, deal, viewer, link, enlarge, table, skip } = this.#parts;
     // The controls and the whole table share one screen.
-    const below = () => MARGIN_PX + (this.#reel?.steps.some((step) => step.mark || step.note) ? REMARK_PX : 0);
+    const below = () => MARGIN_PX + (this.#loaded?.steps.some((step) => step.mark || step.note) ? REMARK_PX : 0);
     const height = () => innerHeight - (table.getBoundingClientRect().top - root.getBoundingClientRect().top) - below();
     this.#table = new CardTable(table, { height });
     this.#playShape = play.querySelector("path").getAttribute("d");
@@ -66,16 +66,16 @@ class Replay {
     const { deal, viewer, scrubber, moves } = this.#parts;
     const load = ++this.#loads;
     clearTimeout(this.#addressTimer);
-    this.#reel = null;
+    this.#loaded = null;
     this.#root.setAttribute("aria-busy", "true");
     const url = `${this.#root.dataset.dealsUrl}/${deal.value}/${viewer.value}.json`;
-    const reel = await loadReel(url).catch((error) => error);
+    const loaded = await loadSteps(url).catch((error) => error);
     if (load !== this.#loads) return;
     this.#root.setAttribute("aria-busy", "false");
-    if (reel instanceof Error) return this.#fail(reel, move);
-    this.#reel = reel;
-    scrubber.max = reel.steps.length - 1;
-    moves.replaceChildren(...reel.steps.map((step, number) => this.#listed(step, number)));
+    if (loaded instanceof Error) return this.#fail(loaded, move);
+    this.#loaded = loaded;
+    scrubber.max = loaded.steps.length - 1;
+    moves.replaceChildren(...loaded.steps.map((step, number) => this.#listed(step, number)));
     for (const link of document.querySelectorAll("a[data-deal]")) {
       link.setAttribute("aria-current", link.dataset.deal === deal.value);
     }
@@ -97,7 +97,7 @@ class Replay {
       "a",
       { href: this.#address(number), tabindex: -1 },
       html("span", { class: "muted" }, number || ""),
-      html("span", {}, step.sentence, " ", step.incidents && html("span", { class: "badge warn" }, "Incident"), badges(step, this.#reel.steps[number - 1])),
+      html("span", {}, step.sentence, " ", step.incidents && html("span", { class: "badge warn" }, "Incident"), badges(step, this.#loaded.steps[number - 1])),
     );
     link.onclick = (event) => {
       if (event.ctrlKey || event.metaKey) return;
@@ -109,7 +109,7 @@ class Replay {
 
   #show(move, remember = true) {
     const { scrubber, position, sentence, notices, moves, stall } = this.#parts;
-    const { steps, fault, stalls_from } = this.#reel;
+    const { steps, fault, stalls_from } = this.#loaded;
     const end = steps.length - 1;
     this.#move = scrubber.value = move = Math.max(0, Math.min(move, end));
     const step = steps[move];
@@ -146,11 +146,11 @@ class Replay {
 
   #seek(move) {
     this.#setPlaying(false);
-    if (this.#reel) this.#show(move);
+    if (this.#loaded) this.#show(move);
   }
 
   #atEnd() {
-    return this.#move === this.#reel?.steps.length - 1;
+    return this.#move === this.#loaded?.steps.length - 1;
   }
 
   #setPlaying(playing) {
@@ -173,10 +173,10 @@ class Replay {
       if (deal.selectedIndex === deal.length - 1) return this.#setPlaying(false);
       deal.selectedIndex += 1;
       this.#load(0);
-    } else if (this.#reel) {
+    } else if (this.#loaded) {
       this.#show(this.#move + 1);
     }
-    const lingers = this.#atEnd() || !this.#reel;
+    const lingers = this.#atEnd() || !this.#loaded;
     this.#playing = setTimeout(() => this.#tick(), speed.value * (lingers ? 3 : 1));
   }
 

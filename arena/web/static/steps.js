@@ -1,28 +1,28 @@
 // Loads a deal from arena/web/replay/frames.py, and makes its frames whole again.
 
 const KEPT = 8;
-const reels = new Map();
+const deals = new Map();
 
 /** `{steps, fault}`, where each step has a `frame`. Throws an error that is fit to show. */
-export async function loadReel(url) {
-  if (!reels.has(url)) {
-    const reel = await fetchReel(url);
-    if (reels.size === KEPT) reels.delete(reels.keys().next().value);
-    reels.set(url, reel);
+export async function loadSteps(url) {
+  if (!deals.has(url)) {
+    const loaded = await fetchSteps(url);
+    if (deals.size === KEPT) deals.delete(deals.keys().next().value);
+    deals.set(url, loaded);
   }
-  return reels.get(url);
+  return deals.get(url);
 }
 
 /** The same, never from memory. The error has the answer's `status`, if there was an answer. */
-export async function fetchReel(url, options) {
+export async function fetchSteps(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error("the site did not answer");
   });
   if (response.ok) {
-    const reel = await response.json();
+    const loaded = await response.json();
     let frame;
-    for (const step of reel.steps) step.frame = frame = merged(frame, step.changes);
-    return reel;
+    for (const step of loaded.steps) step.frame = frame = merged(frame, step.changes);
+    return loaded;
   }
   const { error } = await response.json().catch(() => ({}));
   const { status } = response;

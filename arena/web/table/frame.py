@@ -1,8 +1,7 @@
 """A frame is built from what its viewer may see, so there is nothing in it to hide."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from arena.web.table.drawing import Note, Pile, find_drawing
 from engine.cards import Card, card_name, is_card
@@ -29,7 +28,7 @@ class MoveChoice:
 
 @dataclass(frozen=True)
 class Frame:
-    """One moment of a deal. `bottom` is the seat drawn nearest to the viewer."""
+    """One moment of a deal, for `CardTable.draw`. `bottom` is the seat nearest to the viewer."""
 
     seats: tuple[FrameSeat, ...]
     piles: tuple[Pile, ...]
@@ -39,10 +38,6 @@ class Frame:
     situation: str
     legal: tuple[MoveChoice, ...]
     bottom: int
-
-    def to_json(self) -> dict[str, Any]:
-        """What `CardTable.draw` takes."""
-        return asdict(self)
 
 
 def frame(

@@ -22,7 +22,7 @@ DECIDING_MATCHES = 8
 
 @dataclass(frozen=True)
 class Overview(TournamentDetail):
-    leaves: Sequence[Sequence[FixtureRow]]
+    table_pages: Sequence[Sequence[FixtureRow]]
     """The tables in playing order, a page at a time."""
     with_page: frozenset[str]
     """The bots that have a page."""
@@ -36,7 +36,7 @@ class Overview(TournamentDetail):
         )
         return cls(
             **vars(found),
-            leaves=[*_leaves(found.fixtures())],
+            table_pages=[*_table_pages(found.fixtures())],
             with_page=frozenset(known),
             corrections=corrections(reader, summary),
         )
@@ -58,7 +58,7 @@ class Overview(TournamentDetail):
     def deciding_matches(self) -> list[str]:
         """The ids of the top two's last matches: those between them first, such as a final."""
         top = {row.bot for row in self.standings[:2]}
-        played = [table for leaf in self.leaves for table in leaf if table.match_id]
+        played = [table for page in self.table_pages for table in page if table.match_id]
         theirs = [(sum(s.bot in top for s in t.seats), n, t.match_id) for n, t in enumerate(played)]
         ranked = sorted(theirs, reverse=True)[:DECIDING_MATCHES]
         return [match_id for present, _, match_id in ranked if present and match_id]
@@ -70,8 +70,16 @@ class Overview(TournamentDetail):
     @property
     def whole(self) -> GroupView:
         """The tournament in the shape of one group, so that both are drawn by the same parts."""
-        shown = tuple(self.standings), tuple(self.bracket), self.crosstable, self.race
-        return GroupView(0, "", *shown, through=(), by_lot=False)
+        return GroupView(
+            number=0,
+            name="",
+            standings=tuple(self.standings),
+            bracket=tuple(self.bracket),
+            crosstable=self.crosstable,
+            race=self.race,
+            through=(),
+            by_lot=False,
+        )
 
     @property
     def stage_now(self) -> StageView | None:
@@ -93,9 +101,11 @@ class Overview(TournamentDetail):
         title = (not table.decider and self._round_titles.get(at)) or f"Round {table.round}"
         return f"{table.part}: {title}" if table.part and table.part != title else title
 
-    def rounds_in(self, leaf: int) -> list[tuple[str, list[FixtureRow]]]:
+    def rounds_in(self, number: int) -> list[tuple[str, list[FixtureRow]]]:
         """A page's tables under their titles."""
-        return [(t, list(rows)) for t, rows in groupby(self.leaves[leaf - 1], self.round_title)]
+        return [
+            (t, list(rows)) for t, rows in groupby(self.table_pages[number - 1], self.round_title)
+        ]
 
     @staticmethod
     def feeders(round: BracketRound, following: BracketRound) -> int:
@@ -116,13 +126,17 @@ class Overview(TournamentDetail):
 
     def page(self, progress: Progress | None = None, **more: object) -> Page:
         """The main page, with the tables now in play, or else the last ones."""
-        due = (n for n, leaf in enumerate(self.leaves, 1) if any(table.due for table in leaf))
-        context = {"event": self, "progress": progress, "leaf": next(due, len(self.leaves))}
+        due = (n for n, page in enumerate(self.table_pages, 1) if any(table.due for table in page))
+        context = {
+            "event": self,
+            "progress": progress,
+            "page_number": next(due, len(self.table_pages)),
+        }
         return Page(self.path, "tournaments/one.html", context | more)
 
-    def tables_page(self, leaf: int) -> Page:
-        context = {"event": self, "leaf": leaf}
-        return Page(f"{self.path}/tables/{leaf}", "tournaments/tables.html", context)
+    def tables_page(self, number: int) -> Page:
+        context = {"event": self, "page_number": number}
+        return Page(f"{self.path}/tables/{number}", "tournaments/tables.html", context)
 
 
 def path_of(name: str) -> str:
@@ -134,16 +148,16 @@ def list_page(found: Sequence[TournamentSummary], older: str = "", first: bool =
     return Page("tournaments", "tournaments/list.html", context)
 
 
-def _leaves(tables: Sequence[FixtureRow]) -> Iterator[list[FixtureRow]]:
+def _table_pages(tables: Sequence[FixtureRow]) -> Iterator[list[FixtureRow]]:
     """A round is split only if it is too large for a page of its own."""
-    leaf: list[FixtureRow] = []
+    page: list[FixtureRow] = []
     for _, in_round in groupby(tables, lambda table: (table.part, table.round)):
         whole = list(in_round)
         for start in range(0, len(whole), TABLES_A_PAGE):
             part = whole[start : start + TABLES_A_PAGE]
-            if len(leaf) + len(part) > TABLES_A_PAGE:
-                yield leaf
-                leaf = []
-            leaf += part
-    if leaf:
-        yield leaf
+            if len(page) + len(part) > TABLES_A_PAGE:
+                yield page
+                page = []
+            page += part
+    if page:
+        yield page

@@ -33,11 +33,11 @@ def one(request: Request, backend: TheArena, visitor: TheVisitor, event: TheTour
     return show_form(request, _page(backend, visitor, event))
 
 
-@router.get("/{tournament}/tables/{leaf}")
-def tables(request: Request, event: TheTournament, leaf: int) -> Response:
-    if not 1 <= leaf <= len(event.leaves):
+@router.get("/{tournament}/tables/{number}")
+def tables(request: Request, event: TheTournament, number: int) -> Response:
+    if not 1 <= number <= len(event.table_pages):
         raise HTTPException(404, "The tournament has no such page of tables.")
-    return show(request, event.tables_page(leaf))
+    return show(request, event.tables_page(number))
 
 
 @router.post("/{tournament}")

@@ -1,6 +1,5 @@
 """`demo`: the sample bots contest every game, and are ranked."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -86,7 +85,8 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
 
 async def _play_and_print(arena: "Arena", as_json: bool) -> None:
     from arena.lab.arenas.demo import BOTS, play_demo
-    from arena.storage.ratings.leaderboard import leaderboard
+    from arena.queries.rankings import board
+    from arena.queries.reader import Reader
     from arena.storage.tournaments import TournamentSummary
 
     say(f"The sample bots {listed(BOTS, 'and')} play over gRPC, each from its own process.")
@@ -101,9 +101,10 @@ async def _play_and_print(arena: "Arena", as_json: bool) -> None:
             )
 
         played = await play_demo(arena, report)
-    boards = {one.pool: leaderboard(arena.store.reader, one.pool) for one in played}
+    reader = Reader(arena.store.reader, arena.config)
+    boards = {one.pool: board(reader, arena.config.pool(one.pool)).rows for one in played}
     if as_json:
-        print_json({pool: [asdict(row) for row in rows] for pool, rows in boards.items()})
+        print_json(boards)
         return
     for one in played:
         size = f"{counted(one.matches_played, 'match')} of {counted(one.terms.deals, 'deal')}"
