@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 from grpc_tools import protoc
 
-from arena.cli.support.listen_options import door_for
+from arena.cli.support.listen_options import ListenOptions
 from engine import InputError
 from tests.private_ca import issue
 from tests.processes import all_ended, held_port
@@ -88,6 +88,6 @@ def test_a_program_does_not_outlive_a_killed_arena_run(shell):
     ],
 )
 def test_a_bot_listens_beyond_loopback_only_with_a_token_and_tls(listen, more, words):
-    usual = {"token": None, "endpoint": None, "cert": None, "key": None, "insecure": False}
+    options = {key: value for key, value in more.items() if key != "token"}
     with pytest.raises(InputError, match=words):
-        door_for(listen, **usual | more)
+        ListenOptions(listen, **options).settings(more.get("token"))

@@ -1,7 +1,7 @@
 """The options of `arena run --listen`, which serves a bot for an arena to call."""
 
-import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,14 +16,6 @@ if TYPE_CHECKING:
     from arena.sdk.seat import BotFactory
     from arena.sdk.transport.listening import ListenSettings
 
-Listen = Annotated[
-    str | None,
-    Option(
-        "--listen",
-        metavar="[HOST:]PORT",
-        help="Wait to be called, and do not dial in. On loopback unless a host is given.",
-    ),
-]
 Endpoint = Annotated[
     str | None,
     Option(
@@ -32,59 +24,70 @@ Endpoint = Annotated[
         help="Where the arena calls the bot: HOST:PORT, or a webhook's URL.",
     ),
 ]
-Cert = Annotated[
-    Path | None, Option("--cert", metavar="FILE", help="With --listen: the TLS certificate chain.")
-]
-Key = Annotated[Path | None, Option("--key", metavar="FILE", help="With --listen: its key.")]
-Insecure = Annotated[
-    bool, Option("--insecure", help="With --listen: allow other machines in without TLS.")
-]
 
 _LISTEN = re.compile(r"(?:\[?(?P<host>[\w.:-]{1,253}?)\]?:)?(?P<port>[0-9]{1,5})", re.ASCII)
 
 
-def door_for(
-    listen: str,
-    token: str | None,
-    endpoint: str | None,
-    cert: Path | None,
-    key: Path | None,
-    insecure: bool,
-) -> "ListenSettings":
-    """What the options mean. Raises `InputError`."""
-    from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
-    from arena.sdk.transport.listening import ListenSettings
+@dataclass(frozen=True)
+class ListenOptions:
+    listen: Annotated[
+        str | None,
+        Option(
+            metavar="[HOST:]PORT",
+            help="Wait to be called, and do not dial in. On loopback unless a host is given.",
+        ),
+    ] = None
+    endpoint: Endpoint = None
+    cert: Annotated[
+        Path | None, Option(metavar="FILE", help="With --listen: the TLS certificate chain.")
+    ] = None
+    key: Annotated[Path | None, Option(metavar="FILE", help="With --listen: its key.")] = None
+    insecure: Annotated[
+        bool, Option("--insecure", help="With --listen: allow other machines in without TLS.")
+    ] = False
 
-    found = _LISTEN.fullmatch(listen.strip())
-    if not found or int(found["port"]) > 65_535:
-        raise InputError(f"--listen {quote(listen)} is not PORT or HOST:PORT, such as 0.0.0.0:7000")
-    if bool(cert) != bool(key):
-        raise InputError("--cert and --key go together; give both")
-    bearer(token := token or os.environ.get("ARENA_TOKEN"))
-    public = Address.parse(endpoint) if endpoint else None
-    door = ListenSettings(
-        (found["host"] or "127.0.0.1").lower(),
-        int(found["port"]),
-        token,
-        host_port(public.host, public.port) if public else None,
-        (cert, key) if cert and key else None,
-    )
-    if not (door.certificate or insecure or is_loopback(door.host)):
-        raise InputError(
-            "without TLS, anyone on the way can see the bot's cards and change its moves; give"
-            " --cert and --key, or --insecure if the network is trusted or a proxy adds TLS"
+    def settings(self, token: str | None) -> "ListenSettings | None":
+        """What the options mean. None if the bot is to dial in."""
+        from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
+        from arena.sdk.transport.listening import ListenSettings
+
+        if self.listen is None:
+            if self.endpoint or self.cert or self.key or self.insecure:
+                raise InputError("--endpoint, --cert, --key and --insecure go only with --listen")
+            return None
+        found = _LISTEN.fullmatch(self.listen.strip())
+        if not found or int(found["port"]) > 65_535:
+            raise InputError(
+                f"--listen {quote(self.listen)} is not PORT or HOST:PORT, such as 0.0.0.0:7000"
+            )
+        if bool(self.cert) != bool(self.key):
+            raise InputError("--cert and --key go together; give both")
+        bearer(token)  # refuses what cannot be a token
+        public = Address.parse(self.endpoint) if self.endpoint else None
+        settings = ListenSettings(
+            (found["host"] or "127.0.0.1").lower(),
+            int(found["port"]),
+            token,
+            host_port(public.host, public.port) if public else None,
+            (self.cert, self.key) if self.cert and self.key else None,
         )
-    return door
+        if not (settings.certificate or self.insecure or is_loopback(settings.host)):
+            raise InputError(
+                "without TLS, anyone on the way can see the bot's cards and change its moves; give"
+                " --cert and --key, or --insecure if the network is trusted or a proxy adds TLS"
+            )
+        return settings
 
 
-def listener_for(bot: "BotFactory", door: "ListenSettings", matches_at_once: int) -> "Host":
+def listener_for(bot: "BotFactory", settings: "ListenSettings", matches_at_once: int) -> "Host":
     """Take the port, and say who can play the bot there. Call it on the event loop."""
     from arena.protocol.network.channels import host_port
     from arena.sdk.transport.listening import Listener
 
-    listener = Listener(bot, door, matches_at_once)
-    address = f"grpc{'s' if door.certificate else ''}://{host_port(door.host, listener.port)}"
-    if door.token:
+    listener = Listener(bot, settings, matches_at_once)
+    scheme = "grpcs" if settings.certificate else "grpc"
+    address = f"{scheme}://{host_port(settings.host, listener.port)}"
+    if settings.token:
         say(f"Listening at {address}, for a caller that proves the bot's token.")
     else:
         say(

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from engine import Game, InputError, Whole
 from engine.text import quote
-
-if TYPE_CHECKING:
-    from arena.referee.terms import Terms
 
 BOT_FORMS = (
     "a sample's name, file.py, module:Class, stdio:COMMAND, cmd:COMMAND, grpc://HOST:PORT or a URL"
@@ -77,33 +74,6 @@ def allowed_names(given: Sequence[str] | None) -> tuple[str, ...] | None:
     if not given:
         return None
     return tuple(str(Path(name).resolve()) if Path(name).name != name else name for name in given)
-
-
-def pool_name(game: str | None, pool: str | None) -> str:
-    """The pool that `--game` and `--pool` mean."""
-    if name := pool or game:
-        return name
-    raise InputError("name a game with --game, or a pool with --pool")
-
-
-def chosen_terms(
-    game: str | None,
-    pool: str | None,
-    players: int | None,
-    option: Sequence[str] | None,
-    deals: int | None,
-    move_time: float | None,
-    bank: float | None,
-) -> "Terms":
-    """The terms of a pool that `arena init` writes, changed by whichever options were given."""
-    from arena.settings.config_template import initial_config
-    from arena.settings.terms import resolve_terms
-
-    usual = initial_config().pool(pool_name(game, pool)).terms
-    options = game_options(usual.setup.game, option)
-    return resolve_terms(
-        usual, seats=players, options=options, deals=deals, move_time=move_time, bank=bank
-    )
 
 
 def game_options(game: Game, pairs: Sequence[str] | None) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _CELL_LIMIT = 500
+_LINE_LIMIT = 2000
 _PIPE_WIDTH = 200
 
 
@@ -26,6 +27,20 @@ def _plain(value: Any) -> object:
     from arena.protocol.plain_values import as_json_value
 
     return asdict(value) if hasattr(value, "__dataclass_fields__") else as_json_value(value)
+
+
+def print_result(as_json: bool, value: object, *lines: str) -> None:
+    """The value with `--json`, and else the lines."""
+    if as_json:
+        print_json(value)
+    else:
+        print(*lines, sep="\n")
+
+
+def print_untrusted(*lines: str) -> None:
+    """Lines that hold other people's text, which must not steer the terminal."""
+    for line in lines:
+        print(printable(line, _LINE_LIMIT))
 
 
 def say(text: str) -> None:
@@ -56,6 +71,11 @@ def print_table(
     console.print(table)
 
 
+def print_rows(title: str, rows: Sequence[Mapping[str, object]]) -> None:
+    """The same, from one or more rows that each give their cells by heading."""
+    print_table(title, [*rows[0]], ([*row.values()] for row in rows))
+
+
 def progress_bar(hidden: bool = False) -> "Progress":
     """Bars that vanish when done, and draw nothing unless standard error is a terminal."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -63,7 +83,9 @@ def progress_bar(hidden: bool = False) -> "Progress":
     console = _console(stderr=True)
     return Progress(
         TextColumn("{task.description}", markup=False),
-        *(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,

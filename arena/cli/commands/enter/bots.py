@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, confirm
 
+from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.options import Json
-from arena.cli.support.output import local_time, print_json, print_table, say
-from arena.cli.support.targets import AnyPool, Anywhere, Commands, OnServer
+from arena.cli.support.output import (
+    local_time,
+    print_json,
+    print_result,
+    print_table,
+    print_untrusted,
+    say,
+)
 from arena.cli.support.tokens import remember
 from arena.client.target import Target
 from engine.text import counted, printable, quote
@@ -34,8 +41,7 @@ def bots(*, target: OnServer, as_json: Json = False) -> None:
     elif found:
         headings = ("Bot", "Pool", ">Version", "Status", ">Round trip", ">Mean move", ">Slowest")
         print_table("Your bots", headings, map(_row, found))
-        for bot in found:
-            print(printable(f"{bot.name}: {_explained(bot)}", 2_000))
+        print_untrusted(*(f"{bot.name}: {_explained(bot)}" for bot in found))
     else:
         print("You have no bots yet. Enter one with: arena submit NAME --game GAME")
 
@@ -88,7 +94,7 @@ def rollback(
         print_json(bot)
         return
     print(f"{quote(bot.name)} is back at version {bot.version}, whose token works again.")
-    print(printable(f"It is {_status(bot)}. {_explained(bot)}", 2_000))
+    print_untrusted(f"It is {_status(bot)}. {_explained(bot)}")
     if not (saved or bot.online):
         print("That token is not saved here. If you have lost it, `arena rotate` makes another.")
 
@@ -156,8 +162,7 @@ def incidents(
 
     request = ListIncidentsRequest(pool=pool, bot=name)
     with target.connect() as client:
-        method = client.accounts.ListIncidents
-        found = list(islice(paged(method, request, "incidents"), limit))
+        found = list(islice(paged(client.accounts.ListIncidents, request, "incidents"), limit))
     if as_json:
         print_json(found)
         return
@@ -166,8 +171,7 @@ def incidents(
         move = f", move {each.at_move + 1}" if each.HasField("at_move") else ""
         match = f"match {each.match_id}" if each.match_id else "a private match"
         where = f"version {each.version}, {match}{deal}{move}"
-        print(printable(f"{local_time(each.time)}  {each.kind}: {where}", 200))
-        print(f"  {printable(each.detail, 1_000)}")
+        print_untrusted(f"{local_time(each.time)}  {each.kind}: {where}", f"  {each.detail}")
     if not found:
         print(f"Nothing has gone wrong for {quote(name)}.")
 
@@ -190,11 +194,8 @@ def _update(
     )
     with target.connect() as client:
         bot = client.accounts.UpdateBot(request).bot
-    if as_json:
-        print_json(bot)
-    else:
-        news = f"is {state}" if description is None else "has its new description"
-        print(f"{quote(bot.name)} in {printable(bot.pool, 60)} {news}.")
+    news = f"is {state}" if description is None else "has its new description"
+    print_result(as_json, bot, f"{quote(bot.name)} in {printable(bot.pool, 60)} {news}.")
 
 
 def _warn_if_playing(own: Iterable["OwnBot"], request: "RotateTokenRequest") -> None:

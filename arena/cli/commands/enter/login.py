@@ -4,10 +4,14 @@ import sys
 from getpass import getpass
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Typer
+from typer import Argument
 
-from arena.cli.support.options import Ca, Json, Server, Token
-from arena.cli.support.output import print_json
+from arena.cli.support.option_groups import (
+    Commands,
+    OnServer,
+)
+from arena.cli.support.options import Json, Server
+from arena.cli.support.output import print_result
 from arena.client.target import Target
 from engine import InputError
 from engine.text import counted, quote
@@ -15,7 +19,7 @@ from engine.text import counted, quote
 if TYPE_CHECKING:
     from arena.protocol.network.channels import Address
 
-app = Typer()
+app = Commands()
 
 
 @app.command(epilog="Example: arena login --server arena.example.org:50051")
@@ -23,9 +27,8 @@ def login(
     owner: Annotated[
         str | None, Argument(metavar="[OWNER]", help="Go back to an owner whose token is saved.")
     ] = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
+    *,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Save an arena and your token, so that other commands need neither.
@@ -36,20 +39,23 @@ def login(
     from arena.client.logins import Holder, logins_file, save
     from arena.v1 import accounts_pb2 as pb
 
-    address = Target(server=server, ca=ca).address()
-    token = token or (_saved_token(address, owner) if owner else Target().given_token or _ask())
+    address = target.address()
+    token = target.token or (
+        _saved_token(address, owner) if owner else target.given_token or _ask()
+    )
     with ArenaClient(address, token) as client:
         arena = client.accounts.GetArena(pb.GetArenaRequest())
     if arena.role not in (pb.ROLE_OWNER, pb.ROLE_ADMIN):
         raise InputError("that is a bot's token, which goes to `arena run`; give your owner's")
     holder = Holder.ADMIN if arena.role == pb.ROLE_ADMIN else Holder.OWNER
     save(address, holder, token.strip(), arena.caller)
-    if as_json:
-        print_json({"server": str(address), "role": holder, "owner": arena.caller or None})
-        return
     who = quote(arena.caller) if arena.caller else "the organiser"
-    print(f"Logged in to {quote(arena.name)} at {address} as {who}.")
-    print(f"The token is saved in {logins_file()}")
+    print_result(
+        as_json,
+        {"server": str(address), "role": holder, "owner": arena.caller or None},
+        f"Logged in to {quote(arena.name)} at {address} as {who}.",
+        f"The token is saved in {logins_file()}",
+    )
 
 
 @app.command(epilog="Example: arena logout")

@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from arena.cli.commands.enter.bots import Name
+from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.options import Json
-from arena.cli.support.output import local_time, print_json, print_table, say
-from arena.cli.support.targets import AnyPool, Anywhere, Commands, OnServer
+from arena.cli.support.output import (
+    local_time,
+    print_json,
+    print_table,
+    print_untrusted,
+    say,
+)
 from engine.text import counted, listed, ordinal, printable, quote
 
 if TYPE_CHECKING:
@@ -87,7 +93,7 @@ def matches(
         elif as_json:
             print_json(found)
         elif found:
-            print(*(printable(_line(match, name), _LINE_LIMIT) for match in found), sep="\n")
+            print_untrusted(*(_line(match, name) for match in found))
         else:
             print(f"{quote(name)} has played no match yet.")
     if more:
@@ -110,7 +116,6 @@ def _line(match: "ListedMatch", name: str) -> str:
 
 
 def _json(reply: "ChallengeResponse") -> dict[str, Any]:
-
     return {"id": reply.match_id, "entrants": [*reply.scores], "replay_url": reply.replay_url}
 
 
@@ -125,7 +130,7 @@ def _print_one(reply: "ChallengeResponse", as_json: bool) -> None:
         [(score.place, score.bot, f"{score.points:g}", score.forfeits) for score in scores],
     )
     if reply.replay_url:
-        print(f"Replay: {printable(reply.replay_url, _LINE_LIMIT)}")
+        print_untrusted(f"Replay: {reply.replay_url}")
 
 
 def _print_series(played: Sequence["ChallengeResponse"], as_json: bool) -> None:

@@ -4,19 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from arena.cli.support import listen_options
-from arena.cli.support.options import (
-    BOT_FORMS,
-    Ca,
-    GameName,
-    Json,
-    PoolName,
-    Server,
-    Token,
-    pool_name,
+from arena.cli.support.listen_options import Endpoint, ListenOptions, listener_for
+from arena.cli.support.option_groups import (
+    AnyPool,
+    Commands,
+    OnePool,
+    OnServer,
 )
+from arena.cli.support.options import BOT_FORMS, Ca, Json, Server
 from arena.cli.support.output import print_json, say
 from arena.cli.support.tokens import remember
 from arena.client.target import Target
@@ -26,7 +23,7 @@ from engine.text import quote, shell_word
 if TYPE_CHECKING:
     from arena.sdk.hosting import Host
 
-app = Typer()
+app = Commands()
 
 
 @app.command(epilog="Example: arena register ada --server localhost:50051")
@@ -59,13 +56,11 @@ def register(
 @app.command(epilog="Example: arena submit first --game GAME --server localhost:50051 --token T")
 def submit(
     name: Annotated[str, Argument(metavar="NAME", help="The bot's name.")],
-    game: GameName = None,
-    pool: PoolName = None,
-    server: Server = None,
-    token: Token = None,
     description: Annotated[str | None, Option(metavar="TEXT", help="Shown on its page.")] = None,
-    endpoint: listen_options.Endpoint = None,
-    ca: Ca = None,
+    endpoint: Endpoint = None,
+    *,
+    pool: OnePool,
+    target: OnServer,
     as_json: Json = False,
 ) -> None:
     """Enter a bot or its next version, and get the token that it plays with."""
@@ -75,10 +70,8 @@ def submit(
     from arena.sdk.webhooks.signing import secret_of
     from arena.v1.accounts_pb2 import SubmitRequest
 
-    request = SubmitRequest(
-        pool=pool_name(game, pool), bot=name, endpoint=endpoint or "", description=description
-    )
-    with Target(None, server, token, ca).connect("owner") as client:
+    request = SubmitRequest(pool=pool, bot=name, endpoint=endpoint or "", description=description)
+    with target.connect("owner") as client:
         reply = client.accounts.Submit(request)
     saved = remember(
         lambda: save(
@@ -99,7 +92,7 @@ def submit(
         print("\nThe arena calls it until it answers. `arena bots` shows how that goes.")
         return
     if saved:
-        where = f" --server {client.address}" if server else ""
+        where = f" --server {client.address}" if target.server else ""
         print(f"  arena run BOT.py --name {shell_word(name)}{where}")
         print("\nor, on another machine:\n")
     print(f"  arena run BOT.py --server {client.address} --token {reply.token}")
@@ -108,8 +101,6 @@ def submit(
 @app.command(epilog="Example: arena run first.py --server localhost:50051 --token T")
 def run(
     bot: Annotated[str, Argument(metavar="BOT", help=f"What plays: {BOT_FORMS}.")],
-    server: Server = None,
-    token: Token = None,
     matches_at_once: Annotated[
         int, Option(metavar="N", min=1, max=10_000, help="Matches to play side by side.")
     ] = 1,
@@ -121,14 +112,10 @@ def run(
             help="Which saved bot to be. Default: yours that is named like BOT or its folder.",
         ),
     ] = None,
-    game: GameName = None,
-    pool: PoolName = None,
-    ca: Ca = None,
-    listen: listen_options.Listen = None,
-    endpoint: listen_options.Endpoint = None,
-    cert: listen_options.Cert = None,
-    key: listen_options.Key = None,
-    insecure: listen_options.Insecure = False,
+    *,
+    pool: AnyPool,
+    target: OnServer,
+    listening: ListenOptions,
 ) -> None:
     """Play a bot in an arena until stopped. It dials in or, with --listen, waits to be called.
 
@@ -144,19 +131,15 @@ def run(
     from arena.sdk.seat import reporting
 
     source = Source.parse(bot)
-    if listen is not None and (server or name or game or pool or ca):
+    if listening.listen is not None and (target.server or name or pool or target.ca):
         raise InputError("--server, --name, --game, --pool and --ca do not go with --listen")
-    if listen is None and (endpoint or cert or key or insecure):
-        raise InputError("--endpoint, --cert, --key and --insecure go only with --listen")
     with reporting(logging.INFO, "%(asctime)s"):
         start: Callable[[], Host]
-        if listen is not None:
-            door = listen_options.door_for(listen, token, endpoint, cert, key, insecure)
-            start = partial(listen_options.listener_for, load_bot(source), door, matches_at_once)
+        if settings := listening.settings(target.given_token):
+            start = partial(listener_for, load_bot(source), settings, matches_at_once)
         else:
-            target = Target(None, server, token, ca)
             address = target.address()
-            own_token = target.given_token or saved_bot(address, name, pool or game, bot).token
+            own_token = target.given_token or saved_bot(address, name, pool, bot).token
             start = partial(host_for, loaded(source), address, own_token, matches_at_once)
         interrupts.run(_play_until_stopped(start))
 

@@ -1,20 +1,26 @@
 """`arena admin`: what an organiser does to a running arena."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import ActReason, Columns, Encoding, Json
-from arena.cli.support.output import local_time, print_json, print_table, say
-from arena.cli.support.targets import Anywhere, Commands
+from arena.cli.support.output import (
+    local_time,
+    print_json,
+    print_result,
+    print_table,
+    say,
+)
 from engine import InputError
 from engine.text import counted, listed, quote
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from arena.v1.admin_pb2 import Enrolment
 
 app = Commands(
@@ -28,18 +34,13 @@ Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` l
 
 
 @app.command(epilog="Example: arena admin owners --data arena-data")
-def owners(
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def owners(*, target: Anywhere, as_json: Json = False) -> None:
     """List the owners, their bots, and who is behind each name on the roster."""
     from arena.client.arena_client import paged
     from arena.v1.admin_pb2 import ListOwnersRequest
 
     with target.connect("admin") as client:
-        method = client.admin.ListOwners
-        found = list(paged(method, ListOwnersRequest(), "owners"))
+        found = list(paged(client.admin.ListOwners, ListOwnersRequest(), "owners"))
     if as_json:
         print_json(found)
     elif found:
@@ -80,8 +81,6 @@ def roster(
     Import it again when people join: the others keep their tokens and bots, and the newcomers get
     a sheet of their own. Spectators see only bots' names, never who is behind them.
     """
-    from dataclasses import asdict
-
     from arena.files.headings import parse_columns
     from arena.files.roster import read_class_list
     from arena.protocol.plain_values import as_json_value
@@ -123,49 +122,37 @@ def roster(
 
 
 @app.command(epilog="Example: arena admin erase ada --data arena-data")
-def erase(
-    owner: Owner,
-    reason: ActReason = "",
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def erase(owner: Owner, reason: ActReason = "", *, target: Anywhere, as_json: Json = False) -> None:
     """Remove a person's details for good. It cannot be undone.
 
     The owner and its bots get made-up names, and their tokens stop working. Their matches stay, so
     nobody else's results or ratings change.
     """
     from arena.lab.arenas.organising import running_arena
-    from arena.protocol.plain_values import as_json_value
     from arena.v1.admin_pb2 import EraseOwnerRequest
 
     with running_arena(target) as client:
         erased = client.admin.EraseOwner(EraseOwnerRequest(owner=owner, reason=reason))
-    if as_json:
-        print_json(as_json_value(erased))
-    else:
-        print(f"{quote(owner)} is erased. Its results stay under the name {erased.owner}.")
-        print("Backups, exports, sheets of tokens and the server's own log are not changed.")
+    print_result(
+        as_json,
+        erased,
+        f"{quote(owner)} is erased. Its results stay under the name {erased.owner}.",
+        "Backups, exports, sheets of tokens and the server's own log are not changed.",
+    )
 
 
 def _ban_command(command: str, banned: bool, about: str) -> None:
     @app.command(command, help=about, epilog=f"Example: arena admin {command} ada --data DIR")
     def change(
-        owner: Owner,
-        reason: ActReason = "",
-        *,
-        target: Anywhere,
-        as_json: Json = False,
+        owner: Owner, reason: ActReason = "", *, target: Anywhere, as_json: Json = False
     ) -> None:
         from arena.v1.admin_pb2 import SetBanRequest
 
         request = SetBanRequest(owner=owner, banned=banned, reason=reason)
         with target.connect("admin") as client:
             client.admin.SetBan(request)
-        if as_json:
-            print_json({"owner": owner, "banned": banned})
-        else:
-            print(f"{quote(owner)} is {'banned' if banned else 'not banned'}.")
+        news = f"{quote(owner)} is {'banned' if banned else 'not banned'}."
+        print_result(as_json, {"owner": owner, "banned": banned}, news)
 
 
 _ban_command("ban", True, "Shut an owner out, and take their bots off the leaderboard.")
@@ -174,11 +161,7 @@ _ban_command("unban", False, "Let an owner back in, with the same tokens, bots a
 
 @app.command(epilog="Example: arena admin reset-token ada --data arena-data")
 def reset_token(
-    owner: Owner,
-    reason: ActReason = "",
-    *,
-    target: Anywhere,
-    as_json: Json = False,
+    owner: Owner, reason: ActReason = "", *, target: Anywhere, as_json: Json = False
 ) -> None:
     """Replace an owner's lost or leaked token. Their bots play on."""
     from arena.v1.admin_pb2 import ResetTokenRequest
@@ -186,29 +169,20 @@ def reset_token(
     request = ResetTokenRequest(owner=owner, reason=reason)
     with target.connect("admin") as client:
         new = client.admin.ResetToken(request).token
-    if as_json:
-        print_json({"token": new})
-    else:
-        print(f"The new token of {quote(owner)}, which is shown only once:\n\n  {new}")
+    news = f"The new token of {quote(owner)}, which is shown only once:\n\n  {new}"
+    print_result(as_json, {"token": new}, news)
 
 
 def _ladder_command(command: str, paused: bool, about: str) -> None:
     @app.command(command, help=about, epilog=f"Example: arena admin {command} --data arena-data")
-    def change(
-        reason: ActReason = "",
-        *,
-        target: Anywhere,
-        as_json: Json = False,
-    ) -> None:
+    def change(reason: ActReason = "", *, target: Anywhere, as_json: Json = False) -> None:
         from arena.v1.admin_pb2 import SetLadderRequest
 
         request = SetLadderRequest(paused=paused, reason=reason)
         with target.connect("admin") as client:
             client.admin.SetLadder(request)
-        if as_json:
-            print_json({"paused": paused})
-        else:
-            print("The ladder is paused. Open matches go on." if paused else "The ladder is on.")
+        news = "The ladder is paused. Open matches go on." if paused else "The ladder is on."
+        print_result(as_json, {"paused": paused}, news)
 
 
 _ladder_command("pause", True, "Start no more ladder matches, even after a restart.")
@@ -227,8 +201,7 @@ def log(
     from arena.v1.admin_pb2 import ListActsRequest
 
     with target.connect("admin") as client:
-        method = client.admin.ListActs
-        found = list(islice(paged(method, ListActsRequest(), "acts"), limit))
+        found = list(islice(paged(client.admin.ListActs, ListActsRequest(), "acts"), limit))
     if as_json:
         print_json(found)
     elif found:
@@ -253,7 +226,7 @@ def _new_sheet(roster: Path, out: Path | None) -> Path:
     return out
 
 
-def _write_tokens(sheet: Path, new: "Sequence[Enrolment]") -> None:
+def _write_tokens(sheet: Path, new: Sequence["Enrolment"]) -> None:
     from arena.competition.people import Person
     from arena.files.private import write_private
     from arena.files.roster import token_sheet

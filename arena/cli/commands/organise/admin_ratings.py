@@ -1,16 +1,21 @@
-"""`arena admin void`, `rebuild`, `close-season` and `collusion`.
+"""`arena admin void`, `rebuild`, `close-season` and `collusion`."""
 
-Unlike the group's other commands, these also work on the folder of an arena that has stopped.
-"""
-
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
-from arena.cli.support.output import print_json, print_table, say
-from arena.cli.support.targets import Anywhere, Commands, OnePool
+from arena.cli.support.output import (
+    print_json,
+    print_result,
+    print_rows,
+    say,
+)
 from engine.text import counted, printable, quote
+
+if TYPE_CHECKING:
+    from arena.v1.rating_admin_pb2 import Habits, Suspicion
 
 app = Commands()
 
@@ -60,10 +65,7 @@ def rebuild(wait: Wait = True, *, pool: OnePool, target: Anywhere, as_json: Json
         client.rating_admin.RebuildRatings(
             RebuildRatingsRequest(pool=pool, wait=wait), timeout=None
         )
-    if as_json:
-        print_json({"pool": pool, "done": wait})
-    else:
-        print(_rebuilt(pool, wait))
+    print_result(as_json, {"pool": pool, "done": wait}, _rebuilt(pool, wait))
 
 
 @app.command(epilog='Example: arena admin close-season --game GAME --name "Autumn term" --data DIR')
@@ -83,11 +85,8 @@ def close_season(
     with running_arena(target, then_rebuild=True) as client:
         reply = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=pool, name=name))
     season = from_proto(Season, reply.season)
-    if as_json:
-        print_json(season)
-    else:
-        command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)}"
-        print(f"{quote(season.name)} is closed. Read it with: {command} --season {season.number}")
+    command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)} --season {season.number}"
+    print_result(as_json, season, f"{quote(season.name)} is closed. Read it with: {command}")
 
 
 @app.command(epilog="Example: arena admin collusion --game GAME --data arena-data")
@@ -103,34 +102,15 @@ def collusion(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None
         print_json(report)
         return
     if report.pairs:
-        print_table(
-            f"{counted(len(report.pairs), 'pair')} to look into, from {examined}",
-            ("Gainer", "Beside", ">Matches", ">Share of points", ">Expected", ">By chance"),
-            [
-                (
-                    *(pair.gainer, pair.partner, f"{pair.matches:,}", f"{pair.share:.0%}"),
-                    *(f"{pair.expected_share:.0%}", _odds(pair.chance)),
-                )
-                for pair in report.pairs
-            ],
-        )
+        title = f"{counted(len(report.pairs), 'pair')} to look into, from {examined}"
+        print_rows(title, [*map(_pair_row, report.pairs)])
         print("This is not proof. Watch replays of their matches before you act.")
     else:
         print(f"No pair stands out in {examined}.")
     if report.habits:
         print()
-        print_table(
-            "Bots that decline offers, or use much of the time allowed for their network",
-            ("Bot", ">Matches", ">Declines", "Met most", ">Credit a move", ">Away a match"),
-            [
-                (
-                    *(one.bot, f"{one.matches:,}", f"{one.declines:,}"),
-                    one.partner and f"{one.partner} ({one.with_partner:,})",
-                    *(f"{one.credit_ms:,.0f} ms", f"{one.away_ms / 1000:.1f} s"),
-                )
-                for one in report.habits
-            ],
-        )
+        title = "Bots that decline offers, or use much of the time allowed for their network"
+        print_rows(title, [*map(_habit_row, report.habits)])
 
 
 def _rebuilt(pool: str, done: bool) -> str:
@@ -138,5 +118,24 @@ def _rebuilt(pool: str, done: bool) -> str:
     return f"The ratings of {printable(pool, _NAME_LIMIT)} {state}."
 
 
-def _odds(chance: float) -> str:
-    return f"1 in {1 / chance:,.0f}" if chance > 1e-6 else "under 1 in a million"
+def _pair_row(pair: "Suspicion") -> dict[str, str]:
+    odds = f"1 in {1 / pair.chance:,.0f}" if pair.chance > 1e-6 else "under 1 in a million"
+    return {
+        "Gainer": pair.gainer,
+        "Beside": pair.partner,
+        ">Matches": f"{pair.matches:,}",
+        ">Share of points": f"{pair.share:.0%}",
+        ">Expected": f"{pair.expected_share:.0%}",
+        ">By chance": odds,
+    }
+
+
+def _habit_row(habit: "Habits") -> dict[str, str]:
+    return {
+        "Bot": habit.bot,
+        ">Matches": f"{habit.matches:,}",
+        ">Declines": f"{habit.declines:,}",
+        "Met most": habit.partner and f"{habit.partner} ({habit.with_partner:,})",
+        ">Credit a move": f"{habit.credit_ms:,.0f} ms",
+        ">Away a match": f"{habit.away_ms / 1000:.1f} s",
+    }

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from arena.cli.support.options import Data, Json
-from arena.cli.support.output import print_json
+from arena.cli.support.output import print_result
 from engine.text import counted
 
 app = Typer()
@@ -26,7 +26,5 @@ def backup(
     from arena.storage.backups import back_up
 
     matches = back_up(data, target, [CONFIG_FILE])
-    if as_json:
-        print_json({"folder": str(target), "matches": matches})
-    else:
-        print(f"Copied {counted(matches, 'match')} to {target}, and checked the copy.")
+    news = f"Copied {counted(matches, 'match')} to {target}, and checked the copy."
+    print_result(as_json, {"folder": str(target), "matches": matches}, news)

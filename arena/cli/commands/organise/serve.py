@@ -1,11 +1,15 @@
 """`serve`: the arena itself."""
 
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Option
 
+from arena.cli.support.option_groups import (
+    Commands,
+)
 from arena.cli.support.options import Data
 from arena.cli.support.output import log_to_terminal, say
 from engine import InputError
@@ -15,19 +19,28 @@ if TYPE_CHECKING:
     from arena.server.app import Arena
     from arena.settings.config import Config
 
-app = Typer()
+app = Commands()
 
-Host = Annotated[str | None, Option("--host", metavar="HOST", help="Default: 127.0.0.1.")]
-Port = Annotated[
-    int | None, Option(metavar="PORT", min=0, max=65535, help="For bots. Default: 50051.")
-]
-HttpPort = Annotated[
-    int | None, Option(metavar="PORT", min=0, max=65535, help="For the site. Default: 8080.")
-]
-Insecure = Annotated[
-    bool,
-    Option("--insecure", help="Serve other machines without TLS, on a network that you trust."),
-]
+
+@dataclass(frozen=True)
+class ServerOptions:
+    """Each takes the place of the key of its name under `[server]`."""
+
+    host: Annotated[str | None, Option("--host", metavar="HOST", help="Default: 127.0.0.1.")] = None
+    port: Annotated[
+        int | None, Option(metavar="PORT", min=0, max=65535, help="For bots. Default: 50051.")
+    ] = None
+    http_port: Annotated[
+        int | None, Option(metavar="PORT", min=0, max=65535, help="For the site. Default: 8080.")
+    ] = None
+    insecure: Annotated[
+        bool | None,
+        Option("--insecure", help="Serve other machines without TLS, on a network that you trust."),
+    ] = None
+
+    def applied_to(self, config: "Config") -> "Config":
+        given = {key: value for key, value in asdict(self).items() if value is not None}
+        return config.model_copy(update={"server": config.server.model_copy(update=given)})
 
 
 @app.command(epilog="Example: arena init --data arena-data")
@@ -56,10 +69,8 @@ def serve(
     config_file: Annotated[
         Path | None, Option("--config", metavar="FILE", help="Default: DIR/arena.toml.")
     ] = None,
-    host: Host = None,
-    port: Port = None,
-    http_port: HttpPort = None,
-    insecure: Insecure = False,
+    *,
+    server: ServerOptions,
     no_house_bots: Annotated[
         bool, Option("--no-house-bots", help="Do not start the sample bots.")
     ] = False,
@@ -75,20 +86,13 @@ def serve(
     from arena.server.ops.event_log import log_as_json
     from arena.settings.config import Config
 
-    config = Config.of_file(config_file) if config_file else Config.of_folder(data)
-    config = with_flags(
-        config, host=host, port=port, http_port=http_port, insecure=insecure or None
+    config = server.applied_to(
+        Config.of_file(config_file) if config_file else Config.of_folder(data)
     )
     (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
     if no_house_bots:
         config = config.without_house_bots()
     interrupts.run(_serve(data, config, not no_house_bots))
-
-
-def with_flags(config: "Config", **flags: object) -> "Config":
-    """The settings, with those flags that were given in place of their `[server]` keys."""
-    given = {key: value for key, value in flags.items() if value is not None}
-    return config.model_copy(update={"server": config.server.model_copy(update=given)})
 
 
 async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:

@@ -1,19 +1,20 @@
 """Records of play: `replay`, `export` and `verify`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Data, Json
-from arena.cli.support.output import print_json
-from arena.cli.support.targets import Anywhere, Commands
+from arena.cli.support.output import print_json, print_untrusted
 from arena.cli.support.viewer import open_viewer
 from engine import InputError, Record
-from engine.text import counted, printable
+from engine.text import counted, ordinal, printable
 
 app = Commands()
 
@@ -28,6 +29,16 @@ File = Annotated[
 class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
+
+
+@dataclass(frozen=True)
+class _Deal:
+    heading: str
+    record: Record
+    names: Sequence[str] | None = None
+    """By seat, if the deal is of a match."""
+    notes: Sequence[tuple[int, str]] = ()
+    """Each with the number of moves that came before it."""
 
 
 @app.command(epilog="Example: arena replay matches.jsonl --deal 3")
@@ -48,7 +59,7 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Step through deal records or exported matches, and tell each deal as a story."""
-    from arena.cli.support.stored_matches import values_to_replay
+    from arena.client.stored_matches import values_to_replay
     from arena.files.json_values import explained
 
     if web:
@@ -58,12 +69,12 @@ def replay(
         return
     for where, value in values_to_replay(file, target):
         with explained(where):
-            for heading, record, names, notes in _deals(value, deal):
-                with explained(heading if names else ""):
+            for shown in _deals(value, deal):
+                with explained(shown.heading if shown.names else ""):
                     if as_json:
-                        print_json(_steps(record))
+                        print_json(_steps(shown.record))
                     else:
-                        _tell(heading, record, names, notes)
+                        _tell(shown)
 
 
 @app.command(epilog="Example: arena export --data arena-data > matches.jsonl")
@@ -141,13 +152,11 @@ def verify(file: File, as_json: Json = False) -> None:
 
 
 def _export_site(data: Path, folder: Path, replays: int, seat_views: bool, as_json: bool) -> None:
-    from dataclasses import asdict
-
     from arena.web.export import export_site
 
     written = export_site(data, folder, replays, seat_views)
     if as_json:
-        print_json(asdict(written))
+        print_json(written)
         return
     shown = printable(str(folder), _LINE_LIMIT)
     print(
@@ -159,16 +168,12 @@ def _export_site(data: Path, folder: Path, replays: int, seat_views: bool, as_js
     )
 
 
-def _deals(
-    value: object, only: int | None
-) -> Iterator[tuple[str, Record, list[str] | None, list[tuple[int, str]]]]:
-    """Each deal's heading, record, names by seat, and notes with the moves that they follow."""
+def _deals(value: object, only: int | None) -> Iterator[_Deal]:
     from arena.records.match_json import ClaimedMatch, is_match
-    from engine.text import ordinal
 
     if not is_match(value):
         record = Record.from_json(value)
-        yield f"{record.setup.game.title}, {record.setup.players} players", record, None, []
+        yield _Deal(f"{record.setup.game.title}, {record.setup.players} players", record)
         return
     match = ClaimedMatch.read(value).record()
     if only and only > len(match.deals) and not match.void_reason:
@@ -187,7 +192,7 @@ def _deals(
                 placed = "; ".join(f"{ordinal(place)} {name}" for place, name in order)
                 notes.append((len(deal.moves), f"After forfeits: {placed}."))
             heading = f"Match {printable(match.id, 60)}, deal {number} of {len(match.deals)}"
-            yield heading, match.record(deal), names, notes
+            yield _Deal(heading, match.record(deal), names, notes)
 
 
 def _steps(record: Record) -> dict[str, Any]:
@@ -202,15 +207,13 @@ def _steps(record: Record) -> dict[str, Any]:
     }
 
 
-def _tell(
-    heading: str, record: Record, names: list[str] | None, notes: list[tuple[int, str]]
-) -> None:
+def _tell(deal: _Deal) -> None:
     from engine.story import tell
 
-    story = tell(record, names)
-    lines = [heading, *story.opening]
+    story, notes = tell(deal.record, deal.names), deal.notes
+    lines = [deal.heading, *story.opening]
     for made, sentence in enumerate(story.moves):
         lines += [f"   ! {note}" for at, note in notes if at == made]
         lines.append(f"{made + 1:>3}. {sentence}")
     lines += [story.ending, *(note for at, note in notes if at >= len(story.moves))]
-    print(*(printable(line, _LINE_LIMIT) for line in lines), sep="\n", end="\n\n")
+    print_untrusted(*lines, "")

@@ -8,18 +8,26 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from arena.cli.support.options import Encoding, GameName, Json, PoolName, pool_name
-from arena.cli.support.output import local_time, print_json, print_table, say
-from arena.cli.support.targets import Anywhere, Commands, OnePool
+from arena.cli.support.option_groups import Anywhere, Commands, OnePool
+from arena.cli.support.options import Encoding, Json
+from arena.cli.support.output import (
+    local_time,
+    print_json,
+    print_rows,
+    print_table,
+    say,
+)
 from engine.text import counted, printable
 
 if TYPE_CHECKING:
+    from arena.storage.ratings.history import Point
     from arena.storage.ratings.leaderboard import Row
 
 app = Commands()
 
 _NUMBER_LIMIT = 1_000_000
 _NAME_LIMIT = 200
+_FIGURES = (">Rating", ">μ", ">σ", ">Matches")
 
 BotName = Annotated[str, Argument(metavar="BOT", help="A bot's name in the pool.")]
 
@@ -80,27 +88,23 @@ def versus(
     bot: BotName,
     other: Annotated[str, Argument(metavar="OTHER", help="The bot to compare it with.")],
     by_version: Annotated[bool, Option("--by-version", help="Also for each two versions.")] = False,
-    game: GameName = None,
-    pool: PoolName = None,
     *,
+    pool: OnePool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Show how likely one bot is to be stronger than another, and their record head to head."""
-
     from arena.protocol.plain_values import from_proto
     from arena.storage.matches.head_to_head import HeadToHead, VersionRecord
     from arena.v1.rankings_pb2 import GetHeadToHeadRequest
 
-    request = GetHeadToHeadRequest(
-        pool=pool_name(game, pool), bot=bot, other=other, by_version=by_version
-    )
+    request = GetHeadToHeadRequest(pool=pool, bot=bot, other=other, by_version=by_version)
     with target.connect() as client:
         reply = client.rankings.GetHeadToHead(request)
     found = from_proto(HeadToHead, reply.head_to_head)
     versions = [from_proto(VersionRecord, record) for record in reply.versions]
     if as_json:
-        more = {"versions": [asdict(record) for record in versions]} if by_version else {}
+        more = {"versions": versions} if by_version else {}
         print_json(asdict(found) | {"matches": found.matches} | more)
         return
     bot, other = (printable(name, _NAME_LIMIT) for name in (found.bot, found.other))
@@ -147,12 +151,8 @@ def history(
         return
     print_table(
         bot,
-        (">Version", "When", ">Rating", ">μ", ">σ", ">Matches"),
-        [
-            (own.version, local_time(p.at), *_figures(p.rating, p.mu, p.sigma, p.matches))
-            for own in versions
-            for p in own.points
-        ],
+        (">Version", "When", *_FIGURES),
+        [(own.version, local_time(p.at), *_figures(p)) for own in versions for p in own.points],
     )
 
 
@@ -196,33 +196,29 @@ def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
         print("No rated match has been played in this pool this season.")
     if here := [row for row in rows if not row.away]:
         trends = any(row.trend is not None for row in here)
-        print_table(
-            title,
-            (">Rank", "Bot", ">Rating", ">μ", ">σ", ">Matches", ">90% range")
-            + ((">Trend", "") if trends else ("",)),
-            [
-                (
-                    *(row.rank, row.bot, *_figures(row.rating, row.mu, row.sigma, row.matches)),
-                    "–".join(map(str, sorted({row.rank_low, row.rank_high}))),
-                    *["" if row.trend is None else f"{row.trend:+z.1f}"] * trends,
-                    "provisional" * row.provisional,
-                )
-                for row in here
-            ],
-        )
+        print_rows(title, [_ranked_row(row, trends) for row in here])
     if away := [row for row in rows if row.away]:
         print_table(
             "Away" if here else f"{title}: away",
-            ("Bot", ">Rating", ">μ", ">σ", ">Matches", "Last online"),
-            [
-                (r.bot, *_figures(r.rating, r.mu, r.sigma, r.matches), local_time(r.seen_at or 0))
-                for r in away
-            ],
+            ("Bot", *_FIGURES, "Last online"),
+            [(row.bot, *_figures(row), local_time(row.seen_at or 0)) for row in away],
         )
 
 
-def _figures(rating: float, mu: float, sigma: float, matches: int) -> tuple[str, ...]:
-    return f"{rating:z.1f}", f"{mu:z.1f}", f"{sigma:.2f}", f"{matches:,}"
+def _ranked_row(row: "Row", trends: bool) -> dict[str, object]:
+    trend = {">Trend": "" if row.trend is None else f"{row.trend:+z.1f}"}
+    return {
+        ">Rank": row.rank,
+        "Bot": row.bot,
+        **dict(zip(_FIGURES, _figures(row), strict=True)),
+        ">90% range": "–".join(map(str, sorted({row.rank_low, row.rank_high}))),
+        **(trend if trends else {}),
+        "": "provisional" * row.provisional,
+    }
+
+
+def _figures(of: "Row | Point") -> tuple[str, ...]:
+    return f"{of.rating:z.1f}", f"{of.mu:z.1f}", f"{of.sigma:.2f}", f"{of.matches:,}"
 
 
 def _percent(probability: float) -> str:

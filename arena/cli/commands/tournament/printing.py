@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from arena.cli.commands.tournament.result_tables import print_results, print_stage
-from arena.cli.support.output import print_json, print_table, progress_bar, say
+from arena.cli.support.output import (
+    print_result,
+    print_table,
+    print_untrusted,
+    progress_bar,
+    say,
+)
 from arena.competition.formats import Format
 from arena.settings.tournament_file import TournamentSettings
 from arena.v1 import tournaments_pb2 as pb
@@ -18,12 +24,8 @@ _ROUNDS_SHOWN = 12
 
 
 def print_state(tournament: pb.Tournament, as_json: bool, news: str = "") -> None:
-    if as_json:
-        print_json(tournament)
-        return
-    if news:
-        print(news)
-    print(f"{quote(tournament.name)} is {_state(tournament)}.")
+    state = f"{quote(tournament.name)} is {_state(tournament)}."
+    print_result(as_json, tournament, *filter(None, (news, state)))
 
 
 def print_list(tournaments: Sequence[pb.Tournament]) -> None:
@@ -54,7 +56,7 @@ def print_fixtures(fixtures: Sequence[pb.Fixture]) -> None:
         rows = [(f.key, _match(f), ", ".join(map(_seat, f.seats))) for f in fixtures]
         print_table("Fixtures", ("Key", "Match", "Bots"), rows)
         for key, seat in ((f.key, seat) for f in fixtures for seat in f.seats if seat.cause):
-            print(printable(f"{key}, {seat.bot}: {seat.cause}", _LINE_LIMIT))
+            print_untrusted(f"{key}, {seat.bot}: {seat.cause}")
         print()
 
 
@@ -82,8 +84,7 @@ def print_preview(
         f" and {counted(reply.deals, 'deal')}."
     )
     if reply.HasField("starts_at"):
-        when = datetime.fromtimestamp(reply.starts_at).astimezone()
-        print(f"It starts at {when:%Y-%m-%d %H:%M:%S %Z}.")
+        print(f"It starts at {_with_zone(reply.starts_at)}.")
     if reply.HasField("most_meetings"):
         times = " to ".join(map(str, sorted({reply.fewest_meetings, reply.most_meetings})))
         print(f"Each pair meets {'once' if times == '1' else f'{times} times'}.")
@@ -153,8 +154,7 @@ def _state(tournament: pb.Tournament) -> str:
         elif tournament.starts_at <= time.time():
             state = "about to start"
         else:
-            when = datetime.fromtimestamp(tournament.starts_at).astimezone()
-            state = f"waiting until {when:%Y-%m-%d %H:%M:%S %Z}"
+            state = f"waiting until {_with_zone(tournament.starts_at)}"
     elif tournament.state == pb.TOURNAMENT_STATE_FINISHED:
         state += f" after {counted(tournament.matches_played, 'match')}"
     elif tournament.matches_planned:
@@ -164,6 +164,10 @@ def _state(tournament: pb.Tournament) -> str:
     if tournament.sign_up_open:
         state += ", and open for sign-up"
     return f"{state} ({printable(tournament.note, _LINE_LIMIT)})" if tournament.note else state
+
+
+def _with_zone(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds).astimezone():%Y-%m-%d %H:%M:%S %Z}"
 
 
 def _kind(tournament: pb.Tournament) -> str:

@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 
-from arena.cli.support.output import print_table
+from arena.cli.support.output import print_table, print_untrusted
 from arena.v1 import tournaments_pb2 as pb
-from engine.text import counted, listed, printable
+from engine.text import counted, listed
 
 CROSSTABLE_COLUMNS = 16
 """A wider crosstable would not fit. `--json` has it all the same."""
-_LINE_LIMIT = 2000
 
 
 def print_stage(stage: pb.Stage) -> None:
     if not stage.groups:
-        print(printable(f"{stage.name} ({stage.format}) is not drawn.", _LINE_LIMIT), end="\n\n")
+        print_untrusted(f"{stage.name} ({stage.format}) is not drawn.", "")
     for group in stage.groups:
         name = ", ".join(filter(None, (stage.name, group.name)))
         is_over = stage.state == pb.TOURNAMENT_STATE_FINISHED or bool(group.through)
         print_results(f"{name} ({stage.format})", group, is_over)
         if group.through:
             lot = " A lot gave the last place." * group.by_lot
-            print(printable(f"Going on: {listed(group.through, 'and')}.{lot}", _LINE_LIMIT))
+            print_untrusted(f"Going on: {listed(group.through, 'and')}.{lot}")
         print()
 
 
@@ -51,7 +50,7 @@ def print_results(
     shown = {heading: cells for heading, cells in columns.items() if any(cells)}
     print_table(title, list(shown), zip(*shown.values(), strict=True))
     if runners:
-        print(printable(_verdict(part, is_over), _LINE_LIMIT))
+        print_untrusted(_verdict(part, is_over))
     _print_crosstable(part.crosstable)
 
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Allowed, Json, allowed_names
 from arena.cli.support.output import print_json, say
-from arena.cli.support.targets import Anywhere, Commands
 from engine import InputError
 from engine.text import counted
 
@@ -118,12 +118,7 @@ def preview(
 
 
 @app.command(epilog="Example: arena tournament create cup.toml --server localhost:50051 --token T")
-def create(
-    file: File,
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def create(file: File, *, target: Anywhere, as_json: Json = False) -> None:
     """Make a tournament, and leave the arena to play it.
 
     It starts at once, unless it has a start time or takes sign-ups.

@@ -5,28 +5,24 @@ from typing import Annotated
 
 from typer import Option
 
+from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json, TournamentName
 from arena.cli.support.output import print_json
-from arena.cli.support.targets import Anywhere, Commands
 from engine import InputError
 
 app = Commands()
 
 
 @app.command("list", epilog="Example: arena tournament list --server localhost:50051")
-def list_(
-    *,
-    target: Anywhere,
-    as_json: Json = False,
-) -> None:
+def list_(*, target: Anywhere, as_json: Json = False) -> None:
     """List tournaments, newest first."""
     from arena.cli.commands.tournament import printing
     from arena.client.arena_client import paged
     from arena.v1.tournaments_pb2 import ListTournamentsRequest
 
+    request = ListTournamentsRequest()
     with target.connect("admin", "owner") as client:
-        method = client.tournaments.ListTournaments
-        found = list(paged(method, ListTournamentsRequest(), "tournaments"))
+        found = list(paged(client.tournaments.ListTournaments, request, "tournaments"))
     if as_json:
         print_json(found)
     else:

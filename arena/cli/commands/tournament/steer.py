@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from arena.cli.support.option_groups import Anywhere, Commands, OnServer
 from arena.cli.support.options import Json, TournamentName
 from arena.cli.support.output import print_json
-from arena.cli.support.targets import Anywhere, Commands, OnServer
 from engine.text import listed, quote
 
 app = Commands()
@@ -26,11 +26,7 @@ _ORDERS = {
 def _add_order(order: str, help: str) -> None:
     @app.command(order, help=help, epilog=f"Example: arena tournament {order} Cup {_ON_A_SERVER}")
     def steer(
-        name: TournamentName,
-        reason: Reason = "",
-        *,
-        target: Anywhere,
-        as_json: Json = False,
+        name: TournamentName, reason: Reason = "", *, target: Anywhere, as_json: Json = False
     ) -> None:
         from arena.cli.commands.tournament.printing import print_state
         from arena.lab.arenas import organising
@@ -44,13 +40,7 @@ for _order in _ORDERS.items():
 
 
 @app.command(epilog=f"Example: arena tournament sign-up Cup first {_ON_A_SERVER}")
-def sign_up(
-    name: TournamentName,
-    bot: Bot,
-    *,
-    target: OnServer,
-    as_json: Json = False,
-) -> None:
+def sign_up(name: TournamentName, bot: Bot, *, target: OnServer, as_json: Json = False) -> None:
     """Enter one of your submitted bots, with your owner's token."""
     from arena.cli.commands.tournament.printing import print_state
     from arena.v1.tournaments_pb2 import SignUpRequest
@@ -63,12 +53,7 @@ def sign_up(
 
 @app.command(epilog=f"Example: arena tournament admit Cup latecomer {_ON_A_SERVER}")
 def admit(
-    name: TournamentName,
-    bot: Bot,
-    reason: Reason = "",
-    *,
-    target: Anywhere,
-    as_json: Json = False,
+    name: TournamentName, bot: Bot, reason: Reason = "", *, target: Anywhere, as_json: Json = False
 ) -> None:
     """Add a submitted bot, even late if the format allows.
 
@@ -86,12 +71,7 @@ def admit(
 
 @app.command(epilog="Example: arena tournament withdraw Cup careful --data arena-data")
 def withdraw(
-    name: TournamentName,
-    bot: Bot,
-    reason: Reason = "",
-    *,
-    target: Anywhere,
-    as_json: Json = False,
+    name: TournamentName, bot: Bot, reason: Reason = "", *, target: Anywhere, as_json: Json = False
 ) -> None:
     """Take an entrant out. Its results stand, and it forfeits its other matches.
 

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Typer
 
-from arena.cli.support.options import BOT_FORMS, GameName, Json, PoolName, pool_name
-from arena.cli.support.output import print_json
+from arena.cli.support.local_play import TermsOptions
+from arena.cli.support.options import BOT_FORMS, Bank, GameName, Json, MoveTime, PoolName
+from arena.cli.support.output import print_result
 from engine.text import counted, printable
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ def check(
     bot: Annotated[str, Argument(metavar="BOT", help=f"What to check: {BOT_FORMS}.")],
     game: GameName = None,
     pool: PoolName = None,
-    move_time: Annotated[float | None, Option(metavar="S", help="Seconds for each move.")] = None,
-    bank: Annotated[float | None, Option(metavar="S", help="Seconds for overruns.")] = None,
+    move_time: MoveTime = None,
+    bank: Bank = None,
     as_json: Json = False,
 ) -> None:
     """Take a bot through all that an arena may do to it, and say what to mend.
@@ -31,28 +32,17 @@ def check(
     It meets every kind of turn, a refused move, a dropped connection and parallel matches. The
     command exits 1 if it fails any of them.
     """
-    from dataclasses import asdict
 
     from arena.cli.support import interrupts
     from arena.lab.conformance import CheckResult, check_bot
-    from arena.referee.terms import Terms
     from arena.sdk.loading.sources import Source
-    from arena.settings.config_template import initial_config
 
-    usual = initial_config().pool(pool_name(game, pool)).terms
-    terms = Terms.of(
-        usual.setup,
-        usual.deals,
-        usual.move_time if move_time is None else move_time,
-        usual.bank if bank is None else bank,
-    )
+    terms = TermsOptions(game, pool, move_time, bank).resolve()
     report = (lambda finding: None) if as_json else _print_finding
     findings = interrupts.run(check_bot(Source.parse(bot), terms, report))
     failed = sum(finding.verdict is CheckResult.FAILED for finding in findings)
-    if as_json:
-        print_json({"passed": not failed, "checks": [asdict(finding) for finding in findings]})
-    else:
-        print(f"\nIt failed {counted(failed, 'check')}." if failed else "\nIt is ready to play.")
+    verdict = f"It failed {counted(failed, 'check')}." if failed else "It is ready to play."
+    print_result(as_json, {"passed": not failed, "checks": findings}, "", verdict)
     if failed:
         raise Exit(1)
 
@@ -66,11 +56,12 @@ def proto(
     from arena.protocol.definitions import write_definitions
 
     written = write_definitions(folder)
-    if as_json:
-        print_json({"files": [str(path) for path in written]})
-        return
-    print(f"Wrote {counted(len(written), 'file')} to {written[0].parent}. Start with play.proto.")
-    print(f"Give protoc this include path: -I {folder}")
+    print_result(
+        as_json,
+        {"files": [str(path) for path in written]},
+        f"Wrote {counted(len(written), 'file')} to {written[0].parent}. Start with play.proto.",
+        f"Give protoc this include path: -I {folder}",
+    )
 
 
 def _print_finding(finding: "Finding") -> None:

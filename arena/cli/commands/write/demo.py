@@ -3,19 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Option
 
-from arena.cli.commands.organise.serve import (
-    Host,
-    HttpPort,
-    Insecure,
-    Port,
-    serve_until_stopped,
-    with_flags,
-)
+from arena.cli.commands.organise.serve import ServerOptions, serve_until_stopped
 from arena.cli.commands.results.leaderboard import print_leaderboard
+from arena.cli.support.option_groups import (
+    Commands,
+)
 from arena.cli.support.options import Json
-from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
+from arena.cli.support.output import (
+    log_to_terminal,
+    print_json,
+    progress_bar,
+    say,
+)
 from engine import InputError
 from engine.text import counted, listed, shell_word
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from arena.server.app import Arena
     from arena.settings.config import Config
 
-app = Typer()
+app = Commands()
 
 
 @app.command(epilog="Example: arena demo --data demo-data --serve")
@@ -35,10 +36,8 @@ def demo(
         bool,
         Option("--serve", help="Then go on as an arena, with a site, a ladder and a championship."),
     ] = False,
-    host: Host = None,
-    port: Port = None,
-    http_port: HttpPort = None,
-    insecure: Insecure = False,
+    *,
+    server: ServerOptions,
     as_json: Json = False,
 ) -> None:
     """Have the sample bots play a tournament of each game, and print the rankings."""
@@ -49,14 +48,11 @@ def demo(
     from arena.lab.arenas.demo import demo_config
     from arena.settings.config import Config
 
-    if not serve and (host, port, http_port) != (None, None, None):
+    if not serve and (server.host, server.port, server.http_port) != (None, None, None):
         raise InputError("--host, --port and --http-port are for --serve; add that, or remove them")
     with ExitStack() as temporary:
         folder = data or Path(temporary.enter_context(TemporaryDirectory(prefix="arena-")))
-        config = demo_config(Config.of_folder(folder))
-        config = with_flags(
-            config, host=host, port=port, http_port=http_port, insecure=insecure or None
-        )
+        config = server.applied_to(demo_config(Config.of_folder(folder)))
         log_to_terminal()
         interrupts.run(_demo(folder, config, serve, as_json, kept=bool(data)))
 

@@ -1,77 +1,43 @@
 """`duel` and `simulate`: many deals on this machine or on a cluster."""
 
 import sys
-from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option
 
-from arena.cli.support.debugging import Debug, bots_running
-from arena.cli.support.options import (
-    BOT_FORMS,
-    Bank,
-    GameName,
-    GameOptions,
-    Json,
-    MoveTime,
-    PoolName,
-    chosen_terms,
+from arena.cli.support.debugging import bots_running
+from arena.cli.support.local_play import DuelOptions, RunOptions, TermsOptions
+from arena.cli.support.option_groups import (
+    Commands,
 )
-from arena.cli.support.output import print_json, print_table, progress_bar, say
-from engine import InputError
-from engine.text import printable
+from arena.cli.support.options import BOT_FORMS, Json
+from arena.cli.support.output import (
+    print_json,
+    print_rows,
+    print_untrusted,
+    progress_bar,
+    say,
+)
+from engine.text import counted, printable
 
 if TYPE_CHECKING:
     from arena.lab import Duel, MatchRecord, Summary, Terms
-    from arena.lab.playing import Workers
-    from arena.lab.tallies import Score
+    from arena.lab.tallies import Score, Tally
 
-app = Typer()
+app = Commands()
 
 _LINE_LIMIT = 1000
-
-Seed = Annotated[
-    str | None, Option("--seed", metavar="TEXT", help="Repeats a run. Default: a fresh one.")
-]
-Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Processes. Default: one a core.")]
-Ray = Annotated[
-    str | None, Option("--ray", metavar="ADDRESS", help="Play on this Ray cluster, or `auto`.")
-]
-Seats = Annotated[int | None, Option("--seats", metavar="N", help="Default: the pool's.")]
-Field = Annotated[
-    list[str] | None,
-    Option("--field", metavar="BOT", help="Fills the other seats. May be repeated. Default: low."),
-]
-Margin = Annotated[
-    float | None,
-    Option(
-        "--margin", metavar="POINTS", help="The least gain a deal worth finding. Default: 0.05."
-    ),
-]
-MaxDeals = Annotated[
-    int | None,
-    Option("--max-deals", metavar="N", help="End a duel after this many. Default: 24,000."),
-]
 
 
 @app.command(epilog="Example: arena duel new.py old.py --game GAME")
 def duel(
     new: Annotated[str, Argument(metavar="NEW", help=f"The changed bot: {BOT_FORMS}.")],
     old: Annotated[str, Argument(metavar="OLD", help="The bot to compare it with.")],
-    game: GameName = None,
-    pool: PoolName = None,
-    seats: Seats = None,
-    field: Field = None,
-    margin: Margin = None,
-    max_deals: MaxDeals = None,
-    move_time: MoveTime = None,
-    bank: Bank = None,
-    option: GameOptions = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    ray: Ray = None,
-    debug: Debug = False,
+    *,
+    asked: TermsOptions,
+    test: DuelOptions,
+    run: RunOptions,
     as_json: Json = False,
 ) -> None:
     """Find out whether NEW is stronger than OLD.
@@ -81,12 +47,11 @@ def duel(
     from arena.cli.support.interrupts import INTERRUPTED
     from arena.lab.duels import duelling
 
-    terms = chosen_terms(game, pool, seats, option, None, move_time, bank)
-    field = field or list(duelling.FIELD)
-    workers, seed = choose_workers([new, old, *field], seed, jobs, ray, debug)
+    terms = asked.resolve(test.seats)
+    workers, seed = run.workers_for([new, old, *(test.field or duelling.FIELD)])
     latest: list[Duel] = []
     interrupted = False
-    with bots_running(debug), progress_bar(hidden=debug) as bars:
+    with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:
         bar = bars.add_task("Starting", total=None)
 
         def show(standing: "Duel") -> None:
@@ -99,13 +64,7 @@ def duel(
 
         try:
             duelling.duel(
-                *(new, old, terms),
-                field=field,
-                margin=duelling.MARGIN if margin is None else margin,
-                max_deals=duelling.MOST_DEALS if max_deals is None else max_deals,
-                seed=seed,
-                workers=workers,
-                on_progress=show,
+                new, old, terms, seed=seed, workers=workers, on_progress=show, **test.keywords()
             )
         except KeyboardInterrupt:
             interrupted = True
@@ -122,29 +81,23 @@ def duel(
 @app.command(epilog="Example: arena simulate mine.py low high random --game GAME --deals 6000")
 def simulate(
     bots: Annotated[list[str], Argument(metavar="BOT...", help=f"One for each seat: {BOT_FORMS}.")],
-    game: GameName = None,
-    pool: PoolName = None,
     deals: Annotated[int, Option(metavar="N", help="In all.")] = 1200,
     records: Annotated[
         bool, Option("--records", help="Print each match as a line of JSON, and no summary.")
     ] = False,
-    move_time: MoveTime = None,
-    bank: Bank = None,
-    option: GameOptions = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    ray: Ray = None,
-    debug: Debug = False,
+    *,
+    asked: TermsOptions,
+    run: RunOptions,
     as_json: Json = False,
 ) -> None:
     """Play many deals quickly, and sum them up by bot and seat."""
     from arena import lab
     from arena.records.match_json import to_json
 
-    terms = chosen_terms(game, pool, len(bots), option, None, move_time, bank)
-    workers, seed = choose_workers(bots, seed, jobs, ray, debug)
+    terms = asked.resolve(len(bots))
+    workers, seed = run.workers_for(bots)
     results = sys.stdout
-    with bots_running(debug), progress_bar(hidden=debug) as bars:
+    with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:
         bar = bars.add_task("Deals", total=deals)
 
         def keep(match: "MatchRecord") -> None:
@@ -155,39 +108,15 @@ def simulate(
 
         summary = lab.simulate(bots, terms, deals, seed=seed, workers=workers, on_match=keep)
     warn_of_trouble(summary, terms)
-    title = f"{terms.setup.game.title}, {deals:,} deal{'s' * (deals != 1)}{_seeded(seed)}"
+    title = f"{terms.setup.game.title}, {counted(deals, 'deal')}{_seeded(seed)}"
     if records:
         say(title)
     elif as_json:
-        run = {"game": terms.setup.game.name, "deals": deals, "seed": seed}
-        print_json(run | {"bots": _bots_json(summary)})
+        about = {"game": terms.setup.game.name, "deals": deals, "seed": seed}
+        print_json(about | {"bots": _bots_json(summary)})
     else:
-        _print_summary(title, summary, terms.setup.players)
-
-
-def choose_workers(
-    bots: Sequence[str], seed: str | None, jobs: int | None, ray: str | None, debug: bool
-) -> tuple["Workers", str | None]:
-    """Where to play, and the seed if one can repeat the run."""
-    from arena import lab
-    from arena.lab.entries import entries
-    from arena.lab.playing import seed_text
-
-    given = {"--jobs": jobs is not None, "--ray": ray is not None, "--debug": debug}
-    places = [flag for flag, is_given in given.items() if is_given]
-    if len(places) > 1:
-        raise InputError(f"give {places[0]} or {places[1]}, not both")
-    if foreign := [entry.name for entry in entries(bots) if entry.speaks_grpc]:
-        from arena.lab.workers.over_grpc import wired
-
-        why = f"{printable(foreign[0], 100)} speaks gRPC, so it plays in a local arena"
-        if places or seed is not None:
-            raise InputError(f"{why}, with fresh deals; leave out {[*places, '--seed'][0]}")
-        say(f"{why}: one match at a time, with fresh deals and a running clock.")
-        return wired, None
-    if debug:
-        return lab.here(strict=True), seed_text(seed)
-    return lab.cores(jobs) if ray is None else lab.cluster(ray), seed_text(seed)
+        ranked = sorted(summary.bots.items(), key=lambda bot: -bot[1].overall.mean)
+        print_rows(title, [_row(name, tally) for name, tally in ranked])
 
 
 def _seeded(seed: str | None) -> str:
@@ -214,34 +143,23 @@ def print_duel(duel: "Duel", seed: str | None) -> None:
         Verdict.UNDECIDED: f"Undecided: telling {duel.new} from {duel.old} needs more deals.",
     }[duel.verdict]
     new, old = (duel.summary.bots[name].overall.mean for name in (duel.new, duel.old))
-    lines = [
+    print_untrusted(
         sentence,
         f"Gain: {_estimate(duel)}.",
         f"They scored {new:.3f} and {old:.3f} over {duel.deals:,} deals each{_seeded(seed)}.",
-    ]
-    print(*(printable(line, _LINE_LIMIT) for line in lines), sep="\n")
-
-
-def _print_summary(title: str, summary: "Summary", seats: int) -> None:
-    print_table(
-        title,
-        (
-            *("Bot", ">Points a deal", ">± 95%", ">First"),
-            *(f">Seat {seat}" for seat in range(seats)),
-            ">ms a move",
-        ),
-        [
-            (
-                name,
-                f"{tally.overall.mean:.3f}",
-                "" if tally.overall.error is None else f"{tally.overall.error:.3f}",
-                f"{tally.overall.wins / tally.overall.deals:.0%}",
-                *(f"{score.mean:.2f}" if score.deals else "" for score in tally.by_seat),
-                f"{1000 * tally.conduct.seconds / max(1, tally.conduct.moves):.2f}",
-            )
-            for name, tally in sorted(summary.bots.items(), key=lambda bot: -bot[1].overall.mean)
-        ],
     )
+
+
+def _row(name: str, tally: "Tally") -> dict[str, str]:
+    overall, by_seat = tally.overall, enumerate(tally.by_seat)
+    return {
+        "Bot": name,
+        ">Points a deal": f"{overall.mean:.3f}",
+        ">± 95%": "" if overall.error is None else f"{overall.error:.3f}",
+        ">First": f"{overall.wins / overall.deals:.0%}",
+        **{f">Seat {seat}": f"{s.mean:.2f}" if s.deals else "" for seat, s in by_seat},
+        ">ms a move": f"{1000 * tally.conduct.seconds / max(1, tally.conduct.moves):.2f}",
+    }
 
 
 def _bots_json(summary: "Summary") -> list[dict[str, Any]]:

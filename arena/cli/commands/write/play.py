@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from arena.cli.support.options import (
-    BOT_FORMS,
-    Bank,
-    GameName,
-    GameOptions,
-    Json,
-    MoveTime,
-    PoolName,
-    chosen_terms,
+from arena.cli.support.local_play import TermsOptions
+from arena.cli.support.option_groups import (
+    Commands,
 )
-from arena.cli.support.output import print_json, print_table, progress_bar
+from arena.cli.support.options import BOT_FORMS, Json
+from arena.cli.support.output import (
+    print_json,
+    print_table,
+    print_untrusted,
+    progress_bar,
+)
 from engine import InputError
 from engine.text import counted, printable
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from arena.referee.terms import Terms
     from arena.sdk.loading.sources import Source
 
-app = Typer()
+app = Commands()
 
 _INCIDENTS_SHOWN = 10
 
@@ -31,12 +31,9 @@ _INCIDENTS_SHOWN = 10
 @app.command(epilog="Example: arena play first.py low counter random --game GAME")
 def play(
     bots: Annotated[list[str], Argument(metavar="BOT...", help=f"One for each seat: {BOT_FORMS}.")],
-    game: GameName = None,
-    pool: PoolName = None,
     deals: Annotated[int | None, Option(metavar="N", help="Default: 12, or 20 for five.")] = None,
-    move_time: MoveTime = None,
-    bank: Bank = None,
-    option: GameOptions = None,
+    *,
+    asked: TermsOptions,
     as_json: Json = False,
 ) -> None:
     """Play one match here: a process for each bot, over real gRPC."""
@@ -44,21 +41,18 @@ def play(
     from arena.records.match_json import to_json
     from arena.sdk.loading.sources import Source
 
-    terms = chosen_terms(game, pool, len(bots), option, deals, move_time, bank)
+    terms = asked.resolve(len(bots), deals)
     record = interrupts.run(_play([Source.parse(bot) for bot in bots], terms))
     if as_json:
         print_json(to_json(record))
     if record.void_reason:
         raise InputError(f"the match is void: {printable(record.void_reason, 1000)}")
     if not as_json:
-        print_match(record)
+        _print_match(record)
 
 
-def print_match(record: "MatchRecord") -> None:
+def _print_match(record: "MatchRecord") -> None:
     """A match's result, and what went wrong in it."""
-    if record.void_reason:
-        print(f"The match is void: {printable(record.void_reason, 1000)}.")
-        return
     print_table(
         f"{record.terms.setup.game.title}, {counted(len(record.deals), 'deal')}",
         (">Place", "Bot", ">Points", ">Deals forfeited"),
@@ -72,8 +66,7 @@ def print_match(record: "MatchRecord") -> None:
         for number, deal in enumerate(record.deals, 1)
         for incident in deal.incidents
     ]
-    for incident in incidents[:_INCIDENTS_SHOWN]:
-        print(printable(incident, 1000))
+    print_untrusted(*incidents[:_INCIDENTS_SHOWN])
     if more := len(incidents[_INCIDENTS_SHOWN:]):
         print(f"There are {more} more incidents; --json has them all.")
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from arena.cli.support.debugging import Debug, bots_running
+from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json
-from arena.cli.support.output import print_json, say
-from arena.cli.support.targets import Anywhere, Commands
+from arena.cli.support.output import print_json, print_untrusted, say
 from engine import InputError
-from engine.text import printable, quote
+from engine.text import ordinal, quote
 
 if TYPE_CHECKING:
     from arena.lab import Difference, MatchRecord, Rerun
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 app = Commands()
 
 _SHOWN_A_DEAL = 3
-_LINE_LIMIT = 1000
 
 
 @app.command(epilog="Example: arena rerun mine.py matches.jsonl --as careful")
@@ -51,7 +50,7 @@ def rerun(
 ) -> None:
     """Show a bot a stored match as one entrant saw it, and list where it now plays differently."""
     from arena import lab
-    from arena.cli.support.stored_matches import stored_matches
+    from arena.client.stored_matches import stored_matches
     from arena.lab.entries import entries
 
     name = entries([bot])[0].name if entrant is None else entrant
@@ -69,7 +68,7 @@ def rerun(
         who = match.entrants[result.entrant].bot
         print_json({"match": match.id, "bot": who, "turns": result.turns, "differences": shown})
     else:
-        print(*(printable(line, _LINE_LIMIT) for line in _lines(match, result, deal)), sep="\n")
+        print_untrusted(*_lines(match, result, deal))
 
 
 def _json(difference: "Difference") -> dict[str, Any]:
@@ -86,7 +85,6 @@ def _json(difference: "Difference") -> dict[str, Any]:
 
 def _lines(match: "MatchRecord", result: "Rerun", only: int | None) -> Iterator[str]:
     from engine import PACK
-    from engine.text import ordinal
 
     me = match.entrants[result.entrant]
     placed = f"was {ordinal(me.place)} with {me.points:g} points" if me.place else "had no result"

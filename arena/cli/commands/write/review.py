@@ -6,20 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from arena.cli.commands.write.duel import Jobs
+from arena.cli.support.local_play import Jobs
+from arena.cli.support.option_groups import AnyPool, Anywhere, Commands
 from arena.cli.support.options import Json
-from arena.cli.support.output import print_json, print_table, progress_bar
-from arena.cli.support.targets import AnyPool, Anywhere, Commands
+from arena.cli.support.output import (
+    print_json,
+    print_rows,
+    print_untrusted,
+    progress_bar,
+)
 from arena.cli.support.viewer import open_viewer
 from engine import InputError
-from engine.text import counted, printable
+from engine.text import counted
 
 if TYPE_CHECKING:
-    from arena.lab import MatchRecord, Mistake, Review
+    from arena.lab import Habit, MatchRecord, Mistake, Review
 
 app = Commands()
-
-_LINE_LIMIT = 1000
 
 
 @app.command(epilog="Example: arena review matches.jsonl --as careful")
@@ -52,7 +55,7 @@ def review(
     Each move is judged only by what its seat could know.
     """
     from arena import lab
-    from arena.cli.support.stored_matches import stored_matches
+    from arena.client.stored_matches import stored_matches
     from arena.lab.review.playouts import POLICY
     from arena.lab.review.reviewing import SAMPLES
 
@@ -123,19 +126,20 @@ def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
         ]
     if more := len(found.mistakes[top:]):
         lines += ["", f"And {more:,} more; --top {len(found.mistakes)} shows all."]
-    print(*(printable(line, _LINE_LIMIT) for line in lines), "", sep="\n")
+    print_untrusted(*lines, "")
     if found.habits:
-        print_table(
-            f"Habits over {counted(found.deals, 'deal')}",
-            ("Kind of turn", ">Choices", ">Mistakes", ">Lost a deal", ">± 95%", "Mostly better"),
-            [
-                (
-                    *(habit.kind, habit.turns, habit.mistakes, f"{habit.cost:.2f}"),
-                    *("" if habit.error is None else f"{habit.error:.2f}", habit.remedy or ""),
-                )
-                for habit in found.habits
-            ],
-        )
+        print_rows(f"Habits over {counted(found.deals, 'deal')}", [*map(_habit_row, found.habits)])
+
+
+def _habit_row(habit: "Habit") -> dict[str, object]:
+    return {
+        "Kind of turn": habit.kind,
+        ">Choices": habit.turns,
+        ">Mistakes": habit.mistakes,
+        ">Lost a deal": f"{habit.cost:.2f}",
+        ">± 95%": "" if habit.error is None else f"{habit.error:.2f}",
+        "Mostly better": habit.remedy or "",
+    }
 
 
 def _show(found: "Review", played: Sequence["MatchRecord"]) -> None:

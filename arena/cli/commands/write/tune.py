@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option
 
 from arena.cli.commands.write import duel
-from arena.cli.support.debugging import Debug, bots_running
-from arena.cli.support.options import (
-    Bank,
-    GameName,
-    GameOptions,
-    Json,
-    MoveTime,
-    PoolName,
-    chosen_terms,
+from arena.cli.support.debugging import bots_running
+from arena.cli.support.local_play import DuelOptions, RunOptions, TermsOptions
+from arena.cli.support.option_groups import (
+    Commands,
 )
-from arena.cli.support.output import print_json, print_table, progress_bar, say
+from arena.cli.support.options import Json
+from arena.cli.support.output import (
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
 from engine import InputError
 from engine.text import counted, printable, quote
 
 if TYPE_CHECKING:
     from arena.lab import Tuning
 
-app = Typer()
+app = Commands()
 
 _SHOWN = 5
 
@@ -41,21 +42,12 @@ def tune(
             help="LOW..HIGH, LOW..HIGH:log or A,B,C. May be repeated.",
         ),
     ],
-    game: GameName = None,
-    pool: PoolName = None,
     trials: Annotated[int, Option(metavar="N", help="Candidates to try.")] = 32,
     deals: Annotated[int, Option(metavar="N", help="For each candidate.")] = 600,
-    seats: duel.Seats = None,
-    field: duel.Field = None,
-    margin: duel.Margin = None,
-    max_deals: duel.MaxDeals = None,
-    move_time: MoveTime = None,
-    bank: Bank = None,
-    option: GameOptions = None,
-    seed: duel.Seed = None,
-    jobs: duel.Jobs = None,
-    ray: duel.Ray = None,
-    debug: Debug = False,
+    *,
+    asked: TermsOptions,
+    test: DuelOptions,
+    run: RunOptions,
     as_json: Json = False,
 ) -> None:
     """Search for a bot's best settings, and check them in a duel on fresh deals.
@@ -67,16 +59,16 @@ def tune(
     from arena.lab.duels import duelling
     from arena.sdk.loading.sources import Source
 
-    terms = chosen_terms(game, pool, seats, option, None, move_time, bank)
-    field, source = field or list(duelling.FIELD), Source.parse(bot)
-    if any(Source.parse(one).speaks_grpc for one in [bot, *field]):
+    terms, source = asked.resolve(test.seats), Source.parse(bot)
+    bots = [bot, *(test.field or duelling.FIELD)]
+    if any(Source.parse(one).speaks_grpc for one in bots):
         raise InputError(
             "every candidate meets the same deals, so cmd: and grpc:// bots cannot play"
         )
-    workers, seed = duel.choose_workers([bot, *field], seed, jobs, ray, debug)
+    workers, seed = run.workers_for(bots)
     latest: list[Tuning] = []
     interrupted = False
-    with bots_running(debug), progress_bar(hidden=debug) as bars:
+    with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:
         bar = bars.add_task("Candidates", total=trials + 1)
 
         def show(standing: "Tuning") -> None:
@@ -91,15 +83,15 @@ def tune(
 
         try:
             lab.tune(
-                *(bot, _by_name(ranges), terms),
-                field=field,
+                bot,
+                _by_name(ranges),
+                terms,
                 trials=trials,
                 deals=deals,
-                margin=duelling.MARGIN if margin is None else margin,
-                max_deals=duelling.MOST_DEALS if max_deals is None else max_deals,
                 seed=seed,
                 workers=workers,
                 on_progress=show,
+                **test.keywords(),
             )
         except KeyboardInterrupt:
             interrupted = True

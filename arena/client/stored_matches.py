@@ -67,7 +67,7 @@ def _from_file(file: Path, name: str, match_id: str | None, count: int) -> list[
 def _from_arena(
     target: Target, name: str, match_id: str | None, count: int, pool: str
 ) -> list[tuple[str, object]]:
-    from arena.client.downloads import download_match, list_matches
+    from arena.client.downloads import download_match, list_matches  # gRPC is slow to import
 
     with target.connect() as client:
         if match_id:
