@@ -65,11 +65,11 @@ class ListenOptions:
         bearer(token)  # refuses what cannot be a token
         public = Address.parse(self.endpoint) if self.endpoint else None
         settings = ListenSettings(
-            (found["host"] or "127.0.0.1").lower(),
-            int(found["port"]),
-            token,
-            host_port(public.host, public.port) if public else None,
-            (self.cert, self.key) if self.cert and self.key else None,
+            host=(found["host"] or "127.0.0.1").lower(),
+            port=int(found["port"]),
+            token=token,
+            endpoint=host_port(public.host, public.port) if public else None,
+            certificate=(self.cert, self.key) if self.cert and self.key else None,
         )
         if not (settings.certificate or self.insecure or is_loopback(settings.host)):
             raise InputError(
