@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from arena.cli.main import main
@@ -17,3 +19,9 @@ def arena(tmp_path, monkeypatch, capsys):
         return printed
 
     return arena
+
+
+@pytest.fixture
+def ask(arena):
+    """The same with `--json`. Returns the value."""
+    return lambda *words: json.loads(arena(*words, "--json").out)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import stat
 import sys
@@ -26,11 +25,6 @@ HERE = Address.parse("arena.example.org:50051")
 def served(tmp_path_factory):
     with Shell(tmp_path_factory.mktemp("arena")) as shell:
         yield shell.serve("--no-house-bots", toml=TOML)
-
-
-@pytest.fixture
-def ask(arena):
-    return lambda *words: json.loads(arena(*words, "--json").out)
 
 
 def is_private(path):

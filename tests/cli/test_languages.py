@@ -1,6 +1,5 @@
 """Other languages and called bots, through the commands."""
 
-import json
 import signal
 from importlib.resources import files
 
@@ -17,15 +16,15 @@ from tests.waiting import eventually
 LOWEST = f"stdio:{PYTHON} '{ROOT / 'examples' / 'stdio' / 'lowest.py'}'"
 
 
-def test_the_proto_files_compile_alone_and_have_the_options_of_go_and_java(shell):
-    written = [shell.folder / path for path in shell.json("proto", "out")["files"]]
+def test_the_proto_files_compile_alone_and_have_the_options_of_go_and_java(shell, arena, ask):
+    written = [shell.folder / path for path in ask("proto", "out")["files"]]
     assert {path.name for path in written} == {p.name for p in ROOT.glob("proto/arena/v1/*.proto")}
     includes = [f"-I{shell.folder / 'out'}", f"-I{files('grpc_tools') / '_proto'}"]
     assert not protoc.main(["protoc", *includes, f"-o{shell.folder}/set", *map(str, written)])
     for path in written:
         assert "option go_package" in path.read_text("utf-8")
         assert "option java_package" in path.read_text("utf-8")
-    assert "cannot write" in shell.refused("proto", "set")
+    assert "cannot write" in arena("proto", "set", code=2).err
 
 
 def test_a_failed_check_exits_1_and_says_how_to_mend_it(shell):
@@ -47,19 +46,19 @@ def test_a_bot_that_listens_with_no_token_serves_local_play_and_checks(shell):
     eventually(lambda: all_ended(started))
 
 
-def test_a_bot_is_submitted_with_an_endpoint_and_called_over_tls(shell):
+def test_a_bot_is_submitted_with_an_endpoint_and_called_over_tls(shell, arena, ask):
     files = issue(shell.folder / "data", "localhost")
     settings = '[endpoints]\nallow = ["127.0.0.1", "::1"]\nca = "ca.crt"'
-    arena = shell.serve("--no-house-bots", toml=settings)
-    shell.run("register", "ada", "--server", arena.address)
+    served = shell.serve("--no-house-bots", toml=settings)
+    arena("register", "ada", "--server", served.address)
     with held_port() as port:
         endpoint = f"grpcs://localhost:{port}"
-        told = shell.run("submit", "far", "--game", "handmaiden", "--endpoint", endpoint).stdout
+        told = arena("submit", "far", "--game", "handmaiden", "--endpoint", endpoint).out
         command = next(line for line in told.splitlines() if "arena run" in line)
         fill = {"BOT.py": "low", "CERT.pem": files.cert, "KEY.pem": files.key}
         bot = shell.start(*(fill.get(word, word) for word in command.split()[1:]))
         bot.expect("Trial passed")
-    [listed] = json.loads(shell.run("bots", "--json").stdout)
+    [listed] = ask("bots")
     assert (listed["endpoint"], listed["online"]) == (endpoint, True)
     bot.signal(signal.SIGINT)
     assert bot.wait() == 0

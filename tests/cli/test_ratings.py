@@ -10,6 +10,7 @@ from arena.storage.accounts import presence
 from arena.storage.ratings import seasons
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.storage.store import Store
+from engine import InputError
 from tests.seasoned import POOL, enter, store_duels
 
 RATER = Rater()
@@ -68,9 +69,10 @@ def test_a_closed_season_prints_with_the_bots_that_were_away_apart(stopped):
     assert ("=bob" in here, "ann" in here, "ann" in away) == (True, False, True)
 
 
-def test_a_mistyped_folder_is_refused_and_not_made(shell):
-    assert "no arena data" in shell.refused("admin", "rebuild", *GAME, "--data", "dtaa")
-    assert not (shell.folder / "dtaa").exists()
+def test_a_mistyped_folder_is_refused_and_not_made(tmp_path):
+    with pytest.raises(InputError, match="no arena data"):
+        arena("admin", "rebuild", *GAME, "--data", "dtaa")
+    assert not (tmp_path / "dtaa").exists()
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(sh
     check_each_counts_once(shell, shell.json(*command))
 
 
-def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(shell):
+def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(shell, arena):
     good = "from arena.sdk import Bot\nclass A(Bot):\n def move(self, t): return t.legal[0]\n"
     shell.write("class/good.py", good)
     shell.write("class/broken.py", "def (")
@@ -146,7 +146,7 @@ def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(she
     assert "finished after 2 matches" in done.stdout
     assert "broken.py" in done.stderr
 
-    sheet = shell.run("tournament", "standings", "cup", "--data", "data", "--csv").stdout
+    sheet = arena("tournament", "standings", "cup", "--data", "data", "--csv").out
     first, second = csv.DictReader(sheet.splitlines())
     assert (first["bot"], first["owner"], first["forfeits"]) == ("good", "'=Ada", "0")
     assert first["file_hash"] == sha256((shell.folder / "class/good.py").read_bytes()).hexdigest()
@@ -154,11 +154,11 @@ def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(she
     assert (second["owner"], second["forfeits"], second["score"]) == ("Bob", "1", "0.0")
 
 
-def test_a_preview_needs_no_arena_and_a_run_needs_bots_that_it_can_start(shell):
+def test_a_preview_needs_no_arena_and_a_run_needs_bots_that_it_can_start(shell, arena, ask):
     cup = shell.write("cup.toml", CUP + 'entrants = ["a", "b", "c"]')
-    preview = shell.json("tournament", "preview", cup, "--entrants", 7)
+    preview = ask("tournament", "preview", cup, "--entrants", 7)
     assert (preview["matches"], preview["most_meetings"]) == (21, 1)
-    assert '"a" has no run' in shell.refused("tournament", "run", cup, "--data", "data")
+    assert '"a" has no run' in arena("tournament", "run", cup, "--data", "data", code=2).err
     top = shell.write("top.toml", CUP + "qualify = { ladder = 8 }")
-    assert "no arena is running" in shell.refused("tournament", "run", top, "--data", "data")
+    assert "no arena is running" in arena("tournament", "run", top, "--data", "data", code=2).err
     assert not (shell.folder / "data").exists()

@@ -73,11 +73,10 @@ def test_replacing_the_token_of_a_bot_in_a_match_warns_first(served, arena, shel
     assert "A new token cuts it off" in arena("rotate", "thinker").err
 
 
-def test_a_local_entrant_that_fails_to_import_has_the_error_in_the_record(shell, monkeypatch):
-    monkeypatch.chdir(shell.folder)
+def test_a_local_entrant_that_fails_to_import_has_the_error_in_the_record(shell, arena):
     shell.write("bad.py", "import no_such_module")
     shell.run("tournament", "run", cup('"low"', '{bot = "bad", run = "bad.py"}'), "--data", "d")
-    shown = shell.run("tournament", "standings", "Cup", "--fixtures", "--data", "d").stdout
+    shown = arena("tournament", "standings", "Cup", "--fixtures", "--data", "d").out
     assert "no_such_module" in shown
 
 
