@@ -5,6 +5,7 @@ import json
 import shlex
 import signal
 import sys
+from importlib.metadata import EntryPoint
 
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +13,8 @@ from typer.testing import CliRunner
 from arena import lab
 from arena.cli.main import app
 from arena.records.match_json import to_json
-from engine import InputError
+from engine import InputError, find_game
+from engine.registry import GAMES_GROUP, installed
 from tests.processes import ARENA, all_ended
 from tests.programs import PYTHON
 from tests.waiting import eventually
@@ -120,6 +122,20 @@ def test_rerun_takes_the_entrants_last_match_or_the_one_named(arena, matches):
     assert all(d["then"] == matches[0]["deals"][1]["moves"][d["move"] - 1] for d in shown)
     text = arena("rerun low m.jsonl --as high --deal 2").stdout
     assert all(f"Move {d['move']}: then {d['then']}, now {d['now']}" in text for d in shown)
+
+
+def test_rerun_shows_a_hand_that_holds_a_plug_ins_own_card(arena, tmp_path, monkeypatch):
+    entry = EntryPoint("snap", "tests.web.plug_in:GAME", GAMES_GROUP)
+    monkeypatch.setitem(installed(GAMES_GROUP), "snap", entry)
+    (tmp_path / "knocks.py").write_text(CRASHES.replace('{}["plan"]', '"knock"'))
+    (tmp_path / "sheds.py").write_text(CRASHES.replace('{}["plan"]', "turn.legal[0]"))
+    try:
+        match = lab.play(["sheds.py"] * 6, lab.terms("snap", deals=1), seed=1)
+        (tmp_path / "m.json").write_text(json.dumps(to_json(match)))
+        told = [arena(f"rerun knocks.py m.json --as {e.bot}").stdout for e in match.entrants]
+    finally:
+        find_game.cache_clear()
+    assert any("It holds Joker " in text for text in told)
 
 
 def test_rerun_refuses_a_match_that_has_been_changed(arena, matches, tmp_path):

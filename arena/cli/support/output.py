@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from engine import PACK, View
 from engine.text import printable
 
 if TYPE_CHECKING:
@@ -51,6 +52,12 @@ def say(text: str) -> None:
 def local_time(seconds: float) -> str:
     """A moment as this machine's clock showed it."""
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+def hand_and_table(view: "View[Any]") -> str:
+    """What a seat had before it. A plug-in's own cards, such as jokers, come first."""
+    hand = sorted(view.hand, key=lambda card: PACK.index(card) if card in PACK else -1)
+    return f"It holds {' '.join(hand)}; {view.table.situation()}."
 
 
 def print_table(

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from arena.cli.support.debugging import Debug, bots_running
 from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json
-from arena.cli.support.output import print_json, print_untrusted, say
+from arena.cli.support.output import hand_and_table, print_json, print_untrusted, say
 from engine import InputError
 from engine.text import ordinal, quote
 
@@ -84,8 +84,6 @@ def _json(difference: "Difference") -> dict[str, Any]:
 
 
 def _lines(match: "MatchRecord", result: "Rerun", only: int | None) -> Iterator[str]:
-    from engine import PACK
-
     me = match.entrants[result.entrant]
     placed = f"was {ordinal(me.place)} with {me.points:g} points" if me.place else "had no result"
     yield f"Match {match.id}: {me.bot} {placed}."
@@ -101,8 +99,7 @@ def _lines(match: "MatchRecord", result: "Rerun", only: int | None) -> Iterator[
             if d.now is not None and d.now not in d.legal:
                 now = f"{quote(d.now)}, which is not legal"
             yield f"  Move {d.at_move + 1}: then {d.then or 'a forfeit'}, now {now}"
-            hand = " ".join(sorted(d.view.hand, key=PACK.index))
-            yield f"    It holds {hand}; {d.view.table.situation()}."
+            yield f"    {hand_and_table(d.view)}"
         if more := len(differences) - len(shown):
             yield f"  And {more} more; --deal {number + 1} shows all."
     yield ""

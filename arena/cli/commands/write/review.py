@@ -10,6 +10,7 @@ from arena.cli.support.local_play import Jobs
 from arena.cli.support.option_groups import AnyPool, Anywhere, Commands
 from arena.cli.support.options import Json
 from arena.cli.support.output import (
+    hand_and_table,
     print_json,
     print_rows,
     print_untrusted,
@@ -108,20 +109,17 @@ def _verdict(mistake: "Mistake") -> str:
 
 
 def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
-    from engine import PACK
-
     what = f"match {played[0].id}" if len(played) == 1 else counted(len(played), "match")
     counts = f"{counted(len(found.mistakes), 'mistake')} in {counted(found.turns, 'choice')}"
     lines = [f"{found.bot} in {what}: {counts}."]
     for number, mistake in enumerate(found.mistakes[:top], 1):
         at = mistake.position
         where = f"Match {at.match}, deal" if len(played) > 1 else "Deal"
-        hand = sorted(at.view.hand, key=lambda card: PACK.index(card) if card in PACK else -1)
         sizes = ", ".join(map(str, at.view.table.hand_sizes))
         lines += [
             "",
             f"{number}. {where} {at.deal + 1}, move {at.at_move + 1}: {_verdict(mistake)}",
-            f"   It holds {' '.join(hand)}; {at.view.table.situation()}.",
+            f"   {hand_and_table(at.view)}",
             f"   It is in seat {at.view.seat}, and the hands have {sizes} cards.",
         ]
     if more := len(found.mistakes[top:]):
