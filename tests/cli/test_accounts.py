@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 
 from arena.client import logins
@@ -16,6 +17,7 @@ from arena.client.target import Target
 from arena.protocol.network.channels import Address
 from engine import InputError
 from tests.processes import Shell
+from tests.waiting import PATIENCE
 
 TOML = '[pools.handmaiden]\ngame = "handmaiden"\ndeals = 2'
 HERE = Address.parse("arena.example.org:50051")
@@ -179,6 +181,22 @@ def test_an_organisers_acts_take_effect_and_are_logged(served, arena, ask):
     acts = [act["act"] for act in ask("admin", "log", "--limit", 5, *at)]
     assert acts == ["resume", "pause", "reset-token", "unban", "ban"]
     assert "spam \\x1b[2J" in arena("admin", "log", *at).out
+
+
+def test_the_organiser_sets_the_notice_that_the_site_shows_and_takes_it_down(served, arena):
+    def shown():
+        url = f"{served.site}/api/v1/arena"
+        return httpx.get(url, timeout=PATIENCE, trust_env=False).json()
+
+    usual, command = shown(), ("admin", "notice", "--data", served.data)
+    arena(*command, "Final on Friday", "--title", "Cup", "--closes-at", "2030-05-17T18:00+02:00")
+    now = shown()
+    assert (now["title"], now["notice"]) == ("Cup", "Final on Friday")
+    assert now["closes_at"].startswith("2030-05-17T16:00")
+    assert "the limit is 500" in arena(*command, "x" * 501, code=2).err
+    assert "in the years" in arena(*command, "", "--closes-at", "0001-01-01T00:00", code=2).err
+    arena(*command, "")
+    assert shown() == usual
 
 
 def test_the_admin_token_is_not_sent_to_an_address_that_a_crash_left_behind(served, arena):

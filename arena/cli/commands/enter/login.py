@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from arena.cli.support.option_groups import (
-    Commands,
-    OnServer,
-)
+from arena.cli.support.option_groups import Commands, OnServer
 from arena.cli.support.options import Json, Server
 from arena.cli.support.output import print_result
 from arena.client.target import Target

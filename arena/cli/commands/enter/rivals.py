@@ -9,13 +9,7 @@ from typer import Argument, Exit, Option
 from arena.cli.commands.enter.bots import Name
 from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.options import Json
-from arena.cli.support.output import (
-    local_time,
-    print_json,
-    print_table,
-    print_untrusted,
-    say,
-)
+from arena.cli.support.output import local_time, print_json, print_table, print_untrusted, say
 from engine.text import counted, listed, ordinal, printable, quote
 
 if TYPE_CHECKING:

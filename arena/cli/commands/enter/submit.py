@@ -7,12 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arena.cli.support.listen_options import Endpoint, ListenOptions, listener_for
-from arena.cli.support.option_groups import (
-    AnyPool,
-    Commands,
-    OnePool,
-    OnServer,
-)
+from arena.cli.support.option_groups import AnyPool, Commands, OnePool, OnServer
 from arena.cli.support.options import BOT_FORMS, Ca, Json, Server
 from arena.cli.support.output import print_json, say
 from arena.cli.support.tokens import remember

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import datetime
 from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,13 +11,7 @@ from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import ActReason, Columns, Encoding, Json
-from arena.cli.support.output import (
-    local_time,
-    print_json,
-    print_result,
-    print_table,
-    say,
-)
+from arena.cli.support.output import local_time, print_json, print_result, print_table, say
 from engine import InputError
 from engine.text import counted, listed, quote
 
@@ -187,6 +182,36 @@ def _ladder_command(command: str, paused: bool, about: str) -> None:
 
 _ladder_command("pause", True, "Start no more ladder matches, even after a restart.")
 _ladder_command("resume", False, "Start ladder matches again.")
+
+
+@app.command(epilog='Example: arena admin notice "The final is on Friday" --data arena-data')
+def notice(
+    text: Annotated[str, Argument(metavar="TEXT", help='Up to 500 characters, or "" for none.')],
+    title: Annotated[str, Option(metavar="TEXT", help="Default: the name in arena.toml.")] = "",
+    closes_at: Annotated[
+        datetime | None,
+        Option(
+            metavar="TIME",
+            formats=["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M%z"],
+            help="A closing time to show, such as 2030-05-17T18:00, by this machine's clock.",
+        ),
+    ] = None,
+    *,
+    target: Anywhere,
+    as_json: Json = False,
+) -> None:
+    """Set the site's notice, title and closing time. All three are replaced each time."""
+    from arena.lab.arenas.organising import running_arena
+    from arena.v1.admin_pb2 import SetNoticeRequest
+
+    if closes_at and not 1970 < closes_at.year < 9999:  # which `timestamp` may not take
+        raise InputError("--closes-at must be in the years 1971 to 9998")
+    request = SetNoticeRequest(
+        title=title, text=text, closes_at=closes_at.timestamp() if closes_at else None
+    )
+    with running_arena(target) as client:
+        client.admin.SetNotice(request)
+    print_result(as_json, request, "The title and the notice are saved.")
 
 
 @app.command(epilog="Example: arena admin log --data arena-data")

@@ -6,12 +6,7 @@ from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
-from arena.cli.support.output import (
-    print_json,
-    print_result,
-    print_rows,
-    say,
-)
+from arena.cli.support.output import print_json, print_result, print_rows, say
 from engine.text import counted, printable, quote
 
 if TYPE_CHECKING:

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from arena.cli.support.option_groups import (
-    Commands,
-)
+from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
 from arena.cli.support.output import log_to_terminal, say
 from engine import InputError

@@ -10,13 +10,7 @@ from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Encoding, Json
-from arena.cli.support.output import (
-    local_time,
-    print_json,
-    print_rows,
-    print_table,
-    say,
-)
+from arena.cli.support.output import local_time, print_json, print_rows, print_table, say
 from engine.text import counted, printable
 
 if TYPE_CHECKING:

@@ -7,16 +7,9 @@ from typer import Option
 
 from arena.cli.commands.organise.serve import ServerOptions, serve_until_stopped
 from arena.cli.commands.results.leaderboard import print_leaderboard
-from arena.cli.support.option_groups import (
-    Commands,
-)
+from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Json
-from arena.cli.support.output import (
-    log_to_terminal,
-    print_json,
-    progress_bar,
-    say,
-)
+from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
 from engine import InputError
 from engine.text import counted, listed, shell_word
 

@@ -8,17 +8,9 @@ from typer import Argument, Exit, Option
 
 from arena.cli.support.debugging import bots_running
 from arena.cli.support.local_play import DuelOptions, RunOptions, TermsOptions
-from arena.cli.support.option_groups import (
-    Commands,
-)
+from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import BOT_FORMS, Json
-from arena.cli.support.output import (
-    print_json,
-    print_rows,
-    print_untrusted,
-    progress_bar,
-    say,
-)
+from arena.cli.support.output import print_json, print_rows, print_untrusted, progress_bar, say
 from engine.text import counted, printable
 
 if TYPE_CHECKING:

@@ -5,16 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arena.cli.support.local_play import TermsOptions
-from arena.cli.support.option_groups import (
-    Commands,
-)
+from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import BOT_FORMS, Json
-from arena.cli.support.output import (
-    print_json,
-    print_table,
-    print_untrusted,
-    progress_bar,
-)
+from arena.cli.support.output import print_json, print_table, print_untrusted, progress_bar
 from engine import InputError
 from engine.text import counted, printable
 

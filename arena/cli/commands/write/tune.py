@@ -8,16 +8,9 @@ from typer import Argument, Exit, Option
 from arena.cli.commands.write import duel
 from arena.cli.support.debugging import bots_running
 from arena.cli.support.local_play import DuelOptions, RunOptions, TermsOptions
-from arena.cli.support.option_groups import (
-    Commands,
-)
+from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Json
-from arena.cli.support.output import (
-    print_json,
-    print_table,
-    progress_bar,
-    say,
-)
+from arena.cli.support.output import print_json, print_table, progress_bar, say
 from engine import InputError
 from engine.text import counted, printable, quote
 
