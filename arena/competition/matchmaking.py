@@ -176,7 +176,7 @@ class Matchmaker:
         """For holding up tables. They apply to the owner's bots that are not `proven`."""
         self.slow_until: dict[int, float] = {}
         """When each owner will have made up for slow play."""
-        self._guests: Counter[int] = Counter()  # the bots online of each owner, less the house
+        self._submitted: Counter[int] = Counter()  # the bots online of each owner, less the house
         self._at_table: Counter[int] = Counter()  # the open tables of each owner
         self._tables_started = 0
         self._wait = pace.settled_every
@@ -184,7 +184,7 @@ class Matchmaker:
     def tables(self, candidates: Sequence[Candidate], now: float, limit: int) -> list[Pairing]:
         """At most `limit` matches, which are remembered as started now."""
         self._wait = self.pace.settled_every * max(1, len(candidates) / self.pace.crowd)
-        self._guests = Counter(one.owner for one in candidates if not one.house)
+        self._submitted = Counter(one.owner for one in candidates if not one.house)
         ready = [c for c in candidates if c.free > 0 and self.rest_of(c).until <= now]
         due = [one for one in ready if self.due_at(one) <= now]
         owners = {one.owner for one in ready}
@@ -192,25 +192,28 @@ class Matchmaker:
             return []
         choice = min(len(owners.union(self._at_table)), NEIGHBOURS * self.seats)
         share = SHARE_SLACK * (self.seats - 1) / (choice - 1)
-        guests = _FreeBots(one for one in ready if not one.house)
+        submitted = _FreeBots(one for one in ready if not one.house)
         house = _FreeBots(one for one in ready if one.house)
         self._rng.shuffle(due)
         due.sort(key=lambda one: (one.house, -self._claim(one)))
         tables: list[Pairing] = []
         # The list grows as it is walked: flat out, a bot with seats to spare comes round again.
         for first in due:
-            if len(tables) == limit or len(guests.owners) + len(house.owners) < self.seats:
+            if len(tables) == limit or len(submitted.owners) + len(house.owners) < self.seats:
                 break
-            if not (house if first.house else guests).free[first.bot] or self.due_at(first) > now:
+            if (
+                not (house if first.house else submitted).free[first.bot]
+                or self.due_at(first) > now
+            ):
                 continue
             table = [first]
             # With no table open nobody else will come free, so waiting for them cannot help.
-            for needs_must in (False,) if self._at_table else (False, True):
-                for bots in (guests, house):
-                    self._fill(table, bots, share, needs_must, now)
+            for cannot_wait in (False,) if self._at_table else (False, True):
+                for bots in (submitted, house):
+                    self._fill(table, bots, share, cannot_wait, now)
             if len(table) == self.seats:
                 for seated in table:
-                    (house if seated.house else guests).seat(seated)
+                    (house if seated.house else submitted).seat(seated)
                 tables.append(self._start(table, now))
                 due.append(first)
         return tables
@@ -228,14 +231,14 @@ class Matchmaker:
 
     def took_time(self, table: Pairing, now: float, seconds: Mapping[int, float]) -> None:
         """Charge each owner for the matches that quicker bots missed while they waited for it."""
-        if len(self._guests) <= self.seats:
+        if len(self._submitted) <= self.seats:
             return  # they had nobody else to play
         self.slow_until = {o: at for o, at in self.slow_until.items() if at > now - SLOW_AT_ONCE}
-        guests = [one for one in table.seated if not one.house and one.bot in self.histories]
-        kept = [seconds[one.bot] for one in guests if self._due_again(one, now)]
-        for one in guests:
+        submitted = [one for one in table.seated if not one.house and one.bot in self.histories]
+        kept = [seconds[one.bot] for one in submitted if self._due_again(one, now)]
+        for one in submitted:
             lost = sum(max(0.0, seconds[one.bot] - theirs) for theirs in kept)
-            others = self._guests.total() - self._guests[one.owner]
+            others = self._submitted.total() - self._submitted[one.owner]
             since = self.slow_until.get(one.owner, now - SLOW_AT_ONCE)
             self.slow_until[one.owner] = since + lost / (SLOW_SHARE * others)
 
@@ -270,7 +273,7 @@ class Matchmaker:
         if owners and owners.until > rest.until:
             rest = owners
         if (until := self.slow_until.get(one.owner, -math.inf)) > rest.until:
-            rest = Rest(until, cause=_SLOW) if len(self._guests) > self.seats else rest
+            rest = Rest(until, cause=_SLOW) if len(self._submitted) > self.seats else rest
         return rest
 
     def due_at(self, one: Candidate) -> float:
@@ -307,7 +310,7 @@ class Matchmaker:
         return doubt**4 * (1 + self._tables_started - self.histories[one.bot].last_table)
 
     def _fill(
-        self, table: list[Candidate], bots: _FreeBots, share: float, needs_must: bool, now: float
+        self, table: list[Candidate], bots: _FreeBots, share: float, cannot_wait: bool, now: float
     ) -> None:
         """Add opponents, as many as fit."""
         if len(table) == self.seats:
@@ -328,7 +331,7 @@ class Matchmaker:
             # A newcomer plays far more than the settled bots, so it is at most of their tables.
             is_called_in = other is first and first.rating.provisional > one.rating.provisional
             is_clean = history.rest.remembered(now) < 1
-            if one.house or (is_clean and (needs_must or is_called_in)):
+            if one.house or (is_clean and (cannot_wait or is_called_in)):
                 return False
             return history.has_had_enough_of(other.owner, share)
 

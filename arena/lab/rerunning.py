@@ -98,16 +98,16 @@ def _as_seen_by(me: int, match: MatchRecord) -> Iterator[tuple[m.ToBot, int, str
         for position, e in enumerate(match.entrants)
     ]
     referee = Match(match.id, match.terms, contestants, match.secret, match.rated)
-    post, now = deque(referee.open(0)), 0.0
-    while post or not referee.result:
-        if not post:
-            post += referee.check(now)
+    outgoing, now = deque(referee.open(0)), 0.0
+    while outgoing or not referee.result:
+        if not outgoing:
+            outgoing += referee.check(now)
             continue
-        entrant, message = post.popleft()
+        entrant, message = outgoing.popleft()
         at_move, move = 0, None
         if isinstance(message, m.Offer):
             ready = m.Ready(match.id, match.entrants[entrant].contribution)
-            post += referee.hear(entrant, ready, now)
+            outgoing += referee.hear(entrant, ready, now)
         elif isinstance(message, m.DealStart) and message.deal == len(match.deals):
             break  # it was called off here
         elif isinstance(message, m.DealEnd):
@@ -126,7 +126,7 @@ def _as_seen_by(me: int, match: MatchRecord) -> Iterator[tuple[m.ToBot, int, str
             )
             if move is not None and move not in message.legal:
                 raise InputError(f"deal {message.deal + 1}: move {at_move + 1} is illegal")
-            post += referee.hear(entrant, answer, now)
+            outgoing += referee.hear(entrant, answer, now)
         if entrant == me:
             yield message, at_move, move
     yield match.ending(), 0, None

@@ -7,7 +7,7 @@ from arena.queries.reader import Reader
 from arena.storage.accounts import owners, registry
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.matches import head_to_head
-from arena.storage.matches.bot_stats import BotStats, conduct
+from arena.storage.matches.bot_stats import BotStats, bot_stats
 from arena.storage.matches.head_to_head import HeadToHead
 from arena.storage.ratings.history import History, bot_history
 from arena.storage.ratings.leaderboard import Row
@@ -48,7 +48,7 @@ def profile(reader: Reader, bot: Version, rows: Sequence[Row]) -> Profile:
         row=next((row for row in rows if row.bot == bot.bot), None),
         history=bot_history(reader.db, bot),
         rivals=head_to_head.rivals(reader.db, bot, RIVALS, reader.sees_private),
-        conduct=conduct(reader.db, bot.bot_id, reader.sees_private),
+        conduct=bot_stats(reader.db, bot.bot_id, reader.sees_private),
     )
 
 

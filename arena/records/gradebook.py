@@ -6,7 +6,7 @@ from typing import TextIO
 from google.protobuf.message import Message
 
 from arena.files.sheets import Cell
-from arena.records.match_sheets import write_sheet
+from arena.records.match_sheets import write_utf8_sheet
 from arena.v1 import tournaments_pb2 as pb
 
 _GRADEBOOK = (
@@ -20,7 +20,7 @@ _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "fo
 def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     """A row for each entrant, best first."""
     rows = ([_cell(row, column) for column in _GRADEBOOK] for row in reply.standings)
-    write_sheet(file, _GRADEBOOK, rows, for_excel=True)
+    write_utf8_sheet(file, _GRADEBOOK, rows, for_excel=True)
 
 
 def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
@@ -36,7 +36,7 @@ def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:
                 own = (_cell(seat, column) for column in ("bot", "points", "forfeited"))
                 yield f.key, f.round, f.table, f.match_id, f.deals, *own, went_on
 
-    write_sheet(file, _FIXTURES, rows(), for_excel=True)
+    write_utf8_sheet(file, _FIXTURES, rows(), for_excel=True)
 
 
 def _cell(message: Message, field: str) -> Cell:

@@ -12,7 +12,7 @@ _MATCH_COLUMNS = ("match", "bot", "place", "points", "forfeits", "version")
 _MORE_COLUMNS = ("game", "pool", "tournament", "status", "rated", "finished_at")
 
 
-def write_sheet(
+def write_utf8_sheet(
     file: TextIO,
     headings: Sequence[str],
     rows: Iterable[Sequence[sheets.Cell]],
@@ -42,4 +42,4 @@ def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
         for match in matches
         for entrant in match.entrants
     )
-    write_sheet(file, (*_MATCH_COLUMNS, *_MORE_COLUMNS), rows)
+    write_utf8_sheet(file, (*_MATCH_COLUMNS, *_MORE_COLUMNS), rows)

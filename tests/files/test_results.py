@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from arena.files.results import read_results
 from arena.files.text import decode
-from arena.records.match_sheets import write_sheet
+from arena.records.match_sheets import write_utf8_sheet
 from engine import InputError
 
 HEADER = "match,bot,place\n"
@@ -91,7 +91,7 @@ def test_an_export_that_cannot_be_rated_says_why(text, pool, message):
 
 def test_names_that_an_export_guards_come_back_as_they_were():
     names, sheet = ["=1+1", "'=1+1", "-ann", "@bob", "'cy", "a;b"], io.StringIO()
-    write_sheet(sheet, ["match", "bot", "place"], [("m1", name, 1) for name in names])
+    write_utf8_sheet(sheet, ["match", "bot", "place"], [("m1", name, 1) for name in names])
     assert read_results(sheet.getvalue(), "r.csv") == [[(name, 1) for name in names]]
 
 

@@ -19,7 +19,7 @@ K = TypeVar("K")
 CONFIDENCE = 0.9
 TABLE_LIMIT = 1000
 """The most bots in one match given to `rate_results`."""
-_DECKS = 101
+_SHUFFLES = 101
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +74,9 @@ def _draw_ranks(ratings: Sequence[Rating]) -> list[list[int]]:
     worlds = 1000 if len(ratings) <= 50 else 250 if len(ratings) <= 500 else 60
     strengths = []
     for index, rating in enumerate(ratings):
-        cut, number = divmod(index, _DECKS)
-        deck, mu, sigma = _deck(worlds, number), rating.mu, rating.sigma
-        strengths.append([mu + sigma * z for z in deck[cut % worlds :] + deck[: cut % worlds]])
+        shift, number = divmod(index, _SHUFFLES)
+        zs, mu, sigma = _quantiles(worlds, number), rating.mu, rating.sigma
+        strengths.append([mu + sigma * z for z in zs[shift % worlds :] + zs[: shift % worlds]])
     ranks: list[list[int]] = [[] for _ in ratings]
     for world in zip(*strengths, strict=True):
         best_first = sorted(range(len(world)), key=world.__getitem__, reverse=True)
@@ -86,11 +86,11 @@ def _draw_ranks(ratings: Sequence[Rating]) -> list[list[int]]:
 
 
 @cache
-def _deck(size: int, number: int) -> list[float]:
+def _quantiles(size: int, number: int) -> list[float]:
     """Evenly spaced quantiles of the normal distribution, in a fixed shuffled order."""
-    deck = [NormalDist().inv_cdf((index + 0.5) / size) for index in range(size)]
-    random.Random(number).shuffle(deck)
-    return deck
+    zs = [NormalDist().inv_cdf((index + 0.5) / size) for index in range(size)]
+    random.Random(number).shuffle(zs)
+    return zs
 
 
 def _shortest_range(ranks: list[int]) -> tuple[int, int]:

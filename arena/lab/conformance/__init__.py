@@ -1,4 +1,4 @@
-"""`arena check`: plays a bot in an arena of its own, through a line that meddles.
+"""`arena check`: plays a bot in an arena of its own, through an `Interceptor`.
 
 May import what the rest of the lab may.
 """

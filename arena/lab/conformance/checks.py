@@ -6,7 +6,7 @@ from enum import StrEnum
 from time import monotonic
 
 from arena.lab.arenas.local_arena import START_TIME
-from arena.lab.conformance.bench import AT_ONCE, Bench, Failed, open_bench
+from arena.lab.conformance.bot_under_check import AT_ONCE, BotUnderCheck, Failed, start_under_check
 from arena.lab.conformance.interceptor import Cut
 from arena.lab.conformance.situations import (
     TurnKind,
@@ -68,12 +68,12 @@ async def check_bot(
     elif source.form is Form.FILE and not source.path.is_file():
         raise InputError(f"{source.text}: there is no such file")
     findings: list[Finding] = []
-    async with open_bench(source, terms) as bench:
+    async with start_under_check(source, terms) as bot:
         for name, check in CHECKS.items():
             if any(finding.verdict is CheckResult.FAILED for finding in findings):
                 finding = Finding(name, CheckResult.SKIPPED)
             else:
-                finding = await _run(name, check, bench)
+                finding = await _run(name, check, bot)
             if finding.advice and source.form is Form.WEBHOOK:
                 finding = replace(finding, advice=_WEBHOOK_ADVICE)
             findings.append(finding)
@@ -81,31 +81,33 @@ async def check_bot(
     return findings
 
 
-async def _run(name: str, check: Callable[[Bench], Awaitable[str]], bench: Bench) -> Finding:
+async def _run(
+    name: str, check: Callable[[BotUnderCheck], Awaitable[str]], bot: BotUnderCheck
+) -> Finding:
     try:
-        return Finding(name, CheckResult.PASSED, await check(bench))
+        return Finding(name, CheckResult.PASSED, await check(bot))
     except Failed as failed:
         return Finding(name, CheckResult.FAILED, failed.detail, failed.advice)
     except Skipped as skipped:
         return Finding(name, CheckResult.SKIPPED, str(skipped))
 
 
-async def _connects(bench: Bench) -> str:
+async def _connects(bot: BotUnderCheck) -> str:
     advice = (
         "Open a PlayService.Play stream to $ARENA_SERVER, with the metadata"
         " `authorization: Bearer $ARENA_TOKEN`, and send Hello first."
     )
-    await bench.until(lambda: bench.player.transport or bench.tap.complaint, START_TIME)
-    if not bench.player.transport:
-        why = bench.tap.complaint or f"no Hello came within {START_TIME:g} s"
+    await bot.until(lambda: bot.player.transport or bot.interceptor.complaint, START_TIME)
+    if not bot.player.transport:
+        why = bot.interceptor.complaint or f"no Hello came within {START_TIME:g} s"
         raise Failed(f"It did not get in: {why}.", advice)
-    if not await bench.until(lambda: bench.player.capacity, PONG_TIME):
+    if not await bot.until(lambda: bot.player.capacity, PONG_TIME):
         raise Failed("It takes no matches.", "Set matches_at_once in Hello to 1 or more.")
     return ""
 
 
-async def _answers_pings(bench: Bench) -> str:
-    if not await _pong(bench, _PING_ID):
+async def _answers_pings(bot: BotUnderCheck) -> str:
+    if not await _pong(bot, _PING_ID):
         raise Failed(
             f"No Pong came within {PONG_TIME:g} s, so its network's delay would be charged to it.",
             "Answer each Ping at once with a Pong that has the same id.",
@@ -113,32 +115,32 @@ async def _answers_pings(bench: Bench) -> str:
     return ""
 
 
-async def _ignores_the_unknown(bench: Bench) -> str:
+async def _ignores_the_unknown(bot: BotUnderCheck) -> str:
     advice = "Skip any message whose kind you do not know. A newer arena may send more kinds."
-    if line := bench.player.transport:
-        line.send(pb.ArenaMessage.FromString(_UNKNOWN_KIND))
+    if transport := bot.player.transport:
+        transport.send(pb.ArenaMessage.FromString(_UNKNOWN_KIND))
     try:
-        if await _pong(bench, _PING_ID + 1) and bench.player.transport is line:
+        if await _pong(bot, _PING_ID + 1) and bot.player.transport is transport:
             return ""
     except Failed as failed:
         raise Failed(failed.detail, advice) from None
     raise Failed("It stopped answering, or hung up.", advice)
 
 
-async def _pong(bench: Bench, ping_id: int) -> bool:
-    if line := bench.player.transport:
-        line.send(pb.ArenaMessage(ping=pb.Ping(id=ping_id)))
-    return await bench.until(lambda: ping_id in bench.tap.pongs, PONG_TIME)
+async def _pong(bot: BotUnderCheck, ping_id: int) -> bool:
+    if transport := bot.player.transport:
+        transport.send(pb.ArenaMessage(ping=pb.Ping(id=ping_id)))
+    return await bot.until(lambda: ping_id in bot.interceptor.pongs, PONG_TIME)
 
 
-async def _plays_every_kind_of_turn(bench: Bench) -> str:
-    usual, setups = bench.terms.setup, list(variants(bench.terms.setup))
+async def _plays_every_kind_of_turn(bot: BotUnderCheck) -> str:
+    usual, setups = bot.terms.setup, list(variants(bot.terms.setup))
     met: set[TurnKind] = set()
     unmet: set[TurnKind] = set()
     for setup in setups:
         unmet |= (wanted := kinds_in(setup) - met)
         try:
-            met |= await _meet(bench, replace(bench.terms, setup=setup), wanted)
+            met |= await _meet(bot, replace(bot.terms, setup=setup), wanted)
         except Failed as failed:
             where = f"With {text}: " if (text := difference(setup, usual)) else ""
             raise Failed(where + failed.detail, failed.advice) from None
@@ -147,27 +149,27 @@ async def _plays_every_kind_of_turn(bench: Bench) -> str:
     return f"In {counted(len(setups), 'variant')} of the game it met: {describe(met)}.{missed}"
 
 
-async def _meet(bench: Bench, terms: Terms, wanted: set[TurnKind]) -> set[TurnKind]:
+async def _meet(bot: BotUnderCheck, terms: Terms, wanted: set[TurnKind]) -> set[TurnKind]:
     """Play whole matches of two deals until the wanted kinds have come up."""
     met: set[TurnKind] = set()
     for _ in range(MOST_DEALS // 2):
-        with bench.matches([replace(terms, deals=2)]) as tables:
-            await bench.play(tables)
-            met.update(kind_of(turn.legal) for turn in bench.tap.turns)
+        with bot.matches([replace(terms, deals=2)]) as tables:
+            await bot.play(tables)
+            met.update(kind_of(turn.legal) for turn in bot.interceptor.turns)
         await tables[0].result()
         if wanted <= met:
             break
     return met
 
 
-async def _tries_again(bench: Bench) -> str:
+async def _tries_again(bot: BotUnderCheck) -> str:
     def spoil(move: pb.Move) -> None:
-        move.move, bench.tap.on_move = _SPOILED, lambda move: None
+        move.move, bot.interceptor.on_move = _SPOILED, lambda move: None
 
-    with bench.matches([replace(bench.terms, deals=2)]) as tables:
-        bench.tap.on_move = spoil
+    with bot.matches([replace(bot.terms, deals=2)]) as tables:
+        bot.interceptor.on_move = spoil
         try:
-            await bench.play(tables, excused=lambda incident: _SPOILED in incident.detail)
+            await bot.play(tables, excused=lambda incident: _SPOILED in incident.detail)
         except Failed as failed:
             raise Failed(
                 f"One of its moves was spoiled on the way, and refused. Then: {failed.detail}",
@@ -178,13 +180,13 @@ async def _tries_again(bench: Bench) -> str:
     return ""
 
 
-async def _plays_in_parallel(bench: Bench) -> str:
-    count = min(bench.player.capacity, AT_ONCE)
+async def _plays_in_parallel(bot: BotUnderCheck) -> str:
+    count = min(bot.player.capacity, AT_ONCE)
     if count < 2:
         raise Skipped("It asks for one match at a time.")
-    with bench.matches([replace(bench.terms, deals=2)] * count) as tables:
+    with bot.matches([replace(bot.terms, deals=2)] * count) as tables:
         try:
-            await bench.play(tables)
+            await bot.play(tables)
         except Failed as failed:
             raise Failed(
                 f"With {count} matches at once: {failed.detail}",
@@ -196,14 +198,14 @@ async def _plays_in_parallel(bench: Bench) -> str:
     return f"It played {count} at once."
 
 
-async def _resumes(bench: Bench) -> str:
-    tap, count = bench.tap, max(1, min(bench.player.capacity, AT_ONCE))
-    hellos, cut_at = tap.hellos, None
+async def _resumes(bot: BotUnderCheck) -> str:
+    interceptor, count = bot.interceptor, max(1, min(bot.player.capacity, AT_ONCE))
+    hellos, cut_at = interceptor.hellos, None
 
     def cut(move: pb.Move) -> None:
         nonlocal cut_at
         if all(table.match.deal for table in tables):
-            cut_at, tap.on_move = monotonic(), lambda move: None
+            cut_at, interceptor.on_move = monotonic(), lambda move: None
             raise Cut
 
     def dropped(incident: Incident) -> bool:
@@ -211,14 +213,14 @@ async def _resumes(bench: Bench) -> str:
             causes.DROPPED
         )
 
-    with bench.matches([replace(bench.terms, deals=2)] * count) as tables:
-        tap.on_move = cut
-        await bench.play(tables, lambda: cut_at, dropped)
+    with bot.matches([replace(bot.terms, deals=2)] * count) as tables:
+        interceptor.on_move = cut
+        await bot.play(tables, lambda: cut_at, dropped)
         try:
-            if not await bench.until(lambda: tap.hellos > hellos, RETURN_TIME):
+            if not await bot.until(lambda: interceptor.hellos > hellos, RETURN_TIME):
                 raise Failed(f"It did not come back within {RETURN_TIME:g} s.", "")
             away = monotonic() - (cut_at or 0)
-            await bench.play(tables, excused=dropped)
+            await bot.play(tables, excused=dropped)
         except Failed as failed:
             raise Failed(
                 f"Its connection was dropped in the middle of a move. Then: {failed.detail}",
@@ -228,7 +230,7 @@ async def _resumes(bench: Bench) -> str:
     return f"It was back in {away:.1f} s, and finished {counted(count, 'match')}."
 
 
-CHECKS: dict[str, Callable[[Bench], Awaitable[str]]] = {
+CHECKS: dict[str, Callable[[BotUnderCheck], Awaitable[str]]] = {
     "connects": _connects,
     "answers a ping": _answers_pings,
     "ignores a message that it does not know": _ignores_the_unknown,

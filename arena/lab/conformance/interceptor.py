@@ -1,4 +1,4 @@
-"""The line between a bot under check and its arena. It listens in, and can meddle."""
+"""Stands between a bot under check and its arena, to record messages and to change moves."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -60,7 +60,7 @@ class Interceptor:
             connection = Connection(
                 self._player, arena.lobby, arena.open_matches, arena.config.limits
             )
-            await connection.converse(_Tapped(self, context))
+            await connection.converse(_InterceptedStream(self, context))
         except Refusal as refusal:
             self.complaint = str(refusal)
             context.set_code(refusal.code)
@@ -71,9 +71,9 @@ class Interceptor:
             context.set_details("the connection was dropped")
 
 
-class _Tapped:
-    def __init__(self, tap: Interceptor, stream: Stream) -> None:
-        self._tap, self._stream = tap, stream
+class _InterceptedStream:
+    def __init__(self, interceptor: Interceptor, stream: Stream) -> None:
+        self._interceptor, self._stream = interceptor, stream
 
     async def read(self) -> Any:
         if (data := await self._stream.read()) is grpc.aio.EOF:
@@ -84,17 +84,19 @@ class _Tapped:
             return data  # for the arena to refuse
         with suppress(Cut):
             for message in request.messages:
-                self._tap.hellos += message.HasField("hello")
+                self._interceptor.hellos += message.HasField("hello")
                 if message.HasField("pong"):
-                    self._tap.pongs.add(message.pong.id)
+                    self._interceptor.pongs.add(message.pong.id)
                 elif message.HasField("ready"):
                     message.ready.skip_forced_moves = False  # so that it meets every kind of turn
                 elif message.HasField("move"):
-                    self._tap.on_move(message.move)
+                    self._interceptor.on_move(message.move)
             return request.SerializeToString()
         return grpc.aio.EOF
 
     async def write(self, data: bytes, /) -> None:
         messages = pb.PlayResponse.FromString(data).messages
-        self._tap.turns += [message.turn for message in messages if message.HasField("turn")]
+        self._interceptor.turns += [
+            message.turn for message in messages if message.HasField("turn")
+        ]
         await self._stream.write(data)

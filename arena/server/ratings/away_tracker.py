@@ -36,7 +36,7 @@ class AwayTracker:
         seen, self._seen = self._seen | online, online
         # Nobody could be online while the arena was stopped, so they get time to come back.
         away_after = self._away_after if steady_time() - self._opened >= self._every else None
-        with suppress(DiskError):  # the hall reports it
+        with suppress(DiskError):  # `OpenMatches` reports it
             await self._store.write(presence.mark_seen, seen, time.time(), away_after)
 
     def _note(self, player: Player) -> None:

@@ -54,9 +54,9 @@ class Rebuilder:
                 log.info("The ratings of %s have been rebuilt", pending[0].pool)
                 self._on_swap()
             else:
-                await self._fold_aside(pending[0])
+                await self._fold_in_child(pending[0])
 
-    async def _fold_aside(self, rebuild: Rebuild) -> None:
+    async def _fold_in_child(self, rebuild: Rebuild) -> None:
         store = self._store
         job = background_job.answers(
             store.folder, rebuild=astuple(rebuild), system=self._rater.system

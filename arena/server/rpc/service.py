@@ -1,4 +1,4 @@
-"""The one door for every call: who is calling, whether they may, how often, and how it is refused.
+"""The checks that every call passes: who is calling, whether they may, and how often.
 
 A service is a class with a method for each RPC, in snake case and marked with `@rpc(roles)`:
 
@@ -35,7 +35,7 @@ from arena.storage.store import DiskError
 from engine import InputError
 
 _PAUSE = 0.1
-"""Seconds before a caller is turned away at the door, so that one in a loop costs little."""
+"""Seconds before a caller that fails these checks is refused, so that one in a loop costs little."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -90,7 +90,7 @@ class Service:
         return answer
 
     async def turn_away(self, stream: Stream, why: Refusal) -> None:
-        """What a caller that is refused at the door is sent, before the status."""
+        """What a caller that fails the checks is sent, before the status."""
 
     async def _serve(
         self, method: MethodDescriptor, answer: Any, _: object, context: _Context

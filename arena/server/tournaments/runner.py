@@ -34,7 +34,8 @@ VOID_LIMIT = 5
 """A fixture that is void this often pauses the tournament, since something is broken."""
 _LOOK_AHEAD = 2_000
 _TICK = 0.25
-_REST = 10
+_SLEEP_FACTOR = 10
+"""After booking, it sleeps so many times as long as that took, to leave time for play."""
 _AFTER_A_FAULT = 5.0
 
 
@@ -73,7 +74,7 @@ class TournamentRunner:
         self._stale = True
         self._has_news = False
         """A result has come since the last `sync`."""
-        self._resting = True
+        self._halted = True
         self._voids: Counter[str] = Counter()
         self._fault: str | None = None
         self._wake = asyncio.Event()
@@ -115,7 +116,7 @@ class TournamentRunner:
                     await self._advance()
                     began = steady_time()
                     self._book()
-                await asyncio.sleep(min((steady_time() - began) * _REST, _TICK))
+                await asyncio.sleep(min((steady_time() - began) * _SLEEP_FACTOR, _TICK))
             except Exception:
                 log.exception("tournament %s is held up", self.id)
                 self._stale = True
@@ -127,7 +128,7 @@ class TournamentRunner:
         self._stale = self._has_news = False
         # One of these may end during the read. If it ends without a result, it asks for a sync.
         booked = set(self.bookings.open)
-        stored, drawn, due, is_done = await self._store.read(_look, self.id)
+        stored, drawn, due, is_done = await self._store.read(_read_and_draw, self.id)
         if drawn:
             await self._store.write(changes.add_fixtures, self.id, drawn)
         self.summary, state = stored.summary, stored.summary.state
@@ -176,11 +177,11 @@ class TournamentRunner:
             bookings.stop(lambda booked: not booked.under_way)
             attendance.reserve(())
             attendance.waiting_for = []
-            self._resting = True
+            self._halted = True
             return
-        if self._resting:  # time spent paused does not count against a bot that is away
+        if self._halted:  # time spent paused does not count against a bot that is away
             attendance.timeout = AbsenceTimeout(self.summary.settings.absent_wait)
-            self._resting = False
+            self._halted = False
         upcoming = list(islice(self._pending.values(), _LOOK_AHEAD))
         fixtures = [*(booked.fixture for booked in bookings.open.values()), *upcoming]
         needed = {bot for fixture in fixtures for bot in fixture.bots}
@@ -228,7 +229,7 @@ class TournamentRunner:
         self.summary = summary_of(self._store.reader, self.id)
 
 
-def _look(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture], bool]:
+def _read_and_draw(db: Database, id: int) -> tuple[Stored, list[Fixture], list[Fixture], bool]:
     """The tournament, the fixtures that it can add now, those then due, and whether it is over."""
     stored = tournaments.load(db, id)
     if stored.summary.started_at is None or stored.summary.state.ended:

@@ -1,4 +1,4 @@
-"""gRPC's health and reflection services. They use the same door, and so have the same limits."""
+"""gRPC's health and reflection services. They have the same checks and limits as the others."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence

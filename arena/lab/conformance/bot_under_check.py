@@ -45,10 +45,10 @@ class Failed(Exception):
 
 
 @dataclass(frozen=True)
-class Bench:
+class BotUnderCheck:
     arena: Arena
     player: Player
-    tap: Interceptor
+    interceptor: Interceptor
     terms: Terms
     process: "asyncio.Future[int]"
     """Done when the bot's process has ended."""
@@ -57,7 +57,7 @@ class Bench:
     def matches(self, terms: Sequence[Terms]) -> Iterator[list[OpenMatch]]:
         """Offer matches among stand-ins. Those still open afterwards are called off."""
         open_matches, pool = self.arena.open_matches, self.player.version.pool
-        self.tap.turns.clear()
+        self.interceptor.turns.clear()
         tables = []
         for own in terms:
             participants = (self.player, *[None] * (own.setup.players - 1))
@@ -67,7 +67,7 @@ class Bench:
         try:
             yield tables
         finally:
-            self.tap.on_move = lambda move: None
+            self.interceptor.on_move = lambda move: None
             for table in tables:
                 open_matches.abort(table, "the check has seen enough")
 
@@ -91,7 +91,11 @@ class Bench:
         deadline = monotonic() + seconds
         while not condition():
             if self.process.done():
-                why = f" The arena had told it: {self.tap.complaint}." if self.tap.complaint else ""
+                why = (
+                    f" The arena had told it: {self.interceptor.complaint}."
+                    if self.interceptor.complaint
+                    else ""
+                )
                 raise Failed(f"Its process ended.{why}", "Look above for an error of its own.")
             if monotonic() > deadline:
                 return False
@@ -100,17 +104,17 @@ class Bench:
 
 
 @asynccontextmanager
-async def open_bench(source: Source, terms: Terms) -> AsyncIterator[Bench]:
+async def start_under_check(source: Source, terms: Terms) -> AsyncIterator[BotUnderCheck]:
     """Start a bot. It has not connected yet."""
     async with local_arena() as arena:
         pool, [name] = terms.setup.game.name, distinct_names([source.name])
         player, token = await arena.enter_own(pool, name, BotKind.LOCAL, source.text)
-        tap = Interceptor(arena, player, token)
-        async with tap.listening() as address:
+        interceptor = Interceptor(arena, player, token)
+        async with interceptor.listening() as address:
             child = await start_bot(name, source, address, [token], AT_ONCE)
             process = asyncio.ensure_future(child.wait())
             try:
-                yield Bench(arena, player, tap, terms, process)
+                yield BotUnderCheck(arena, player, interceptor, terms, process)
             finally:
                 await child.stop()
                 process.cancel()
