@@ -25,8 +25,8 @@ class Person:
     @classmethod
     def checked(cls, owner: str, name: str, email: str, id: str = "", login: str = "") -> "Person":
         """A person as they are stored, or `InputError`."""
-        details = (name, email, id, login)
-        for detail in details:
+        details = {"name": name, "email": email, "id": id, "login": login}
+        for detail in details.values():
             if len(detail) > DETAIL_LIMIT:
                 raise InputError(
                     f"{quote(detail)} is too long; the limit is {DETAIL_LIMIT} characters"
@@ -34,7 +34,7 @@ class Person:
             if any(category(c) == "Cc" and not c.isspace() for c in detail):
                 raise InputError(f"{quote(detail)} holds a control code; type it again without")
         owner = owner.strip() and check_name(owner, "owner name")
-        person = cls(owner, *(" ".join(detail.split()) for detail in details))
+        person = cls(owner, **{key: " ".join(text.split()) for key, text in details.items()})
         if person == cls():
             raise InputError("a person needs an owner name, a name, an email address or an id")
         return person

@@ -72,8 +72,8 @@ def rerun(
                 turns += 1
                 now = reply.move if isinstance(reply, m.Move) else None
                 if now is None or now != then:
-                    seen = message.view, tuple(message.legal)
-                    differences.append(Difference(message.deal, at_move, *seen, then, now))
+                    view, legal = message.view, tuple(message.legal)
+                    differences.append(Difference(message.deal, at_move, view, legal, then, now))
     return Rerun(me, turns, tuple(differences), seat.conduct.traceback)
 
 

@@ -10,17 +10,17 @@ from arena.records.match_sheets import write_utf8_sheet
 from arena.v1 import tournaments_pb2 as pb
 
 _GRADEBOOK = (
-    *("place", "bot", "owner", "points", "score", "score_low", "score_high", "matches"),
-    *("forfeits", "wins", "opposition", "byes", "walkovers", "withdrawn", "version", "file_hash"),
-    *("name", "email"),
+    "place,bot,owner,points,score,score_low,score_high,matches,forfeits,wins,opposition,byes,"
+    "walkovers,withdrawn,version,file_hash,name,email"
 )
 _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
 
 
 def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     """A row for each entrant, best first."""
-    rows = ([_cell(row, column) for column in _GRADEBOOK] for row in reply.standings)
-    write_utf8_sheet(file, _GRADEBOOK, rows, for_excel=True)
+    columns = _GRADEBOOK.split(",")
+    rows = ([_cell(row, column) for column in columns] for row in reply.standings)
+    write_utf8_sheet(file, columns, rows, for_excel=True)
 
 
 def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:

@@ -104,15 +104,15 @@ class ClaimedDeal(BaseModel):
     def record(self) -> DealRecord:
         given = tuple(self.points or ())
         return DealRecord(
-            self.seed,
-            tuple(self.seats),
-            tuple(self.moves),
-            self.times_ms or [0] * len(self.moves),
-            tuple(self.places),
-            tuple(self.forfeits),
-            tuple(Incident(**dict(incident)) for incident in self.incidents),
-            tuple(self.winnings or ()),
-            () if given == points(self.places) else given,
+            seed=self.seed,
+            seats=tuple(self.seats),
+            moves=tuple(self.moves),
+            times_ms=self.times_ms or [0] * len(self.moves),
+            places=tuple(self.places),
+            forfeits=tuple(self.forfeits),
+            incidents=tuple(Incident(**dict(incident)) for incident in self.incidents),
+            winnings=tuple(self.winnings or ()),
+            given_points=() if given == points(self.places) else given,
         )
 
 
@@ -168,15 +168,15 @@ class ClaimedMatch(BaseModel):
             if deal.points is not None and len(deal.points) != len(seats):
                 raise InputError(f"deal {number}: its points do not fit {len(seats)} entrants")
         return MatchRecord(
-            self.id,
-            self.terms(),
-            self.rated,
-            self.secret,
-            tuple(entrant.record() for entrant in self.entrants),
-            tuple(deal.record() for deal in self.deals),
-            None if self.status == "finished" else self.void_reason or "it is void",
-            self.pool,
-            self.tournament,
-            self.finished_at.timestamp() if self.finished_at else None,
-            tuple(self.notes),
+            id=self.id,
+            terms=self.terms(),
+            rated=self.rated,
+            secret=self.secret,
+            entrants=tuple(entrant.record() for entrant in self.entrants),
+            deals=tuple(deal.record() for deal in self.deals),
+            void_reason=None if self.status == "finished" else self.void_reason or "it is void",
+            pool=self.pool,
+            tournament=self.tournament,
+            finished_at=self.finished_at.timestamp() if self.finished_at else None,
+            notes=tuple(self.notes),
         )

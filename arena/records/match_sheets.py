@@ -8,8 +8,7 @@ from arena.files import sheets
 from arena.referee.results import MatchRecord
 from engine.text import iso_time
 
-_MATCH_COLUMNS = ("match", "bot", "place", "points", "forfeits", "version")
-_MORE_COLUMNS = ("game", "pool", "tournament", "status", "rated", "finished_at")
+_HEADER = "match,bot,place,points,forfeits,version,game,pool,tournament,status,rated,finished_at"
 
 
 def write_utf8_sheet(
@@ -33,8 +32,15 @@ def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
     """A row for each entrant of each match. In a void match the place is empty."""
     rows = (
         (
-            *(match.id, entrant.bot, entrant.place, entrant.points, entrant.forfeits),
-            *(entrant.version, match.terms.setup.game.name, match.pool, match.tournament),
+            match.id,
+            entrant.bot,
+            entrant.place,
+            entrant.points,
+            entrant.forfeits,
+            entrant.version,
+            match.terms.setup.game.name,
+            match.pool,
+            match.tournament,
             "void" if match.void_reason else "finished",
             "true" if match.rated else "false",
             match.finished_at and iso_time(match.finished_at),
@@ -42,4 +48,4 @@ def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
         for match in matches
         for entrant in match.entrants
     )
-    write_utf8_sheet(file, (*_MATCH_COLUMNS, *_MORE_COLUMNS), rows)
+    write_utf8_sheet(file, _HEADER.split(","), rows)

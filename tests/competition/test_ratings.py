@@ -191,9 +191,9 @@ def test_luck_alone_leaves_a_settled_rating_settled(rater):
 
 def test_the_chance_of_being_stronger_follows_the_normal_curve(rater):
     a, b = Rating(30, 3, 9, 0), Rating(25, 4, 9, 0)  # one standard deviation apart
-    assert rater.stronger(a, b) == pytest.approx(0.8413, abs=1e-4)
-    assert rater.stronger(b, a) == pytest.approx(0.1587, abs=1e-4)
-    assert rater.stronger(a, a) == 0.5
+    assert a.stronger_than(b) == pytest.approx(0.8413, abs=1e-4)
+    assert b.stronger_than(a) == pytest.approx(0.1587, abs=1e-4)
+    assert a.stronger_than(a) == 0.5
 
 
 def test_a_match_needs_a_place_for_each_entrant(rater):

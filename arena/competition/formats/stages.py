@@ -164,7 +164,9 @@ def _group(
         return GroupState(play, _placed(rows, tiers), to_draw, settled=False)
     ranked = [bot for tier in tiers for bot in sorted(tier, key=lambda b: plan.lot("cut", b))]
     through = [bot for bot in ranked if bot in went_on] if went_on else ranked[:advance]
-    return GroupState(play, _placed(rows, tiers), [], True, tuple(through), bool(level))
+    return GroupState(
+        play, _placed(rows, tiers), [], settled=True, through=tuple(through), by_lot=bool(level)
+    )
 
 
 def _decider(plan: Plan, number: int, bots: int = 0) -> Plan:

@@ -59,6 +59,10 @@ class Rating:
         """Whether sigma is still so wide that `value` says more about it than about the bot."""
         return self.sigma > SETTLED_SIGMA
 
+    def stronger_than(self, other: "Rating") -> float:
+        """The probability that it is truly the stronger; not that it wins their next match."""
+        return NormalDist().cdf((self.mu - other.mu) / math.hypot(self.sigma, other.sigma))
+
 
 class Rater:
     """Turns places into ratings. It holds no state, so one serves every pool."""
@@ -106,10 +110,6 @@ class Rater:
         # One at a time: a tie with a stronger leaver would otherwise be a gain.
         rated |= {index: table([*stayed, index])[-1] for index in leavers}
         return tuple(rated[index] for index in range(len(ratings)))
-
-    def stronger(self, a: Rating, b: Rating) -> float:
-        """The probability that `a` is truly the stronger; not that it wins their next match."""
-        return NormalDist().cdf((a.mu - b.mu) / math.hypot(a.sigma, b.sigma))
 
     def _rate_table(self, ratings: Sequence[Rating], places: Sequence[int]) -> list[Rating]:
         if len(ratings) < 2:

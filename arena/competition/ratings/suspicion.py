@@ -126,12 +126,14 @@ def _clearest(matches: Sequence[MatchPoints[K]]) -> Suspicion[K] | None:
         error = math.sqrt(luck / shared.deals + luck / (own.deals - shared.deals))
         return (gain(pair) - STYLE) / error if error else -math.inf
 
-    pair = max(tested, key=standard_errors)
+    gainer, partner = pair = max(tested, key=standard_errors)
     shared = beside[pair]
     share = shared.share / shared.deals
     by_luck = math.erfc(standard_errors(pair) / math.sqrt(2)) / 2
     expected = min(1.0, max(0.0, share - gain(pair)))
-    return Suspicion(*pair, shared.matches, share, expected, min(1.0, by_luck * len(tested)))
+    return Suspicion(
+        gainer, partner, shared.matches, share, expected, min(1.0, by_luck * len(tested))
+    )
 
 
 def _tallies(

@@ -69,14 +69,16 @@ def duel(
             check_started(summary, summary.bots)
             with_new, with_old = (outcome.match.entrants[0].points for outcome in pair)
             evidence = replace(evidence, most=most).add((with_new - with_old) / agreed.deals)
+            low, high = evidence.interval()
             standing = Duel(
-                first.name,
-                second.name,
-                evidence.verdict(margin),
-                evidence.count * agreed.deals,
-                evidence.mean,
-                *evidence.interval(),
-                summary,
+                new=first.name,
+                old=second.name,
+                verdict=evidence.verdict(margin),
+                deals=evidence.count * agreed.deals,
+                gain=evidence.mean,
+                low=low,
+                high=high,
+                summary=summary,
             )
             on_progress(standing)
             if standing.verdict is not Verdict.UNDECIDED and standing.deals >= min_deals:

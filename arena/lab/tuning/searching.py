@@ -35,6 +35,7 @@ MAX_TRIALS = 10_000
 DEALS = 600
 BATCH = 8
 """Candidates that play at once. It is fixed, so that a seed gives one result on any machine."""
+_PYTHON_FORMS = (Form.SAMPLE, Form.FILE, Form.MODULE)
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,9 @@ def tune(
     if not found.best.settings:
         return found
     final = duel(
-        *(_candidate(start, found.best.settings).bot, start.bot, agreed),
+        _candidate(start, found.best.settings).bot,
+        start.bot,
+        agreed,
         field=field,
         margin=margin,
         min_deals=2 * deals,  # a duel that stops at its first chance flatters the winner
@@ -148,11 +151,7 @@ def _candidate(start: LocalBot, settings: Mapping[str, SettingValue]) -> LocalBo
 
 
 def _read_ranges(start: LocalBot, ranges: Mapping[str, str]) -> dict[str, Span | OneOf]:
-    if isinstance(start.bot, Source) and start.bot.form not in (
-        Form.SAMPLE,
-        Form.FILE,
-        Form.MODULE,
-    ):
+    if isinstance(start.bot, Source) and start.bot.form not in _PYTHON_FORMS:
         raise InputError(
             f"{quote(start.name)} is a program; only a Python bot has settings to tune"
         )

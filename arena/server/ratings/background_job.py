@@ -33,7 +33,7 @@ async def answers(folder: Path, **job: object) -> AsyncGenerator[Any]:
 def _work(db: Database, job: dict[str, Any]) -> Iterator[object]:
     match job:
         case {"rebuild": rebuild, "system": system}:
-            yield from rebuilds.steps(db, Rater(system), rebuilds.Rebuild(*rebuild))
+            yield from rebuilds.steps(db, Rater(system), rebuilds.Rebuild(**rebuild))
         case {"collusion": pool}:
             yield asdict(collusion.collusion_report(db, pool))
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import astuple
+from dataclasses import asdict
 
 from arena.competition.ratings.rater import Rater
 from arena.server.ratings import background_job
@@ -59,7 +59,7 @@ class Rebuilder:
     async def _fold_in_child(self, rebuild: Rebuild) -> None:
         store = self._store
         job = background_job.answers(
-            store.folder, rebuild=astuple(rebuild), system=self._rater.system
+            store.folder, rebuild=asdict(rebuild), system=self._rater.system
         )
         async with aclosing(job) as steps:
             async for through, rows in steps:

@@ -38,14 +38,13 @@ def bot_stats(db: Database, bot_id: int, private_too: bool) -> BotStats:
         own,
     ).fetchone()
     found = incidents.since(db, bot_id, private_too, min(seqs, default=LAST_SEQ))
-    kinds = dict(Counter(incident.kind for incident in found).most_common())
     return BotStats(
-        len(seqs),
-        int(moves),
-        mean,
-        slowest,
-        int(deals),
-        int(left),
-        kinds,
-        found[:_INCIDENTS_LISTED],
+        matches=len(seqs),
+        moves=int(moves),
+        mean_move_ms=mean,
+        slowest_move_ms=slowest,
+        deals_forfeited=int(deals),
+        matches_forfeited=int(left),
+        incidents=dict(Counter(incident.kind for incident in found).most_common()),
+        latest_incidents=found[:_INCIDENTS_LISTED],
     )

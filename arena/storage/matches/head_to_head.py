@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database, Migrations
 
-from arena.competition.ratings.rater import Rater
 from arena.storage.accounts.registry import Version, get_version
 from arena.storage.ratings import rating_log
 from engine import InputError
@@ -75,14 +74,14 @@ def head_to_head(
     """The odds between two versions of one pool, and the record of their bots in all versions."""
     if bot.bot_id == other.bot_id:
         raise InputError(f"{quote(bot.bot)} is named twice; name two different bots")
-    record = db.execute(
+    ahead, level, behind = db.execute(
         """select total(ahead), total(level), total(behind) from meetings
         where bot_id = ? and other_id = ? and private <= ?""",
         [bot.bot_id, other.bot_id, private_too],
     ).fetchone()
     rated = rating_log.current(db, [bot.id, other.id])
-    stronger = Rater().stronger(rated[bot.id], rated[other.id])  # the same in every system
-    return HeadToHead(bot.bot, other.bot, stronger, *map(int, record))
+    stronger = rated[bot.id].stronger_than(rated[other.id])
+    return HeadToHead(bot.bot, other.bot, stronger, int(ahead), int(level), int(behind))
 
 
 def by_version(

@@ -139,25 +139,13 @@ def recent_ladder_tables(
 
 
 def _summary(db: Database, seq: int) -> MatchSummary:
-    match_id, at, pool, purpose, tournament, private, rated, void_reason = db.execute(
-        """select id, finished_at, pool, purpose, tournament, private, rated, void_reason
-        from matches where seq = ?""",
-        [seq],
-    ).fetchone()
+    columns = "seq, id, finished_at, pool, purpose, tournament, private, rated, void_reason"
+    [row] = db.query(f"select {columns} from matches where seq = ?", [seq])
+    row |= {flag: bool(row[flag]) for flag in ("private", "rated")}
+    row["purpose"] = Purpose(row["purpose"])
     scores = db.execute(
         """select bot, version, points, place, forfeits from entrants
         where match_seq = ? order by place, position""",
         [seq],
     )
-    return MatchSummary(
-        seq=seq,
-        id=match_id,
-        finished_at=at,
-        pool=pool,
-        purpose=Purpose(purpose),
-        tournament=tournament,
-        private=bool(private),
-        rated=bool(rated),
-        void_reason=void_reason,
-        entrants=tuple(EntrantScore(*score) for score in scores),
-    )
+    return MatchSummary(**row, entrants=tuple(EntrantScore(*score) for score in scores))

@@ -40,20 +40,20 @@ class Row:
     seen_at: float | None = None
 
     @classmethod
-    def of(cls, ranked: Ranked[str], *rest: Any) -> "Row":
-        """`rest` is the fields from `version` on."""
+    def of(cls, ranked: Ranked[str], **more: Any) -> "Row":
+        """`more` is any of the fields from `version` on."""
         rating = ranked.rating
         return cls(
-            ranked.rank,
-            ranked.key,
-            rating.value,
-            rating.mu,
-            rating.sigma,
-            rating.matches,
-            ranked.rank_low,
-            ranked.rank_high,
-            rating.provisional,
-            *rest,
+            rank=ranked.rank,
+            bot=ranked.key,
+            rating=rating.value,
+            mu=rating.mu,
+            sigma=rating.sigma,
+            matches=rating.matches,
+            rank_low=ranked.rank_low,
+            rank_high=ranked.rank_high,
+            provisional=rating.provisional,
+            **more,
         )
 
 
@@ -90,10 +90,10 @@ def rows_at(db: Database, pool: str, seq: int | None, listed: str) -> list[Row]:
     everyone, here, more = {}, {}, {}
     for name, mu, sigma, matches, number, trend, away, seen_at in found:
         everyone[name] = Rating(mu, sigma, matches, drift=0.0)
-        more[name] = number, trend, bool(away), seen_at
+        more[name] = {"version": number, "trend": trend, "away": bool(away), "seen_at": seen_at}
         if not away:
             here[name] = everyone[name]
     ranked = rank(here)
     if len(here) < len(everyone):
         ranked += [row for row in rank(everyone) if row.key not in here]
-    return [Row.of(row, *more[row.key]) for row in ranked]
+    return [Row.of(row, **more[row.key]) for row in ranked]

@@ -109,11 +109,11 @@ def _of_stages(tournament: Tournament) -> Preview:
             raise InputError(f"stage {quote(stage.name)}: {error}") from None
         previews.append(own)
         rounds += _side_by_side(number, own)
-        size = sum(one.matches for one in own), sum(one.deals for one in own)
+        matches, deals = sum(one.matches for one in own), sum(one.deals for one in own)
         check_match_count(sum(outline.matches for outline in rounds))
         format = stage.plan.format.value
         outlines.append(
-            StagePreview(stage.name, format, len(field), len(groups), stage.advance, *size)
+            StagePreview(stage.name, format, len(field), len(groups), stage.advance, matches, deals)
         )
         field = [entrant for group in groups for entrant in group.entrants[: stage.advance]]
     typical = min(previews[0], key=lambda one: one.deals_each)

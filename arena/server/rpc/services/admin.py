@@ -1,7 +1,7 @@
 """What an organiser does to owners and to the ladder. Each act is logged in its own transaction."""
 
 from contextlib import suppress
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 
 from sqlite_utils import Database
 
@@ -70,7 +70,7 @@ class AdminService(Service):
         self, request: pb.ImportRosterRequest, caller: Caller
     ) -> pb.ImportRosterResponse:
         def enrol(db: Database) -> list[roster.Enrolment]:
-            people = [Person.checked(*astuple(from_proto(Person, p))) for p in request.people]
+            people = [Person.checked(**asdict(from_proto(Person, p))) for p in request.people]
             with suppress(_Rehearsed), db.atomic():
                 enrolments = roster.enrol(db, people, request.overwrite)
                 new = sum(bool(enrolment.token) for enrolment in enrolments)
