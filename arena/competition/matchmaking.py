@@ -201,10 +201,8 @@ class Matchmaker:
         for first in due:
             if len(tables) == limit or len(submitted.owners) + len(house.owners) < self.seats:
                 break
-            if (
-                not (house if first.house else submitted).free[first.bot]
-                or self.due_at(first) > now
-            ):
+            free = (house if first.house else submitted).free[first.bot]
+            if not free or self.due_at(first) > now:
                 continue
             table = [first]
             # With no table open nobody else will come free, so waiting for them cannot help.

@@ -7,8 +7,9 @@ from sqlite_utils import Database
 from arena.queries.callers import PUBLIC, Caller, Role
 from arena.settings.config import Config
 from arena.storage.accounts.registry import BotKind, Owner, Version
-from arena.storage.matches.match_lists import LAST_SEQ, Selection
+from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import history
+from arena.storage.rows import LAST_SEQ
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from arena.protocol.network.web import server_address
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
 from arena.settings.samples import sample_names
-from arena.settings.terms import resolve_terms
+from arena.settings.terms import TERM_KEYS, resolve_terms
 from engine import InputError, find_game, game_names
 from engine.text import listed, quote
 
@@ -210,8 +210,7 @@ class PoolSettings(Section):
         return Leeway(self.round_trip_credit, self.reconnect_grace)
 
     def terms(self) -> Terms:
-        asked = self.model_dump(include={"seats", "options", "deals", "move_time", "bank"})
-        return resolve_terms(find_game(dashed(self.game)), **asked)
+        return resolve_terms(find_game(dashed(self.game)), **self.model_dump(include=TERM_KEYS))
 
     @model_validator(mode="after")
     def _has_terms(self) -> Self:

@@ -8,7 +8,7 @@ from arena.competition.formats import ENTRANT_LIMIT, Competitor, Plan, Preview, 
 from arena.files.toml import check_settings
 from arena.referee.terms import Terms
 from arena.settings.config import Config, Pool
-from arena.settings.terms import resolve_terms
+from arena.settings.terms import TERM_KEYS, resolve_terms
 from arena.settings.tournament_file import StageSettings, TournamentSettings
 from engine import InputError
 from engine.text import listed, quote
@@ -28,9 +28,8 @@ class Draft:
         pool = config.pool(settings.pool or settings.game or "")
         terms = _terms(settings, pool)
         stage_terms = tuple(_stage_terms(settings, stage, terms) for stage in settings.stages)
-        changed = {
-            what: 0 for own in stage_terms or [terms] for what in _differences(own, pool.terms)
-        }
+        all_terms = stage_terms or [terms]
+        changed = dict.fromkeys(what for own in all_terms for what in _differences(own, pool.terms))
         if settings.rated and not settings.pool and changed:
             raise InputError(
                 f"this tournament is rated, but differs from the pool {pool.name} in its"
@@ -85,12 +84,11 @@ def _terms(settings: TournamentSettings, pool: Pool) -> Terms:
     usual, game = pool.terms, pool.terms.setup.game
     if settings.game not in (None, game.name):
         raise InputError(f"the pool {pool.name} plays {game.name}, not {settings.game}")
-    asked = settings.model_dump(include={"seats", "options", "deals", "move_time", "bank"})
-    return resolve_terms(usual, **asked)
+    return resolve_terms(usual, **settings.model_dump(include=TERM_KEYS))
 
 
 def _stage_terms(settings: TournamentSettings, stage: StageSettings, usual: Terms) -> Terms:
-    asked = stage.model_dump(include={"seats", "options", "move_time", "bank"})
+    asked = stage.model_dump(include=TERM_KEYS - {"deals"})
     try:
         return resolve_terms(usual, deals=stage.deals or settings.deals, **asked)
     except InputError as error:

@@ -7,6 +7,8 @@ from engine import Game
 
 PERSON_MOVE_TIME, PERSON_BANK = 60.0, 240.0
 """The clock at a table where a person plays."""
+TERM_KEYS = {"seats", "options", "deals", "move_time", "bank"}
+"""The keys of a settings file that `resolve_terms` takes."""
 
 
 def resolve_terms(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database, Migrations
 
+from arena.storage.rows import LAST_SEQ
 from engine import InputError
 
 REASON_LIMIT = 500
@@ -44,7 +45,7 @@ def record(db: Database, act: str, subject: str, reason: str = "") -> None:
 def newest_first(db: Database, limit: int, before: int | None = None) -> list[Act]:
     """A page of the log. `before` is the id of the previous page's last act."""
     sql = "select id, at, act, subject, reason from acts where id < ? order by id desc limit ?"
-    return [Act(*row) for row in db.execute(sql, [before or 2**63 - 1, limit])]
+    return [Act(*row) for row in db.execute(sql, [before or LAST_SEQ, limit])]
 
 
 def set_ladder_paused(db: Database, paused: bool, reason: str) -> None:

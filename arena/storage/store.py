@@ -11,9 +11,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 from filelock import FileLock, Timeout
 from sqlite_utils import Database
 
+from arena.files.text import source_name
 from arena.storage import schema
 from engine import InputError
-from engine.text import printable
 
 DATABASE = "arena.db"
 _LOCK = "arena.lock"
@@ -39,7 +39,7 @@ class Store:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             opened.enter_context(FileLock(folder / _LOCK, timeout=0, thread_local=False))
             self._db = opened.enter_context(_connect(folder, "rwc"))
-            schema.check_known(self._db, _shown(folder))
+            schema.check_known(self._db, source_name(folder))
             self._db.enable_wal()
             # FULL: a result that has been announced survives a power cut too.
             for pragma in (
@@ -115,12 +115,12 @@ def open_reader(folder: Path) -> Database:
     """A read-only connection, whether or not an arena is running. Use it in a `with`."""
     if not (folder / DATABASE).is_file():
         raise InputError(
-            f"{_shown(folder)}: there is no arena data here; give the folder that"
+            f"{source_name(folder)}: there is no arena data here; give the folder that"
             " `arena serve --data` was given"
         )
     with ExitStack() as opened, _explained(folder):
         db: Database = opened.enter_context(_connect(folder, "ro"))
-        schema.check_known(db, _shown(folder))
+        schema.check_known(db, source_name(folder))
         if not schema.is_current(db):
             Store(folder).close()
         opened.pop_all()
@@ -141,7 +141,7 @@ def _connect(folder: Path, mode: str) -> Database:
 
 @contextmanager
 def _explained(folder: Path) -> Iterator[None]:
-    where = _shown(folder)
+    where = source_name(folder)
     try:
         yield
     except Timeout:
@@ -154,7 +154,3 @@ def _explained(folder: Path) -> Iterator[None]:
         raise InputError(f"{where}: cannot use this folder ({error.strerror})") from None
     except sqlite3.DatabaseError as error:
         raise InputError(f"{where}: cannot open {DATABASE} ({error})") from None
-
-
-def _shown(folder: Path) -> str:
-    return printable(str(folder), 200)

@@ -189,7 +189,7 @@ def test_luck_alone_leaves_a_settled_rating_settled(rater):
     assert not any(next(history).provisional for _ in range(1000))
 
 
-def test_the_chance_of_being_stronger_follows_the_normal_curve(rater):
+def test_the_chance_of_being_stronger_follows_the_normal_curve():
     a, b = Rating(30, 3, 9, 0), Rating(25, 4, 9, 0)  # one standard deviation apart
     assert a.stronger_than(b) == pytest.approx(0.8413, abs=1e-4)
     assert b.stronger_than(a) == pytest.approx(0.1587, abs=1e-4)

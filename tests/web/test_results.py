@@ -16,8 +16,9 @@ from arena.protocol.errors import Refusal
 from arena.records.verify import mismatches
 from arena.storage.accounts import presence
 from arena.storage.accounts.registry import BotKind
-from arena.storage.matches.match_lists import LAST_SEQ, Selection
+from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import seasons
+from arena.storage.rows import LAST_SEQ
 from arena.v1.rankings_pb2 import GetRatingHistoryRequest
 from arena.web.api import routes as api
 from arena.web.api import tournaments

@@ -17,7 +17,7 @@ from arena.competition.formats.seeding import (
     in_seed_order,
     origins,
 )
-from arena.competition.formats.tiers import PLAY_OFF_LIMIT, Tier, split, tier_across
+from arena.competition.formats.tiers import PLAY_OFF_LIMIT, Tier, order_by_lot, split, tier_across
 from arena.competition.formats.tournament import Fixture, Tournament
 
 DECIDER_MATCHES = 30
@@ -162,7 +162,7 @@ def _group(
         to_play = Tournament(_decider(plan, held + 1, len(tied)), tied)
         to_draw = rules.RULES[Format.ROUND_ROBIN].next_fixtures(to_play)
         return GroupState(play, _placed(rows, tiers), to_draw, settled=False)
-    ranked = [bot for tier in tiers for bot in sorted(tier, key=lambda b: plan.lot("cut", b))]
+    ranked = order_by_lot(tiers, plan, "cut")
     through = [bot for bot in ranked if bot in went_on] if went_on else ranked[:advance]
     return GroupState(
         play, _placed(rows, tiers), [], settled=True, through=tuple(through), by_lot=bool(level)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from math import inf
 
+from arena.competition.formats.plan import Plan
 from arena.competition.formats.tournament import Result
 
 PLAY_OFF_LIMIT = 3
@@ -30,3 +31,8 @@ def tier_across(tiers: Sequence[Tier], places: int) -> Tier:
             return tier
         places -= len(tier)
     return ()
+
+
+def order_by_lot(tiers: Sequence[Tier], plan: Plan, about: str) -> list[str]:
+    """The bots in one row, with a lot to order each tier."""
+    return [bot for tier in tiers for bot in sorted(tier, key=lambda bot: plan.lot(about, bot))]

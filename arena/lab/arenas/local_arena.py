@@ -111,11 +111,8 @@ async def play_match(
     pool = terms.setup.game.name
     async with local_arena() as arena:
         players = await start_local_bots(arena, pool, sources)
-        on_offer(
-            table := arena.open_matches.open(
-                MatchRequest(pool, terms, (*players,), Purpose.FRIENDLY)
-            )
-        )
+        table = arena.open_matches.open(MatchRequest(pool, terms, (*players,), Purpose.FRIENDLY))
+        on_offer(table)
         return replace(await table.result(), notes=tuple(table.match.notes.kept))
 
 

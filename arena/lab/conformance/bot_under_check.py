@@ -61,9 +61,8 @@ class BotUnderCheck:
         tables = []
         for own in terms:
             participants = (self.player, *[None] * (own.setup.players - 1))
-            tables.append(
-                open_matches.open(MatchRequest(pool, own, participants, Purpose.FRIENDLY))
-            )
+            request = MatchRequest(pool, own, participants, Purpose.FRIENDLY)
+            tables.append(open_matches.open(request))
         try:
             yield tables
         finally:
@@ -91,11 +90,8 @@ class BotUnderCheck:
         deadline = monotonic() + seconds
         while not condition():
             if self.process.done():
-                why = (
-                    f" The arena had told it: {self.interceptor.complaint}."
-                    if self.interceptor.complaint
-                    else ""
-                )
+                complaint = self.interceptor.complaint
+                why = f" The arena had told it: {complaint}." if complaint else ""
                 raise Failed(f"Its process ended.{why}", "Look above for an error of its own.")
             if monotonic() > deadline:
                 return False

@@ -96,7 +96,5 @@ class _InterceptedStream:
 
     async def write(self, data: bytes, /) -> None:
         messages = pb.PlayResponse.FromString(data).messages
-        self._interceptor.turns += [
-            message.turn for message in messages if message.HasField("turn")
-        ]
+        self._interceptor.turns += [each.turn for each in messages if each.HasField("turn")]
         await self._stream.write(data)

@@ -1,6 +1,7 @@
 """The arena's figures for Prometheus. They are counted once a match, so a move pays nothing."""
 
-import shutil
+from collections.abc import Callable
+from shutil import disk_usage
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
@@ -17,37 +18,28 @@ class Metrics:
         def counter(name: str, about: str, *labels: str) -> Counter:
             return Counter(f"arena_{name}", about, labels, registry=registry)
 
-        def gauge(name: str, about: str, *labels: str) -> Gauge:
-            return Gauge(f"arena_{name}", about, labels, registry=registry)
+        def gauge(name: str, about: str, read: Callable[[], float]) -> None:
+            Gauge(f"arena_{name}", about, registry=registry).set_function(read)
 
         self._matches = counter("matches", "Matches that are over.", "pool", "purpose", "status")
         self._decisions = counter("decisions", "Moves by bots, in matches that are over.")
         self._forfeits = counter("deals_forfeited", "Deals forfeited, in matches that are over.")
         self._incidents = counter("incidents", "Incidents, in matches that are over.", "kind")
-        open_matches, folder = arena.open_matches, arena.store.folder
-        for name, about, read in (
-            ("open_matches", "Matches under way.", lambda: len(open_matches.by_id)),
-            (
-                "lag_seconds",
-                "How late heartbeats are. Above 0.1 no match starts.",
-                lambda: open_matches.lag,
-            ),
-            (
-                "disk_fault",
-                "1 while results cannot be stored.",
-                lambda: bool(open_matches.disk_fault),
-            ),
-            (
-                "disk_free_bytes",
-                "Room for the data folder.",
-                lambda: shutil.disk_usage(folder).free,
-            ),
-        ):
-            gauge(name, about).set_function(read)
-        online = gauge("bots_online", "Versions that are connected.", "pool")
+        matches, folder = arena.open_matches, arena.store.folder
+        gauge("open_matches", "Matches under way.", lambda: len(matches.by_id))
+        gauge(
+            "lag_seconds",
+            "How late heartbeats are. Above 0.1 no match starts.",
+            lambda: matches.lag,
+        )
+        gauge("disk_fault", "1 while results cannot be stored.", lambda: bool(matches.disk_fault))
+        gauge("disk_free_bytes", "Room for the data folder.", lambda: disk_usage(folder).free)
+        online = Gauge(
+            "arena_bots_online", "Versions that are connected.", ["pool"], registry=registry
+        )
         for pool in arena.config.all_pools:
             online.labels(pool).set_function(arena.lobby.online[pool].__len__)
-        open_matches.on_result.append(self._count)
+        matches.on_result.append(self._count)
 
     def text(self) -> str:
         return generate_latest(self._registry).decode()

@@ -21,9 +21,7 @@ _WATCH_EVERY = 0.05
 class Rebuilder:
     """What is wanted, and how far it has got, is all in the database. This keeps no state."""
 
-    def __init__(
-        self, store: Store, rater: Rater, on_swap: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, store: Store, rater: Rater, on_swap: Callable[[], None]) -> None:
         self._store, self._rater, self._on_swap = store, rater, on_swap
         self._wanted = asyncio.Event()
 

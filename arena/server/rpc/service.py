@@ -35,7 +35,7 @@ from arena.storage.store import DiskError
 from engine import InputError
 
 _PAUSE = 0.1
-"""Seconds before a caller that fails these checks is refused, so that one in a loop costs little."""
+"""Seconds before a caller that fails the checks is refused, so that one in a loop costs little."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"

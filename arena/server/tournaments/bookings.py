@@ -34,11 +34,8 @@ class Booked:
     @property
     def offer_failures(self) -> list[str]:
         """The bots that failed its latest offer."""
-        return (
-            [participant.contestant.bot for participant in self.table.offer_failures()]
-            if self.table
-            else []
-        )
+        failed = self.table.offer_failures() if self.table else ()
+        return [participant.contestant.bot for participant in failed]
 
 
 class Bookings:
@@ -94,9 +91,7 @@ class Bookings:
             request = _request(summary, fixture, participants)
             record = await self._scheduler.play(request, timeout, forfeit=True, on_offer=offered)
         except NotSeated as error:
-            causes = {
-                participant.contestant.bot: absent(why) for participant, why in error.absent.items()
-            }
+            causes = {each.contestant.bot: absent(why) for each, why in error.absent.items()}
             result = Result.unplayed(fixture, causes)
             await self._store.write(changes.count_result, summary.id, fixture, result)
             booked.counted = True

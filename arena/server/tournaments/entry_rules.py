@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlite_utils import Database
@@ -17,16 +16,13 @@ from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, BotState, NameTaken, Owner, Version
+from arena.storage.rows import rolled_back
 from arena.storage.tournaments import Member, Stored, TournamentSummary, changes, entries
 from engine import InputError
 from engine.text import listed, printable, quote
 
 SOURCE_LIMIT = 2_100
 _JUST_GONE = 60
-
-
-class _Rehearsed(Exception):
-    """Rolls a rehearsal back."""
 
 
 @dataclass(frozen=True)
@@ -47,20 +43,19 @@ class EntryRules:
         owners: dict[str, str] = {}
         for entry in settings.entries:
             version = self._version(db, draft.pool, entry.bot)
-            owner = _owner(version, entry.owner, owners)
+            owner = _spelled(owner_of(version, entry.owner), owners)
             entries.add(db, id, version, owner, opponent=entry in settings.all_opponents)
         audit_log.record(db, "create tournament", settings.name)
         return id
 
     def rehearse(self, db: Database, draft: Draft) -> None:
         """Refuse what `create`, or `carry_on` if it exists, would refuse, and store nothing."""
-        with suppress(_Rehearsed), db.atomic():
+        with rolled_back(db):
             if old := tournaments.find(db, draft.settings.name, as_organiser=True):
                 self.carry_on(db, tournaments.load(db, old.id), draft.settings)
             stored = tournaments.load(db, old.id if old else self.create(db, draft))
             if not stored.summary.state.ended:
                 self.tokens(db, stored)
-            raise _Rehearsed
 
     def carry_on(self, db: Database, stored: Stored, settings: TournamentSettings) -> None:
         """Check that the settings are the tournament's own, and admit any new entrants."""
@@ -143,7 +138,7 @@ class EntryRules:
         self, db: Database, stored: Stored, version: Version, named: str | None = None
     ) -> None:
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
-        owner = _owner(version, named, owners)
+        owner = _spelled(owner_of(version, named), owners)
         formats.admit(stored.tournament, formats.Competitor(version.bot, owner))
         entries.add(db, stored.summary.id, version, owner)
 
@@ -202,9 +197,13 @@ def wrong_state(summary: TournamentSummary, consequence: str) -> Refusal:
     return Refusal(Reason.WRONG_STATE, f"{quote(summary.name)} is {summary.state}, {consequence}")
 
 
-def _owner(version: Version, named: str | None, spellings: dict[str, str]) -> str | None:
+def owner_of(version: Version, named: str | None = None) -> str | None:
     """A submitted bot's owner is who submitted it, whatever the file says."""
-    owner = version.owner.name if version.kind is BotKind.SUBMITTED else named
+    return version.owner.name if version.kind is BotKind.SUBMITTED else named
+
+
+def _spelled(owner: str | None, spellings: dict[str, str]) -> str | None:
+    """As it was first spelled in this tournament."""
     return owner and spellings.setdefault(name_key(owner), owner)
 
 

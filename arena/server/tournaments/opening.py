@@ -1,7 +1,7 @@
 """A tournament's start: who qualifies, who is left out, the seeds and the draw."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
@@ -46,15 +46,16 @@ def draw(db: Database, id: int, house_bots: Collection[str]) -> OpeningDraw:
     )
     qualifiers, notes = _qualifiers(db, stored, board, house_bots)
     if left_out:
-        notes.append(f"Left out, being retired or a banned owner's: {_names(left_out)}.")
+        names = _names(map(quote, left_out))
+        notes.append(f"Left out, being retired or a banned owner's: {names}.")
     ranks = _ranks(board)
     added = (
-        Competitor(version.bot, _owner(version), listed=number)
+        Competitor(version.bot, entry_rules.owner_of(version), listed=number)
         for number, version in enumerate(qualifiers, len(stored.members) + 1)
     )
     entrants = [replace(e, rated=ranks.get(e.bot)) for e in (*tournament.entrants, *added)]
     if by_rating and (unrated := [e.bot for e in entrants if not (e.rated or e.withdrawn)]):
-        notes.append(f"Seeded last and by lot, having no rating: {_names(unrated)}.")
+        notes.append(f"Seeded last and by lot, having no rating: {_names(map(quote, unrated))}.")
     try:
         foreseen = preview(tournament.plan, entrants)
     except InputError as error:
@@ -67,7 +68,7 @@ def start(db: Database, id: int, made: OpeningDraw) -> None:
         reason = "retired, or its owner is banned"
         entry_rules.withdraw(db, tournaments.load(db, id), bot, None, reason)
     for version in made.qualifiers:
-        entries.add(db, id, version, _owner(version))
+        entries.add(db, id, version, entry_rules.owner_of(version))
     for bot, member in tournaments.load(db, id).members.items():
         if bot in made.ranks:
             entries.set_rank(db, id, member.version, made.ranks[bot])
@@ -94,7 +95,7 @@ def _qualifiers(
         version = registry.find_bot(db, stored.summary.pool, row.bot)
         if version is None or row.bot in stored.members:
             continue
-        owner = _owner(version)
+        owner = entry_rules.owner_of(version)
         is_house = version.kind is BotKind.HOUSE and name_key(row.bot) in house_bots
         if owner is None and not (is_house and rule.house):
             passed_over.append(f"{quote(row.bot)} ({'a house bot' if is_house else 'not running'})")
@@ -105,16 +106,11 @@ def _qualifiers(
             owned[owner] += 1
     notes = []
     if passed_over:
-        names = printable(listed(passed_over, "and"), _NAMES_LIMIT)
-        notes.append(f"Passed over on the ladder: {names}.")
+        notes.append(f"Passed over on the ladder: {_names(passed_over)}.")
     if len(found) < rule.ladder:
         notes.append(f"The ladder gave {counted(len(found), 'bot')} for {rule.ladder:,} places.")
     return found, notes
 
 
-def _owner(version: Version) -> str | None:
-    return version.owner.name if version.kind is BotKind.SUBMITTED else None
-
-
-def _names(bots: Sequence[str]) -> str:
-    return printable(listed(map(quote, bots), "and"), _NAMES_LIMIT)
+def _names(bots: Iterable[str]) -> str:
+    return printable(listed(bots, "and"), _NAMES_LIMIT)

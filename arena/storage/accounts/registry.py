@@ -12,6 +12,7 @@ from arena.competition.ratings.ledger import VersionAdded
 from arena.competition.ratings.rater import Rater
 from arena.storage.accounts.tokens import new_token
 from arena.storage.ratings import rating_log
+from arena.storage.rows import insert
 from engine import InputError
 from engine.text import listed, quote
 
@@ -204,8 +205,7 @@ def enter_own(
     """
     old = find_bot(db, pool, name)
     if old is None:
-        owner = db.table("owners").insert({"name": name, "created_at": time.time()}).last_pk
-        assert owner is not None
+        owner = insert(db, "owners", [{"name": name, "created_at": time.time()}])
         bot_id = _add_bot(db, owner, pool, name, kind)
     elif old.kind is BotKind.SUBMITTED:
         raise NameTaken(
@@ -213,7 +213,7 @@ def enter_own(
         )
     else:
         bot_id = old.bot_id
-        db.table("bots").update(bot_id, {"kind": kind.value})
+        set_kind(db, bot_id, kind)
         if old.source == source:
             token = replace_version_token(db, old.id)
             return get_version(db, old.id), token
@@ -341,14 +341,14 @@ def _owner(db: Database, column: str, value: object) -> Owner | None:
 
 def _add_bot(db: Database, owner_id: int, pool: str, name: str, kind: BotKind) -> int:
     row = {"owner_id": owner_id, "pool": pool, "name": name, "key": name_key(name), "kind": kind}
-    return int(db.table("bots").insert(row).last_pk or 0)
+    return insert(db, "bots", [row])
 
 
 def _add_version(db: Database, bot_id: int, more: dict[str, object]) -> tuple[int, str]:
     token, hashed = new_token("bot")
     number = db.table("versions").count_where("bot_id = ?", [bot_id]) + 1
     row = {"bot_id": bot_id, "number": number, "token_hash": hashed, "created_at": time.time()}
-    return int(db.table("versions").insert(row | more).last_pk or 0), token
+    return insert(db, "versions", [row | more]), token
 
 
 def _make_current(db: Database, rater: Rater, version_id: int) -> None:

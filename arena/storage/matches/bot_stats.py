@@ -8,7 +8,8 @@ from sqlite_utils import Database
 
 from arena.storage.matches import incidents
 from arena.storage.matches.incidents import StoredIncident
-from arena.storage.matches.match_lists import LAST_SEQ, Selection
+from arena.storage.matches.match_lists import Selection
+from arena.storage.rows import LAST_SEQ
 
 RECENT_MATCHES = 100
 _INCIDENTS_LISTED = 5

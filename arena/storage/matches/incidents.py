@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlite_utils import Database
 
 from arena.storage.accounts.registry import Version
-from arena.storage.matches.match_lists import LAST_SEQ
+from arena.storage.rows import LAST_SEQ
 
 
 @dataclass(frozen=True, slots=True)

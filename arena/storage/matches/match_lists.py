@@ -8,8 +8,8 @@ from enum import StrEnum
 from sqlite_utils import Database
 
 from arena.storage.matches.match_log import Purpose
+from arena.storage.rows import LAST_SEQ
 
-LAST_SEQ = 2**63 - 1
 _BATCH = 200
 
 

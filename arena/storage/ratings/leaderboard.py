@@ -8,6 +8,7 @@ from sqlite_utils import Database
 from arena.competition.ratings.ranking import Ranked, rank
 from arena.competition.ratings.rater import Rating
 from arena.storage.ratings import rating_log
+from arena.storage.rows import LAST_SEQ
 
 TREND_MATCHES = 20
 
@@ -85,7 +86,7 @@ def rows_at(db: Database, pool: str, seq: int | None, listed: str) -> list[Row]:
                     where edition = :edition and version_id = v.id and log_seq <= :seq
                 )
             order by b.id""",
-            {"pool": pool, "edition": rating_log.live_edition(db, pool), "seq": seq or 2**63 - 1},
+            {"pool": pool, "edition": rating_log.live_edition(db, pool), "seq": seq or LAST_SEQ},
         ).fetchall()
     everyone, here, more = {}, {}, {}
     for name, mu, sigma, matches, number, trend, away, seen_at in found:

@@ -19,6 +19,7 @@ from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage.accounts.registry import BotKind, Version, versions_where
+from arena.storage.rows import LAST_SEQ
 from engine import find_game
 
 HASH_MARK = " sha256:"
@@ -123,7 +124,7 @@ def newest_first(
     db: Database, limit: int = 50, before: int | None = None, as_organiser: bool = False
 ) -> list[TournamentSummary]:
     """A page of tournaments. `before` is the id of the previous page's last."""
-    return _summaries(db, "id < ?", [min(before or 2**63, 2**63 - 1)], as_organiser, limit)
+    return _summaries(db, "id < ?", [min(before or LAST_SEQ, LAST_SEQ)], as_organiser, limit)
 
 
 def names(db: Database) -> list[str]:

@@ -9,7 +9,7 @@ from arena.queries import matches
 from arena.queries.lookups import busiest_pool, find_bot
 from arena.queries.matches import MatchFilter
 from arena.records.match_json import to_json
-from arena.storage.matches.match_lists import LAST_SEQ
+from arena.storage.rows import LAST_SEQ
 from arena.web.backend import TheArena
 from arena.web.forms import TheForm, show_form
 from arena.web.http.app import show

@@ -11,7 +11,13 @@ from arena.competition.formats.brackets.wiring import (
     double_wiring,
     second_final,
 )
-from arena.competition.formats.tiers import PLAY_OFF_LIMIT, by_result, split, tier_across
+from arena.competition.formats.tiers import (
+    PLAY_OFF_LIMIT,
+    by_result,
+    order_by_lot,
+    split,
+    tier_across,
+)
 from arena.competition.formats.tournament import Fixture, Tournament
 
 
@@ -123,5 +129,5 @@ def _judge(
     level = tier_across(tiers, places)
     if not gave_up.issuperset(level) and len(fixtures) <= PLAY_OFF_LIMIT:
         return KnockoutTable(fixtures, level=level), []
-    ranked = [b for t in tiers for b in sorted(t, key=lambda b: tournament.plan.lot(match.key, b))]
+    ranked = order_by_lot(tiers, tournament.plan, match.key)
     return KnockoutTable(fixtures, tuple(tiers), tuple(ranked[:places]), bool(level)), ranked

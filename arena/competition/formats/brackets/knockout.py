@@ -14,7 +14,13 @@ from arena.competition.formats.seeding import (
     origins,
     snake,
 )
-from arena.competition.formats.tiers import PLAY_OFF_LIMIT, by_result, split, tier_across
+from arena.competition.formats.tiers import (
+    PLAY_OFF_LIMIT,
+    by_result,
+    order_by_lot,
+    split,
+    tier_across,
+)
 from arena.competition.formats.tournament import Fixture, Tournament
 
 
@@ -208,9 +214,7 @@ def _judge(
         return KnockoutTable(fixtures, level=level)
     if is_final:
         return KnockoutTable(fixtures, tuple(tiers), tuple(b for b in tiers[0] if b not in gave_up))
-    lots = [
-        b for tier in tiers for b in sorted(tier, key=lambda b: tournament.plan.lot(match.key, b))
-    ]
+    lots = order_by_lot(tiers, tournament.plan, match.key)
     through = [bot for bot in lots if bot in seated] or lots[:places]
     by_lot = len(set(level) - tournament.withdrawn) > 1
     return KnockoutTable(fixtures, tuple(tiers), tuple(through), by_lot)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from math import ceil
 
 from arena.competition.formats.brackets.knockout import Shape
+from arena.competition.formats.plan import Format, Plan
 
 At = tuple[int, int]
 """A table's round and number."""
@@ -41,7 +42,7 @@ class TableNode:
         return [(self.at, position) for position in range(self.places, self.size)]
 
 
-def winners_side(seats: int, sizes: Sequence[int]) -> list[list[TableNode]]:
+def _winners_side(seats: int, sizes: Sequence[int]) -> list[list[TableNode]]:
     """The tree of a knockout, round by round."""
     shape = Shape.of(seats, sum(sizes))
     rounds: list[list[TableNode]] = []
@@ -59,7 +60,7 @@ def winners_side(seats: int, sizes: Sequence[int]) -> list[list[TableNode]]:
 
 def double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
     """Every table but the second final. Each comes after those that feed it."""
-    upper = winners_side(seats, sizes)
+    upper = _winners_side(seats, sizes)
     through = Shape.of(seats, sum(sizes)).through
     numbered = Counter(node.at[0] for round in upper for node in round)
     lower: list[list[TableNode]] = []
@@ -94,6 +95,13 @@ def double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
     sources = (*upper[-1][0].winners, *pool)
     final = TableNode((max(numbered) + 1, 1), Side.FINAL, "Final", len(sources), 1, sources)
     return [*(node for round in (*upper, *lower) for node in round), final]
+
+
+def wiring(plan: Plan, sizes: Sequence[int]) -> list[TableNode]:
+    """The tables of either kind of bracket. Each comes after those that feed it."""
+    if plan.format is Format.DOUBLE_ELIMINATION:
+        return double_wiring(plan.seats, sizes)
+    return [node for round in _winners_side(plan.seats, sizes) for node in round]
 
 
 def second_final(final: TableNode, unbeaten_position: int) -> TableNode:

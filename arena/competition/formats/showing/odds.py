@@ -9,7 +9,7 @@ from math import sqrt
 from random import Random
 
 from arena.competition.formats.brackets.knockout import first_tables
-from arena.competition.formats.brackets.wiring import At, double_wiring, winners_side
+from arena.competition.formats.brackets.wiring import At, wiring
 from arena.competition.formats.leagues import race
 from arena.competition.formats.leagues.strengths import luck_variance
 from arena.competition.formats.plan import Competitor, Format, Plan, Seeding
@@ -76,13 +76,8 @@ class _Model:
 
     def _bracket(self, plan: Plan, field: Sequence[str]) -> list[str]:
         first = first_tables(plan, field, {})
-        sizes = [len(table) for table in first]
-        if plan.format is Format.KNOCKOUT:
-            nodes = [node for round in winners_side(plan.seats, sizes) for node in round]
-        else:
-            nodes = double_wiring(plan.seats, sizes)
         ranked: dict[At, list[str]] = {}
-        for node in nodes:
+        for node in wiring(plan, [len(table) for table in first]):
             bots = [ranked[at][position] for at, position in node.sources]
             ranked[node.at] = self._match(plan, bots or first[node.at[1] - 1])
         tables = [*reversed(ranked.values())]

@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 from math import comb, sqrt
 
 from arena.competition.formats import stages
-from arena.competition.formats.brackets.wiring import double_wiring, winners_side
+from arena.competition.formats.brackets.wiring import wiring
 from arena.competition.formats.leagues import race, swiss
 from arena.competition.formats.leagues.strengths import luck_variance
 from arena.competition.formats.plan import Competitor, Format, Plan, Stage, check_match_count
@@ -149,10 +149,7 @@ def _side_by_side(stage: int, groups: Sequence[Preview]) -> list[RoundPreview]:
 
 
 def _later_rounds(plan: Plan, first: Sequence[int]) -> list[RoundPreview]:
-    if plan.format is Format.KNOCKOUT:
-        nodes = [node for round in winners_side(plan.seats, first) for node in round]
-    else:
-        nodes = sorted(double_wiring(plan.seats, first), key=lambda node: node.at)
+    nodes = sorted(wiring(plan, first), key=lambda node: node.at)
     rounds = []
     for number, same in groupby(nodes[len(first) :], lambda node: node.at[0]):
         sizes = [node.size for node in same]

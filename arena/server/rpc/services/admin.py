@@ -1,6 +1,5 @@
 """What an organiser does to owners and to the ladder. Each act is logged in its own transaction."""
 
-from contextlib import suppress
 from dataclasses import asdict
 
 from sqlite_utils import Database
@@ -13,12 +12,9 @@ from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
 from arena.storage.accounts import erasing, owners, registry, roster
+from arena.storage.rows import rolled_back
 from arena.v1 import admin_pb2 as pb
 from engine.text import quote
-
-
-class _Rehearsed(Exception):
-    """Rolls a dry run back."""
 
 
 class AdminService(Service):
@@ -71,7 +67,7 @@ class AdminService(Service):
     ) -> pb.ImportRosterResponse:
         def enrol(db: Database) -> list[roster.Enrolment]:
             people = [Person.checked(**asdict(from_proto(Person, p))) for p in request.people]
-            with suppress(_Rehearsed), db.atomic():
+            with rolled_back(db, when=request.dry_run):
                 enrolments = roster.enrol(db, people, request.overwrite)
                 new = sum(bool(enrolment.token) for enrolment in enrolments)
                 changed = sum(bool(enrolment.changes) for enrolment in enrolments)
@@ -80,8 +76,6 @@ class AdminService(Service):
                 subject = f"{len(people):,} listed, {new:,} new"
                 subject += f", {changed:,} changed" if changed else ""
                 audit_log.record(db, "import-roster", subject)
-                if request.dry_run:
-                    raise _Rehearsed
             return enrolments
 
         return pb.ImportRosterResponse(

@@ -24,9 +24,8 @@ class PlayService(Service):
             await turn_away(stream, refusal)
             raise
         player = arena.lobby.player(caller.version.id)
-        await Connection(player, arena.lobby, arena.open_matches, arena.config.limits).converse(
-            stream
-        )
+        connection = Connection(player, arena.lobby, arena.open_matches, arena.config.limits)
+        await connection.converse(stream)
 
     async def turn_away(self, stream: Stream, why: Refusal) -> None:
         await turn_away(stream, why)
