@@ -1,9 +1,10 @@
 """A bot under check, and matches for it that stop at its first fault."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from time import monotonic
 
 from arena.competition.names import distinct_names
@@ -18,6 +19,7 @@ from arena.server.app import Arena
 from arena.server.matches.participants import MatchRequest, OpenMatch, Player
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
+from engine import Setup
 
 AT_ONCE = 3
 _POLL_INTERVAL = 0.01
@@ -53,22 +55,25 @@ class BotUnderCheck:
     process: "asyncio.Future[int]"
     """Done when the bot's process has ended."""
 
-    @contextmanager
-    def matches(self, terms: Sequence[Terms]) -> Iterator[list[OpenMatch]]:
-        """Offer matches among stand-ins. Those still open afterwards are called off."""
+    @asynccontextmanager
+    async def matches(
+        self, count: int = 1, setup: Setup | None = None
+    ) -> AsyncIterator[list[OpenMatch]]:
+        """Offer matches of two deals among stand-ins. Any that are open afterwards are ended."""
         open_matches, pool = self.arena.open_matches, self.player.version.pool
+        terms = replace(self.terms, setup=setup or self.terms.setup, deals=2)
+        participants = (self.player, *[None] * (terms.setup.players - 1))
+        request = MatchRequest(pool, terms, participants, Purpose.FRIENDLY)
         self.interceptor.turns.clear()
-        tables = []
-        for own in terms:
-            participants = (self.player, *[None] * (own.setup.players - 1))
-            request = MatchRequest(pool, own, participants, Purpose.FRIENDLY)
-            tables.append(open_matches.open(request))
+        tables = [open_matches.open(request) for _ in range(count)]
         try:
             yield tables
         finally:
             self.interceptor.on_move = lambda move: None
             for table in tables:
                 open_matches.abort(table, "the check has seen enough")
+        for table in tables:
+            await table.result()
 
     async def play(
         self,
@@ -121,9 +126,7 @@ def _raise_first_fault(table: OpenMatch, excused: Callable[[Incident], bool]) ->
     if match.result and match.result.void_reason:
         raise Failed(f"The match is void: {match.result.void_reason}.", _OFFER_ADVICE)
     deals = [deal.incidents for deal in match.deals]
-    for incident in (
-        i for deal in (*deals, match.deal.incidents if match.deal else ()) for i in deal
-    ):
+    for incident in chain(*deals, match.deal.incidents if match.deal else ()):
         if not excused(incident):
             detail = incident.detail.removesuffix(" It may try again.")
             if detail.startswith(causes.DROPPED):

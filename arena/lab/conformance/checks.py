@@ -1,6 +1,7 @@
 """The checks. Each returns what it saw, or raises `Failed` or `Skipped`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from time import monotonic
@@ -22,7 +23,7 @@ from arena.referee.terms import Terms
 from arena.sdk.loading.programs import command_words
 from arena.sdk.loading.sources import Form, Source
 from arena.v1 import play_pb2 as pb
-from engine import InputError
+from engine import InputError, Setup
 from engine.text import counted
 
 PONG_TIME = 10.0
@@ -92,6 +93,15 @@ async def _run(
         return Finding(name, CheckResult.SKIPPED, str(skipped))
 
 
+@contextmanager
+def _explained(preface: str = "", advice: str = "") -> Iterator[None]:
+    """Say what led up to a failure in the block, and replace its advice if there is better."""
+    try:
+        yield
+    except Failed as failed:
+        raise Failed(preface + failed.detail, advice or failed.advice) from None
+
+
 async def _connects(bot: BotUnderCheck) -> str:
     advice = (
         "Open a PlayService.Play stream to $ARENA_SERVER, with the metadata"
@@ -119,11 +129,9 @@ async def _ignores_the_unknown(bot: BotUnderCheck) -> str:
     advice = "Skip any message whose kind you do not know. A newer arena may send more kinds."
     if transport := bot.player.transport:
         transport.send(pb.ArenaMessage.FromString(_UNKNOWN_KIND))
-    try:
+    with _explained(advice=advice):
         if await _pong(bot, _PING_ID + 1) and bot.player.transport is transport:
             return ""
-    except Failed as failed:
-        raise Failed(failed.detail, advice) from None
     raise Failed("It stopped answering, or hung up.", advice)
 
 
@@ -139,24 +147,20 @@ async def _plays_every_kind_of_turn(bot: BotUnderCheck) -> str:
     unmet: set[TurnKind] = set()
     for setup in setups:
         unmet |= (wanted := kinds_in(setup) - met)
-        try:
-            met |= await _meet(bot, replace(bot.terms, setup=setup), wanted)
-        except Failed as failed:
-            where = f"With {text}: " if (text := difference(setup, usual)) else ""
-            raise Failed(where + failed.detail, failed.advice) from None
+        with _explained(f"With {text}: " if (text := difference(setup, usual)) else ""):
+            met |= await _meet(bot, setup, wanted)
         unmet -= met
     missed = f" These never came up: {describe(unmet)}." if unmet else ""
     return f"In {counted(len(setups), 'variant')} of the game it met: {describe(met)}.{missed}"
 
 
-async def _meet(bot: BotUnderCheck, terms: Terms, wanted: set[TurnKind]) -> set[TurnKind]:
+async def _meet(bot: BotUnderCheck, setup: Setup, wanted: set[TurnKind]) -> set[TurnKind]:
     """Play whole matches of two deals until the wanted kinds have come up."""
     met: set[TurnKind] = set()
     for _ in range(MOST_DEALS // 2):
-        with bot.matches([replace(terms, deals=2)]) as tables:
+        async with bot.matches(setup=setup) as tables:
             await bot.play(tables)
             met.update(kind_of(turn.legal) for turn in bot.interceptor.turns)
-        await tables[0].result()
         if wanted <= met:
             break
     return met
@@ -166,17 +170,14 @@ async def _tries_again(bot: BotUnderCheck) -> str:
     def spoil(move: pb.Move) -> None:
         move.move, bot.interceptor.on_move = _SPOILED, lambda move: None
 
-    with bot.matches([replace(bot.terms, deals=2)]) as tables:
+    async with bot.matches() as tables:
         bot.interceptor.on_move = spoil
-        try:
+        with _explained(
+            "One of its moves was spoiled on the way, and refused. Then: ",
+            "A turn with `refusal` set asks for the same move again, under a new turn id."
+            " Answer it like any other, and count a move as made only when the events show it.",
+        ):
             await bot.play(tables, excused=lambda incident: _SPOILED in incident.detail)
-        except Failed as failed:
-            raise Failed(
-                f"One of its moves was spoiled on the way, and refused. Then: {failed.detail}",
-                "A turn with `refusal` set asks for the same move again, under a new turn id."
-                " Answer it like any other, and count a move as made only when the events show it.",
-            ) from None
-    await tables[0].result()
     return ""
 
 
@@ -184,17 +185,13 @@ async def _plays_in_parallel(bot: BotUnderCheck) -> str:
     count = min(bot.player.capacity, AT_ONCE)
     if count < 2:
         raise Skipped("It asks for one match at a time.")
-    with bot.matches([replace(bot.terms, deals=2)] * count) as tables:
-        try:
+    async with bot.matches(count) as tables:
+        with _explained(
+            f"With {count} matches at once: ",
+            "Keep each match's state apart: in Python on `self`, not in the class or the"
+            " module; over gRPC by match_id. Or play only one match at a time.",
+        ):
             await bot.play(tables)
-        except Failed as failed:
-            raise Failed(
-                f"With {count} matches at once: {failed.detail}",
-                "Keep each match's state apart: in Python on `self`, not in the class or the"
-                " module; over gRPC by match_id. Or play only one match at a time.",
-            ) from None
-    for table in tables:
-        await table.result()
     return f"It played {count} at once."
 
 
@@ -209,24 +206,21 @@ async def _resumes(bot: BotUnderCheck) -> str:
             raise Cut
 
     def dropped(incident: Incident) -> bool:
-        return incident.kind is IncidentKind.DISCONNECT and incident.detail.startswith(
-            causes.DROPPED
-        )
+        is_disconnect = incident.kind is IncidentKind.DISCONNECT
+        return is_disconnect and incident.detail.startswith(causes.DROPPED)
 
-    with bot.matches([replace(bot.terms, deals=2)] * count) as tables:
+    async with bot.matches(count) as tables:
         interceptor.on_move = cut
         await bot.play(tables, lambda: cut_at, dropped)
-        try:
+        with _explained(
+            "Its connection was dropped in the middle of a move. Then: ",
+            "When the stream ends, open another within 2 s and send Hello. The arena repeats"
+            " each open match's Offer and Turn. Answer them, even if you have before.",
+        ):
             if not await bot.until(lambda: interceptor.hellos > hellos, RETURN_TIME):
                 raise Failed(f"It did not come back within {RETURN_TIME:g} s.", "")
             away = monotonic() - (cut_at or 0)
             await bot.play(tables, excused=dropped)
-        except Failed as failed:
-            raise Failed(
-                f"Its connection was dropped in the middle of a move. Then: {failed.detail}",
-                "When the stream ends, open another within 2 s and send Hello. The arena repeats"
-                " each open match's Offer and Turn. Answer them, even if you have before.",
-            ) from None
     return f"It was back in {away:.1f} s, and finished {counted(count, 'match')}."
 
 
