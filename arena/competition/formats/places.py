@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from arena.competition.formats.brackets import double_elimination, knockout
+from arena.competition.formats.brackets import elimination
 from arena.competition.formats.leagues.race import race_state
 from arena.competition.formats.plan import Format
 from arena.competition.formats.seeding import seed_numbers
@@ -53,8 +53,7 @@ def format_standings(tournament: Tournament) -> list[Standing]:
     """Every entrant of one format, best first, in 1, 2, 2, 4 style. Level ones go by name."""
     format = tournament.plan.format
     if format.has_bracket:
-        rules = knockout if format is Format.KNOCKOUT else double_elimination
-        return rows_by(tournament, rules.order(tournament))
+        return rows_by(tournament, elimination.order(tournament))
     if format is not Format.RACE:
         return rows_by(tournament, None)
     runners = {runner.bot: runner for runner in race_state(tournament).runners}

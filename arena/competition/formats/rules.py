@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from arena.competition.formats.brackets import double_elimination, knockout
+from arena.competition.formats.brackets import elimination
 from arena.competition.formats.leagues import gauntlet, race, round_robin, swiss
 from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import Fixture, Tournament
@@ -19,16 +19,13 @@ class FormatRules(Protocol):
 RULES: Mapping[Format, FormatRules] = {
     Format.ROUND_ROBIN: round_robin,
     Format.SWISS: swiss,
-    Format.KNOCKOUT: knockout,
+    Format.KNOCKOUT: elimination,
     Format.GAUNTLET: gauntlet,
-    Format.DOUBLE_ELIMINATION: double_elimination,
+    Format.DOUBLE_ELIMINATION: elimination,
     Format.RACE: race,
 }
 
 
 def resting_on(tournament: Tournament, disputed: Fixture) -> list[Fixture]:
-    if tournament.plan.format is Format.KNOCKOUT:
-        return knockout.resting_on(tournament, disputed)
-    if tournament.plan.format is Format.DOUBLE_ELIMINATION:
-        return double_elimination.resting_on(tournament, disputed)
-    return []
+    has_bracket = tournament.plan.format.has_bracket
+    return elimination.resting_on(tournament, disputed) if has_bracket else []

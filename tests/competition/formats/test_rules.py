@@ -154,6 +154,12 @@ def test_tables_that_stay_level_go_to_a_lot_but_a_final_is_shared():
     assert all(18 <= winners[f"b{i}"] <= 42 for i in range(4))
 
 
+def test_the_winner_of_a_lot_is_listed_above_the_loser():
+    for seed in range(10):
+        semi_finals, _ = bracket(play_out(create("knockout", 4, seed=str(seed)), level))
+        assert [[s.through for s in t.seats] for t in semi_finals.tables] == [[True, False]] * 2
+
+
 def test_a_final_that_nobody_comes_to_has_no_winner():
     (final,) = bracket(play_out(create("knockout", 2), absent={"b0", "b1"}))
     assert [(s.through, s.forfeited) for s in final.tables[0].seats] == [(False, True)] * 2

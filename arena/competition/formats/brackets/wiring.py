@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from math import ceil
 
-from arena.competition.formats.brackets.knockout import Shape
 from arena.competition.formats.plan import Format, Plan
 
 At = tuple[int, int]
@@ -19,6 +18,32 @@ class Side(StrEnum):
     WINNERS = "winners"
     LOSERS = "losers"
     FINAL = "final"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The tree. Only its first round has byes and short tables."""
+
+    through: int
+    """Bots that go on from each table but the final."""
+    feeders: int
+    """Tables that feed each later table."""
+    rounds: int
+
+    @classmethod
+    def of(cls, seats: int, bots: int) -> "Shape":
+        through = 1 if seats % 2 else seats // 2
+        feeders, rounds = seats // through, 1
+        while through * feeders**rounds < bots:
+            rounds += 1
+        return cls(through, feeders, rounds)
+
+    def is_bye(self, bots: int) -> bool:
+        """Whether so many at a table of the first round all go on."""
+        return bots <= self.through and self.rounds > 1
+
+    def tables_in(self, round: int) -> int:
+        return int(self.feeders ** (self.rounds - round))
 
 
 @dataclass(frozen=True)
@@ -42,13 +67,15 @@ class TableNode:
         return [(self.at, position) for position in range(self.places, self.size)]
 
 
-def _winners_side(seats: int, sizes: Sequence[int]) -> list[list[TableNode]]:
-    """The tree of a knockout, round by round."""
+def _winners_side(
+    seats: int, sizes: Sequence[int], usual_title: str, last_titles: Sequence[str]
+) -> list[list[TableNode]]:
+    """The tree of a knockout, round by round. `last_titles` go back from its final."""
     shape = Shape.of(seats, sum(sizes))
     rounds: list[list[TableNode]] = []
     for round in range(1, shape.rounds + 1):
         is_last = round == shape.rounds
-        title = "Winners' final" if is_last else f"Winners' round {round}"
+        title = dict(enumerate(last_titles)).get(shape.rounds - round, f"{usual_title} {round}")
         slots = [slot for node in rounds[-1] for slot in node.winners] if rounds else []
         rounds.append([])
         for i in range(shape.tables_in(round)):
@@ -58,9 +85,9 @@ def _winners_side(seats: int, sizes: Sequence[int]) -> list[list[TableNode]]:
     return rounds
 
 
-def double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
+def _double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
     """Every table but the second final. Each comes after those that feed it."""
-    upper = _winners_side(seats, sizes)
+    upper = _winners_side(seats, sizes, "Winners' round", ["Winners' final"])
     through = Shape.of(seats, sum(sizes)).through
     numbered = Counter(node.at[0] for round in upper for node in round)
     lower: list[list[TableNode]] = []
@@ -100,8 +127,9 @@ def double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
 def wiring(plan: Plan, sizes: Sequence[int]) -> list[TableNode]:
     """The tables of either kind of bracket. Each comes after those that feed it."""
     if plan.format is Format.DOUBLE_ELIMINATION:
-        return double_wiring(plan.seats, sizes)
-    return [node for round in _winners_side(plan.seats, sizes) for node in round]
+        return _double_wiring(plan.seats, sizes)
+    rounds = _winners_side(plan.seats, sizes, "Round", ("Final", "Semi-finals"))
+    return [node for round in rounds for node in round]
 
 
 def second_final(final: TableNode, unbeaten_position: int) -> TableNode:

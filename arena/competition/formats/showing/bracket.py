@@ -1,16 +1,12 @@
 """A knockout or a double elimination as it is drawn: columns of tables that lead to others."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from arena.competition.formats.brackets import double_elimination
-from arena.competition.formats.brackets.knockout import KnockoutTable, shape_of, tables_of
+from arena.competition.formats.brackets.elimination import state_of
+from arena.competition.formats.brackets.judging import KnockoutTable
 from arena.competition.formats.brackets.wiring import At, Side
-from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import Fixture, Tournament
-
-_TITLES = ("Final", "Semi-finals")
 
 
 @dataclass(frozen=True)
@@ -58,72 +54,33 @@ def bracket(tournament: Tournament) -> list[BracketRound]:
     A double elimination gives the winners' rounds, then the losers', and then the final. The
     second final is given only once it is needed.
     """
-    if not tournament.plan.format.has_bracket or not tournament.fixtures:
+    if not tournament.plan.format.has_bracket:
         return []
-    is_single = tournament.plan.format is Format.KNOCKOUT
-    return _knockout(tournament) if is_single else _double_elimination(tournament)
-
-
-def _knockout(tournament: Tournament) -> list[BracketRound]:
-    shape, tables = shape_of(tournament), tables_of(tournament)
-
-    def drawn(round: int, number: int) -> BracketTable:
-        table = tables.get((round, number), KnockoutTable(()))
-        if table.fixtures:
-            bots = [bot for tier in table.tiers or [table.fixtures[0].bots] for bot in tier]
-        else:
-            feeders = [(round - 1, number * shape.feeders - i) for i in range(shape.feeders)]
-            bots = [bot for at in sorted(feeders) if at in tables for bot in tables[at].through]
-        feeds = [(round + 1, shape.onward(number))] if round < shape.rounds else []
-        return _table(tournament, number, table, bots, feeds)
-
-    return [
-        BracketRound(
-            round,
-            dict(enumerate(_TITLES)).get(shape.rounds - round, f"Round {round}"),
-            tuple(drawn(round, number + 1) for number in range(shape.tables_in(round))),
-        )
-        for round in range(1, shape.rounds + 1)
-    ]
-
-
-def _double_elimination(tournament: Tournament) -> list[BracketRound]:
-    state = double_elimination.state_of(tournament)
-    feeds: dict[tuple[At, bool], dict[At, None]] = {}
+    state = state_of(tournament)
+    leads_to: dict[tuple[At, bool], dict[At, None]] = {}  # by table, for its winners and its losers
     places = {node.at: node.places for node in state.nodes}
     for node in state.nodes:
         for at, position in node.sources:
-            feeds.setdefault((at, position < places[at]), {})[node.at] = None
-    rounds = []
-    for (side, number, title), nodes in groupby(state.nodes, lambda n: (n.side, n.at[0], n.title)):
-        tables = []
-        for node in nodes:
-            table = state.tables.get(node.at, KnockoutTable(()))
-            bots = state.ranked.get(node.at) or state.coming[node.at]
-            up, down = (list(feeds.get((node.at, won), ())) for won in (True, False))
-            tables.append(_table(tournament, node.at[1], table, bots, up, down))
-        rounds.append(BracketRound(number, title, tuple(tables), side))
-    return rounds
+            leads_to.setdefault((at, position < places[at]), {})[node.at] = None
 
+    def drawn(at: At) -> BracketTable:
+        table, feeds = state.tables[at], tuple(leads_to.get((at, True), ()))
+        return BracketTable(
+            number=at[1],
+            onward=feeds[0][1] if feeds else None,
+            seats=tuple(_seat(tournament, table, bot) for bot in table.ranked or state.coming[at]),
+            fixtures=table.fixtures,
+            settled=bool(table.tiers),
+            by_lot=table.by_lot,
+            feeds=feeds,
+            drops=tuple(leads_to.get((at, False), ())),
+        )
 
-def _table(
-    tournament: Tournament,
-    number: int,
-    table: KnockoutTable,
-    bots: Sequence[str],
-    feeds: Sequence[At],
-    drops: Sequence[At] = (),
-) -> BracketTable:
-    return BracketTable(
-        number,
-        onward=feeds[0][1] if feeds else None,
-        seats=tuple(_seat(tournament, table, bot) for bot in bots),
-        fixtures=table.fixtures,
-        settled=bool(table.tiers),
-        by_lot=table.by_lot,
-        feeds=tuple(feeds),
-        drops=tuple(drops),
-    )
+    rounds = groupby(state.nodes, lambda node: (node.side, node.at[0], node.title))
+    return [
+        BracketRound(number, title, tuple(drawn(node.at) for node in nodes), side)
+        for (side, number, title), nodes in rounds
+    ]
 
 
 def _seat(tournament: Tournament, table: KnockoutTable, bot: str) -> BracketSeat:

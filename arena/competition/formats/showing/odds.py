@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from math import sqrt
 from random import Random
 
-from arena.competition.formats.brackets.knockout import first_tables
+from arena.competition.formats.brackets.first_round import first_tables
 from arena.competition.formats.brackets.wiring import At, wiring
 from arena.competition.formats.leagues import race
 from arena.competition.formats.leagues.strengths import luck_variance
