@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from math import inf
 
+from arena.competition.names import name_key
 from arena.lab.entries import BotLike, entries
 from arena.lab.in_process import InProcessSeat, chance_restored, seed_chance
 from arena.referee import messages as m
@@ -81,7 +82,7 @@ def find_entrant(match: MatchRecord, name: str) -> int:
     """The position of the entrant of that name, in any letter case."""
     names = [entrant.bot for entrant in match.entrants]
     for position, found in enumerate(names):
-        if found.casefold() == name.casefold():
+        if name_key(found) == name_key(name):
             return position
     raise InputError(
         f"{quote(name)} did not play in match {quote(match.id)};"

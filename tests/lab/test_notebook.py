@@ -76,6 +76,13 @@ async def test_entering_again_makes_a_version_that_takes_over_and_stop_ends_them
     await soon(lambda: not online)
 
 
+async def test_a_bot_has_a_status_though_the_arena_tidies_its_name(enter):
+    bot = await enter("low", owner="ada", name="my  bot ")
+    status = await asyncio.to_thread(bot.status)
+    await asyncio.to_thread(bot.stop, now=True)
+    assert status.startswith("It is ")
+
+
 async def test_a_mistake_in_entering_is_named_and_submits_nothing(rig, enter):
     with pytest.raises(InputError, match='give owner="NAME"'):
         await enter("low")

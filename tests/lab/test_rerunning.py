@@ -37,6 +37,13 @@ def test_the_bot_is_shown_exactly_what_the_entrant_was(game):
     assert (result.entrant, result.differences) == (1, ())
 
 
+def test_an_entrant_is_found_however_its_accents_are_encoded():
+    match = lab.play(["low", "high", "random"], SHORT, seed=1)
+    low, high, other = match.entrants
+    match = replace(match, entrants=(low, replace(high, bot="Zo\u00eb"), other))
+    assert lab.rerun("high", match, "Zoe\u0308").entrant == 1
+
+
 def test_each_difference_names_a_real_move_of_the_entrant():
     match = lab.play(["high", "low", "random"], SHORT, seed=1)
     result = lab.rerun("low", match, "HIGH")

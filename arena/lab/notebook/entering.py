@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.client.target import Target
+from arena.competition.names import name_key
 from arena.lab.entries import BotLike, entries
 from arena.lab.notebook.loop_thread import LoopThread
 from arena.sdk.seat import log
@@ -31,7 +32,7 @@ class LadderBot:
         self.owner_token = owner.token
         """Keep it, to enter the next version from another machine."""
         self._owner, self._host, self._loop = owner, host, loop
-        self._identity = (owner.server, entered.pool, entered.owner, name.casefold())
+        self._identity = (owner.server, entered.pool, entered.owner, name_key(name))
         self._playing = loop.start(host.run())
         _RUNNING.append(self)
         self._playing.add_done_callback(self._ended)
@@ -53,7 +54,7 @@ class LadderBot:
         return " ".join(
             printable(f"It is {status_words(bot.status)}. {bot.status_detail}", _TEXT_LIMIT)
             for bot in bots
-            if (bot.pool, bot.name.casefold()) == (self.pool, self.name.casefold())
+            if (bot.pool, name_key(bot.name)) == (self.pool, name_key(self.name))
         )
 
     def stop(self, now: bool = False) -> None:
@@ -127,7 +128,6 @@ def enter(
 def _owner_token(address: "Address", owner: str | None, invite: str) -> str:
     from arena.client.arena_client import ArenaClient
     from arena.client.logins import Holder, save, saved_for
-    from arena.competition.names import name_key
     from arena.v1.accounts_pb2 import RegisterRequest
 
     for login in reversed(saved_for(address, Holder.OWNER)):
