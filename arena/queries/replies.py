@@ -9,6 +9,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
 from arena.queries import matches, rankings, tournament_messages, tournaments
 from arena.queries.callers import Role
+from arena.queries.copying import copied
 from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader
@@ -68,12 +69,9 @@ def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatch
     pager = Pager.of(request.page_size, request.page_token)
     found, more = matches.newest(reader, pager.size, matches.of_bot(reader, bot), pager.key)
     shown = [
-        pb.ListedMatch(
-            id=match.id,
-            finished_at=match.finished_at,
-            purpose=match.purpose,
-            rated=match.rated,
-            void_reason=match.void_reason,
+        copied(
+            pb.ListedMatch,
+            match,
             entrants=[pb.ListedEntrant(**asdict(entrant)) for entrant in match.entrants],
             replay_url=reader.config.server.replay_url(match.id),
         )
@@ -106,7 +104,8 @@ def list_incidents(
     found, more = pager.cut(
         incidents.newest_first(reader.db, bot.bot_id, reader.sees_private, pager.to_read, pager.key)
     )
-    return accounts_pb2.ListIncidentsResponse(incidents=map(_incident, found), next_page_token=more)
+    shown = [copied(accounts_pb2.Incident, incident, time=incident.at) for incident in found]
+    return accounts_pb2.ListIncidentsResponse(incidents=shown, next_page_token=more)
 
 
 def list_owners(
@@ -126,7 +125,7 @@ def list_owners(
 def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> admin_pb2.ListActsResponse:
     pager = Pager.of(request.page_size, request.page_token)
     found, more = pager.cut(audit_log.newest_first(reader.db, pager.to_read, pager.key))
-    shown = [admin_pb2.Act(time=a.at, act=a.act, subject=a.subject, reason=a.reason) for a in found]
+    shown = [copied(admin_pb2.Act, act, time=act.at) for act in found]
     return admin_pb2.ListActsResponse(acts=shown, next_page_token=more)
 
 
@@ -152,15 +151,3 @@ READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {
     "GetCollusionReport": (Role.ADMIN, get_collusion_report),
 }
 """By the RPC's name: who may ask, and the answer."""
-
-
-def _incident(found: incidents.StoredIncident) -> accounts_pb2.Incident:
-    return accounts_pb2.Incident(
-        match_id=found.match_id,
-        time=found.at,
-        version=found.version,
-        deal=found.deal,
-        at_move=found.at_move,
-        kind=found.kind,
-        detail=found.detail,
-    )

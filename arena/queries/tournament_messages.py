@@ -11,6 +11,7 @@ from arena.competition.formats import (
     chance_of_best,
 )
 from arena.protocol.wire import terms_to_proto
+from arena.queries.copying import copied
 from arena.queries.reader import Reader
 from arena.queries.tournaments import FixtureRow, TournamentDetail
 from arena.settings.drafts import Draft
@@ -33,37 +34,26 @@ def whole(reader: Reader, found: TournamentDetail, with_fixtures: bool) -> pb.Ge
 
 
 def brief(summary: TournamentSummary) -> pb.Tournament:
-    return pb.Tournament(
-        id=summary.id,
-        name=summary.name,
-        pool=summary.pool,
+    return copied(
+        pb.Tournament,
+        summary,
         format=summary.settings.format.value,
         terms=terms_to_proto(summary.terms),
         state=pb.TournamentState.Value(f"TOURNAMENT_STATE_{summary.state.name}"),
         rated=summary.settings.rated,
         private=summary.settings.private,
-        sign_up_open=summary.sign_up_open,
-        starts_at=summary.starts_at,
-        started_at=summary.started_at,
-        ended_at=summary.ended_at,
-        entrants=summary.entrants,
-        matches_played=summary.matches_played,
-        matches_planned=summary.matches_planned,
-        note=summary.note,
     )
 
 
 def previewed(draft: Draft, field: int) -> pb.PreviewTournamentResponse:
     (entrants, preview), starts_at = draft.preview(field), draft.settings.starts_at
     plan, (fewest, most) = draft.plan, preview.meetings or (None, None)
-    return pb.PreviewTournamentResponse(
+    return copied(
+        pb.PreviewTournamentResponse,
+        preview,
         terms=terms_to_proto(draft.terms),
         starts_at=starts_at.timestamp() if starts_at else None,
         entrants=entrants,
-        matches=preview.matches,
-        deals=preview.deals,
-        deals_each=preview.deals_each,
-        margin=preview.margin,
         fewest_meetings=fewest,
         most_meetings=most,
         rounds=[pb.RoundPreview(**asdict(round)) for round in preview.rounds],
@@ -83,60 +73,42 @@ def _standing(reader: Reader, stored: Stored, row: Standing) -> pb.Standing:
 
 
 def _fixture(row: FixtureRow) -> pb.Fixture:
-    return pb.Fixture(
-        key=row.key,
-        round=row.round,
-        table=row.table,
-        deals=row.deals,
-        due=row.due,
-        match_id=row.match_id,
-        stage=row.stage,
-        group=row.group,
-        decider=row.decider,
-        seats=[
-            pb.FixtureSeat(bot=s.bot, points=s.points, forfeited=s.forfeited, cause=s.cause)
-            for s in row.seats
-        ],
-    )
+    return copied(pb.Fixture, row, seats=[copied(pb.FixtureSeat, s) for s in row.seats])
 
 
 def _bracket_round(round: BracketRound) -> pb.BracketRound:
     tables = [
-        pb.BracketTable(
-            number=table.number,
-            onward=table.onward,
+        copied(
+            pb.BracketTable,
+            table,
             bots=[seat.bot for seat in table.seats],
             through=[seat.bot for seat in table.seats if seat.through],
             fixtures=[fixture.key for fixture in table.fixtures],
-            by_lot=table.by_lot,
             feeds=[pb.TableAddress(round=at[0], table=at[1]) for at in table.feeds],
             drops=[pb.TableAddress(round=at[0], table=at[1]) for at in table.drops],
         )
         for table in round.tables
     ]
-    return pb.BracketRound(
-        title=round.title, tables=tables, number=round.number, side=round.side.value
-    )
+    return copied(pb.BracketRound, round, tables=tables, side=round.side.value)
 
 
 def _stage(reader: Reader, stored: Stored, stage: StageView) -> pb.Stage:
     groups = [
-        pb.Group(
-            name=group.name,
+        copied(
+            pb.Group,
+            group,
             standings=[_standing(reader, stored, row) for row in group.standings],
             bracket=map(_bracket_round, group.bracket),
             crosstable=_crosstable(group.crosstable),
             race=_race(group.race),
-            through=group.through,
-            by_lot=group.by_lot,
         )
         for group in stage.groups
     ]
-    return pb.Stage(
-        name=stage.name,
+    return copied(
+        pb.Stage,
+        stage,
         format=stage.format.value,
         terms=terms_to_proto(stored.summary.terms_of(stage.number)),
-        advance=stage.advance,
         state=pb.TournamentState.Value(f"TOURNAMENT_STATE_{stage.state.name}"),
         groups=groups,
     )
@@ -152,10 +124,4 @@ def _crosstable(table: Crosstable | None) -> list[pb.CrossRow]:
 def _race(race: RaceState | None) -> pb.Race | None:
     if race is None:
         return None
-    runners = [
-        pb.RaceRunner(
-            bot=r.bot, deals=r.deals, behind=r.behind, last_round=r.last_round, running=r.running
-        )
-        for r in race.runners
-    ]
-    return pb.Race(runners=runners, deals=race.deals, max_deals=race.max_deals, sure=race.sure)
+    return copied(pb.Race, race, runners=[copied(pb.RaceRunner, r) for r in race.runners])

@@ -25,6 +25,7 @@ from arena.competition.formats import (
     stage_views,
     standings,
 )
+from arena.queries.copying import copied
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.storage import tournaments
@@ -74,27 +75,20 @@ class FixtureRow:
     ) -> "FixtureRow":
         outcomes = sorted(result.outcomes.items(), key=lambda pair: pair[1].place) if result else ()
         seats = tuple(
-            FixtureSeat(
+            copied(
+                FixtureSeat,
+                outcome,
                 bot=bot,
-                place=outcome.place,
                 points=sum(outcome.points) if outcome.points and not outcome.forfeited else None,
-                forfeited=outcome.forfeited,
-                cause=outcome.cause,
             )
             for bot, outcome in outcomes
         )
-        return cls(
-            key=fixture.key,
-            round=fixture.round,
-            table=fixture.table,
-            play_off=fixture.play_off,
-            deals=fixture.deals,
+        return copied(
+            cls,
+            fixture,
             due=due,
             match_id=match_id,
             seats=seats or tuple(map(FixtureSeat, fixture.bots)),
-            stage=fixture.stage,
-            group=fixture.group,
-            decider=fixture.decider,
             part=_part(plan, fixture),
         )
 

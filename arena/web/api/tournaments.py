@@ -16,6 +16,7 @@ from arena.competition.formats import (
     StageView,
     Standing,
 )
+from arena.queries.copying import copied
 from arena.queries.lookups import slug
 from arena.queries.paging import Pager
 from arena.queries.tournaments import FixtureRow, newest
@@ -54,24 +55,18 @@ class TournamentInfo:
         settings, setup = summary.settings, summary.terms.setup
         times = (summary.starts_at, summary.started_at, summary.ended_at)
         starts, started, ended = (iso_time(time) if time else None for time in times)
-        return cls(
-            name=summary.name,
+        return copied(
+            cls,
+            summary,
             slug=slug(summary.name),
-            pool=summary.pool,
             game=setup.game.name,
             players=setup.players,
             format=settings.format,
-            state=summary.state,
-            note=summary.note,
             rated=settings.rated,
             private=settings.private,
-            sign_up_open=summary.sign_up_open,
             starts_at=starts,
             started_at=started,
             ended_at=ended,
-            entrants=summary.entrants,
-            matches_played=summary.matches_played,
-            matches_planned=summary.matches_planned,
         )
 
 
@@ -98,17 +93,15 @@ class BracketPlace:
     @classmethod
     def all_of(cls, rounds: Sequence[BracketRound]) -> "list[BracketPlace]":
         return [
-            cls(
+            copied(
+                cls,
+                table,
                 round=round.number,
                 table=table.number,
-                onward=table.onward,
                 bots=[seat.bot for seat in table.seats],
                 through=[seat.bot for seat in table.seats if seat.through],
-                by_lot=table.by_lot,
                 title=round.title,
                 side=round.side,
-                feeds=table.feeds,
-                drops=table.drops,
             )
             for round in rounds
             for table in round.tables
@@ -127,15 +120,7 @@ class GroupInfo:
 
     @classmethod
     def of(cls, group: GroupView) -> "GroupInfo":
-        return cls(
-            name=group.name,
-            standings=group.standings,
-            bracket=BracketPlace.all_of(group.bracket),
-            crosstable=group.crosstable,
-            race=group.race,
-            through=group.through,
-            by_lot=group.by_lot,
-        )
+        return copied(cls, group, bracket=BracketPlace.all_of(group.bracket))
 
 
 @dataclass(frozen=True)
@@ -148,8 +133,7 @@ class StageInfo:
 
     @classmethod
     def of(cls, stage: StageView) -> "StageInfo":
-        groups = [GroupInfo.of(group) for group in stage.groups]
-        return cls(stage.name, stage.format, stage.advance, stage.state, groups)
+        return copied(cls, stage, groups=[GroupInfo.of(group) for group in stage.groups])
 
 
 @dataclass(frozen=True)
@@ -181,13 +165,11 @@ def list_tournaments(
 @router.get("/{tournament}")
 def get_tournament(event: TheTournament) -> Standings:
     """Standings, with any bracket, crosstable, race or stages. Owners need the admin token."""
-    return Standings(
+    return copied(
+        Standings,
+        event,
         tournament=TournamentInfo.of(event.summary),
-        standings=event.standings,
         bracket=BracketPlace.all_of(event.bracket),
-        crosstable=event.crosstable,
-        race=event.race,
-        sure=event.sure,
         stages=[StageInfo.of(stage) for stage in event.stages],
     )
 

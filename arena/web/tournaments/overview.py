@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Self
 
 from arena.competition.formats import BracketRound, GroupView, StageView, Standing
+from arena.queries.copying import copied
 from arena.queries.corrections import Corrections, corrections
 from arena.queries.lookups import slug
 from arena.queries.reader import Reader
@@ -70,16 +71,7 @@ class Overview(TournamentDetail):
     @property
     def whole(self) -> GroupView:
         """The tournament in the shape of one group, so that both are drawn by the same parts."""
-        return GroupView(
-            number=0,
-            name="",
-            standings=tuple(self.standings),
-            bracket=tuple(self.bracket),
-            crosstable=self.crosstable,
-            race=self.race,
-            through=(),
-            by_lot=False,
-        )
+        return copied(GroupView, self, number=0, name="", through=(), by_lot=False)
 
     @property
     def stage_now(self) -> StageView | None:
