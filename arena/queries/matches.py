@@ -31,6 +31,7 @@ class MatchFilter:
     """These two are days in UTC, and both count."""
 
     def select(self, reader: Reader) -> Selection:
+        """The matches that it means, of those that the viewer may see."""
         outcome = _outcome(self.result) if self.result else None
         of_a_bot = {
             "an opponent": self.opponent,
@@ -40,12 +41,17 @@ class MatchFilter:
         for what, given in of_a_bot.items():
             if given and not self.bot:
                 raise InputError(f"name a bot to filter by {what}")
-        selection = select(reader, self.pool, self.bot, self.tournament)
+        if self.bot and not self.pool:
+            raise InputError("a bot belongs to a pool; give pool as well as bot")
+        bot = find_bot(reader, self.pool, self.bot).bot_id if self.bot else None
         opponent = find_bot(reader, self.pool, self.opponent).bot_id if self.opponent else None
-        if opponent is not None and opponent == selection.bot_id:
+        if opponent is not None and opponent == bot:
             raise InputError("the opponent is the bot itself; name another")
-        return replace(
-            selection,
+        return Selection(
+            private_too=reader.sees_private,
+            pool=find_pool(reader, self.pool).name if self.pool else None,
+            bot_id=bot,
+            tournament=find_tournament(reader, self.tournament).name if self.tournament else None,
             opponent_id=opponent,
             version=version_number(self.version) if self.version else None,
             outcome=outcome,
@@ -62,20 +68,6 @@ def find_match(reader: Reader, match_id: str) -> MatchRecord:
     return match
 
 
-def select(
-    reader: Reader, pool: str | None = None, bot: str | None = None, tournament: str | None = None
-) -> Selection:
-    """The matches that these names mean, of those that the viewer may see."""
-    if bot and not pool:
-        raise InputError("a bot belongs to a pool; give pool as well as bot")
-    return Selection(
-        private_too=reader.sees_private,
-        pool=find_pool(reader, pool).name if pool else None,
-        bot_id=find_bot(reader, pool, bot).bot_id if pool and bot else None,
-        tournament=find_tournament(reader, tournament).name if tournament else None,
-    )
-
-
 def of_bot(reader: Reader, bot: Version) -> Selection:
     return Selection(private_too=reader.sees_private, pool=bot.pool, bot_id=bot.bot_id)
 
@@ -84,7 +76,7 @@ def newest(
     reader: Reader, count: int, selection: Selection | None = None, before: int | None = None
 ) -> tuple[list[MatchSummary], int | None]:
     """A page, and the `before` of the next if there is one."""
-    return match_lists.newest(reader.db, selection or select(reader), count, before)
+    return match_lists.newest(reader.db, selection or MatchFilter().select(reader), count, before)
 
 
 def oldest(
@@ -98,7 +90,7 @@ def oldest_first(
     reader: Reader, selection: Selection | None = None, after: int = 0
 ) -> Iterator[MatchRecord]:
     """In constant memory. `after` is a number from `find_seq`."""
-    seqs = match_lists.oldest_first(reader.db, selection or select(reader), after)
+    seqs = match_lists.oldest_first(reader.db, selection or MatchFilter().select(reader), after)
     return (match_log.load(reader.db, seq) for seq in seqs)
 
 

@@ -22,10 +22,10 @@ PAGE_SIZE = 200
 _IF_WRONG = "If that looks wrong, save it as .xlsx or as CSV UTF-8, and import it again."
 
 
-def people(client: ArenaClient) -> dict[str, Person]:
+def people(client: ArenaClient) -> dict[str, pb.OwnerDetails]:
     """By owner name."""
     found = paged(client.admin.ListOwners, pb.ListOwnersRequest(), "owners")
-    return {each.owner: Person(each.owner, each.name, each.email) for each in found}
+    return {each.owner: each for each in found}
 
 
 @router.get("")

@@ -11,10 +11,10 @@ from arena.protocol.errors import Refusal
 from arena.queries import matches
 from arena.queries.callers import PUBLIC
 from arena.queries.lookups import busiest_pool
+from arena.queries.matches import MatchFilter
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.queries.tournaments import newest
-from arena.storage.matches.match_lists import Selection
 from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
@@ -55,7 +55,7 @@ def any_event(request: Request, backend: TheArena, reader: TheReader) -> Respons
             request, _event_page(backend, public, visitor, overview_of(backend, public, summary))
         )
     board = find_board(backend, public, busiest_pool(public).name)
-    watched = _to_watch(backend, public, visitor, matches.select(public, board.pool.name))
+    watched = _to_watch(backend, public, visitor, MatchFilter(pool=board.pool.name))
     context = {"event": None, "board": board, "watched": watched, "rows_shown": ROWS_SHOWN}
     return show(request, Page("room", "tournaments/room.html", context))
 
@@ -86,13 +86,12 @@ def _event_page(backend: Backend, reader: Reader, visitor: Visitor, event: Overv
     if event.winners and (deciding := event.deciding_matches):
         watched = deciding[0]
     else:
-        selection = matches.select(reader, tournament=event.summary.name)
-        watched = _to_watch(backend, reader, visitor, selection)
+        watched = _to_watch(backend, reader, visitor, MatchFilter(tournament=event.summary.name))
     context = {"event": event, "slides": _slides(event), "watched": watched}
     return Page("room", "tournaments/room.html", context | {"rows_shown": ROWS_SHOWN})
 
 
-def _to_watch(backend: Backend, reader: Reader, visitor: Visitor, selection: Selection) -> str:
+def _to_watch(backend: Backend, reader: Reader, visitor: Visitor, wanted: MatchFilter) -> str:
     """A match under way, or else the last one. Quick bots are seldom caught in play."""
     try:
         tables = open_tables(backend, visitor)
@@ -101,9 +100,9 @@ def _to_watch(backend: Backend, reader: Reader, visitor: Visitor, selection: Sel
     live = [
         table.match_id
         for table in tables
-        if selection.pool in (None, table.pool) and selection.tournament in (None, table.tournament)
+        if wanted.pool in ("", table.pool) and wanted.tournament in ("", table.tournament)
     ]
-    last, _ = matches.newest(reader, _MATCHES_CONSIDERED, selection)
+    last, _ = matches.newest(reader, _MATCHES_CONSIDERED, wanted.select(reader))
     return next(iter(live + [match.id for match in last if not match.void_reason]), "")
 
 
