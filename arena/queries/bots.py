@@ -57,6 +57,13 @@ def in_pool(reader: Reader, pool: str) -> list[Version]:
     return [bot for bot in found if reader.knows(bot)]
 
 
+def names_in_pool(reader: Reader, pool: str) -> set[str]:
+    """Much quicker than `in_pool`, since it loads only the bots that may be hidden."""
+    where = "b.pool = ? and v.id = b.version_id and b.kind = ?"
+    local = registry.versions_where(reader.db, where, pool, BotKind.LOCAL)
+    return {*registry.bot_names(reader.db, pool)} - {v.bot for v in local if not reader.knows(v)}
+
+
 def own(reader: Reader) -> list[Version]:
     """The viewer's bots, retired ones too."""
     return owners.bots_of(reader.db, reader.viewer.owner.id) if reader.viewer.owner else []

@@ -58,7 +58,7 @@ class MatchList:
         """`left_out` counts the matches that a static site has no page for."""
         pools = reader.config.all_pools
         shown = [self.wanted.pool] if self.wanted.pool else pools
-        names = {bot.bot for pool in shown for bot in bots.in_pool(reader, pool)}
+        names = {name for pool in shown for name in bots.names_in_pool(reader, pool)}
         context = {
             "listed": self,
             "pools": pools,
