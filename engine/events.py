@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from engine.cards import PACK, Card, show
+from engine.frozen import quick_maker
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,15 +171,8 @@ def drew(seat: int, card: Card) -> Private:
     return Private(seat, Drew(seat, card), Drew(seat, None))
 
 
-_set_seat, _set_cards = vars(Took)["seat"].__set__, vars(Took)["cards"].__set__
-
-
-def took(seat: int, cards: tuple[Card, ...]) -> Took:
-    """`Took(seat, cards)`, past the slow frozen constructor. There are too many to share."""
-    event = object.__new__(Took)
-    _set_seat(event, seat)
-    _set_cards(event, cards)
-    return event
+took, trick_won = quick_maker(Took), quick_maker(TrickWon)
+"""There are too many of these to share."""
 
 
 def _chips(count: int) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from random import Random
 
 from engine.cards import SUIT_NAMES, SUITS, Card, among, show
-from engine.events import Event, Played, Took, TrickWon, WentOut, plays, took
+from engine.events import Event, Played, Took, TrickWon, WentOut, plays, took, trick_won
+from engine.frozen import quick_maker
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
 from engine.sampling import CardCount
@@ -60,6 +61,9 @@ class FarmerHenryTable(Table):
         return f"{show(self.trick[-1:])} must be beaten if it can be, and in suit if possible"
 
 
+_table = quick_maker(FarmerHenryTable)
+
+
 class FarmerHenryState(State):
     """A deal of Farmer Henry."""
 
@@ -99,7 +103,7 @@ class FarmerHenryState(State):
             self.finish(self._places())
 
     def table(self) -> FarmerHenryTable:
-        return FarmerHenryTable(
+        return _table(
             hand_sizes=tuple(map(len, self.hands)),
             trumps=self.trumps,
             trick=tuple(self.trick),
@@ -132,7 +136,7 @@ class FarmerHenryState(State):
         if len(self.trick) < TRICK_SIZE:
             return (seat + 1) % PLAYERS
         self.gone += self.trick
-        self.log.append(TrickWon(seat, self._clear_trick()))
+        self.log.append(trick_won(seat, self._clear_trick()))
         self.stall_moves_left = self.stall_limit
         return seat
 

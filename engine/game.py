@@ -11,6 +11,7 @@ from typing import Any, Generic, Self, TypeVar
 from engine.cards import ZERO_SEED, Card, is_card, is_seed, shuffle
 from engine.errors import IllegalMove, InputError, MalformedMove, MoveError
 from engine.events import Dealt, Event, Private
+from engine.frozen import quick_maker
 from engine.options import Option, Options, check_options
 from engine.scoring import checked_points, points
 from engine.text import listed, quote
@@ -39,6 +40,9 @@ class View(Generic[TableT]):
     seat: int
     hand: tuple[Card, ...]
     table: TableT
+
+
+make_view = quick_maker(View)
 
 
 class State(ABC):
@@ -98,7 +102,7 @@ class State(ABC):
 
     def view(self, seat: int) -> View[Table]:
         """What `seat` can see now."""
-        return View(seat, tuple(self.hands[seat]), self.table())
+        return make_view(seat, tuple(self.hands[seat]), self.table())
 
     def events(self, seat: int | None, since: int = 0) -> list[Event]:
         """What `seat` (None: a spectator) saw after the log held `since` entries."""

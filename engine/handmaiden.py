@@ -31,6 +31,7 @@ from engine.events import (
     took,
 )
 from engine.first_lead import layouts_after_lowest_leads
+from engine.frozen import quick_maker
 from engine.game import Game, Setup, State, Table, View
 from engine.options import Choice, Options, Whole
 from engine.scoring import places_by
@@ -75,6 +76,9 @@ class HandmaidenTable(Table):
         if self.force:
             return f"a Force of {plural(self.standing_rank)} stands"
         return f"the standing rank is {RANK_NAMES[self.standing_rank]}, with no Force"
+
+
+_table = quick_maker(HandmaidenTable)
 
 
 class HandmaidenState(State):
@@ -147,7 +151,7 @@ class HandmaidenState(State):
             self.ask(seat if keeps_turn else (seat + self.direction) % self.players)
 
     def table(self) -> HandmaidenTable:
-        return HandmaidenTable(
+        return _table(
             hand_sizes=tuple(map(len, self.hands)),
             stack=tuple(self.stack),
             standing_rank=self.standing_rank,

@@ -12,9 +12,11 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 import engine
-from arena.protocol.pieces import head_of, piece_of
+from arena.protocol.pieces import by_identity, head_of, piece_of
 from arena.protocol.plain_values import is_repeated
 from engine import Event, InputError, Table, View
+from engine.frozen import quick_maker
+from engine.game import make_view
 from engine.registry import installed
 from engine.text import quote
 
@@ -35,7 +37,7 @@ class _Shape(Generic[T]):
                 f"{descriptor.full_name} must have the fields of {cls.__name__}"
                 f" ({', '.join(names)}), each a scalar, an optional one or a repeated one"
             )
-        self._cls, self._names = cls, names
+        self._make, self._names = quick_maker(cls), names
         self._pieces = [piece_of(descriptor, name) for name in names]
         self._get = attrgetter(*names) if len(names) > 1 else self._get_few
         self._repeated = [i for i, name in enumerate(names) if is_repeated(fields[name])]
@@ -55,7 +57,7 @@ class _Shape(Generic[T]):
         for i, name in self._optional:
             if not message.HasField(name):
                 values[i] = None
-        return self._cls(*values)
+        return self._make(*values)
 
     def _get_few(self, source: object) -> tuple[Any, ...]:
         return tuple(getattr(source, name) for name in self._names)
@@ -88,19 +90,19 @@ class Codec:
         }
         self._event_message: Any = GetMessageClass(parts["events"].message_type)
         # The same few events come up in every deal, and go to every seat.
-        self._event_bytes = lru_cache(_EVENTS_CACHED)(self._encode_event)
+        self._event_pieces = by_identity(self._encode_event)
         self._event_from = lru_cache(_EVENTS_CACHED)(self._decode_event)
 
     def encode(self, view: View[Table], events: Sequence[Event]) -> bytes:
         """A view and its events, serialised."""
         table = self._table.serialised(view.table)
         head = self._seat(view.seat), self._hand(view.hand), self._table_head(len(table)), table
-        return b"".join([*head, *map(self._event_bytes, events)])
+        return b"".join([*head, *self._event_pieces(events)])
 
     def decode(self, data: bytes) -> tuple[View[Table], list[Event]]:
         """The reverse of `encode`. Events of a kind that is not known are left out."""
         message = self._unparsed.FromString(data)
-        view = View(message.seat, tuple(message.hand[:]), self._table.value(message.table))
+        view = make_view(message.seat, tuple(message.hand[:]), self._table.value(message.table))
         return view, [*filter(None, map(self._event_from, message.events[:]))]
 
     def _encode_event(self, event: Event) -> bytes:

@@ -12,7 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arena.protocol.plain_values import is_repeated
 
-_REMEMBERED = 8192
+_REMEMBERED = 4096
 _LENGTH_DELIMITED = 2
 
 Piece = Callable[[Any], bytes]
@@ -44,6 +44,19 @@ def piece_of(message: Any, name: str) -> Piece:
         return b"".join(map(item, texts))
 
     return items
+
+
+def by_identity(make: Piece) -> Callable[[Iterable[Any]], list[bytes]]:
+    """The pieces for shared objects whose hashes would be slow to work out."""
+    known: dict[int, tuple[bytes, object]] = {}  # an object that is kept keeps its id
+
+    def remember(value: object) -> tuple[bytes, object]:
+        if len(known) >= _REMEMBERED:
+            known.clear()
+        made = known[id(value)] = make(value), value
+        return made
+
+    return lambda values: [(known.get(id(value)) or remember(value))[0] for value in values]
 
 
 def head_of(message: Any, name: str) -> Piece:

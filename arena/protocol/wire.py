@@ -22,17 +22,34 @@ _LIST_LENGTH = 1000
 _REPLIES_IN_LIST = 200  # each is under 1 KiB, and the arena accepts 256 KiB
 
 _MESSAGE_HEAD = head_of(pb.PlayResponse.DESCRIPTOR, "messages")
-_TURN_HEAD, _VIEW_HEAD = (
-    head_of(pb.ArenaMessage.DESCRIPTOR, "turn"),
-    head_of(pb.Turn.DESCRIPTOR, "view"),
-)
-_TYPE_URL, _VALUE_HEAD = (
-    piece_of(Packed.DESCRIPTOR, "type_url"),
-    head_of(Packed.DESCRIPTOR, "value"),
-)
-_TURN_FIELDS = "match_id", "turn_id", "deal", "legal", "first_event", "time_left_ms", "refusal"
-_TURN_PIECES = [piece_of(pb.Turn.DESCRIPTOR, name) for name in _TURN_FIELDS]
-_turn_values = attrgetter(*_TURN_FIELDS)
+_TYPE_URL = piece_of(Packed.DESCRIPTOR, "type_url")
+_VALUE_HEAD = head_of(Packed.DESCRIPTOR, "value")
+
+
+class _Envelope:
+    """Serialises one kind of `ArenaMessage` from the referee's message with the same fields."""
+
+    def __init__(self, kind: str) -> None:
+        body: Any = pb.ArenaMessage.DESCRIPTOR.fields_by_name[kind].message_type
+        names = [field.name for field in body.fields if field.name != "view"]
+        self._head = head_of(pb.ArenaMessage.DESCRIPTOR, kind)
+        self._pieces, self._values = [piece_of(body, name) for name in names], attrgetter(*names)
+        self._view_head = head_of(body, "view") if "view" in body.fields_by_name else None
+
+    def serialised(self, message: Any, codec: Codec) -> bytes:
+        body = b"".join(map(call, self._pieces, self._values(message)))
+        if self._view_head:
+            value = codec.encode(message.view, message.events)
+            view = _TYPE_URL(codec.type_url) + _VALUE_HEAD(len(value)) + value
+            body += self._view_head(len(view)) + view
+        return self._head(len(body)) + body
+
+
+_ENVELOPES: dict[type, _Envelope] = {
+    m.Turn: _Envelope("turn"),
+    m.DealStart: _Envelope("deal_start"),
+    m.DealEnd: _Envelope("deal_end"),
+}
 
 
 def terms_to_proto(terms: Terms) -> pb.Terms:
@@ -72,43 +89,19 @@ def pack_for_bot(outgoing: Iterable[WireMessage]) -> Iterator[bytes]:
 
 def _serialised(message: m.ToBot, codec: Codec) -> bytes:
     """As an `ArenaMessage`."""
-    if isinstance(message, m.Turn):
-        return _turn(message, codec)
-    if not isinstance(message, m.DealEnd):
-        return _without_view(message).SerializeToString()
-    end = pb.DealEnd(
-        match_id=message.match_id,
-        deal=message.deal,
-        seats=message.seats,
-        view=Packed(type_url=codec.type_url, value=codec.encode(message.view, message.events)),
-        first_event=message.first_event,
-        places=message.places,
-        incidents=message.incidents,
-        points=message.points,
-    )
-    return pb.ArenaMessage(deal_end=end).SerializeToString()
-
-
-def _turn(turn: m.Turn, codec: Codec) -> bytes:
-    value = codec.encode(turn.view, turn.events)
-    view = _TYPE_URL(codec.type_url) + _VALUE_HEAD(len(value)) + value
-    body = b"".join([*map(call, _TURN_PIECES, _turn_values(turn)), _VIEW_HEAD(len(view)), view])
-    return _TURN_HEAD(len(body)) + body
-
-
-def _without_view(message: m.Offer | m.MatchStart | m.DealStart | m.MatchEnd) -> pb.ArenaMessage:
+    if envelope := _ENVELOPES.get(type(message)):
+        return envelope.serialised(message, codec)
     match message:
         case m.Offer(match_id, terms, rated, commitment):
             offer = pb.Offer(
                 match_id=match_id, terms=terms_to_proto(terms), rated=rated, commitment=commitment
             )
-            return pb.ArenaMessage(offer=offer)
+            whole = pb.ArenaMessage(offer=offer)
         case m.MatchStart():
-            return pb.ArenaMessage(match_start=pb.MatchStart(**_fields(message)))
-        case m.DealStart():
-            return pb.ArenaMessage(deal_start=pb.DealStart(**_fields(message)))
-        case m.MatchEnd():
-            return pb.ArenaMessage(match_end=pb.MatchEnd(**_fields(message)))
+            whole = pb.ArenaMessage(match_start=pb.MatchStart(**_fields(message)))
+        case _:
+            whole = pb.ArenaMessage(match_end=pb.MatchEnd(**_fields(message)))
+    return whole.SerializeToString()
 
 
 def closing(why: Refusal) -> pb.ArenaMessage:

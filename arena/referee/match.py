@@ -99,7 +99,7 @@ class Match:
 
     def hear(self, entrant: int, message: FromBot, now: float) -> Outgoing:
         """Take anything that a bot says. What is stale or out of turn is dropped."""
-        if isinstance(message, Ready | Decline):
+        if isinstance(message, (Ready, Decline)):
             return self._hear_reply_to_offer(entrant, message, now)
         if entrant != self._asked or message.turn_id != self.states[entrant].turn_id:
             return []

@@ -1,6 +1,6 @@
 """What the referee and a bot say to each other. proto/arena/v1/play.proto describes each field.
 
-`Turn` and `Move` are not frozen, because freezing triples the cost of making one.
+Those of each move and deal are not frozen, because freezing triples the cost of making one.
 """
 
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class MatchStart:
     you: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class DealStart:
     match_id: str
     deal: int
@@ -45,7 +45,7 @@ class Turn:
     refusal: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class DealEnd:
     match_id: str
     deal: int

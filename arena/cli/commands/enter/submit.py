@@ -120,6 +120,7 @@ def run(
 
     from arena.cli.support import interrupts
     from arena.client.logins import saved_bot
+    from arena.processes.child import collect_garbage_seldom
     from arena.sdk.hosting import host_for, loaded
     from arena.sdk.loading.python_bots import load_bot
     from arena.sdk.loading.sources import Source
@@ -136,6 +137,7 @@ def run(
             address = target.address()
             own_token = target.given_token or saved_bot(address, name, pool, bot).token
             start = partial(host_for, loaded(source), address, own_token, matches_at_once)
+        collect_garbage_seldom()
         interrupts.run(_play_until_stopped(start))
 
 
