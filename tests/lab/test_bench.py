@@ -1,5 +1,8 @@
 import pytest
 
+from arena.lab.arenas import bench
+from arena.sdk.loading.sources import Source
+
 
 def test_bench_counts_the_decisions_of_real_matches(shell):
     speed = shell.json("bench", "--seconds", 2, "--matches", 4)
@@ -10,3 +13,10 @@ def test_bench_counts_the_decisions_of_real_matches(shell):
 
 def test_bench_needs_a_connection_for_each_seat(shell):
     assert "has 4 seats" in shell.refused("bench", "--connections", 3)
+
+
+async def test_with_no_length_given_it_counts_until_matches_are_stored(monkeypatch):
+    monkeypatch.setattr(bench, "SHORTEST", 0.01)
+    speed = await bench.measure(bench.Load("farmer-henry", Source.parse("low"), 4, 2), None)
+    assert speed.matches_stored >= 2
+    assert speed.deals_per_second > 0

@@ -1,6 +1,7 @@
 """How many decisions a second the whole arena makes, with its ladder flat out."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
@@ -18,6 +19,8 @@ from engine import InputError
 from engine.text import quote
 
 WARM_UP = 2.0
+SHORTEST, LONGEST = 15.0, 120.0
+"""Seconds, if no length is given. Between them it counts until the first matches are all stored."""
 
 
 @dataclass(frozen=True)
@@ -40,39 +43,45 @@ class Speed:
     arena_cpu_us: float
     """Microseconds of the referee process's CPU time for each decision."""
     deals_per_second: float
-    """Of the matches that were stored."""
 
 
 class Progress:
     """Counts what has been played, in matches that are over and those still open."""
 
     def __init__(self, open_matches: OpenMatches) -> None:
-        self.matches = self.deals = 0
+        self.matches = 0
         self._open_matches = open_matches
-        self._moves = self._forfeits = 0
+        self._stored: Counter[str] = Counter()
         open_matches.on_result.append(self._add)
 
     @property
     def decisions(self) -> int:
-        return self._moves + sum(
-            table.match.decisions for table in self._open_matches.by_id.values()
-        )
+        return self._total("decisions")
+
+    @property
+    def deals(self) -> int:
+        return self._total("deals")
 
     @property
     def forfeits(self) -> int:
-        return self._forfeits + sum(
-            table.match.forfeits for table in self._open_matches.by_id.values()
-        )
+        return self._total("forfeits")
+
+    def _total(self, what: str) -> int:
+        tables = self._open_matches.by_id.values()
+        return self._stored[what] + sum(_counts(table)[what] for table in tables)
 
     def _add(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         self.matches += 1
-        self.deals += len(table.match.deals)
-        self._moves += table.match.decisions
-        self._forfeits += table.match.forfeits
+        self._stored.update(_counts(table))
+
+
+def _counts(table: OpenMatch) -> dict[str, int]:
+    match = table.match
+    return {"decisions": match.decisions, "deals": len(match.deals), "forfeits": match.forfeits}
 
 
 async def measure(
-    load: Load, seconds: float, progress: Callable[[float], None] = lambda elapsed: None
+    load: Load, seconds: float | None, progress: Callable[[float], None] = lambda elapsed: None
 ) -> Speed:
     """Play rated matches under the pool's usual clock, and count for `seconds` after a warm-up."""
     config = Config(
@@ -88,12 +97,16 @@ async def measure(
         if await wait_for_bots(arena, players):
             raise InputError(f"bot {quote(load.bot.text)} did not connect")
         arena.ladder.paused = False
-        await asyncio.sleep(min(WARM_UP, seconds))
+        shortest, longest = seconds or SHORTEST, seconds or LONGEST
+        await asyncio.sleep(min(WARM_UP, shortest))
         tally = Progress(arena.open_matches)
         began, cpu, before = monotonic(), process_time(), tally.decisions
-        while (elapsed := monotonic() - began) < seconds:
+        deals_before = tally.deals
+        while (elapsed := monotonic() - began) < (
+            shortest if tally.matches >= load.matches else longest
+        ):
             progress(elapsed)
-            await asyncio.sleep(min(0.25, seconds - elapsed))
+            await asyncio.sleep(min(0.25, longest - elapsed))
         made, cpu = tally.decisions - before, process_time() - cpu
         each = cpu / max(made, 1) * 1e6
         return Speed(
@@ -103,7 +116,7 @@ async def measure(
             matches_stored=tally.matches,
             deals_forfeited=tally.forfeits,
             arena_cpu_us=each,
-            deals_per_second=tally.deals / elapsed,
+            deals_per_second=(tally.deals - deals_before) / elapsed,
         )
 
 

@@ -21,7 +21,15 @@ def bench(
         int, Option(metavar="N", min=2, max=64, help="Bots, each in its own process.")
     ] = 4,
     matches: Annotated[int, Option(metavar="N", min=1, max=5000, help="Matches at once.")] = 256,
-    seconds: Annotated[int, Option(metavar="S", min=1, max=3600, help="How long to count.")] = 15,
+    seconds: Annotated[
+        int | None,
+        Option(
+            metavar="S",
+            min=1,
+            max=3600,
+            help="How long to count. Default: from 15 to 120, until the first matches are stored.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure decisions a second through the whole arena: gRPC, clocks, storage and ratings."""
@@ -38,7 +46,7 @@ def bench(
         return
     print(
         f"{speed.decisions_per_second:,.0f} decisions a second,"
-        f" and {speed.deals_per_second:,.0f} deals stored a second"
+        f" and {speed.deals_per_second:,.0f} deals a second"
     )
     print(
         f"{load.pool}, {counted(matches, 'match')} at once, {connections} connections:"
