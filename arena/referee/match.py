@@ -324,7 +324,10 @@ class Match:
     def _call_off(self, *offer_failures: OfferFailure) -> None:
         self.offer_failures = offer_failures
         self.abort(
-            "; ".join(f"{self.states[h.entrant].who.bot} {h.detail}" for h in offer_failures)
+            "; ".join(
+                f"{self.states[failure.entrant].who.bot} {failure.detail}"
+                for failure in offer_failures
+            )
         )
 
     def _end(self, entrants: tuple[Entrant, ...], void_reason: str | None = None) -> None:

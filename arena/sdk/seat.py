@@ -149,10 +149,9 @@ class Seat:
             return None
         if self._bot is None:
             return m.Failure(turn.match_id, turn.turn_id, FAILED_TO_START)
+        # A rerun asks for a forced move all the same.
         if len(turn.legal) == 1 and has_chosen(self._bot, "skip_forced_moves"):
-            return self._answered(
-                turn, None, turn.legal[0], None
-            )  # asked all the same, as in a rerun
+            return self._answered(turn, None, turn.legal[0], None)
         history = tuple(self._history)
         events, self._told = history[self._told :], len(history)
         left = turn.time_left_ms / 1000

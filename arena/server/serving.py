@@ -6,7 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from arena.processes.child import allow_many_files, collect_garbage_seldom
-from arena.protocol.network.channels import grpc_server
+from arena.protocol.network.servers import (
+    grpc_server,
+)
 from arena.server.app import Arena
 from arena.server.rpc.ports import listen, published, server_options
 from arena.server.rpc.service import Service

@@ -65,7 +65,7 @@ def resolve(rig, names):
     async def resolver(host):
         return names[host]
 
-    rig.arena.dialer.guard.resolver = resolver
+    rig.arena.dialer.policy.resolver = resolver
 
 
 async def test_a_submitted_endpoint_is_called_tried_and_then_plays(rig, listen, port):
@@ -191,7 +191,7 @@ async def test_a_retired_bot_is_no_longer_called(rig, port):
         looked_up.append(host)
         return [HOST]
 
-    rig.arena.dialer.guard.resolver = resolver
+    rig.arena.dialer.policy.resolver = resolver
     before = len(rig.arena.tasks)
     player, _ = await submit(rig, f"grpc://bot.example:{port}")
     await soon(lambda: len(looked_up) > 2)

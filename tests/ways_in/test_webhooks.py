@@ -250,7 +250,7 @@ async def test_the_guard_refuses_a_url_before_any_connection(open_rig, monkeypat
 
     monkeypatch.delattr(WebhookLink, "_send")
     dialer = (await open_rig()).arena.dialer
-    dialer.guard.resolver = resolver
+    dialer.policy.resolver = resolver
     with refused(Reason.ENDPOINT_REFUSED, words):
         await dialer.vet(url)
     guard = EndpointPolicy([], resolver=resolver)
@@ -381,7 +381,7 @@ async def test_the_time_to_connect_is_credited_as_the_round_trip(rig, host, monk
 
     monkeypatch.setattr(anyio, "connect_tcp", far_connect)
     host.app, (player, token) = webhook_app(Low, SECRET), await rig.enter("far")
-    stream, guard = Peer(rig.new_channel(), token).call, rig.arena.dialer.guard
+    stream, guard = Peer(rig.new_channel(), token).call, rig.arena.dialer.policy
     url = WebAddress.parse(host.url)
     playing = asyncio.create_task(play_webhook(stream, url, KEY, guard, Endpoints()))
     await soon(lambda: player.transport and player.transport.round_trip)

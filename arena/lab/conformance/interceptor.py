@@ -1,23 +1,21 @@
 """Stands between a bot under check and its arena, to record messages and to change moves."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.network.channels import MAX_REQUEST_BYTES, SERVER_OPTIONS, Address, grpc_server
+from arena.protocol.network.channels import MAX_REQUEST_BYTES, Address
+from arena.protocol.network.servers import Context, metadata_of, on_loopback, stream_server
 from arena.protocol.network.streams import Stream
+from arena.sdk.transport.dial import PLAY
 from arena.server.app import Arena
 from arena.server.matches.connection import Connection
 from arena.server.matches.participants import Player
-from arena.server.rpc.ports import LOOPBACK
 from arena.v1 import play_pb2 as pb
-
-_Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
 class Cut(Exception):
@@ -37,24 +35,13 @@ class Interceptor:
         """Why the arena last refused the bot or hung up on it."""
         self._arena, self._player, self._token = arena, player, token
 
-    @asynccontextmanager
-    async def listening(self) -> AsyncIterator[Address]:
-        options = [*SERVER_OPTIONS, ("grpc.max_receive_message_length", MAX_REQUEST_BYTES)]
-        server = grpc_server(options)
-        play: dict[str, Any] = {"Play": grpc.stream_stream_rpc_method_handler(self._serve)}
-        service = pb.DESCRIPTOR.services_by_name["PlayService"].full_name
-        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, play)])
-        port = server.add_insecure_port(f"{LOOPBACK}:0")
-        await server.start()
-        try:
-            yield Address(LOOPBACK, port, tls=False)
-        finally:
-            await asyncio.shield(server.stop(None))
+    def listening(self) -> AbstractAsyncContextManager[Address]:
+        return on_loopback(stream_server(PLAY, self._serve, MAX_REQUEST_BYTES))
 
-    async def _serve(self, _: object, context: _Context) -> None:
-        arena, metadata = self._arena, dict(iter(context.invocation_metadata() or ()))
+    async def _serve(self, context: Context) -> None:
+        arena = self._arena
         try:
-            if str(metadata.get("authorization", "")).split()[-1:] != [self._token]:
+            if metadata_of(context).get("authorization", "").split()[-1:] != [self._token]:
                 why = "its call lacks the metadata `authorization: Bearer $ARENA_TOKEN`"
                 raise Refusal(Reason.BAD_TOKEN, why)
             connection = Connection(
@@ -63,12 +50,9 @@ class Interceptor:
             await connection.converse(_InterceptedStream(self, context))
         except Refusal as refusal:
             self.complaint = str(refusal)
-            context.set_code(refusal.code)
-            context.set_details(str(refusal))
-            context.set_trailing_metadata(refusal.metadata)
-        else:
-            context.set_code(grpc.StatusCode.UNAVAILABLE)  # as a broken link looks to a client
-            context.set_details("the connection was dropped")
+            raise
+        context.set_code(grpc.StatusCode.UNAVAILABLE)  # as a broken link looks to a client
+        context.set_details("the connection was dropped")
 
 
 class _InterceptedStream:

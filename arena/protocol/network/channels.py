@@ -1,6 +1,5 @@
 """Addresses, and the gRPC options that both ends must agree on."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from engine.text import quote
 
 SITE_KEY, VISITOR = "arena-site-key", "arena-visitor"
 """Metadata with which the site makes a call count against a visitor's address."""
+LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 256 * 1024
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
 
@@ -48,17 +48,6 @@ _ADDRESS = re.compile(
     rf"(?:(?P<scheme>grpcs?)://)?{HOST_PATTERN}:(?P<port>[0-9]{{1,5}})/?",
     re.ASCII | re.IGNORECASE,
 )
-
-
-def grpc_server(options: Sequence[tuple[str, Any]] = SERVER_OPTIONS) -> grpc.aio.Server:
-    """A server whose log no peer can fill with tracebacks by hanging up."""
-    logging.getLogger("grpc._cython.cygrpc").addFilter(_is_no_hang_up)
-    return grpc.aio.server(options=options)
-
-
-def _is_no_hang_up(record: logging.LogRecord) -> bool:
-    """gRPC logs an error if the peer goes just as a call's status is sent."""
-    return not (record.exc_info and isinstance(record.exc_info[1], grpc.aio.InternalError))
 
 
 def is_loopback(host: str) -> bool:

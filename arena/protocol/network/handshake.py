@@ -18,6 +18,7 @@ from engine.cards import is_seed
 from engine.text import printable, quote
 
 SERVICE = "arena.v1.BotService"
+CALL = f"/{SERVICE}/Call"
 HANDSHAKE_TIME = 10.0
 _FIELD_LIMIT = 300
 
@@ -35,7 +36,7 @@ def proof(key: bytes, prover: str, knock: pb.Knock, bot_nonce: str) -> str:
 
 
 def call_on(channel: grpc.aio.Channel) -> "grpc.aio.StreamStreamCall[bytes, bytes]":
-    return channel.stream_stream(f"/{SERVICE}/Call")()
+    return channel.stream_stream(CALL)()
 
 
 async def open_call(stream: Stream, key: bytes | None, endpoint: str, caller: str) -> None:

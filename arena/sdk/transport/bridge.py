@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
-import grpc
-
-from arena.protocol.errors import Refusal
-from arena.protocol.network.channels import Address, grpc_server
+from arena.protocol.network.channels import Address
+from arena.protocol.network.servers import (
+    Context,
+    metadata_of,
+    on_loopback,
+    stream_server,
+)
 from arena.protocol.network.streams import Stream, abandon
 from arena.protocol.network.web import WebAddress
 from arena.sdk.transport.dial import PLAY
@@ -24,25 +26,13 @@ async def grpc_port_for(server: Address) -> AsyncIterator[Address]:
         yield server
         return
 
-    async def play(_: object, bot: "grpc.aio.ServicerContext[bytes, bytes]") -> None:
-        header = dict(iter(bot.invocation_metadata() or ())).get("authorization", "")
-        try:
-            async with open_socket(server, PLAY, str(header).rpartition(" ")[2]) as arena:
-                await _join(bot, arena)
-        except Refusal as refusal:
-            bot.set_code(refusal.code)
-            bot.set_details(str(refusal))
+    async def play(bot: Context) -> None:
+        token = metadata_of(bot).get("authorization", "").rpartition(" ")[2]
+        async with open_socket(server, PLAY, token) as arena:
+            await _join(bot, arena)
 
-    service, method = PLAY[1:].split("/")
-    methods: dict[str, Any] = {method: grpc.stream_stream_rpc_method_handler(play)}
-    bridge = grpc_server()
-    bridge.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, methods)])
-    port = bridge.add_insecure_port("127.0.0.1:0")
-    await bridge.start()
-    try:
-        yield Address("127.0.0.1", port, tls=False)
-    finally:
-        await bridge.stop(_CLOSE_TIMEOUT)
+    async with on_loopback(stream_server(PLAY, play), _CLOSE_TIMEOUT) as address:
+        yield address
 
 
 async def _join(one: Stream, other: Stream) -> None:

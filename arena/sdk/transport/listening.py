@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -11,13 +10,15 @@ from google.protobuf.message import DecodeError
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network import handshake
 from arena.protocol.network.channels import (
-    MAX_RESPONSE_BYTES,
-    SERVER_OPTIONS,
     Address,
-    grpc_server,
     host_port,
     is_loopback,
     read_pem,
+)
+from arena.protocol.network.servers import (
+    PEER_GONE,
+    Context,
+    stream_server,
 )
 from arena.protocol.network.streams import abandon
 from arena.protocol.network.web import is_url
@@ -31,7 +32,6 @@ CALLERS_LIMIT = 64
 RETURN_TIME = 60.0
 """Seconds that a caller's open matches are kept after its call has ended."""
 _QUIET = 60.0  # seconds before the same complaint is logged again
-_Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
 @dataclass(frozen=True)
@@ -65,20 +65,15 @@ class _Caller:
 class Listener:
     """A `Host` that listens. Make it on the event loop; it takes its port at once."""
 
-    def __init__(self, bot: BotFactory, door: ListenSettings, matches_at_once: int = 1) -> None:
-        self._bot, self._door, self._matches_at_once = bot, door, matches_at_once
-        self._key = handshake.key_of(door.token) if door.token else None
+    def __init__(self, bot: BotFactory, settings: ListenSettings, matches_at_once: int = 1) -> None:
+        self._bot, self._settings, self._matches_at_once = bot, settings, matches_at_once
+        self._key = handshake.key_of(settings.token) if settings.token else None
         self._callers: dict[str, _Caller] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._leaving = False
         self._done = asyncio.Event()
         self._complained: dict[Reason, float] = {}
-        options = [*SERVER_OPTIONS, ("grpc.max_receive_message_length", MAX_RESPONSE_BYTES // 16)]
-        self._server = grpc_server(options)
-        call: dict[str, Any] = {"Call": grpc.stream_stream_rpc_method_handler(self._serve)}
-        self._server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler(handshake.SERVICE, call)]
-        )
+        self._server = stream_server(handshake.CALL, self._serve)
         self.port = self._bind()
 
     async def run(self) -> None:
@@ -102,34 +97,32 @@ class Listener:
         self.leave()
 
     def _bind(self) -> int:
-        address = host_port(self._door.host, self._door.port)
+        address = host_port(self._settings.host, self._settings.port)
         try:
-            if not self._door.certificate:
+            if not self._settings.certificate:
                 return self._server.add_insecure_port(address)
-            chain, key = self._door.certificate
+            chain, key = self._settings.certificate
             pair = read_pem(key, "key"), read_pem(chain, "certificate")
             return self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
         except RuntimeError:
-            also = ", or the key is not the certificate's" if self._door.certificate else ""
+            also = ", or the key is not the certificate's" if self._settings.certificate else ""
             raise InputError(
                 f"cannot listen on {printable(address, 300)}: the port is in use, or the host is"
                 f" not this machine's{also}"
             ) from None
 
-    async def _serve(self, _: object, context: _Context) -> None:
+    async def _serve(self, context: Context) -> None:
         try:
             async with asyncio.timeout(handshake.HANDSHAKE_TIME):
-                name = await handshake.answer_call(context, self._key, self._door.endpoint)
+                name = await handshake.answer_call(context, self._key, self._settings.endpoint)
             await self._talk(name, context)
         except Refusal as refusal:
             self._complain(refusal)
-            context.set_code(refusal.code)
-            context.set_details(str(refusal))
-            context.set_trailing_metadata(refusal.metadata)
-        except (TimeoutError, grpc.RpcError, grpc.aio.BaseError):
-            return  # the caller has gone, or never spoke
+            raise
+        except TimeoutError:
+            return  # the caller never spoke
 
-    async def _talk(self, name: str, context: _Context) -> None:
+    async def _talk(self, name: str, context: Context) -> None:
         caller = self._admit(name)
         if caller.expiry:
             caller.expiry.cancel()
@@ -141,7 +134,7 @@ class Listener:
             error = None if talk.cancelled() else talk.exception()
             if isinstance(error, Refusal):
                 log.warning("The arena hung up: %s.", error)
-            elif error and not isinstance(error, grpc.RpcError | grpc.aio.BaseError | DecodeError):
+            elif error and not isinstance(error, (*PEER_GONE, DecodeError)):
                 raise error
         finally:
             abandon(talk)

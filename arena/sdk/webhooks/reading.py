@@ -15,8 +15,8 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, json_format.Par
 
 def read_match(said: dict[str, Any]) -> MatchInfo:
     setup = find_game(said["game"]).setup(said["table_size"], said["options"])
-    terms = (said[key] for key in ("deals", "move_time", "bank", "rated"))
-    return MatchInfo(said["match"], setup, *terms)
+    terms = {key: said[key] for key in ("deals", "move_time", "bank", "rated")}
+    return MatchInfo(said["match"], setup, **terms)
 
 
 def read_turn(said: dict[str, Any], told: int) -> Turn:
@@ -36,8 +36,9 @@ def read_turn(said: dict[str, Any], told: int) -> Turn:
 
 
 def read_deal_end(said: dict[str, Any]) -> DealResult:
-    outcome = (tuple(said[key]) for key in ("places", "points", "incidents"))
-    return DealResult(said["deal"], tuple(said["players"]), *_read_view(said), *outcome)
+    view, events = _read_view(said)
+    lists = {key: tuple(said[key]) for key in ("players", "places", "points", "incidents")}
+    return DealResult(deal=said["deal"], view=view, events=events, **lists)
 
 
 def read_match_end(said: dict[str, Any]) -> MatchResult:

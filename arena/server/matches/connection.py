@@ -12,6 +12,9 @@ from google.protobuf.message import DecodeError
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import BURST_SECONDS, Bucket
+from arena.protocol.network.servers import (
+    PEER_GONE,
+)
 from arena.protocol.network.streams import Outbox, Stream, abandon, discard, linger, until_one_ends
 from arena.referee.messages import Turn
 from arena.server.matches.lobby import Lobby
@@ -31,18 +34,14 @@ _CLOSE_TIMEOUT = 2.0
 
 
 class Connection:
-    """A `Line` over a gRPC stream."""
+    """A `Transport` over a gRPC stream."""
 
     def __init__(
         self, player: Player, lobby: Lobby, open_matches: OpenMatches, limits: Limits
     ) -> None:
         self.round_trip = 0.0
-        self._player, self._lobby, self._open_matches, self._limits = (
-            player,
-            lobby,
-            open_matches,
-            limits,
-        )
+        self._player, self._limits = player, limits
+        self._lobby, self._open_matches = lobby, open_matches
         self._outbox: Outbox[wire.WireMessage] = Outbox(self._pack)
         self._closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
         self._greeted = False
@@ -102,8 +101,8 @@ class Connection:
     async def _write(self, stream: Stream) -> None:
         try:
             await self._outbox.write_to(stream)
-        except (grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):
-            return  # the peer has gone
+        except (*PEER_GONE, asyncio.InvalidStateError):
+            return
 
     def _pack(self, batch: list[wire.WireMessage]) -> Iterable[bytes]:
         now = self._open_matches.now()
@@ -129,8 +128,8 @@ class Connection:
                 self.close(refusal)
             self._heard.set()
             await discard(stream, self._heard)
-        except (grpc.RpcError, grpc.aio.BaseError):
-            return  # the peer has gone
+        except PEER_GONE:
+            return
 
     def _take_list(self, data: bytes) -> None:
         try:

@@ -52,7 +52,7 @@ class EndpointDialer:
         self, config: Config, store: Store, lobby: Lobby, open_matches: OpenMatches, tasks: Tasks
     ) -> None:
         settings = config.endpoints
-        self.guard = EndpointPolicy(settings.allow, settings.require_tls)
+        self.policy = EndpointPolicy(settings.allow, settings.require_tls)
         self.webhooks = WebhookRelay(settings)
         self._config, self._store = config, store
         self._lobby, self._open_matches, self._tasks = lobby, open_matches, tasks
@@ -71,7 +71,7 @@ class EndpointDialer:
             endpoint = endpoint_address(text)
         except InputError as error:
             raise Refusal(Reason.ENDPOINT_REFUSED, f"the endpoint {error}") from None
-        await self.guard.addresses(endpoint)
+        await self.policy.addresses(endpoint)
         return str(endpoint)
 
     def watch(self, player: Player) -> None:
@@ -136,7 +136,7 @@ class EndpointDialer:
     async def _proven_call(self, endpoint: Address, key: bytes) -> AsyncIterator[Stream]:
         """A call to the first of the endpoint's addresses that answers. They are checked anew."""
         failures = []
-        for ip in (await self.guard.addresses(endpoint))[:ADDRESSES_TRIED]:
+        for ip in (await self.policy.addresses(endpoint))[:ADDRESSES_TRIED]:
             async with AsyncExitStack() as opened:
                 channel = await opened.enter_async_context(self._channel(endpoint, ip))
                 call = handshake.call_on(channel)

@@ -14,7 +14,13 @@ import grpc
 
 from arena.processes.child import Child, allow_many_files, receive_job
 from arena.protocol.errors import REASON_KEY, Reason, Refusal
-from arena.protocol.network.channels import Address, grpc_server
+from arena.protocol.network.channels import LOOPBACK, Address
+from arena.protocol.network.servers import (
+    Context,
+    metadata_of,
+    on_loopback,
+    stream_server,
+)
 from arena.protocol.network.streams import Stream
 from arena.protocol.network.web import WebAddress, tls_context
 from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
@@ -22,7 +28,7 @@ from arena.settings.config import Endpoints
 
 MOST_MATCHES = 16
 """At once, for one webhook."""
-_SERVICE, _METHOD = "arena.WebhookRelay", "Call"
+_METHOD = "/arena.WebhookRelay/Call"
 _START_TIME = 60.0
 _NOT_RUNNING = "the arena's process for webhooks is not running"
 
@@ -43,7 +49,7 @@ class WebhookRelay:
         """A stream like a bot's, once the webhook has proved its key. Raises `Refusal`."""
         metadata = (("password", self._password), ("url", str(url)), ("key", key.hex()))
         async with (await self._address()).aio_channel() as channel:
-            call: Any = channel.stream_stream(f"/{_SERVICE}/{_METHOD}")(metadata=metadata)
+            call: Any = channel.stream_stream(_METHOD)(metadata=metadata)
             try:
                 await call.read()
             except grpc.aio.AioRpcError as error:
@@ -67,11 +73,11 @@ class WebhookRelay:
                 except (OSError, ValueError):
                     raise Refusal(Reason.UNAVAILABLE, _NOT_RUNNING) from None
                 self._ended = asyncio.ensure_future(self._child.wait())
-        return Address("127.0.0.1", self._port, tls=False)
+        return Address(LOOPBACK, self._port, tls=False)
 
 
 async def play_webhook(
-    stream: Stream, url: WebAddress, key: bytes, guard: EndpointPolicy, settings: Endpoints
+    stream: Stream, url: WebAddress, key: bytes, policy: EndpointPolicy, settings: Endpoints
 ) -> None:
     """Write an empty list once the webhook has proved its key, and then play for it.
 
@@ -82,7 +88,7 @@ async def play_webhook(
     from arena.sdk.webhooks.calling import Webhook, WebhookLink
 
     async def addresses() -> list[Ip]:
-        return (await guard.addresses(url))[:ADDRESSES_TRIED]
+        return (await policy.addresses(url))[:ADDRESSES_TRIED]
 
     await addresses()  # here, its refusal reaches only the author
     trips: list[float] = []
@@ -109,29 +115,18 @@ async def play_webhook(
 
 
 async def _serve(settings: Endpoints, password: str) -> None:
-    guard = EndpointPolicy(settings.allow, settings.require_tls)
+    policy = EndpointPolicy(settings.allow, settings.require_tls)
 
-    async def call(_: object, context: "grpc.aio.ServicerContext[bytes, bytes]") -> None:
-        given = {key: str(value) for key, value in iter(context.invocation_metadata() or ())}
-        try:
-            if not secrets.compare_digest(given.get("password", ""), password):
-                raise Refusal(Reason.NOT_ALLOWED, "only the arena may call this")
-            url, key = WebAddress.parse(given["url"]), bytes.fromhex(given["key"])
-            await play_webhook(context, url, key, guard, settings)
-        except Refusal as refusal:
-            context.set_code(refusal.code)
-            context.set_details(str(refusal))
-            context.set_trailing_metadata(refusal.metadata)
-        except (grpc.RpcError, grpc.aio.BaseError):
-            return  # the referee has hung up
+    async def call(context: Context) -> None:
+        given = metadata_of(context)
+        if not secrets.compare_digest(given.get("password", ""), password):
+            raise Refusal(Reason.NOT_ALLOWED, "only the arena may call this")
+        url, key = WebAddress.parse(given["url"]), bytes.fromhex(given["key"])
+        await play_webhook(context, url, key, policy, settings)
 
-    server = grpc_server()
-    methods: dict[str, Any] = {_METHOD: grpc.stream_stream_rpc_method_handler(call)}
-    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE, methods)])
-    port = server.add_insecure_port("127.0.0.1:0")
-    await server.start()
-    print(port, flush=True)
-    await server.wait_for_termination()
+    async with on_loopback(server := stream_server(_METHOD, call)) as address:
+        print(address.port, flush=True)
+        await server.wait_for_termination()
 
 
 def _main() -> None:

@@ -61,7 +61,7 @@ class Lobby:
         return None
 
     def connect(self, player: Player, transport: Transport, capacity: int) -> None:
-        """Put a player on a line, and resume its open matches."""
+        """Put a player online, and resume its open matches."""
         if objection := self.objection(player):
             raise objection
         old, version = player.transport, player.version
@@ -95,7 +95,7 @@ class Lobby:
         for_good: bool = False,
         why: Refusal | None = None,
     ) -> None:
-        """A line has ended, for `why` if the arena ended it. One that was replaced is ignored."""
+        """A transport has ended, for `why` if the arena ended it. A replaced one is ignored."""
         if player.transport is transport:
             player.transport, player.gone = None, for_good
             player.cut_off = str(why) if why else None

@@ -192,9 +192,9 @@ class OpenMatch:
     def offer_failures(self) -> dict[Participant, OfferFailure]:
         """Those who kept it from starting."""
         return {
-            participant: h
-            for h in self.match.offer_failures
-            if (participant := self.participants[h.entrant])
+            participant: failure
+            for failure in self.match.offer_failures
+            if (participant := self.participants[failure.entrant])
         }
 
 

@@ -11,6 +11,7 @@ import grpc
 from arena.files.private import write_private
 from arena.files.text import source_name
 from arena.protocol.network.channels import (
+    LOOPBACK,
     SERVER_OPTIONS,
     Address,
     host_port,
@@ -23,8 +24,6 @@ from arena.settings.config import Limits, Listening
 from arena.storage.accounts.admin_token import ADDRESS_FILE
 from engine import InputError
 from engine.text import printable
-
-LOOPBACK = "127.0.0.1"
 
 
 def server_options(limits: Limits) -> list[tuple[str, Any]]:

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, aclosing
 from functools import partial
 from hmac import compare_digest
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -24,6 +24,12 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import SITE_KEY, VISITOR
+from arena.protocol.network.servers import (
+    PEER_GONE,
+    Context,
+    metadata_of,
+    refuse,
+)
 from arena.protocol.network.streams import Stream
 from arena.queries.callers import Caller, Role, identify, peer_address
 from arena.queries.reader import Reader
@@ -38,7 +44,6 @@ _PAUSE = 0.1
 """Seconds before a caller that fails the checks is refused, so that one in a loop costs little."""
 
 F = TypeVar("F", bound=Callable[..., Any])
-_Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
 def rpc(roles: Role, ends_with_call: bool = False) -> Callable[[F], F]:
@@ -93,7 +98,7 @@ class Service:
         """What a caller that fails the checks is sent, before the status."""
 
     async def _serve(
-        self, method: MethodDescriptor, answer: Any, _: object, context: _Context
+        self, method: MethodDescriptor, answer: Any, _: object, context: Context
     ) -> None:
         try:
             with ExitStack() as counted:
@@ -106,13 +111,10 @@ class Service:
                     await self.turn_away(context, why)
                     raise
                 await self._answer(method, answer, caller, context)
-        except (grpc.RpcError, grpc.aio.BaseError):
-            return  # the caller has gone
+        except PEER_GONE:
+            return
         except Exception as error:
-            refusal = _as_refusal(error, method)
-            context.set_code(refusal.code)
-            context.set_details(str(refusal))
-            context.set_trailing_metadata(refusal.metadata)
+            refuse(context, _as_refusal(error, method))
 
     async def _answer(
         self, method: MethodDescriptor, answer: Any, caller: Caller, stream: Stream
@@ -130,8 +132,8 @@ class Service:
             reply = await (answering if answer.ends_with_call else to_its_end(answering))
             await stream.write(reply.SerializeToString())
 
-    def _identify(self, context: _Context) -> Caller:
-        metadata = {key: str(value) for key, value in iter(context.invocation_metadata() or ())}
+    def _identify(self, context: Context) -> Caller:
+        metadata = metadata_of(context)
         token = re.sub(r"(?i)^bearer\s+", "", metadata.get("authorization", "").strip())
         address = metadata.get(VISITOR) or peer_address(context.peer())
         if VISITOR in metadata and not self._is_site_key(metadata.get(SITE_KEY, "")):

@@ -97,12 +97,8 @@ class Guests:
     def __init__(
         self, lobby: Lobby, open_matches: OpenMatches, scheduler: Scheduler, tasks: Tasks
     ) -> None:
-        self._lobby, self._open_matches, self._scheduler, self._tasks = (
-            lobby,
-            open_matches,
-            scheduler,
-            tasks,
-        )
+        self._lobby, self._open_matches = lobby, open_matches
+        self._scheduler, self._tasks = scheduler, tasks
         self._guests: dict[str, Guest] = {}
         self._pace = Bucket(_NEW_TABLES_A_SECOND, MOST_TABLES)
 

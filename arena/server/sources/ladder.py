@@ -50,12 +50,8 @@ class Ladder:
             name: Matchmaker(pool.terms.setup.players, pace, random.Random(secrets.token_hex()))
             for name, pool in pools.items()
         }
-        self._store, self._lobby, self._open_matches, self._tasks = (
-            store,
-            lobby,
-            open_matches,
-            tasks,
-        )
+        self._store, self._tasks = store, tasks
+        self._lobby, self._open_matches = lobby, open_matches
         self._pools = list(pools.values())
         self._open: dict[OpenMatch, Pairing] = {}
         open_matches.on_result.append(self._after_match)

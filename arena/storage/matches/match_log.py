@@ -227,7 +227,9 @@ def _incident_rows(seq: int, played: FinishedMatch) -> Iterator[dict[str, object
         for incident in deal.incidents
     ]
     found += [
-        (h.entrant, h.kind, f"It {h.detail}.", None, None) for h in played.offer_failures if h.kind
+        (failure.entrant, failure.kind, f"It {failure.detail}.", None, None)
+        for failure in played.offer_failures
+        if failure.kind
     ]
     for entrant, kind, detail, deal, at_move in found:
         at = next(times, record.finished_at)
