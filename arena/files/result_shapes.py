@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from math import isfinite
+from math import inf, isfinite
 
 from arena.files.headings import plain_words
 from arena.files.sheets import TOTALS, Grid, GridRow, SheetRow, read_grid
@@ -106,8 +106,8 @@ def _long(
         if has_places:
             places: list[object] = [row.cells[columns["place"]] for row in own]
         else:
-            scores = [(_stayed(r, columns), _number(r, columns["points"], source)) for r in own]
-            scores = [(stayed, won * stayed) for stayed, won in scores]
+            points = columns["points"]
+            scores = [_number(r, points, source) if _stayed(r, columns) else -inf for r in own]
             places = [1 + sum(other > score for other in scores) for score in scores]
         for row, place in zip(own, places, strict=True):
             seats.append(_seat(row, columns, match, columns["bot"], place, source))

@@ -140,6 +140,9 @@ def test_a_tournaments_own_fixtures_are_rated_with_a_forfeit_last():
     played = reply.fixtures.add(key="r1-t1", round=1, table=1, match_id="m1", deals=12)
     for bot, points, forfeited in (("a", 3, False), ("b", 9, True), ("c", 5, False)):
         played.seats.add(bot=bot, points=points, forfeited=forfeited)
+    played.seats.add(bot="never came", forfeited=True)
     reply.fixtures.add(key="r1-t2", round=1, table=2).seats.add(bot="bye")
     write_fixtures(sheet, reply)
-    assert read_results(sheet.getvalue(), "r.csv") == [[("a", 2), ("b", 3), ("c", 1)]]
+    assert read_results(sheet.getvalue(), "r.csv") == [
+        [("a", 2), ("b", 3), ("c", 1), ("never came", 3)]
+    ]

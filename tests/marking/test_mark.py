@@ -6,11 +6,13 @@ import shutil
 
 import pytest
 
+from arena.storage.store import open_reader
 from tests.processes import all_ended
 from tests.programs import need, need_bubblewrap
 from tests.waiting import eventually
 
 QUICK = ("--game", "handmaiden", "--out", "marks", "--players", 2, "--baseline", "base.py")
+ONE_WORKER = ("--jobs", 1)  # each worker takes longer to start than these few matches to play
 RANDOM = "return random.choice(turn.legal)"
 SCRIPT = """require('readline').createInterface({input: process.stdin})
     .on('line', line => console.log(JSON.parse(line).legal[0]))"""
@@ -31,9 +33,8 @@ def by_id(shell, *words):
 
 
 def standing_matches(shell):
-    lines = shell.run("export", "--data", "marks").stdout
-    shell.run("verify", shell.write("matches.jsonl", lines))
-    return {m["id"] for m in map(json.loads, lines.splitlines()) if m["status"] != "void"}
+    with open_reader(shell.folder / "marks") as db:
+        return {id for (id,) in db.execute("select id from matches where void_reason is null")}
 
 
 def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bot, zipped):
@@ -49,7 +50,7 @@ def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bo
     roster = shell.write("class.csv", f"Student number,Name,Group\n{rows}")
     more = ("--roster", roster, "--deals", 12, "--opponent", "random", "--grades", "P=0.01,F=0")
 
-    marks, _ = by_id(shell, "in.zip", *QUICK, *more)
+    marks, _ = by_id(shell, "in.zip", *QUICK, *ONE_WORKER, *more)
     assert marks["1"]["score"] == marks["2"]["score"] > 0
     assert [marks["1"][key] for key in ("gap", "gap_low", "problem", "grade")] == [0, 0, None, "P"]
     assert (marks["3"]["score"], marks["3"]["grade"]) == (0, "F")
@@ -62,12 +63,13 @@ def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bo
     before = standing_matches(shell)
 
     shell.write("late/Cy Dunn/bot.py", bot(RANDOM))
-    marks, said = by_id(shell, "late", *QUICK)
+    marks, said = by_id(shell, "late", *QUICK, *ONE_WORKER)
     assert marks["3"]["score"] == marks["1"]["score"]
     assert 'played now: "Cy Dunn (3)"' in said
     assert "--fresh-cards" in said
     after = standing_matches(shell)
     assert (len(before - after), len(after - before)) == (1, 1)
+    shell.run("verify", shell.write("all.jsonl", shell.run("export", "--data", "marks").stdout))
     with (shell.folder / "marks/marks.csv").open(encoding="utf-8-sig") as sheet:
         assert [row["Group"] for row in csv.DictReader(sheet)] == ["B"] * 4
 
@@ -95,23 +97,45 @@ def test_every_language_gets_the_same_mark_for_the_same_moves(shell, bot):
 
 
 @pytest.mark.slow
-def test_a_killed_marking_goes_on_and_fresh_cards_start_another(shell, bot):
-    shell.write("in/ada.py", bot(RANDOM, start="print('hello')"))
-    words = ("in/ada.py", "--one", *QUICK, "--deals", 108, "--seed", "s", "--jobs", 1)
+def test_a_killed_marking_leaves_no_process_and_goes_on_to_the_same_marks(shell, bot):
+    """The bot waits in its third match for a file in a folder that it is allowed to see."""
+    (gate := shell.folder / "gate").mkdir()
+    is_held = f"match.id == 'round-3' and not os.path.exists({str(gate / 'open')!r})"
+    shell.write("ada.py", bot(RANDOM, start=f"while {is_held}: time.sleep(0.1)"))
+    terms = ("--deals", 48, "--opponent", "low", "--seed", "s", "--allow", gate)
+    words = ("ada.py", "--one", *QUICK, *ONE_WORKER, *terms)
     running = shell.start("mark", *words)
-    eventually(lambda: len(list(shell.folder.glob("marks/logs/*.json"))) > 2, seconds=150)
+    running.expect("Found 1 bot")
+    eventually(lambda: len(standing_matches(shell)) >= 4)
+    eventually(
+        lambda: any("-c" in p.cmdline() and "-S" in p.cmdline() for p in running.descendants())
+    )
     left = running.descendants()
     running.signal(9)
     running.wait()
     all_ended(left)
     before = standing_matches(shell)
 
+    (gate / "open").touch()
     resumed, _ = by_id(shell, *words)
     assert before < standing_matches(shell)
     assert resumed == by_id(shell, *words, "--out", "whole")[0]
-    assert "--fresh-cards" in shell.refused("mark", *words, "--deals", 36)
-    again = shell.json("mark", "in", *QUICK, "--deals", 36, "--fresh-cards")
-    assert again["tournament"] == "Marking 2"
+
+
+@pytest.mark.slow
+def test_other_terms_need_fresh_cards_which_start_another_gauntlet(shell, bot):
+    words = (
+        "mark",
+        shell.write("ada.py", bot()),
+        "--one",
+        *QUICK,
+        *ONE_WORKER,
+        "--opponent",
+        "low",
+    )
+    assert shell.json(*words, "--deals", 12)["tournament"] == "Marking"
+    assert "--fresh-cards" in shell.refused(*words, "--deals", 24)
+    assert shell.json(*words, "--deals", 24, "--fresh-cards")["tournament"] == "Marking 2"
 
 
 @pytest.mark.slow
