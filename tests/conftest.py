@@ -1,3 +1,4 @@
+import json
 import os
 from contextlib import AsyncExitStack
 
@@ -6,6 +7,7 @@ import pytest
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 os.environ["GRPC_VERBOSITY"] = "NONE"
 
+from arena.cli.main import main
 from arena.files.toml import read_settings
 from arena.server.serving import running
 from arena.settings.config import Config
@@ -26,6 +28,28 @@ def shell(tmp_path):
     """Runs `arena` commands in the test's folder, and ends any that are left running."""
     with Shell(tmp_path) as shell:
         yield shell
+
+
+@pytest.fixture
+def arena(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, which is quicker. Returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def arena(*words, code=0):
+        monkeypatch.setattr("sys.argv", ["arena", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert (ended.value.code or 0) == code, printed.out + printed.err
+        return printed
+
+    return arena
+
+
+@pytest.fixture
+def ask(arena):
+    """The same with `--json`. Returns the value."""
+    return lambda *words: json.loads(arena(*words, "--json").out)
 
 
 @pytest.fixture

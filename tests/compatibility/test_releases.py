@@ -10,7 +10,7 @@ import pytest
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import ListBotsRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
-from tests.compatibility.record import OWNER_TOKEN, RELEASES, answers
+from tests.compatibility.record import OWNER_TOKEN, RELEASES
 from tests.compatibility.surface import surface
 from tests.processes import python
 from tests.waiting import soon
@@ -34,13 +34,15 @@ def test_every_function_flag_route_and_setting_is_still_there(release):
 
 
 @each_release
-def test_its_data_reads_the_same_and_verifies(release, shell):
-    shutil.copytree(release / "data", shell.folder / "data")
+def test_its_data_reads_the_same_and_verifies(release, arena, tmp_path):
+    shutil.copytree(release / "data", tmp_path / "data")
     asked = [json.loads(line) for line in (release / "answers.jsonl").read_text().splitlines()]
     for question in asked:
-        old = question["printed"]
-        assert old == cut_to(old, answers(shell, "data", question["words"])), question["words"]
-    shell.run("verify", "-", input="\n".join(map(json.dumps, asked[0]["printed"])))
+        old, printed = question["printed"], arena(*question["words"], "--data", "data", "--json")
+        new = [json.loads(line) for line in printed.out.splitlines()]
+        assert old == cut_to(old, new), question["words"]
+    (tmp_path / "matches.jsonl").write_text("\n".join(map(json.dumps, asked[0]["printed"])))
+    arena("verify", "matches.jsonl")
 
 
 @each_release
@@ -60,8 +62,8 @@ async def test_an_arena_carries_on_from_its_data(release, open_rig, tmp_path):
 
 
 @each_release
-def test_its_ratings_are_unchanged_and_equal_to_a_rebuild(release, shell):
-    data = shutil.copytree(release / "data", shell.folder / "data")
+def test_its_ratings_are_unchanged_and_equal_to_a_rebuild(release, arena, tmp_path):
+    data = shutil.copytree(release / "data", tmp_path / "data")
 
     def stored():
         with closing(sqlite3.connect(data / "arena.db")) as db:
@@ -70,7 +72,7 @@ def test_its_ratings_are_unchanged_and_equal_to_a_rebuild(release, shell):
 
     released = stored()
     for pool in ("handmaiden", "farmer-henry"):
-        shell.run("admin", "rebuild", "--pool", pool, "--data", data)
+        arena("admin", "rebuild", "--pool", pool, "--data", data)
     assert any(matches for *_, matches, _ in released)
     assert stored() == released
 

@@ -1,5 +1,6 @@
 """What organisers and owners can do to a tournament, and what they cannot."""
 
+import asyncio
 from contextlib import suppress
 from random import Random
 
@@ -183,10 +184,10 @@ async def test_a_private_tournament_is_refused_like_one_that_does_not_exist(offi
     await office.create("ab", private=True)
     for token in (None, owner, bot):
         assert not (await office.call("ListTournaments", token)).tournaments
-        for method in METHODS:
-            if method.name != "ListTournaments":
-                private = await answer(office, method, token)
-                assert private == await answer(office, method, token, "Other")
+        methods = [method for method in METHODS if method.name != "ListTournaments"]
+        private = await asyncio.gather(*(answer(office, m, token) for m in methods))
+        missing = await asyncio.gather(*(answer(office, m, token, "Other") for m in methods))
+        assert private == missing
     assert (await office.call("ListTournaments")).tournaments[0].private
 
 
