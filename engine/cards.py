@@ -20,6 +20,7 @@ RANK_NAMES = dict(zip(RANKS, _RANK_WORDS.split(), strict=True))
 _CARDS = frozenset(PACK)
 _SEED = re.compile(r"[0-9a-f]{64}")
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
+_SHOWN = {card: card[0].replace("T", "10") + _SYMBOLS[card[1]] for card in PACK}
 
 
 def is_card(move: str) -> bool:
@@ -64,12 +65,21 @@ def plural(rank: str) -> str:
 
 def show(cards: Iterable[Card]) -> str:
     """Cards as a player writes them: `10♦ A♠`."""
-    return " ".join(card[0].replace("T", "10") + _SYMBOLS[card[1]] for card in cards)
+    return " ".join(_SHOWN.get(card, card) for card in cards)
+
+
+def by_rank(cards: Iterable[Card]) -> list[Card]:
+    """Low to high. A plug-in's own cards, such as jokers, come last."""
+    return sorted(cards, key=lambda card: PACK.index(card) if card in _CARDS else len(PACK))
 
 
 def is_seed(text: object) -> bool:
     """True for 64 lower-case hex digits."""
     return isinstance(text, str) and _SEED.fullmatch(text) is not None
+
+
+class OldSeed(str):
+    """The seed of a deal from release 0.1.0, whose shuffles left a card's copies side by side."""
 
 
 def shuffle(cards: Iterable[Card], seed: str, number: int) -> list[Card]:
@@ -85,7 +95,7 @@ def shuffle(cards: Iterable[Card], seed: str, number: int) -> list[Card]:
         whole.update(card.encode())
         return whole.digest()
 
-    if len(set(cards)) == len(cards):
+    if len(set(cards)) == len(cards) or isinstance(seed, OldSeed):
         return sorted(cards, key=digest)
     copies = {
         card if copy == 1 else f"{card}:{copy}": card

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from engine.cards import PACK, show
+from engine.cards import PACK, by_rank, show
 from engine.events import Dealt, Event
 from engine.game import Setup, View
 
@@ -25,7 +25,7 @@ def describe(
         "Rules": game.rules_now(setup, view),
         "Latest events, oldest first": [event.tell(names) for event in recent],
         "Position": [
-            f"Your hand: {' '.join(sorted(view.hand, key=_by_rank))}.",
+            f"Your hand: {' '.join(by_rank(view.hand))}.",
             f"Cards in hand: {', '.join(sizes)}.",
             *game.position(view),
             f"Now {view.table.situation()}.",
@@ -39,7 +39,3 @@ def describe(
         f"Legal moves: {' '.join(legal)}",
     ]
     return _SHOWN_CARD.sub(lambda card: _AS_A_MOVE[card[0]], "\n\n".join(parts))
-
-
-def _by_rank(card: str) -> int:
-    return PACK.index(card) if card in PACK else len(PACK)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from engine.cards import PACK, Card, show
+from engine.cards import Card, by_rank, show
 from engine.frozen import quick_maker
 
 
@@ -35,7 +35,7 @@ class Dealt(Event):
     cards: tuple[Card, ...]
 
     def tell(self, names: Sequence[str]) -> str:
-        return f"{names[self.seat]} is dealt {show(sorted(self.cards, key=PACK.index))}."
+        return f"{names[self.seat]} is dealt {show(by_rank(self.cards))}."
 
 
 @dataclass(frozen=True, slots=True)

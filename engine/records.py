@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from engine.cards import ZERO_SEED, Card
+from engine.cards import ZERO_SEED, Card, OldSeed
 from engine.errors import InputError, MoveError
 from engine.game import Setup, State
 from engine.registry import find_game
@@ -57,7 +57,20 @@ class Record:
 
     def start(self) -> State:
         """The deal before its first move."""
-        return self.setup.start(self.seed, self.deck)
+        return self.setup.start(self.fitting_seed(), self.deck)
+
+    def fitting_seed(self) -> str:
+        """`seed`, marked as old if a doubled pack's moves fit only the shuffle of 0.1.0."""
+        pack, old = self.setup.game.pack(self.setup.options), OldSeed(self.seed)
+        is_old = len(set(pack)) < len(pack) and not self._fits(self.seed) and self._fits(old)
+        return old if is_old else self.seed
+
+    def _fits(self, seed: str) -> bool:
+        try:
+            list(steps(self.setup.start(seed, self.deck), self.moves))
+        except MoveError:
+            return False
+        return True
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from arena.records.match_json import ClaimedDeal, ClaimedMatch
 from arena.referee import seeds
 from arena.referee.deal import Deal, stand_in
 from arena.referee.results import MatchRecord, scored
-from engine import InputError, MoveError, find_game
+from engine import InputError, MoveError, Record, find_game
 from engine.cards import is_seed
 from engine.text import quote
 
@@ -31,6 +31,7 @@ def _match_mismatches(claimed: ClaimedMatch, match: MatchRecord) -> Iterator[str
         yield f"it has {len(contributions)} entrants for {claimed.players} players"
     for number, deal in enumerate(claimed.deals):
         seed = seeds.deal_seed(match.secret, contributions, number)
+        seed = Record(match.terms.setup, seed, tuple(deal.moves)).fitting_seed()
         for mismatch in _deal_mismatches(deal, Deal(match.terms.setup, number, seed), match):
             yield f"deal {number + 1}: {mismatch}"
     if claimed.checksum not in (None, match.checksum):

@@ -38,11 +38,23 @@ def digest(text):
     return sha256(text.encode()).digest()
 
 
-def test_the_suite_finds_secret_twins_in_a_doubled_pack():
-    class Doubled(Snap):
-        def pack(self, options):
-            return PACK[:6] * 2
+class Doubled(Snap):
+    def pack(self, options):
+        return PACK[:6] * 2
 
+
+def test_a_doubled_packs_deal_from_before_its_twins_were_parted_still_replays():
+    old_deck = sorted(PACK[:6] * 2, key=lambda card: digest(f"{SEED}:0:{card}"))
+    for deck in old_deck, shuffle(PACK[:6] * 2, SEED, 0):
+        record = engine.Record(Doubled().setup(), SEED, tuple(deck[::2]))
+        assert record.start().hands == [sorted(deck[at : at + 2]) for at in range(0, 12, 2)]
+
+
+def test_a_plug_ins_own_card_can_be_told():
+    assert Dealt(0, ("Joker", "TD", "2C")).tell(["Ann"]) == "Ann is dealt 2♣ 10♦ Joker."
+
+
+def test_the_suite_finds_secret_twins_in_a_doubled_pack():
     for seed in range(30):
         record, twin, _ = suite.secret_twins(Doubled().setup(), Random(seed))
         assert sorted(twin.deck) == sorted(PACK[:6] * 2)
