@@ -73,7 +73,7 @@ def test_a_knockout_shows_its_winner_bracket_and_matches_everywhere(contest, org
             assert (file.parent / link).is_file(), (file, link)
 
 
-def test_a_gauntlet_names_its_opponents_and_whoever_is_waited_for(contest, organiser):
+def test_a_gauntlet_names_its_opponents_and_whoever_is_waited_for(contest, organiser, arena):
     assert "No tournaments yet" in contest.get("/tournaments").text
     contest.bots("wall")
     contest.do(contest.rig.enter("sleepy"))
@@ -82,6 +82,9 @@ def test_a_gauntlet_names_its_opponents_and_whoever_is_waited_for(contest, organ
     contest.do(soon(lambda: running.attendance.waiting_for))
     page = contest.get(path).text
     assert re.search(r"come online:\s*<bdi>sleepy</bdi>\.", page)
+    assert re.search(r"come online:\s*<bdi>sleepy</bdi>\.", contest.get("/room").text)
+    said = arena("tournament", "standings", "Marks", "--server", contest.arena.local_address).out
+    assert said.endswith("It is waiting for sleepy to come online.\n")
     assert "<bdi>wall</bdi>" in page.partition("Everyone plays against")[2].partition("Rounds")[0]
 
 

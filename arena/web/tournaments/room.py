@@ -22,7 +22,7 @@ from arena.web.http.visitors import TheVisitor, Visitor
 from arena.web.live.watching import open_tables
 from arena.web.results.finding import TheReader, find_board
 from arena.web.site import Page
-from arena.web.tournaments.finding import TheTournament, overview_of
+from arena.web.tournaments.finding import TheTournament, overview_of, progress_of
 from arena.web.tournaments.overview import Overview
 
 ROWS_SHOWN = 12
@@ -88,7 +88,8 @@ def _event_page(backend: Backend, reader: Reader, visitor: Visitor, event: Overv
     else:
         watched = _to_watch(backend, reader, visitor, MatchFilter(tournament=event.summary.name))
     context = {"event": event, "slides": _slides(event), "watched": watched}
-    return Page("room", "tournaments/room.html", context | {"rows_shown": ROWS_SHOWN})
+    context |= {"progress": progress_of(backend, visitor, event.summary), "rows_shown": ROWS_SHOWN}
+    return Page("room", "tournaments/room.html", context)
 
 
 def _to_watch(backend: Backend, reader: Reader, visitor: Visitor, wanted: MatchFilter) -> str:

@@ -45,6 +45,13 @@ def print_standings(reply: pb.GetTournamentResponse) -> None:
     print_results(title, reply, is_over, reply.stages)
 
 
+def print_hold_up(progress: pb.Progress) -> None:
+    if progress.needs_host:
+        print("It is waiting for `arena tournament run`, which starts its local entrants.")
+    elif progress.waiting_for:
+        print_untrusted(f"It is waiting for {_some(progress.waiting_for)} to come online.")
+
+
 def print_fixtures(fixtures: Sequence[pb.Fixture]) -> None:
     if fixtures:
         rows = [(f.key, _match(f), ", ".join(map(_seat, f.seats))) for f in fixtures]
@@ -157,7 +164,8 @@ def _state(tournament: pb.Tournament) -> str:
         )
     if tournament.sign_up_open:
         state += ", and open for sign-up"
-    return f"{state} ({printable(tournament.note, _LINE_LIMIT)})" if tournament.note else state
+    note = printable(tournament.note.removesuffix("."), _LINE_LIMIT)
+    return f"{state} ({note})" if note else state
 
 
 def _with_zone(seconds: float) -> str:

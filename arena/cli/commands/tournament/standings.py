@@ -1,6 +1,7 @@
 """Reading tournaments: `list` and `standings`. A folder can be read while it is in use."""
 
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
@@ -43,13 +44,18 @@ def standings(
     """Show the standings, with any stages, bracket or crosstable."""
     from arena.cli.commands.tournament import printing
     from arena.records import gradebook
-    from arena.v1.tournaments_pb2 import GetTournamentRequest
+    from arena.v1 import tournaments_pb2 as pb
 
     if csv and as_json:
         raise InputError("give --csv or --json, not both")
     with target.connect("admin", "owner") as client:
-        request = GetTournamentRequest(tournament=name, with_fixtures=fixtures)
+        request = pb.GetTournamentRequest(tournament=name, with_fixtures=fixtures)
         reply = client.tournaments.GetTournament(request)
+        progress = pb.Progress()
+        if reply.tournament.state == pb.TOURNAMENT_STATE_RUNNING and not target.is_stopped:
+            watching = pb.WatchTournamentRequest(tournament=name)
+            with suppress(InputError):  # a marking has the folder open, but takes no calls
+                progress = next(client.tournaments.WatchTournament(watching)).progress
     if as_json:
         print_json(reply)
     elif csv:
@@ -58,3 +64,4 @@ def standings(
     else:
         printing.print_fixtures(reply.fixtures)
         printing.print_standings(reply)
+        printing.print_hold_up(progress)
