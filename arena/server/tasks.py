@@ -55,7 +55,7 @@ async def to_its_end(work: Awaitable[T]) -> T:
         return await asyncio.shield(task)
     finally:
         if not task.done():
-            await asyncio.gather(task, return_exceptions=True)
+            await task  # an error of its own takes the place of the cancellation, and so is seen
 
 
 async def wait_until(event: asyncio.Event, timeout: float) -> bool:
