@@ -9,13 +9,13 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import RedirectResponse
 
+from arena.protocol.network.channels import LOOPBACK
 from arena.web.http.app import base_app, show
 from arena.web.replay.pages import MatchReplay, MoveMark, Replay, read_replay
 from arena.web.replay.routes import replay_routes
 from arena.web.site import NavSection, Page, Site
 from engine import InputError
 
-LOOPBACK = "127.0.0.1"
 PAGE_SIZE = 100
 
 

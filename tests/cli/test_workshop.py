@@ -135,7 +135,7 @@ def test_rerun_shows_a_hand_that_holds_a_plug_ins_own_card(arena, tmp_path, monk
         told = [arena(f"rerun knocks.py m.json --as {e.bot}").stdout for e in match.entrants]
     finally:
         find_game.cache_clear()
-    assert any("It holds Joker " in text for text in told)
+    assert any(" Joker; " in text for text in told)
 
 
 def test_rerun_refuses_a_match_that_has_been_changed(arena, matches, tmp_path):

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from engine import PACK, View
+from engine import View
+from engine.cards import by_rank
 from engine.text import printable
 
 if TYPE_CHECKING:
@@ -55,9 +56,8 @@ def local_time(seconds: float) -> str:
 
 
 def hand_and_table(view: "View[Any]") -> str:
-    """What a seat had before it. A plug-in's own cards, such as jokers, come first."""
-    hand = sorted(view.hand, key=lambda card: PACK.index(card) if card in PACK else -1)
-    return f"It holds {' '.join(hand)}; {view.table.situation()}."
+    """What a seat had before it."""
+    return f"It holds {' '.join(by_rank(view.hand))}; {view.table.situation()}."
 
 
 def print_table(
