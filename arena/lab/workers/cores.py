@@ -16,6 +16,7 @@ from typing import TypeVar
 
 from arena.lab.playing import Job, JobResult, JobRunner, Series, Workers
 from arena.lab.workers import parcels
+from arena.processes.child import collect_garbage_seldom
 from engine import InputError
 from engine.text import quote
 
@@ -133,6 +134,7 @@ def _work_as(names: list[str], job: Job) -> JobResult:
 
 def _become_worker(lifeline: "Connection[None, None]", bots: Mapping[str, bytes]) -> None:
     parcels.receive(bots)
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     os.dup2(2, 1)  # what a bot prints must not mix with the results
     sys.stdout = sys.stderr

@@ -65,7 +65,7 @@ class Source:
             return replace(cls.parse(split[0], folder), text=text, settings=settings)
         if text.casefold() in installed(SAMPLES_GROUP):
             return cls(text, Form.SAMPLE, text.casefold(), folder)
-        if _file_and_class(text)[0].casefold().endswith(".py"):
+        if file_and_class(text)[0].casefold().endswith(".py"):
             return cls(text, Form.FILE, text, folder)
         if _MODULE.fullmatch(text):
             return cls(text, Form.MODULE, text, folder)
@@ -77,7 +77,7 @@ class Source:
     @property
     def path(self) -> Path:
         """The file of a `Form.FILE`."""
-        return self.locate(_file_and_class(self.target)[0])
+        return self.locate(file_and_class(self.target)[0])
 
     def locate(self, file: str) -> Path:
         """Where a file that the text names is."""
@@ -91,7 +91,7 @@ class Source:
     @property
     def class_name(self) -> str | None:
         """The class that the text names, if it does."""
-        return _file_and_class(self.target)[1]
+        return file_and_class(self.target)[1]
 
     @property
     def name(self) -> str:
@@ -139,15 +139,15 @@ def _split_settings(text: str) -> tuple[str, str] | None:
     for at in (found.start() for found in re.finditer("@", text[:_PATH_LIMIT])):
         bot, settings = text[:at].strip(), text[at + 1 :]
         if (
-            _file_and_class(bot)[0].casefold().endswith(".py")
+            file_and_class(bot)[0].casefold().endswith(".py")
             or _MODULE.fullmatch(bot)
             or bot.casefold() in installed(SAMPLES_GROUP)
         ):
-            is_path = _file_and_class(text)[0].casefold().endswith(".py") and "=" not in settings
+            is_path = file_and_class(text)[0].casefold().endswith(".py") and "=" not in settings
             return None if is_path else (bot, settings)
     return None
 
 
-def _file_and_class(text: str) -> tuple[str, str | None]:
+def file_and_class(text: str) -> tuple[str, str | None]:
     file, colon, name = text.rpartition(":")
     return (file, name) if colon and name.isidentifier() else (text, None)

@@ -18,8 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.sdk.bot import Bot, MatchInfo, Turn, has_chosen
-from arena.sdk.loading.python_bots import load_bot
-from arena.sdk.loading.sources import Form, Source
+from arena.sdk.loading.bot_modules import load_class
 from engine import Event, InputError
 
 TRACEBACK_LIMIT = 4_000
@@ -35,10 +34,10 @@ class _Calls:
         self._history: list[Event] = []
         self._dice, self._deal = "", -1
 
-    def start(self, target: str, dice: str, match: MatchInfo) -> str:
+    def start(self, file: str, name: str | None, dice: str, match: MatchInfo) -> str:
         self._match, self._dice = match, dice
         random.seed(dice)
-        factory = load_bot(Source(target, Form.FILE, target, Path.cwd()))
+        factory = load_class(Path.cwd() / file, name, Path.cwd(), file, file)
         self._seed("start")
         self._bot = factory()
         _finished(self._bot.on_match_start(match))

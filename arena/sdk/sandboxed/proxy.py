@@ -18,6 +18,7 @@ from arena.referee.match import READY_TIME
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
 from arena.sdk.bot_json import deal_end_json, match_end_json, turn_json
 from arena.sdk.loading.programs import OUTPUT_LIMIT
+from arena.sdk.loading.sources import file_and_class
 from arena.sdk.loading.stdio import END_TIME, ONLY_MOVES, SEND_RESULTS, SKIP_FORCED_MOVES
 from arena.sdk.sandboxed import inside
 from arena.sdk.seat import Fault
@@ -154,7 +155,7 @@ class _PythonBot(SandboxedBot):
         _compile_own_modules()
         self._start()
         self._waiting = b""
-        arguments = (self._launch.file.name, self._dice, match)
+        arguments = (*file_and_class(self._launch.file.name), self._dice, match)
         charged = self.charged  # loading is off the clock
         self.skip_forced_moves = bool(self._call("start", arguments, READY_TIME))
         self.charged = charged
