@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--hand-ins", type=int, default=40)
     parser.add_argument("--deals", type=int, default=600, help="a multiple of 12")
     parser.add_argument("--beside", type=Path)
-    parser.add_argument("--beside-deals", type=int, default=48, help="a multiple of 12")
+    parser.add_argument("--beside-deals", type=int, default=24, help="a multiple of 12")
     asked = parser.parse_args()
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)  # or a sandbox's time would not be counted
     with TemporaryDirectory() as scratch:
