@@ -21,6 +21,8 @@ PEOPLE_LIMIT = 2_000
 _NOT_PEOPLE = ("points possible", "student test", "test student")
 _NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
 _TIMES = ("timestamp", "completion time", "submitted at", "zeitstempel", "horodateur")
+# A spreadsheet that takes the id 123456 for a number may save it as 123456.0 or 123,456.
+_FORMATTED_NUMBER = re.compile(r"\d+\.0|\d{1,3}([,. ]\d{3})+")
 _PARTICIPANT = re.compile(r"(?:participant|teilnehmer(?:/in)?|participante|deelnemer) ?(\d+)", re.I)
 _HEADINGS_SHOWN = 12
 
@@ -148,7 +150,8 @@ def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
     logins = [login for login in given("login") if login not in emails[:1]]
     owner = "" if owner.casefold() in ("n/a", "-") else owner
     person = Person.checked(owner, name, *(next(iter(own), "") for own in (emails, ids, logins)))
-    return Listed(person, row, frozenset(map(name_key, (*ids, *logins, *emails))))
+    plain = [re.sub(r"\.0$|\D", "", id) for id in ids if _FORMATTED_NUMBER.fullmatch(id)]
+    return Listed(person, row, frozenset(map(name_key, (*ids, *plain, *logins, *emails))))
 
 
 def _counts_rows(grid: Grid, rows: Sequence[GridRow], column: int) -> bool:

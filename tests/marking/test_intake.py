@@ -52,6 +52,12 @@ def test_canvas_files_are_joined_to_the_gradebook_by_id(look, bot):
     ]
 
 
+@pytest.mark.parametrize("id", ["123456.0", "123,456", "123 456"])
+def test_an_id_that_a_spreadsheet_took_for_a_number_still_finds_its_hand_in(look, bot, id):
+    files = {f"Ann Lee_{n}_assignsubmission_file/{n}.py": bot() for n in (123456, 123457)}
+    assert look(files, f'Student number,Name\n"{id}",Ann Lee\n')[0][2] == "123456.py:B"
+
+
 def test_github_classroom_is_joined_by_login(look, bot):
     files = {f"lab-2-submissions/lab-2-{who}/src/bot.py": bot() for who in ("pia-dev", "dev")}
     people = "identifier,github_username,name\ns1,pia-dev,Pia\ns2,dev,\n"

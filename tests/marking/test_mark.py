@@ -3,7 +3,9 @@
 import csv
 import json
 import shutil
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from arena.storage.store import open_reader
@@ -98,18 +100,19 @@ def test_every_language_gets_the_same_mark_for_the_same_moves(shell, bot):
 
 @pytest.mark.slow
 def test_a_killed_marking_leaves_no_process_and_goes_on_to_the_same_marks(shell, bot):
-    """The bot waits in its third match for a file in a folder that it is allowed to see."""
+    """The bot sleeps in its third match, unless a folder that it is allowed to see has a file."""
     (gate := shell.folder / "gate").mkdir()
-    is_held = f"match.id == 'round-3' and not os.path.exists({str(gate / 'open')!r})"
-    shell.write("ada.py", bot(RANDOM, start=f"while {is_held}: time.sleep(0.1)"))
-    terms = ("--deals", 48, "--opponent", "low", "--seed", "s", "--allow", gate)
+    is_held = f"turn.match.id == 'round-3' and not os.path.exists({str(gate / 'open')!r})"
+    shell.write("ada.py", bot(f"if {is_held}: os.system('sleep 150')", RANDOM))
+    terms = ("--deals", 48, "--opponent", "low", "--move-time", 150, "--seed", "s", "--allow", gate)
     words = ("ada.py", "--one", *QUICK, *ONE_WORKER, *terms)
     running = shell.start("mark", *words)
-    running.expect("Found 1 bot")
-    eventually(lambda: len(standing_matches(shell)) >= 4)
-    eventually(
-        lambda: any("-c" in p.cmdline() and "-S" in p.cmdline() for p in running.descendants())
-    )
+
+    def is_asleep():
+        with suppress(psutil.NoSuchProcess):
+            return "sleep" in [process.name() for process in running.descendants()]
+
+    eventually(is_asleep)
     left = running.descendants()
     running.signal(9)
     running.wait()
@@ -118,7 +121,7 @@ def test_a_killed_marking_leaves_no_process_and_goes_on_to_the_same_marks(shell,
 
     (gate / "open").touch()
     resumed, _ = by_id(shell, *words)
-    assert before < standing_matches(shell)
+    assert set() < before < standing_matches(shell)
     assert resumed == by_id(shell, *words, "--out", "whole")[0]
 
 
