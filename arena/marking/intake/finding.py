@@ -15,7 +15,7 @@ from arena.files.text import decode
 from arena.files.toml import read_settings
 from arena.sdk.sandboxed.proxy import Launch
 from engine import InputError
-from engine.text import listed, quote
+from engine.text import listed, printable, quote
 
 MANIFEST = "bot.toml"
 SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".cjs")
@@ -55,9 +55,12 @@ def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
         case []:
             raise InputError(_why_none(paths, texts))
         case several:
+            python = next((launch.python for launch in several if launch.python), None)
+            line = f'python = "{python}"' if python else 'run = "COMMAND"'
             raise InputError(
                 f"it has {len(several)} bots, {_some([*map(str, several)])}, and does not say"
-                f" which to mark; hand in only one, or name it in {MANIFEST}"
+                f" which to mark; hand in only one, or add a file {MANIFEST} with a line such as"
+                f" {printable(line, 200)}"
             )
 
 
