@@ -59,10 +59,6 @@ class Child:
         process.stdin.write(json.dumps(job).encode() + b"\n")
         return cls(process, group)
 
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
     async def answer(self) -> bytes:
         """The next line that it prints; empty once it has ended."""
         assert self._process.stdout
