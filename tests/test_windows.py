@@ -1,5 +1,6 @@
 """The wheel in a venv of Windows Python, under Wine."""
 
+import csv
 import json
 
 import httpx
@@ -118,3 +119,12 @@ def test_a_cmd_bot_is_stopped_with_all_that_it_started(windows, shell):
     eventually((windows.folder / "child").exists)
     bot.press_ctrl_c()
     assert bot.wait() == 0
+
+
+def test_a_student_checks_a_hand_in_with_no_sandbox(windows):
+    windows.run("new", "mine")
+    terms = ("--game", "handmaiden", "--deals", 12, "--baseline", "high", "--jobs", 1)
+    windows.run("mark", "mine", "--one", "--no-sandbox", "--out", "check", *terms)
+    with (windows.folder / "check/marks.csv").open(encoding="utf-8-sig") as sheet:
+        [mark] = csv.DictReader(sheet)
+    assert (mark["problem"], mark["forfeited_deals"]) == ("", "0")
