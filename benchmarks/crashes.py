@@ -25,10 +25,9 @@ from arena.records.verify import mismatches
 from arena.sdk import Bot, MatchResult, Turn
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import dial
-from arena.storage.matches.match_log import oldest_first
 from arena.storage.ratings import rating_log
 from arena.storage.store import open_reader
-from benchmarks.served import Served, command, enter_bots, until
+from benchmarks.served import Served, command, enter_bots, every_match, until
 
 POOL = "handmaiden"
 SETTINGS = f"""
@@ -98,7 +97,7 @@ async def crash(folder: Path, kills: int, seed: int) -> Report:
         await asyncio.gather(*bots, return_exceptions=True)
     report.faults += _faults(folder, heard)
     with open_reader(folder) as db:
-        for match in oldest_first(db):
+        for match in every_match(db):
             report.stored += 1
             report.tournament_matches += bool(match.tournament)
             report.faults += mismatches(to_json(match))
@@ -128,7 +127,7 @@ def _faults(folder: Path, heard: dict[str, tuple[int, ...]]) -> Iterator[str]:
     with open_reader(folder) as db:
         if db.execute("pragma integrity_check").fetchall() != [("ok",)]:
             yield "the database is not sound"
-        matches = list(oldest_first(db))
+        matches = list(every_match(db))
         places = {match.id: tuple(e.place for e in match.entrants) for match in matches}
         yield from (
             f"{id} was announced, and is lost" for id in heard if places.get(id) != heard[id]

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,11 @@ from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rater
 from arena.protocol.network.channels import Address
-from arena.settings.config import CONFIG_FILE
+from arena.queries.callers import ORGANISER
+from arena.queries.matches import oldest_first
+from arena.queries.reader import Reader
+from arena.referee.results import MatchRecord
+from arena.settings.config import CONFIG_FILE, Config
 from arena.storage.accounts import registry
 from arena.storage.store import Store
 
@@ -77,3 +81,8 @@ async def until(condition: Callable[[], object]) -> None:
     async with asyncio.timeout(PATIENCE):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.05)
+
+
+def every_match(db: Database) -> Iterator[MatchRecord]:
+    """Oldest first, private ones too."""
+    return oldest_first(Reader(db, Config(), ORGANISER))

@@ -49,6 +49,11 @@ def ordinal(place: int) -> str:
     return f"{place}{suffixes.get(place % 10, 'th')}"
 
 
+def snake_case(name: str) -> str:
+    """`TrickWon` as `trick_won`."""
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
 def iso_time(seconds: float) -> str:
     """A moment as `2030-01-31T09:30:00Z`."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

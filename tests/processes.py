@@ -12,9 +12,9 @@ import psutil
 
 from arena.client.arena_client import ArenaClient
 from arena.protocol.network.channels import Address
-from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
 from arena.v1 import accounts_pb2
+from benchmarks.served import every_match
 from tests.waiting import PATIENCE, eventually
 
 ARENA = (sys.executable, "-P", "-m", "arena.cli")
@@ -79,7 +79,7 @@ class Served(Running):
 
     def matches(self):
         with open_reader(self.data) as db:
-            return list(oldest_first(db))
+            return list(every_match(db))
 
 
 class Shell:

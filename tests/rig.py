@@ -18,9 +18,10 @@ from arena.server.matches.participants import MatchRequest
 from arena.storage.accounts import registry
 from arena.storage.accounts.admin_token import ensure_admin_token
 from arena.storage.accounts.tokens import token_hash
-from arena.storage.matches.match_log import Purpose, oldest_first
+from arena.storage.matches.match_log import Purpose
 from arena.v1 import accounts_pb2, admin_pb2, play_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
+from benchmarks.served import every_match
 from engine import find_game
 from tests.waiting import PATIENCE, soon
 
@@ -166,7 +167,7 @@ class Rig:
         return self.arena.open_matches.open(self.booking(*participants, **terms))
 
     def matches(self):
-        return list(oldest_first(self.arena.store.reader))
+        return list(every_match(self.arena.store.reader))
 
 
 class Calls:

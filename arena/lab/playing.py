@@ -9,7 +9,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from typing import TypeAlias
 
 from arena.lab.entries import BotLike, LocalBot, entries
@@ -19,6 +18,7 @@ from arena.referee import messages as m
 from arena.referee.entrant_state import Contestant
 from arena.referee.match import READY_TIME, Match
 from arena.referee.results import MatchRecord
+from arena.referee.seeds import digest
 from arena.referee.terms import Terms
 from arena.sdk.seat import BotFactory, log
 from arena.settings.terms import resolve_terms
@@ -77,9 +77,9 @@ class Series:
     def jobs(self) -> Iterator[Job]:
         for number, first in enumerate(range(0, self.deals, self.terms.deals)):
             terms = replace(self.terms, deals=min(self.terms.deals, self.deals - first))
-            secret = _digest(f"{self.seed}:{number}")
+            secret = digest(f"{self.seed}:{number}")
             for lineup in self.lineups:
-                name = _digest(":".join([secret, *(entry.name for entry in lineup)]))[:12]
+                name = digest(":".join([secret, *(entry.name for entry in lineup)]))[:12]
                 yield Job(name, lineup, terms, secret, (ZERO_SEED,) * len(lineup))
 
 
@@ -207,7 +207,3 @@ def play_out(
 def seed_text(seed: Seed | None) -> str:
     """A seed as it is shown and hashed; a fresh one for None. It guards nothing, so it is short."""
     return secrets.token_hex(4) if seed is None else str(seed)
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()

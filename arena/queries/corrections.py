@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from arena.queries import matches
+from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.storage import audit_log
-from arena.storage.matches import match_lists
 from arena.storage.matches.match_lists import MatchOutcome, MatchSummary, Selection
 from arena.storage.tournaments import TournamentSummary
 
@@ -26,7 +27,7 @@ class Corrections:
 def corrections(reader: Reader, summary: TournamentSummary) -> Corrections:
     """Of a tournament that `newest` or `find_tournament` has given this viewer."""
     void = Selection(reader.sees_private, tournament=summary.name, outcome=MatchOutcome.VOID)
-    found, _ = match_lists.newest(reader.db, void, VOID_MATCHES_KEPT)
+    found, _ = matches.page(reader, Pager(VOID_MATCHES_KEPT), void)
     return Corrections(found, audit_log.replay_reasons(reader.db, summary.name))
 
 

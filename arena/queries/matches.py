@@ -7,11 +7,13 @@ from datetime import UTC, date, datetime, time
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import DAY
 from arena.queries.lookups import find_bot, find_pool, find_tournament, version_number
+from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.referee.results import MatchRecord
 from arena.storage.accounts.registry import Version
 from arena.storage.matches import match_lists, match_log, move_notes
 from arena.storage.matches.match_lists import MatchOutcome, MatchSummary, Selection
+from arena.storage.rows import LAST_SEQ
 from engine import InputError
 from engine.text import listed, quote
 
@@ -72,18 +74,14 @@ def of_bot(reader: Reader, bot: Version) -> Selection:
     return Selection(private_too=reader.sees_private, pool=bot.pool, bot_id=bot.bot_id)
 
 
-def newest(
-    reader: Reader, count: int, selection: Selection | None = None, before: int | None = None
-) -> tuple[list[MatchSummary], int | None]:
-    """A page, and the `before` of the next if there is one."""
-    return match_lists.newest(reader.db, selection or MatchFilter().select(reader), count, before)
-
-
-def oldest(
-    reader: Reader, count: int, selection: Selection, after: int
-) -> tuple[list[MatchSummary], int | None]:
-    """A page from the other end, and the `after` of the next if there is one."""
-    return match_lists.oldest(reader.db, selection, count, after)
+def page(
+    reader: Reader, pager: Pager, selection: Selection | None = None, newest_first: bool = True
+) -> tuple[list[MatchSummary], str]:
+    """Some matches in brief, and the next page's token."""
+    start = pager.key if pager.key is not None else LAST_SEQ if newest_first else 0
+    selection = selection or MatchFilter().select(reader)
+    seqs, more = pager.cut(selection.seqs(reader.db, start, pager.to_read, newest_first), key=int)
+    return [match_lists.summary_of(reader.db, seq) for seq in seqs], more
 
 
 def oldest_first(

@@ -1,27 +1,23 @@
 """The `page_size` and `page_token` of a request that lists things."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from operator import attrgetter
+from typing import TypeVar
 
 from arena.protocol.errors import Reason, Refusal
 
 USUAL_PAGE = 20
 LARGEST_PAGE = 200
+_ID = attrgetter("id")
 
-
-class _Keyed(Protocol):
-    @property
-    def id(self) -> int: ...
-
-
-T = TypeVar("T", bound=_Keyed)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Pager:
     size: int
-    key: int | None
+    key: int | None = None
     """The id of the previous page's last item."""
 
     @classmethod
@@ -35,6 +31,6 @@ class Pager:
         """One more than is shown, which tells whether there is another page."""
         return self.size + 1
 
-    def cut(self, read: Sequence[T]) -> tuple[Sequence[T], str]:
+    def cut(self, read: Sequence[T], key: Callable[[T], int] = _ID) -> tuple[Sequence[T], str]:
         """The items to show, and the next page's token."""
-        return read[: self.size], str(read[self.size - 1].id) if len(read) > self.size else ""
+        return read[: self.size], str(key(read[self.size - 1])) if len(read) > self.size else ""

@@ -67,7 +67,7 @@ def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatch
         raise Refusal(Reason.BAD_REQUEST, "name the bot's pool, or give its owner's token")
     bot = (find_bot if request.pool else find_own_bot)(reader, request.pool, request.bot)
     pager = Pager.of(request.page_size, request.page_token)
-    found, more = matches.newest(reader, pager.size, matches.of_bot(reader, bot), pager.key)
+    found, more = matches.page(reader, pager, matches.of_bot(reader, bot))
     shown = [
         copied(
             pb.ListedMatch,
@@ -77,7 +77,7 @@ def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatch
         )
         for match in found
     ]
-    return pb.ListMatchesResponse(matches=shown, next_page_token=str(more or ""), bot=bot.bot)
+    return pb.ListMatchesResponse(matches=shown, next_page_token=more, bot=bot.bot)
 
 
 def list_tournaments(

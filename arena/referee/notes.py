@@ -33,4 +33,5 @@ class MatchNotes:
 
 def cut(text: str) -> str:
     """A note of at most `NOTE_LENGTH` characters, which ends in … if it was longer."""
+    text = text.encode(errors="replace").decode()  # a lone surrogate could not be sent
     return text if len(text) <= NOTE_LENGTH else text[: NOTE_LENGTH - 1] + "…"

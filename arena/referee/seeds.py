@@ -12,18 +12,18 @@ def fresh_secret() -> str:
 
 def commitment(secret: str) -> str:
     """What the arena shows before play, so that it cannot change its secret later."""
-    return _digest(secret)
+    return digest(secret)
 
 
 def deal_seed(secret: str, contributions: Sequence[str], deal: int) -> str:
     """The seed of a deal, counting from 0."""
-    return _digest(":".join([secret, *contributions, str(deal)]))
+    return digest(":".join([secret, *contributions, str(deal)]))
 
 
 def checksum(secret: str, deals: Iterable[Sequence[str]]) -> str:
     """A hash of all moves. Without it, a move could be swapped for another that ends alike."""
-    return _digest("\n".join([secret, *(" ".join(moves) for moves in deals)]))
+    return digest("\n".join([secret, *(" ".join(moves) for moves in deals)]))
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()

@@ -1,11 +1,11 @@
 """What a bot is handed, as the JSON that a `stdio:` program or a webhook reads."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from arena.sdk.bot import DealResult, MatchInfo, MatchResult, Turn
 from engine import Event, View
+from engine.text import snake_case
 
 
 def match_json(match: MatchInfo) -> dict[str, Any]:
@@ -57,13 +57,9 @@ def _view_json(view: View[Any], events: Sequence[Event]) -> dict[str, Any]:
         "seat": view.seat,
         "hand": view.hand,
         "table": _fields(view.table),
-        "events": [{"kind": _kind(event), **_fields(event)} for event in events],
+        "events": [{"kind": snake_case(type(e).__name__), **_fields(e)} for e in events],
     }
 
 
 def _fields(value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
-
-
-def _kind(event: Event) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", type(event).__name__).lower()

@@ -178,7 +178,7 @@ class Seat:
             text = move if type(move) is str and move in turn.legal else _sendable(move)
             self._answer = m.Move(turn.match_id, turn.turn_id, text)
             if asked and asked.note and text in turn.legal:
-                self._answer.note = cut(str(asked.note)).encode(errors="replace").decode()
+                self._answer.note = cut(str(asked.note))
         return self._answer
 
     def _on_deal_end(self, end: m.DealEnd) -> Heard:

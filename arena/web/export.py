@@ -56,8 +56,8 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
             _clear(folder)
             shutil.copytree(STATIC, folder / "static", copy_function=shutil.copyfile)
             count = _write_every_match(reader, folder / EVERY_MATCH)
-            listed = matches.newest(reader, replays)[0] if replays else []
-            found, _ = tournaments.newest(reader, Pager(sys.maxsize - 1, None))
+            listed = matches.page(reader, Pager(replays))[0] if replays else []
+            found, _ = tournaments.newest(reader, Pager(sys.maxsize - 1))
             events = [Overview.read(reader, summary) for summary in found]
             replayed = {m.id for m in listed} | {id for e in events for id in e.deciding_matches}
             site = _site(reader, frozenset(replayed), has_tournaments=bool(events))

@@ -6,8 +6,8 @@ from hashlib import sha256
 import pytest
 
 from arena.storage import tournaments
-from arena.storage.matches.match_log import oldest_first
 from arena.storage.store import open_reader
+from benchmarks.served import every_match
 from tests.processes import all_ended
 from tests.waiting import eventually
 
@@ -46,7 +46,7 @@ def held_cup(shell):
 
 def check_each_counts_once(shell, result):
     with open_reader(shell.folder / "data") as db:
-        played = [match.id for match in oldest_first(db) if not match.void_reason]
+        played = [match.id for match in every_match(db) if not match.void_reason]
         counted = tournaments.load(db, result["tournament"]["id"]).match_ids
     assert len(played) == 5
     assert sorted(played) == sorted(counted.values())
@@ -111,7 +111,7 @@ def test_killed_in_its_second_stage_a_championship_counts_every_match_once(shell
     assert [row["forfeits"] for row in result["standings"]] == [0] * 4
     assert result["sure"] is False
     with open_reader(shell.folder / "data") as db:
-        played = [match.id for match in oldest_first(db) if not match.void_reason]
+        played = [match.id for match in every_match(db) if not match.void_reason]
         counted = tournaments.load(db, result["tournament"]["id"]).match_ids
     assert sorted(played) == sorted(counted.values())
     printed = shell.run(*look).stdout

@@ -4,8 +4,9 @@ import pytest
 
 from arena.protocol.statuses import status_words
 from arena.storage.accounts.registry import find_bot
-from arena.storage.matches import incidents, match_log
+from arena.storage.matches import incidents
 from arena.storage.ratings.leaderboard import leaderboard
+from benchmarks.served import every_match
 from benchmarks.simulation.programs import Program
 from benchmarks.simulation.virtual import simulate
 from benchmarks.simulation.world import POOL, opened
@@ -64,7 +65,7 @@ class Stage:
         return next(row for row in leaderboard(self.db, POOL) if row.bot == bot)
 
     def rated(self, bot):
-        played = match_log.oldest_first(self.db)
+        played = every_match(self.db)
         return [m for m in played if m.rated and any(e.bot == bot for e in m.entrants)]
 
     def incidents(self, bot):

@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 from arena.storage.matches.collusion import collusion_report
-from arena.storage.matches.match_log import oldest_first
 from benchmarks.cheats import MOST_TAKEN, play_season
+from benchmarks.served import every_match
 from benchmarks.simulation.programs import Deed
 from benchmarks.simulation.tricks import Chooser, ChoosyThrower, Quitter, Resubmitter
 from benchmarks.simulation.world import POOL
@@ -47,7 +47,7 @@ def test_deals_won_in_a_tournament_count_though_the_loser_then_quits(play):
         bob.habit = Deed.CRASH
         first, last = (await stage.ending()).standings
         assert (first.bot, first.wins, last.forfeits) == ("ann", 1, 1)
-        [match] = [m for m in oldest_first(stage.db) if m.tournament]
+        [match] = [m for m in every_match(stage.db) if m.tournament]
         assert first.score == max(entrant.points for entrant in match.entrants) / 8 >= 0.5
 
 

@@ -8,8 +8,8 @@ from arena.records.verify import mismatches
 from arena.server.sources.house import start_house_bots
 from arena.settings.config import Config
 from arena.storage import tournaments
-from arena.storage.matches.match_log import oldest_first
 from arena.storage.ratings.leaderboard import leaderboard
+from benchmarks.served import every_match
 from engine import game_names
 from tests.waiting import soon
 
@@ -24,7 +24,7 @@ async def test_the_demo_rates_every_sample_in_every_game_and_can_run_twice(tmp_p
             for game in game_names():
                 rated = {row.bot: row.matches for row in leaderboard(db, game)}
                 assert rated == dict.fromkeys(demo.BOTS, time)
-            assert [mismatches(to_json(match)) for match in oldest_first(db)] == [[]] * 2 * time
+            assert [mismatches(to_json(match)) for match in every_match(db)] == [[]] * 2 * time
 
 
 @pytest.mark.slow

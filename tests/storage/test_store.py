@@ -13,6 +13,7 @@ from arena.storage.matches import match_log
 from arena.storage.matches.match_log import FinishedMatch, Purpose
 from arena.storage.ratings import rating_log
 from arena.storage.store import DATABASE, Store, open_reader
+from benchmarks.served import every_match
 from engine import InputError
 from tests.referee.sitting import Sitting
 
@@ -53,7 +54,7 @@ async def test_a_match_and_its_rating_changes_commit_together_or_not_at_all(stor
 
     with pytest.raises(RuntimeError):
         await store.write(save_and_fail)
-    assert list(match_log.oldest_first(store.reader)) == []
+    assert list(every_match(store.reader)) == []
     assert rating_log.current(store.reader, versions) == fresh
 
     _, changed = await store.write(match_log.save, Rater(), match)

@@ -1,12 +1,12 @@
 """Pairs of bots whose results at a shared table are too good for one of them to be chance."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import permutations
 from typing import Generic, TypeVar
 
+from arena.competition import least_squares
 from engine import InputError
 from engine.text import quote
 
@@ -20,8 +20,7 @@ LEAST_MATCHES = 5
 """A pair is tested once the gainer has this many matches with the other, and as many without."""
 PAIR_LIMIT = 25
 """The most pairs in a report. Each costs another pass over the matches."""
-_SWEEPS = 200
-_CLOSE_ENOUGH = 1e-4
+_DEALS_AT_PAR = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +41,10 @@ class MatchPoints(Generic[K]):
     def most(self) -> int:
         """The points of a bot that wins every deal."""
         return self.deals * (len(self.bots) - 1)
+
+    @property
+    def above_par(self) -> dict[K, float]:
+        return {bot: won / self.most - 0.5 for bot, won in zip(self.bots, self.points, strict=True)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,38 +143,15 @@ def _tallies(
     matches: Sequence[MatchPoints[K]],
 ) -> tuple[dict[K, _Tally], dict[tuple[K, K], _Tally]]:
     """Each bot's results over all its matches, and over those beside each other bot."""
-    strengths = _strengths(matches)
+    strengths = least_squares.strengths(((m.deals, m.above_par) for m in matches), _DEALS_AT_PAR)
     overall: dict[K, _Tally] = defaultdict(_Tally)
     beside: dict[tuple[K, K], _Tally] = defaultdict(_Tally)
     for match in matches:
         table = sum(strengths[bot] for bot in match.bots)
-        for bot, points in zip(match.bots, match.points, strict=True):
+        for bot, above in match.above_par.items():
             field = (table - strengths[bot]) / (len(match.bots) - 1)
-            share = points / match.most
-            excess = share - (0.5 + strengths[bot] - field)
+            share, excess = 0.5 + above, above - (strengths[bot] - field)
             for other in match.bots:
                 tally = overall[bot] if other == bot else beside[bot, other]
                 tally.add(match.deals, share, excess)
     return overall, beside
-
-
-def _strengths(matches: Sequence[MatchPoints[K]]) -> dict[K, float]:
-    """Fit: a bot's share is a half, plus its strength, less its opponents' mean strength."""
-    lead: dict[K, float] = defaultdict(float)
-    deals: Counter[K] = Counter()
-    met: dict[K, dict[K, float]] = defaultdict(lambda: defaultdict(float))
-    for match in matches:
-        for bot, points in zip(match.bots, match.points, strict=True):
-            lead[bot] += match.deals * (points / match.most - 0.5)
-            deals[bot] += match.deals
-        for bot, other in permutations(match.bots, 2):
-            met[bot][other] += match.deals / (len(match.bots) - 1)
-    strengths = dict.fromkeys(lead, 0.0)
-    for _ in range(_SWEEPS):  # Gauss-Seidel on the least-squares equations
-        before = dict(strengths)
-        for bot, others in met.items():
-            field = sum(weight * strengths[other] for other, weight in others.items())
-            strengths[bot] = (lead[bot] + field) / deals[bot]
-        if all(abs(strengths[bot] - old) < _CLOSE_ENOUGH for bot, old in before.items()):
-            break
-    return strengths

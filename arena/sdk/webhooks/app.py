@@ -94,7 +94,7 @@ class WebhookApp:
                 instance.deal, instance.told = turn.deal, len(turn.history)
                 answer = {"move": str(await _run(bot.move, turn))}
                 if turn.note:
-                    answer["note"] = cut(str(turn.note)).encode(errors="replace").decode()
+                    answer["note"] = cut(str(turn.note))
                 instance.answer = message_id, answer
             return instance.answer[1]
 

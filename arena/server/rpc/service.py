@@ -39,6 +39,7 @@ from arena.server.tasks import log, to_its_end
 from arena.storage.accounts.registry import NameTaken
 from arena.storage.store import DiskError
 from engine import InputError
+from engine.text import snake_case
 
 _PAUSE = 0.1
 """Seconds before a caller that fails the checks is refused, so that one in a loop costs little."""
@@ -81,7 +82,7 @@ class Service:
 
     def _answerer(self, method: MethodDescriptor) -> Any:
         """The service's method of that name, or else the reply in `READS`."""
-        if own := getattr(self, method_name(method), None):
+        if own := getattr(self, snake_case(method.name), None):
             return own
         roles, reply = READS[method.name]
 
@@ -145,10 +146,6 @@ class Service:
 
     def _is_site_key(self, key: str) -> bool:
         return compare_digest(key.encode(errors="replace"), self.arena.site_key.encode())
-
-
-def method_name(method: MethodDescriptor) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
 
 
 async def next_request(method: MethodDescriptor, stream: Stream, arena: Arena) -> object | None:

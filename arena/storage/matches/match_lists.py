@@ -98,22 +98,6 @@ class Selection:
         ]
 
 
-def newest(
-    db: Database, selection: Selection, count: int, before: int | None = None
-) -> tuple[list[MatchSummary], int | None]:
-    """A page of matches, and the `before` of the next page if there is one."""
-    seqs = selection.seqs(db, LAST_SEQ if before is None else before, count + 1, newest_first=True)
-    return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
-
-
-def oldest(
-    db: Database, selection: Selection, count: int, after: int
-) -> tuple[list[MatchSummary], int | None]:
-    """The same from the other end, with the `after` of the next page."""
-    seqs = selection.seqs(db, after, count + 1, newest_first=False)
-    return [_summary(db, seq) for seq in seqs[:count]], seqs[count - 1] if seqs[count:] else None
-
-
 def oldest_first(db: Database, selection: Selection, after: int = 0) -> Iterator[int]:
     """The `seq` of every match stored by now, in constant memory and with no long snapshot."""
     last = max(selection.seqs(db, LAST_SEQ, 1, newest_first=True), default=0)
@@ -138,7 +122,7 @@ def recent_ladder_tables(
     return [(at, frozenset(json.loads(owners))) for at, owners in reversed(rows)]
 
 
-def _summary(db: Database, seq: int) -> MatchSummary:
+def summary_of(db: Database, seq: int) -> MatchSummary:
     columns = "seq, id, finished_at, pool, purpose, tournament, private, rated, void_reason"
     [row] = db.query(f"select {columns} from matches where seq = ?", [seq])
     row |= {flag: bool(row[flag]) for flag in ("private", "rated")}

@@ -21,7 +21,6 @@ from arena.storage.rows import insert
 from engine import find_game
 
 migrations = Migrations("matches")
-_PAGE = 200
 
 
 @migrations()
@@ -194,15 +193,6 @@ def load(db: Database, seq: int) -> MatchRecord:
         tournament=row["tournament"],
         finished_at=row["finished_at"],
     )
-
-
-def oldest_first(db: Database) -> Iterator[MatchRecord]:
-    """Every match stored by now, in constant memory, and holding no long snapshot open."""
-    (last,), after = db.execute("select max(seq) from matches").fetchone(), 0
-    sql = "select seq from matches where seq > ? and seq <= ? order by seq limit ?"
-    while page := db.execute(sql, [after, last, _PAGE]).fetchall():
-        for (after,) in page:
-            yield load(db, after)
 
 
 def _entrant_rows(seq: int, played: FinishedMatch) -> Iterator[dict[str, object]]:

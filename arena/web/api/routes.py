@@ -111,9 +111,8 @@ def list_matches(
     reader: TheReader, selection: _Selected, page_size: PageSize = 50, page_token: PageToken = ""
 ) -> shapes.Matches:
     """Matches that are over, newest first and without their deals."""
-    pager = Pager.of(page_size, page_token)
-    found, older = matches.newest(reader, pager.size, selection, pager.key)
-    return shapes.Matches([shapes.MatchBrief.of(match) for match in found], str(older or ""))
+    found, older = matches.page(reader, Pager.of(page_size, page_token), selection)
+    return shapes.Matches([shapes.MatchBrief.of(match) for match in found], older)
 
 
 @router.get("/matches/{match_id}", responses={200: {"model": ClaimedMatch}})

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
-from arena.queries.matches import find_match, newest
+from arena.queries.matches import find_match, page
+from arena.queries.paging import Pager
 from arena.referee.terms import MAX_DEALS
 from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
@@ -30,7 +31,7 @@ def open_tables(backend: Backend, visitor: Visitor) -> list[pb.OpenTable]:
 @router.get("/live")
 def tables(request: Request, backend: TheArena, visitor: TheVisitor) -> Response:
     with backend.reading(visitor.caller) as reader:
-        recent, _ = newest(reader, _JUST_FINISHED)
+        recent, _ = page(reader, Pager(_JUST_FINISHED))
     context = {"tables": open_tables(backend, visitor), "recent": recent}
     return show(request, Page("live", "live.html", context | {"pools": backend.config.all_pools}))
 

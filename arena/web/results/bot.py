@@ -3,6 +3,7 @@
 from arena.queries import matches
 from arena.queries.bots import profile
 from arena.queries.lookups import slug
+from arena.queries.paging import Pager
 from arena.queries.rankings import Board
 from arena.queries.reader import Reader
 from arena.storage.accounts.registry import Version
@@ -18,7 +19,7 @@ def bot_page(
 ) -> Page:
     """With None for `presence`, the page is not live."""
     about = profile(reader, bot, board.rows)
-    recent, _ = matches.newest(reader, RECENT_SHOWN, matches.of_bot(reader, bot))
+    recent, _ = matches.page(reader, Pager(RECENT_SHOWN), matches.of_bot(reader, bot))
     context = {
         "pool": board.pool,
         "rated": {row.bot for row in board.rows},

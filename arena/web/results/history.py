@@ -26,7 +26,7 @@ class MatchList:
     bot: Version | None = None
     oldest_first: bool = False
     is_first: bool = True
-    next_key: int | None = None
+    next_key: str = ""
 
     @classmethod
     def read(
@@ -38,10 +38,8 @@ class MatchList:
             wanted = replace(wanted, pool=pools[0])
         selection = wanted.select(reader)
         bot = find_bot(reader, wanted.pool, wanted.bot) if wanted.bot else None
-        if after is None:
-            found, key = matches.newest(reader, PAGE_SIZE, selection, before)
-        else:
-            found, key = matches.oldest(reader, PAGE_SIZE, selection, after)
+        pager = Pager(PAGE_SIZE, before if after is None else after)
+        found, key = matches.page(reader, pager, selection, newest_first=after is None)
         wanted = replace(wanted, pool=selection.pool or "")
         return cls(found, wanted, bot, after is not None, not (before or after), key)
 
@@ -65,6 +63,6 @@ class MatchList:
             "left_out": left_out,
             "outcomes": list(MatchOutcome),
             "bot_names": sorted(names)[:_NAMES_OFFERED],
-            "events": tournaments.newest(reader, Pager(LARGEST_PAGE, None))[0],
+            "events": tournaments.newest(reader, Pager(LARGEST_PAGE))[0],
         }
         return Page("matches", "history.html", context)

@@ -73,7 +73,7 @@ def one_event(
 
 def _of_the_moment(reader: Reader) -> TournamentSummary | None:
     """The newest that is under way, or else one that has just been won."""
-    found, _ = newest(reader, Pager(_TOURNAMENTS_CONSIDERED, None))
+    found, _ = newest(reader, Pager(_TOURNAMENTS_CONSIDERED))
     under_way = [s for s in found if s.started_at and not s.state.ended]
     under_way.sort(key=lambda summary: summary.state is not TournamentState.RUNNING)
     since = time.time() - WINNER_SHOWN_FOR
@@ -103,7 +103,7 @@ def _to_watch(backend: Backend, reader: Reader, visitor: Visitor, wanted: MatchF
         for table in tables
         if wanted.pool in ("", table.pool) and wanted.tournament in ("", table.tournament)
     ]
-    last, _ = matches.newest(reader, _MATCHES_CONSIDERED, wanted.select(reader))
+    last, _ = matches.page(reader, Pager(_MATCHES_CONSIDERED), wanted.select(reader))
     return next(iter(live + [match.id for match in last if not match.void_reason]), "")
 
 
