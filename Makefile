@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv. Only Python 3.11+ and make are required.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PROTOCOLS := $(wildcard tests/compatibility/releases/*/protocol.binpb)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo test test-slow test-windows test-oldest install dev ray node lint format proto docs baseline pins
@@ -40,7 +41,7 @@ lint: dev .venv/installed-generator
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint proto
-	$(BIN)/buf breaking proto --against proto/baseline.binpb
+	$(foreach old,$(PROTOCOLS),$(BIN)/buf breaking proto --against $(old) &&) true
 	$(BIN)/python proto/generate.py --check
 
 format: dev
@@ -56,7 +57,6 @@ docs: dev
 
 # Records what this version promises: its protocol, its public surface and a data folder.
 baseline: dev
-	$(BIN)/buf build proto --exclude-source-info --output proto/baseline.binpb
 	$(BIN)/python -m tests.compatibility.record
 
 # Rewrites constraints.txt with the newest versions that pyproject.toml allows.

@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from importlib.metadata import version
@@ -40,6 +41,38 @@ format = "knockout"
 rated = true
 entrants = ["low", "high", { bot = "Zoë", run = "counter" }, { bot = "shaky", run = "shaky.py" }]
 """
+OPEN = """\
+name = "Old open"
+pool = "handmaiden"
+deals = 3
+seeding = "listed"
+entrants = ["low", "high", "random", "counter"]
+
+[[stages]]
+name = "League"
+format = "round-robin"
+advance = 3
+
+[[stages]]
+name = "Final"
+format = "double-elimination"
+"""
+RACE = """\
+name = "Old race"
+pool = "handmaiden"
+format = "race"
+max_deals = 24
+entrants = ["low", "high", "random"]
+"""
+FIRST = """\
+from arena.sdk import Bot
+
+class First(Bot):
+    def move(self, turn):
+        turn.note = "the first one"
+        return turn.legal[0]
+"""
+MARK = ("mark", "hand-ins", "--out", "marks", "--no-sandbox")
 SHAKY = """\
 from arena.sdk import Bot
 
@@ -54,6 +87,9 @@ QUESTIONS = (
     ("history", "first", "--game", "handmaiden"),
     ("versus", "first", "low", "--game", "handmaiden"),
     ("tournament", "standings", "Old cup"),
+    ("tournament", "standings", "Old open", "--fixtures"),
+    ("tournament", "standings", "Old race"),
+    ("admin", "log"),
 )
 
 
@@ -68,7 +104,9 @@ def fill(shell):
     at, here = ("--server", served.address), ("--data", "data")
     owner = shell.json("register", "ada", *at)["token"]
     submit = ("submit", "first", "--game", "handmaiden", *at, "--token", owner)
-    bot = shell.start("run", "counter", *at, "--token", shell.json(*submit)["token"])
+    bot = shell.start(
+        "run", shell.write("first.py", FIRST), *at, "--token", shell.json(*submit)["token"]
+    )
     eventually(lambda: sum(match.rated for match in served.matches()) >= 3)
     bot.signal(signal.SIGINT)
     bot.wait()
@@ -77,9 +115,23 @@ def fill(shell):
     shell.json(*submit)
     shell.run("admin", "roster", shell.write("class.csv", "name\nA Student\n"), *here)
     shell.write("shaky.py", SHAKY)
-    shell.run("tournament", "run", shell.write("cup.toml", CUP), *here)
+    shell.run("admin", "notice", "An old notice", *here)
+    for settings in (CUP, OPEN, RACE):
+        shell.run("tournament", "run", shell.write("cup.toml", settings), *here)
     served.signal(signal.SIGINT)
     served.wait()
+
+
+def mark(shell, release):
+    """A finished marking, with the hand-ins that it was made from."""
+    shell.write("hand-ins/Ann_1_assignsubmission_file_/bot.py", FIRST)
+    shell.write("hand-ins/Bob_2_assignsubmission_file_/bot.py", FIRST.replace("[0]", "[-1]"))
+    marks = shell.json(*MARK, "--game", "handmaiden", "--deals", 12, "--baseline", "low")
+    shell.write("kept/marks.json", json.dumps(marks))
+    shutil.rmtree(shell.folder / "marks" / "feedback")  # it is written again each time
+    for name in ("hand-ins", "marks"):
+        shutil.move(shell.folder / name, shell.folder / "kept")
+    shutil.make_archive(release / "marking", "zip", shell.folder / "kept")
 
 
 def main():
@@ -97,10 +149,13 @@ def main():
         shell.run("new", "projects/bot")
         shell.run("new", "projects/oh-hell", "--game-plugin")
         shutil.make_archive(release / "projects", "zip", shell.folder / "projects")
+        mark(shell, release)
         shutil.copytree(release / "data", shell.folder / "copy")
         asked = [{"words": words, "printed": answers(shell, "copy", words)} for words in QUESTIONS]
     (release / "answers.jsonl").write_text("".join(json.dumps(a) + "\n" for a in asked))
     (release / "surface.txt").write_text("\n".join(surface()) + "\n")
+    buf = [Path(sys.executable).with_name("buf"), "build", "proto", "--exclude-source-info"]
+    subprocess.run([*buf, "--output", release / "protocol.binpb"], check=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import pytest
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import ListBotsRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
-from tests.compatibility.record import OWNER_TOKEN, RELEASES
+from tests.compatibility.record import MARK, OWNER_TOKEN, RELEASES
 from tests.compatibility.surface import surface
 from tests.processes import python
 from tests.waiting import soon
@@ -87,3 +87,14 @@ def test_a_bot_and_a_game_from_its_arena_new_still_work(release, shell):
     assert " passed" in python(shell.folder, "pytest", "oh-hell/tests", env=env)
     played = shell.run("play", "bot/bot.py", "low", "--game", "oh-hell", "--json", env=env)
     assert [entrant["forfeits"] for entrant in json.loads(played.stdout)["entrants"]] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "kept", sorted(RELEASES.glob("*/marking.zip")), ids=lambda p: p.parent.name
+)
+def test_its_marking_gives_the_same_marks_with_no_more_play(kept, shell):
+    shutil.unpack_archive(kept, shell.folder)
+    played = shell.run("export", "--data", "marks").stdout
+    old = json.loads((shell.folder / "marks.json").read_text())
+    assert old == cut_to(old, shell.json(*MARK))
+    assert shell.run("export", "--data", "marks").stdout == played
