@@ -1,7 +1,6 @@
 """One run of `arena mark`: take in the hand-ins, play what is missing, and write the results."""
 
 import asyncio
-import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
@@ -34,7 +33,7 @@ from arena.marking.state import (
 )
 from arena.marking.workers import play_all
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
-from arena.referee.seeds import fresh_secret
+from arena.referee.seeds import fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
 from arena.settings.terms import resolve_terms
@@ -134,7 +133,7 @@ class Marking:
             total = done + len(due)
             with closing(play_all(jobs, cores, ray_address)) as matches, asyncio.Runner() as loop:
                 for played in matches:
-                    id, fixture = f"m{secrets.token_hex(7)}", fixtures[played.key]
+                    id, fixture = fresh_match_id(), fixtures[played.key]
                     keep_output(self._out, id, played.output)
                     loop.run(store.write(gauntlet.save, stored, fixture, played, id))
                     yield (done := done + 1), total

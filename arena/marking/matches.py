@@ -7,7 +7,6 @@ from the round, so it is the same for every student.
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 
 from arena.lab.entries import LocalBot
@@ -17,6 +16,7 @@ from arena.processes.sandbox import Sandbox
 from arena.referee.entrant_state import Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.results import MatchRecord, TimeUse
+from arena.referee.seeds import digest
 from arena.referee.terms import Terms
 from arena.sdk.sandboxed.proxy import Launch, SandboxedBot, sandboxed_bot
 from engine import InputError
@@ -42,7 +42,7 @@ class MarkingJob:
     sandbox: Sandbox
 
     def secret(self, purpose: str) -> str:
-        return sha256(f"{self.cards}:{self.round}:{purpose}".encode(errors="replace")).hexdigest()
+        return digest(f"{self.cards}:{self.round}:{purpose}")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,10 @@ def fresh_secret() -> str:
     return secrets.token_hex(32)
 
 
+def fresh_match_id() -> str:
+    return f"m{secrets.token_hex(7)}"  # with no letter, a spreadsheet would read 12e5 as a number
+
+
 def commitment(secret: str) -> str:
     """What the arena shows before play, so that it cannot change its secret later."""
     return digest(secret)

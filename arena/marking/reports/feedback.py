@@ -16,7 +16,7 @@ from arena.marking.matches import BotOutput
 from arena.marking.reports.marks import Estimate, Mark, cause, incidents
 from arena.records.match_json import to_json
 from arena.referee.results import IncidentKind, MatchRecord
-from engine.cards import PACK
+from engine.cards import by_rank
 from engine.records import steps
 from engine.story import tell
 from engine.text import ordinal
@@ -110,7 +110,7 @@ def _replay(play: OwnPlay, round: int, number: int, why: str) -> dict[str, Any]:
             "said": said,
             "now": story.ending if over else state.table().situation(),
             "turn": state.to_move,
-            "hands": [" ".join(sorted(hand, key=_order)) for hand in state.hands],
+            "hands": [" ".join(by_rank(hand)) for hand in state.hands],
             "trouble": " ".join(trouble),
         }
 
@@ -125,10 +125,6 @@ def _replay(play: OwnPlay, round: int, number: int, why: str) -> dict[str, Any]:
         "download": b64encode(json.dumps(to_json(match)).encode()).decode(),
         "play": {"names": names, "own": own, "steps": shown},
     }
-
-
-def _order(card: str) -> int:
-    return PACK.index(card) if card in PACK else 0
 
 
 @cache

@@ -1,7 +1,6 @@
 """Whoever can sit at a table, and the open match that seats them. Each knows the other."""
 
 import asyncio
-import secrets
 from collections import deque
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from arena.referee.clock import Leeway
 from arena.referee.entrant_state import STAND_IN, Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.results import MatchRecord
-from arena.referee.seeds import fresh_secret
+from arena.referee.seeds import fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
 from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.matches.match_log import Purpose
@@ -171,7 +170,7 @@ class OpenMatch:
         self.codec = find_codec(request.terms.setup.game.name)
         contestants = [_contestant(participant, absent) for participant in request.participants]
         self.match = Match(
-            _match_id(), request.terms, contestants, fresh_secret(), request.rated, leeway
+            fresh_match_id(), request.terms, contestants, fresh_secret(), request.rated, leeway
         )
         self.storing = False
         self.record: asyncio.Future[MatchRecord] = asyncio.get_running_loop().create_future()
@@ -206,7 +205,3 @@ def _contestant(participant: Participant | None, absent: Mapping[Participant, st
             participant.contestant, presence=Presence.ABSENT, absence=absent[participant]
         )
     return participant.contestant
-
-
-def _match_id() -> str:
-    return f"m{secrets.token_hex(7)}"  # with no letter, a spreadsheet would read 12e5 as a number
