@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PROTOCOLS := $(wildcard tests/compatibility/releases/*/protocol.binpb)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-windows test-oldest install dev ray node lint format proto docs baseline pins
 
