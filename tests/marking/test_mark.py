@@ -55,7 +55,7 @@ def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bo
     marks, _ = by_id(shell, "in.zip", *QUICK, *ONE_WORKER, *more)
     assert marks["1"]["score"] == marks["2"]["score"] > 0
     assert [marks["1"][key] for key in ("gap", "gap_low", "problem", "grade")] == [0, 0, None, "P"]
-    assert (marks["3"]["score"], marks["3"]["grade"]) == (0, "F")
+    assert (marks["3"]["score"], marks["3"]["score_high"], marks["3"]["grade"]) == (0, 0, "F")
     assert "No module named 'numpyy'" in marks["3"]["problem"]
     assert (marks["4"]["score"], marks["4"]["problem"]) == (0, "Nothing was handed in.")
     page = (shell.folder / "marks" / marks["3"]["feedback"]).read_text("utf-8")

@@ -82,7 +82,7 @@ class Reporter:
         played = [len(match.deals) - match.entrants[0].forfeits for match in play.matches.values()]
         mark = Mark(
             student,
-            Estimate.of_standing(standing),
+            Estimate.of_standing(standing) if sum(played) else ZERO,  # no luck was in it
             gap(play.shares, self._baseline),
             problem=problem(play.matches, standing),
             forfeited_deals=self.assignment.deals - sum(played),
