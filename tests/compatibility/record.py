@@ -72,7 +72,7 @@ class First(Bot):
         turn.note = "the first one"
         return turn.legal[0]
 """
-MARK = ("mark", "hand-ins", "--out", "marks", "--no-sandbox")
+MARK = ("mark", "hand-ins", "--game", "handmaiden", "--out", "marks", "--no-sandbox")
 SHAKY = """\
 from arena.sdk import Bot
 
@@ -126,7 +126,7 @@ def mark(shell, release):
     """A finished marking, with the hand-ins that it was made from."""
     shell.write("hand-ins/Ann_1_assignsubmission_file_/bot.py", FIRST)
     shell.write("hand-ins/Bob_2_assignsubmission_file_/bot.py", FIRST.replace("[0]", "[-1]"))
-    marks = shell.json(*MARK, "--game", "handmaiden", "--deals", 12, "--baseline", "low")
+    marks = shell.json(*MARK, "--deals", 12, "--baseline", "low")
     shell.write("kept/marks.json", json.dumps(marks))
     shutil.rmtree(shell.folder / "marks" / "feedback")  # it is written again each time
     for name in ("hand-ins", "marks"):
