@@ -31,6 +31,7 @@ PAGES = (
     f"/api/v1/leaderboard?game={POOL}",
 )
 PAGES_A_SECOND = 2
+SCRAPE_EVERY = 5.0
 MIB = 1 << 20
 
 
@@ -41,17 +42,21 @@ async def soak(
     served = await Served.start(folder)
     servers = [served.site if n < websockets else str(served.address) for n in range(bots)]
     job = {"servers": servers, "tokens": tokens, "think": think}
-    crowd, visits = await Child.start("benchmarks.crowd", job), list[float]()
+    crowd = await Child.start("benchmarks.crowd", job)
+    visits, ages = list[float](), list[float]()
     async with httpx.AsyncClient(base_url=served.site, trust_env=False, timeout=60) as web:
         visitor = asyncio.create_task(_visit(web, visits))
+        scraper = asyncio.create_task(_scrape(web, ages))
         try:
             async with asyncio.timeout(300):
                 while (await _metrics(web))["arena_bots_online"] < bots:  # noqa: ASYNC110
                     await asyncio.sleep(1)
             await _watch(web, psutil.Process(served.process.pid), visits, minutes)
-            assert not visitor.done(), visitor.exception()
+            for task in (visitor, scraper):
+                assert not task.done(), task.exception()
         finally:
             visitor.cancel()
+            scraper.cancel()
             # Open matches are stored as void, with the incidents of their finished deals.
             for _ in range(2):
                 served.process.terminate()
@@ -63,6 +68,7 @@ async def soak(
         (moves,) = db.execute("select sum(moves) from entrants").fetchone()
         incidents = dict(db.execute("select kind, count(*) from incidents group by kind"))
     print(f"\n{moves:,} decisions. Incidents: {incidents or 'none'}.")
+    print(f"/metrics answered {len(ages):,} times, with figures at most {max(ages):.1f} s old.")
 
 
 async def _watch(
@@ -96,6 +102,13 @@ async def _metrics(web: httpx.AsyncClient) -> Counter[str]:
         for sample in family.samples:
             totals[sample.name] += sample.value  # type: ignore[assignment]
     return totals
+
+
+async def _scrape(web: httpx.AsyncClient, ages: list[float]) -> None:
+    """/metrics repeats its last figures if the referee is busy, so their age is what to watch."""
+    while True:
+        ages.append((await _metrics(web))["arena_metrics_age_seconds"])
+        await asyncio.sleep(SCRAPE_EVERY)
 
 
 async def _visit(web: httpx.AsyncClient, visits: list[float]) -> None:
