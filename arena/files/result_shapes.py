@@ -55,6 +55,8 @@ def other_shape(text: str, source: str, note: Callable[[str], None]) -> list[She
     read = ", ".join(f"{quote(grid.headings[columns[name]])} as {name}" for name in shape)
     note(f"Read {read}." + " More points are better." * shape[-1].endswith("points"))
     rows = [row for row in grid.rows if any(row.cells[columns[name]] for name in shape[1:])]
+    if empty := sorted({row.line for row in grid.rows} - {row.line for row in rows}):
+        note(f"Left out {len(empty):,} row(s) with no result, from line {empty[0]}.")
     if rows and plain_words(rows[-1].cells[0]) in TOTALS and "" in rows[-1].cells:
         note(f"Left out line {rows.pop().line}, as a total.")
     if "bot" not in shape:

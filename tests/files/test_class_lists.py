@@ -130,6 +130,13 @@ def test_results_are_read_in_their_usual_shapes(text, places):
     assert [dict(match) for match in read_results(text, "r.csv")] == [places]
 
 
+@pytest.mark.parametrize("text", ["winner,loser\na,b\nc,\n", "heat,bot,pos\n1,a,1\n2,,\n1,b,2\n"])
+def test_a_row_with_no_result_is_left_out_with_a_note(text):
+    notes = []
+    assert read_results(text, "r.csv", note=notes.append) == [[("a", 1), ("b", 2)]]
+    assert "Left out 1 row(s) with no result, from line 3." in notes
+
+
 def test_points_under_the_heading_place_are_refused():
     with pytest.raises(InputError, match="seems to hold points"):
         read_results("match,bot,place\n1,a,25\n1,b,18\n2,a,25\n2,b,18\n", "r.csv")
