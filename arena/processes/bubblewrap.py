@@ -14,9 +14,26 @@ from arena.processes.packages import base_python
 from arena.processes.system_calls import seccomp_filter
 
 _SYSTEM = (
-    *("bin", "sbin", "lib", "lib32", "lib64", "etc/alternatives", "etc/ld.so.cache", "etc/java*"),
-    *("usr/bin", "usr/sbin", "usr/lib", "usr/lib32", "usr/lib64", "usr/libexec", "usr/include"),
-    *("usr/share", "usr/local/bin", "usr/local/lib", "usr/local/include", "usr/local/go"),
+    "bin",
+    "sbin",
+    "lib",
+    "lib32",
+    "lib64",
+    "etc/alternatives",
+    "etc/ld.so.cache",
+    "etc/java*",
+    "usr/bin",
+    "usr/sbin",
+    "usr/lib",
+    "usr/lib32",
+    "usr/lib64",
+    "usr/libexec",
+    "usr/include",
+    "usr/share",
+    "usr/local/bin",
+    "usr/local/lib",
+    "usr/local/include",
+    "usr/local/go",
 )
 _OTHER_PACKAGES = ("lib*/python*/*-packages", "lib/node_modules")
 _SHARED_MEMORY = 8 << 20

@@ -45,8 +45,9 @@ class Child:
         With `answers`, what it prints goes to `answer` instead.
         """
         group = ProcessGroup(guarded=False)
+        command = [sys.executable, "-P", "-u", "-m", module]  # -P: no imports from the cwd
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-u", "-m", module),  # -P: no imports from the current folder
+            *command,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE if answers else _STDERR,
             limit=_ANSWER_LIMIT,

@@ -10,7 +10,12 @@ from arena.referee.results import DealRecord, Forfeit, Incident, IncidentKind
 def pack(deals: Sequence[DealRecord]) -> bytes:
     rows = [
         [
-            *(deal.seed, deal.seats, deal.moves, list(deal.times_ms), deal.places, deal.winnings),
+            deal.seed,
+            deal.seats,
+            deal.moves,
+            list(deal.times_ms),
+            deal.places,
+            deal.winnings,
             [[forfeit.seat, forfeit.at_move] for forfeit in deal.forfeits],
             [[i.seat, i.kind, i.detail, i.at_move] for i in deal.incidents],
             *deal.given_points,

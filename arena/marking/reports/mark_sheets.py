@@ -11,25 +11,28 @@ from arena.marking.reports.marks import Estimate, Mark
 from engine import InputError
 from engine.text import listed, quote
 
-_COLUMNS = (
-    *("student", "id", "score", "score_low", "score_high", "gap", "gap_low", "gap_high", "grade"),
-    *("problem", "forfeited_deals", "bot", "file_hash", "feedback"),
-)
 _USUAL_MOST = 100.0
 
 
 def mark_values(mark: Mark) -> dict[str, Cell]:
-    def three(estimate: Estimate | None) -> Sequence[Cell]:
-        return astuple(estimate) if estimate else (None, None, None)
-
     student, hand_in = mark.student, mark.student.hand_in
-    values = (
-        *(student.name, student.id or None, *three(mark.score), *three(mark.gap), mark.grade),
-        *(mark.problem, mark.forfeited_deals),
-        *((hand_in.bot, hand_in.file_hash or None) if hand_in else (None, None)),
-        mark.feedback or None,
-    )
-    return dict(zip(_COLUMNS, values, strict=True))
+    return {
+        "student": student.name,
+        "id": student.id or None,
+        **_with_interval("score", mark.score),
+        **_with_interval("gap", mark.gap),
+        "grade": mark.grade,
+        "problem": mark.problem,
+        "forfeited_deals": mark.forfeited_deals,
+        "bot": hand_in.bot if hand_in else None,
+        "file_hash": (hand_in and hand_in.file_hash) or None,
+        "feedback": mark.feedback or None,
+    }
+
+
+def _with_interval(name: str, estimate: Estimate | None) -> dict[str, Cell]:
+    value, low, high = astuple(estimate) if estimate else (None, None, None)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
 def marks_sheet(marks: Sequence[Mark], people: ClassList | None) -> str:
@@ -43,7 +46,7 @@ def marks_sheet(marks: Sequence[Mark], people: ClassList | None) -> str:
         )
         for mark in marks
     )
-    ours = (f"arena_{name}" if name in taken else name for name in _COLUMNS)
+    ours = (f"arena_{name}" if name in taken else name for name in mark_values(marks[0]))
     write_sheet(sheet := io.StringIO(), (*theirs, *ours), rows, as_read=True)
     return "\ufeff" + sheet.getvalue()
 
