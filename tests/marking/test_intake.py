@@ -52,6 +52,24 @@ def test_canvas_files_are_joined_to_the_gradebook_by_id(look, bot):
     ]
 
 
+@pytest.mark.parametrize(
+    ("rival", "own"),
+    [
+        ("ann_1_70_bot.py", "eve_2_71_ann_1_assignsubmission_file_x.py"),
+        ("ann_1_70_bot.py", "eve_2_71_ann_1_assignsubmission_file_\\x.py"),
+        ("ann_1_assignsubmission_file_bot.py", "eve_2_assignsubmission_file_ann_1_70_x.py"),
+        (
+            "ann_1_assignsubmission_file_bot.py",
+            "eve_2_assignsubmission_file_ann_1_assignsubmission_file_x.py",
+        ),
+    ],
+)
+def test_no_name_that_a_student_gives_a_file_puts_it_in_a_rivals_hand_in(look, bot, rival, own):
+    ann, eve = look({rival: bot(), own: bot()})
+    assert ann == ("ann", "1", "bot.py:B")
+    assert eve[:2] == ("eve", "2")
+
+
 @pytest.mark.parametrize("id", ["123456.0", "123,456", "123 456"])
 def test_an_id_that_a_spreadsheet_took_for_a_number_still_finds_its_hand_in(look, bot, id):
     files = {f"Ann Lee_{n}_assignsubmission_file/{n}.py": bot() for n in (123456, 123457)}

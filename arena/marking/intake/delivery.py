@@ -43,7 +43,7 @@ def by_student(files: Sequence[Packed], top: str, note: Callable[[str], None]) -
     for file in files:
         first, *rest = file.parts
         id, late = "", False
-        if found := _MOODLE.fullmatch(first) or (None if rest else _CANVAS.fullmatch(first)):
+        if found := _platform_name(first, is_folder=bool(rest)):
             name, id, late = found["name"], found["id"], bool(found.groupdict().get("late"))
             rest = [*filter(None, [found["file"]]), *rest] or [first]
             if found.re is _CANVAS:
@@ -66,6 +66,12 @@ def by_student(files: Sequence[Packed], top: str, note: Callable[[str], None]) -
     for id in from_canvas:
         _restore_names(students[id, ""])
     return sorted(students.values(), key=lambda student: (name_key(student.name), student.id))
+
+
+def _platform_name(name: str, is_folder: bool) -> re.Match[str] | None:
+    """A student chooses the end of a Canvas name, and could make it a rival's Moodle name."""
+    canvas, moodle = _CANVAS.fullmatch(name), _MOODLE.fullmatch(name)
+    return canvas if canvas and (moodle or not is_folder) else moodle
 
 
 def _is_wrapped(files: Sequence[Packed]) -> bool:
