@@ -36,6 +36,21 @@ class Waits(Bot):
             time.sleep(0.1)
         return turn.legal[0]
 """
+FLOODS_ITS_LOOP = """
+import asyncio, contextlib, signal
+from arena.sdk import Bot
+
+class Floods(Bot):
+    async def on_match_start(self, match):
+        for size in (4096, 1):
+            with contextlib.suppress(BlockingIOError):
+                while True:
+                    asyncio.get_running_loop()._csock.send(bytes(size))
+        signal.raise_signal(signal.SIGINT)
+
+    async def move(self, turn):
+        return turn.legal[0]
+"""
 LEAVES_A_CHILD = """
 import json, subprocess, sys
 subprocess.Popen([sys.executable, "-c", "import time; open('child', 'w'); time.sleep(600)"])
@@ -98,6 +113,18 @@ def test_ctrl_c_lets_the_house_bots_and_an_entrant_finish_their_match(windows):
     assert {entrant.bot: entrant.forfeits for entrant in match.entrants} == {"low": 0, "waits": 0}
     assert "Traceback" not in served.output + bot.output
     assert "starts again" not in served.output
+
+
+def test_ctrl_c_prints_no_traceback_when_the_loop_cannot_take_a_wake_up(windows):
+    served = windows.serve("--no-house-bots", toml=TWO_SEATS)
+    windows.write("floods.py", FLOODS_ITS_LOOP)
+    windows.run("register", "ada", "--server", served.address)
+    windows.run("submit", "floods", "--game", "handmaiden")
+    said = windows.run("run", "floods.py")
+    served.press_ctrl_c()
+    assert served.wait() == 0
+    assert "Finishing the open matches" in said
+    assert "Traceback" not in said
 
 
 def test_the_site_returns_after_a_crash_and_nothing_outlives_a_killed_arena(windows):

@@ -25,6 +25,9 @@ def run(work: Coroutine[Any, Any, T]) -> T:
     async def guarded() -> T:
         task = asyncio.current_task()
         assert task
+        if sys.platform == "win32":
+            # The loop's socket may refuse a signal's wake-up byte. `_stay_awake` makes up for it.
+            signal.set_wakeup_fd(signal.set_wakeup_fd(-1), warn_on_full_buffer=False)
         with _interrupts_call(lambda: task.cancelling() or task.cancel()):
             return await work
 
