@@ -69,7 +69,7 @@ async def test_an_owner_sees_their_own_bots_with_latency_and_time_use(rig):
     ann, bob = await rig.owner("ann"), await rig.owner("bob")
     await ann.Submit(pool="farmer-henry", bot="idle", description=" Does\nnothing ")
     ace = await rig.bot("ace", Thoughtful, owner="ann")
-    await soon(lambda: ace.transport.round_trip)
+    await soon(lambda: ace.transport._trips)  # under load, a trip can take no arena time at all
     ace.transport.round_trip = 0.0
     await rig.table(ace, None).result()
     ace.transport.round_trip = 0.125
