@@ -17,6 +17,7 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from arena.client.web_channel import REUSE
 from arena.processes.child import Child
 from arena.storage.store import open_reader
 from benchmarks.served import Served, enter_bots
@@ -44,7 +45,8 @@ async def soak(
     job = {"servers": servers, "tokens": tokens, "think": think}
     crowd = await Child.start("benchmarks.crowd", job)
     visits, ages = list[float](), list[float]()
-    async with httpx.AsyncClient(base_url=served.site, trust_env=False, timeout=60) as web:
+    web = httpx.AsyncClient(base_url=served.site, trust_env=False, timeout=60, limits=REUSE)
+    async with web:
         visitor = asyncio.create_task(_visit(web, visits))
         scraper = asyncio.create_task(_scrape(web, ages))
         try:
@@ -95,10 +97,9 @@ async def _watch(
 
 async def _metrics(web: httpx.AsyncClient) -> Counter[str]:
     totals: Counter[str] = Counter()
-    while (reply := await web.get("/metrics")).is_error:
-        print(f"/metrics answered {reply.status_code}", flush=True)
+    while (text := await _get(web, "/metrics")) is None:  # noqa: ASYNC110
         await asyncio.sleep(1)
-    for family in text_string_to_metric_families(reply.text):
+    for family in text_string_to_metric_families(text):
         for sample in family.samples:
             totals[sample.name] += sample.value  # type: ignore[assignment]
     return totals
@@ -115,10 +116,18 @@ async def _visit(web: httpx.AsyncClient, visits: list[float]) -> None:
     while True:
         for page in PAGES:
             began = monotonic()
-            if (reply := await web.get(page)).is_error:
-                print(f"{page} answered {reply.status_code}", flush=True)
+            await _get(web, page)
             visits.append(monotonic() - began)
             await asyncio.sleep(1 / PAGES_A_SECOND - visits[-1])
+
+
+async def _get(web: httpx.AsyncClient, path: str) -> str | None:
+    """A failure is printed among the figures, and the run goes on."""
+    try:
+        return (await web.get(path)).raise_for_status().text
+    except httpx.HTTPError as error:
+        print(f"{path} failed: {error!r}", flush=True)
+        return None
 
 
 def main() -> None:

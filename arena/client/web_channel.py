@@ -15,6 +15,8 @@ from arena.sdk.transport import websocket
 
 LONGEST_POST = 45.0
 """Seconds. A proxy often ends a request that is silent for 60, but a WebSocket has pings."""
+REUSE = httpx.Limits(keepalive_expiry=2.0)
+"""The site closes a connection that is idle for 5 s, and a call sent just then would be lost."""
 
 
 class WebChannel:
@@ -24,7 +26,7 @@ class WebChannel:
         self._site, self._token = site, token
         self._sockets: set[ClientConnection] = set()
         verify = tls_context(site.ca) if site.tls else False
-        self._http = httpx.Client(verify=verify, proxy=site.proxy, trust_env=False)
+        self._http = httpx.Client(verify=verify, proxy=site.proxy, trust_env=False, limits=REUSE)
 
     def close(self) -> None:
         self._http.close()

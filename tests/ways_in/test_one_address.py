@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -250,9 +251,11 @@ async def test_a_far_bot_is_credited_its_round_trip_and_resumes_after_a_cut(rig)
                     await network.cut(0)
                 return min(turn.playable, key=turn.cost, default=turn.legal[0])
 
+        began, arena_began = time.monotonic(), rig.arena.open_matches.now()
         rig.dial(token, Cutting, address=replace(rig.site, port=network.address.port))
         await soon(lambda: player.transport and player.transport.round_trip)
-        assert player.delay >= 0.04
+        stalled = time.monotonic() - began - (rig.arena.open_matches.now() - arena_began)
+        assert player.delay >= 0.04 - stalled  # a trip is measured in arena time
         record = await rig.table(player, None, None, None, game="farmer-henry").result()
     assert [i.kind for deal in record.deals for i in deal.incidents] == [IncidentKind.DISCONNECT]
     assert not any(deal.forfeits for deal in record.deals)
@@ -282,3 +285,17 @@ async def test_a_grpc_client_of_its_own_is_given_a_port_that_leads_to_the_site(r
         await playing
     assert [deal.incidents for deal in record.deals] == [(), ()]
     await soon(lambda: player.gone)
+
+
+async def test_a_connection_that_the_site_will_soon_close_is_not_used_again(rig):
+    async with BadNetwork(rig.site.port, round_trip=0) as network:
+
+        def open_links(client):
+            for pause in (0, 2.5):
+                time.sleep(pause)
+                client.accounts.GetArena(accounts_pb2.GetArenaRequest())
+                yield set(network._links)
+
+        address = replace(rig.site, port=network.address.port)
+        first, second = await call(address, None, lambda client: list(open_links(client)))
+    assert second - first
