@@ -35,8 +35,8 @@ class Quotas:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._holders = _Calls(limits.calls_a_second, limits.calls_at_once, "for one token")
-        self._visitors = _Calls(
+        self._holders = _CallLimits(limits.calls_a_second, limits.calls_at_once, "for one token")
+        self._visitors = _CallLimits(
             limits.visitor_calls_a_second,
             limits.visitor_calls_at_once,
             "from one address without a token",
@@ -90,7 +90,7 @@ class Quotas:
         if len(times) >= most:
             raise too_soon(f"{counted(most, 'submission')} a day", times[-most] - since)
 
-    def _account(self, caller: Caller, method: str) -> tuple["_Calls", Hashable]:
+    def _account(self, caller: Caller, method: str) -> tuple["_CallLimits", Hashable]:
         if caller.version:  # apart from its owner, who must be able to stop it
             return self._holders, (Role.BOT, caller.version.bot_id)
         if caller.owner:
@@ -99,7 +99,7 @@ class Quotas:
         return self._visitors, (caller.network, method)
 
 
-class _Calls:
+class _CallLimits:
     def __init__(self, a_second: int, at_once: int, whose: str) -> None:
         limit = f"{counted(a_second, 'call')} a second {whose}"
         self.rate = Rate(a_second * BURST_SECONDS, BURST_SECONDS, limit)
