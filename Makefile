@@ -12,17 +12,17 @@ demo: install
 	$(BIN)/arena demo --data demo-data
 
 test: dev
-	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal -m "not slow"
+	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal -m "not (long or slow)"
 
 test-slow: dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "slow and not windows"
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "(long or slow) and not windows"
 
 # The wheel on Windows Python, under Wine.
 test-windows: dev
 	.ci/windows-python
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m windows
 
-# The quick tests, with every dependency at its lower bound.
+# The quick and the long tests, with every dependency at its lower bound.
 test-oldest: dev
 	.ci/oldest
 

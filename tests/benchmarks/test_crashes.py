@@ -1,7 +1,11 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from benchmarks import crashes
+
+pytestmark = pytest.mark.long
 
 
 async def test_nothing_is_lost_when_the_arena_is_killed_and_a_loss_would_be_seen(tmp_path):

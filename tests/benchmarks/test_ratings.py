@@ -12,6 +12,8 @@ from benchmarks.strength import match_info, turns
 from engine import find_game
 from sample_bots.low import Low
 
+pytestmark = pytest.mark.long
+
 TINY = Plan(seasons=2, short=20, long=40, settling=100, give_up=10)
 
 

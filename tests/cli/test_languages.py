@@ -34,6 +34,7 @@ def test_a_failed_check_exits_1_and_says_how_to_mend_it(shell):
     assert "To mend it: Answer with one of the turn's `legal` moves" in done.stdout
 
 
+@pytest.mark.long
 def test_a_bot_that_listens_with_no_token_serves_local_play_and_checks(shell):
     bot = shell.start("run", LOWEST, "--listen", 0, "--matches-at-once", 2)
     address = bot.expect(r"Listening at (\S+)\. With no token")[1]

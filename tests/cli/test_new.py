@@ -52,6 +52,7 @@ def test_a_node_project_passes_its_own_test_and_plays(shell):
     assert (match["status"], match["entrants"][0]["forfeits"]) == ("finished", 0)
 
 
+@pytest.mark.long
 def test_a_new_game_is_played_rated_replayed_and_verified_with_no_change_to_the_arena(shell):
     assert "--game oh-hell" in shell.run("new", "Oh_Hell", "--game-plugin").stdout
     install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]

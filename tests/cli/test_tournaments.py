@@ -53,6 +53,7 @@ def check_each_counts_once(shell, result):
     assert [(row["matches"], row["forfeits"]) for row in result["standings"]] == [(5, 0)] * 2
 
 
+@pytest.mark.long
 def test_killed_and_run_again_it_counts_every_match_once(shell):
     command = ("tournament", "run", held_cup(shell), "--data", "data")
     running = shell.start(*command)
@@ -119,6 +120,7 @@ def test_killed_in_its_second_stage_a_championship_counts_every_match_once(shell
         assert words in printed
 
 
+@pytest.mark.long
 def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(shell):
     served = shell.serve("--no-house-bots")
     where = ("--server", served.address, "--token", served.admin_token)

@@ -75,6 +75,7 @@ def named(suspicions):
 
 
 @pytest.mark.parametrize("game", GAMES)
+@pytest.mark.long
 def test_a_partner_that_feeds_cards_is_named_and_nobody_else_is(game):
     matches = real_matches(game, feeding=True)
     [pair] = suspicious_pairs(iter(matches))

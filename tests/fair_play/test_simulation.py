@@ -23,7 +23,7 @@ SIGNS = {
 """How each fault shows, and a seed from which the search for it is short."""
 
 
-@pytest.mark.parametrize("first", range(0, 20, 10))
+@pytest.mark.parametrize("first", [0, pytest.param(10, marks=pytest.mark.long)])
 def test_the_invariants_hold_whatever_entrants_and_the_organiser_do(first):
     assert sum(run_seed(seed)["matches"] for seed in range(first, first + 10)) > 100
 

@@ -98,10 +98,12 @@ def honest_matches():
 @pytest.mark.parametrize(
     "trick", ["20 more bots decline after 8 s", "20 more bots ignore offers", "20 more bots crash"]
 )
+@pytest.mark.long
 def test_a_gang_takes_few_matches_from_the_others(trick):
     assert play_season(trick, 2, 0, 150).matches > (1 - MOST_TAKEN) * honest_matches()
 
 
+@pytest.mark.long
 def test_a_slow_bot_with_many_seats_cannot_keep_the_whole_ladder_waiting():
     usual, slowed = (play_season(t, 4, 0, 400) for t in ("honest", "plays 16 at once, and slowly"))
     assert slowed.matches > (1 - MOST_TAKEN) * usual.matches

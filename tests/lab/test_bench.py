@@ -4,6 +4,7 @@ from arena.lab.arenas import bench
 from arena.sdk.loading.sources import Source
 
 
+@pytest.mark.long
 def test_bench_counts_the_decisions_of_real_matches(shell):
     speed = shell.json("bench", "--seconds", 2, "--matches", 4)
     assert speed["decisions"] > 0

@@ -49,6 +49,7 @@ def mean_points_against_random(bot, match, deals):
     return total / deals
 
 
+@pytest.mark.long
 def test_brief_training_gives_a_bot_that_beats_random(tmp_path, monkeypatch, capsys):
     bot = train(tmp_path, monkeypatch, "farmer-henry", "--deals=300", "--test-deals=10")
     assert "Against random" in capsys.readouterr().out

@@ -33,6 +33,7 @@ def test_it_passes_the_suite_with_its_showdown(kuhn, holds):
         holds(kuhn.setup(), Random(seed))
 
 
+@pytest.mark.long
 def test_between_equilibrium_players_the_first_seat_averages_minus_one_eighteenth(kuhn):
     from kuhn_poker.bots import BETS
 

@@ -44,6 +44,7 @@ def first_turn(setup):
     return next(turns(match_info(setup), setup.start()))
 
 
+@pytest.mark.long
 def test_it_beats_three_low_bots_with_a_hundred_and_fifty_playouts_a_move():
     bots = [Search(0.1, Ticking(0.1 / 150)), Low(), Low(), Low()]
     (scores, *_), _ = play(find_game("farmer-henry").setup(), bots, deals=96, label="test")

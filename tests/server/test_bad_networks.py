@@ -9,6 +9,8 @@ import pytest
 from tests.server.bad_network import BadNetwork
 from tests.waiting import eventually, soon
 
+pytestmark = pytest.mark.long
+
 DUEL = """
 [ladder]
 settled_every = 0

@@ -13,6 +13,8 @@ from arena.v1.accounts_pb2 import GetArenaRequest
 from tests.processes import all_ended
 from tests.waiting import PATIENCE, eventually
 
+pytestmark = pytest.mark.long
+
 DUELS = """
 [ladder]
 settled_every = 0

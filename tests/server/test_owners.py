@@ -65,6 +65,7 @@ async def test_an_invite_code_is_needed_and_may_be_typed_in_any_case(open_rig):
     assert await rig.register("ann", invite_code=" Maple-Otter ")
 
 
+@pytest.mark.long
 async def test_an_owner_sees_their_own_bots_with_latency_and_time_use(rig):
     ann, bob = await rig.owner("ann"), await rig.owner("bob")
     await ann.Submit(pool="farmer-henry", bot="idle", description=" Does\nnothing ")

@@ -64,6 +64,7 @@ def test_a_live_match_is_watched_with_hands_hidden_until_it_ends(page, contest):
     assert page.url.endswith(f"/matches/{table.match.id}")
 
 
+@pytest.mark.long
 def test_a_watcher_follows_a_match_from_deal_to_deal_to_its_last_move(page, open_contest):
     contest, gate = open_contest(SHORT_DEALS), gated(0)
     terms = contest.arena.config.pool("handmaiden").terms

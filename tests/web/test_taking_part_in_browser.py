@@ -3,6 +3,7 @@
 import csv
 import shlex
 
+import pytest
 from playwright.sync_api import expect
 
 from arena.protocol.network.channels import Address
@@ -51,6 +52,7 @@ def test_a_newcomer_signs_up_enters_a_bot_and_sees_it_pass_its_trial(page, open_
     assert not [url for url in asked_for if token in url or owner_token in url]
 
 
+@pytest.mark.long
 def test_an_organiser_imports_a_class_and_runs_a_knockout(page, contest):
     page.goto(f"{contest.url}/organise/owners")
     page.get_by_label("Token").fill(contest.admin_token)
