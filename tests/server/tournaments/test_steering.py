@@ -30,6 +30,11 @@ def log(office):
     ]
 
 
+def play_offs(whole):
+    """A deal can be tied, so any table of a knockout may have had some."""
+    return [fixture for fixture in whole.fixtures if "-p" in fixture.key]
+
+
 async def answer(office, method, token, name="Cup"):
     """The reason and words with which any RPC about a tournament is refused."""
     request = getattr(pb, method.input_type.name)()
@@ -128,13 +133,15 @@ async def test_a_replay_voids_the_match_and_what_rests_on_it_in_the_ratings_too(
         await office.call("ReplayFixture", fixture="r1-t1")
 
     reply = await office.call("ReplayFixture", fixture=before["r1-t1"], reason="lag")
-    # A deal can be tied, so any table may have had play-offs.
     assert reply.discarded == [key for key in before if key.startswith(("r1-t1-p", "r2-t1"))]
-    after = {f.key: f.match_id for f in (await office.end()).fixtures}
-    assert [key for key in after if after[key] == before[key]] == ["r1-t2"]
+    whole = await office.end()
+    kept = [f.key for f in whole.fixtures if f.match_id == before.get(f.key)]
+    assert kept == [key for key in before if key.startswith("r1-t2")]
     assert ("replay", "r1-t1 of Cup", "lag") in log(office)
     await soon(lambda: not rebuilds.is_pending(store.reader, "handmaiden"))
-    assert sorted(row.matches for row in leaderboard(store.reader, "handmaiden")) == [1, 1, 2, 2]
+    in_play_offs = [seat.bot for fixture in play_offs(whole) for seat in fixture.seats]
+    rows = leaderboard(store.reader, "handmaiden")
+    assert sorted(row.matches - in_play_offs.count(row.bot) for row in rows) == [1, 1, 2, 2]
 
 
 async def test_a_replay_stops_a_later_match_that_is_being_played(office, gate):
@@ -145,10 +152,12 @@ async def test_a_replay_stops_a_later_match_that_is_being_played(office, gate):
         for seat in fixture.seats:
             office.rig.dial(tokens[seat.bot], First if fixture.deals else gate.bot)
     await gate.reached.wait()  # the bot with the bye is in the final
+    begun = 2 + len(play_offs(await office.call("GetTournament", with_fixtures=True)))
     await office.call("ReplayFixture", fixture=office.rig.matches()[0].id, reason="lag")
-    assert [bool(match.void_reason) for match in office.rig.matches()[:2]] == [True, True]
+    assert [bool(match.void_reason) for match in office.rig.matches()[:begun]] == [True] * begun
     gate.opened.set()
-    assert (await office.end()).tournament.matches_played == 2
+    whole = await office.end()
+    assert whole.tournament.matches_played == 2 + len(play_offs(whole))
 
 
 async def test_an_owner_signs_up_one_bot_of_their_own_until_the_start(office):
