@@ -1,6 +1,6 @@
 """Deals stored a second, beside another checkout: `python -m benchmarks.deals --beside DIR`.
 
-Each side is its own `arena serve` with four `arena run low`, whose ladder plays flat out. The clock
+Each side is its own `arena serve` with four bots, whose ladder plays flat out. The clock
 runs from the ladder's start until a set number of rated matches is in the database.
 """
 
@@ -23,10 +23,10 @@ from arena.v1.accounts_pb2 import RegisterRequest, SubmitRequest
 from arena.v1.admin_pb2 import SetLadderRequest
 
 HERE = Path(__file__).parents[1]
+BOT = HERE / "benchmarks" / "quick_bot.py"
 SEATS = 4
 MATCHES_TIMED = {1: 12, 64: 128, 256: 256}
 """By the number that are played at once. Each is a whole number of waves."""
-TARGETS = {"farmer-henry": (2.0, 2.5, 2.5), "handmaiden": (1.6, 2.0, 2.0)}
 _LONGEST = 600.0
 
 
@@ -73,7 +73,7 @@ def deals_a_second(checkout: Path, game: str, at_once: int) -> float:
             ) as owner:
                 token = owner.accounts.Submit(SubmitRequest(pool=game, bot=name)).token
             seat = "--server", address, "--token", token, "--matches-at-once", at_once
-            running.enter_context(_command(checkout, "run", "low", *seat))
+            running.enter_context(_command(checkout, "run", BOT, *seat))
         _wait_for(folder, SEATS, "versions where passed_trial")
         time.sleep(7)  # for the site's process to load
         began = time.perf_counter()
@@ -91,10 +91,10 @@ def main() -> None:
     parser.add_argument("--beside", type=Path, required=True, help="a checkout of another release")
     parser.add_argument("--rounds", type=int, default=3)
     asked = parser.parse_args()
-    print("| Game | Matches at once | Here | Beside | Ratio (range) | Target |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for game, targets in TARGETS.items():
-        for at_once, target in zip(MATCHES_TIMED, targets, strict=True):
+    print("| Game | Matches at once | Here | Beside | Ratio (range) |")
+    print("|---|--:|--:|--:|--:|")
+    for game in ("farmer-henry", "handmaiden"):
+        for at_once in MATCHES_TIMED:
             rounds = [
                 [deals_a_second(side, game, at_once) for side in (HERE, asked.beside.absolute())]
                 for _ in range(asked.rounds)
@@ -102,10 +102,7 @@ def main() -> None:
             ours, theirs = map(median, zip(*rounds, strict=True))
             ratios = sorted(here / there for here, there in rounds)
             ratio = f"{median(ratios):.2f}× ({ratios[0]:.2f}–{ratios[-1]:.2f})"
-            print(
-                f"| {game} | {at_once} | {ours:.0f} | {theirs:.0f} | {ratio} | {target:g}× |",
-                flush=True,
-            )
+            print(f"| {game} | {at_once} | {ours:.0f} | {theirs:.0f} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

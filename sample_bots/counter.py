@@ -17,8 +17,6 @@ HIGHER = {card: set(ladder[ladder.index(card) + 1 :]) for card, ladder in LADDER
 
 
 class Counter(Bot):
-    skip_forced_moves = True
-
     deal: int | None = None
 
     def move(self, turn: Turn) -> str:

@@ -4,7 +4,6 @@ from arena.sdk import Bot, Turn
 
 
 class Low(Bot):
-    skip_forced_moves = True
     never_blocks = True
 
     def move(self, turn: Turn) -> str:

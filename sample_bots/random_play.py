@@ -6,8 +6,7 @@ from arena.sdk import Bot, Turn
 
 
 class RandomPlay(Bot):
-    skip_forced_moves = True
     never_blocks = True
 
     def move(self, turn: Turn) -> str:
-        return random.choice(turn.legal)
+        return random.choice(turn.legal) if len(turn.legal) > 1 else turn.legal[0]

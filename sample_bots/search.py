@@ -25,8 +25,6 @@ playing = WeakSet[Bot]()  # one bot for each open match in this process
 
 
 class Search(Bot):
-    skip_forced_moves = True
-
     def __init__(self, seconds: float = 0.1, clock: Callable[[], float] = time.perf_counter):
         self.seconds, self.clock = seconds, clock
 

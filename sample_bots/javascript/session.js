@@ -74,8 +74,7 @@ export class Session {
       this.#matches.set(matchId, { terms, history: [], contribution });
     }
     const { contribution } = this.#matches.get(matchId);
-    // With this, `move` is not called when there is only one legal move.
-    this.#send({ ready: { matchId, contribution, skipForcedMoves: true } });
+    this.#send({ ready: { matchId, contribution, skipForcedMoves: this.bot.skipForcedMoves } });
   }
 
   async #answer(turn) {

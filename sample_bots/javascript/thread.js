@@ -8,6 +8,8 @@ import { Worker, isMainThread, parentPort } from "node:worker_threads";
 const STUCK_MS = 5000;
 
 export class BotThread {
+  /** As bot.js exports it. If true, `move` is not called when there is only one legal move. */
+  skipForcedMoves = false;
   #worker;
   #asked = new Map();
   #count = 0;
@@ -15,7 +17,7 @@ export class BotThread {
   constructor() {
     this.#start();
     /** Rejects if bot.js cannot be imported. */
-    this.loaded = once(this.#worker, "message");
+    this.loaded = once(this.#worker, "message").then(([choices]) => Object.assign(this, choices));
   }
 
   /** The bot's `{move, note}`, as text. Rejects with the name of whatever the bot threw. */
@@ -63,7 +65,7 @@ export class BotThread {
 }
 
 if (!isMainThread) {
-  const { move } = await import("./bot.js");
+  const { move, skipForcedMoves = false } = await import("./bot.js");
   const matches = new Map();
   parentPort.on("message", async ({ id, matchId, turn, terms, history }) => {
     if (!turn) return matches.delete(matchId);
@@ -79,5 +81,5 @@ if (!isMainThread) {
       parentPort.postMessage({ id, thrown: String(error?.name ?? "") });
     }
   });
-  parentPort.postMessage({});
+  parentPort.postMessage({ skipForcedMoves });
 }

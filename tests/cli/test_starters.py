@@ -43,7 +43,7 @@ def test_it_builds_plays_its_lowest_card_and_passes_its_check(shell, language):
                 assert RANKS.index(move[0]) == min(ranks)
             state.play(move)
     said = subprocess.check_output(shlex.split(settings["run"]), cwd=shell.folder, input=b" ")
-    assert said == b"skip-forced-moves\n"
+    assert said == b""  # it does not ask to skip forced moves, which would hint at its hand
     shell.run("check", bot, "--game", "handmaiden", "--move-time", 30)
 
 

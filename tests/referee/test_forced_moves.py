@@ -1,13 +1,17 @@
 """A bot may choose to have the arena play its forced moves."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
 from arena import lab
 from arena.sdk import Bot
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Source
+from arena.settings.samples import SAMPLES_GROUP
 from engine import game_names
-from sample_bots.low import Low
+from engine.registry import installed
 
 PROGRAM = """
 import json, sys
@@ -44,8 +48,13 @@ def test_skipping_changes_no_move_and_loses_no_event(game):
     assert spared.choices == [count for count in asked.choices if count > 1] != asked.choices
 
 
-def test_a_subclass_of_a_sample_with_its_own_move_is_asked_every_turn():
-    bot = watcher(False, Low)
+@pytest.mark.parametrize("bot", [*installed(SAMPLES_GROUP), "arena/templates/python/bot.py"])
+def test_no_sample_or_starter_skips_since_its_speed_would_hint_at_its_hand(bot):
+    assert not load_bot(Source.parse(bot, Path(__file__).parents[2])).skip_forced_moves
+
+
+def test_a_subclass_with_its_own_move_is_asked_every_turn():
+    bot = watcher(False, watcher(True))
     lab.play([bot, "low", "low", "low"], "farmer-henry", seed=1)
     assert 1 in bot.choices
 

@@ -8,8 +8,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, legal, hand, seat, players, table, even
                                    deal, deals, move_time, time_left)
 
 int main() {
-    // With this, the arena plays the turns that have only one legal move.
-    std::cout << "skip-forced-moves" << std::endl;
     for (std::string line; std::getline(std::cin >> std::ws, line);) {
         std::cout << choose_move(nlohmann::json::parse(line).get<Turn>()) << std::endl;
     }

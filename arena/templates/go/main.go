@@ -26,8 +26,6 @@ type Turn struct {
 }
 
 func main() {
-	// With this, the arena plays the turns that have only one legal move.
-	fmt.Println("skip-forced-moves")
 	input := json.NewDecoder(os.Stdin)
 	for {
 		var turn Turn

@@ -8,8 +8,6 @@ import java.nio.charset.StandardCharsets;
 /** Reads each turn from standard input, and prints the move that Bot chooses. */
 public class Main {
     public static void main(String[] arguments) throws IOException {
-        // With this, the arena plays the turns that have only one legal move.
-        System.out.println("skip-forced-moves");
         Bot bot = new Bot();
         TypeAdapter<Turn> turns = new Gson().getAdapter(Turn.class);
         var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));

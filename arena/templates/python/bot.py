@@ -4,8 +4,6 @@ from arena.sdk import Bot, Turn
 
 
 class MyBot(Bot):
-    skip_forced_moves = True
-
     def move(self, turn: Turn) -> str:
         """Return one of `turn.legal`.
 
