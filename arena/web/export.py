@@ -20,7 +20,7 @@ from arena.web.replay.pages import MatchReplay, compact
 from arena.web.results.bot import bot_page
 from arena.web.results.history import MatchList
 from arena.web.results.leaderboard import board_page
-from arena.web.rules import first_manual, manuals, rules_page
+from arena.web.rules import manuals, rules_page
 from arena.web.site import STATIC, NavSection, Page, Site
 from arena.web.tournaments.overview import Overview, list_page
 from engine import InputError
@@ -121,8 +121,9 @@ def _pages(reader: Reader) -> Iterator[Page]:
             front = past[-1] if past and not now.rows else page
             yield from (replace(front, path=path) for path in ("", "leaderboard"))
         yield from (bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name))
-    yield from map(rules_page, manuals())
-    yield replace(rules_page(first_manual(busiest.terms.setup.game.name)), path="rules")
+    game = busiest.terms.setup.game.name
+    yield from map(rules_page, {*manuals(), game})
+    yield replace(rules_page(game), path="rules")
 
 
 def _write_every_match(reader: Reader, path: Path) -> int:

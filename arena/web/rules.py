@@ -34,27 +34,22 @@ def manuals() -> dict[str, Markup]:
 
 
 def rules_page(game: str) -> Page:
+    """It says so if the game has no manual."""
     context = {
         "game": find_game(game),
-        "games": [*map(find_game, manuals())],
-        "text": manuals()[game],
+        "games": [*map(find_game, dict.fromkeys([*manuals(), game]))],
+        "text": manuals().get(game),
     }
     return Page(f"rules/{game}", "rules.html", context)
 
 
-def first_manual(game: str) -> str:
-    """That game, if it has a manual, or else the first that has."""
-    return game if game in manuals() else next(iter(manuals()))
-
-
 @router.get("/rules")
 def any_rules(request: Request, reader: TheReader) -> Response:
-    game = busiest_pool(reader).terms.setup.game.name
-    return show(request, rules_page(first_manual(game)))
+    return show(request, rules_page(busiest_pool(reader).terms.setup.game.name))
 
 
 @router.get("/rules/{game}")
 def rules(request: Request, game: str) -> Response:
-    if game not in manuals():
+    if game not in game_names():
         raise HTTPException(404, f"This arena has no manual for {quote(game)}.")
     return show(request, rules_page(game))

@@ -23,6 +23,7 @@ from arena.v1.rankings_pb2 import GetRatingHistoryRequest
 from arena.web.api import routes as api
 from arena.web.api import tournaments
 from arena.web.results.charts import Axis
+from tests.plug_ins.conftest import kuhn, site_packages  # noqa: F401
 from tests.waiting import PATIENCE, eventually, soon
 from tests.web.contest import Broken, Cheap, gated
 from tests.web.organiser import without_echo
@@ -283,3 +284,12 @@ def test_a_pool_that_was_removed_stays_readable(contest):
 def _rename_pool(db, old, new):
     for table in ("bots", "matches", "rating_log", "editions"):
         db.execute(f"update {table} set pool = ? where pool = ?", [new, old])
+
+
+@pytest.mark.usefixtures("kuhn")
+def test_a_plug_ins_rules_are_never_another_games(open_contest):
+    contest = open_contest('[pools.kuhn-poker]\ngame = "kuhn-poker"')
+    contest.bots("ann", pool="kuhn-poker")
+    page = contest.get("/rules").text
+    assert "Kuhn poker has no manual here" in page
+    assert "trumps" not in page
