@@ -34,7 +34,6 @@ class Deal:
         self._purses = self.state.chips()[:-1]
         self._log_told = [0] * setup.players
         self._events_told = [0] * setup.players
-        self._public_told = 0
 
     def play(self, move: str, time_ms: int = 0) -> None:
         """Make a move, or raise `MoveError`."""
@@ -45,19 +44,13 @@ class Deal:
     def show(self, seat: int) -> tuple[View[Table], list[Event], int]:
         """A seat's view, its new events, and how many came before those.
 
-        Nothing of the cards reaches a bot or a person by any other way.
+        Nothing of the cards reaches a bot by any other way.
         """
         state, first = self.state, self._events_told[seat]
         events = state.events(seat, self._log_told[seat])
         self._log_told[seat] = len(state.log)
         self._events_told[seat] = first + len(events)
         return state.view(seat), events, first
-
-    def show_public(self) -> tuple[Table, list[Event]]:
-        """The same for a watcher, who has no seat: the table, and the new public events."""
-        events = self.state.events(None, self._public_told)
-        self._public_told = len(self.state.log)
-        return self.state.table(), events
 
     def retell(self, seat: int) -> None:
         """Have the next `show` give this seat its whole history."""

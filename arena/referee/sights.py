@@ -1,13 +1,13 @@
-"""A deal move by move, as a person at the table or a watcher may see it. It holds no seed."""
+"""A deal move by move, as one viewer may see it. It holds no seed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from arena.referee.deal import Deal
 from arena.referee.results import DealRecord, Forfeit, Incident
-from engine import Event, Setup, Table
+from engine import Event, Record, Table
 from engine.cards import Card
+from engine.events import Private
 
 SIGHTS_AT_ONCE = 40
 _SIGHTS_BEHIND = 8
@@ -26,11 +26,13 @@ class Sight:
     to_move: int | None
     legal: Sequence[str]
     """Empty unless the viewer sees the hand on turn."""
+    move: str = ""
+    """The last move, if the viewer sees the hand that made it."""
 
 
 @dataclass(frozen=True)
 class DealSights:
-    """A stretch of one deal, for the seat `viewer`, or for a watcher if that is None."""
+    """A stretch of one deal. `viewer` is the viewer's seat, if it has one."""
 
     viewer: int | None
     seats: tuple[int, ...]
@@ -44,43 +46,49 @@ class DealSights:
     places: tuple[int, ...]
     forfeits: tuple[Forfeit, ...]
     incidents: tuple[Incident, ...]
-    """Only the viewer's own have a detail, since a refusal lists the legal moves."""
+    """Only those of the seats shown have a detail, since a refusal lists the legal moves."""
 
 
 def deal_sights(
-    setup: Setup, record: DealRecord, entrant: int | None, first: int | None
+    record: Record,
+    deal: DealRecord,
+    shown: Sequence[int],
+    first: int | None,
+    at_once: int = SIGHTS_AT_ONCE,
 ) -> DealSights:
-    """For an entrant or a watcher, from move `first`, or else from a few moves back."""
-    viewer = None if entrant is None else record.seats.index(entrant)
-    moves = len(record.moves)
+    """From move `first`, or else from a few moves back.
+
+    `shown` has the entrants whose hands the viewer sees: none for a watcher, one, or all.
+    """
+    seats = [deal.seats.index(entrant) for entrant in shown]
+    viewer, moves = seats[0] if len(seats) == 1 else None, len(record.moves)
     first = max(0, moves - _SIGHTS_BEHIND) if first is None else first
     start = max(0, first - 1)
-    wanted = first - start + SIGHTS_AT_ONCE if first <= moves else 0
-    sights = list(islice(_played_again(setup, record, viewer, start), wanted))
-    times = [0, *record.times_ms][start : start + len(sights)] if sights else []
-    incidents = tuple(i if i.seat == viewer else replace(i, detail="") for i in record.incidents)
+    wanted = first - start + at_once if first <= moves else 0
+    sights = list(islice(_played_again(record, seats, start), wanted))
+    times = [0, *deal.times_ms][start : start + len(sights)]
+    incidents = tuple(i if i.seat in seats else replace(i, detail="") for i in deal.incidents)
     return DealSights(
-        viewer, record.seats, moves, first, sights, times, record.places, record.forfeits, incidents
+        viewer, deal.seats, moves, first, sights, times, deal.places, deal.forfeits, incidents
     )
 
 
-def _played_again(
-    setup: Setup, record: DealRecord, viewer: int | None, start: int
-) -> Iterator[Sight]:
-    deal = Deal(setup, 0, record.seed)
+def _played_again(record: Record, seats: Sequence[int], start: int) -> Iterator[Sight]:
+    state = record.start()
+
+    def sight(made: int, since: int, move: str) -> Sight:
+        if len(seats) > 1:
+            events = [e.own if isinstance(e, Private) else e for e in state.log[since:]]
+        else:
+            events = state.events(seats[0] if seats else None, since)
+        hands = {seat: state.view(seat).hand for seat in seats}
+        legal = state.legal if state.to_move in seats else ()
+        return Sight(made, state.table(), hands, events, state.to_move, legal, move)
+
     for move in record.moves[:start]:
-        deal.play(move)
-    yield replace(_sight(deal, viewer), events=())
-    for move in record.moves[start:]:
-        deal.play(move)
-        yield _sight(deal, viewer)
-
-
-def _sight(deal: Deal, viewer: int | None) -> Sight:
-    made, to_move = len(deal.moves), deal.state.to_move
-    if viewer is None:
-        table, events = deal.show_public()
-        return Sight(made, table, {}, events, to_move, ())
-    view, events, _ = deal.show(viewer)
-    legal = deal.state.legal if to_move == viewer else ()
-    return Sight(made, view.table, {viewer: view.hand}, events, to_move, legal)
+        state.play(move)
+    yield sight(start, len(state.log), "")
+    for made, move in enumerate(record.moves[start:], start + 1):
+        since, is_seen = len(state.log), state.to_move in seats
+        state.play(move)
+        yield sight(made, since, move if is_seen else "")

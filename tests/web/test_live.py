@@ -200,6 +200,19 @@ def test_a_new_table_or_leaving_calls_the_old_one_off(contest):
     assert {match["id"]: match["status"] for match in listed} == {first: "void", second: "void"}
 
 
+def test_leave_in_an_old_tab_does_not_end_the_new_deal(contest):
+    def sit_and_find_leave():
+        sit(contest)
+        next_turn(contest)
+        return re.search(r'id="leave".*href="(.*?)"', contest.get("/play/table").text)[1]
+
+    old, new = sit_and_find_leave(), sit_and_find_leave()
+    for refused in contest.get(old), contest.http.post(old):
+        assert (refused.status_code, "already left" in refused.text) == (400, True)
+    assert not next_turn(contest)["over"]
+    assert "the deal is void" in contest.http.post(new, follow_redirects=True).text
+
+
 def test_tables_are_limited_and_leave_the_ladder_its_house_bots(open_contest, monkeypatch):
     monkeypatch.setattr(guests, "MOST_AN_ADDRESS", 4)
     contest = open_contest(TWO_SEATS)

@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from playwright.sync_api import expect
 
+from arena.referee.sights import Sight
 from arena.web.local import records_app
 from arena.web.replay.pages import read_replay
 from arena.web.site import STATIC, Site
@@ -202,10 +203,8 @@ def test_a_page_works_as_static_files_in_any_folder(page, serve, tmp_path):
 def sit_down(page, state, game):
     """Replace the page with a table for the seat on turn. Its moves go to `window.chosen`."""
     seat = state.to_move
-    view, names = state.view(seat), ["a", "b", "c"]
-    turn = frame(
-        game, view.table, names, seat, hands={seat: view.hand}, legal=state.legal, bottom=seat
-    )
+    sight = Sight(0, state.table(), {seat: state.hands[seat]}, (), seat, state.legal)
+    turn = frame(game, sight, ["a", "b", "c"], seat, {})
     page.evaluate(
         """async (frame) => {
           const { CardTable } = await import("/static/table.js");

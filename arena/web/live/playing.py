@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Form, Request, Response
+from fastapi import APIRouter, Body, Depends, Form, Request, Response
 from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
 from arena.queries import bots
 from arena.queries.lookups import busiest_pool
 from arena.queries.matches import find_match
+from arena.referee.seeds import digest
 from arena.settings.config import Pool
 from arena.settings.terms import PERSON_BANK, PERSON_MOVE_TIME
 from arena.storage.accounts.registry import BotKind, Version
@@ -77,7 +78,7 @@ def table(request: Request, backend: TheArena) -> Response:
         return response
     pool = backend.config.pool(seat.pool)
     game = pool.terms.setup.game
-    context = {"pool": pool, "game": game, "replaced": seat.replaced}
+    context = {"pool": pool, "game": game, "replaced": seat.replaced, "table": _table(request)}
     return show_form(request, Page("play/table", "seat.html", context))
 
 
@@ -90,7 +91,7 @@ def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step 
         with backend.reading(visitor.caller) as reader:
             match = find_match(reader, seat.match_id)
         last = len(match.deals[0].moves)
-        snapshot = MatchSnapshot.finished(match, 0, last if first is None else first, _GUEST)
+        snapshot = MatchSnapshot.finished(match, 0, last if first is None else first, [_GUEST])
     else:
         waiting = {"match": seat.match_id, "steps": [], "over": bool(seat.failure)}
         return JSONResponse(waiting | {"void_reason": seat.failure})
@@ -113,13 +114,19 @@ def move(
     return steps(request, backend, visitor, first)
 
 
-@router.get("/leave")
+def _check_tab(request: Request, table: str = "") -> None:
+    """All tabs share the cookie, so a page names the table that it was made for."""
+    if table and table != _table(request):
+        raise Refusal(Reason.WRONG_STATE, "that tab is for a table that you have already left")
+
+
+@router.get("/leave", dependencies=[Depends(_check_tab)])
 def ask_to_leave(request: Request, backend: TheArena) -> Response:
     seat = _seat_if_any(request, backend)
     return show_form(request, _LEAVE) if seat and seat.HasField("playing") else go_to("play")
 
 
-@router.post("/leave")
+@router.post("/leave", dependencies=[Depends(_check_tab)])
 def leave(request: Request, backend: TheArena) -> Response:
     seat = _seat_if_any(request, backend)
     _leave(request, backend)
@@ -154,6 +161,11 @@ def _opponents(backend: Backend, visitor: Visitor, pool: Pool) -> list[Version]:
 
 def _key(request: Request) -> str:
     return request.cookies.get(SEAT_COOKIE, "")[:100]
+
+
+def _table(request: Request) -> str:
+    """A name for the visitor's table that does not give its key away."""
+    return digest(_key(request))[:16]
 
 
 def _seat_if_any(request: Request, backend: Backend) -> pb.GetSeatResponse | None:

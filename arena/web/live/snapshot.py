@@ -1,5 +1,6 @@
 """A match at one moment, from the referee while it lasts and from the file afterwards."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from arena.referee.results import MatchRecord
 from arena.referee.sights import DealSights, deal_sights
 from arena.referee.terms import Terms
 from arena.v1 import site_pb2 as pb
-from arena.web.replay.frames import live_steps
+from arena.web.replay.frames import StepWriter
 from arena.web.replay.pages import told_apart
 
 NO_STEPS = 10_000_000
@@ -43,10 +44,10 @@ class MatchSnapshot:
 
     @classmethod
     def finished(
-        cls, match: MatchRecord, wanted: int | None, first: int, entrant: int | None = None
+        cls, match: MatchRecord, wanted: int | None, first: int, shown: Sequence[int] = ()
     ) -> "MatchSnapshot":
         number = max(0, min(wanted or 0, len(match.deals) - 1))
-        setup = match.terms.setup
+        deal = match.deals[number] if match.deals else None
         return cls(
             match_id=match.id,
             terms=match.terms,
@@ -54,14 +55,14 @@ class MatchSnapshot:
             points=[each.points for each in match.entrants],
             deals_played=len(match.deals),
             number=number,
-            seen=deal_sights(setup, match.deals[number], entrant, first) if match.deals else None,
+            seen=deal and deal_sights(match.record(deal), deal, shown, first),
             over=True,
             void_reason=match.void_reason,
         )
 
     def to_json(self) -> dict[str, Any]:
         """For static/follow.js."""
-        seen = self.seen
+        seen, game = self.seen, self.terms.setup.game
         return {
             "match": self.match_id,
             "scores": [
@@ -72,7 +73,7 @@ class MatchSnapshot:
             "deal": self.number,
             "moves": seen.moves if seen else 0,
             "first": seen.first if seen else 0,
-            "steps": live_steps(self.terms.setup.game, self.names, seen) if seen else [],
+            "steps": list(StepWriter(game, self.names, seen).steps()) if seen else [],
             "over": self.over,
             "void_reason": self.void_reason,
         }

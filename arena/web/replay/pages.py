@@ -10,7 +10,7 @@ from typing import Any
 from arena.records.match_json import ClaimedMatch, is_match
 from arena.records.verify import mismatches
 from arena.referee.results import Entrant, deal_points
-from arena.web.replay.frames import DealFrames
+from arena.web.replay.frames import frames
 from arena.web.site import Page
 from engine import InputError, MoveError, Record
 from engine.records import replay
@@ -53,16 +53,8 @@ class Replay(ABC):
         """The page, with the verdict on whether the record is sound."""
 
     @abstractmethod
-    def frames(self, deal: int, entrant: int | None) -> DealFrames:
-        """A deal as one entrant saw it, or with all hands."""
-
     def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
-        """What static/steps.js loads. A mark is on the step before its move, with the choice."""
-        found = self.frames(deal, entrant).to_json()
-        for mark in self.marks:
-            if mark.deal == deal - 1 and entrant in (None, mark.entrant):
-                found["steps"][mark.at_move]["mark"] = mark.text
-        return found
+        """What static/steps.js loads: a deal as one entrant saw it, or with all hands."""
 
     def viewers(self) -> Mapping[str, int | None]:
         """Each entrant, and None for all hands, by its name in a file's path."""
@@ -115,14 +107,13 @@ class MatchReplay(Replay):
         }
         return Page(self.path, "match.html", context)
 
-    def frames(self, deal: int, entrant: int | None) -> DealFrames:
-        played = self.match.deals[deal - 1]
-        names = [self.names[seated] for seated in played.seats]
-        viewer = None if entrant is None else played.seats.index(entrant)
-        return DealFrames(self.match.record(played), names, viewer, played)
-
     def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
-        found = super().deal_json(deal, entrant)
+        """A mark is on the step before its move, with the choice, and a note on the step after."""
+        played = self.match.deals[deal - 1]
+        found = frames(self.match.record(played), self.names, entrant, played)
+        for mark in self.marks:
+            if mark.deal == deal - 1 and entrant in (None, mark.entrant):
+                found["steps"][mark.at_move]["mark"] = mark.text
         for note in self.match.notes:
             is_shown = note.deal == deal - 1 and entrant in (None, note.entrant)
             if is_shown and 0 <= note.at_move < len(found["steps"]) - 1:
@@ -162,8 +153,8 @@ class DealReplay(Replay):
         context = {"replay": self, "setup": self.record.setup, "faults": faults}
         return Page(self.path, "deal.html", context)
 
-    def frames(self, deal: int, entrant: int | None) -> DealFrames:
-        return DealFrames(self.record, self.names, entrant)
+    def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
+        return frames(self.record, self.names, entrant)
 
 
 def read_replay(path: str, data: object) -> Replay:

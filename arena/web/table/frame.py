@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from arena.referee.sights import Sight
 from arena.web.table.drawing import Note, Pile, find_drawing
 from engine.cards import Card, card_name, is_card
-from engine.events import Event
-from engine.game import Game, Table
+from engine.game import Game
 
 
 @dataclass(frozen=True)
@@ -41,22 +41,11 @@ class Frame:
 
 
 def frame(
-    game: Game,
-    table: Table,
-    names: Sequence[str],
-    to_move: int | None,
-    *,
-    hands: Mapping[int, Sequence[Card]] | None = None,
-    legal: Sequence[str] = (),
-    bottom: int = 0,
-    notes: Mapping[int, Sequence[Note]] | None = None,
+    game: Game, sight: Sight, names: Sequence[str], bottom: int, notes: Mapping[int, Sequence[Note]]
 ) -> Frame:
-    """The table with only the given `hands` face up. With none, it is a spectator's frame.
-
-    `names`, `hands` and `notes` go by seat. `legal` is shown only beside the hand that it is for.
-    """
+    """`names` and `notes` go by seat."""
+    table, hands = sight.table, sight.hands
     scene = find_drawing(game.name)(table, names)
-    hands, notes = hands or {}, notes or {}
     order = {card: position for position, card in enumerate(scene.hand_order)}
     seats = tuple(
         FrameSeat(
@@ -72,18 +61,11 @@ def frame(
         scene.piles,
         scene.notes,
         scene.direction,
-        to_move,
-        scene.ending if to_move is None else table.situation(),
-        tuple(MoveChoice(move, _label(move)) for move in legal if to_move in hands),
+        sight.to_move,
+        scene.ending if sight.to_move is None else table.situation(),
+        tuple(MoveChoice(move, _label(move)) for move in sight.legal),
         bottom,
     )
-
-
-def sentence(
-    game: Game, events: Sequence[Event], before: Table, after: Table, names: Sequence[str]
-) -> str:
-    """The events of one move in words, given the tables before and after that move."""
-    return " ".join(game.narrate(event, before, after, names) for event in events)
 
 
 def _label(move: str) -> str:

@@ -1,5 +1,6 @@
 """What the site's process asks. It gets views that are built for it, and never a seed."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from arena.protocol.errors import Reason, Refusal
@@ -20,6 +21,7 @@ from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 from arena.v1 import site_pb2 as pb
 from arena.v1.accounts_pb2 import BOT_STATUS_UNSPECIFIED
+from engine import Record
 
 TABLES_LISTED = 100
 LOOKS_A_SECOND = 100
@@ -75,7 +77,7 @@ class SiteService(Service):
             raise Refusal(Reason.NOT_FOUND, "no match with that id is under way")
         self._charge([table])
         deal = request.deal if request.HasField("deal") else None
-        look = _look(table, deal, None, request.first if request.HasField("first") else None)
+        look = _look(table, deal, (), request.first if request.HasField("first") else None)
         if steps := look.seen.steps:
             self._take(steps[-1].made / _MOVES_A_LOOK + len(steps) / _STEPS_A_LOOK)
         return look
@@ -97,7 +99,7 @@ class SiteService(Service):
         return pb.GetSeatResponse(
             pool=guest.pool,
             match_id=guest.match_id,
-            playing=_look(table, None, GUEST_ENTRANT, first) if table else None,
+            playing=_look(table, None, [GUEST_ENTRANT], first) if table else None,
             turn_id=turn_id,
             seconds_left=table.match.deadline - self.arena.open_matches.now()
             if table and on_turn
@@ -144,13 +146,12 @@ def _summary(table: OpenMatch) -> pb.OpenTable:
 
 
 def _look(
-    table: OpenMatch, wanted: int | None, entrant: int | None, first: int | None
+    table: OpenMatch, wanted: int | None, shown: Sequence[int], first: int | None
 ) -> pb.GetTableResponse:
     finished, deal = table.match.deals, table.match.deal
     assert deal
     number = deal.number if wanted is None else min(wanted, deal.number)
     record = finished[number] if number < len(finished) else deal.record()
-    seen = sights_to_proto(
-        deal_sights(table.match.terms.setup, record, entrant, first), table.codec
-    )
+    moves = Record(table.match.terms.setup, record.seed, record.moves)
+    seen = sights_to_proto(deal_sights(moves, record, shown, first), table.codec)
     return pb.GetTableResponse(table=_summary(table), deal=number, seen=seen)
