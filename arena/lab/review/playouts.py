@@ -6,24 +6,33 @@ is not in its measure, and the interval is an ordinary one.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from math import inf
 from random import Random
 
+from arena.lab.entries import LocalBot
+from arena.lab.in_process import chance_restored, seed_chance
+from arena.lab.review.follower import Follower
 from arena.lab.review.positions import Position
 from arena.lab.tallies import Score
 from engine import InputError, State
 
-POLICY = (
-    "In a playout, every seat plays its cheapest card, as `low` does. With no card to play, it"
-    " picks a move at random."
-)
 Z_99 = 2.576
 _ROUNDS = 12
 """The choice may take this many rounds, which together are half as many guesses as the measure."""
 _LEAST_COST = 0.05
 """A move is not measured if it surely gains less than this."""
+
+
+def policy(follower: str | None) -> str:
+    """How playouts are played, for people."""
+    who = f"its own seat plays as {follower} does. Every other" if follower else "every"
+    return (
+        f"In a playout, {who} seat plays its cheapest card, as `low` does. With no card to play, it"
+        " picks a move at random."
+    )
 
 
 @dataclass(frozen=True)
@@ -39,9 +48,9 @@ class Judgement:
 class Playouts:
     """Tries several moves in the same guesses, so that most of the luck cancels."""
 
-    def __init__(self, position: Position, seed: str) -> None:
+    def __init__(self, position: Position, seed: str, follower: Follower | None) -> None:
         setup, view = position.setup, position.view
-        self._position = position
+        self._position, self._follower = position, follower
         self._rng = Random(f"{seed}:{view!r}:{len(position.history)}")
         guesses = setup.game.samples(setup, view, position.history, self._rng)
         if (first := next(guesses, None)) is None:
@@ -65,26 +74,38 @@ class Playouts:
         return defaultdict[str, float](lambda: inf, cards).__getitem__
 
     def _play_out(self, state: State, move: str) -> float:
-        costs, apply = self._costs, state.apply
+        costs, apply, own = self._costs, state.apply, self._position.view.seat
+        if follower := self._follower:
+            follower.begin(state)
         state.play(move)
         while (seat := state.to_move) is not None:
             legal = state.legal
             if len(legal) == 1:
                 apply(seat, legal[0])
+            elif follower and seat == own:
+                apply(seat, follower.move(state))
             else:
                 move = min(legal, key=(cost := costs[seat]))
                 apply(seat, self._rng.choice(legal) if cost(move) == inf else move)
-        return state.final_points()[self._position.view.seat]
+        return state.final_points()[own]
 
 
-def judge(position: Position, samples: int, seed: str) -> Judgement | None:
-    """None if no other move looks better than the one played."""
-    playouts = Playouts(position, seed)
-    others = [move for move in position.legal if move != position.played]
-    if (better := _choose(playouts, others, samples)) is None:
-        return None
-    gain = Score()
-    playouts.add({better: gain}, samples)
+def judge(
+    position: Position, samples: int, seed: str, bot: LocalBot | None = None
+) -> Judgement | None:
+    """None if no other move looks better than the one played. `bot` plays on in that seat."""
+    with ExitStack() as stack:
+        follower = None
+        if bot:
+            stack.enter_context(chance_restored())
+            seed_chance(seed)
+            follower = stack.enter_context(closing(Follower(bot, position)))
+        playouts = Playouts(position, seed, follower)
+        others = [move for move in position.legal if move != position.played]
+        if (better := _choose(playouts, others, samples)) is None:
+            return None
+        gain = Score()
+        playouts.add({better: gain}, samples)
     return Judgement(better, gain.mean, Z_99 * gain.standard_error)
 
 

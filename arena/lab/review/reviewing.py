@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
+from arena.lab.entries import BotLike, entries
 from arena.lab.rerunning import find_entrant
 from arena.lab.review.playouts import Judgement, judge
 from arena.lab.review.positions import Position, positions
@@ -43,6 +44,10 @@ class Mistake:
         step = cost(self.better, at.view) - cost(at.played, at.view)
         return "a cheaper card" if step < 0 else "a stronger card" if step else "another suit"
 
+    def __str__(self) -> str:
+        cost = f"{self.cost:.2f} points ({self.cost_low:.2f} to {self.cost_high:.2f})"
+        return f"{self.better} is better than {self.position.played} by {cost}."
+
 
 @dataclass(frozen=True)
 class Habit:
@@ -77,11 +82,13 @@ def review(
     *,
     samples: int = SAMPLES,
     seed: int | str = 0,
+    playouts: BotLike | None = None,
     jobs: int | None = 1,
     on_progress: Callable[[int, int], object] = lambda done, turns: None,
 ) -> Review:
     """Judge each choice of `entrant`, a name in the matches, by `samples` guesses at the cards.
 
+    `playouts` is a bot that plays on in the entrant's seat, in place of the cheapest card.
     With `jobs=1` it runs in this process, and with None on every core. The result is the same.
     """
     played = [matches] if isinstance(matches, MatchRecord) else matches
@@ -97,7 +104,8 @@ def review(
         turns += positions(match, me)
         if len(turns) > MAX_TURNS:
             raise InputError(f"a review takes {MAX_TURNS:,} turns at most; give it fewer matches")
-    task, judged = partial(judge, samples=samples, seed=str(seed)), []
+    bot = entries([playouts])[0] if playouts else None
+    task, judged = partial(judge, samples=samples, seed=str(seed), bot=bot), []
     verdicts = (task(turn) for turn in turns) if jobs == 1 else on_cores(task, turns, jobs)
     with closing(verdicts):
         for turn, verdict in zip(turns, verdicts, strict=True):

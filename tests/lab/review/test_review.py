@@ -10,10 +10,12 @@ from typer.testing import CliRunner
 
 from arena import lab
 from arena.cli.main import app
+from arena.lab.entries import LocalBot
 from arena.lab.review.playouts import judge
 from arena.lab.review.positions import positions
 from arena.records.match_json import to_json
 from arena.referee.results import Forfeit
+from arena.sdk import Bot
 from arena.web.local import records_app
 from arena.web.replay.pages import MoveMark
 from engine import InputError, find_game, suite
@@ -70,6 +72,31 @@ def test_two_deals_that_look_alike_to_a_seat_are_judged_alike(match, game):
         assert verdicts[0] == verdicts[1]
         judged += len(verdicts[0])
     assert judged
+
+
+def test_a_named_bot_plays_on_in_the_reviewed_seat_with_the_whole_history(match):
+    turns = []
+
+    class Noting(Bot):
+        def move(self, turn):
+            turns.append(turn)
+            return max(turn.playable, key=turn.cost, default=turn.legal[0])
+
+    at = next(positions(match, 0))
+    assert judge(at, 50, "", LocalBot("noting", Noting)) != judge(at, 50, "")
+    assert {turn.seat for turn in turns} == {at.view.seat}
+    for turn in turns[:: len(turns) // 50]:
+        assert turn.history[: len(at.history)] == at.history
+        assert next(turn.samples()).view(turn.seat) == turn.view  # the history fits its hand
+
+
+def test_a_bot_that_fails_in_a_playout_stops_the_review(match):
+    class Broken(Bot):
+        def move(self, turn):
+            raise KeyError("oops")
+
+    with pytest.raises(InputError, match=r"(?s)failed in a playout.*oops"):
+        lab.review(match, "high", playouts=Broken)
 
 
 def test_the_stand_ins_moves_are_not_the_bots(match):

@@ -44,6 +44,10 @@ def review(
         int | None, Option(metavar="N", help="Guesses that measure a move. Default: 400.")
     ] = None,
     seed: Annotated[str, Option("--seed", metavar="TEXT", help="For other guesses.")] = "0",
+    playouts: Annotated[
+        str | None,
+        Option(metavar="BOT", help="Who plays on in that seat, such as the bot itself. Slower."),
+    ] = None,
     jobs: Jobs = None,
     web: Annotated[bool, Option("--web", help="Mark the moves in the site's viewer.")] = False,
     *,
@@ -57,7 +61,7 @@ def review(
     """
     from arena import lab
     from arena.client.stored_matches import stored_matches
-    from arena.lab.review.playouts import POLICY
+    from arena.lab.review.playouts import policy
     from arena.lab.review.reviewing import SAMPLES
 
     if match_id and matches:
@@ -73,19 +77,20 @@ def review(
             entrant,
             samples=samples,
             seed=seed,
+            playouts=playouts,
             jobs=jobs,
             on_progress=lambda done, turns: bars.update(bar, completed=done, total=turns),
         )
     if as_json:
         moves, habits = [*map(_json, found.mistakes)], found.habits
         counts = {"bot": found.bot, "deals": found.deals, "turns": found.turns, "samples": samples}
-        print_json({"moves": moves, "habits": habits, "playouts": POLICY} | counts)
+        print_json({"moves": moves, "habits": habits, "playouts": policy(playouts)} | counts)
         return
     _print(found, played, top)
     print(
         f"\nEach cost is the mean of {samples:,} guesses at the hidden cards, with a 99% interval."
     )
-    print(POLICY)
+    print(policy(playouts))
     if web:
         _show(found, played)
 
@@ -103,11 +108,6 @@ def _json(mistake: "Mistake") -> dict[str, Any]:
     }
 
 
-def _verdict(mistake: "Mistake") -> str:
-    cost = f"{mistake.cost:.2f} points ({mistake.cost_low:.2f} to {mistake.cost_high:.2f})"
-    return f"{mistake.better} is better than {mistake.position.played} by {cost}."
-
-
 def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
     what = f"match {played[0].id}" if len(played) == 1 else counted(len(played), "match")
     counts = f"{counted(len(found.mistakes), 'mistake')} in {counted(found.turns, 'choice')}"
@@ -118,7 +118,7 @@ def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
         sizes = ", ".join(map(str, at.view.table.hand_sizes))
         lines += [
             "",
-            f"{number}. {where} {at.deal + 1}, move {at.at_move + 1}: {_verdict(mistake)}",
+            f"{number}. {where} {at.deal + 1}, move {at.at_move + 1}: {mistake}",
             f"   {hand_and_table(at.view)}",
             f"   It is in seat {at.view.seat}, and the hands have {sizes} cards.",
         ]
@@ -147,7 +147,7 @@ def _show(found: "Review", played: Sequence["MatchRecord"]) -> None:
 
     seats = {match.id: find_entrant(match, found.bot) for match in played}
     marks = [
-        MoveMark(at.match, at.deal, at.at_move, seats[at.match], _verdict(mistake))
+        MoveMark(at.match, at.deal, at.at_move, seats[at.match], str(mistake))
         for mistake in found.mistakes
         for at in [mistake.position]
     ]
