@@ -1,6 +1,7 @@
 """What docs/architecture.md says of the source's shape. import-linter checks the layers."""
 
 import ast
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -30,3 +31,8 @@ def test_a_class_name_means_one_thing():
                 homes[node.name].append(path.name)
     # The referee's message, and the same turn as the SDK hands it to a bot.
     assert {name for name, paths in homes.items() if len(paths) > 1} == {"Turn"}
+
+
+def test_no_message_advises_installing_the_package_by_a_name_that_is_not_published():
+    advice = re.compile(r"pip install \W?card-arena")
+    assert [path.name for path in SOURCE if advice.search(path.read_text("utf-8"))] == []

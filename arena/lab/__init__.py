@@ -14,8 +14,7 @@ from arena.lab.review.reviewing import Habit, Mistake, Review, review
 from arena.lab.simulation import simulate
 from arena.lab.tallies import Summary
 from arena.lab.tuning.searching import Trial, Tuning, tune
-from arena.lab.workers.cores import cores
-from arena.lab.workers.ray_workers import cluster
+from arena.lab.workers.mapping import cluster, cores
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 

@@ -20,7 +20,7 @@ try:
     import numpy as np
     from numpy.typing import NDArray
 except ModuleNotFoundError as error:
-    error.add_note("Encoding needs an extra: pip install 'card-arena[learn]'")
+    error.add_note("Encoding needs NumPy: pip install numpy")
     raise
 
 _HALF_WAY = 8

@@ -13,7 +13,7 @@ try:
     from gymnasium import spaces
     from pettingzoo import AECEnv
 except ModuleNotFoundError as error:
-    error.add_note("The environment needs an extra: pip install 'card-arena[learn]'")
+    error.add_note("The environment needs more packages: pip install gymnasium numpy pettingzoo")
     raise
 
 

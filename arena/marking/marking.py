@@ -15,7 +15,7 @@ from arena.lab.entries import LocalBot
 from arena.marking import gauntlet, lineup
 from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
 from arena.marking.intake.admitting import admit, copies, read_delivery
-from arena.marking.matches import MarkingJob
+from arena.marking.matches import MarkingJob, play_match
 from arena.marking.reports.feedback import Assignment
 from arena.marking.reports.mark_sheets import column_to_fill, marks_sheet, upload_sheet
 from arena.marking.reports.marks import Bands, Mark
@@ -131,7 +131,8 @@ class Marking:
             fixtures = {f.key: f for f in due if f.round <= TRIAL_ROUNDS or not is_trial}
             jobs = [self._job(fixture, entrants[fixture.bots[0]]) for fixture in fixtures.values()]
             total = done + len(due)
-            with closing(play_all(jobs, cores, ray_address)) as matches, asyncio.Runner() as loop:
+            matches = play_all(play_match, jobs, cores, ray_address)
+            with closing(matches), asyncio.Runner() as loop:
                 for played in matches:
                     id, fixture = fresh_match_id(), fixtures[played.key]
                     keep_output(self._out, id, played.output)

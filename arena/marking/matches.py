@@ -18,7 +18,8 @@ from arena.referee.match import Match
 from arena.referee.results import MatchRecord, TimeUse
 from arena.referee.seeds import digest
 from arena.referee.terms import Terms
-from arena.sdk.sandboxed.proxy import Launch, SandboxedBot, sandboxed_bot
+from arena.sandboxed.bots import SandboxedBot, sandboxed_bot
+from arena.sandboxed.launch import Launch
 from engine import InputError
 from engine.cards import ZERO_SEED
 from engine.text import printable, quote

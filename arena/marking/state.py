@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from arena.files.private import write_private
 from arena.files.text import source_name
-from arena.sdk.sandboxed.proxy import Launch
+from arena.sandboxed.launch import Launch
 from arena.storage.store import DATABASE
 from engine import InputError
 

@@ -191,7 +191,7 @@ class House(Section):
 
 class Ratings(Section):
     system: Literal["trueskill", "openskill"] = "trueskill"
-    """Either "trueskill" or "openskill", which needs `pip install card-arena[openskill]`."""
+    """Either "trueskill" or "openskill", which needs `pip install openskill`."""
     away_after_days: float = Field(default=7, gt=0, le=36_500)
     """A bot that has not been online for this long is listed apart."""
 

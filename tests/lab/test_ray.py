@@ -135,7 +135,7 @@ def test_an_address_of_the_wrong_form_is_refused(address):
 def test_an_address_where_nothing_listens_is_refused_at_once():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match="no Ray cluster answers"):
+        with pytest.raises(InputError, match=r"no Ray cluster answers.*get-auth-token"):
             ray_workers._check_reachable(f"127.0.0.1:{unused.getsockname()[1]}")
 
 

@@ -2,10 +2,15 @@
 
 import multiprocessing
 import os
+import sys
+from contextlib import closing
+from itertools import count, islice
 
 import pytest
 
 from arena import lab
+from arena.lab.arenas import organising
+from arena.lab.workers.mapping import ordered_map
 from engine import InputError
 
 SHORT = lab.terms("handmaiden", 2, {"move_limit": 30}, deals=2)
@@ -61,3 +66,24 @@ def test_stopping_early_does_not_wait_for_the_matches_under_way(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         lab.simulate([bot, "low"], patient, 10**6, workers=lab.cores(1), on_match=interrupt)
     assert multiprocessing.active_children() == []
+
+
+def test_the_map_keeps_its_order_and_takes_an_endless_iterator():
+    with closing(ordered_map(abs, count(0, -1), jobs=2)) as answers:
+        assert list(islice(answers, 30)) == list(range(30))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which cores are usable")
+def test_a_tournament_plays_a_match_for_each_core_that_it_may_use(arena, tmp_path, monkeypatch):
+    asked = []
+
+    async def host(client, name, sources, matches_at_once, *_):
+        asked.append(matches_at_once)
+
+    monkeypatch.setattr(organising, "host", host)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2})
+    cup = 'name="C"\ngame="handmaiden"\nformat="round-robin"\nentrants=["low", "high"]'
+    (tmp_path / "cup.toml").write_text(cup)
+    arena("tournament", "run", "cup.toml", "--data", "data")
+    assert asked == [3]

@@ -14,9 +14,9 @@ from arena.processes.confined import LOG_LIMIT
 from arena.processes.groups import ProcessGroup
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.terms import Terms
+from arena.sandboxed.entrants import stage_entrants
+from arena.sandboxed.launch import Launch
 from arena.sdk.loading.sources import Source
-from arena.sdk.sandboxed.entrants import stage_entrants
-from arena.sdk.sandboxed.proxy import Launch
 from engine import find_game
 from tests.programs import need_bubblewrap
 

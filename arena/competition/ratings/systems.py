@@ -85,7 +85,7 @@ def open_skill() -> System:
     except ImportError:
         raise InputError(
             'rating system "openskill" needs a package that is not installed; '
-            'run: pip install "card-arena[openskill]"'
+            "run: pip install openskill"
         ) from None
     # The default gamma keeps sigma wide for thousands of matches.
     model = BradleyTerryFull(

@@ -11,7 +11,7 @@ from arena.lab.rerunning import find_entrant
 from arena.lab.review.playouts import Judgement, judge
 from arena.lab.review.positions import Position, positions
 from arena.lab.tallies import Score
-from arena.lab.workers.cores import on_cores
+from arena.lab.workers.mapping import ordered_map
 from arena.referee.results import MatchRecord
 from engine import InputError
 from engine.text import quote
@@ -106,7 +106,8 @@ def review(
             raise InputError(f"a review takes {MAX_TURNS:,} turns at most; give it fewer matches")
     bot = entries([playouts])[0] if playouts else None
     task, judged = partial(judge, samples=samples, seed=str(seed), bot=bot), []
-    verdicts = (task(turn) for turn in turns) if jobs == 1 else on_cores(task, turns, jobs)
+    spread = ordered_map(task, turns, jobs, cargo=[bot] if bot else [])
+    verdicts = (task(turn) for turn in turns) if jobs == 1 else spread
     with closing(verdicts):
         for turn, verdict in zip(turns, verdicts, strict=True):
             judged.append((turn, verdict))

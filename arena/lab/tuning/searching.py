@@ -174,7 +174,7 @@ def _study(seed: str) -> Iterator["Study"]:
     try:
         import optuna
     except ImportError:
-        raise InputError("Optuna is not installed; run: pip install 'card-arena[tune]'") from None
+        raise InputError("Optuna is not installed; run: pip install optuna") from None
     usual = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:

@@ -1,1 +1,1 @@
-"""Where a series of matches is played: on every core, on Ray, or in a local arena."""
+"""Where work is done: `mapping` spreads it over cores or Ray, and `over_grpc` needs an arena."""

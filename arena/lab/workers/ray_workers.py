@@ -1,22 +1,32 @@
-"""Plays a series on a Ray cluster. Each node needs card-arena; the bots' folders are shipped."""
+"""Workers on a Ray cluster. Each node needs card-arena; bots and folders are shipped."""
 
+import io
 import logging
 import os
+import pickle
 import shutil
 import socket
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
+import tarfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+from arena.files.archives import Allowance, in_tar, unpack
 from arena.lab.entries import LocalBot
-from arena.lab.playing import Job, JobResult, Series, Workers
-from arena.lab.workers.cores import AHEAD, ENVIRONMENT, WORKER_DIED, in_order, work
+from arena.lab.workers.parcels import (
+    ENVIRONMENT,
+    WORKER_DIED,
+    Cargo,
+    Packer,
+    Unpacker,
+    WorkerPool,
+    pack_bot,
+)
 from arena.sdk.loading.sources import Form, Source
 from engine import InputError
 from engine.text import printable, quote
@@ -24,38 +34,24 @@ from engine.text import printable, quote
 MAX_FILES = 5_000
 MAX_BYTES = 200_000_000
 RETRIES = 3
-"""Times that a match is played again after its worker has died."""
+"""Times that a call is made again after its worker has died."""
 _CONNECT_TIME = 5.0
 _NOT_SHIPPED = ("__pycache__", "node_modules", "arena-data")
 
 
-def cluster(address: str) -> Workers:
-    """Play on the running Ray cluster at `HOST:PORT`, `ray://HOST:PORT` or `auto`."""
-    return partial(_play, address)
-
-
-def _play(address: str, series: Series) -> Generator[JobResult, None, None]:
-    with connected(address, series.entries, _work_on_node) as (ray, task, shipped):
-        lineups = tuple(tuple(shipped[entry] for entry in lineup) for lineup in series.lineups)
-        window = AHEAD * max(1, int(ray.cluster_resources().get("CPU", 1)))
-        yield from in_order(replace(series, lineups=lineups).jobs(), task.remote, ray.get, window)
-
-
 @contextmanager
-def connected(
-    address: str, entries: Iterable[LocalBot], function: Callable[..., object]
-) -> Iterator[tuple[Any, Any, dict[LocalBot, LocalBot]]]:
-    """Yields Ray, `function` as its task, and each bot as it was shipped. See `on_node`."""
+def ray_pool(address: str, cargo: Sequence[Cargo]) -> Iterator[WorkerPool]:
+    """Connected for the block."""
     try:
         import ray
     except ImportError:
-        raise InputError("Ray is not installed; run: pip install 'card-arena[ray]'") from None
+        raise InputError("Ray is not installed; run: pip install ray") from None
     if ray.is_initialized():
         raise InputError("Ray ships code only as it connects, so call ray.shutdown() first")
     _check_reachable(address)
     with ExitStack() as stack:
         stage = Path(stack.enter_context(TemporaryDirectory(prefix="arena-ray-")))
-        shipped = {entry: _stage(entry, stage) for entry in entries}
+        staged = [_stage(each, stage) if isinstance(each, LocalBot) else each for each in cargo]
         stack.callback(ray.shutdown)
         try:
             ray.init(
@@ -64,9 +60,19 @@ def connected(
                 logging_level=logging.ERROR,
             )
         except (ConnectionError, RuntimeError, ValueError) as error:
-            raise InputError(f"Ray at {quote(address)}: {printable(str(error), 300)}") from None
+            # Its own advice on a missing token is long.
+            raise InputError(f"Ray at {quote(address)}: {printable(str(error), 1_000)}") from None
+        numbers = {each: number for number, each in enumerate(cargo)}
+        parcels = [ray.put(_parcel(each)) for each in staged]
+        task = ray.remote(max_retries=RETRIES)(_run)
+
+        def start(call: Callable[[], object]) -> Callable[[], object]:
+            packed = Packer(call, numbers)
+            held = {f"n{number}": parcels[number] for number in packed.holds}
+            return partial(ray.get, task.remote(packed.data, **held))
+
         try:
-            yield ray, ray.remote(max_retries=RETRIES)(function), shipped
+            yield WorkerPool(max(1, int(ray.cluster_resources().get("CPU", 1))), start)
         except ray.exceptions.RayTaskError as error:
             if isinstance(error.cause, InputError):
                 raise error.cause from None
@@ -75,7 +81,7 @@ def connected(
             raise InputError(WORKER_DIED) from None
         except ray.exceptions.RayError as error:
             raise InputError(
-                f"Ray could not play a match; has every node this version of card-arena, and the"
+                f"Ray could not do the work; has every node this version of card-arena, and the"
                 f" game? It says: {printable(str(error).strip().splitlines()[-1], 300)}"
             ) from None
 
@@ -91,7 +97,9 @@ def _check_reachable(address: str) -> None:
         socket.create_connection((host.strip("[]"), int(port)), _CONNECT_TIME).close()
     except (OSError, UnicodeError):
         raise InputError(
-            f"no Ray cluster answers at {quote(address)}; start one with: ray start --head"
+            f"no Ray cluster answers at {quote(address)}. To start one, run `ray get-auth-token"
+            " --generate` and then `ray start --head`; every machine that joins or calls it needs"
+            " a copy of ~/.ray/auth_token. An older Ray has no such command, and needs no token"
         ) from None
 
 
@@ -136,15 +144,37 @@ def _files(folder: Path) -> Iterator[Path]:
                 yield file
 
 
-def _work_on_node(job: Job) -> JobResult:
-    # Ray starts a worker in the shipped folder, and shows the caller what it prints.
-    with redirect_stdout(sys.stderr):
-        return work(replace(job, lineup=tuple(map(on_node, job.lineup))))
+def _parcel(cargo: Cargo) -> bytes | io.BytesIO:
+    """A bot's pickle, or a folder's archive. Staging would lose the mark that lets a file run."""
+    if isinstance(cargo, LocalBot):
+        return pack_bot(cargo, script_is_there=False)
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+        archive.add(cargo, ".")
+    data.seek(0)
+    return data
+
+
+def _run(call: bytes, **parcels: bytes | io.BytesIO) -> object:
+    # Ray shows the caller what a worker prints.
+    with redirect_stdout(sys.stderr), TemporaryDirectory(prefix="arena-") as scratch:
+
+        @cache
+        def received(number: int) -> Cargo:
+            if isinstance(parcel := parcels[f"n{number}"], bytes):
+                return _bot_on_node(parcel)
+            (folder := Path(scratch, str(number))).mkdir()
+            with tarfile.open(fileobj=parcel) as archive:
+                for file in in_tar(archive):
+                    unpack(file, folder, Allowance(sys.maxsize, 1))
+            return folder
+
+        return Unpacker(call, received).load()()
 
 
 @cache
-def on_node(entry: LocalBot) -> LocalBot:
-    """A shipped bot, as a task must load it."""
+def _bot_on_node(parcel: bytes) -> LocalBot:
+    """Ray starts a worker in its copy of the stage."""
+    entry: LocalBot = pickle.loads(parcel)
     if not isinstance(entry.bot, Source):
         return entry
     return replace(entry, bot=replace(entry.bot, folder=entry.bot.folder.absolute()))

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from arena.files.archives import DAMAGED, Packed
 from arena.files.text import decode
 from arena.files.toml import read_settings
-from arena.sdk.sandboxed.proxy import Launch
+from arena.sandboxed.launch import Launch
 from engine import InputError
 from engine.text import listed, printable, quote
 

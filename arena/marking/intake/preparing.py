@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from arena.files.archives import DAMAGED, Allowance, Packed, contents, in_tar, is_archive, unpack
 from arena.processes.confined import CappedLog, Confined
 from arena.processes.sandbox import MB, WORK, Isolation, Sandbox, SandboxLimits
+from arena.sandboxed.launch import shell_words
 from arena.sdk.loading.own_files import listing_hash
-from arena.sdk.sandboxed.proxy import shell_words
 from engine import InputError
 from engine.text import quote
 

@@ -1,6 +1,5 @@
 """From a tournament file: `run`, `preview` and `create`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +40,7 @@ def run(
     from arena.cli.support import interrupts
     from arena.lab.arenas import organising
     from arena.lab.arenas.local_entrants import read_entrants, sandboxed, start_faults
+    from arena.lab.workers.cores import usable_cores
     from arena.v1 import tournaments_pb2 as pb
 
     is_own = target.is_stopped
@@ -49,7 +49,7 @@ def run(
         say(f"{bot} will forfeit: {why}")
     if matches_at_once is None:
         has_runs = is_own or settings != settings.without_runs()
-        matches_at_once = (os.cpu_count() or 1) if has_runs else 0
+        matches_at_once = usable_cores() if has_runs else 0
     if allow and not sandbox:
         raise InputError("--allow has no meaning without --sandbox")
     private = [path for path in (target.data, Path.cwd(), Path.home()) if path]

@@ -45,7 +45,7 @@ def tune(
 ) -> None:
     """Search for a bot's best settings, and check them in a duel on fresh deals.
 
-    It needs: pip install 'card-arena[tune]'
+    It needs: pip install optuna
     """
     from arena import lab
     from arena.cli.support.interrupts import INTERRUPTED

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.processes.sandbox import Sandbox
+from arena.sandboxed.bots import sandboxed_bot
+from arena.sandboxed.launch import Launch
 from arena.sdk.bot import Bot
 from arena.sdk.loading.sources import Form, Source
-from arena.sdk.sandboxed.proxy import Launch, sandboxed_bot
 from engine import InputError
 from engine.text import printable, quote
 

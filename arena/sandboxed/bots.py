@@ -4,23 +4,22 @@ import compileall
 import json
 import pickle
 import secrets
-import sys
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cache
-from pathlib import Path, PurePosixPath
-from zlib import crc32
+from pathlib import Path
 
 from arena.processes.confined import CappedLog, Confined
-from arena.processes.sandbox import Isolation, Sandbox
+from arena.processes.sandbox import Sandbox
 from arena.referee.match import READY_TIME
+from arena.sandboxed import inside
+from arena.sandboxed.launch import Launch
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
 from arena.sdk.bot_json import deal_end_json, match_end_json, turn_json
 from arena.sdk.loading.programs import OUTPUT_LIMIT
 from arena.sdk.loading.sources import file_and_class
 from arena.sdk.loading.stdio import END_TIME, ONLY_MOVES, SEND_RESULTS, SKIP_FORCED_MOVES
-from arena.sdk.sandboxed import inside
 from arena.sdk.seat import Fault
 from engine import Event
 from engine.text import printable, quote
@@ -30,53 +29,7 @@ START_TIME = 5.0
 TRACEBACKS_KEPT = 3
 
 _ROUNDING = 0.001  # a turn tells its time in milliseconds, and the referee must call time too
-# Imports leave no garbage, so looking for some would only slow the start of every match.
-_START_INSIDE = f"import gc; gc.disable(); from {inside.__name__} import main; main()"
 _PLAIN_FIELDS = [field.name for field in fields(Turn) if field.name not in ("match", "history")]
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How to start the bot in a folder. One field besides `within` is set. Paths use `/`."""
-
-    python: str = ""
-    """`file.py` or `file.py:Class`. It starts in that file's folder."""
-    script: str = ""
-    """A `stdio:` program in Python or JavaScript, which starts in its folder too."""
-    command: str = ""
-    """A shell command that starts a `stdio:` program, in the folder `within`."""
-    within: str = "."
-    javascript: str = ""
-    """A module that exports `move`, like the starter's bot.js. It starts in its folder."""
-
-    def __str__(self) -> str:
-        return self.python or self.script or self.javascript or self.command
-
-    @property
-    def file(self) -> PurePosixPath:
-        return PurePosixPath(self.python or self.script or self.javascript)
-
-    @property
-    def folder(self) -> str:
-        return self.within if self.command else str(self.file.parent)
-
-    def words(self, sandbox: Sandbox, dice: str = "") -> list[str]:
-        if self.command:
-            return shell_words(self.command, sandbox)
-        if self.python:
-            return [*sandbox.python, "-c", _START_INSIDE]
-        if self.file.suffix.lower() == ".py":
-            return [*(word for word in sandbox.python if word != "-P"), f"./{self.file.name}"]
-        node = ["node", f"--random-seed={crc32(dice.encode()) // 2 or 1}"]
-        if self.javascript:
-            caller = Path(inside.__file__).with_suffix(".mjs").read_text("utf-8")
-            node += ["--input-type=module", "--eval", caller]
-        return [*node, f"./{self.file.name}"]
-
-
-def shell_words(command: str, sandbox: Sandbox) -> list[str]:
-    on_windows = sys.platform == "win32" and sandbox.isolation is Isolation.NONE
-    return ["cmd", "/c", command] if on_windows else ["/bin/sh", "-c", command]
 
 
 class SandboxedBot(Bot):
@@ -230,10 +183,10 @@ class _StdioProgram(SandboxedBot):
 @cache
 def _compile_own_modules() -> None:
     """The sandbox cannot keep byte code, and compiling would take most of each match's time."""
-    top = Path(inside.__file__).parents[3]
+    top = Path(inside.__file__).parents[2]
     for folder in ("arena", "sample_bots"):
         compileall.compile_dir(top / folder, maxlevels=0, quiet=2)
-    for folder in ("arena/sdk", "arena/settings", "engine"):
+    for folder in ("arena/sandboxed", "arena/sdk", "arena/settings", "engine"):
         compileall.compile_dir(top / folder, quiet=2)
 
 
