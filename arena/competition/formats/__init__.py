@@ -18,6 +18,7 @@ from arena.competition.formats.plan import (
 from arena.competition.formats.progress import (
     add_result,
     admit,
+    check_replay,
     draw_fixtures,
     is_over,
     next_fixtures,
@@ -79,6 +80,7 @@ __all__ = [
     "admit",
     "bracket",
     "chance_of_best",
+    "check_replay",
     "crosstable",
     "draw_fixtures",
     "group_name",

@@ -102,6 +102,8 @@ class Plan:
     """These three say which part of a tournament in stages this plan is for. See `Fixture`."""
     kept_lots: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Lots that stand in for others, in hexadecimal. See `renaming`."""
+    first_rules_until: int = -1
+    """The last stage that release 0.2.0 or an earlier one drew, or 0 if it has no stages."""
 
     def __post_init__(self) -> None:
         if self.seats < 2 or self.seats not in self.table_sizes:
@@ -113,6 +115,11 @@ class Plan:
             raise InputError("give either one format or stages")
         if not self.stages and (self.format == Format.GAUNTLET) != bool(self.opponents):
             raise InputError("a gauntlet needs opponents, and no other format takes them")
+
+    @property
+    def has_first_rules(self) -> bool:
+        """Whether it keeps the losers' side, or the race's scores, that it was started with."""
+        return self.stage <= self.first_rules_until
 
     def lot(self, *about: object) -> bytes:
         """A random sort key that is always the same for the same plan and arguments."""

@@ -16,7 +16,7 @@ from arena.competition.formats.plan import Competitor
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 from arena.referee.causes import absent
 from engine.errors import InputError
-from engine.text import quote
+from engine.text import listed, quote
 
 WITHDRAWN = "was withdrawn from the tournament"
 
@@ -86,14 +86,23 @@ def withdraw(tournament: Tournament, bot: str) -> Tournament:
     )
 
 
+def check_replay(tournament: Tournament, key: str, gone: Collection[str] = ()) -> None:
+    """Refuse a replay that would drop a result for good. The `gone` can play no more."""
+    fixture = _finished(tournament, key)
+    missing = [bot for bot in fixture.bots if bot in gone or bot in tournament.withdrawn]
+    if not tournament.can_be_played(fixture, missing):
+        raise InputError(
+            f"{quote(key)} cannot be played again without {listed(map(quote, missing), 'and')}"
+            " (withdrawn, retired or banned), so its result stands"
+        )
+
+
 def resting_on(tournament: Tournament, key: str) -> list[Fixture]:
     """The fixtures that a replay of this one discards, with their results.
 
     Only brackets and stages have any. Stop those being played: their keys will be used again.
     """
-    if key not in tournament.results:
-        raise InputError(f"fixture {quote(key)} has no result to replay; name a finished one")
-    disputed = next(fixture for fixture in tournament.fixtures if fixture.key == key)
+    disputed = _finished(tournament, key)
     if tournament.plan.stages:
         return stages.resting_on(tournament, disputed)
     return rules.resting_on(tournament, disputed)
@@ -107,6 +116,12 @@ def replay(tournament: Tournament, key: str) -> Tournament:
         fixtures=tuple(f for f in tournament.fixtures if f.key not in discarded),
         results={k: r for k, r in tournament.results.items() if k != key and k not in discarded},
     )
+
+
+def _finished(tournament: Tournament, key: str) -> Fixture:
+    if key not in tournament.results:
+        raise InputError(f"fixture {quote(key)} has no result to replay; name a finished one")
+    return next(fixture for fixture in tournament.fixtures if fixture.key == key)
 
 
 def _rules(tournament: Tournament) -> rules.FormatRules:

@@ -1,8 +1,7 @@
-"""The order of the draw, and dealing bots out so that the best and the group-mates land apart."""
+"""The order of the draw, and dealing bots out so that the best land apart."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, cycle, groupby
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from math import inf
 
 from arena.competition.formats.plan import Competitor, Qualified, Seeding
@@ -45,47 +44,16 @@ def snake(hands: int) -> Iterator[int]:
     return cycle([*range(hands), *reversed(range(hands))])
 
 
-def deal_out(
-    seeds: Sequence[str], rooms: Sequence[Sequence[int]], came: Mapping[str, Qualified]
-) -> list[list[str]]:
-    """Deal in a snake. `rooms[0]` is how many of the best seeds each hand takes, and so on.
-
-    Bots that had the same place in their groups change hands where that parts group-mates.
-    """
-    turns = snake(len(rooms[0]))
-    slots: list[tuple[int, int]] = []
-    for number, room in enumerate(map(list, rooms)):
+def deal_out(seeds: Sequence[str], rooms: Sequence[Sequence[int]]) -> list[list[str]]:
+    """Deal in a snake. `rooms[0]` is how many of the best seeds each hand takes, and so on."""
+    hands: list[list[str]] = [[] for _ in rooms[0]]
+    turns, bots = snake(len(hands)), iter(seeds)
+    for room in map(list, rooms):
         for _ in range(sum(room)):
             hand = next(hand for hand in turns if room[hand])
             room[hand] -= 1
-            slots.append((number, hand))
-    bots = list(seeds)
-    if len({origin.group for origin in came.values()}) > 1:
-        _part_mates(bots, slots, came)
-    hands: list[list[str]] = [[] for _ in rooms[0]]
-    for bot, (_, hand) in zip(bots, slots, strict=True):
-        hands[hand].append(bot)
+            hands[hand].append(next(bots))
     return hands
-
-
-def _part_mates(
-    bots: list[str], slots: Sequence[tuple[int, int]], came: Mapping[str, Qualified]
-) -> None:
-    mates = Counter[tuple[int, int]]()  # by hand and group, among the better places
-
-    def clashes(slot: int, bot: str) -> int:
-        return mates[slots[slot][1], came[bot].group]
-
-    places = [came[bot].place for bot in bots]
-    for _, run in groupby(range(len(bots)), places.__getitem__):
-        alike, changed = list(run), True
-        while changed:
-            changed = False
-            for a, b in combinations(alike, 2):
-                now = clashes(a, bots[a]) + clashes(b, bots[b])
-                if slots[a][0] == slots[b][0] and clashes(a, bots[b]) + clashes(b, bots[a]) < now:
-                    bots[a], bots[b], changed = bots[b], bots[a], True
-        mates.update((slots[slot][1], came[bots[slot]].group) for slot in alike)
 
 
 def _ranked(tournament: Tournament) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arena.competition.formats import rules
+from arena.competition.formats.mates import part_mates
 from arena.competition.formats.places import Merit, Standing, format_standings
 from arena.competition.formats.plan import Competitor, Format, Plan, Qualified, Seeding
 from arena.competition.formats.seeding import (
@@ -96,7 +97,8 @@ def order(tournament: Tournament) -> Merit:
 def group_plan(plan: Plan, stage: int, group: int) -> Plan:
     seed = f"{plan.seed}/{stage}/{group}"
     own = plan.stages[stage - 1].plan
-    return replace(own, seed=seed, stage=stage, group=group, kept_lots=plan.kept_lots)
+    kept = replace(own, kept_lots=plan.kept_lots, first_rules_until=plan.first_rules_until)
+    return replace(kept, seed=seed, stage=stage, group=group)
 
 
 def split_field(plan: Plan, stage: int, field: Sequence[Competitor]) -> list[Tournament]:
@@ -106,12 +108,13 @@ def split_field(plan: Plan, stage: int, field: Sequence[Competitor]) -> list[Tou
     count = min(asked, len(whole.active) // whole.plan.format.least_entrants)
     if not count:
         return []
+    hands: Sequence[Sequence[str]]
     if whole.plan.seeding is Seeding.LOT:
         drawn = in_draw_order(whole)
         hands = [drawn[i::count] for i in range(count)]
     else:
         sizes = even_sizes(len(whole.active), count)[::-1]
-        hands = deal_out(in_seed_order(whole), [sizes], origins(whole))
+        hands = part_mates(deal_out(in_seed_order(whole), [sizes]), origins(whole))
     by_name = {entrant.bot: entrant for entrant in field}
     return [
         Tournament(group_plan(plan, stage, n if asked > 1 else 0), tuple(by_name[b] for b in hand))

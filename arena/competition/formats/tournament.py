@@ -1,6 +1,6 @@
 """A tournament as it stands: the plan, the entrants, the fixtures so far and their results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -213,9 +213,12 @@ class Tournament:
         """False for a bye, a played match, and a match that withdrawals have left pointless."""
         if fixture.is_bye or fixture.key in self.results:
             return False
-        if self.withdrawn.isdisjoint(fixture.bots):
-            return True
-        left = set(fixture.bots) - self.withdrawn
+        return self.withdrawn.isdisjoint(fixture.bots) or self.can_be_played(
+            fixture, self.withdrawn
+        )
+
+    def can_be_played(self, fixture: Fixture, without: Iterable[str]) -> bool:
+        left = set(fixture.bots).difference(without)
         return len(left) > 1 and bool(left - {opponent.bot for opponent in self.plan.opponents})
 
     def match(self, round: int, table: int, bots: Sequence[str], play_off: int = 0) -> Fixture:

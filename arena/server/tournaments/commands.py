@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Order, replay, resting_on
+from arena.competition.formats import Order, check_replay, replay, resting_on
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
@@ -140,6 +140,8 @@ class TournamentCommands:
             if stored.summary.state is TournamentState.CANCELLED:
                 raise wrong_state(stored.summary, "so nothing more is played in it")
             key = _fixture_key(stored, fixture)
+            gone = [bot for bot, member in stored.members.items() if member.is_gone]
+            check_replay(stored.tournament, key, gone)
             discarded = [later.key for later in resting_on(stored.tournament, key)]
             await runner.bookings.call_off(lambda booked: booked.fixture.key in discarded)
             await self._store.write(_reopen, id, key, discarded, reason)

@@ -11,7 +11,7 @@ from arena.competition.names import name_key
 from arena.server.tournaments import entry_rules
 from arena.storage import tournaments
 from arena.storage.accounts import registry
-from arena.storage.accounts.registry import BotKind, BotState, Version
+from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.ratings.leaderboard import Row, leaderboard
 from arena.storage.tournaments import Stored, changes, entries
 from engine import InputError
@@ -34,9 +34,13 @@ def draw(db: Database, id: int, house_bots: Collection[str]) -> OpeningDraw:
     """Raises `InputError` if it cannot start. Writes nothing."""
     stored = tournaments.load(db, id)
     tournament, left_out = stored.tournament, []
+    if gone := [quote(bot) for bot, m in stored.members.items() if m.opponent and m.is_gone]:
+        raise InputError(
+            f"an opponent is retired, or its owner is banned: {_names(gone)}; bring it back, or"
+            " make the tournament again with another"
+        )
     for bot in sorted(tournament.active):
-        version = stored.members[bot].version
-        if version.owner.banned or version.state is BotState.RETIRED:
+        if stored.members[bot].is_gone:
             tournament = withdraw(tournament, bot)
             left_out.append(bot)
     plans = [tournament.plan, *(stage.plan for stage in tournament.plan.stages)]

@@ -18,7 +18,7 @@ from arena.competition.formats import (
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.tournament_file import TournamentSettings
-from arena.storage.accounts.registry import BotKind, Version, versions_where
+from arena.storage.accounts.registry import BotKind, BotState, Version, versions_where
 from arena.storage.rows import LAST_SEQ
 from engine import find_game
 
@@ -85,6 +85,10 @@ class Member:
         return self.version.kind is BotKind.LOCAL
 
     @property
+    def is_gone(self) -> bool:
+        return self.version.owner.banned or self.version.state is BotState.RETIRED
+
+    @property
     def file_hash(self) -> str | None:
         _, mark, file_hash = (self.version.source or "").rpartition(HASH_MARK)
         return file_hash if mark else None
@@ -147,8 +151,9 @@ def load(db: Database, id: int) -> Stored:
     fixtures, results, match_ids = fixtures_where(db, "tournament_id = ?", id)
     opponents = [member.entrant() for member in members if member.opponent]
     plan = summary.settings.plan((summary.terms, *summary.stage_terms), summary.seed, opponents)
-    [(kept_lots,)] = db.execute("select kept_lots from tournaments where id = ?", [id])
-    plan = replace(plan, kept_lots=json.loads(kept_lots))
+    sql = "select kept_lots, first_rules_until from tournaments where id = ?"
+    [(kept_lots, until)] = db.execute(sql, [id])
+    plan = replace(plan, kept_lots=json.loads(kept_lots), first_rules_until=until)
     entrants = tuple(member.entrant() for member in members if not member.opponent)
     tournament = Tournament(plan, entrants, tuple(fixtures), results)
     return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)

@@ -85,3 +85,12 @@ def add_stages_and_seeds(db: Database) -> None:
 @migrations()
 def add_kept_lots(db: Database) -> None:
     db.table("tournaments").add_column("kept_lots", str, not_null_default="{}")
+
+
+@migrations()
+def keep_the_rules_of_what_is_drawn(db: Database) -> None:
+    db.execute("alter table tournaments add column first_rules_until integer not null default -1")
+    db.execute(
+        """update tournaments set first_rules_until
+        = (select ifnull(max(stage), -1) from fixtures where tournament_id = tournaments.id)"""
+    )

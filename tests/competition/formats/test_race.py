@@ -1,9 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from arena.competition.formats import (
+    Outcome,
+    Result,
     chance_of_best,
     crosstable,
     draw_fixtures,
@@ -22,7 +25,9 @@ from tests.competition.formats.playing import (
     level,
     play_due,
     play_out,
+    result_of,
     rows,
+    with_result,
 )
 
 
@@ -123,3 +128,36 @@ def test_a_crosstable_gives_each_pair_its_share_of_their_own_deals():
         [0, None, 0.5, None],
     ]
     assert (table.cells[0][2].matches, table.cells[0][2].deals) == (2, 4)
+
+
+def spoiled(fixture, bot, how):
+    """A match of two that `bot` loses whole, by one mishap."""
+    (other,) = set(fixture.bots) - {bot}
+    if how == "absent":
+        return result_of(fixture, level, {bot})
+    lost = Outcome((0,) * fixture.deals, 2)
+    if how == "leaves":
+        lost = replace(lost, forfeited=True, still_a_rival=True)
+    return Result({bot: lost, other: Outcome((1,) * fixture.deals, 1)})
+
+
+@pytest.mark.parametrize("how", ["absent", "leaves", "fails every deal"])
+def test_one_mishap_is_not_taken_for_the_evidence_of_all_its_deals(how):
+    """Two copies of one bot, each of which loses one match in twenty so."""
+    sure = 0
+    for seed in range(60):
+        random, luck = Random(seed), by_luck(-seed)
+        race = draw_fixtures(create("race", 2, deals=24, max_deals=240))
+        while race.due:
+            fixture, roll = race.due[0], random.randrange(20)
+            result = spoiled(fixture, f"b{roll}", how) if roll < 2 else result_of(fixture, luck)
+            race = draw_fixtures(with_result(race, fixture, result))
+        state = race_of(race)
+        assert max(runner.deals for runner in state.runners) <= state.deals
+        sure += state.sure
+    assert sure <= 1
+
+
+def test_a_bot_that_never_comes_does_not_keep_the_others_from_a_sure_end():
+    end = play_out(create("race", 4, 4, deals=12), absent={"b3"})
+    assert (race_of(end).sure, standings(end)[0].bot) == (True, "b0")

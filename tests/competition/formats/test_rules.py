@@ -13,6 +13,7 @@ from arena.competition.formats import (
     Result,
     admit,
     bracket,
+    check_replay,
     draw_fixtures,
     is_over,
     preview,
@@ -224,3 +225,10 @@ def test_nine_intervals_in_ten_hold_the_true_score_and_the_preview_foretells_the
 def test_what_cannot_be_done_is_refused_with_the_reason(action, message):
     with pytest.raises(InputError, match=message):
         action()
+
+
+@pytest.mark.parametrize("format", ["round-robin", "swiss", "knockout", "race"])
+def test_a_match_that_could_not_be_played_again_keeps_its_result(format):
+    end = withdraw(play_out(create(format, 2)), "b1")
+    with pytest.raises(InputError, match='cannot be played again without "b1"'):
+        check_replay(end, "r1-t1")

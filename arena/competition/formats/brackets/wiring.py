@@ -1,11 +1,13 @@
 """Which table leads to which. It follows from the sizes of the first tables, and from no result."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from math import ceil
 
+from arena.competition.formats.brackets.first_round import Shape, first_tables
 from arena.competition.formats.plan import Format, Plan
 
 At = tuple[int, int]
@@ -18,32 +20,6 @@ class Side(StrEnum):
     WINNERS = "winners"
     LOSERS = "losers"
     FINAL = "final"
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The tree. Only its first round has byes and short tables."""
-
-    through: int
-    """Bots that go on from each table but the final."""
-    feeders: int
-    """Tables that feed each later table."""
-    rounds: int
-
-    @classmethod
-    def of(cls, seats: int, bots: int) -> "Shape":
-        through = 1 if seats % 2 else seats // 2
-        feeders, rounds = seats // through, 1
-        while through * feeders**rounds < bots:
-            rounds += 1
-        return cls(through, feeders, rounds)
-
-    def is_bye(self, bots: int) -> bool:
-        """Whether so many at a table of the first round all go on."""
-        return bots <= self.through and self.rounds > 1
-
-    def tables_in(self, round: int) -> int:
-        return int(self.feeders ** (self.rounds - round))
 
 
 @dataclass(frozen=True)
@@ -85,32 +61,54 @@ def _winners_side(
     return rounds
 
 
-def _double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
-    """Every table but the second final. Each comes after those that feed it."""
+def _double_wiring(plan: Plan, sizes: Sequence[int]) -> list[TableNode]:
+    """Every table but the second final. Each comes after those that feed it.
+
+    In pairs, the losers' side is that of a full bracket, in which a bye sends down a blank. At
+    larger tables it is dealt by the seeds that it would have with no upsets.
+    """
+    seats, through = plan.seats, Shape.of(plan.seats, sum(sizes)).through
     upper = _winners_side(seats, sizes, "Winners' round", ["Winners' final"])
-    through = Shape.of(seats, sum(sizes)).through
     numbered = Counter(node.at[0] for round in upper for node in round)
     lower: list[list[TableNode]] = []
+    has_blanks = seats == 2 and not plan.has_first_rules
+    seed_of: dict[Slot, int] = {}
 
-    def play(pool: list[Slot], mixed: bool) -> list[Slot]:
+    def foresee(node: TableNode, seeds: Iterable[int]) -> None:
+        seed_of.update({(node.at, position): seed for position, seed in enumerate(sorted(seeds))})
+
+    first = first_tables(plan, [str(seed) for seed in range(sum(sizes))])
+    for node in chain(*upper):
+        foresee(node, [seed_of[slot] for slot in node.sources] or map(int, first[node.at[1] - 1]))
+
+    def play(pool: list[Slot | None], mixed: bool) -> list[Slot | None]:
         """One round of the losers' side. The last in the pool wait, if too few for a table."""
+        if seats > 2 and not plan.has_first_rules:
+            pool = [*sorted(filter(None, pool), key=seed_of.__getitem__, reverse=True)]
         waiting = len(pool) % seats if len(pool) % seats <= through else 0
-        playing = pool[: len(pool) - waiting]
+        playing, onward = pool[: len(pool) - waiting], pool[len(pool) - waiting :]
         count = ceil(len(playing) / seats)
-        round = 1 + max([at[0] for at, _ in playing] + [old[0].at[0] for old in lower])
-        title, nodes = f"Losers' round {len(lower) + 1}", []
+        earlier = [slot[0] for slot in playing if slot] + [old[0].at for old in lower]
+        round, title, nodes = 1 + max(earlier)[0], f"Losers' round {len(lower) + 1}", []
         for i in range(count):
             # Neighbours in the pool come from one table, unless tables are of two.
-            slots = playing[i::count] if mixed or seats > 2 else playing[2 * i : 2 * i + 2]
+            seated = playing[i::count] if mixed or seats > 2 else playing[2 * i : 2 * i + 2]
+            if len(slots := tuple(filter(None, seated))) < 2:
+                onward += slots or [None]
+                continue
             numbered[round] += 1
-            at = round, numbered[round]
-            nodes.append(TableNode(at, Side.LOSERS, title, len(slots), through, tuple(slots)))
-        lower.append(nodes)
-        return pool[len(playing) :] + [slot for node in nodes for slot in node.winners]
+            node = TableNode(
+                (round, numbered[round]), Side.LOSERS, title, len(slots), through, slots
+            )
+            foresee(node, map(seed_of.__getitem__, slots))
+            nodes.append(node)
+            onward += node.winners
+        lower.extend([nodes] if nodes else [])
+        return onward
 
-    pool: list[Slot] = []
+    pool: list[Slot | None] = []
     for number, round in enumerate(upper):
-        dropped = [slot for node in round for slot in node.losers]
+        dropped = [slot for node in round for slot in node.losers or [None] * has_blanks]
         while len(pool) > len(dropped) and len(pool) >= seats:
             pool = play(pool, mixed=False)
         # Turning every second round over puts off a second meeting of the same bots.
@@ -119,17 +117,17 @@ def _double_wiring(seats: int, sizes: Sequence[int]) -> list[TableNode]:
             pool = play(pool, mixed)
     while len(pool) >= seats:
         pool = play(pool, mixed=False)
-    sources = (*upper[-1][0].winners, *pool)
+    sources = (*upper[-1][0].winners, *filter(None, pool))
     final = TableNode((max(numbered) + 1, 1), Side.FINAL, "Final", len(sources), 1, sources)
-    return [*(node for round in (*upper, *lower) for node in round), final]
+    return [*chain(*upper, *lower), final]
 
 
 def wiring(plan: Plan, sizes: Sequence[int]) -> list[TableNode]:
     """The tables of either kind of bracket. Each comes after those that feed it."""
     if plan.format is Format.DOUBLE_ELIMINATION:
-        return _double_wiring(plan.seats, sizes)
+        return _double_wiring(plan, sizes)
     rounds = _winners_side(plan.seats, sizes, "Round", ("Final", "Semi-finals"))
-    return [node for round in rounds for node in round]
+    return [*chain(*rounds)]
 
 
 def second_final(final: TableNode, unbeaten_position: int) -> TableNode:

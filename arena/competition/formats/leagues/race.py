@@ -4,7 +4,7 @@ It is played in laps of one or more rounds. After each lap, every bot is measure
 leader in standard errors. That decides who plays the next lap, and whether the race is over.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
@@ -20,6 +20,8 @@ SURE_LEAD = 3.25
 """Standard errors. A single look would need 2; this allows for a look after every lap."""
 STOP_BEHIND = 2.0
 """Standard errors behind the leader at which a bot stops."""
+SURE_MATCHES = 4
+"""Fewer make no lead sure, however many deals they have: one mishap can lose a whole match."""
 USUAL_ROUNDS = 30
 """By default a race may use the deals of so many rounds of its whole field."""
 NARROWED_AT = 2 / 3
@@ -86,25 +88,34 @@ def next_lap(plan: Plan, behind: Sequence[float], spent: int, most: int) -> tupl
     return bots, min(max(1, min(spent // 2, most // _LAPS) // cost), max(0, most - spent) // cost)
 
 
-def standard_errors(gap: float, variance: float, bots: int, deals: tuple[int, int]) -> float:
-    """A gap between two of so many `bots`, which have played these numbers of deals."""
+def standard_errors(
+    plan: Plan, gap: float, variance: float, bots: int, deals: tuple[int, int], mishaps: float = 0
+) -> float:
+    """A gap between two of so many `bots`, which have played these numbers of deals.
+
+    `variance` is that of one deal's score, and `mishaps` is what forfeits add to that of the gap.
+    """
     if not all(deals):
         return 0.0
-    return gap / sqrt(variance * (bots - 1) / bots * (1 / deals[0] + 1 / deals[1]))
+    errors = gap / sqrt(variance * (bots - 1) / bots * (1 / deals[0] + 1 / deals[1]) + mishaps)
+    matches = min(deals) / plan.deals
+    if matches < SURE_MATCHES and not plan.has_first_rules:
+        return min(errors, SURE_LEAD * sqrt(matches / SURE_MATCHES))
+    return errors
 
 
 def race_state(tournament: Tournament) -> RaceState:
-    found, forfeited, last = fit(tournament), Counter[str](), dict[str, int]()
+    found, last, forfeits = fit(tournament), dict[str, int](), defaultdict[str, list[int]](list)
     for fixture in tournament.fixtures:
         result = tournament.results.get(fixture.key)
         for bot in fixture.bots:
             last[bot] = max(last.get(bot, 0), fixture.round)
             if result and result.outcomes[bot].forfeited:
-                forfeited[bot] += fixture.deals
-    deals = {bot: played + forfeited[bot] for bot, played in found.deals.items()}
+                forfeits[bot].append(fixture.deals)
+    deals = {bot: played + sum(forfeits[bot]) for bot, played in found.deals.items()}
     # A forfeited match scores 0, as in any format.
     strength = {
-        bot: (0.5 + own) * (1 - forfeited[bot] / deals[bot]) if deals[bot] else 0.5
+        bot: (0.5 + own) * (1 - sum(forfeits[bot]) / deals[bot]) if deals[bot] else 0.5
         for bot, own in found.strength.items()
     }
 
@@ -113,10 +124,14 @@ def race_state(tournament: Tournament) -> RaceState:
         return bot in tournament.withdrawn, -shown, -strength[bot], tournament.plan.lot(bot)
 
     order = sorted(deals, key=rank)
-    runners = []
+    # A forfeit is one event, however many deals it costs, and could have befallen the leader.
+    lost = max(0.5, strength[order[0]])
+    mishaps = {bot: sum((lost * n / deals[bot]) ** 2 for n in forfeits[bot]) for bot in order}
+    runners, field = [], max(2, len(order))
     for bot in order:
         gap, pair = strength[order[0]] - strength[bot], (deals[order[0]], deals[bot])
-        margin = Z_90 * sqrt(found.variance / deals[bot]) if deals[bot] else 1
+        doubt = mishaps[order[0]] + mishaps[bot]
+        margin = Z_90 * sqrt(found.variance / deals[bot] + mishaps[bot]) if deals[bot] else 1
         score = _cut(strength[bot])
         runners.append(
             RaceRunner(
@@ -126,7 +141,7 @@ def race_state(tournament: Tournament) -> RaceState:
                 score_high=_cut(score + margin),
                 strength=strength[bot],
                 deals=deals[bot],
-                behind=standard_errors(gap, found.variance, max(2, len(order)), pair),
+                behind=standard_errors(tournament.plan, gap, found.variance, field, pair, doubt),
                 last_round=last.get(bot, 0),
                 running=last.get(bot) == tournament.last_round and bot not in tournament.withdrawn,
             )

@@ -29,11 +29,12 @@ def luck_variance(seats: int) -> float:
 
 def fit(tournament: Tournament) -> StrengthFit:
     bots = sorted(entrant.bot for entrant in tournament.entrants)
-    matches = [
-        (fixture.deals, _above_par(result))
+    played = [
+        (fixture.deals, result if tournament.plan.has_first_rules else _of_finishers(result))
         for fixture in sorted(tournament.fixtures, key=lambda fixture: fixture.turn)
-        if (result := tournament.results.get(fixture.key)) and result.scores
+        if (result := tournament.results.get(fixture.key))
     ]
+    matches = [(deals, _above_par(result)) for deals, result in played if result.scores]
     strength, deals = strengths(matches, _DEALS_AT_PAR), Counter[str]()
     squares, freedom = 0.0, 1 - len(strength)
     for count, seats in matches:
@@ -48,6 +49,13 @@ def fit(tournament: Tournament) -> StrengthFit:
         {bot: deals[bot] for bot in bots},
         (squares + _ASSUMED_MATCHES * most) / (max(0, freedom) + _ASSUMED_MATCHES),
     )
+
+
+def _of_finishers(result: Result) -> Result:
+    """A forfeit says nothing of anyone's strength. The race charges it apart."""
+    if result.rivals == result.finishers:
+        return result
+    return Result({bot: result.outcomes[bot] for bot in result.finishers})
 
 
 def _above_par(result: Result) -> dict[str, float]:

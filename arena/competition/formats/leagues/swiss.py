@@ -7,6 +7,7 @@ from math import ceil, log2
 from random import Random
 
 from arena.competition.formats.leagues.seating import seat_apart
+from arena.competition.formats.mates import part_mates
 from arena.competition.formats.plan import Seeding, check_match_count
 from arena.competition.formats.seeding import deal_out, even_sizes, in_seed_order, origins
 from arena.competition.formats.tally import tallies
@@ -51,7 +52,7 @@ def _seeded_round(tournament: Tournament) -> list[Fixture]:
     seats, seeds = tournament.plan.seats, in_seed_order(tournament)
     bye = [seeds.pop(0)] if len(seeds) % seats == 1 else []
     sizes = even_sizes(len(seeds), ceil(len(seeds) / seats))
-    tables = deal_out(seeds, [sizes], origins(tournament))
+    tables = part_mates(deal_out(seeds, [sizes]), origins(tournament))
     fixtures = [tournament.match(1, i, table) for i, table in enumerate(tables, 1)]
     return [*fixtures, tournament.bye(1, len(tables) + 1, bye)] if bye else fixtures
 

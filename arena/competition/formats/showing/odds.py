@@ -45,7 +45,7 @@ class _Model:
         for stage in plan.stages:
             if stage.plan.seeding is not Seeding.PREVIOUS:
                 self._random.shuffle(field)
-            groups = deal_out(field, [even_sizes(len(field), stage.groups)[::-1]], {})
+            groups = deal_out(field, [even_sizes(len(field), stage.groups)[::-1]])
             orders = [self._play(stage.plan, group)[: stage.advance or 1] for group in groups]
             field = [own[i] for i in range(stage.advance or 1) for own in orders if i < len(own)]
         return field[0] == best
@@ -75,7 +75,7 @@ class _Model:
         return self._order(bots, _variance(size, size) / plan.deals_at(plan.table_for(size)))
 
     def _bracket(self, plan: Plan, field: Sequence[str]) -> list[str]:
-        first = first_tables(plan, field, {})
+        first = first_tables(plan, field)
         ranked: dict[At, list[str]] = {}
         for node in wiring(plan, [len(table) for table in first]):
             bots = [ranked[at][position] for at, position in node.sources]
@@ -100,7 +100,7 @@ class _Model:
             leader = max(field, key=scores.__getitem__)
             behind = {
                 bot: race.standard_errors(
-                    scores[leader] - score, variance, len(field), (deals[leader], deals[bot])
+                    plan, scores[leader] - score, variance, len(field), (deals[leader], deals[bot])
                 )
                 for bot, score in scores.items()
             }
