@@ -10,6 +10,8 @@ from engine.text import quote
 
 DETAIL_LIMIT = 200
 
+_GROUPED_DIGITS = re.compile(r"\d{1,3}([,. '’]\d{3})+")
+
 
 @dataclass(frozen=True, slots=True)
 class Person:
@@ -43,6 +45,18 @@ class Person:
         return quote(self.name or self.email or self.owner or self.login or self.id)
 
 
+def plain_id(id: str) -> str:
+    """Without the `#` that Brightspace puts before it, or the `.0` that a spreadsheet adds."""
+    return re.sub(r"^#|(?<=\d)[.,]00?$", "", id)
+
+
+def id_key(id: str) -> str:
+    """The form in which details are compared. A spreadsheet may save 012345 as 12,345."""
+    key = plain_id(name_key(id))
+    digits = re.sub(r"\D", "", key) if _GROUPED_DIGITS.fullmatch(key) else key
+    return (digits.lstrip("0") or "0") if digits.isdigit() else key
+
+
 def share_a_word(one: Person, other: Person) -> bool:
     """Whether their names could be one person's, as after a marriage. A missing name could be."""
     ours, theirs = (set(re.findall(r"\w+", name_key(p.name))) for p in (one, other))
@@ -52,7 +66,7 @@ def share_a_word(one: Person, other: Person) -> bool:
 def may_be_two(known: Person, new: Person) -> bool:
     """For two records that have a detail in common: whether to doubt that they are one person."""
     pairs = {key: (getattr(known, key), getattr(new, key)) for key in Person.__match_args__}
-    same = {key: name_key(a) == name_key(b) for key, (a, b) in pairs.items() if a and b}
+    same = {key: id_key(a) == id_key(b) for key, (a, b) in pairs.items() if a and b}
     agreed = {key for key, is_same in same.items() if is_same}
     differ = same.keys() - agreed - {"owner"}
     if "id" in differ:

@@ -1,19 +1,17 @@
 """Unpacks strangers' archives and folders: only plain files, only inside, and only so much."""
 
-import lzma
 import os
 import stat
 import tarfile
 import unicodedata
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from errno import EDQUOT, ENOSPC
 from functools import partial
 from pathlib import Path
 from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
+from zipfile import ZipFile, ZipInfo, is_zipfile
 
 from engine import InputError
 from engine.text import printable, quote
@@ -22,20 +20,18 @@ ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
 ENTRY_LIMIT = 200_000
 DEPTH_LIMIT = 20
 TAR_LIMIT = 2 << 30
-DAMAGED = (
-    BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    NotImplementedError,
-    RuntimeError,
-    ValueError,
-    OSError,
-)
 
-_LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".git")
-_TOOL_FOLDERS = (".venv", "venv", ".idea", ".vscode", ".ipynb_checkpoints", ".pytest_cache")
+_LITTER = {
+    *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".git", ".svn", ".hg"),
+    *(".venv", "venv", ".tox", ".idea", ".vs", ".vscode", ".history", ".ipynb_checkpoints"),
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache"),
+}
+# An environment may have any name, and may share its folder with its author's own files.
+_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
+_ENVIRONMENT_PARTS = {
+    *_ENVIRONMENT_SIGNS,
+    *("bin", "lib", "lib64", "include", "share", "etc", "scripts", "library", "dlls", "tools"),
+}
 _UTF8_FLAG = 0x800
 _CHUNK = 1 << 20
 
@@ -54,6 +50,18 @@ class Packed:
     def path(self) -> str:
         return "/".join(self.parts)
 
+    def text(self, limit: int) -> str:
+        """Its start, to search in. Damage gives none, and is reported when it is unpacked."""
+        with suppress(Exception):
+            if self.is_plain and (stream := self.open()):
+                with stream:
+                    return stream.read(limit).decode("utf-8-sig", "replace")
+        return ""
+
+
+class OverAllowance(InputError):
+    pass
+
 
 @dataclass
 class Allowance:
@@ -68,7 +76,7 @@ class Allowance:
     def spend(self, size: int = 0, files: int = 0) -> None:
         self.size, self.files = self.size - size, self.files - files
         if self.size < 0 or self.files < 0:
-            raise InputError(f"it unpacks to more than the limit of {self._limit}")
+            raise OverAllowance(f"it unpacks to more than the limit of {self._limit}")
 
 
 def is_archive(name: str) -> bool:
@@ -80,7 +88,7 @@ def contents(path: Path, stack: ExitStack) -> list[Packed]:
     try:
         if path.is_dir():
             found = _in_folder(path)
-        elif is_zipfile(path):
+        elif is_zipfile(path) and not tarfile.is_tarfile(path):  # a tar may end with a zip
             found = _in_zip(stack.enter_context(ZipFile(path)))
         else:
             found = in_tar(stack.enter_context(tarfile.open(path)))  # noqa: SIM115
@@ -92,9 +100,9 @@ def contents(path: Path, stack: ExitStack) -> list[Packed]:
                 files.append(file)
     except InputError:
         raise
-    except DAMAGED:
+    except Exception:  # each decompressor has errors of its own, and Python gains new ones
         raise InputError(f"{quote(path.name)} is damaged, or is no zip or tar archive") from None
-    return sorted(files, key=lambda file: file.parts)
+    return sorted(_without_environments(files), key=lambda file: file.parts)
 
 
 def in_tar(archive: tarfile.TarFile) -> Iterator[Packed]:
@@ -127,7 +135,7 @@ def unpack(file: Packed, folder: Path, allowance: Allowance) -> Path:
         raise
     except (FileExistsError, NotADirectoryError):
         raise InputError(f"it has two files named {quote(file.path)}") from None
-    except DAMAGED as error:
+    except Exception as error:
         if getattr(error, "errno", None) in (ENOSPC, EDQUOT):
             raise  # the teacher's disk is no fault of the hand-in
         cause = "it needs a password" if "encrypted" in str(error) else printable(str(error), 100)
@@ -139,7 +147,7 @@ def unpack(file: Packed, folder: Path, allowance: Allowance) -> Path:
 def _in_folder(folder: Path) -> Iterator[Packed]:
     for root, folders, names in os.walk(folder):
         links = [name for name in folders if Path(root, name).is_symlink()]
-        folders[:] = [name for name in folders if name not in (*_LITTER, *_TOOL_FOLDERS)]
+        folders[:] = [name for name in folders if name not in _LITTER]
         for path in (Path(root, name) for name in (*names, *links)):
             mode, parts = path.lstat().st_mode, _parts(path.relative_to(folder).as_posix())
             yield Packed(parts, partial(_opened, path), stat.S_ISREG(mode), bool(mode & 0o100))
@@ -172,4 +180,12 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _is_litter(parts: tuple[str, ...]) -> bool:
-    return parts[-1].startswith("._") or any(p in _LITTER or p in _TOOL_FOLDERS for p in parts)
+    return parts[-1].startswith("._") or not _LITTER.isdisjoint(parts)
+
+
+def _without_environments(files: list[Packed]) -> Iterator[Packed]:
+    roots = {f.parts[:i] for f in files for i, p in enumerate(f.parts) if p in _ENVIRONMENT_SIGNS}
+    for file in files:
+        places = (i for i, part in enumerate(file.parts) if part.casefold() in _ENVIRONMENT_PARTS)
+        if not any(file.parts[:i] in roots for i in places):
+            yield file

@@ -19,9 +19,11 @@ _KNOWN = {
     "last": "last name, family name, surname, lastname, nachname, familienname, nom,"
     " nom de famille, apellido, apellidos, apellido s, achternaam, cognome",
     "id": "student id, student number, sis user id, id number, matrikelnummer, id nummer,"
-    " numero d identification, numero de id, orgdefinedid, identifier, user id, id",
+    " numero d identification, numero de id, orgdefinedid, org defined id, sid, identifier,"
+    " identifiant, identificador, identificativo, user id, canvas user id, id",
     "login": "login, sis login id, login id, username, user name, github username, github,"
     " benutzername, anmeldename",
+    "group": "group, groups, group name, team, team name, gruppe, groupe, grupo, gruppo, groep",
 }
 DETAILS = {detail: tuple(words.split(", ")) for detail, words in _KNOWN.items()}
 _QUESTIONS = {

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.competition.names import name_key
-from arena.competition.people import Person, share_a_word
+from arena.competition.people import Person, id_key, plain_id, share_a_word
 from arena.files.headings import meanings, plain_words
 from arena.files.sheets import TOTALS, Grid, GridRow, read_grid, write_sheet
 from arena.files.text import source_name
@@ -18,25 +17,25 @@ from engine.text import listed, quote
 SIZE_LIMIT = 5_000_000
 PEOPLE_LIMIT = 2_000
 
-_NOT_PEOPLE = ("points possible", "student test", "test student")
+_CANVAS_DUMMIES = ("student test", "test student")
 _NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
 _TIMES = ("timestamp", "completion time", "submitted at", "zeitstempel", "horodateur")
-# A spreadsheet that takes the id 123456 for a number may save it as 123456.0 or 123,456.
-_FORMATTED_NUMBER = re.compile(r"\d+\.0|\d{1,3}([,. ]\d{3})+")
-_PARTICIPANT = re.compile(r"(?:participant|teilnehmer(?:/in)?|participante|deelnemer) ?(\d+)", re.I)
+_PARTICIPANT = re.compile(r"(?:parti?e?cipante?|teilnehmer(?:/in)?|deelnemer) ?(\d+)", re.I)
+_SCIENTIFIC = re.compile(r"(\d)[.,](\d+)E\+(\d+)", re.I)
 _HEADINGS_SHOWN = 12
 
 Notify = Callable[[str], None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Listed:
     """A person's row."""
 
     person: Person
     row: GridRow
     ids: frozenset[str]
-    """The `name_key` of every id, login and address in the row. A platform has several."""
+    """The `id_key` of every id, login and address in the row. A platform has several."""
+    groups: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def class_list(
     grid = read_grid(
         text,
         source,
-        lambda headings: sum(map(bool, meanings(headings, chosen).values())),
+        lambda headings: sum(map(bool, _personal(meanings(headings, chosen)))),
         'it needs a header row that names name, email or owner, or --column "name=HEADING"',
     )
     where = meanings(grid.headings, chosen)
@@ -86,7 +85,7 @@ def class_list(
     people = _people(grid, rows, where, source, note)
     if not people:
         raise InputError(f"{source}: it lists nobody; put one person on each row under the header")
-    used = {i for indexes in where.values() for i in indexes}
+    used = {i for indexes in _personal(where) for i in indexes}
     unused = (heading for i, heading in enumerate(grid.headings) if heading and i not in used)
     return ClassList(grid, tuple(people), tuple(unused))
 
@@ -100,17 +99,23 @@ def token_sheet(tokens: Iterable[tuple[Person, str]]) -> str:
     return "\ufeff" + sheet.getvalue()
 
 
+def _personal(where: Mapping[str, list[int]]) -> list[list[int]]:
+    return [columns for detail, columns in where.items() if detail != "group"]
+
+
 def _people(
     grid: Grid, rows: Sequence[GridRow], where: Mapping[str, list[int]], source: str, note: Notify
 ) -> list[Listed]:
     is_form = any(plain_words(heading) in _TIMES for heading in grid.headings)
-    is_canvas = "sis login id" in map(plain_words, grid.headings)
+    words = set(map(plain_words, grid.headings))
+    is_canvas = "sis login id" in words or {"student", "id", "section"} <= words
     people: dict[str, Listed] = {}
     for row in rows:
         place = f"{source}, line {row.line}"
         cells = {detail: [row.cells[i] for i in indexes] for detail, indexes in where.items()}
         name = next(filter(None, cells["name"]), "")
-        if is_canvas and (plain_words(name) in _NOT_PEOPLE or not (name or any(cells["id"]))):
+        is_dummy = plain_words(name) in _CANVAS_DUMMIES or not (name or any(cells["id"]))
+        if plain_words(name) == "points possible" or (is_canvas and is_dummy):
             note(f"{place}: left out {quote(next(filter(None, row.cells)))}, which is no student.")
             continue
         for email in cells["email"]:
@@ -122,7 +127,7 @@ def _people(
             first = [person.email] if is_form else []
             who = next(filter(None, [person.id, *first, person.owner, person.email]), "")
             who = who or person.login or person.name
-            if old := people.pop(name_key(who), None):
+            if old := people.pop(id_key(who), None):
                 if not (is_form and who != person.name and share_a_word(old.person, person)):
                     raise InputError(
                         f"{quote(who)} is on line {old.row.line} too; remove one, or give each an"
@@ -131,7 +136,7 @@ def _people(
                 note(f"{place}: {person} answered again, so line {old.row.line} is left out.")
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        people[name_key(who)] = new
+        people[id_key(who)] = new
     return list(people.values())
 
 
@@ -145,13 +150,23 @@ def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
     # Beside a first or last name, "name" is the other half, unless it holds the whole.
     if not all(part in name for part in (first, last)):
         name = f"{first or name} {last or name}"
-    ids = [found[1] if (found := _PARTICIPANT.fullmatch(id)) else id for id in given("id")]
-    emails = [cell for cell in (*cells["email"], *cells["login"]) if "@" in cell]
-    logins = [login for login in given("login") if login not in emails[:1]]
+    ids = [_id(cell) for cell in given("id")]
+    emails = [plain_id(cell) for cell in (*cells["email"], *cells["login"]) if "@" in cell]
+    logins = [login for login in map(plain_id, given("login")) if login not in emails[:1]]
     owner = "" if owner.casefold() in ("n/a", "-") else owner
     person = Person.checked(owner, name, *(next(iter(own), "") for own in (emails, ids, logins)))
-    plain = [re.sub(r"\.0$|\D", "", id) for id in ids if _FORMATTED_NUMBER.fullmatch(id)]
-    return Listed(person, row, frozenset(map(name_key, (*ids, *plain, *logins, *emails))))
+    groups = {group.strip() for cell in given("group") for group in (cell, *cell.split(","))}
+    return Listed(person, row, frozenset(map(id_key, (*ids, *logins, *emails))), frozenset(groups))
+
+
+def _id(cell: str) -> str:
+    if found := _SCIENTIFIC.fullmatch(cell):
+        if len(found[2]) != int(found[3]):
+            raise InputError(
+                f"a spreadsheet has rounded the id {quote(cell)}; format its column as text"
+            )
+        return found[1] + found[2]
+    return found[1] if (found := _PARTICIPANT.fullmatch(cell)) else plain_id(cell)
 
 
 def _counts_rows(grid: Grid, rows: Sequence[GridRow], column: int) -> bool:
@@ -176,7 +191,7 @@ def _is_footer(row: GridRow, first: GridRow, where: Mapping[str, list[int]]) -> 
     cells = [cell for cell in row.cells if cell]
     if cells[0].casefold().rstrip(":") in TOTALS:
         return not any(character.isalpha() for character in "".join(cells[1:]))
-    if not any(row.cells[i] for indexes in where.values() for i in indexes):
+    if not any(row.cells[i] for indexes in _personal(where) for i in indexes):
         return len(cells) == 1
     is_note = " " in cells[0] and any(map(str.isdigit, cells[0])) and not cells[0].istitle()
     return is_note and len(cells) == 1 < sum(map(bool, first.cells))

@@ -53,6 +53,27 @@ class Grid:
     headings: tuple[str, ...]
     rows: tuple[GridRow, ...]
     separator: str
+    text: str
+    """All of it, as it was written."""
+
+    def with_cells(self, column: int, by_line: Mapping[int, str]) -> str:
+        """The text with one cell replaced in the rows on those lines, and nothing else changed."""
+        separator = re.escape(self.separator)
+        cell = re.compile(rf'(?: *"(?:[^"]|"")*")?[^{separator}\n]*')
+        starts = [0, *(end.end() for end in re.finditer("\n", self.text))]
+        pieces, done = [], 0
+        for line, value in sorted(by_line.items()):
+            start, missing = starts[line - 1], column
+            while (found := cell.match(self.text, start)) and missing:
+                if not self.text.startswith(self.separator, found.end()):
+                    break
+                start, missing = found.end() + 1, missing - 1
+            assert found
+            write_sheet(written := io.StringIO(), [value], (), self.separator, as_read=True)
+            before = self.text[done : found.end() if missing else start]
+            pieces += [before, self.separator * missing, written.getvalue().removesuffix("\n")]
+            done = found.end()
+        return "".join(pieces) + self.text[done:]
 
 
 class Writable(Protocol):
@@ -117,7 +138,7 @@ def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], nee
         if line > header.line and not _repeats(header, cells):
             _check_width(header, line, cells, source)
             rows.append(GridRow(line, tuple(_cell(cells, i) for i in range(len(header.cells)))))
-    return Grid(tuple(header.cells), tuple(rows), header.separator)
+    return Grid(tuple(header.cells), tuple(rows), header.separator, text)
 
 
 def write_sheet(

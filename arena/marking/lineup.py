@@ -9,8 +9,9 @@ from pathlib import Path
 from arena.competition.names import distinct_names
 from arena.files.archives import Packed
 from arena.lab.entries import LocalBot
-from arena.marking.intake.admitting import read_delivery, take_in
-from arena.marking.intake.delivery import Delivered
+from arena.marking.intake.admitting import take_in
+from arena.marking.intake.delivery import read_delivery
+from arena.marking.platforms import Delivered
 from arena.marking.state import HAND_INS, HandIn
 from arena.processes.sandbox import Sandbox
 from arena.sdk.loading.sources import Source

@@ -1,9 +1,9 @@
 """One run of `arena mark`: take in the hand-ins, play what is missing, and write the results."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,12 +14,13 @@ from arena.lab.arenas.local_arena import origin_of
 from arena.lab.entries import LocalBot
 from arena.marking import gauntlet, lineup
 from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
-from arena.marking.intake.admitting import admit, copies, read_delivery
+from arena.marking.intake.admitting import Wishes, admit, copies
+from arena.marking.intake.delivery import read_delivery
+from arena.marking.joining import Student, join
 from arena.marking.matches import MarkingJob, play_match
 from arena.marking.reports.feedback import Assignment
-from arena.marking.reports.mark_sheets import column_to_fill, marks_sheet, upload_sheet
+from arena.marking.reports.mark_sheets import Upload, marks_sheet
 from arena.marking.reports.marks import Bands, Mark
-from arena.marking.reports.matching import Student, join
 from arena.marking.reports.writing import Reporter, keep_output
 from arena.marking.state import (
     HAND_INS,
@@ -54,7 +55,7 @@ class MarkingRequest:
     other: OtherOptions
     isolation: Isolation
     roster_name: str = "the class list"
-    choices: Mapping[str, str] | None = None
+    wishes: Wishes = field(default_factory=Wishes)
     one: bool = False
     fresh_cards: bool = False
 
@@ -72,7 +73,8 @@ class Marking:
         self._plan, self._opponents = _plan(state)
         other, game = state.other, self._plan.terms.setup.game
         self._bands, self._people = Bands.parse(other.grades), self._class_list()
-        self._column = column_to_fill(self._people.grid, other.fill) if self._people else None
+        grid = self._people and self._people.grid
+        self._upload = Upload.of(grid, other.fill, self._bands, other.out_of) if grid else None
         self._sandbox = Sandbox(
             request.isolation,
             SandboxLimits(other.memory * MB) if other.memory else SandboxLimits(),
@@ -149,12 +151,8 @@ class Marking:
         reporter = Reporter(self._store.reader, self._stored, out, self._baselines)
         marks = reporter.write_pages(self._students, self._bands)
         write_private(out / MARKS, marks_sheet(marks, people))
-        if people and self._column is not None:
-            sheet, replaced = upload_sheet(marks, people.grid, self._column)
-            write_private(out / UPLOAD, sheet)
-            heading = quote(people.grid.headings[self._column])
-            over = f" That replaces {counted(replaced, 'earlier mark')}." if replaced else ""
-            self._note(f"{UPLOAD} is your sheet with the column {heading} filled in.{over}")
+        if self._upload:
+            write_private(out / UPLOAD, self._upload.filled(marks, self._note))
         else:
             (out / UPLOAD).unlink(missing_ok=True)
         return marks, reporter.assignment
@@ -174,9 +172,12 @@ class Marking:
 
     def _find(self, store: Path, sandbox: Sandbox | None) -> list[Student]:
         request, state = self._request, self._state
+        people = self._people.people if self._people else ()
         with ExitStack() as stack:
             delivered = read_delivery(request.hand_ins, stack, request.one, self._out, self._note)
-            state.hand_ins = admit(delivered, state.hand_ins, request.choices or {}, store, sandbox)
+            state.hand_ins = admit(
+                delivered, state.hand_ins, people, request.wishes, store, sandbox, self._note
+            )
         if kept := len(state.hand_ins) - len(delivered):
             self._note(f"Kept from an earlier run: {counted(kept, 'hand-in')}.")
         for hand_in in state.hand_ins if sandbox else ():
@@ -186,7 +187,7 @@ class Marking:
                 )
         for sentence in copies(state.hand_ins):
             self._note(sentence)
-        return join(self._people.people if self._people else (), state.hand_ins, self._note)
+        return join(people, state.hand_ins, self._note)
 
     def _entrants(self) -> dict[str, HandIn]:
         return {h.bot: h for h in (*self._baselines, *self._state.hand_ins) if h.launch}
@@ -227,6 +228,8 @@ class Marking:
 
 def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
     play, other = request.play.over(state.play), request.other.over(state.other)
+    if request.other.fill not in (None, state.other.fill):
+        other = replace(other, out_of=request.other.out_of)  # another column has another maximum
     if not state.cards:
         return replace(state, play=play, other=other, cards=play.seed or fresh_secret())
     was_stopped = state.edition > 1 and not state.cards_shown and play == state.play

@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
+from arena.competition.people import Person
 from arena.files.private import write_private
 from arena.files.text import source_name
 from arena.sandboxed.launch import Launch
@@ -31,10 +32,22 @@ class HandIn:
     problem: str | None = None
     build_log: str = ""
     notes: tuple[str, ...] = ()
+    members: tuple[Person, ...] = ()
+    """Whose it is, if the platform lists them."""
+    doubt: str | None = None
+    """Why these may not be the files to mark."""
+    run: int = 0
+    """Higher for files that came later."""
+    replaced: tuple[str, ...] = ()
+    """The hashes of its earlier files, which a download of the whole class may bring again."""
+
+    @property
+    def authors(self) -> tuple[Person, ...]:
+        return self.members or (Person(name=self.name, id=self.id),)
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.id})" if self.id else self.name
+        return self.name if self.id in ("", self.name) else f"{self.name} ({self.id})"
 
     @property
     def folder(self) -> str:
@@ -75,6 +88,7 @@ class OtherOptions(Chosen):
     columns: dict[str, str] | None = None
     grades: str | None = None
     fill: str | None = None
+    out_of: float | None = None
 
 
 @dataclass

@@ -3,6 +3,10 @@ import zipfile
 
 import pytest
 
+from arena.marking.marking import Marking, MarkingRequest
+from arena.marking.state import OtherOptions, PlayOptions
+from arena.processes.sandbox import Isolation
+
 
 @pytest.fixture
 def bot():
@@ -28,3 +32,22 @@ def zipped():
         return data.getvalue()
 
     return zipped
+
+
+@pytest.fixture
+def look(tmp_path, zipped):
+    """A dry run: each student's name and id, with their bot, or else the problem or the doubt."""
+
+    def look(files, people=None, **more):
+        (tmp_path / "in.zip").write_bytes(files if isinstance(files, bytes) else zipped(files))
+        options = PlayOptions("handmaiden"), OtherOptions(class_list=people)
+        paths = tmp_path / "in.zip", tmp_path / "out"
+        request = MarkingRequest(*paths, *options, Isolation.NONE, **more)
+        look.students = Marking(request, look.notes.append).look()
+        return [
+            (s.name, s.id, s.doubt or (s.hand_in and str(s.hand_in.launch or s.hand_in.problem)))
+            for s in look.students
+        ]
+
+    look.notes = []
+    return look

@@ -1,32 +1,21 @@
 """What is found in a delivery, before any of its code runs."""
 
+import io
+import json
 import stat
+import subprocess
+import sys
+import tarfile
 import zipfile
 
 import pytest
 
-from arena.marking.marking import Marking, MarkingRequest
-from arena.marking.state import OtherOptions, PlayOptions
-from arena.processes.sandbox import Isolation
+from arena.files.archives import Allowance, Packed, unpack
+from arena.marking.intake.admitting import Wishes
+from arena.marking.intake.unpacking import unpack_hand_in
 from engine import InputError
 
 SCRIPT = "require('readline').createInterface({input: process.stdin})"
-
-
-@pytest.fixture
-def look(tmp_path, zipped):
-    def look(files, people=None, **more):
-        (tmp_path / "in.zip").write_bytes(zipped(files))
-        options = PlayOptions("handmaiden"), OtherOptions(class_list=people)
-        paths = tmp_path / "in.zip", tmp_path / "out"
-        request = MarkingRequest(*paths, *options, Isolation.NONE, **more)
-        return [
-            (s.name, s.id, str(h.launch or h.problem) if (h := s.hand_in) else s.doubt)
-            for s in Marking(request, look.notes.append).look()
-        ]
-
-    look.notes = []
-    return look
 
 
 def test_moodle_keeps_two_students_of_one_name_apart(look, bot, zipped):
@@ -41,21 +30,11 @@ def test_moodle_keeps_two_students_of_one_name_apart(look, bot, zipped):
     ) == [("Ann Lee", "1", "my bot (1).py:B"), ("Ann Lee", "2", "bot.py:B"), ("Zoë", "3", "bot.js")]
 
 
-def test_canvas_files_are_joined_to_the_gradebook_by_id(look, bot):
-    people = 'Student,ID,SIS User ID\n"Lee, Ann",1001,S1\n"Lee, Ann",1002,S2\n"Ray, Bob",1003,S3\n'
-    files = {"leeann_LATE_1002_77_bot-1.py": bot(), "leeann_1002_78_plan-1.py": "x = 1"}
-    assert look(files | {"raybob_2000_79_bot.py": bot()}, people) == [
-        ("Lee, Ann", "S1", None),
-        ("Lee, Ann", "S2", "bot.py:B"),
-        ("Ray, Bob", "S3", None),
-        ("raybob", "2000", "bot.py:B"),
-    ]
-
-
 @pytest.mark.parametrize(
     ("rival", "own"),
     [
         ("ann_1_70_bot.py", "eve_2_71_ann_1_assignsubmission_file_x.py"),
+        ("ann_1_70_bot.py", "eve_2_71_ann_attempt_2030-03-01-10-00-00_x.py"),
         ("ann_1_70_bot.py", "eve_2_71_ann_1_assignsubmission_file_\\x.py"),
         ("ann_1_assignsubmission_file_bot.py", "eve_2_assignsubmission_file_ann_1_70_x.py"),
         (
@@ -70,18 +49,6 @@ def test_no_name_that_a_student_gives_a_file_puts_it_in_a_rivals_hand_in(look, b
     assert eve[:2] == ("eve", "2")
 
 
-@pytest.mark.parametrize("id", ["123456.0", "123,456", "123 456"])
-def test_an_id_that_a_spreadsheet_took_for_a_number_still_finds_its_hand_in(look, bot, id):
-    files = {f"Ann Lee_{n}_assignsubmission_file/{n}.py": bot() for n in (123456, 123457)}
-    assert look(files, f'Student number,Name\n"{id}",Ann Lee\n')[0][2] == "123456.py:B"
-
-
-def test_github_classroom_is_joined_by_login(look, bot):
-    files = {f"lab-2-submissions/lab-2-{who}/src/bot.py": bot() for who in ("pia-dev", "dev")}
-    people = "identifier,github_username,name\ns1,pia-dev,Pia\ns2,dev,\n"
-    assert look(files, people) == [("Pia", "s1", "bot.py:B"), ("dev", "s2", "bot.py:B")]
-
-
 def test_plain_files_are_a_student_each_and_strays_are_reported(look, bot):
     found = look({"class/ada.py": bot(), "class/alan.py": bot(), "class/notes.pdf": ""})
     assert found == [("ada", "", "ada.py:B"), ("alan", "", "alan.py:B")]
@@ -89,18 +56,11 @@ def test_plain_files_are_a_student_each_and_strays_are_reported(look, bot):
     assert "very same files" not in "".join(look.notes)
 
 
-def test_a_name_that_two_hand_ins_fit_is_never_guessed(look, bot):
-    files = {f"Ann Lee_{id}_assignsubmission_file/bot.py": bot() for id in (1, 2)}
-    row, *extra = look(files, 'name\n"Lee, Ann"\n')
-    assert "unclear whether" in row[2]
-    assert [id for _, id, _ in extra] == ["1", "2"]
-
-
 def test_two_bots_are_never_guessed_between_but_one_can_be_chosen(look, bot):
     files = {"ada/bot.py": bot(), "ada/old.py": bot(name="Old"), "bob/bot.py": bot()}
     assert 'It has 2 bots, "bot.py:B" and "old.py:Old"' in look(files)[0][2]
     assert 'bot.toml with a line such as python = "bot.py:B"' in look(files)[0][2]
-    assert look(files, choices={"Ada": "old.py"})[0][2] == "old.py"
+    assert look(files, wishes=Wishes({"Ada": "old.py"}))[0][2] == "old.py"
     assert look(files | {"ada/bot.toml": 'python = "bot.py"'})[0][2] == "bot.py"
 
 
@@ -114,16 +74,20 @@ def test_two_bots_are_never_guessed_between_but_one_can_be_chosen(look, bot):
         ({"bot.js": "export const move = () => 1", "main.js": "env.ARENA_SERVER"}, "bot.js"),
         ({"bot.js": "export function move() {}", "main.js": SCRIPT}, "main.js"),
         ({"main.js": "env.ARENA_SERVER"}, "hand in a bot.js with `export function move"),
+        ({"bot.py": "class A(Bot): pass", ".history/b.py": "class A(Bot): pass"}, "bot.py:A"),
+        ({"bot.py": "class A(Bot): pass", ".old/b.py": "class A(Bot): pass"}, "bot.py:A"),
+        ({"bot.py": "class A(Bot): pass", "trials.ipynb": "{"}, "bot.py:A"),
+        ({"bot.ipynb": "{"}, 'The notebook "bot.ipynb" is damaged'),
         ({"essay.pdf": ""}, 'No bot was found in "essay.pdf"'),
         ({"work.zip": "not a zip"}, "is damaged"),
         ({"big": bytes(51 << 20)}, "more than the limit of 50 MB"),
         ({"../../escaped.py": "", "bot.py": ""}, "leads outside its folder"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_each_hand_in_has_its_bot_or_its_own_reason(look, bot, files, found):
     ada, bob = look({f"ada/{name}": data for name, data in files.items()} | {"bob/bot.py": bot()})
-    assert ada[2] == found if found.endswith(".js") else found in ada[2]
+    assert ada[2] == found if found.endswith((".js", ":A")) else found in ada[2]
     assert bob[2] == "bot.py:B"
 
 
@@ -148,3 +112,83 @@ def test_a_link_is_left_out(look, bot):
 def test_a_delivery_with_no_hand_in_is_refused(look):
     with pytest.raises(InputError, match="holds no hand-ins"):
         look({"list.txt": ""})
+
+
+def test_a_tar_that_ends_with_a_zip_is_a_tar(look, bot, zipped):
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+        for name in ("ann", "bob", "cy"):
+            member, inner = tarfile.TarInfo(f"{name}.zip"), zipped({"bot.py": bot()})
+            member.size = len(inner)
+            archive.addfile(member, io.BytesIO(inner))
+    assert [name for name, _, _ in look(data.getvalue())] == ["ann", "bob", "cy"]
+
+
+def test_a_decompressors_own_error_is_only_that_hand_ins_problem(tmp_path):
+    class ZstdError(Exception):
+        """As in Python 3.14, where it is derived from nothing else."""
+
+    def damaged():
+        raise ZstdError("Data corruption detected")
+
+    with pytest.raises(InputError, match=r"cannot be unpacked \(Data corruption"):
+        unpack(Packed(("bot.py",), damaged), tmp_path, Allowance(10, 1))
+    assert Packed(("bot.py",), damaged).text(10) == ""
+
+
+@pytest.mark.parametrize(
+    ("sign", "many"),
+    [
+        ("env/pyvenv.cfg", "env/Lib/site-packages"),
+        ("pyvenv.cfg", "lib/python3.12"),
+        ("ai/conda-meta/history", "ai/lib"),
+        ("package.json", "node_modules/x"),
+    ],
+)
+def test_installed_packages_do_not_count_against_a_hand_in(look, bot, zipped, sign, many):
+    files = {"bot.py": bot(), sign: ""} | {f"{many}/{n}": "" for n in range(2_001)}
+    assert look({"ada.zip": zipped(files)}) == [("ada", "", "bot.py:B")]
+
+
+@pytest.fixture
+def unpacked(tmp_path):
+    def unpacked(files):
+        packed = [
+            Packed(tuple(name.split("/")), lambda text=text: io.BytesIO(text.encode()))
+            for name, text in files.items()
+        ]
+        unpack_hand_in(packed, tmp_path / "files", [])
+        return tmp_path / "files"
+
+    return unpacked
+
+
+def test_a_small_node_modules_is_kept(unpacked):
+    assert (unpacked({"bot.js": "", "node_modules/a.js": ""}) / "node_modules/a.js").exists()
+
+
+@pytest.mark.parametrize("text", ["\ufeff#!/bin/sh\r\necho hi\r\n", "echo hi\r\n"])
+def test_a_script_from_windows_runs(unpacked, text):
+    folder = unpacked({"run.sh": text})
+    assert subprocess.check_output(["sh", "-c", "./run.sh"], cwd=folder) == b"hi\n"
+
+
+CELLS = [
+    "%pip install card-arena\nfrom arena.lab import duel\nfrom arena.sdk import Bot\nMOST = 7",
+    "%%bash\nls -l /tmp &> x",
+    "class Mine(Bot):\n    def move(self, turn):\n        return (MOST\n          % 4)",
+    "result = duel(Mine,\n  'low')\nprint(result.score)\nprint(Mine().move(None))",
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("bot.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": c} for c in CELLS]})),
+        ("bot.py", "\n".join(["get_ipython().system('ls')", CELLS[0], *CELLS[2:]])),
+    ],
+    ids=["notebook", "saved as a script"],
+)
+def test_a_notebook_runs_without_its_magics_and_trials(unpacked, look, name, text):
+    [script] = unpacked({name: text}).glob("*.py")
+    assert subprocess.check_output([sys.executable, script], text=True) == "3\n"
+    assert look({f"ada/{name}": text})[0][2] == f"{script.name}:Mine"

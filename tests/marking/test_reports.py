@@ -5,12 +5,12 @@ import csv
 import pytest
 
 from arena.files.roster import class_list
-from arena.marking.reports.mark_sheets import column_to_fill, marks_sheet, upload_sheet
-from arena.marking.reports.marks import Bands, Estimate, Mark, gap
-from arena.marking.reports.matching import Student
+from arena.marking.joining import Student
+from arena.marking.reports.mark_sheets import Upload, marks_sheet
+from arena.marking.reports.marks import Bands, Estimate, Mark, gap, gap_of_zero
+from arena.marking.state import HandIn
 from engine import InputError
 
-MOODLE = "Identifier;Full name;Grade;Maximum Grade;Last modified\nParticipant 7;Ann;;20,00;-\n"
 CANVAS = "Student,ID,SIS Login ID,Lab 1 (98),Lab 2 (99)\n Points Possible,,,5,10\nAnn,7,a,3,\n"
 
 
@@ -36,15 +36,73 @@ def test_the_luck_that_two_bots_share_leaves_their_gap():
     assert gap([[1, 0.5, 1, 0.5]], [[0.5] * 4]) == Estimate(0.25, 0.0126, 0.4874)
 
 
+def test_a_zeros_gap_is_the_baselines_own_range():
+    baseline = Estimate(0.528, 0.421, 0.632)
+    assert gap_of_zero(Estimate(0, 0, 0), baseline) == Estimate(-0.528, -0.632, -0.421)
+
+
+def test_a_forfeit_does_not_hide_the_luck_of_the_deals():
+    # Both matches have a gap of -0.5, but their deals' standard error is 0.189.
+    assert gap([None, [0] * 4], [[1, 0, 1, 0]] * 2) == Estimate(-0.5, -0.8108, -0.1892)
+
+
+def uploaded(text, heading="Lab", grades=None, out_of=None):
+    """Ann has scored 7/12, Bob is in doubt, and the others handed in nothing."""
+    people, marks, notes = class_list(text, "list", None, lambda _: None), [], []
+    bands = Bands.parse(grades)
+    for row in people.people:
+        score = {"Ann": Estimate(0.5833, 0, 1), "Bob": None}.get(row.person.name, Estimate(0, 0, 0))
+        student = Student(row, HandIn("b", "Ann") if row.person.name == "Ann" else None)
+        marks.append(Mark(student, score, grade=score and bands.grade(score.value)))
+    sheet = Upload.of(people.grid, heading, bands, out_of).filled(marks, notes.append)
+    return sheet.removeprefix("\ufeff"), notes[0]
+
+
 @pytest.mark.parametrize(
-    ("text", "heading", "last_row"),
-    [(MOODLE, None, "Participant 7;Ann;11.0;20,00;-"), (CANVAS, "lab 2", "Ann,7,a,3,5.5")],
+    ("text", "heading", "before", "after"),
+    [
+        ("Full name;Grade;Maximum Grade;Last modified\nAnn;{};20,00;-\n", None, "", '"11,67"'),
+        ("Identifiant,Nom complet,Note,Note maximale\nParticipant 7,Ann,{},20", None, "3", "11.67"),
+        ("Student,ID,Lab (77)\n    Points Possible,,20\nAnn,1,{}\n", "lab", "", "11.67"),
+        ('"Name"\t"Lab [Total Pts: 20 Score] |1"\n"Ann"\t{}\n', "Lab", '"Needs Grading"', "11.67"),
+        ("Name,Lab Points Grade <Numeric MaxPoints:20 Weight:1>,E\nAnn,{},#", "Lab", "", "11.67"),
+        ("Name,SID,Total Score,Max Points\nAnn,1,{},20.0\n", "Total Score", "0.0", "11.67"),
+        ("Name,Lab,Lab - Max Points,Quiz - Max Points\nAnn,{},20.0,5.0\n", "Lab", "", "11.67"),
+        ("Name,Max Points,1: Lab (20.0 pts)\nAnn,50,{}\n", "1: Lab", "", "11.67"),
+        ('Class 9\n\nName,A,Max Points,Lab\n Ann , "=a,""\nb" ,20{}\n,,,\n', "Lab", "", ",11.67"),
+    ],
+    ids=range(9),
 )
-def test_the_platforms_sheet_comes_back_with_one_column_filled(text, heading, last_row):
-    people, marks = marked(text)
-    sheet, replaced = upload_sheet(marks, people.grid, column_to_fill(people.grid, heading))
-    assert (sheet.splitlines()[-1].replace('"', ""), replaced) == (last_row, 0)
-    assert len(sheet.splitlines()) == len(text.splitlines())
+def test_a_sheet_comes_back_with_one_cell_changed_to_its_own_scale(text, heading, before, after):
+    assert uploaded(text.format(before), heading)[0] == text.format(after)
+
+
+@pytest.mark.parametrize(("own", "now"), [("EX", "EX"), ("4", "11.67")])
+def test_no_doubt_or_absence_replaces_a_cell_and_nothing_replaces_an_excuse(own, now):
+    text = "Student,Lab\nPoints Possible,20\nAnn,{}\nBob,\nCy,EX\nDee,15\nEli,{}\n"
+    sheet, note = uploaded(text.format(own, ""))
+    assert sheet == text.format(now, "0.0")
+    assert '"EX" for "Cy" and "15" for "Dee". It has no new mark for "Bob"' in note
+
+
+@pytest.mark.parametrize(
+    ("text", "more", "message"),
+    [
+        ("Name,Lab\nAnn,\n", {}, "give --out-of"),
+        ('Name,Lab,Max Points\nAnn,,"1,000"\n', {}, "give --out-of"),
+        ("Name,Lab,Max Points\nAnn,,20\nBob,,10\n", {}, "give --out-of"),
+        ("Name,Lab,Max Points\nAnn,,20\n", {"out_of": 10}, "out of 20"),
+        ("Name,Lab,Max Points\nAnn,,20\n", {"grades": "100=0.5,0=0"}, "gives 100"),
+    ],
+)
+def test_a_scale_in_doubt_is_refused(text, more, message):
+    with pytest.raises(InputError, match=message):
+        uploaded(text, **more)
+
+
+@pytest.mark.parametrize(("more", "mark"), [({"out_of": 12}, "7.0"), ({"grades": "P=0"}, "P")])
+def test_the_teacher_can_give_the_scale(more, mark):
+    assert uploaded("Name,Lab\nAnn,\n", **more)[0] == f"Name,Lab\nAnn,{mark}\n"
 
 
 def test_the_marks_keep_every_column_of_the_class_list_and_hold_no_formula():

@@ -1,20 +1,19 @@
 """Takes a delivery into a marking: new hand-ins join it, and changed ones replace the old."""
 
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.competition.formats import ENTRANT_LIMIT
 from arena.competition.names import name_key
-from arena.files.archives import Packed, contents, is_archive
-from arena.files.text import opened, source_name
-from arena.marking.intake.delivery import Delivered, by_student
-from arena.marking.intake.finding import SCRIPT_ENDINGS, find_bot
-from arena.marking.intake.preparing import build, folder_hash, unpack_hand_in
+from arena.files.roster import Listed
+from arena.marking.intake.finding import find_bot
+from arena.marking.intake.preparing import build, folder_hash
+from arena.marking.intake.unpacking import unpack_hand_in
+from arena.marking.joining import names_agree, spellings
+from arena.marking.platforms import Delivered
 from arena.marking.state import HandIn
 from arena.processes.confined import CappedLog
 from arena.processes.sandbox import Sandbox
@@ -25,45 +24,53 @@ TOTAL_LIMIT = 4 << 30
 """Bytes that one delivery may unpack to."""
 
 
-def read_delivery(
-    path: Path, stack: ExitStack, one: bool, out: Path, note: Callable[[str], None]
-) -> list[Delivered]:
-    """With `one`, all of `path` is a single hand-in. The folder `out` is never part of it."""
-    if not path.is_dir():
-        opened(path).close()
-    name = path.resolve().stem
-    if path.is_file() and path.name.casefold().endswith(SCRIPT_ENDINGS):
-        files = [Packed((path.name,), lambda: path.open("rb"))]
-    else:
-        files = contents(path, stack)
-    if out.resolve().is_relative_to(path.resolve()):
-        if not (own := out.resolve().relative_to(path.resolve()).parts):
-            raise InputError(f"{source_name(out)}: the hand-ins are here; give --out a new folder")
-        files = [file for file in files if file.parts[: len(own)] != own]
-    top = name if is_archive(path.name) else path.resolve().name
-    found = [Delivered(name, "", files)] if one else by_student(files, top, note)
-    if not found:
-        raise InputError(f"{source_name(path)}: it holds no hand-ins; for just one, give --one")
-    if len(found) > ENTRANT_LIMIT:
-        raise InputError(f"{source_name(path)}: the limit is {ENTRANT_LIMIT:,} hand-ins")
-    return found
+@dataclass(frozen=True)
+class Wishes:
+    """What the teacher says of single hand-ins, each by its name or its id."""
+
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """Which of its bots to mark."""
+    restored: Sequence[str] = ()
+    """Those whose files count even though newer ones have replaced them."""
 
 
 def admit(
     delivered: Sequence[Delivered],
     known: Sequence[HandIn],
-    choices: Mapping[str, str],
+    people: Sequence[Listed],
+    wishes: Wishes,
     store: Path,
     sandbox: Sandbox | None,
+    note: Callable[[str], None],
 ) -> list[HandIn]:
     """Every hand-in of the marking. With no `sandbox` it only looks, and builds nothing."""
     hand_ins, room = {hand_in.bot: hand_in for hand_in in known}, TOTAL_LIMIT
-    chosen = _choices(choices, delivered)
-    for number, student in enumerate(delivered):
-        old = _earlier(student, known, delivered)
-        new = HandIn(old.bot if old else f"hand-in-{len(hand_ins) + 1}", student.name, student.id)
-        new = replace(new, name=old.name, id=old.id) if old else new
-        new = hand_ins[new.bot] = take_in(new, student, old, chosen.get(number), store, sandbox)
+    chosen = {_named(who, delivered, "--choose"): file for who, file in wishes.choices.items()}
+    restored = {_named(who, delivered, "--restore") for who in wishes.restored}
+    run = 1 + max((hand_in.run for hand_in in known), default=0)
+    earlier = _earlier(delivered, known, people)
+    for number, (student, old) in enumerate(zip(delivered, earlier, strict=True)):
+        new = HandIn(
+            old.bot if old else f"hand-in-{len(hand_ins) + 1}",
+            (old or student).name,
+            (old and old.id) or student.id,
+            members=student.members or (old.members if old else ()),
+            doubt=student.doubt,
+            run=run,
+        )
+        new = take_in(new, student, old, chosen.get(number), store, sandbox)
+        if old and number not in restored and new.file_hash in old.replaced:
+            note(
+                f"These files of {quote(old.label)} were replaced in an earlier run, so the newer"
+                " ones still count. To go back to these, add"
+                f" --restore {quote(student.id or student.name)}."
+            )
+            continue
+        if old:
+            is_same = new.file_hash == old.file_hash and number not in restored
+            replaced = tuple(sorted({*old.replaced, old.file_hash} - {new.file_hash}))
+            new = replace(new, replaced=replaced, run=old.run if is_same else run)
+        hand_ins[new.bot] = new
         if (room := room - _size(store / new.folder)) < 0:
             raise InputError(
                 f"the hand-ins unpack to over {TOTAL_LIMIT >> 30} GB; mark fewer at once"
@@ -116,29 +123,36 @@ def copies(hand_ins: Sequence[HandIn]) -> list[str]:
 
 
 def _earlier(
-    student: Delivered, known: Sequence[HandIn], delivered: Sequence[Delivered]
-) -> HandIn | None:
-    """By id. A hand-in that comes by email has none, so then a name that nobody shares will do."""
+    delivered: Sequence[Delivered], known: Sequence[HandIn], people: Sequence[Listed]
+) -> list[HandIn | None]:
+    """What each replaces. One that comes by email has no id, so then a name of its own will do."""
+    by_id, by_name = defaultdict(list), defaultdict(set)
+    bearers = Counter(spelling for row in people for spelling in spellings(row.person.name))
     for old in known:
-        if old.id == student.id and (old.id or old.name == student.name):
-            return old
-    key = name_key(student.name)
-    namesakes = [old for old in known if name_key(old.name) == key and not (old.id and student.id)]
-    is_alone = sum(name_key(other.name) == key for other in delivered) == 1
-    return namesakes[0] if len(namesakes) == 1 and is_alone else None
+        by_id[old.id or old.name].append(old)
+        for spelling in spellings(old.name):
+            if bearers[spelling] < 2:
+                by_name[spelling].add(old)
+    same = [
+        {old for old in by_id[new.id or new.name] if names_agree(old.name, new.name)}
+        for new in delivered
+    ]
+    taken, fits = set[HandIn]().union(*same), []
+    for new, own in zip(delivered, same, strict=True):
+        namesakes = set[HandIn]().union(*(by_name[spelling] for spelling in spellings(new.name)))
+        fits.append(own or {old for old in namesakes if not (old.id and new.id)} - taken)
+    wanted = Counter(old for own in fits for old in own)
+    return [next((old for old in own if len(own) == wanted[old] == 1), None) for own in fits]
 
 
-def _choices(choices: Mapping[str, str], delivered: Sequence[Delivered]) -> dict[int, str]:
-    chosen = {}
-    for who, file in choices.items():
-        found = [i for i, s in enumerate(delivered) if name_key(who) in (s.id, name_key(s.name))]
-        if len(found) != 1:
-            raise InputError(
-                f"--choose: {len(found)} hand-ins go by {quote(who)}; give an id or a name as"
-                " --dry-run shows it"
-            )
-        chosen[found[0]] = file
-    return chosen
+def _named(who: str, delivered: Sequence[Delivered], option: str) -> int:
+    found = [i for i, d in enumerate(delivered) if name_key(who) in map(name_key, (d.id, d.name))]
+    if len(found) != 1:
+        raise InputError(
+            f"{option}: {len(found)} hand-ins go by {quote(who)}; give an id or a name as"
+            " --dry-run shows it"
+        )
+    return found[0]
 
 
 def _size(folder: Path) -> int:

@@ -1,77 +1,113 @@
-"""Sorts a delivery's files by student, from the names that each platform gives them."""
+"""Reads what the teacher gives, and sorts its files by who handed them in."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
+from arena.competition.formats import ENTRANT_LIMIT
 from arena.competition.names import name_key
-from arena.files.archives import Packed, is_archive
-from arena.marking.intake.finding import MANIFEST, SCRIPT_ENDINGS, holds_one_bot
-from engine.text import listed, quote
+from arena.files.archives import Packed, contents, is_archive
+from arena.files.text import opened, source_name
+from arena.marking.intake.finding import MANIFEST, NOTEBOOK, SCRIPT_ENDINGS, holds_one_bot
+from arena.marking.platforms import CANVAS, PLATFORMS, Delivered, Platform
+from engine import InputError
+from engine.text import counted, listed, quote
 
 NAME_LIMIT = 100
 
-_MOODLE = re.compile(
-    r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)"
-)
-_CANVAS = re.compile(r"(?P<name>[^_ ]+)_(?P<late>LATE_|late_)?(?P<id>\d+)_\d+_(?P<file>.+)")
-_RESUBMITTED = re.compile(r"-\d+(?=\.\w+$)")
+_PREFIX_LIMIT = 255
 _CLASSROOM = re.compile(r"(.+)-(?:submissions|\d\d-\d\d-\d{4}-\d\d-\d\d-\d\d)")
 _SIGNS_OF_ONE = (MANIFEST, "bot.py", "bot.js")
 
 
-@dataclass
-class Delivered:
-    """One student's files, with paths that start inside the hand-in."""
+def read_delivery(
+    path: Path, stack: ExitStack, one: bool, out: Path, note: Callable[[str], None]
+) -> list[Delivered]:
+    """With `one`, all of `path` is a single hand-in. The folder `out` is never part of it."""
+    if not path.is_dir():
+        opened(path).close()
+    name = path.resolve().stem
+    if path.is_file() and path.name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK)):
+        files = [Packed((path.name,), lambda: path.open("rb"))]
+    else:
+        files = contents(path, stack)
+    if out.resolve().is_relative_to(path.resolve()):
+        if not (own := out.resolve().relative_to(path.resolve()).parts):
+            raise InputError(f"{source_name(out)}: the hand-ins are here; give --out a new folder")
+        files = [file for file in files if file.parts[: len(own)] != own]
+    top = name if is_archive(path.name) else path.resolve().name
+    found = [Delivered(name, "", files)] if one else _by_student(files, top, note)
+    if not found:
+        raise InputError(f"{source_name(path)}: it holds no hand-ins; for just one, give --one")
+    if len(found) > ENTRANT_LIMIT:
+        raise InputError(f"{source_name(path)}: the limit is {ENTRANT_LIMIT:,} hand-ins")
+    return found
 
-    name: str
-    id: str = ""
-    files: list[Packed] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
-
-def by_student(files: Sequence[Packed], top: str, note: Callable[[str], None]) -> list[Delivered]:
+def _by_student(files: list[Packed], top: str, note: Callable[[str], None]) -> list[Delivered]:
     """`top` is the name of the archive or folder. `note` is told of files that are nobody's."""
     while _is_wrapped(files):
         top, files = files[0].parts[0], [replace(f, parts=f.parts[1:]) for f in files]
-    assignment = f"{found[1]}-" if (found := _CLASSROOM.fullmatch(top)) else ""
+    # A student chooses the end of a name, and could make it look like a rival's on another
+    # platform. The true platform fits that name too, and everyone else's, so it goes first.
+    tops, found = {file.parts[0] for file in files}, []
+    for platform in sorted(PLATFORMS, key=lambda p: -sum(bool(_prefix(p, name)) for name in tops)):
+        hand_ins, files = _named_by(platform, files)
+        if hand_ins:
+            platform.finish(hand_ins, files)
+        found += hand_ins
+    assignment = f"{named[1]}-" if (named := _CLASSROOM.fullmatch(top)) else ""
     stems = {_stem(f.path) for f in files if len(f.parts) == 1 and _may_be_a_bot(f.path)}
-    students: dict[tuple[str, str], Delivered] = {}
-    strays, from_canvas = [], set()
+    plain, strays = defaultdict(list), []
     for file in files:
         first, *rest = file.parts
-        id, late = "", False
-        if found := _platform_name(first, is_folder=bool(rest)):
-            name, id, late = found["name"], found["id"], bool(found.groupdict().get("late"))
-            rest = [*filter(None, [found["file"]]), *rest] or [first]
-            if found.re is _CANVAS:
-                from_canvas.add(id)
-        elif rest and not first.startswith("."):
-            name = first.removeprefix(assignment)
+        if rest and not first.startswith("."):
+            plain[first.removeprefix(assignment)].append(replace(file, parts=tuple(rest)))
         elif not rest and _stem(first) in stems:
-            name, rest = _stem(first), [first]
+            plain[_stem(first)].append(file)
         else:
             strays.append(file.path)
-            continue
-        key = (id, "" if id else name)
-        student = students.setdefault(key, Delivered(name[:NAME_LIMIT], id[:NAME_LIMIT]))
-        student.files.append(replace(file, parts=tuple(rest)))
-        if late and not student.notes:
-            student.notes.append("Canvas marks it as late.")
     if strays:
         more = f", and {len(strays) - 5:,} more" if len(strays) > 5 else ""
         note(f"Left out, as nobody's hand-in: {listed(map(quote, strays[:5]), 'and')}{more}.")
-    for id in from_canvas:
-        _restore_names(students[id, ""])
-    return sorted(students.values(), key=lambda student: (name_key(student.name), student.id))
+    found += [Delivered(name, "", own) for name, own in plain.items()]
+    found = [replace(each, name=each.name[:NAME_LIMIT], id=each.id[:NAME_LIMIT]) for each in found]
+    return sorted(found, key=lambda each: (name_key(each.name), each.id))
 
 
-def _platform_name(name: str, is_folder: bool) -> re.Match[str] | None:
-    """A student chooses the end of a Canvas name, and could make it a rival's Moodle name."""
-    canvas, moodle = _CANVAS.fullmatch(name), _MOODLE.fullmatch(name)
-    return canvas if canvas and (moodle or not is_folder) else moodle
+def _prefix(platform: Platform, name: str) -> re.Match[str] | None:
+    return re.match(platform.prefix, name[:_PREFIX_LIMIT])
+
+
+def _named_by(platform: Platform, files: Sequence[Packed]) -> tuple[list[Delivered], list[Packed]]:
+    """The hand-ins that have this platform's names, and the other files."""
+    attempts: dict[tuple[str, str], dict[str, Delivered]] = defaultdict(dict)
+    others = []
+    for file in files:
+        first, *rest = file.parts
+        if not (found := _prefix(platform, first)):
+            others.append(file)
+            continue
+        said = defaultdict(str, found.groupdict(""))
+        name, id = said["name"] or said["id"], said["id"]
+        new = Delivered(name, id, notes=["It was handed in late."] if said["late"] else [])
+        parts = (*filter(None, [first[found.end() :]]), *rest) or (first,)
+        attempts[name, id].setdefault(said["when"], new).files.append(replace(file, parts=parts))
+    return [_latest(platform, each) for each in attempts.values()], others
+
+
+def _latest(platform: Platform, attempts: Mapping[str, Delivered]) -> Delivered:
+    times = {time: when for when in attempts if (time := platform.time(when))}
+    when = times[max(times)] if times else max(attempts)
+    hand_in, several = attempts[when], counted(len(attempts), "attempt")
+    if len(attempts) > max(1, len(times)):
+        hand_in.doubt = f"It is unclear which of {several} is the latest; remove the others."
+    elif len(attempts) > 1:
+        hand_in.notes.append(f"Of {several}, the latest counts: {quote(when)}.")
+    return hand_in
 
 
 def _is_wrapped(files: Sequence[Packed]) -> bool:
@@ -79,25 +115,19 @@ def _is_wrapped(files: Sequence[Packed]) -> bool:
     if len({file.parts[0] for file in files}) != 1 or any(len(f.parts) < 2 for f in files):
         return False
     inside = [file for file in files if len(file.parts) == 2]
-    if _MOODLE.fullmatch(files[0].parts[0]) or any(f.parts[1] in _SIGNS_OF_ONE for f in inside):
+    if any(file.parts[1] in _SIGNS_OF_ONE for file in inside):
         return False
-    if any(_MOODLE.fullmatch(f.parts[1]) or _CANVAS.fullmatch(f.parts[1]) for f in files):
+    # Canvas makes no folders, and a folder such as lab_2030_05_marks would pass for one of its.
+    if any(_prefix(p, files[0].parts[0]) for p in PLATFORMS if p is not CANVAS):
+        return False
+    if any(_prefix(p, name) for name in {file.parts[1] for file in files} for p in PLATFORMS):
         return True
     return any(is_archive(file.path) for file in inside) or not holds_one_bot(files)
 
 
-def _restore_names(student: Delivered) -> None:
-    """Canvas renames a file that is sent again to `tactics-1.py`, which breaks its import."""
-    plain = [_RESUBMITTED.sub("", file.path) for file in student.files]
-    times = Counter(plain)
-    for i, (file, name) in enumerate(zip(student.files, plain, strict=True)):
-        if name != file.path and times[name] == 1 and name.endswith(SCRIPT_ENDINGS):
-            student.files[i] = replace(file, parts=(name,))
-            student.notes.append(f"{quote(file.path)} is read as {quote(name)}.")
-
-
 def _may_be_a_bot(name: str) -> bool:
-    return is_archive(name) or name.casefold().endswith(SCRIPT_ENDINGS)
+    """Also in an archive that cannot be opened here, so that its author is told so."""
+    return is_archive(name) or name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK, ".rar", ".7z"))
 
 
 def _stem(name: str) -> str:

@@ -1,16 +1,14 @@
 """Finds the bot among a hand-in's files, by reading them. None of their code runs."""
 
 import ast
-import io
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from arena.files.archives import DAMAGED, Packed
+from arena.files.archives import Packed
 from arena.files.text import decode
 from arena.files.toml import read_settings
 from arena.sandboxed.launch import Launch
@@ -19,10 +17,11 @@ from engine.text import listed, printable, quote
 
 MANIFEST = "bot.toml"
 SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".cjs")
+NOTEBOOK = ".ipynb"
 READ_LIMIT = 500_000
 """Bytes of each file that are searched."""
 
-_NOT_THE_BOT = re.compile(r"(^|/)(node_modules/|site-packages/|tests?/|test_|conftest)|[._]test\.")
+_NOT_THE_BOT = re.compile(r"(^|/)(\.|site-packages/|tests?/|test_|conftest)|[._]test\.")
 _CLASS = re.compile(r"^\s*class\s+(\w+)\s*\(([^)\n]{0,200})\)", re.MULTILINE)
 _READS_TURNS = re.compile(r"\bstdin\b|readFileSync\(0|\binput\(\)")
 _EXPORTS_MOVE = re.compile(
@@ -43,11 +42,10 @@ class Manifest(BaseModel):
 
 def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
     """How to start the bot, and how to build it. Raises `InputError` unless there is just one."""
-    paths = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
-    texts = {path: _text(folder / path) for path in paths if _is_script(path)}
+    paths, texts = _scripts(folder)
     if choice:
         return _chosen(choice, texts), ""
-    if manifests := [path for path in paths if PurePosixPath(path).name.casefold() == MANIFEST]:
+    if manifests := _manifests(paths):
         return _from_manifest(folder, manifests, texts)
     match _candidates(texts):
         case [only]:
@@ -64,15 +62,34 @@ def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
             )
 
 
+def has_bot(folder: Path) -> bool:
+    paths, texts = _scripts(folder)
+    return bool(_manifests(paths) or _candidates(texts))
+
+
 def holds_one_bot(files: Sequence[Packed]) -> bool:
     """Whether a folder has one bot, and that among its own files and not in a folder below."""
-    texts = {}
-    for file in files:
-        if file.is_plain and _is_script(file.path):
-            with suppress(*DAMAGED), file.open() or io.BytesIO() as stream:
-                texts[file.path] = stream.read(READ_LIMIT).decode(errors="replace")
-    found = _candidates(texts)
+    found = _candidates({f.path: f.text(READ_LIMIT) for f in files if _is_script(f.path)})
     return len(found) == 1 and len(found[0].file.parts) == 2
+
+
+def parsed(text: str) -> ast.Module | None:
+    """None if it is not Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _scripts(folder: Path) -> tuple[list[str], dict[str, str]]:
+    """Every path, and the text of each script."""
+    paths = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+    return paths, {path: script_text(folder / path) for path in paths if _is_script(path)}
+
+
+def _manifests(paths: Sequence[str]) -> list[str]:
+    return [path for path in paths if PurePosixPath(path).name.casefold() == MANIFEST]
 
 
 def _from_manifest(
@@ -82,7 +99,7 @@ def _from_manifest(
     if len(tops) > 1:
         raise InputError(f"it has {len(tops)} files named {MANIFEST}, {_some(tops)}; keep one")
     [path] = tops
-    manifest = read_settings(_text(folder / path), MANIFEST, Manifest)
+    manifest = read_settings(script_text(folder / path), MANIFEST, Manifest)
     if bool(manifest.run) == bool(manifest.python):
         raise InputError(f'{MANIFEST}: give either run = "COMMAND" or python = "FILE.py"')
     within = PurePosixPath(path).parent
@@ -131,10 +148,7 @@ def _candidates(texts: Mapping[str, str]) -> list[Launch]:
 
 def _classes(text: str) -> Iterator[tuple[str, set[str]]]:
     """Each class, with the names of its bases. A sample bot counts as `Bot`."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if not (tree := parsed(text)):
         # It is the bot all the same, and its author will be shown the error.
         for name, bases in _CLASS.findall(text):
             yield name, set(re.findall(r"\w+", bases))
@@ -174,7 +188,7 @@ def _is_python(path: str) -> bool:
     return path.casefold().endswith(".py")
 
 
-def _text(path: Path) -> str:
+def script_text(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(READ_LIMIT)
     try:

@@ -1,32 +1,24 @@
-"""Unpacks one hand-in into a folder of its own, and builds it in the sandbox."""
+"""Builds an unpacked hand-in in the sandbox."""
 
 import shutil
 import tarfile
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from shlex import quote as shell_quote
 from tempfile import TemporaryDirectory
 
-from arena.files.archives import DAMAGED, Allowance, Packed, contents, in_tar, is_archive, unpack
+from arena.files.archives import Allowance, in_tar, unpack
+from arena.marking.intake.unpacking import FILE_LIMIT, SIZE_LIMIT
 from arena.processes.confined import CappedLog, Confined
 from arena.processes.sandbox import MB, WORK, Isolation, Sandbox, SandboxLimits
 from arena.sandboxed.launch import shell_words
 from arena.sdk.loading.own_files import listing_hash
 from engine import InputError
-from engine.text import quote
 
-SIZE_LIMIT, FILE_LIMIT, NESTING_LIMIT = 50 * MB, 2_000, 3
 BUILD_TIME = 180.0
 BUILD_LIMITS = SandboxLimits(memory=2048 * MB, processes=512, disk=512 * MB)
 _AS_PLAIN_FILES = "--dereference --hard-dereference"
-
-
-def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> None:
-    """Archives at its top are unpacked too. Raises `InputError`, with the student's fault."""
-    folder.mkdir(parents=True)
-    _unpack(files, folder, Allowance(SIZE_LIMIT, FILE_LIMIT), notes, NESTING_LIMIT)
 
 
 def folder_hash(folder: Path) -> str:
@@ -60,7 +52,7 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
                         unpack(file, built, allowance)
         except InputError as error:
             raise InputError(f"its build failed: {error}") from None
-        except DAMAGED:
+        except (tarfile.TarError, OSError, ValueError):
             pass  # a build that fails sends no archive
         code = program.finish(BUILD_TIME)
         if program.timed_out:
@@ -70,24 +62,3 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
         if not in_place:
             shutil.rmtree(folder)
             built.rename(folder)
-
-
-def _unpack(
-    files: Sequence[Packed], folder: Path, allowance: Allowance, notes: list[str], depth: int
-) -> None:
-    while len({file.parts[0] for file in files}) == 1 and all(len(f.parts) > 1 for f in files):
-        files = [replace(file, parts=file.parts[1:]) for file in files]
-    if links := [file.path for file in files if not file.is_plain]:
-        notes.append(f"Links are left out, such as {quote(links[0])}.")
-    for file in (file for file in files if file.is_plain):
-        if len(file.parts) > 1 or not is_archive(file.path):
-            unpack(file, folder, allowance)
-            continue
-        if not depth:
-            raise InputError(f"its archives are nested more than {NESTING_LIMIT} deep")
-        with TemporaryDirectory(prefix="arena-") as scratch, ExitStack() as stack:
-            inner = contents(unpack(file, Path(scratch), allowance), stack)
-            # Beside other files it gets a folder, so that neither replaces the other.
-            stem = file.path.rpartition(".")[0].strip(". ") or "archive"  # "...zip" would give ".."
-            place = folder if len(files) == 1 else folder / stem
-            _unpack(inner, place, allowance, notes, depth - 1)

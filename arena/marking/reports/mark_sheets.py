@@ -1,17 +1,22 @@
 """The teacher's two sheets: every mark, and the platform's own sheet with one column filled in."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import astuple
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
 
 from arena.files.headings import plain_words
 from arena.files.roster import ClassList
-from arena.files.sheets import Cell, Grid, GridRow, write_sheet
-from arena.marking.reports.marks import Estimate, Mark
+from arena.files.sheets import Cell, Grid, write_sheet
+from arena.marking.platforms import MOODLE_COLUMNS, PLATFORMS
+from arena.marking.reports.marks import Bands, Estimate, Mark
+from arena.marking.state import UPLOAD
 from engine import InputError
-from engine.text import listed, quote
+from engine.text import counted, listed, quote
 
-_USUAL_MOST = 100.0
+_NUMBER = re.compile(r"\d+([.,]\d\d?)?")  # 1,000 and 20.000 mean different things by country
+_EARLIER_MARK = re.compile(r"[\d.,]+ ?%?")
+_AWAITS_A_MARK = re.compile(r"(needs (grading|marking)|in progress).*|not yet \w+", re.I)
 
 
 def mark_values(mark: Mark) -> dict[str, Cell]:
@@ -51,11 +56,77 @@ def marks_sheet(marks: Sequence[Mark], people: ClassList | None) -> str:
     return "\ufeff" + sheet.getvalue()
 
 
-def column_to_fill(grid: Grid, heading: str | None) -> int | None:
+@dataclass(frozen=True)
+class Upload:
+    """The column of the platform's sheet that gets the marks."""
+
+    grid: Grid
+    column: int
+    bands: Bands
+    maximum: str
+    """As the sheet writes it, since the platform wants the same decimal sign back."""
+
+    @classmethod
+    def of(
+        cls, grid: Grid, heading: str | None, bands: Bands, out_of: float | None
+    ) -> "Upload | None":
+        """None if there is nothing to fill. It refuses a column whose scale is in doubt."""
+        if (column := _column(grid, heading)) is None:
+            return None
+        name = quote(grid.headings[column])
+        said = {cell for platform in PLATFORMS for cell in platform.maximum(grid, column)} - {""}
+        values = {_value(cell) for cell in said}
+        maximum = min(said) if len(values) == 1 and all(values) else ""
+        if out_of and maximum and out_of != _value(maximum):
+            raise InputError(f"--out-of is {out_of:g}, but the sheet has {name} out of {maximum}")
+        maximum = maximum or (f"{out_of:g}" if out_of else "")
+        if not (maximum or bands.lowest):
+            raise InputError(
+                f"the sheet does not say what {name} is out of; give --out-of POINTS, or --grades"
+            )
+        for grade, _ in bands.lowest:
+            if maximum and _value(grade) > _value(maximum):
+                raise InputError(f"--grades gives {grade}, but {name} is out of {maximum}")
+        return cls(grid, column, bands, maximum)
+
+    def filled(self, marks: Sequence[Mark], note: Callable[[str], None]) -> str:
+        """Only a mark for a hand-in replaces an earlier mark, and nothing replaces "excused"."""
+        cells, kept, unsure, replaced = {}, [], [], 0
+        for mark in marks:
+            if not (person := mark.student.listed):
+                continue
+            old = person.row.cells[self.column]
+            is_mark = _EARLIER_MARK.fullmatch(old) or old in dict(self.bands.lowest)
+            if not mark.score:
+                unsure.append(quote(mark.student.name))
+            elif old in ("", "-") or (
+                mark.student.hand_in and (is_mark or _AWAITS_A_MARK.fullmatch(old))
+            ):
+                cells[person.row.line] = mark.grade or self._points(mark.score.value)
+                replaced += bool(is_mark) and old != cells[person.row.line]
+            else:
+                kept.append(f"{quote(old)} for {quote(mark.student.name)}")
+        scale = "" if self.bands.lowest else f", out of {self.maximum}"
+        heading = quote(self.grid.headings[self.column])
+        note(
+            f"{UPLOAD} is your sheet with the column {heading} filled in{scale}."
+            + f" That replaces {counted(replaced, 'earlier mark')}." * bool(replaced)
+            + f" It keeps {listed(kept, 'and')}." * bool(kept)
+            + f" It has no new mark for {listed(unsure)}." * bool(unsure)
+        )
+        return "\ufeff" + self.grid.with_cells(self.column, cells)
+
+    def _points(self, score: float) -> str:
+        points = str(round(score * float(self.maximum.replace(",", ".")), 2))
+        return points.replace(".", ",") if "," in self.maximum else points
+
+
+def _column(grid: Grid, heading: str | None) -> int | None:
     """The one that `heading` names or begins. Moodle's worksheet needs no naming."""
     words = [plain_words(each) for each in grid.headings]
     if heading is None:
-        return words.index("grade") if {"grade", "maximum grade"} <= set(words) else None
+        marks = (mark for mark, most in MOODLE_COLUMNS.items() if {mark, most} <= set(words))
+        return next(map(words.index, marks), None)
     wanted = plain_words(heading)
     found = [i for i, each in enumerate(words) if each == wanted]
     found = found or [i for i, each in enumerate(words) if each.startswith(f"{wanted} ")]
@@ -68,28 +139,5 @@ def column_to_fill(grid: Grid, heading: str | None) -> int | None:
     return found[0]
 
 
-def upload_sheet(marks: Sequence[Mark], grid: Grid, column: int) -> tuple[str, int]:
-    """The sheet, and how many cells were replaced. With no bands, a mark is score × maximum."""
-    by_line = {mark.student.listed.row.line: mark for mark in marks if mark.student.listed}
-    rows, replaced = [], 0
-    for row in grid.rows:
-        cells: list[Cell] = list(row.cells)
-        if (mark := by_line.get(row.line)) and mark.score:
-            replaced += bool(cells[column])
-            cells[column] = mark.grade or round(mark.score.value * _most(grid, row, column), 2)
-        rows.append(cells)
-    write_sheet(sheet := io.StringIO(), grid.headings, rows, grid.separator, as_read=True)
-    return "\ufeff" + sheet.getvalue(), replaced
-
-
-def _most(grid: Grid, row: GridRow, column: int) -> float:
-    """Moodle gives it in a column, and Canvas in a row."""
-    pairs = zip(grid.headings, row.cells, strict=True)
-    given = [cell for heading, cell in pairs if plain_words(heading) == "maximum grade"]
-    given += [
-        r.cells[column] for r in grid.rows[:3] if plain_words(r.cells[0]) == "points possible"
-    ]
-    try:
-        return float(given[0].replace(",", "."))
-    except (IndexError, ValueError):
-        return _USUAL_MOST
+def _value(text: str) -> float:
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else 0.0

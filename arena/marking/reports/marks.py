@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from math import sqrt
 from statistics import NormalDist, fmean, stdev
 
 from arena.competition.formats import Fixture, Standing, Tournament
-from arena.marking.reports.matching import Student
+from arena.marking.joining import Student
 from arena.referee.results import Incident, MatchRecord
 from engine import InputError
 from engine.text import counted, quote
@@ -89,14 +90,24 @@ def gap(
     own: Sequence[Sequence[float] | None], baseline: Sequence[Sequence[float] | None]
 ) -> Estimate:
     """Both had the same cards, so each deal is set against the same deal."""
-    if all(own) and all(baseline):
-        pairs = zip(own, baseline, strict=True)
-        gaps = [a - b for x, y in pairs for a, b in zip(x or (), y or (), strict=True)]
-    else:  # a forfeit takes a whole match with it, so its deals are not separate chances
-        gaps = [fmean(x or [0]) - fmean(y or [0]) for x, y in zip(own, baseline, strict=True)]
-    mean = fmean(gaps)
-    margin = _Z_90 * stdev(gaps) / sqrt(len(gaps)) if len(gaps) > 1 else 2.0
+    matches = [
+        [a - b for a, b in zip_longest(ours or [0], theirs or [0], fillvalue=0)]
+        for ours, theirs in zip(own, baseline, strict=True)
+    ]
+    by_match, by_deal = list(map(fmean, matches)), list(chain(*matches))
+    mean, margin = fmean(by_match), _margin(by_deal)
+    if not all([*own, *baseline]):  # a forfeit takes a whole match, and its deals fall together
+        margin = max(margin, _margin(by_match))
     return Estimate.of(mean, max(-1.0, mean - margin), min(1.0, mean + margin))
+
+
+def gap_of_zero(zero: Estimate, baseline: Estimate) -> Estimate:
+    """A bot that scored nothing shares no luck with the baseline, so all of that luck remains."""
+    return Estimate.of(-baseline.value, -baseline.high, zero.high - baseline.low)
+
+
+def _margin(gaps: Sequence[float]) -> float:
+    return _Z_90 * stdev(gaps) / sqrt(len(gaps)) if len(gaps) > 1 else 2.0
 
 
 def incidents(matches: Mapping[int, MatchRecord]) -> list[tuple[int, int, Incident]]:

@@ -12,6 +12,7 @@ from arena.competition.formats import Fixture, standings
 from arena.competition.names import distinct_names
 from arena.files.private import write_private
 from arena.marking.gauntlet import fixtures_by_entrant
+from arena.marking.joining import Student
 from arena.marking.matches import BotOutput
 from arena.marking.reports.feedback import Assignment, OwnPlay, feedback_page
 from arena.marking.reports.marks import (
@@ -21,10 +22,10 @@ from arena.marking.reports.marks import (
     Estimate,
     Mark,
     gap,
+    gap_of_zero,
     problem,
     shares,
 )
-from arena.marking.reports.matching import Student
 from arena.marking.state import FEEDBACK, LOGS, HandIn
 from arena.storage.matches import match_log
 from arena.storage.tournaments import Stored
@@ -80,10 +81,12 @@ class Reporter:
             return Mark(student, ZERO, problem=why), OwnPlay({}, {})
         standing, play = self._standings[hand_in.bot], self._play(self._fixtures[hand_in.bot])
         played = [len(match.deals) - match.entrants[0].forfeits for match in play.matches.values()]
+        score = Estimate.of_standing(standing) if sum(played) else ZERO  # no luck was in it
+        baseline = next(iter(self.assignment.baselines.values()))
         mark = Mark(
             student,
-            Estimate.of_standing(standing) if sum(played) else ZERO,  # no luck was in it
-            gap(play.shares, self._baseline),
+            score,
+            gap(play.shares, self._baseline) if score.value else gap_of_zero(score, baseline),
             problem=problem(play.matches, standing),
             forfeited_deals=self.assignment.deals - sum(played),
         )

@@ -5,8 +5,7 @@ from itertools import count
 
 from sqlite_utils import Database, Migrations
 
-from arena.competition.names import name_key
-from arena.competition.people import Person, may_be_two
+from arena.competition.people import Person, id_key, may_be_two
 from arena.storage.accounts import owners, registry
 from arena.storage.accounts.registry import NameTaken
 from arena.storage.rows import insert
@@ -36,6 +35,15 @@ def add_ids(db: Database) -> None:
         db.execute(f"alter table roster add column {column} text not null default ''")
     db.table("roster").create_index(["id_key"])
     db.table("roster").create_index(["login_key"])
+
+
+@migrations()
+def compare_ids_as_numbers(db: Database) -> None:
+    for owner_id, *details in db.execute("select owner_id, name, id, login from roster").fetchall():
+        db.execute(
+            "update roster set name_key = ?, id_key = ?, login_key = ? where owner_id = ?",
+            [*map(id_key, details), owner_id],
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +94,7 @@ def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[E
         seen[owner_id] = person
         now = replace(known, **{key: new for key in _DETAILS if (new := getattr(person, key))})
         row = {key: getattr(now, key) for key in _DETAILS}
-        row |= {f"{key}_key": name_key(value) for key, value in row.items()}
+        row |= {f"{key}_key": id_key(value) for key, value in row.items()}
         insert(db, "roster", [row | {"owner_id": owner_id}], replace=True)
         enrolments.append(Enrolment(now, token, () if token else _changes(known, now)))
     return enrolments
@@ -122,8 +130,9 @@ def person_behind(db: Database, owner: str) -> Person | None:
 
 def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
     """By id, owner name, email or login, else by a name that no other field contradicts."""
-    if person.id and (found := _where(db, "id_key", name_key(person.id))):
-        return found[0]
+    if person.id and (found := _where(db, "id_key", id_key(person.id))):
+        # An earlier release may have kept both 7 and 007.
+        return next((each for each in found if each[1].id == person.id), found[0])
     if person.owner and (owner := registry.find_owner(db, person.owner)):
         if found := _where(db, "owner_id", owner.id):
             return found[0]
@@ -132,14 +141,14 @@ def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
         )
     email = person.email if "@" in person.email else ""
     for column, value in (("email_key", email), ("login_key", person.login)):
-        for found_one in _where(db, column, name_key(value)) if value else ():
+        for found_one in _where(db, column, id_key(value)) if value else ():
             if not (found_one[1].id and person.id):
                 return found_one
     if person.owner or not person.name:
         return None
     found = [
         (id, known)
-        for id, known in _where(db, "name_key", name_key(person.name))
+        for id, known in _where(db, "name_key", id_key(person.name))
         if not any(getattr(known, key) and getattr(person, key) for key in _DETAILS[1:])
     ]
     if len(found) > 1:

@@ -24,9 +24,9 @@ from engine.text import counted, printable, quote
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from arena.marking.joining import Student
     from arena.marking.reports.feedback import Assignment
     from arena.marking.reports.marks import Estimate, Mark
-    from arena.marking.reports.matching import Student
     from arena.processes.sandbox import Isolation
 
 app = Typer()
@@ -59,9 +59,17 @@ def mark(
     fill: Annotated[
         str | None, Option(metavar="HEADING", help="The roster's column to fill in, for upload.")
     ] = None,
+    out_of: Annotated[
+        float | None,
+        Option(metavar="POINTS", min=1, max=99_999, help="That column's maximum, if not stated."),
+    ] = None,
     choose: Annotated[
         list[str] | None,
         Option(metavar="STUDENT=FILE", help="Which bot to mark, if a hand-in has several."),
+    ] = None,
+    restore: Annotated[
+        list[str] | None,
+        Option(metavar="STUDENT", help="Mark these files, though newer ones had replaced them."),
     ] = None,
     one: Annotated[bool, Option("--one", help="HAND_INS is one hand-in, such as yours.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what was found.")] = False,
@@ -107,6 +115,7 @@ def mark(
     from arena.files.roster import SIZE_LIMIT
     from arena.files.text import source_name
     from arena.files.workbooks import read_sheet_text
+    from arena.marking.intake.admitting import Wishes
     from arena.marking.marking import Marking, MarkingRequest
     from arena.marking.reports.mark_sheets import mark_values
     from arena.marking.state import OtherOptions, PlayOptions
@@ -121,10 +130,12 @@ def mark(
         PlayOptions(
             game, deals, opponents, players, options if option else None, move_time, bank, seed
         ),
-        OtherOptions(baselines, allowed_names(allow), memory, image, people, columns, grades, fill),
+        OtherOptions(
+            baselines, allowed_names(allow), memory, image, people, columns, grades, fill, out_of
+        ),
         _isolation(no_sandbox or dry_run),
         source_name(roster) if roster else "the class list",
-        _choices(choose or ()),
+        Wishes(_choices(choose or ()), restore or ()),
         one,
         fresh_cards,
     )
@@ -173,7 +184,7 @@ def _print_found(students: "Sequence[Student]", as_json: bool, as_news: bool = F
     from arena.marking.reports.marks import NOTHING_HANDED_IN
 
     rows = [
-        (s.name, s.id, str(h.launch or ""), " ".join(filter(None, (h.problem, *h.notes))))
+        (s.name, s.id, str(h.launch or ""), " ".join(filter(None, (s.doubt, h.problem, *h.notes))))
         if (h := s.hand_in)
         else (s.name, s.id, "", s.doubt or NOTHING_HANDED_IN)
         for s in students
@@ -182,7 +193,7 @@ def _print_found(students: "Sequence[Student]", as_json: bool, as_news: bool = F
         keys = ("student", "id", "bot", "note")
         print_json({"found": [{k: v or None for k, v in zip(keys, r, strict=True)} for r in rows]})
     else:
-        bots = counted(sum(bool(row[2]) for row in rows), "bot")
+        bots = counted(len({s.hand_in for s in students if s.hand_in and s.hand_in.launch}), "bot")
         title = f"Found {bots} for {counted(len(rows), 'student')}"
         print_table(title, ("Student", "Id", "Bot", "Note"), rows, stderr=as_news)
 

@@ -1,0 +1,70 @@
+"""Unpacks one hand-in into a folder of its own, and undoes what its author's tools did to it."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.files.archives import Allowance, OverAllowance, Packed, contents, is_archive, unpack
+from arena.marking.intake.notebooks import notebooks_to_scripts
+from arena.processes.sandbox import MB
+from engine import InputError
+from engine.text import quote
+
+SIZE_LIMIT, FILE_LIMIT, NESTING_LIMIT = 50 * MB, 2_000, 3
+ARCHIVES_LIMIT = 500 * MB
+"""For the archives themselves, which may be large only for the tools that are left out."""
+
+
+def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> None:
+    """Archives at its top are unpacked too. Raises `InputError`, with the student's fault."""
+    try:
+        notes += _unpack(files, folder)
+    except OverAllowance:  # most bots need nothing from there, and a small one is kept
+        shutil.rmtree(folder)
+        notes += _unpack(files, folder, without="node_modules")
+        notes.append("node_modules is left out, since the hand-in is too large with it.")
+    notes += notebooks_to_scripts(folder)
+    for path in folder.rglob("*"):
+        if path.is_file():
+            _make_runnable(path)
+
+
+def _unpack(files: Sequence[Packed], top: Path, without: str = "") -> list[str]:
+    """Returns what its author should be told."""
+    kept, archives = Allowance(SIZE_LIMIT, FILE_LIMIT), Allowance(ARCHIVES_LIMIT, FILE_LIMIT)
+    links: list[str] = []
+
+    def unpack_into(folder: Path, files: Sequence[Packed], depth: int) -> None:
+        files = [file for file in files if without not in file.parts]
+        while len({file.parts[0] for file in files}) == 1 and all(f.parts[1:] for f in files):
+            files = [replace(file, parts=file.parts[1:]) for file in files]
+        for file in files:
+            if not file.is_plain:
+                links.append(file.path)
+            elif len(file.parts) > 1 or not is_archive(file.path):
+                unpack(file, folder, kept)
+            elif depth == NESTING_LIMIT:
+                raise InputError(f"its archives are nested more than {NESTING_LIMIT} deep")
+            else:
+                # Beside other files it gets a folder, so that neither replaces the other.
+                stem = file.path.rpartition(".")[0].strip(". ") or "archive"  # not ".." of "...zip"
+                with TemporaryDirectory(prefix="arena-") as scratch, ExitStack() as stack:
+                    inner = contents(unpack(file, Path(scratch), archives), stack)
+                    unpack_into(folder if len(files) == 1 else folder / stem, inner, depth + 1)
+
+    top.mkdir(parents=True)
+    unpack_into(top, files, 0)
+    return [f"Links are left out, such as {quote(link)}." for link in links[:1]]
+
+
+def _make_runnable(path: Path) -> None:
+    """Windows and the platforms drop a program's right to run, and a shell trips on a CR."""
+    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    is_script = (data.startswith(b"#!") or path.suffix.casefold() == ".sh") and b"\0" not in data
+    if is_script:
+        path.write_bytes(data.replace(b"\r\n", b"\n"))
+    if is_script or data.startswith(b"\x7fELF"):
+        path.chmod(0o755)

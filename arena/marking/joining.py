@@ -1,0 +1,165 @@
+"""Joins hand-ins to the rows of a class list.
+
+There is one rule. A row gets a hand-in if all that is known of its author points to that row, and
+no other hand-in may be the row's. Anything less is a doubt, and a row in doubt gets no mark.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from arena.competition.people import Person, id_key
+from arena.files.headings import plain_words
+from arena.files.roster import Listed
+from arena.marking.state import HandIn
+from engine.text import listed, quote
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Student:
+    """Someone on the class list, or who handed in, or both."""
+
+    listed: Listed | None
+    hand_in: HandIn | None
+    doubt: str | None = None
+    """Why it cannot be said which hand-in is theirs."""
+
+    @property
+    def name(self) -> str:
+        person = self.listed and self.listed.person
+        own = self.hand_in.name if self.hand_in else ""
+        if not person:
+            return own
+        return person.name or own or person.login or person.email or person.owner or person.id
+
+    @property
+    def id(self) -> str:
+        own = self.hand_in.id if self.hand_in else ""
+        return (self.listed.person.id if self.listed else "") or own
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """That a hand-in is, or may be, the work of the person in a row."""
+
+    row: Listed
+    hand_in: HandIn
+    id: str
+    """The platform's for that person, if it gives one."""
+    is_sure: bool
+
+
+def join(
+    people: Sequence[Listed], hand_ins: Sequence[HandIn], note: Callable[[str], None]
+) -> list[Student]:
+    """The class list in its order, and then the hand-ins that are surely nobody's on it."""
+    index, by_row = _Index(people, hand_ins), defaultdict(list)
+    authors = [(h, list(index.claims(h, author))) for h in hand_ins for author in h.authors]
+    for claim in (claim for _, claims in authors for claim in claims):
+        by_row[claim.row].append(claim)
+    joined = {row: _settle(row, claims, note) for row, claims in by_row.items()}
+    settled = {row for row, student in joined.items() if student.hand_in}
+    unjoined = {
+        h: None for h, own in authors if not any(c.is_sure and c.row in settled for c in own)
+    }
+    doubt = None
+    if people and unjoined:
+        labels = listed((quote(hand_in.label) for hand_in in unjoined), "and")
+        note(
+            f"No one row of the class list surely fits {labels}. Until each has its row, nobody"
+            " gets 0 for handing in nothing. Mend the list's names or ids, or add a Group column."
+        )
+        doubt = f"No hand-in is surely theirs, but {_labels(unjoined)} may be."
+    taken = {student.hand_in for student in joined.values()}
+    students = [joined.get(row) or Student(row, None, doubt) for row in people]
+    return students + [Student(None, h, h.doubt) for h in unjoined if h not in taken]
+
+
+def names_agree(one: str, other: str) -> bool:
+    """Whether one has every word of the other, which may be run together as Canvas does."""
+    ours, theirs = plain_words(one).split(), plain_words(other).split()
+    return all(w in "".join(theirs) for w in ours) or all(w in "".join(ours) for w in theirs)
+
+
+def spellings(name: str) -> set[str]:
+    """What two ways to write one name have in common: its words in any order, or run together."""
+    words = plain_words(name).split()
+    turns = ("".join(words[i:] + words[:i]) for i in range(len(words)))
+    return {*turns, " ".join(sorted(words))} - {""}
+
+
+def _settle(row: Listed, claims: Sequence[_Claim], note: Callable[[str], None]) -> Student:
+    # Beside a hand-in that is surely theirs, one with an id that leaves a doubt is someone else's.
+    rivals = latest = [claim for claim in claims if claim.is_sure or not claim.id] or claims
+    if len({claim.id for claim in rivals} - {""}) <= 1:  # one person may send mended files
+        latest = [c for c in rivals if c.hand_in.run == max(r.hand_in.run for r in rivals)]
+    if len({claim.hand_in for claim in latest}) > 1 or not latest[0].is_sure:
+        which = _labels(claim.hand_in for claim in latest)
+        return Student(row, None, f"It is unclear whether {which} is theirs; check name and id.")
+    hand_in = latest[0].hand_in
+    if earlier := [claim.hand_in for claim in rivals if claim.hand_in != hand_in]:
+        note(f"For {row.person}, the newer {quote(hand_in.label)} counts, not {_labels(earlier)}.")
+    return Student(row, hand_in, hand_in.doubt)
+
+
+class _Index:
+    """The rows of a class list, by each thing that a hand-in may be called."""
+
+    def __init__(self, people: Sequence[Listed], hand_ins: Sequence[HandIn]) -> None:
+        self._rows: dict[tuple[str, str], set[Listed]] = defaultdict(set)
+        for row in people:
+            name, login = row.person.name, row.person.login
+            # Brightspace can put a login or an id before the name.
+            names = (f"{before} {name}" for before in ("", login, row.person.id) if name)
+            for kind, keys in {
+                "id": row.ids,
+                "handle": map(id_key, (row.person.owner, row.person.email.partition("@")[0])),
+                "login": [id_key(login)],
+                "name": set().union(*map(spellings, names)),
+                "group": map(_run_together, row.groups),
+            }.items():
+                for key in filter(None, keys):
+                    self._rows[kind, key].add(row)
+        self._has_platform_ids = any(
+            names_agree(author.name, row.person.name)
+            for hand_in in hand_ins
+            for author in hand_in.authors
+            for row in self._find("id", [id_key(author.id)])
+        )
+
+    def claims(self, hand_in: HandIn, author: Person) -> Iterator[_Claim]:
+        name, id = id_key(author.name), id_key(author.id)
+        by_id = self._find("id", [id, id_key(author.email)])
+        by_name = self._find("name", spellings(author.name))
+        if not id:  # a folder may be named by a login, and GitHub Classroom's is ASSIGNMENT-LOGIN
+            endings = (name[i + 1 :] for i, letter in enumerate(name) if letter == "-")
+            exact = self._find("id", [name]) | self._find("handle", [name])
+            by_name |= exact or (set() if by_name else self._find("login", endings))
+        if group := self._find("group", [together := _run_together(author.name)]):
+            # Its id is the group's or one member's, and so says nothing.
+            alike = {g.casefold() for r in group for g in r.groups if _run_together(g) == together}
+            rows, id, is_sure = group | by_name, "", len(alike) == 1 and not by_name - group
+        elif by_id:
+            agreed = {r for r in by_id if name == id or names_agree(author.name, r.person.name)}
+            fitting = by_id & by_name if by_name else agreed
+            is_sure = len(fitting) == 1
+            rows = fitting if is_sure else by_id | by_name
+        else:
+            # Once the list is known to have the platform's ids, another id is another person.
+            is_another = id and self._has_platform_ids and any(r.person.id for r in by_name)
+            rows, is_sure = by_name, len(by_name) == 1 and not is_another
+        return (_Claim(row, hand_in, id, is_sure) for row in sorted(rows, key=lambda r: r.row.line))
+
+    def _find(self, kind: str, keys: Iterable[str]) -> set[Listed]:
+        return {row for key in keys for row in self._rows.get((kind, key), ())}
+
+
+def _run_together(name: str) -> str:
+    return plain_words(name).replace(" ", "")
+
+
+def _labels(hand_ins: Iterable[HandIn]) -> str:
+    labels = list(dict.fromkeys(quote(hand_in.label) for hand_in in hand_ins))
+    return listed([*labels[:_SHOWN], *["another"] * (len(labels) > _SHOWN)])
