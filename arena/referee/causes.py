@@ -10,6 +10,8 @@ TEXT_LIMIT = 200
 """Characters kept of anything that a bot writes."""
 FAILED_TO_START = "it failed to start"
 """A `Decline` whose reason begins so reports an error, and is kept as an incident."""
+WEBHOOK = "the webhook"
+"""A `Failure` whose detail begins so is about a call to a host, and not about the bot's code."""
 DROPPED = "Its connection dropped"
 _CHECK_NETWORK = "Check its network, and that it reconnects"
 
@@ -70,6 +72,8 @@ def gone(cut_off: str | None) -> str:
 
 
 def failed(detail: str) -> str:
+    if detail.startswith(WEBHOOK):
+        return f"T{printable(detail, TEXT_LIMIT)[1:]}, so it forfeits the deal."
     what = f" ({printable(detail, TEXT_LIMIT)})" if detail else ""
     return f"Its own code failed{what}, so it forfeits the deal. Look at the bot's own output."
 

@@ -131,6 +131,15 @@ class Match:
         """Learn a connection's round trip, to credit from its next move on."""
         self.states[entrant].credit = min(round_trip, self._leeway.round_trip)
 
+    def excuse(self, entrants: Sequence[int], since: float, now: float) -> None:
+        """The arena held up these entrants' messages, so they are not charged for that time."""
+        if self._asked is not None and self._asked in entrants:
+            state = self.states[self._asked]
+            lost = now - max(since, state.clock.since)
+            self._set_clock(state, state.clock._replace(used=state.clock.used - lost))
+        elif not (self.deal or self.result) and set(entrants) & set(self._unready()):
+            self.deadline += now - since
+
     def disconnected(
         self, entrant: int, now: float, for_good: bool = False, cut_off: str | None = None
     ) -> Outgoing:

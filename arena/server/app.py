@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from arena.competition.ratings.rater import Rater
+from arena.processes.pulse import Pulse
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import Address, host_port
 from arena.queries.cache import TtlCache
@@ -66,6 +67,8 @@ class Arena:
         self.away_tracker = AwayTracker(store, self.lobby, config.ratings.away_after_days * 86_400)
         self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
         self.dialer = EndpointDialer(config, store, self.lobby, self.open_matches, self.tasks)
+        self.site_pulse = Pulse()
+        self.open_matches.relays += self.site_pulse, self.dialer.webhooks.pulse
         self.guests = Guests(self.lobby, self.open_matches, self.scheduler, self.tasks)
         self.site_key, _ = new_token("site")
         """The site's token, which also lets it name a visitor's address. It is never stored."""

@@ -1,6 +1,9 @@
 from contextlib import AsyncExitStack, closing
 
 import pytest
+import uvicorn
+from starlette.requests import Request
+from starlette.responses import JSONResponse
 
 from arena.protocol.network.web import server_address
 from arena.web.backend import Backend
@@ -38,3 +41,45 @@ async def open_site(open_rig):
 @pytest.fixture
 async def rig(open_site):
     return await open_site('[endpoints]\nallow = ["127.0.0.1/32"]\n')
+
+
+class Host:
+    """A web host. `answer(said)` gives the response, unless an ASGI `app` has been put on it."""
+
+    def __init__(self):
+        self.app, self.requests = None, []
+
+    async def answer(self, said):
+        return JSONResponse({"move": said["legal"][0]} if "legal" in said else {})
+
+    async def __call__(self, scope, receive, send):
+        if self.app:
+            return await self.app(scope, receive, send)
+        request = Request(scope, receive)
+        self.requests.append((request.headers, await request.body()))
+        return await (await self.answer(await request.json()))(scope, receive, send)
+
+    def always(self, response):
+        async def answer(said):
+            return response
+
+        self.app, self.answer = None, answer
+
+
+@pytest.fixture
+async def open_host():
+    async with AsyncExitStack() as stack:
+
+        async def open_host(**settings):
+            host = Host()
+            config = uvicorn.Config(host, log_config=None, lifespan="off", **settings)
+            host.port = await stack.enter_async_context(serving(config))
+            host.url = f"http://127.0.0.1:{host.port}/play?code=hidden"
+            return host
+
+        yield open_host
+
+
+@pytest.fixture
+async def host(open_host):
+    return await open_host()

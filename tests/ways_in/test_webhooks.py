@@ -5,17 +5,16 @@ import gzip
 import hmac
 import json
 import re
+import time
 from base64 import b64decode
-from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
+from email.utils import formatdate
 
 import anyio
 import httpx
 import psutil
 import pytest
 import standardwebhooks
-import uvicorn
-from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from arena import lab
@@ -25,6 +24,7 @@ from arena.sdk import Bot, webhook_app
 from arena.sdk.seat import Fault
 from arena.sdk.webhooks import calling
 from arena.sdk.webhooks.calling import Webhook, WebhookLink
+from arena.sdk.webhooks.connecting import GuardedNetwork, ReadPace
 from arena.sdk.webhooks.signing import secret_of
 from arena.server.matches.endpoint_policy import EndpointPolicy
 from arena.server.matches.endpoint_webhooks import play_webhook
@@ -33,52 +33,9 @@ from tests.private_ca import issue
 from tests.processes import held_port
 from tests.rig import Peer, refused
 from tests.waiting import soon
-from tests.ways_in.servers import serving
 
 SECRET = secret_of("bot_token")
 KEY = b64decode(SECRET.removeprefix("whsec_"))
-
-
-class Host:
-    """A web host. `answer(said)` gives the response, unless an ASGI `app` has been put on it."""
-
-    def __init__(self):
-        self.app, self.requests = None, []
-
-    async def answer(self, said):
-        return JSONResponse({"move": said["legal"][0]} if "legal" in said else {})
-
-    async def __call__(self, scope, receive, send):
-        if self.app:
-            return await self.app(scope, receive, send)
-        request = Request(scope, receive)
-        self.requests.append((request.headers, await request.body()))
-        return await (await self.answer(await request.json()))(scope, receive, send)
-
-    def always(self, response):
-        async def answer(said):
-            return response
-
-        self.app, self.answer = None, answer
-
-
-@pytest.fixture
-async def open_host():
-    async with AsyncExitStack() as stack:
-
-        async def open_host(**settings):
-            host = Host()
-            config = uvicorn.Config(host, log_config=None, lifespan="off", **settings)
-            host.port = await stack.enter_async_context(serving(config))
-            host.url = f"http://127.0.0.1:{host.port}/play?code=hidden"
-            return host
-
-        yield open_host
-
-
-@pytest.fixture
-async def host(open_host):
-    return await open_host()
 
 
 class Low(Bot):
@@ -116,7 +73,9 @@ async def wake(url, key=KEY, hosts=("127.0.0.1",), trust=None):
     async def checked():
         return hosts
 
-    link = WebhookLink(Webhook(WebAddress.parse(url), key, trust, checked))
+    link = WebhookLink(
+        Webhook(WebAddress.parse(url), key, trust, GuardedNetwork(checked, ReadPace()))
+    )
     try:
         return await link.wake({})
     finally:
@@ -147,7 +106,7 @@ async def test_a_local_webhook_needs_only_to_answer_turns_which_are_signed(host,
     first, *turns = [verify(body, dict(headers)) for headers, body in host.requests]
     assert (first["type"], "legal" in first) == ("wake", False)
     assert turns
-    assert all(turn["events"][0]["kind"] == "dealt" and len(turn["legal"]) > 1 for turn in turns)
+    assert all(turn["events"][0]["kind"] == "dealt" for turn in turns)
 
 
 async def test_a_turn_is_sent_again_under_one_id_if_the_host_is_briefly_away(host, monkeypatch):
@@ -163,10 +122,43 @@ async def test_a_turn_is_sent_again_under_one_id_if_the_host_is_briefly_away(hos
     assert ids[0] == ids[1] == ids[2] != ids[3]
 
 
+@pytest.mark.parametrize("asked", [None, "1", "date", "soon", "9" * 5000])
+async def test_a_host_that_asks_for_fewer_requests_is_asked_again_in_time(host, asked):
+    usual, times = host.answer, []
+    busy = 1 if asked in ("1", "date") else 3
+
+    async def answer(said):
+        if "legal" in said:
+            times.append(time.time())
+        if "legal" not in said or len(times) > busy:
+            return await usual(said)
+        wait = formatdate(time.time() + 2, usegmt=True) if asked == "date" else asked
+        return Response(status_code=429, headers={"retry-after": wait} if wait else {})
+
+    host.answer = answer
+    assert [deal.incidents for deal in (await play(host.url)).deals] == [(), ()]
+    assert busy > 1 or times[1] - times[0] > 0.9
+
+
+async def test_a_webhook_is_asked_for_forced_moves_unless_it_skips_them(host):
+    await play(host.url)
+    assert any(len(json.loads(body).get("legal", ())) == 1 for _, body in host.requests)
+    host.requests, usual = [], host.answer
+
+    async def answer(said):
+        return await usual(said) if "legal" in said else JSONResponse({"skip_forced_moves": True})
+
+    host.answer = answer
+    await play(host.url)
+    assert min(len(json.loads(body)["legal"]) for _, body in host.requests[1:]) == 2
+
+
 @pytest.mark.parametrize(
     ("response", "words"),
     [
         (Response("Traceback: hidden", 500), "answered 500 Internal Server Error"),
+        (Response("", 429, {"retry-after": "600"}), "429 Too Many Requests; it asks for a wait of"),
+        (Response("", 503), "The webhook answered 503 Service Unavailable, so it forfeits"),
         (JSONResponse(["7H"]), '{"move": "7H"}'),
         (Response("[" * 10_000), '{"move": "7H"}'),
         (Response(" " * 20_000), "over 16 KiB"),
@@ -181,6 +173,7 @@ async def test_a_bad_answer_forfeits_the_deal_and_says_why(host, response, words
     [incident] = (await play(host.url)).deals[0].incidents
     assert words in incident.detail
     assert "hidden" not in incident.detail
+    assert "own code" not in incident.detail
 
 
 async def test_only_the_holder_of_the_secret_passes_the_proof(host):
@@ -255,7 +248,7 @@ async def test_the_guard_refuses_a_url_before_any_connection(open_rig, monkeypat
         await dialer.vet(url)
     guard = EndpointPolicy([], resolver=resolver)
     with refused(Reason.ENDPOINT_REFUSED, words):
-        await play_webhook(None, WebAddress.parse(url), KEY, guard, Endpoints())
+        await play_webhook(None, WebAddress.parse(url), KEY, guard, Endpoints(), ReadPace())
 
 
 async def test_the_app_takes_only_fresh_signed_requests_and_moves_once_for_each(host):
@@ -383,7 +376,7 @@ async def test_the_time_to_connect_is_credited_as_the_round_trip(rig, host, monk
     host.app, (player, token) = webhook_app(Low, SECRET), await rig.enter("far")
     stream, guard = Peer(rig.new_channel(), token).call, rig.arena.dialer.policy
     url = WebAddress.parse(host.url)
-    playing = asyncio.create_task(play_webhook(stream, url, KEY, guard, Endpoints()))
+    playing = asyncio.create_task(play_webhook(stream, url, KEY, guard, Endpoints(), ReadPace()))
     await soon(lambda: player.transport and player.transport.round_trip)
     assert player.delay >= 0.05
     playing.cancel()

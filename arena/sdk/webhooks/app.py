@@ -3,20 +3,20 @@
 import asyncio
 import json
 import os
-import time
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any
 
+from standardwebhooks import Webhook, WebhookVerificationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from arena.protocol.network.channels import is_loopback
 from arena.referee.notes import cut
-from arena.sdk.bot import Bot, MatchInfo
+from arena.sdk.bot import Bot, MatchInfo, has_chosen
 from arena.sdk.seat import BotFactory, show_traceback
 from arena.sdk.webhooks import reading, signing
 from arena.sdk.webhooks.signing import SECRET_VARIABLE
@@ -81,8 +81,11 @@ class WebhookApp:
         async for part in request.stream():
             if len(body := body + part) > MOST_REQUEST_BYTES:
                 raise _Rejected(413, f"the limit is {MOST_REQUEST_BYTES >> 20} MiB")
-        if self._key and not signing.is_signed(self._key, request.headers, time.time(), body):
-            raise _Rejected(401, "the signature is wrong, or too old")
+        try:
+            if self._key:
+                Webhook(self._key).verify(body, dict(request.headers), json_parse=False)
+        except WebhookVerificationError:
+            raise _Rejected(401, "the signature is wrong, or too old") from None
         return body
 
     async def _move(self, said: dict[str, Any], message_id: str) -> dict[str, str]:
@@ -111,6 +114,7 @@ class WebhookApp:
         async with instance.busy:
             bot = await self._started(instance, reading.read_match(said))
             if kind == "wake":
+                reply["skip_forced_moves"] = has_chosen(bot, "skip_forced_moves")
                 reply["results"] = any(
                     getattr(type(bot), hook) is not getattr(Bot, hook)
                     for hook in ("on_deal_end", "on_match_end")

@@ -6,22 +6,25 @@ import os
 import secrets
 import ssl
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, ClassVar
 
+import httpcore
 import httpx
 
-from arena.protocol.network.channels import host_port
+from arena.protocol.network.streams import abandon
 from arena.protocol.network.web import WebAddress, tls_context, why_unreachable
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
 from arena.sdk.bot_json import deal_end_json, match_end_json, match_json, turn_json
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import Fault
 from arena.sdk.webhooks import signing
+from arena.sdk.webhooks.connecting import GuardedNetwork
 from engine import InputError
 
 WAKE_TIME = 9.0
@@ -29,10 +32,11 @@ WAKE_TIME = 9.0
 RESULT_TIME = 1.0
 """Seconds to take a result. The next turn waits for it."""
 MOST_ANSWER_BYTES = 16 * 1024
-RETRY_WAITS = (0.0, 0.2)
-"""A request is sent again after each, if its connection fails or its host is briefly away."""
+TRIES = 3
+"""For a host that is down. One that only asks for fewer requests is tried while there is time."""
+RETRY_WAIT = 0.2
+"""Seconds, times the retries so far, unless `Retry-After` says more."""
 _BRIEFLY_AWAY = (502, 503, 504)
-_CONNECT_TIME = 3.0
 _MARGIN = 0.05  # seconds, so that the referee is the one to call time
 _HINTS = {
     401: "give it this version's secret, and check its clock",
@@ -43,7 +47,15 @@ _HINTS = {
 }
 
 
-class HostDown(Fault):
+class _Passing(Fault):
+    """The same request may work later."""
+
+    def __init__(self, why: str, retry_after: float = 0.0) -> None:
+        super().__init__(why)
+        self.retry_after = retry_after
+
+
+class HostDown(_Passing):
     """A webhook's host cannot be reached, or says that the bot is not running."""
 
 
@@ -54,11 +66,10 @@ class Webhook:
     url: WebAddress
     key: bytes | None
     trust: ssl.SSLContext | None
-    checked_addresses: Callable[[], Awaitable[Sequence[object]]] | None = None
-    """An arena's guard. Only these addresses are called, and the bot must prove its key."""
+    guard: GuardedNetwork | None = None
+    """An arena's. With it no proxy is used, and the bot must prove its key."""
+    clock: Callable[[], float] = time.monotonic
     on_down: Callable[[], None] = lambda: None
-    on_round_trip: Callable[[float], None] = lambda seconds: None
-    """Told how long each new connection took, which no code of the bot's can change."""
 
     def bot(self, name: str) -> type[Bot]:
         return type(name, (_WebhookBot,), {"webhook": self})
@@ -77,10 +88,13 @@ class WebhookLink:
 
     def __init__(self, webhook: Webhook) -> None:
         self._webhook = webhook
-        self._hosts: list[str] = []
-        self._connecting_since = 0.0
-        proxy = None if webhook.checked_addresses else webhook.url.proxy
-        self._http = httpx.AsyncHTTPTransport(verify=webhook.trust or False, proxy=proxy)
+        proxy = None
+        if not webhook.guard and webhook.url.proxy:
+            named = httpx.Proxy(webhook.url.proxy)
+            proxy = httpcore.Proxy(str(named.url), named.raw_auth)
+        self._http = httpcore.AsyncConnectionPool(
+            webhook.trust, proxy, keepalive_expiry=5.0, network_backend=webhook.guard
+        )
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -89,7 +103,7 @@ class WebhookLink:
         """Returns the bot's wishes. Raises `Fault`."""
         webhook, challenge = self._webhook, secrets.token_hex(32)
         answer = await self.post({"type": "wake", **details, "challenge": challenge}, WAKE_TIME)
-        if webhook.checked_addresses and webhook.key:
+        if webhook.guard and webhook.key:
             if not answer.get("proof"):
                 raise Fault("the webhook gave no `proof`; give it this version's secret")
             if not signing.same(answer["proof"], signing.proof_for(webhook.key, challenge)):
@@ -98,85 +112,82 @@ class WebhookLink:
 
     async def post(self, message: dict[str, Any], seconds: float) -> dict[str, Any]:
         """The answer, which is empty if it is not a JSON object. Raises `Fault`."""
-        body, message_id = json.dumps(message).encode(), f"msg_{secrets.token_hex(12)}"
+        clock = self._webhook.clock
+        deadline = clock() + seconds
+        asking = asyncio.create_task(self._ask(json.dumps(message).encode(), deadline))
         try:
-            async with asyncio.timeout(seconds):
-                for wait in RETRY_WAITS:
-                    with suppress(HostDown):
-                        return await self._send(body, message_id)
-                    await asyncio.sleep(wait)
-                return await self._send(body, message_id)
-        except TimeoutError:
-            raise Fault(f"the webhook did not answer in {seconds:.1f} s") from None
-
-    async def _send(self, body: bytes, message_id: str) -> dict[str, Any]:
-        host = await self._host()
-        try:
-            reply = await self._http.handle_async_request(self._request(host, body, message_id))
-            async with aclosing(reply):
-                _check_status(reply.status_code)
-                answer = await _read(reply)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OSError) as error:
-            self._hosts.remove(host)
-            if isinstance(error, httpx.ProtocolError | httpx.ReadError):
-                raise HostDown("the webhook hung up, or did not answer in HTTP") from None
-            why = why_unreachable(error, "its certificate is not from a trusted CA")
-            raise HostDown(f"the webhook cannot be reached: {why}") from None
+            while not asking.done():
+                if clock() >= deadline:
+                    raise Fault(f"the webhook did not answer in {seconds:.1f} s")
+                await asyncio.wait([asking], timeout=deadline - clock())
+        finally:
+            abandon(asking)
         with suppress(ValueError, RecursionError):
-            if isinstance(value := json.loads(answer), dict):
+            if isinstance(value := json.loads(asking.result()), dict):
                 return value
         return {}
 
-    async def _host(self) -> str:
-        """The first address that has not failed. When all have, the name is looked up again."""
-        if not self._hosts:
-            guard = self._webhook.checked_addresses
+    async def _ask(self, body: bytes, deadline: float) -> bytes:
+        message_id, failures = f"msg_{secrets.token_hex(12)}", 0
+        while True:
             try:
-                self._hosts = [*map(str, await guard())] if guard else [self._webhook.url.host]
-            except InputError:
-                raise Fault("the webhook's host is unknown, or may not be called") from None
-        return self._hosts[0]
+                return await self._send(body, message_id)
+            except _Passing as fault:
+                wait, failures = max(fault.retry_after, RETRY_WAIT * failures), failures + 1
+                is_down = isinstance(fault, HostDown) and failures >= TRIES
+                if is_down or self._webhook.clock() + wait >= deadline:
+                    raise
+            await asyncio.sleep(wait)
 
-    def _request(self, host: str, body: bytes, message_id: str) -> httpx.Request:
+    async def _send(self, body: bytes, message_id: str) -> bytes:
         url, key = self._webhook.url, self._webhook.key
         headers = {"host": url.authority, "content-type": "application/json"}
         headers |= {"user-agent": "card-arena", "accept-encoding": "identity"}
         if key:
-            headers |= signing.signed_headers(key, message_id, time.time(), body)
-        return httpx.Request(
-            "POST",
-            f"{url.scheme}://{host_port(host, url.port)}{url.path}",
-            content=body,
-            headers=headers,
-            extensions={
-                "sni_hostname": url.host,  # which the certificate must be for
-                "timeout": {"connect": _CONNECT_TIME if len(self._hosts) > 1 else None},
-                "trace": self._trace,
-            },
-        )
-
-    async def _trace(self, event: str, _: object) -> None:
-        if event == "connection.connect_tcp.started":
-            self._connecting_since = time.monotonic()
-        elif event == "connection.connect_tcp.complete":
-            self._webhook.on_round_trip(time.monotonic() - self._connecting_since)
+            headers |= signing.signed_headers(key, message_id, body)
+        try:
+            posting = self._http.stream("POST", str(url), headers=[*headers.items()], content=body)
+            async with posting as reply:
+                _check_status(reply)
+                return await _read(reply)
+        except InputError:
+            raise Fault("the webhook's host is unknown, or may not be called") from None
+        except (httpcore.ProtocolError, httpcore.ReadError):
+            raise HostDown("the webhook hung up, or did not answer in HTTP") from None
+        except (httpcore.NetworkError, httpcore.ProxyError, UnicodeError, OSError) as error:
+            why = why_unreachable(error, "its certificate is not from a trusted CA")
+            raise HostDown(f"the webhook cannot be reached: {why}") from None
 
 
-def _check_status(status: int) -> None:
-    if 200 <= status < 300:
+def _check_status(reply: httpcore.Response) -> None:
+    if 200 <= (status := reply.status) < 300:
         return
     said = f"the webhook answered {status}"
     with suppress(ValueError):
         said += f" {HTTPStatus(status).phrase}"
     hint = "redirects are not followed, so give its final URL" if 300 <= status < 400 else None
+    if wait := _retry_after(httpx.Headers(reply.headers).get("retry-after", "")):
+        hint = f"it asks for a wait of {wait:,.0f} s"
     if hint := hint or _HINTS.get(status):
         said += f"; {hint}"
-    raise (HostDown if status in _BRIEFLY_AWAY else Fault)(said)
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        raise _Passing(said, wait)
+    raise HostDown(said, wait) if status in _BRIEFLY_AWAY else Fault(said)
 
 
-async def _read(reply: httpx.Response) -> bytes:
+def _retry_after(header: str) -> float:
+    """It holds seconds or a date. Anything else asks for no wait."""
+    try:
+        if header.isdecimal():
+            return float(int(header))
+        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+async def _read(reply: httpcore.Response) -> bytes:
     answer = b""
-    async for part in reply.aiter_raw():  # never unpacked, so a small one cannot grow
+    async for part in reply.aiter_stream():  # never unpacked, so a small one cannot grow
         answer += part
         if len(answer) > MOST_ANSWER_BYTES:
             raise Fault(f"the webhook's answer is over {MOST_ANSWER_BYTES // 1024} KiB")
@@ -185,7 +196,6 @@ async def _read(reply: httpx.Response) -> bytes:
 
 class _WebhookBot(Bot):
     webhook: ClassVar[Webhook]
-    skip_forced_moves = True
 
     def __init__(self) -> None:
         self._link = WebhookLink(self.webhook)
@@ -201,6 +211,7 @@ class _WebhookBot(Bot):
             await self._link.aclose()
             raise
         self._wants_results = wishes.get("results") is True
+        self.skip_forced_moves = wishes.get("skip_forced_moves") is True
 
     async def move(self, turn: Turn) -> str:
         message = turn_json(turn, turn.history) | self._instance

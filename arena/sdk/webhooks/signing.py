@@ -1,15 +1,14 @@
 """Signatures as in the Standard Webhooks specification, and the bot's proof of its secret."""
 
 import hmac
-import re
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from standardwebhooks import Webhook
 
 from arena.protocol.network.handshake import key_of
 from engine import InputError
 
-TOLERANCE = 300
-"""Seconds by which a request's time may differ from ours. An older one may be a recording."""
 SECRET_VARIABLE = "ARENA_WEBHOOK_SECRET"
 _PREFIX = "whsec_"
 
@@ -34,21 +33,13 @@ def webhook_key(secret: str) -> bytes:
         raise InputError("that is not a webhook secret; paste it whole, with its final =") from None
 
 
-def signed_headers(key: bytes, message_id: str, now: float, body: bytes) -> dict[str, str]:
-    stamp = str(int(now))
+def signed_headers(key: bytes, message_id: str, body: bytes) -> dict[str, str]:
+    now = datetime.now(UTC)
     return {
         "webhook-id": message_id,
-        "webhook-timestamp": stamp,
-        "webhook-signature": _signature(key, message_id, stamp, body),
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(key).sign(message_id, now, body),
     }
-
-
-def is_signed(key: bytes, headers: Mapping[str, str], now: float, body: bytes) -> bool:
-    stamp = headers.get("webhook-timestamp", "")
-    if not re.fullmatch(r"[0-9]{1,12}", stamp) or abs(now - int(stamp)) > TOLERANCE:
-        return False
-    right = _signature(key, headers.get("webhook-id", ""), stamp, body)
-    return any(same(given, right) for given in headers.get("webhook-signature", "").split())
 
 
 def proof_for(key: bytes, challenge: str) -> str:
@@ -58,8 +49,3 @@ def proof_for(key: bytes, challenge: str) -> str:
 
 def same(given: object, right: str) -> bool:
     return hmac.compare_digest(str(given).encode(errors="replace"), right.encode())
-
-
-def _signature(key: bytes, message_id: str, stamp: str, body: bytes) -> str:
-    signed = f"{message_id}.{stamp}.".encode() + body
-    return "v1," + b64encode(hmac.digest(key, signed, "sha256")).decode()

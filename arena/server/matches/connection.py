@@ -9,6 +9,7 @@ from statistics import median_low
 import grpc
 from google.protobuf.message import DecodeError
 
+from arena.processes.pulse import Pulse
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import BURST_SECONDS, Bucket
@@ -37,9 +38,14 @@ class Connection:
     """A `Transport` over a gRPC stream."""
 
     def __init__(
-        self, player: Player, lobby: Lobby, open_matches: OpenMatches, limits: Limits
+        self,
+        player: Player,
+        lobby: Lobby,
+        open_matches: OpenMatches,
+        limits: Limits,
+        relay: Pulse | None = None,
     ) -> None:
-        self.round_trip = 0.0
+        self.round_trip, self.relay = 0.0, relay
         self._player, self._limits = player, limits
         self._lobby, self._open_matches = lobby, open_matches
         self._outbox: Outbox[wire.WireMessage] = Outbox(self._pack)

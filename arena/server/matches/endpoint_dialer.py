@@ -21,10 +21,10 @@ from arena.protocol.network.streams import Stream
 from arena.protocol.network.web import WebAddress, endpoint_address
 from arena.server.matches.connection import Connection
 from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
-from arena.server.matches.endpoint_webhooks import WebhookRelay
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import Player
+from arena.server.matches.webhook_relay import WebhookRelay
 from arena.server.tasks import Tasks, wait_until
 from arena.settings.config import Config
 from arena.storage.accounts import registry
@@ -115,9 +115,10 @@ class EndpointDialer:
         endpoint, answered = endpoint_address(player.version.endpoint), False
         key = player.version.token_hash
         if isinstance(endpoint, WebAddress):
-            calling = self.webhooks.proven_call(endpoint, key)
+            calling = self.webhooks.proven_call(endpoint, key, player.version.owner.id)
+            relay = self.webhooks.pulse
         else:
-            calling = self._proven_call(endpoint, key)
+            calling, relay = self._proven_call(endpoint, key), None
         try:
             async with calling as stream:
                 answered = True
@@ -125,7 +126,7 @@ class EndpointDialer:
                     return "its token has been replaced", False
                 player.tell(f"The arena reached {endpoint}, and the bot proved its token.")
                 connection = Connection(
-                    player, self._lobby, self._open_matches, self._config.limits
+                    player, self._lobby, self._open_matches, self._config.limits, relay
                 )
                 await connection.converse(stream)
         except Refusal as refusal:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rater, Rating
+from arena.processes.pulse import Pulse
 from arena.referee.clock import BEAT, USUAL_LEEWAY, ArenaTime, Leeway
 from arena.referee.messages import FromBot, Outgoing
 from arena.referee.results import MatchRecord
@@ -41,6 +42,8 @@ class OpenMatches:
         self.disk_fault: str | None = None
         self.on_result: list[Callable[[OpenMatch, dict[int, Rating]], None]] = []
         """Each is told of a table whose `record` is set, and of the ratings that it changed."""
+        self.relays: list[Pulse] = []
+        """The arena's other processes that carry moves. Their bots' clocks wait for them."""
         self._store, self._rater, self._most = store, rater, most
         self._leeways, self._clock = leeways, asyncio.get_running_loop().time
         self._arena_time = ArenaTime(self._clock(), every=BEAT)
@@ -108,12 +111,17 @@ class OpenMatches:
 
     async def keep_time(self) -> None:
         """The heartbeat. It is the only timer that a match has."""
+        now = self.now()
         while True:
             await asyncio.sleep(BEAT)
             real = self._clock()
             self.lag += (min(real - self._arena_time.last_beat - BEAT, 1.0) - self.lag) / 8
             self._arena_time = self._arena_time.beat(real)
-            self._act_on_deadlines(self._arena_time.now(real))
+            before, now = now, self._arena_time.now(real)
+            for relay in self.relays:
+                if relay.is_overdue():
+                    self._excuse(relay, before, now)
+            self._act_on_deadlines(now)
 
     async def drain(self, seconds: float) -> None:
         """Start no more matches, and give the open ones this long to end."""
@@ -127,6 +135,13 @@ class OpenMatches:
         for table in self.by_id.values():
             self.abort(table, "the arena stopped during the match")
         await self._storing.finish()
+
+    def _excuse(self, relay: Pulse, since: float, now: float) -> None:
+        for table in self.by_id.values():
+            relays = (
+                each and each.transport and each.transport.relay for each in table.participants
+            )
+            table.match.excuse([e for e, own in enumerate(relays) if own is relay], since, now)
 
     def _act_on_deadlines(self, now: float) -> None:
         for table in [t for t in self.by_id.values() if t.match.deadline <= now]:

@@ -10,6 +10,7 @@ from typing import Protocol
 from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rating
+from arena.processes.pulse import Pulse
 from arena.protocol.codec import find_codec
 from arena.protocol.errors import Refusal
 from arena.protocol.wire import WireMessage
@@ -36,6 +37,8 @@ class Transport(Protocol):
 
     round_trip: float
     """In seconds, as the arena has measured it."""
+    relay: Pulse | None
+    """Of the arena's own process that its messages pass through, if they do."""
 
     def send(self, message: WireMessage) -> None:
         """Queue a message. It never waits."""

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arena.processes.pulse import Pulse
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import Bucket
 from arena.protocol.wire import WireMessage
@@ -43,6 +44,7 @@ class Guest(Participant):
     """A person, and the `Transport` to them. It keeps the open turn until the site comes to ask."""
 
     round_trip = 0.0
+    relay: Pulse | None = None
     playing: asyncio.Task[None]
 
     def __init__(self, open_matches: OpenMatches, pool: str, counted_as: int | str) -> None:

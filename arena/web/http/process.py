@@ -10,11 +10,11 @@ import socket
 import sys
 from collections.abc import Coroutine
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arena.processes.child import Child, allow_many_files, receive_job, receive_listener
+from arena.processes.pulse import Heart, Pulse
 from engine import InputError
 from engine.text import printable
 
@@ -36,7 +36,7 @@ _HEAD_START = 5.0
 
 
 def start_site(
-    config: "Config", folder: Path, referee: "Address", for_bots: "Address", key: str
+    config: "Config", folder: Path, referee: "Address", for_bots: "Address", key: str, pulse: Pulse
 ) -> tuple[str, Coroutine[Any, Any, None]]:
     """Take the site's port. Returns its URL, and the work that keeps its process running.
 
@@ -56,9 +56,12 @@ def start_site(
         "key": key,
     }
 
+    async def start() -> Child:
+        return pulse.follow(await Child.start(__name__, job, listener, answers=True))
+
     async def run() -> None:
         with listener:
-            await keep_running("the site", partial(Child.start, __name__, job, listener))
+            await keep_running("the site", start)
 
     host = name_for_others(settings.host)
     scheme = "https" if settings.certificate else "http"
@@ -90,9 +93,14 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     backend = Backend(config, Path(job["folder"]), referee, job["key"], for_bots)
     allow_many_files()  # each WebSocket takes two
     sys.setswitchinterval(_SWITCH_INTERVAL)
+
+    async def serve() -> None:
+        Heart()
+        await uvicorn.Server(server_settings(backend)).serve([listener])
+
     # Windows' usual loop would tie the socket to this process, and no restart could use it.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-        runner.run(uvicorn.Server(server_settings(backend)).serve([listener]))
+        runner.run(serve())
 
 
 def server_settings(backend: "Backend") -> "uvicorn.Config":

@@ -6,10 +6,27 @@ Uvicorn itself only times out a connection that is idle between requests.
 import asyncio
 from typing import Any
 
+import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 STALL_TIME = 30.0
 """Seconds to send a whole request, or to go without reading any of an answer."""
+MOST_CHUNKS = 1024
+"""In one request. Each takes the event loop about as long to read, however small it is."""
+
+
+class _FewChunks(h11.Connection):
+    _chunks = 0
+
+    def next_event(self) -> Any:
+        event = super().next_event()
+        if isinstance(event, h11.Request):
+            self._chunks = 0
+        elif isinstance(event, h11.Data) and event.chunk_start:
+            self._chunks += 1
+            if self._chunks > MOST_CHUNKS:
+                raise h11.RemoteProtocolError(f"the limit is {MOST_CHUNKS:,} chunks a request")
+        return event
 
 
 class StallTimeoutProtocol(H11Protocol):
@@ -20,6 +37,7 @@ class StallTimeoutProtocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.conn = _FewChunks(h11.SERVER)
         self._review()
 
     def data_received(self, data: bytes) -> None:

@@ -107,7 +107,12 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
     stop = asyncio.Event()
     with first_interrupt(stop.set):
         site, keep_running = start_site(
-            arena.config, arena.store.folder, arena.local_address, arena.address, arena.site_key
+            arena.config,
+            arena.store.folder,
+            arena.local_address,
+            arena.address,
+            arena.site_key,
+            arena.site_pulse,
         )
         arena.site_is_at(site)
         arena.tasks.start(keep_running)

@@ -1,6 +1,8 @@
 """Where a bot dials in."""
 
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import VISITOR
+from arena.protocol.network.servers import Context, metadata_of
 from arena.protocol.network.streams import Stream
 from arena.queries.callers import Caller, Role
 from arena.server.matches.connection import Connection, turn_away
@@ -13,7 +15,7 @@ class PlayService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["PlayService"]
 
     @rpc(Role.BOT)
-    async def play(self, stream: Stream, caller: Caller) -> None:
+    async def play(self, stream: Context, caller: Caller) -> None:
         assert caller.version
         arena = self.arena
         try:
@@ -24,7 +26,8 @@ class PlayService(Service):
             await turn_away(stream, refusal)
             raise
         player = arena.lobby.player(caller.version.id)
-        connection = Connection(player, arena.lobby, arena.open_matches, arena.config.limits)
+        relay = arena.site_pulse if VISITOR in metadata_of(stream) else None
+        connection = Connection(player, arena.lobby, arena.open_matches, arena.config.limits, relay)
         await connection.converse(stream)
 
     async def turn_away(self, stream: Stream, why: Refusal) -> None:
