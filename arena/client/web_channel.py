@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import ClientConnection, reconnect
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
@@ -17,6 +17,10 @@ LONGEST_POST = 45.0
 """Seconds. A proxy often ends a request that is silent for 60, but a WebSocket has pings."""
 REUSE = httpx.Limits(keepalive_expiry=2.0)
 """The site closes a connection that is idle for 5 s, and a call sent just then would be lost."""
+
+
+class _Connect(websocket.NoRedirects, reconnect):
+    """In a `with`, it connects once."""
 
 
 class WebChannel:
@@ -78,7 +82,7 @@ class WebChannel:
 
     def _replies(self, path: str, data: bytes, timeout: float | None) -> Iterator[bytes]:
         try:
-            with connect(**websocket.socket_options(self._site, path, self._token)) as socket:
+            with _Connect(**websocket.socket_options(self._site, path, self._token)) as socket:
                 self._sockets.add(socket)
                 try:
                     socket.send(data)

@@ -38,12 +38,16 @@ async def serving(config, host="127.0.0.1", port=0):
             await task
 
 
+def documented(language, words):
+    """The manual's first block of code that has these words."""
+    manual = "".join(page.read_text("utf-8") for page in sorted((ROOT / "docs").glob("*.md")))
+    blocks = re.findall(rf"```{language}\n(.*?)```", manual, re.DOTALL)
+    return next(block for block in blocks if words in block)
+
+
 def documented_location(site):
     """The nginx settings that the manual gives, for a site at this URL."""
-    page = (ROOT / "docs" / "one-address.md").read_text("utf-8")
-    return re.search(r"```nginx\n(.*?)```", page, re.DOTALL)[1].replace(
-        "http://127.0.0.1:8080", site
-    )
+    return documented("nginx", "proxy_pass").replace("127.0.0.1:8080", site.partition("://")[2])
 
 
 @contextmanager

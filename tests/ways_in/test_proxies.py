@@ -2,19 +2,26 @@
 
 import asyncio
 import shlex
+import socket
+import subprocess
 import sys
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Reason
+from arena.protocol.network.web import server_address
 from arena.referee.results import IncidentKind
 from arena.v1 import accounts_pb2
 from tests.private_ca import issue
 from tests.rig import refused
 from tests.server.bad_network import BadNetwork
 from tests.waiting import PATIENCE, soon
-from tests.ways_in.servers import documented_location, http_proxy, nginx
+from tests.ways_in.servers import documented, documented_location, http_proxy, nginx
 from tests.ways_in.test_one_address import call
 
 pytestmark = pytest.mark.slow
@@ -44,6 +51,28 @@ def test_an_author_and_an_organiser_need_only_https_through_nginx(shell):
         admin = "--server", url, "--token", served.admin_token
         cup = shell.json("tournament", "run", shell.write("cup.toml", CUP), *admin)
         assert len(cup["standings"]) == 4
+
+
+def test_the_documented_certificate_works_behind_the_documented_nginx(shell):
+    (data := shell.folder / "data").mkdir()
+    subprocess.run(["sh", "-ec", documented("sh", "openssl req")], cwd=data, check=True)
+    toml = documented("toml", 'certificate = "arena.crt"')
+    served = shell.serve("--no-house-bots", "--host", "127.0.0.1", toml=toml)
+    tls = SimpleNamespace(cert=data / "arena.crt", key=data / "arena.key")
+    with nginx(shell.folder, documented_location(served.site), tls) as port:
+        url = f"https://localhost:{port}/"
+        shell.run("register", "ada", "--server", url, "--ca", data / "ca.crt")
+        shell.run("submit", "first", "--game", "handmaiden")
+        shell.start("run", "low", "--name", "first").expect("Trial passed")
+
+
+def test_a_proxys_password_is_decoded_for_a_websocket(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy, ThreadPoolExecutor() as thread:
+        monkeypatch.setenv("http_proxy", f"http://ada:p%40ss@127.0.0.1:{proxy.getsockname()[1]}")
+        with ArenaClient(server_address(f"http://{LOOPBACK_BY_ANOTHER_NAME}:1")) as client:
+            thread.submit(client.accounts.GetArena, accounts_pb2.GetArenaRequest(), None)
+            with proxy.accept()[0] as caller:
+                assert b64encode(b"ada:p@ss") in caller.recv(4096)
 
 
 @pytest.mark.parametrize("way", ["site", "grpc"])
@@ -81,6 +110,7 @@ async def test_a_badly_set_nginx_is_named_as_the_cause(rig, tmp_path):
     for location, timeout, words in [
         (f"proxy_pass {rig.site};", None, "passes on the Upgrade and Connection headers"),
         (f"return 301 {rig.site}$request_uri;", 30, f"redirects to {rig.site};"),
+        (f"return 301 {rig.site}$request_uri;", None, f"redirects to {rig.site};"),
     ]:
         with (
             nginx(tmp_path, f"location / {{ {location} }}") as port,

@@ -39,7 +39,7 @@ class _SocketStream:
 async def open_socket(site: WebAddress, method: str, token: str) -> AsyncIterator[Stream]:
     """Raises `Refusal` if it cannot be opened."""
     try:
-        socket = await _Direct(**socket_options(site, method, token))
+        socket = await _Connect(**socket_options(site, method, token))
     except CONNECTION_ERRORS as error:
         raise no_socket(site, error) from None
     try:
@@ -48,13 +48,19 @@ async def open_socket(site: WebAddress, method: str, token: str) -> AsyncIterato
         await socket.close()
 
 
-class _Direct(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        return exc  # to follow one could hand the token to another host
+class NoRedirects:
+    """For either of the library's clients. To follow one could hand the token to another host."""
+
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        return exc
+
+
+class _Connect(NoRedirects, connect):
+    pass
 
 
 def socket_options(site: WebAddress, method: str, token: str | None) -> dict[str, Any]:
-    """For either of the library's `connect` functions."""
+    """For either of the library's clients."""
     return {
         "uri": "ws" + site.method_url(method).removeprefix("http"),
         "additional_headers": bearer(token),
