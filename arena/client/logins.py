@@ -24,6 +24,10 @@ _SIZE_LIMIT = 10_000_000
 _LOCK_WAIT = 10.0
 
 
+class NoSavedBot(InputError):
+    """This machine has no token for the bot that is meant."""
+
+
 class Holder(StrEnum):
     OWNER = "owner"
     BOT = "bot"
@@ -91,10 +95,7 @@ def saved_bot(server: Address, name: str | None, pool: str | None, source: str) 
         bots = [bot for bot in bots if name_key(bot.name) == name_key(name)]
     if not bots:
         which = (quote(name) if name else "a bot") + (f" in {quote(pool)}" if pool else "")
-        raise InputError(
-            f"no token is saved for {which} at {server}; use `arena submit` first, or give the"
-            " bot's token with --token or ARENA_TOKEN"
-        )
+        raise NoSavedBot(f"no token is saved for {which} at {server}")
     likely = bots if name else _likely(_of_last_owner(server, bots), Source.parse(source))
     if len(likely) == 1:
         return likely[0]

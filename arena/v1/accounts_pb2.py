@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from arena.v1 import play_pb2 as arena_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/accounts.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/play.proto\"4\n\x04Pool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x05terms\x18\x02 \x01(\x0b\x32\x0f.arena.v1.Terms\"\x11\n\x0fGetArenaRequest\"\xcd\x01\n\x10GetArenaResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1d\n\x05pools\x18\x02 \x03(\x0b\x32\x0e.arena.v1.Pool\x12,\n\x0cregistration\x18\x03 \x01(\x0e\x32\x16.arena.v1.Registration\x12\x18\n\x10sign_in_required\x18\x04 \x01(\x08\x12\x16\n\x0eladder_stopped\x18\x05 \x01(\t\x12\x1c\n\x04role\x18\x06 \x01(\x0e\x32\x0e.arena.v1.Role\x12\x0e\n\x06\x63\x61ller\x18\x07 \x01(\t\"5\n\x0fRegisterRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x13\n\x0binvite_code\x18\x02 \x01(\t\"!\n\x10RegisterResponse\x12\r\n\x05token\x18\x01 \x01(\t\"f\n\rSubmitRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x10\n\x08\x65ndpoint\x18\x03 \x01(\t\x12\x18\n\x0b\x64\x65scription\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_description\"\x7f\n\x0eSubmitResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0c\n\x04pool\x18\x03 \x01(\t\x12\x1c\n\x0fplaying_version\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05owner\x18\x05 \x01(\tB\x12\n\x10_playing_version\"N\n\x0fRollBackRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_version\"1\n\x10RollBackResponse\x12\x1d\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x10.arena.v1.OwnBot\"\x88\x04\n\x06OwnBot\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12!\n\x05state\x18\x04 \x01(\x0e\x32\x12.arena.v1.BotState\x12\x0f\n\x07version\x18\x05 \x01(\r\x12\x10\n\x08\x65ndpoint\x18\x06 \x01(\t\x12\x14\n\x0cpassed_trial\x18\x07 \x01(\x08\x12\x0e\n\x06online\x18\x08 \x01(\x08\x12\x0e\n\x06notice\x18\t \x01(\t\x12\x14\n\x0copen_matches\x18\n \x01(\r\x12\x1a\n\rround_trip_ms\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0cmean_move_ms\x18\x0c \x01(\x01H\x01\x88\x01\x01\x12\x1c\n\x0fslowest_move_ms\x18\r \x01(\x01H\x02\x88\x01\x01\x12\x17\n\x0f\x63urrent_version\x18\x0e \x01(\r\x12#\n\x06status\x18\x0f \x01(\x0e\x32\x13.arena.v1.BotStatus\x12\x1b\n\x0estatus_ends_at\x18\x10 \x01(\x01H\x03\x88\x01\x01\x12\x15\n\rstatus_detail\x18\x11 \x01(\t\x12\x10\n\x08\x64\x65\x63lines\x18\x12 \x01(\r\x12\x18\n\x10\x65\x61rlier_versions\x18\x13 \x03(\rB\x10\n\x0e_round_trip_msB\x0f\n\r_mean_move_msB\x12\n\x10_slowest_move_msB\x11\n\x0f_status_ends_at\"\x11\n\x0fListBotsRequest\"2\n\x10ListBotsResponse\x12\x1e\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x10.arena.v1.OwnBot\"z\n\x10UpdateBotRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x18\n\x0b\x64\x65scription\x18\x03 \x01(\tH\x00\x88\x01\x01\x12!\n\x05state\x18\x04 \x01(\x0e\x32\x12.arena.v1.BotStateB\x0e\n\x0c_description\"2\n\x11UpdateBotResponse\x12\x1d\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x10.arena.v1.OwnBot\"Q\n\x12RotateTokenRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_version\"C\n\x13RotateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\"\x97\x01\n\x08Incident\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x11\n\x04\x64\x65\x61l\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04kind\x18\x05 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x06 \x01(\t\x12\x14\n\x07\x61t_move\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\x07\n\x05_dealB\n\n\x08_at_move\"X\n\x14ListIncidentsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"W\n\x15ListIncidentsResponse\x12%\n\tincidents\x18\x01 \x03(\x0b\x32\x12.arena.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"@\n\x10\x43hallengeRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\topponents\x18\x03 \x03(\t\"E\n\x05Score\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06points\x18\x02 \x01(\x01\x12\r\n\x05place\x18\x03 \x01(\r\x12\x10\n\x08\x66orfeits\x18\x04 \x01(\r\"Z\n\x11\x43hallengeResponse\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x1f\n\x06scores\x18\x02 \x03(\x0b\x32\x0f.arena.v1.Score\x12\x12\n\nreplay_url\x18\x03 \x01(\t*u\n\x0cRegistration\x12\x1c\n\x18REGISTRATION_UNSPECIFIED\x10\x00\x12\x15\n\x11REGISTRATION_OPEN\x10\x01\x12\x17\n\x13REGISTRATION_INVITE\x10\x02\x12\x17\n\x13REGISTRATION_ROSTER\x10\x03*J\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x0c\n\x08ROLE_BOT\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03*\xf0\x02\n\tBotStatus\x12\x1a\n\x16\x42OT_STATUS_UNSPECIFIED\x10\x00\x12\x16\n\x12\x42OT_STATUS_PLAYING\x10\x01\x12\x16\n\x12\x42OT_STATUS_OFFLINE\x10\x02\x12\x1f\n\x1b\x42OT_STATUS_FAILING_TO_START\x10\x03\x12\x17\n\x13\x42OT_STATUS_ON_TRIAL\x10\x04\x12\x16\n\x12\x42OT_STATUS_RESTING\x10\x05\x12\x15\n\x11\x42OT_STATUS_PAUSED\x10\x06\x12$\n BOT_STATUS_WAITING_FOR_OPPONENTS\x10\x07\x12\x16\n\x12\x42OT_STATUS_NOT_DUE\x10\x08\x12\x16\n\x12\x42OT_STATUS_RETIRED\x10\t\x12 \n\x1c\x42OT_STATUS_TAKING_NO_MATCHES\x10\n\x12\x17\n\x13\x42OT_STATUS_RESERVED\x10\x0b\x12\x1d\n\x19\x42OT_STATUS_LADDER_STOPPED\x10\x0c*h\n\x08\x42otState\x12\x19\n\x15\x42OT_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x42OT_STATE_ACTIVE\x10\x01\x12\x14\n\x10\x42OT_STATE_PAUSED\x10\x02\x12\x15\n\x11\x42OT_STATE_RETIRED\x10\x03\x32\x83\x05\n\x0e\x41\x63\x63ountService\x12\x41\n\x08GetArena\x12\x19.arena.v1.GetArenaRequest\x1a\x1a.arena.v1.GetArenaResponse\x12\x41\n\x08Register\x12\x19.arena.v1.RegisterRequest\x1a\x1a.arena.v1.RegisterResponse\x12;\n\x06Submit\x12\x17.arena.v1.SubmitRequest\x1a\x18.arena.v1.SubmitResponse\x12\x41\n\x08RollBack\x12\x19.arena.v1.RollBackRequest\x1a\x1a.arena.v1.RollBackResponse\x12\x41\n\x08ListBots\x12\x19.arena.v1.ListBotsRequest\x1a\x1a.arena.v1.ListBotsResponse\x12\x44\n\tUpdateBot\x12\x1a.arena.v1.UpdateBotRequest\x1a\x1b.arena.v1.UpdateBotResponse\x12J\n\x0bRotateToken\x12\x1c.arena.v1.RotateTokenRequest\x1a\x1d.arena.v1.RotateTokenResponse\x12P\n\rListIncidents\x12\x1e.arena.v1.ListIncidentsRequest\x1a\x1f.arena.v1.ListIncidentsResponse\x12\x44\n\tChallenge\x12\x1a.arena.v1.ChallengeRequest\x1a\x1b.arena.v1.ChallengeResponseBA\n\x12\x63\x61rdarena.arena.v1B\rAccountsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rena/v1/accounts.proto\x12\x08\x61rena.v1\x1a\x13\x61rena/v1/play.proto\"4\n\x04Pool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x05terms\x18\x02 \x01(\x0b\x32\x0f.arena.v1.Terms\"\x11\n\x0fGetArenaRequest\"\xcd\x01\n\x10GetArenaResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1d\n\x05pools\x18\x02 \x03(\x0b\x32\x0e.arena.v1.Pool\x12,\n\x0cregistration\x18\x03 \x01(\x0e\x32\x16.arena.v1.Registration\x12\x18\n\x10sign_in_required\x18\x04 \x01(\x08\x12\x16\n\x0eladder_stopped\x18\x05 \x01(\t\x12\x1c\n\x04role\x18\x06 \x01(\x0e\x32\x0e.arena.v1.Role\x12\x0e\n\x06\x63\x61ller\x18\x07 \x01(\t\"5\n\x0fRegisterRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x13\n\x0binvite_code\x18\x02 \x01(\t\"!\n\x10RegisterResponse\x12\r\n\x05token\x18\x01 \x01(\t\"f\n\rSubmitRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x10\n\x08\x65ndpoint\x18\x03 \x01(\t\x12\x18\n\x0b\x64\x65scription\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x0e\n\x0c_description\"\x7f\n\x0eSubmitResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0c\n\x04pool\x18\x03 \x01(\t\x12\x1c\n\x0fplaying_version\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05owner\x18\x05 \x01(\tB\x12\n\x10_playing_version\"N\n\x0fRollBackRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_version\"1\n\x10RollBackResponse\x12\x1d\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x10.arena.v1.OwnBot\"\xbe\x04\n\x06OwnBot\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12!\n\x05state\x18\x04 \x01(\x0e\x32\x12.arena.v1.BotState\x12\x0f\n\x07version\x18\x05 \x01(\r\x12\x10\n\x08\x65ndpoint\x18\x06 \x01(\t\x12\x14\n\x0cpassed_trial\x18\x07 \x01(\x08\x12\x0e\n\x06online\x18\x08 \x01(\x08\x12\x0e\n\x06notice\x18\t \x01(\t\x12\x14\n\x0copen_matches\x18\n \x01(\r\x12\x1a\n\rround_trip_ms\x18\x0b \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0cmean_move_ms\x18\x0c \x01(\x01H\x01\x88\x01\x01\x12\x1c\n\x0fslowest_move_ms\x18\r \x01(\x01H\x02\x88\x01\x01\x12\x17\n\x0f\x63urrent_version\x18\x0e \x01(\r\x12#\n\x06status\x18\x0f \x01(\x0e\x32\x13.arena.v1.BotStatus\x12\x1b\n\x0estatus_ends_at\x18\x10 \x01(\x01H\x03\x88\x01\x01\x12\x15\n\rstatus_detail\x18\x11 \x01(\t\x12\x10\n\x08\x64\x65\x63lines\x18\x12 \x01(\r\x12\x18\n\x10\x65\x61rlier_versions\x18\x13 \x03(\r\x12\x17\n\x0fversions_in_use\x18\x14 \x03(\r\x12\x1b\n\x13\x63hallenging_version\x18\x15 \x01(\rB\x10\n\x0e_round_trip_msB\x0f\n\r_mean_move_msB\x12\n\x10_slowest_move_msB\x11\n\x0f_status_ends_at\"\x11\n\x0fListBotsRequest\"2\n\x10ListBotsResponse\x12\x1e\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x10.arena.v1.OwnBot\"z\n\x10UpdateBotRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x18\n\x0b\x64\x65scription\x18\x03 \x01(\tH\x00\x88\x01\x01\x12!\n\x05state\x18\x04 \x01(\x0e\x32\x12.arena.v1.BotStateB\x0e\n\x0c_description\"2\n\x11UpdateBotResponse\x12\x1d\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x10.arena.v1.OwnBot\"Q\n\x12RotateTokenRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_version\"@\n\x0cVersionToken\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\r\n\x05token\x18\x02 \x01(\t\x12\x10\n\x08\x65ndpoint\x18\x03 \x01(\t\"k\n\x13RotateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12&\n\x06tokens\x18\x04 \x03(\x0b\x32\x16.arena.v1.VersionToken\"\x97\x01\n\x08Incident\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x11\n\x04\x64\x65\x61l\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04kind\x18\x05 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x06 \x01(\t\x12\x14\n\x07\x61t_move\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\x07\n\x05_dealB\n\n\x08_at_move\"X\n\x14ListIncidentsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"W\n\x15ListIncidentsResponse\x12%\n\tincidents\x18\x01 \x03(\x0b\x32\x12.arena.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"@\n\x10\x43hallengeRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x11\n\topponents\x18\x03 \x03(\t\"E\n\x05Score\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06points\x18\x02 \x01(\x01\x12\r\n\x05place\x18\x03 \x01(\r\x12\x10\n\x08\x66orfeits\x18\x04 \x01(\r\"Z\n\x11\x43hallengeResponse\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x1f\n\x06scores\x18\x02 \x03(\x0b\x32\x0f.arena.v1.Score\x12\x12\n\nreplay_url\x18\x03 \x01(\t*u\n\x0cRegistration\x12\x1c\n\x18REGISTRATION_UNSPECIFIED\x10\x00\x12\x15\n\x11REGISTRATION_OPEN\x10\x01\x12\x17\n\x13REGISTRATION_INVITE\x10\x02\x12\x17\n\x13REGISTRATION_ROSTER\x10\x03*J\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_OWNER\x10\x01\x12\x0c\n\x08ROLE_BOT\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03*\xf0\x02\n\tBotStatus\x12\x1a\n\x16\x42OT_STATUS_UNSPECIFIED\x10\x00\x12\x16\n\x12\x42OT_STATUS_PLAYING\x10\x01\x12\x16\n\x12\x42OT_STATUS_OFFLINE\x10\x02\x12\x1f\n\x1b\x42OT_STATUS_FAILING_TO_START\x10\x03\x12\x17\n\x13\x42OT_STATUS_ON_TRIAL\x10\x04\x12\x16\n\x12\x42OT_STATUS_RESTING\x10\x05\x12\x15\n\x11\x42OT_STATUS_PAUSED\x10\x06\x12$\n BOT_STATUS_WAITING_FOR_OPPONENTS\x10\x07\x12\x16\n\x12\x42OT_STATUS_NOT_DUE\x10\x08\x12\x16\n\x12\x42OT_STATUS_RETIRED\x10\t\x12 \n\x1c\x42OT_STATUS_TAKING_NO_MATCHES\x10\n\x12\x17\n\x13\x42OT_STATUS_RESERVED\x10\x0b\x12\x1d\n\x19\x42OT_STATUS_LADDER_STOPPED\x10\x0c*h\n\x08\x42otState\x12\x19\n\x15\x42OT_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x42OT_STATE_ACTIVE\x10\x01\x12\x14\n\x10\x42OT_STATE_PAUSED\x10\x02\x12\x15\n\x11\x42OT_STATE_RETIRED\x10\x03\x32\x83\x05\n\x0e\x41\x63\x63ountService\x12\x41\n\x08GetArena\x12\x19.arena.v1.GetArenaRequest\x1a\x1a.arena.v1.GetArenaResponse\x12\x41\n\x08Register\x12\x19.arena.v1.RegisterRequest\x1a\x1a.arena.v1.RegisterResponse\x12;\n\x06Submit\x12\x17.arena.v1.SubmitRequest\x1a\x18.arena.v1.SubmitResponse\x12\x41\n\x08RollBack\x12\x19.arena.v1.RollBackRequest\x1a\x1a.arena.v1.RollBackResponse\x12\x41\n\x08ListBots\x12\x19.arena.v1.ListBotsRequest\x1a\x1a.arena.v1.ListBotsResponse\x12\x44\n\tUpdateBot\x12\x1a.arena.v1.UpdateBotRequest\x1a\x1b.arena.v1.UpdateBotResponse\x12J\n\x0bRotateToken\x12\x1c.arena.v1.RotateTokenRequest\x1a\x1d.arena.v1.RotateTokenResponse\x12P\n\rListIncidents\x12\x1e.arena.v1.ListIncidentsRequest\x1a\x1f.arena.v1.ListIncidentsResponse\x12\x44\n\tChallenge\x12\x1a.arena.v1.ChallengeRequest\x1a\x1b.arena.v1.ChallengeResponseBA\n\x12\x63\x61rdarena.arena.v1B\rAccountsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,14 +33,14 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arena.v1.accounts_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\022cardarena.arena.v1B\rAccountsProtoP\001Z\032cardarena/arena/v1;arenav1'
-  _globals['_REGISTRATION']._serialized_start=2277
-  _globals['_REGISTRATION']._serialized_end=2394
-  _globals['_ROLE']._serialized_start=2396
-  _globals['_ROLE']._serialized_end=2470
-  _globals['_BOTSTATUS']._serialized_start=2473
-  _globals['_BOTSTATUS']._serialized_end=2841
-  _globals['_BOTSTATE']._serialized_start=2843
-  _globals['_BOTSTATE']._serialized_end=2947
+  _globals['_REGISTRATION']._serialized_start=2437
+  _globals['_REGISTRATION']._serialized_end=2554
+  _globals['_ROLE']._serialized_start=2556
+  _globals['_ROLE']._serialized_end=2630
+  _globals['_BOTSTATUS']._serialized_start=2633
+  _globals['_BOTSTATUS']._serialized_end=3001
+  _globals['_BOTSTATE']._serialized_start=3003
+  _globals['_BOTSTATE']._serialized_end=3107
   _globals['_POOL']._serialized_start=58
   _globals['_POOL']._serialized_end=110
   _globals['_GETARENAREQUEST']._serialized_start=112
@@ -60,31 +60,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ROLLBACKRESPONSE']._serialized_start=742
   _globals['_ROLLBACKRESPONSE']._serialized_end=791
   _globals['_OWNBOT']._serialized_start=794
-  _globals['_OWNBOT']._serialized_end=1314
-  _globals['_LISTBOTSREQUEST']._serialized_start=1316
-  _globals['_LISTBOTSREQUEST']._serialized_end=1333
-  _globals['_LISTBOTSRESPONSE']._serialized_start=1335
-  _globals['_LISTBOTSRESPONSE']._serialized_end=1385
-  _globals['_UPDATEBOTREQUEST']._serialized_start=1387
-  _globals['_UPDATEBOTREQUEST']._serialized_end=1509
-  _globals['_UPDATEBOTRESPONSE']._serialized_start=1511
-  _globals['_UPDATEBOTRESPONSE']._serialized_end=1561
-  _globals['_ROTATETOKENREQUEST']._serialized_start=1563
-  _globals['_ROTATETOKENREQUEST']._serialized_end=1644
-  _globals['_ROTATETOKENRESPONSE']._serialized_start=1646
-  _globals['_ROTATETOKENRESPONSE']._serialized_end=1713
-  _globals['_INCIDENT']._serialized_start=1716
-  _globals['_INCIDENT']._serialized_end=1867
-  _globals['_LISTINCIDENTSREQUEST']._serialized_start=1869
-  _globals['_LISTINCIDENTSREQUEST']._serialized_end=1957
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=1959
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=2046
-  _globals['_CHALLENGEREQUEST']._serialized_start=2048
-  _globals['_CHALLENGEREQUEST']._serialized_end=2112
-  _globals['_SCORE']._serialized_start=2114
-  _globals['_SCORE']._serialized_end=2183
-  _globals['_CHALLENGERESPONSE']._serialized_start=2185
-  _globals['_CHALLENGERESPONSE']._serialized_end=2275
-  _globals['_ACCOUNTSERVICE']._serialized_start=2950
-  _globals['_ACCOUNTSERVICE']._serialized_end=3593
+  _globals['_OWNBOT']._serialized_end=1368
+  _globals['_LISTBOTSREQUEST']._serialized_start=1370
+  _globals['_LISTBOTSREQUEST']._serialized_end=1387
+  _globals['_LISTBOTSRESPONSE']._serialized_start=1389
+  _globals['_LISTBOTSRESPONSE']._serialized_end=1439
+  _globals['_UPDATEBOTREQUEST']._serialized_start=1441
+  _globals['_UPDATEBOTREQUEST']._serialized_end=1563
+  _globals['_UPDATEBOTRESPONSE']._serialized_start=1565
+  _globals['_UPDATEBOTRESPONSE']._serialized_end=1615
+  _globals['_ROTATETOKENREQUEST']._serialized_start=1617
+  _globals['_ROTATETOKENREQUEST']._serialized_end=1698
+  _globals['_VERSIONTOKEN']._serialized_start=1700
+  _globals['_VERSIONTOKEN']._serialized_end=1764
+  _globals['_ROTATETOKENRESPONSE']._serialized_start=1766
+  _globals['_ROTATETOKENRESPONSE']._serialized_end=1873
+  _globals['_INCIDENT']._serialized_start=1876
+  _globals['_INCIDENT']._serialized_end=2027
+  _globals['_LISTINCIDENTSREQUEST']._serialized_start=2029
+  _globals['_LISTINCIDENTSREQUEST']._serialized_end=2117
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=2119
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=2206
+  _globals['_CHALLENGEREQUEST']._serialized_start=2208
+  _globals['_CHALLENGEREQUEST']._serialized_end=2272
+  _globals['_SCORE']._serialized_start=2274
+  _globals['_SCORE']._serialized_end=2343
+  _globals['_CHALLENGERESPONSE']._serialized_start=2345
+  _globals['_CHALLENGERESPONSE']._serialized_end=2435
+  _globals['_ACCOUNTSERVICE']._serialized_start=3110
+  _globals['_ACCOUNTSERVICE']._serialized_end=3753
 # @@protoc_insertion_point(module_scope)

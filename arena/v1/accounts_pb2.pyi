@@ -407,6 +407,8 @@ class OwnBot(_message.Message):
     STATUS_DETAIL_FIELD_NUMBER: _builtins.int
     DECLINES_FIELD_NUMBER: _builtins.int
     EARLIER_VERSIONS_FIELD_NUMBER: _builtins.int
+    VERSIONS_IN_USE_FIELD_NUMBER: _builtins.int
+    CHALLENGING_VERSION_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     name: _builtins.str
     description: _builtins.str
@@ -434,9 +436,17 @@ class OwnBot(_message.Message):
     """Sentences that explain the status, and say what the author can do next."""
     declines: _builtins.int
     """Offers that it has turned down, in all its versions."""
+    challenging_version: _builtins.int
+    """The version that would play a Challenge: `current_version` if it is online, or else `version`."""
     @_builtins.property
     def earlier_versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The versions that RollBack can bring back: the last 20, oldest first."""
+
+    @_builtins.property
+    def versions_in_use(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The versions whose tokens can play, oldest first: `current_version`, `version`, and any that
+        is still in a match or a tournament.
+        """
 
     def __init__(
         self,
@@ -460,10 +470,12 @@ class OwnBot(_message.Message):
         status_detail: _builtins.str = ...,
         declines: _builtins.int = ...,
         earlier_versions: _abc.Iterable[_builtins.int] | None = ...,
+        versions_in_use: _abc.Iterable[_builtins.int] | None = ...,
+        challenging_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "mean_move_ms", b"mean_move_ms", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "status_ends_at", b"status_ends_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "challenging_version", b"challenging_version", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "version", b"version", "versions_in_use", b"versions_in_use"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean_move_ms: _TypeAlias = _typing.Literal["mean_move_ms"]  # noqa: Y015
     _WhichOneofArgType__mean_move_ms: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms"]  # noqa: Y015
@@ -582,7 +594,7 @@ class RotateTokenRequest(_message.Message):
     bot: _builtins.str
     """Empty for the owner's own token."""
     version: _builtins.int
-    """By default, `version` in OwnBot."""
+    """By default, each of `versions_in_use` in OwnBot."""
     def __init__(
         self,
         *,
@@ -601,26 +613,59 @@ class RotateTokenRequest(_message.Message):
 Global___RotateTokenRequest: _TypeAlias = RotateTokenRequest  # noqa: Y015
 
 @_typing.final
+class VersionToken(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    ENDPOINT_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    token: _builtins.str
+    endpoint: _builtins.str
+    """As in SubmitRequest."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+        token: _builtins.str = ...,
+        endpoint: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["endpoint", b"endpoint", "token", b"token", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VersionToken: _TypeAlias = VersionToken  # noqa: Y015
+
+@_typing.final
 class RotateTokenResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TOKEN_FIELD_NUMBER: _builtins.int
     POOL_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    TOKENS_FIELD_NUMBER: _builtins.int
     token: _builtins.str
+    """If several were replaced, that of `version` in OwnBot."""
     pool: _builtins.str
     """The bot's pool, if the token is a bot's."""
     version: _builtins.int
+    @_builtins.property
+    def tokens(self) -> _containers.RepeatedCompositeFieldContainer[Global___VersionToken]:
+        """For a bot: every token that was replaced, with `token` last."""
+
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
         pool: _builtins.str = ...,
         version: _builtins.int = ...,
+        tokens: _abc.Iterable[Global___VersionToken] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "token", b"token", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "token", b"token", "tokens", b"tokens", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1012,12 +1012,15 @@ class PreviewTournamentRequest(_message.Message):
     ENTRANTS_FIELD_NUMBER: _builtins.int
     CHECK_ENTRANTS_FIELD_NUMBER: _builtins.int
     SOURCES_FIELD_NUMBER: _builtins.int
+    MUST_BE_NEW_FIELD_NUMBER: _builtins.int
     settings_json: _builtins.str
     """As in CreateTournamentRequest. The entrants need not have been submitted."""
     entrants: _builtins.int
     """If set, the size of the field, for a tournament whose entrants are not yet known."""
     check_entrants: _builtins.bool
     """Also refuse what CreateTournament would, given these `sources` and `or_continue`."""
+    must_be_new: _builtins.bool
+    """With `check_entrants`: as if without `or_continue`, so a name that is taken is refused."""
     @_builtins.property
     def sources(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     def __init__(
@@ -1027,10 +1030,11 @@ class PreviewTournamentRequest(_message.Message):
         entrants: _builtins.int = ...,
         check_entrants: _builtins.bool = ...,
         sources: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        must_be_new: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_entrants", b"check_entrants", "entrants", b"entrants", "settings_json", b"settings_json", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_entrants", b"check_entrants", "entrants", b"entrants", "must_be_new", b"must_be_new", "settings_json", b"settings_json", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,6 +1,7 @@
 """What was typed into a form, and the pages that answer it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 from urllib.parse import quote
@@ -30,11 +31,11 @@ class FormData:
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")
 
-    def read_files(self) -> None:
+    def read_files(self, note: Callable[[str], None] | None = None) -> None:
         """Make each file the text of the field of its name, which a refused form can show again."""
         for name, (source, data) in self.files.items():
             try:
-                self.fields[name] = sheet_text(data)
+                self.fields[name] = sheet_text(data, self["encoding"].strip() or None, note)
             except InputError as error:
                 raise InputError(f"{source}: {error}") from None
 
@@ -49,6 +50,8 @@ class Field:
     label: str
     hint: str = ""
     required: bool = False
+    choices: Sequence[str] = ()
+    """If it has any, it may also be left at All."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,12 @@ def show_form(
     context = {**page.context, "typed": typed or FormData(), "error": error or ""}
     status = status_of(error) if isinstance(error, Refusal) else 400 if error else 200
     return show(request, replace(page, context=context), status, NOT_STORED)
+
+
+def for_fields(advice: str, labels: Mapping[str, str]) -> str:
+    """Advice that names a flag, for a form with a field of that name. `labels` is by name."""
+    flags = rf"(?:`arena [a-z -]+ )?--({'|'.join(labels)})\b`?"
+    return re.sub(flags, lambda flag: labels[flag[1]], advice)
 
 
 def go_to(path: str, said: str = "") -> Response:

@@ -210,3 +210,17 @@ def test_init_writes_settings_once_and_never_over_them(arena):
     Path("arena-data/arena.toml").write_text("# mine")
     assert "there already" in arena("init", code=2).err
     assert Path("arena-data/arena.toml").read_text() == "# mine"
+
+
+def test_run_on_a_second_machine_says_how_to_get_the_bots_token(served, arena, ask):
+    at = "--server", served.address
+    owner = ask("register", "traveller", *at)["token"]
+    arena("submit", "far", "--game", "handmaiden")
+    arena("logout")
+    assert "`arena login`, and then `arena rotate" in arena("run", "low", *at, code=2).err
+    arena("login", *at, "--token", owner)
+    said = arena("run", "low", "--name", "far", code=2).err
+    assert '"far" is entered' in said
+    assert "`arena rotate far`" in said
+    assert "submit" not in said
+    assert "`arena submit" in arena("run", "low", "--name", "near", code=2).err

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from arena.settings.config import Listening
 from arena.storage.accounts import registry
+from tests.processes import held_port
 from tests.waiting import soon
 from tests.web.contest import Broken, Cheap
-from tests.web.organiser import post, refusal_in, token_in
+from tests.web.organiser import Organiser, post, refusal_in, token_in
 
 BOT = "/enter/bots/handmaiden/careful"
 
@@ -166,3 +167,67 @@ def test_an_owner_rolls_back_from_the_site(contest):
     assert "not a whole number" in refusal_in(post(contest, f"{BOT}/rollback", ada, version="x"))
     post(contest, f"{BOT}/rollback", ada, version="v1")
     assert "Version 1 ·" in contest.get(BOT, ada).text
+
+
+def test_replacing_a_bots_token_shuts_out_every_version_that_can_play_or_the_chosen_one(contest):
+    ada = contest.owner("Ada")
+    _, first = contest.do(contest.rig.enter("careful", owner="Ada"))
+    second = token_in(post(contest, f"{BOT}/version", ada))
+
+    def working(*tokens):
+        return [contest.get(BOT, token).status_code != 401 for token in tokens]
+
+    third = token_in(post(contest, f"{BOT}/token", ada, version="2"))
+    assert working(first, second, third) == [True, False, True]
+    both = re.findall(r"--token (bot_\w+)", post(contest, f"{BOT}/token", ada).text)
+    assert working(first, third, *both) == [False, False, True, True]
+    assert contest.get(f"{BOT}/token", ada).text.count("<option") == 3
+
+
+def test_a_bot_that_comes_back_is_not_told_why_it_was_sent_away(contest):
+    ada = contest.owner("Ada")
+    [first] = contest.bots("careful", owner="Ada")
+    contest.bots("careful", owner="Ada")
+    assert "rollback" in first.cut_off
+    post(contest, f"{BOT}/rollback", ada, version="1")
+    page = contest.get(BOT, ada).text
+    assert "Start version 1" in page
+    assert "replaced" not in page
+
+
+def test_a_retired_bot_is_not_told_to_start_or_to_challenge(contest):
+    ada = contest.owner("Ada")
+    submit(contest, ada)
+    post(contest, f"{BOT}/retire", ada)
+    for path in (BOT, "/bots/handmaiden/careful"):
+        assert not re.search("arena run|Play a match", contest.get(path, ada).text)
+
+
+def test_a_challenge_names_the_version_that_plays_and_offers_only_bots_that_would(contest):
+    ada, bo = contest.owner("Ada"), contest.owner("Bo")
+    contest.bots("careful", owner="Ada")
+    contest.bots("keen", "resting", owner="Bo")
+    post(contest, "/enter/bots/handmaiden/resting", bo, state="pause")
+    post(contest, f"{BOT}/version", ada)
+    page = contest.get(BOT, ada).text
+    assert "Version 1, and 2 is next" in page
+    assert "Challenge with version 1" in page
+    assert set(re.findall(r'<option value="(\w+)"', page)) == {"keen"}
+
+
+def test_a_new_version_of_a_called_bot_is_not_promised_that_the_old_one_plays_on(open_contest):
+    contest = open_contest('[endpoints]\nallow = ["127.0.0.1/32"]')
+    ada = contest.owner("Ada")
+    with held_port() as port:
+        submit(contest, ada, endpoint=f"127.0.0.1:{port}")
+        assert "only if the new one has another endpoint" in contest.get(f"{BOT}/version", ada).text
+
+
+def test_a_new_season_starts_a_new_line_on_the_chart(contest):
+    bots = contest.bots("careful", "daring", bot=Cheap)
+    contest.play(*bots, deals=1)
+    Organiser(contest).act("close-season", pool="handmaiden")
+    contest.play(*bots, deals=1)
+    page = contest.get("/bots/handmaiden/careful").text
+    assert page.count('class="floor"') == 2
+    assert ">new season</text>" in page

@@ -181,3 +181,25 @@ def test_a_refusal_on_the_site_suggests_no_command(contest, organiser):
     for cause, reply in replies.items():
         assert cause in unescape(reply.text)
         assert "`arena" not in reply.text
+
+
+def test_the_roster_form_advises_its_own_fields_and_they_work(contest):
+    def sent(roster, **more):
+        return Organiser(contest).post("/organise/owners", roster=roster, **more)
+
+    assert 'Columns "name=HEADING"' in refusal_in(sent("Wer\nAnn Lee"))
+    assert "1 new owner" in sent("Wer\nAnn Lee", column="name=Wer").text
+    sent("name,owner,id\nBo Ray,bo,1")
+    other = "name,owner,id\nCy Dunn,bo,2"
+    assert refusal_in(sent(other)).endswith("use Overwrite.")
+    assert "Cy Dunn" in sent(other, overwrite="on").text
+    polish = {"roster": ("class.csv", "name\nŁukasz Żak".encode("cp1250"))}
+    assert "Łukasz Żak" in sent("", files=polish, encoding="cp1250").text
+
+
+def test_a_taken_name_is_refused_by_the_preview(contest):
+    organiser = Organiser(contest)
+    organiser.create("Cup", sign_up="on")
+    same = {"pool": "handmaiden", "format": "round-robin", "seats": 2, "deals": 2, "move_time": 30}
+    reply = organiser.post("/organise/new", name="cup", sign_up="on", **same)
+    assert "exists; choose another name" in refusal_in(reply)

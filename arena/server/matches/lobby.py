@@ -43,6 +43,14 @@ class Lobby:
             self._keep_if_welcome(player)
         return player
 
+    def in_use(self, bot_id: int) -> list[Version]:
+        """A bot's versions whose tokens can play, or could if it were resumed. Oldest first."""
+        where = "b.id = ? and v.id in (b.version_id, b.next_version_id)"
+        chosen = registry.versions_where(self._store.reader, where, bot_id)
+        held = (p.version for p in self._players.values() if p.seats or p.pins)
+        by_number = {v.number: v for v in (*held, *chosen) if v.bot_id == bot_id}
+        return [by_number[number] for number in sorted(by_number)]
+
     def objection(self, player: Player) -> Refusal | None:
         """Why a version may not be online, if it may not."""
         version = player.version
@@ -51,7 +59,7 @@ class Lobby:
         if player.seats or player.pins:
             return None
         if version.state is BotState.RETIRED:
-            return Refusal(Reason.RETIRED, "this bot is retired; submit it again to bring it back")
+            return Refusal(Reason.RETIRED, "this bot is retired; `arena resume` brings it back")
         if not (version.current or version.is_next):
             return Refusal(
                 Reason.RETIRED,
@@ -121,7 +129,9 @@ class Lobby:
         """Read some versions again after a write, and hang up on any that may not stay."""
         for player in [p for p in self._players.values() if changed(p.version)]:
             old, new = player.version, registry.get_version(self._store.reader, player.version.id)
-            player.version = new
+            was_unwelcome, player.version = self.objection(player), new
+            if was_unwelcome and not self.objection(player):
+                player.cut_off, player.notice = None, ""  # they tell why it was sent away
             self._rate(rating_log.current(self._store.reader, [new.id]))
             if player.transport and new.token_hash != old.token_hash:
                 # Not for good: its author has the rest of the grace to restart it.

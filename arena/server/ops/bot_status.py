@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
+from arena.referee.causes import WEBHOOK
 from arena.server.app import Arena
 from arena.server.matches.participants import Player
 from arena.storage.accounts import registry, rests
@@ -32,12 +33,17 @@ def status_of(arena: Arena, bot_id: int) -> Status:
     current = arena.lobby.player(registry.current_version(arena.store.reader, bot_id).id)
     latest = arena.lobby.player(registry.latest_version(arena.store.reader, bot_id).id)
     if current.version.state is BotState.RETIRED:
-        return Status(pb.BOT_STATUS_RETIRED, "Resume it to bring it back, and then start it again.")
+        return Status(pb.BOT_STATUS_RETIRED, "It plays no more, unless you resume it.")
     if current.version.pool not in arena.config.all_pools:
         return Status(pb.BOT_STATUS_LADDER_STOPPED, "Its pool is closed. Submit it to another.")
     if latest is current:
         return _of_version(arena, current)
     old, new = current.version.number, latest.version.number
+    if latest.version.endpoint and latest.version.endpoint == current.version.endpoint:
+        return _of_version(arena, latest).adding(
+            f"Version {old} has the same endpoint, so it goes offline when version {new} takes that"
+            f" over. It keeps its place until version {new} has passed its trial."
+        )
     if latest.transport or not current.transport:
         meanwhile = "plays on" if current.transport else "keeps its place"
         return _of_version(arena, latest).adding(
@@ -67,9 +73,8 @@ def _of_version(arena: Arena, player: Player) -> Status:
     status = _on_ladder(arena, player) if version.passed_trial else _on_trial(arena, player)
     if error := incidents.start_failure(arena.store.reader, version):
         waits = status.kind in (pb.BOT_STATUS_RESTING, pb.BOT_STATUS_ON_TRIAL)
-        return Status(
-            pb.BOT_STATUS_FAILING_TO_START, f"{error} {_MEND}", status.ends_at if waits else None
-        )
+        detail = error if WEBHOOK in error else f"{error} {_MEND}"
+        return Status(pb.BOT_STATUS_FAILING_TO_START, detail, status.ends_at if waits else None)
     return status
 
 

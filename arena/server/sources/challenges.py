@@ -22,6 +22,13 @@ LONGEST_QUEUE = 60.0
 """Seconds that a challenge may have to wait for a bot that has lent its share of time."""
 
 
+def challenger(arena: Arena, bot_id: int) -> Version:
+    """The version that plays a bot's own challenges."""
+    current = registry.current_version(arena.store.reader, bot_id)
+    is_here = arena.lobby.player(current.id).present
+    return current if is_here else registry.latest_version(arena.store.reader, bot_id)
+
+
 async def play_challenge(arena: Arena, own: Version, opponents: Sequence[str]) -> MatchRecord:
     """Play it once all are free. House bots, or else the stand-in, fill the seats left over."""
     pool = arena.config.pool(own.pool)

@@ -60,9 +60,9 @@ class TournamentCommands:
                     attendance = runner.attendance
                     attendance.expect(attendance.players.values(), USUAL_LEEWAY.grace)
 
-    async def check(self, draft: Draft, sources: Mapping[str, str]) -> None:
+    async def check(self, draft: Draft, sources: Mapping[str, str], must_be_new: bool) -> None:
         """Refuse what running the tournament would refuse."""
-        await self._store.write(self._entry_rules(sources).rehearse, draft)
+        await self._store.write(self._entry_rules(sources).rehearse, draft, must_be_new)
 
     async def create(
         self,

@@ -48,10 +48,11 @@ class EntryRules:
         audit_log.record(db, "create tournament", settings.name)
         return id
 
-    def rehearse(self, db: Database, draft: Draft) -> None:
+    def rehearse(self, db: Database, draft: Draft, must_be_new: bool) -> None:
         """Refuse what `create`, or `carry_on` if it exists, would refuse, and store nothing."""
         with rolled_back(db):
-            if old := tournaments.find(db, draft.settings.name, as_organiser=True):
+            name = draft.settings.name
+            if old := not must_be_new and tournaments.find(db, name, as_organiser=True):
                 self.carry_on(db, tournaments.load(db, old.id), draft.settings)
             stored = tournaments.load(db, old.id if old else self.create(db, draft))
             if not stored.summary.state.ended:

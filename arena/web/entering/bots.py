@@ -1,6 +1,7 @@
 """One of an owner's bots: how it is doing, and all that can be done to it."""
 
 import asyncio
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from enum import StrEnum
@@ -9,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from arena.client.arena_client import ArenaClient
 from arena.protocol.network.web import is_url
+from arena.queries.bots import in_pool
 from arena.queries.callers import Role
 from arena.queries.lookups import slug, version_number
 from arena.v1 import accounts_pb2 as pb
@@ -37,6 +39,12 @@ _STATES = {"pause": pb.BOT_STATE_PAUSED, "resume": pb.BOT_STATE_ACTIVE}
 _UNRETIRES = (
     "The bot is retired, and a new version brings it out of retirement. It gets a token of its own,"
     " and plays on the ladder once it has passed its trial."
+)
+_SHARES_ITS_ENDPOINT = (
+    "It gets a token of its own and plays a trial. The present version keeps its place until the"
+    " new one has passed, but plays on only if the new one has another endpoint. At the same one it"
+    " goes offline, and forfeits its open matches, once you give the host the new token or secret."
+    " To avoid forfeits, pause the bot first."
 )
 _QUESTIONS = {
     Confirmed.VERSION: Question(
@@ -81,23 +89,32 @@ def own_bots(client: ArenaClient) -> list[pb.OwnBot]:
 
 
 def bot_page(
-    request: Request, backend: Backend, client: ArenaClient, pool: str, name: str, token: str = ""
+    request: Request,
+    backend: Backend,
+    client: ArenaClient,
+    pool: str,
+    name: str,
+    tokens: Sequence[pb.VersionToken] = (),
 ) -> Page:
-    """With a `token`, which is there only when just made, it shows the command that uses it."""
+    """With `tokens`, which are there only when just made, it shows the commands that use them."""
     bot, address = _find(client, pool, name), address_for_bots(request, backend)
     older = request.query_params.get("before", "")
     asked = pb.ListIncidentsRequest(pool=bot.pool, bot=bot.name, page_token=older)
     incidents = client.accounts.ListIncidents(asked)
+    with backend.reading() as reader:
+        playing = {other.bot for other in in_pool(reader, bot.pool) if other.plays_on_ladder}
     context = {
         "bot": bot,
         "pool": backend.config.all_pools.get(bot.pool),
         "incidents": incidents,
         "is_resumable": bot.state != pb.BOT_STATE_ACTIVE,
-        "has_token": bool(token),
-        "command": starting_command(address, bot.endpoint, token or "TOKEN"),
-        "is_webhook": is_url(bot.endpoint),
+        "secrets": [
+            (new.version, is_url(new.endpoint), starting_command(address, new.endpoint, new.token))
+            for new in reversed(tokens)
+        ],
+        "command": not is_url(bot.endpoint) and starting_command(address, bot.endpoint, "TOKEN"),
         "address": address,
-        "opponents": sorted(set(backend.presence(bot.pool).online) - {bot.name}),
+        "opponents": sorted(playing.intersection(backend.presence(bot.pool).online) - {bot.name}),
     }
     return Page(_path(bot), "entering/bot.html", context)
 
@@ -154,7 +171,9 @@ async def challenge(
 @router.get("/{step}")
 def ask(request: Request, client: TheClient, pool: str, name: str, step: Confirmed) -> Response:
     bot = _find(client, pool, name)
-    usual = {"endpoint": bot.endpoint, "version": "".join(map(str, bot.earlier_versions[-1:]))}
+    usual = {"endpoint": bot.endpoint}
+    if step is Confirmed.ROLLBACK:
+        usual["version"] = "".join(map(str, bot.earlier_versions[-1:]))
     return show_form(request, _question(bot, step), FormData(usual))
 
 
@@ -183,16 +202,21 @@ def take(
                 _path(bot), f"Version {back.version} is back. Start it with its own token."
             )
         if step is Confirmed.TOKEN:
-            rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name)
-            token = stub.RotateToken(rotate).token
+            number = version_number(typed["version"]) if typed["version"] else None
+            rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name, version=number)
+            tokens = list(stub.RotateToken(rotate).tokens)
         else:
             submit = pb.SubmitRequest(
                 pool=bot.pool, bot=bot.name, endpoint=typed["endpoint"].strip()
             )
-            token = stub.Submit(submit).token
+            tokens = first_token(submit, stub.Submit(submit))
     except InputError as error:
         return show_form(request, _question(bot, step), typed, error)
-    return show_form(request, bot_page(request, backend, client, pool, name, token))
+    return show_form(request, bot_page(request, backend, client, pool, name, tokens))
+
+
+def first_token(asked: pb.SubmitRequest, reply: pb.SubmitResponse) -> list[pb.VersionToken]:
+    return [pb.VersionToken(version=reply.version, token=reply.token, endpoint=asked.endpoint)]
 
 
 def _find(client: ArenaClient, pool: str, name: str) -> pb.OwnBot:
@@ -211,5 +235,11 @@ def _question(bot: pb.OwnBot, step: Confirmed) -> Page:
     question = _QUESTIONS[step]
     if step is Confirmed.VERSION and bot.state == pb.BOT_STATE_RETIRED:
         question = replace(question, consequence=_UNRETIRES, button="Bring it back")
+    elif step is Confirmed.VERSION and bot.endpoint:
+        question = replace(question, consequence=_SHARES_ITS_ENDPOINT)
+    elif step is Confirmed.TOKEN and len(bot.versions_in_use) > 1:
+        choices = [str(number) for number in bot.versions_in_use]
+        which = Field("version", "Version", "Each has a token of its own.", choices=choices)
+        question = replace(question, fields=(which,))
     named = replace(question, title=question.title.format(bot.name))
     return named.page(f"{_path(bot)}/{step}", back=_path(bot))

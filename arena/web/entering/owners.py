@@ -10,7 +10,7 @@ from arena.queries.callers import Role
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import TheClient, client_for
 from arena.web.backend import Backend, TheArena
-from arena.web.entering.bots import OWNERS_ONLY, bot_page, own_bots
+from arena.web.entering.bots import OWNERS_ONLY, bot_page, first_token, own_bots
 from arena.web.entering.commands import address_for_bots
 from arena.web.forms import Question, TheForm, go_to, show_form
 from arena.web.http.visitors import TOKEN_COOKIE, TheVisitor, Visitor, keep_secret, visitor_with
@@ -68,7 +68,7 @@ def submit(
         reply = client.accounts.Submit(asked)
     except InputError as error:
         return show_form(request, _home(request, backend, client), typed, error)
-    page = bot_page(request, backend, client, reply.pool, asked.bot, reply.token)
+    page = bot_page(request, backend, client, reply.pool, asked.bot, first_token(asked, reply))
     return show_form(request, page)
 
 

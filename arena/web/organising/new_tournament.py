@@ -73,7 +73,10 @@ def _preview(
     if settings.sign_up:
         field = max(int(supposed or SUPPOSED_FIELD), len(settings.entrants))
     asked = pb.PreviewTournamentRequest(
-        settings_json=settings_to_json(settings), entrants=field, check_entrants=True
+        settings_json=settings_to_json(settings),
+        entrants=field,
+        check_entrants=True,
+        must_be_new=True,
     )
     preview: pb.PreviewTournamentResponse = client.tournaments.PreviewTournament(asked)
     return preview

@@ -6,20 +6,19 @@ from fastapi import APIRouter, Request, Response
 
 from arena.client.arena_client import ArenaClient, paged
 from arena.competition.people import Person
-from arena.files.roster import roster_from_text, token_sheet
-from arena.files.text import doubtful_line
+from arena.files.headings import parse_columns
+from arena.files.roster import class_list, token_sheet
 from arena.protocol.plain_values import from_proto
 from arena.v1 import admin_pb2 as pb
 from arena.web.acting import TheClient
-from arena.web.forms import FormData, TheForm, show_form
+from arena.web.forms import FormData, TheForm, for_fields, show_form
 from arena.web.site import Page
 from engine import InputError
-from engine.text import quote
 
 router = APIRouter(prefix="/owners")
 
 PAGE_SIZE = 200
-_IF_WRONG = "If that looks wrong, save it as .xlsx or as CSV UTF-8, and import it again."
+_LABELS = {"column": "Columns", "encoding": "Encoding", "overwrite": "Overwrite"}
 
 
 def people(client: ArenaClient) -> dict[str, pb.OwnerDetails]:
@@ -37,24 +36,26 @@ def listing(request: Request, client: TheClient, typed: TheForm) -> Response:
 def import_roster(request: Request, client: TheClient, typed: TheForm) -> Response:
     notes: list[str] = []
     try:
-        for source, data in typed.files.values():
-            if not data.startswith(b"PK") and (line := doubtful_line(data)):
-                notes.append(f"{source} was read as Windows-1252: {quote(line)}. {_IF_WRONG}")
-        typed.read_files()
-        listed = roster_from_text(
-            typed["roster"], typed.source("roster", "the roster"), notes.append
+        typed.read_files(notes.append)
+        columns = parse_columns([line for line in typed["column"].splitlines() if line.strip()])
+        read = class_list(
+            typed["roster"], typed.source("roster", "the roster"), columns, notes.append
         )
-        asked = pb.ImportRosterRequest(people=[pb.Person(**asdict(person)) for person in listed])
+        listed = [pb.Person(**asdict(each.person)) for each in read.people]
+        asked = pb.ImportRosterRequest(people=listed, overwrite=bool(typed["overwrite"]))
         enrolments = client.admin.ImportRoster(asked).enrolments
     except InputError as error:
-        return show_form(request, _page(client, typed), typed, error)
+        said = InputError(for_fields(str(error), _LABELS))
+        return show_form(
+            request, _page(client, typed), typed, said if "--" in str(error) else error
+        )
     new = [(from_proto(Person, each.person), each.token) for each in enrolments if each.token]
     notes += [f"{e.person.owner}: {'; '.join(e.changes)}." for e in enrolments if e.changes]
     context = {
         "made": len(new),
         "known": len(enrolments) - len(new),
         "sheet": token_sheet(new),
-        "notes": notes,
+        "notes": [for_fields(note, _LABELS) for note in notes],
     }
     return show_form(request, Page("organise/owners", "organising/imported.html", context))
 

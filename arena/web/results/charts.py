@@ -1,12 +1,14 @@
 """The arithmetic of charts. Templates draw them as SVG, with lengths in per cent of the box."""
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from heapq import merge
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from arena.storage.ratings.history import History, Point
 
@@ -39,17 +41,21 @@ class Axis:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
+class _Run(NamedTuple):
+    season: int
+    version: int
+
+
 @dataclass(frozen=True)
 class Stretch:
-    """One version's part of a chart. Each line is the `points` of an SVG shape."""
+    """One version's part of a chart, within one season. Each line is the `points` of a shape."""
 
-    version: int
     start: float
     rating: str
     mu: str
     band: str
-    labelled: bool
-    """False if its label would run into the next one."""
+    label: str
+    """Empty if it would run into the next one."""
 
 
 @dataclass(frozen=True)
@@ -61,21 +67,26 @@ class RatingChart:
     stretches: Sequence[Stretch]
     first: Point
     last: Point
+    seasons: int
 
     @classmethod
-    def of(cls, histories: Sequence[History]) -> "RatingChart | None":
+    def of(
+        cls, histories: Sequence[History], seasons_closed: Sequence[float]
+    ) -> "RatingChart | None":
         """None until there is a rated match to draw."""
-        runs: list[tuple[int, list[tuple[int, Point]]]] = []
-        played, counted = 0, Counter[int]()
+        runs: list[tuple[_Run, list[tuple[int, Point]]]] = []
+        played, counted = 0, Counter[_Run]()
         # A version that was rolled back to has a run on each side of the one that it replaced.
-        by_version = ([(h.version, p) for p in h.points] for h in histories)
+        by_version = (
+            [(_Run(bisect(seasons_closed, p.at), h.version), p) for p in h.points]
+            for h in histories
+        )
         timed = merge(*by_version, key=lambda pair: pair[1].at)
-        for version, run_of_version in groupby(timed, itemgetter(0)):
-            runs.append((version, run := []))
-            for _, point in run_of_version:
-                # A new season counts from 0 again.
-                played += point.matches - counted[version] * (point.matches >= counted[version])
-                counted[version] = point.matches
+        for key, its_points in groupby(timed, itemgetter(0)):
+            runs.append((key, run := []))
+            for _, point in its_points:
+                played += point.matches - counted[key]  # a new season counts from 0 again
+                counted[key] = point.matches
                 run.append((played, point))
         if not played:
             return None
@@ -89,10 +100,12 @@ class RatingChart:
             return " ".join(f"{across.at(x)},{100 - up.at(y):.2f}" for x, y in pairs)
 
         starts = [across.at(run[0][0]) for _, run in runs]
-        stretches = []
-        for (version, run), start, end in zip(runs, starts, [*starts[1:], 200], strict=True):
+        stretches, season = [], runs[0][0].season
+        for (key, run), start, end in zip(runs, starts, [*starts[1:], 200], strict=True):
             low = line((x, p.rating) for x, p in run)
             high = line((x, p.mu + 3 * p.sigma) for x, p in reversed(run))
             mu = line((x, p.mu) for x, p in run)
-            stretches.append(Stretch(version, start, low, mu, f"{low} {high}", end - start > 6))
-        return cls(across, up, stretches, points[0], points[-1])
+            label, room = (f"v{key.version}", 6) if key.season == season else ("new season", 20)
+            stretches.append(Stretch(start, low, mu, f"{low} {high}", label * (end - start > room)))
+            season = key.season
+        return cls(across, up, stretches, points[0], points[-1], season - runs[0][0].season + 1)

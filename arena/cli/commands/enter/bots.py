@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +20,7 @@ from arena.cli.support.output import (
 )
 from arena.cli.support.tokens import remember
 from arena.client.target import Target
-from engine.text import counted, printable, quote
+from engine.text import counted, listed, printable, quote
 
 if TYPE_CHECKING:
     from arena.v1.accounts_pb2 import OwnBot, RotateTokenRequest
@@ -105,7 +106,7 @@ def rotate(
         str, Argument(metavar="[NAME]", help="A bot. Without it, your own token is replaced.")
     ] = "",
     version: Annotated[
-        int | None, Option(metavar="N", min=1, max=2**31, help="Default: the bot's latest.")
+        int | None, Option(metavar="N", min=1, max=2**31, help="Default: each that can play.")
     ] = None,
     yes: Annotated[bool, Option("--yes", help="Do not ask, even if the bot is playing.")] = False,
     *,
@@ -115,36 +116,38 @@ def rotate(
 ) -> None:
     """Replace your token, or a bot's. The old one stops working at once."""
     from arena.client.logins import Holder, save
-    from arena.competition.names import name_key
     from arena.protocol.network.web import is_url
     from arena.sdk.webhooks.signing import secret_of, secret_setting
-    from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, RotateTokenRequest
+    from arena.v1.accounts_pb2 import (
+        GetArenaRequest,
+        ListBotsRequest,
+        RotateTokenRequest,
+        VersionToken,
+    )
 
     with target.connect("owner") as client:
         stub = client.accounts
         owner = stub.GetArena(GetArenaRequest()).caller
         request = RotateTokenRequest(pool=pool, bot=name, version=version)
-        bots = stub.ListBots(ListBotsRequest()).bots if name else []
         if name and not yes:
-            _warn_if_playing(bots, request)
+            _warn_if_playing(stub.ListBots(ListBotsRequest()).bots, request)
         reply, whose = stub.RotateToken(request), name or owner
-    holder = Holder.BOT if name else Holder.OWNER
-    remember(
-        lambda: save(client.address, holder, reply.token, whose, reply.pool, owner, reply.version)
-    )
-    is_webhook = any(
-        (name_key(bot.name), bot.pool) == (name_key(name), reply.pool) and is_url(bot.endpoint)
-        for bot in bots
-    )
-    secret = {"webhook_secret": secret_of(reply.token)} if is_webhook else {}
-    if as_json:
-        print_json({"token": reply.token, **secret})
-        return
-    print(f"The new token of {quote(whose)}, which is shown only once:\n\n  {reply.token}")
-    if is_webhook:
-        print(f"\nSet this variable on its host:\n\n  {secret_setting(reply.token)}")
-    elif name:
-        print("\nIf the bot was running, start it again.")
+    holder, shown, lines = Holder.BOT if name else Holder.OWNER, [], list[str]()
+    for new in reply.tokens or [VersionToken(token=reply.token)]:
+        remember(
+            partial(save, client.address, holder, new.token, whose, reply.pool, owner, new.version)
+        )
+        secret = {"webhook_secret": secret_of(new.token)} if is_url(new.endpoint) else {}
+        shown.append({"version": new.version, "token": new.token, **secret})
+        which = f"version {new.version} of " if name else ""
+        lines += f"The new token of {which}{quote(whose)}, which is shown only once:", ""
+        lines += f"  {new.token}", ""
+        if secret:
+            lines.append(f"Set this variable on its host:\n\n  {secret_setting(new.token)}\n")
+        elif name:
+            lines.append("If it was running, start it again.\n")
+    value = {"token": reply.token, **secret} | ({"tokens": shown} if name else {})
+    print_result(as_json, value, "\n".join(lines).rstrip())
 
 
 @app.command(epilog="Example: arena incidents first")
@@ -208,13 +211,15 @@ def _warn_if_playing(own: Iterable["OwnBot"], request: "RotateTokenRequest") -> 
             continue
         if request.pool and plain_key(request.pool) != plain_key(bot.pool):
             continue
-        meant = request.version or bot.version
-        if bot.open_matches if meant == bot.version else meant == bot.current_version:
-            matches = counted(bot.open_matches, "match") if meant == bot.version else "matches"
+        meant = [request.version] if request.version else bot.versions_in_use
+        # Only the latest version's matches are known, so any other that is in use may have some.
+        if playing := [
+            n for n in meant if n in bot.versions_in_use and (n != bot.version or bot.open_matches)
+        ]:
             say(
-                f"Warning: version {meant} of {quote(bot.name)} plays {matches}. A new token cuts"
-                " it off, and it forfeits any that is open unless it is back with that token in"
-                " time. To avoid that, stop it first with one Ctrl-C."
+                f"Warning: {quote(bot.name)} may be playing as version {listed(playing)}. A new"
+                " token cuts it off, and it forfeits its open matches unless it is back with that"
+                " token in time. To avoid that, stop it first with one Ctrl-C."
             )
             if sys.stdin.isatty():
                 confirm("Replace the token now?", abort=True, err=True)

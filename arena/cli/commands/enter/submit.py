@@ -81,6 +81,8 @@ def submit(
     print(f"Entered version {reply.version} of {quote(name)}.", end=" ")
     if reply.HasField("playing_version"):
         print(f"Version {reply.playing_version} keeps its place until this one passes its trial.")
+        if endpoint:
+            print("If both have one endpoint, the old one goes offline once this one is there.")
     print("Set this variable on its host:\n" if is_webhook else "Start it with:\n")
     if endpoint:
         print(f"  {serving_command(endpoint, reply.token)}")
@@ -119,7 +121,6 @@ def run(
     import logging
 
     from arena.cli.support import interrupts
-    from arena.client.logins import saved_bot
     from arena.processes.child import collect_garbage_seldom
     from arena.sdk.hosting import host_for, loaded
     from arena.sdk.loading.python_bots import load_bot
@@ -135,10 +136,39 @@ def run(
             start = partial(listener_for, load_bot(source), settings, matches_at_once)
         else:
             address = target.address()
-            own_token = target.given_token or saved_bot(address, name, pool, bot).token
+            own_token = target.given_token or _saved_token(target, name, pool, bot)
             start = partial(host_for, loaded(source), address, own_token, matches_at_once)
         collect_garbage_seldom()
         interrupts.run(_play_until_stopped(start))
+
+
+def _saved_token(target: Target, name: str | None, pool: str, source: str) -> str:
+    """A token is shown once, so a bot that was entered from another machine has none here."""
+    from arena.client.logins import NoSavedBot, saved_bot
+    from arena.competition.names import name_key
+    from arena.v1.accounts_pb2 import ListBotsRequest
+
+    try:
+        return saved_bot(target.address(), name, pool, source).token
+    except NoSavedBot as error:
+        why = str(error)
+    try:
+        with target.connect("owner") as client:
+            own = list(client.accounts.ListBots(ListBotsRequest()).bots)
+    except InputError:
+        raise InputError(
+            f"{why}. For a bot that is entered already, give its token with --token; or use"
+            " `arena login`, and then `arena rotate NAME` for a new one. For a new bot, use"
+            " `arena submit` first"
+        ) from None
+    own = [bot for bot in own if not name or name_key(bot.name) == name_key(name)]
+    if not (own := [bot for bot in own if not pool or name_key(bot.pool) == name_key(pool)]):
+        raise InputError(f"{why}, and you have entered none; use `arena submit` first")
+    raise InputError(
+        f"{quote(own[0].name)} is entered, but its token is not saved on this machine. Give it with"
+        f" --token, or get a new one with `arena rotate {shell_word(own[0].name)}`, which cuts off"
+        " any copy that is running"
+    )
 
 
 async def _play_until_stopped(start: Callable[[], "Host"]) -> None:

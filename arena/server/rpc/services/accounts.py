@@ -13,7 +13,7 @@ from arena.queries.lookups import find_own_bot
 from arena.queries.notices import arena_notice
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
-from arena.server.sources.challenges import play_challenge
+from arena.server.sources.challenges import challenger, play_challenge
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.settings.samples import sample_names
@@ -149,20 +149,35 @@ class AccountService(Service):
             token = await store.write(owners.replace_token, caller.owner.id)
             return pb.RotateTokenResponse(token=token)
         bot_id = find_own_bot(self.reader(caller), request.pool, request.bot).bot_id
-        bot = registry.latest_version(store.reader, bot_id)
+        latest, versions = (
+            registry.latest_version(store.reader, bot_id),
+            self.arena.lobby.in_use(bot_id),
+        )
         if request.HasField("version"):
-            bot = registry.numbered_version(store.reader, bot, request.version)
-        token = await store.write(registry.replace_version_token, bot.id)
-        self.arena.lobby.refresh(lambda other: other.id == bot.id)
-        return pb.RotateTokenResponse(token=token, pool=bot.pool, version=bot.number)
+            versions = [registry.numbered_version(store.reader, latest, request.version)]
+
+        def replace(db: Database) -> list[pb.VersionToken]:
+            return [
+                pb.VersionToken(
+                    version=v.number,
+                    token=registry.replace_version_token(db, v.id),
+                    endpoint=v.endpoint or "",
+                )
+                for v in sorted(versions, key=lambda version: version.id == latest.id)
+            ]
+
+        tokens = await store.write(replace)
+        self.arena.lobby.refresh(lambda other: other.bot_id == bot_id)
+        return pb.RotateTokenResponse(
+            token=tokens[-1].token, pool=latest.pool, version=tokens[-1].version, tokens=tokens
+        )
 
     @rpc(Role.OWNER, ends_with_call=True)
     async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
         own = find_own_bot(self.reader(caller), request.pool, request.bot)
-        latest = registry.latest_version(self.arena.store.reader, own.bot_id)
-        if not self.arena.lobby.player(own.id).present:
-            own = latest
-        record = await play_challenge(self.arena, own, request.opponents)
+        record = await play_challenge(
+            self.arena, challenger(self.arena, own.bot_id), request.opponents
+        )
         scores = [
             pb.Score(bot=e.bot, points=e.points, place=e.place or 0, forfeits=e.forfeits)
             for e in record.entrants
@@ -213,6 +228,8 @@ class AccountService(Service):
             status_detail=status.detail,
             declines=rests.declines(db, bot.bot_id),
             earlier_versions=[v.number for v in registry.fallbacks(db, bot)][-_EARLIER_VERSIONS:],
+            versions_in_use=[version.number for version in lobby.in_use(bot.bot_id)],
+            challenging_version=challenger(self.arena, bot.bot_id).number,
         )
 
 

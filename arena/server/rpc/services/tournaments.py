@@ -50,7 +50,7 @@ class TournamentService(Service):
     ) -> pb.PreviewTournamentResponse:
         draft = Draft.of(settings_from_json(request.settings_json), self.arena.config)
         if request.check_entrants:
-            await self.arena.tournament_commands.check(draft, request.sources)
+            await self.arena.tournament_commands.check(draft, request.sources, request.must_be_new)
         return await asyncio.to_thread(previewed, draft, request.entrants)
 
     @rpc(Role.ADMIN)
