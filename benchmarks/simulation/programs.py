@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from arena.processes.pulse import Pulse
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import WireMessage
 from arena.referee import messages as m
@@ -39,6 +40,7 @@ class Program:
     """One version. With no `habit` it is prompt, and plays at random."""
 
     round_trip = 0.0
+    relay: Pulse | None = None
     thinking = 0.1
 
     def __init__(self, world: "World", bot: str, version_id: int) -> None:
