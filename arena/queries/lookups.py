@@ -53,6 +53,15 @@ def find_bot(reader: Reader, pool: str, name: str) -> Version:
     raise Refusal(Reason.NOT_FOUND, f"{pool} has no bot named {quote(name)}; see its leaderboard")
 
 
+def find_bots(reader: Reader, pool: str, name: str) -> list[Version]:
+    """The bot of that name in a pool, or with no pool in each that has one."""
+    if pool:
+        return [find_bot(reader, pool, name)]
+    if found := [bot for bot in owners.bots_named(reader.db, name) if reader.knows(bot)]:
+        return found
+    raise Refusal(Reason.NOT_FOUND, f"there is no bot named {quote(name)}")
+
+
 def find_own_bot(reader: Reader, pool: str, name: str) -> Version:
     """The current version of a bot that the viewer manages. `pool` may be empty."""
     found = [bot for bot in owners.bots_named(reader.db, name) if reader.manages(bot)]
@@ -82,10 +91,6 @@ def version_number(typed: str) -> int:
     if not (digits := typed.strip().lower().removeprefix("v")).isdecimal() or len(digits) > 9:
         raise InputError(f"the version, {quote(typed)}, is not a whole number")
     return int(digits)
-
-
-def pools_with_bot(reader: Reader, name: str) -> list[str]:
-    return [bot.pool for bot in owners.bots_named(reader.db, name) if reader.knows(bot)]
 
 
 def _unslugged(given: str, names: Callable[[], Iterable[str]]) -> str:

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import DAY
-from arena.queries.lookups import find_bot, find_pool, find_tournament, version_number
+from arena.queries.lookups import find_bots, find_pool, find_tournament, version_number
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.referee.results import MatchRecord
@@ -43,18 +43,18 @@ class MatchFilter:
         for what, given in of_a_bot.items():
             if given and not self.bot:
                 raise InputError(f"name a bot to filter by {what}")
-        if self.bot and not self.pool:
-            raise InputError("a bot belongs to a pool; give pool as well as bot")
-        bot = find_bot(reader, self.pool, self.bot).bot_id if self.bot else None
-        opponent = find_bot(reader, self.pool, self.opponent).bot_id if self.opponent else None
-        if opponent is not None and opponent == bot:
+        bots, opponents = (
+            [bot.bot_id for bot in find_bots(reader, self.pool, name)] if name else []
+            for name in (self.bot, self.opponent)
+        )
+        if opponents and opponents == bots:
             raise InputError("the opponent is the bot itself; name another")
         return Selection(
             private_too=reader.sees_private,
             pool=find_pool(reader, self.pool).name if self.pool else None,
-            bot_id=bot,
+            bot_ids=bots,
             tournament=find_tournament(reader, self.tournament).name if self.tournament else None,
-            opponent_id=opponent,
+            opponent_ids=opponents,
             version=version_number(self.version) if self.version else None,
             outcome=outcome,
             since=_midnight(self.since) if self.since else None,
@@ -71,7 +71,7 @@ def find_match(reader: Reader, match_id: str) -> MatchRecord:
 
 
 def of_bot(reader: Reader, bot: Version) -> Selection:
-    return Selection(private_too=reader.sees_private, pool=bot.pool, bot_id=bot.bot_id)
+    return Selection(private_too=reader.sees_private, pool=bot.pool, bot_ids=[bot.bot_id])
 
 
 def page(

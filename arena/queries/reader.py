@@ -39,7 +39,7 @@ class Reader:
         """A local entrant may exist only for a private event. Once it is rated, it is public."""
         if self.sees_private or bot.kind is not BotKind.LOCAL:
             return True
-        in_public = Selection(bot_id=bot.bot_id).seqs(self.db, LAST_SEQ, 1, newest_first=True)
+        in_public = Selection(bot_ids=[bot.bot_id]).seqs(self.db, LAST_SEQ, 1, newest_first=True)
         return bool(in_public) or history.was_ever_rated(self.db, bot)
 
     def manages(self, bot: Version) -> bool:

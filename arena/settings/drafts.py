@@ -28,20 +28,26 @@ class Draft:
         pool = config.pool(settings.pool or settings.game or "")
         terms = _terms(settings, pool)
         stage_terms = tuple(_stage_terms(settings, stage, terms) for stage in settings.stages)
-        all_terms = stage_terms or [terms]
-        changed = dict.fromkeys(what for own in all_terms for what in _differences(own, pool.terms))
-        if settings.rated and not settings.pool and changed:
-            raise InputError(
-                f"this tournament is rated, but differs from the pool {pool.name} in its"
-                f" {listed(changed, 'and')}; remove rated, or add pool = {quote(pool.name)} to move"
-                " that pool's ratings all the same"
-            )
+        draft = cls(settings, pool.name, terms, settings.seed or secrets.token_hex(16), stage_terms)
+        if not settings.pool:
+            instead = f"add pool = {quote(pool.name)} to move that pool's ratings all the same"
+            draft.check_rated(pool, f"remove rated, or {instead}")
         if settings.private and settings.sign_up:
             raise InputError(
                 "only organisers can see a private tournament, so nobody could sign up;"
                 " list its entrants, or remove private"
             )
-        return cls(settings, pool.name, terms, settings.seed or secrets.token_hex(16), stage_terms)
+        return draft
+
+    def check_rated(self, pool: Pool, advice: str) -> None:
+        """A rating measures strength on its pool's terms."""
+        all_terms = self.stage_terms or [self.terms]
+        changed = dict.fromkeys(what for own in all_terms for what in _differences(own, pool.terms))
+        if self.settings.rated and changed:
+            raise InputError(
+                f"this tournament is rated, but differs from the pool {pool.name} in its"
+                f" {listed(changed, 'and')}; {advice}"
+            )
 
     @property
     def plan(self) -> Plan:

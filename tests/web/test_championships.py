@@ -117,3 +117,25 @@ def test_the_room_never_chooses_a_private_tournament(contest, organiser):
 def test_a_refused_form_speaks_in_its_own_words(contest, organiser, fields, why):
     reply = organiser.post("/organise/new", name="Cup", pool="handmaiden", sign_up="on", **fields)
     assert why in refusal_in(reply) and not re.search(r"[_=\[]", refusal_in(reply))
+
+
+def test_the_form_rates_only_what_a_file_that_names_the_game_may(contest, organiser):
+    fields = {
+        "name": "Cup",
+        "pool": "handmaiden",
+        "format": "swiss",
+        "sign_up": "on",
+        "rated": "on",
+    }
+    for do in ("preview", "create"):
+        refusal = refusal_in(organiser.post("/organise/new", do=do, seats=3, deals=6, **fields))
+        assert "differs from the pool handmaiden in its seats and deals" in refusal
+    assert organiser.post("/organise/new", do="create", **fields).status_code == 303
+
+
+def test_the_form_says_how_long_a_race_plays_and_refuses_a_name_in_use(contest, organiser):
+    fields = {"name": "Cup", "pool": "handmaiden", "format": "race", "sign_up": "on", "deals": 4}
+    preview = words(organiser.post("/organise/new", supposed=2, **fields))
+    assert "plays until one bot is surely the best, or else stops at 120 deals" in preview
+    organiser.post("/organise/new", do="create", **fields)
+    assert "exists; choose another name" in refusal_in(organiser.post("/organise/new", **fields))

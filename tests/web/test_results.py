@@ -182,8 +182,38 @@ def test_the_history_page_links_to_the_next_with_the_same_filter(contest, pair, 
     assert (newer in page, older in last, 'rel="next"' in last) == (True, True, False)
 
 
+def test_won_and_lost_are_against_the_opponent_if_one_is_named(contest):
+    players = contest.bots("a", "b", "c", bot=Cheap)
+    played = [contest.play(*players, deals=1, rated=False).id for _ in range(3)]
+
+    def place(db):
+        for match, places in zip(played, ((2, 3, 1), (3, 2, 1), (1, 1, 3)), strict=True):
+            sql = """update entrants set place = ?
+                where bot = ? and match_seq = (select seq from matches where id = ?)"""
+            for bot, own in zip("abc", places, strict=True):
+                db.execute(sql, [own, bot, match])
+
+    def found(**query):
+        listed = contest.get("/api/v1/matches", game="handmaiden", bot="a", **query).json()
+        return sorted(played.index(match["id"]) for match in listed["matches"])
+
+    contest.do(contest.arena.store.write(place))
+    assert (found(result="won"), found(result="lost")) == ([2], [0, 1])
+    assert (found(result="won", opponent="b"), found(result="lost", opponent="b")) == ([0], [1])
+
+
+def test_with_no_game_named_a_bot_is_looked_for_in_every_game(contest):
+    old = contest.play(*contest.bots("ann", "bob", bot=Cheap, owner="Ada"), deals=1).id
+    contest.do(contest.arena.store.write(_rename_pool, "handmaiden", "farmer-henry"))
+    new = contest.play(*contest.bots("ann", "cy", bot=Cheap, owner="Ada"), deals=1).id
+    for path in ("/matches", "/api/v1/matches"):
+        for opponent, wanted in (("", [new, old]), ("bob", [old]), ("cy", [new])):
+            text = contest.get(path, bot="ann", opponent=opponent).text
+            assert re.findall(f"{old}|{new}", text) == wanted
+
+
 def test_every_list_of_matches_is_read_along_an_index(contest):
-    for narrowed in ({}, {"pool": "p"}, {"pool": "p", "bot_id": 1}, {"tournament": "t"}):
+    for narrowed in ({}, {"pool": "p"}, {"pool": "p", "bot_ids": (1,)}, {"tournament": "t"}):
         with contest.backend.connection() as reader:
             db = reader.db
             asked = []
@@ -193,7 +223,9 @@ def test_every_list_of_matches_is_read_along_an_index(contest):
             plan = [row[-1] for row in db.execute(f"explain query plan {sql}", values)]
         assert all(step.startswith("SEARCH") for step in plan), plan
         assert all(
-            column in plan[0] for column in narrowed if column != "pool" or len(narrowed) == 1
+            column.removesuffix("s") in plan[0]
+            for column in narrowed
+            if column != "pool" or len(narrowed) == 1
         )
 
 
@@ -240,7 +272,7 @@ def test_a_bad_request_says_what_would_be_right(contest):
         ("/api/v1/leaderboard?game=snap", 404, "choose farmer-henry or handmaiden"),
         ("/api/v1/matches?page_size=201", 400, "200"),
         (f"/api/v1/matches?page_token={'9' * 30}", 400, "page_token"),
-        ("/api/v1/matches?bot=x", 400, "give pool"),
+        ("/api/v1/matches?bot=x", 404, "no bot named"),
         ("/api/v1/bots/handmaiden/%00", 404, "no bot named"),
         (f"/matches?before={'9' * 30}", 400, "before"),
         ("/matches/%ff", 404, "no match"),

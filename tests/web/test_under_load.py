@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -32,6 +33,21 @@ def test_an_answer_is_shared_for_its_time_and_then_let_go_unasked(monkeypatch):
     now = 1.0
     answers.get("second", Answer)
     assert first() is None
+
+
+def test_a_slow_answer_holds_up_only_those_who_ask_for_it():
+    answers, begun, freed = cache.TtlCache(PATIENCE), threading.Event(), threading.Event()
+
+    def slow():
+        begun.set()
+        return Answer() if freed.wait(PATIENCE / 2) else None
+
+    with ThreadPoolExecutor() as viewers:
+        first = viewers.submit(answers.get, "slow", slow)
+        begun.wait(PATIENCE)
+        second = viewers.submit(answers.get, "slow", Answer)
+        answers.get("other", freed.set)
+    assert first.result() is second.result() is not None
 
 
 def test_a_refusal_is_shared_too():

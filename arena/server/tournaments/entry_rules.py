@@ -34,10 +34,7 @@ class EntryRules:
 
     def create(self, db: Database, draft: Draft) -> int:
         settings = draft.settings
-        if tournaments.find(db, settings.name, as_organiser=True):
-            raise NameTaken(
-                f"a tournament named {quote(settings.name)} exists; choose another name"
-            )
+        changes.check_name_is_free(db, settings.name)
         _check_start_time(settings)
         id = changes.create(db, draft)
         owners: dict[str, str] = {}

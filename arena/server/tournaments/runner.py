@@ -26,7 +26,7 @@ from arena.storage.store import Store
 from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
 from arena.storage.tournaments.reading import summary_of
 from engine import InputError
-from engine.text import listed
+from engine.text import listed, quote
 
 WINDOW = 256
 """The most fixtures that are booked at once."""
@@ -218,7 +218,7 @@ class TournamentRunner:
         if booked.void_reason:
             self._voids[key] += 1
             if self._voids[key] % VOID_LIMIT == 0:
-                bots = listed(booked.fixture.bots, "and")
+                bots = listed(map(quote, booked.fixture.bots), "and")
                 self._fault = (
                     f"A match of {bots} was void {VOID_LIMIT} times: {booked.void_reason}."
                 )

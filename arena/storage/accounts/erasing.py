@@ -1,9 +1,9 @@
 """Removes a person from the data. Their matches stay under made-up names, so ratings hold."""
 
 import json
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from itertools import count
 
 from sqlite_utils import Database
@@ -13,7 +13,9 @@ from arena.competition.names import name_key
 from arena.records import packing
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts import owners, registry, roster
+from arena.storage.accounts.mentions import without_names
 from arena.storage.accounts.registry import Owner, Version
+from arena.storage.rows import LAST_SEQ
 from engine import InputError
 from engine.text import quote
 
@@ -56,45 +58,81 @@ def erase(db: Database, owner: Owner, reason: str) -> Erased:
     alias = _unused(db, "owners", f"erased-{owner.id}")
     aliases = {bot.bot_id: _unused(db, "bots", f"erased-bot-{bot.bot_id}") for bot in bots}
     details = dict.fromkeys([owner.name, *filter(None, astuple(person) if person else ())], alias)
-    scrub = _scrubber(details | {bot.bot: aliases[bot.bot_id] for bot in bots})
-    theirs = {"owner": owner.id}
+    names, theirs = details | {bot.bot: aliases[bot.bot_id] for bot in bots}, {"owner": owner.id}
+    scrub = partial(without_names, aliases=names)
+    scrub_own = partial(scrub, is_about_them=True)
 
+    for bot in bots:
+        _rename_bot(db, bot, aliases[bot.bot_id])
+    # An opponent stays, under its new name, since a gauntlet's line-ups need it.
     db.execute(
-        f"""delete from tournament_members where bot_id in ({_THEIR_BOTS})
+        f"""delete from tournament_members where bot_id in ({_THEIR_BOTS}) and not opponent
         and tournament_id in (select id from tournaments where started_at is null)""",
         theirs,
     )
-    for bot in bots:
-        _rename_bot(db, bot, aliases[bot.bot_id])
     for table in ("roster", "move_notes"):
         db.execute(f"delete from {table} where owner_id = ?", [owner.id])
     db.table("owners").update(owner.id, {"name": alias, "key": alias})
     # An organiser may have named them as the owner of a local entrant.
     labels = {name_key(detail) for detail in details}
     _rewrite(db, "tournament_members", "owner", lambda o: alias if name_key(o) in labels else o)
-    _rewrite(db, "acts", "subject", scrub, "act not in ('pause', 'resume', 'import-roster')")
-    _rewrite(db, "acts", "reason", scrub)
+    _rewrite(db, "tournaments", "settings", partial(_in_json, {"owner"}, labels, alias))
+    subjects = _subjects(db, owner, bots, names)
+    for act in audit_log.newest_first(db, LAST_SEQ):
+        is_name = not act.act.endswith(("tournament", "rebuild"))
+        own = subjects.get(name_key(act.subject)) if is_name else None
+        subject = own or (scrub(act.subject) if act.act == "notice" else act.subject)
+        reason = (scrub_own if own else scrub)(act.reason)
+        db.execute(
+            "update acts set subject = ?, reason = ? where id = ?", [subject, reason, act.id]
+        )
     _rewrite(db, "tournaments", "note", scrub)
+    _rewrite(db, "notices", "title", scrub)
     _rewrite(db, "notices", "text", scrub)
-    _rewrite(db, "rests", "cause", scrub)
-    where = f"seq in ({_THEIR_MATCHES}) or void_reason like 'the organiser%'"
-    _rewrite(db, "matches", "void_reason", scrub, where, theirs)
-    audit_log.record(db, "erase", alias, scrub(reason))
+    _rewrite(db, "rests", "cause", scrub_own)
+    _rewrite(db, "matches", "void_reason", scrub, "void_reason like 'the organiser%'")
+    _rewrite(db, "matches", "void_reason", scrub_own, f"seq in ({_THEIR_MATCHES})", theirs)
+    audit_log.record(db, "erase", alias, scrub_own(reason))
     return Erased(alias, tuple(aliases.values()))
 
 
-def _rename_bot(db: Database, bot: Version, alias: str) -> None:
+def _subjects(
+    db: Database, owner: Owner, bots: Sequence[Version], names: Mapping[str, str]
+) -> dict[str, str]:
+    """Each subject that an act about them could have, by `name_key`, and what it becomes."""
+    subjects = {owner.name: names[owner.name]}
+    for bot in bots:
+        events = db.execute("select name from tournaments where pool = ?", [bot.pool])
+        ends = [
+            f"in {bot.pool}",
+            *(f"{way} {name}" for (name,) in events for way in ("to", "from")),
+        ]
+        subjects |= {f"{bot.bot} {end}": f"{names[bot.bot]} {end}" for end in ends}
+    sql = f"""select id from matches where void_reason not null and seq in ({_THEIR_MATCHES})
+        union select f.key || ' of ' || name from fixtures f join tournaments on id = tournament_id
+        where exists (select 1 from json_each(f.bots) join bots b on b.name = value
+            where b.owner_id = :owner)"""
+    subjects |= {same: same for (same,) in db.execute(sql, {"owner": owner.id})}
+    return {name_key(old): new for old, new in subjects.items()}
+
+
+def _in_json(keys: Container[str], names: Container[str], alias: str, text: str) -> str:
+    """With the alias for each of the `name_key`s that stands under one of these keys."""
+
     def renamed(value: object, key: str = "") -> object:
         if isinstance(value, list):
             return [renamed(item, key) for item in value]
         if isinstance(value, dict):
             return {name: renamed(item, name) for name, item in value.items()}
-        is_it = isinstance(value, str) and name_key(value) == name_key(bot.bot)
-        return alias if is_it and key in ("", "bot") else value
+        return (
+            alias if key in keys and isinstance(value, str) and name_key(value) in names else value
+        )
 
-    def in_json(text: str) -> str:
-        return json.dumps(renamed(json.loads(text)))
+    return json.dumps(renamed(json.loads(text)))
 
+
+def _rename_bot(db: Database, bot: Version, alias: str) -> None:
+    in_json = partial(_in_json, {"", "bot"}, {name_key(bot.bot)}, alias)
     its = {"bot": bot.bot_id}
     entered = "select tournament_id from tournament_members where bot_id = :bot"
     for (id,) in db.execute(entered, its).fetchall():
@@ -132,14 +170,6 @@ def _erase_incidents(db: Database, bot_id: int) -> None:
         ]
         db.table("match_deals").update(seq, {"packed": packing.pack(deals)})
     db.execute("update incidents set detail = ? where bot_id = ?", [ERASED_TEXT, bot_id])
-
-
-def _scrubber(aliases: Mapping[str, str]) -> Callable[[str], str]:
-    """Replaces whole words, in any letter case."""
-    words = sorted(aliases, key=len, reverse=True)
-    choices = "|".join(f"({re.escape(word)})" for word in words)
-    pattern = re.compile(rf"(?<![\w-])(?:{choices})(?![\w-])", re.IGNORECASE)
-    return lambda text: pattern.sub(lambda found: aliases[words[(found.lastindex or 1) - 1]], text)
 
 
 def _rewrite(

@@ -29,7 +29,7 @@ class BotStats:
 
 
 def bot_stats(db: Database, bot_id: int, private_too: bool) -> BotStats:
-    seqs = Selection(private_too, bot_id=bot_id).seqs(db, LAST_SEQ, RECENT_MATCHES, True)
+    seqs = Selection(private_too, bot_ids=[bot_id]).seqs(db, LAST_SEQ, RECENT_MATCHES, True)
     own = {"bot": bot_id, "seqs": json.dumps(seqs)}
     among = "bot_id = :bot and match_seq in (select value from json_each(:seqs))"
     moves, mean, slowest, deals, left = db.execute(

@@ -1,9 +1,11 @@
 """What has gone wrong for a bot."""
 
+import time
 from dataclasses import dataclass
 
 from sqlite_utils import Database
 
+from arena.referee.results import IncidentKind
 from arena.storage.accounts.registry import Version
 from arena.storage.rows import LAST_SEQ
 
@@ -22,9 +24,26 @@ class StoredIncident:
     detail: str
 
 
-_SELECT = """select i.id, iif(m.private > :private_too, '', m.id), ifnull(i.at, m.finished_at),
+_SELECT = """select i.id, iif(m.private <= :private_too, m.id, ''), ifnull(i.at, m.finished_at),
         i.version, i.deal, i.at_move, i.kind, i.detail
-    from incidents i cross join matches m on m.seq = i.match_seq where i.bot_id = :bot"""
+    from incidents i left join matches m on m.seq = i.match_seq where i.bot_id = :bot"""
+
+
+def note_absence(db: Database, tournament_id: int, bot: str, cause: str) -> None:
+    """For a forfeit that left too few to play, and so has no match."""
+    db.execute(
+        """insert into incidents (bot_id, version, kind, detail, at)
+        select b.id, v.number, ?, ?, ? from tournament_members t
+        join bots b on b.id = t.bot_id join versions v on v.id = t.version_id
+        where tournament_id = ? and b.name = ?""",
+        [
+            IncidentKind.ABSENT,
+            f"{cause} The match was not played.",
+            time.time(),
+            tournament_id,
+            bot,
+        ],
+    )
 
 
 def newest_first(

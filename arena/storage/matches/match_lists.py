@@ -1,7 +1,7 @@
 """Matches a page at a time, without their deals, and only those that the reader may see."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -41,7 +41,7 @@ class MatchSummary:
 
 
 class MatchOutcome(StrEnum):
-    """What a match came to. All but `VOID` are for one bot."""
+    """What a match came to. All but `VOID` are for one bot, against any opponent that is named."""
 
     WON = "won"
     LOST = "lost"
@@ -55,20 +55,24 @@ _OUTCOMES = {
     MatchOutcome.FORFEITED: "e.forfeits > 0",
     MatchOutcome.VOID: "m.void_reason is not null",
 }
-_SAT_THERE = "exists (select 1 from entrants o where o.match_seq = m.seq and o.bot_id = ?)"
+_AGAINST_AN_OPPONENT = _OUTCOMES | {
+    MatchOutcome.WON: "e.place < o.place",
+    MatchOutcome.LOST: "e.place > o.place",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Which matches to list. What is None does not narrow it."""
+    """Which matches to list. What is None or empty does not narrow it."""
 
     private_too: bool = False
     pool: str | None = None
-    bot_id: int | None = None
+    bot_ids: Sequence[int] = ()
+    """One name's bot in each pool, as are the opponents."""
     tournament: str | None = None
-    opponent_id: int | None = None
+    opponent_ids: Sequence[int] = ()
     version: int | None = None
-    """Of `bot_id`."""
+    """Of the bot."""
     outcome: MatchOutcome | None = None
     since: float | None = None
     until: float | None = None
@@ -76,13 +80,13 @@ class Selection:
     def seqs(self, db: Database, start: int, count: int, newest_first: bool) -> list[int]:
         """The next `count` beyond `start`, read along an index however many matches there are."""
         key, source = "m.seq", "matches m"
-        if self.bot_id is not None:
+        if self.bot_ids:
             key, source = "e.match_seq", "entrants e cross join matches m on m.seq = e.match_seq"
+        if self.opponent_ids:
+            source += " cross join entrants o on o.match_seq = m.seq"
         narrowed = {
             "m.pool = ?": self.pool,
-            "e.bot_id = ?": self.bot_id,
             "m.tournament = ?": self.tournament,
-            _SAT_THERE: self.opponent_id,
             "e.version = ?": self.version,
             "m.finished_at >= ?": self.since,
             "m.finished_at < ?": self.until,
@@ -90,12 +94,14 @@ class Selection:
         given = {test: value for test, value in narrowed.items() if value is not None}
         beyond, order = ("<", "desc") if newest_first else (">", "asc")
         where = ["m.private <= ?", f"{key} {beyond} ?", *given]
+        for seat, ids in (("e", self.bot_ids), ("o", self.opponent_ids)):
+            if ids:
+                where.append(f"{seat}.bot_id in ({', '.join(f'{id:d}' for id in ids)})")
         if self.outcome:
-            where.append(_OUTCOMES[self.outcome])
-        sql = f"select {key} from {source} where {' and '.join(where)} order by 1 {order} limit ?"
-        return [
-            seq for (seq,) in db.execute(sql, [self.private_too, start, *given.values(), count])
-        ]
+            where.append((_AGAINST_AN_OPPONENT if self.opponent_ids else _OUTCOMES)[self.outcome])
+        sql = f"select distinct {key} from {source} where {' and '.join(where)}"
+        values = [self.private_too, start, *given.values(), count]
+        return [seq for (seq,) in db.execute(f"{sql} order by 1 {order} limit ?", values)]
 
 
 def oldest_first(db: Database, selection: Selection, after: int = 0) -> Iterator[int]:

@@ -11,10 +11,18 @@ from arena.competition.formats import Fixture, Result, Tournament, TournamentSta
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.drafts import Draft
+from arena.storage.accounts.registry import NameTaken
+from arena.storage.matches import incidents
 from arena.storage.rows import insert
-from arena.storage.tournaments.reading import fixtures_where
+from arena.storage.tournaments.reading import find, fixtures_where
+from engine.text import quote
 
 _ONE = "tournament_id = ? and key = ?"
+
+
+def check_name_is_free(db: Database, name: str) -> None:
+    if find(db, name, as_organiser=True):
+        raise NameTaken(f"a tournament named {quote(name)} exists; choose another name")
 
 
 def create(db: Database, draft: Draft) -> int:
@@ -86,6 +94,9 @@ def count_result(
     stored = json.dumps([astuple(outcomes[bot]) for bot in fixture.bots])
     sql = f"update fixtures set result = ?, match_seq = ? where {_ONE}"
     db.execute(sql, [stored, match_seq, id, fixture.key])
+    for bot, outcome in outcomes.items():
+        if outcome.forfeited and match_seq is None:
+            incidents.note_absence(db, id, bot, outcome.cause)
 
 
 def apply(db: Database, id: int, before: Tournament, after: Tournament) -> None:

@@ -35,6 +35,7 @@ PageToken = Annotated[
     str, Query(pattern=r"^[0-9]{0,18}$", description="The last page's next_page_token.")
 ]
 
+_RESULTS = "void; or with bot: forfeited, or won or lost, which is against the opponent if given."
 _Game = Annotated[str | None, Query(description="A game, which means its default pool.")]
 _Pool = Annotated[str | None, Query(description="A pool, in place of game.")]
 
@@ -43,11 +44,11 @@ def _selection(
     reader: TheReader,
     game: _Game = None,
     pool: _Pool = None,
-    bot: Annotated[str | None, Query(description="Only this bot's. Needs game or pool.")] = None,
+    bot: Annotated[str | None, Query(description="Only this bot's.")] = None,
     tournament: Annotated[str | None, Query(description="Only this tournament's.")] = None,
     opponent: Annotated[str, Query(description="Only against this bot. Needs bot.")] = "",
     version: Annotated[str, Query(description="Only this version's. Needs bot.")] = "",
-    result: Annotated[str, Query(description="void; or with bot: won, lost or forfeited.")] = "",
+    result: Annotated[str, Query(description=_RESULTS)] = "",
     since: Annotated[str, Query(description="The first day, in UTC, such as 2030-05-17.")] = "",
     until: Annotated[str, Query(description="The last day, in UTC.")] = "",
 ) -> Selection:

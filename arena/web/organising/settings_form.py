@@ -4,6 +4,7 @@ from arena.competition.formats import Format
 from arena.competition.names import name_key
 from arena.files.toml import check_settings
 from arena.queries import bots
+from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage.accounts.registry import BotKind
 from arena.web.backend import Backend
@@ -54,6 +55,9 @@ def from_form(backend: Backend, typed: FormData) -> TournamentSettings:
             f"too few entrants: a {settings.format.noun} needs {least}, and this has"
             f" {len(entrants)}; name more, take the top of the ladder, or let owners sign up"
         )
+    # The form asks for a game, so it is held to the rule for a file that names one.
+    draft = Draft.of(settings, backend.config)
+    draft.check_rated(backend.config.pool(draft.pool), "leave those empty, or switch Rated off")
     return settings
 
 

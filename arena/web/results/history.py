@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlencode
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.lookups import find_bot, pools_with_bot
+from arena.queries.lookups import find_bots
 from arena.queries.matches import MatchFilter
 from arena.queries.paging import LARGEST_PAGE, Pager
 from arena.queries.reader import Reader
@@ -23,7 +23,8 @@ class MatchList:
 
     matches: Sequence[MatchSummary] = ()
     wanted: MatchFilter = field(default_factory=MatchFilter)
-    bot: Version | None = None
+    named: Sequence[Version] = ()
+    """The bot that it is about, in each pool that has one of its name."""
     oldest_first: bool = False
     is_first: bool = True
     next_key: str = ""
@@ -32,16 +33,13 @@ class MatchList:
     def read(
         cls, reader: Reader, wanted: MatchFilter, before: int | None, after: int | None
     ) -> "MatchList":
-        """With `after`, it goes from the oldest on. A bot named with no pool means its own."""
-        if wanted.bot and not wanted.pool:
-            pools = pools_with_bot(reader, wanted.bot) or list(reader.config.all_pools)
-            wanted = replace(wanted, pool=pools[0])
+        """With `after`, it goes from the oldest on."""
         selection = wanted.select(reader)
-        bot = find_bot(reader, wanted.pool, wanted.bot) if wanted.bot else None
+        named = find_bots(reader, wanted.pool, wanted.bot) if wanted.bot else []
         pager = Pager(PAGE_SIZE, before if after is None else after)
         found, key = matches.page(reader, pager, selection, newest_first=after is None)
         wanted = replace(wanted, pool=selection.pool or "")
-        return cls(found, wanted, bot, after is not None, not (before or after), key)
+        return cls(found, wanted, named, after is not None, not (before or after), key)
 
     @property
     def is_filtered(self) -> bool:

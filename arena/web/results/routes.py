@@ -77,7 +77,12 @@ def history(
     try:
         listed = MatchList.read(reader, wanted, before, after)
     except InputError as error:
-        return show_form(request, MatchList(wanted=wanted).page(reader), typed, error)
+        return show_form(
+            request,
+            MatchList(wanted=wanted, oldest_first=after is not None).page(reader),
+            typed,
+            error,
+        )
     return show_form(request, listed.page(reader), typed)
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from arena.competition.formats import standings
-from arena.storage import tournaments
+from arena.protocol.errors import Refusal
+from arena.storage import audit_log, tournaments
 
 BOTS = ["ann", "bob", "cy", "dee", "eve"]
 GROUPS = [
@@ -38,3 +39,36 @@ async def test_an_erasure_changes_no_place_or_seed_that_a_lot_gave(office, setti
     for bot in BOTS:
         await organiser.EraseOwner(owner=f"owner-{bot}")
         assert table() == before
+
+
+@pytest.mark.parametrize(("owner", "bot"), [("ada", "first"), ("will", "round")])
+async def test_an_erasure_takes_names_and_leaves_the_words_that_spell_them(office, owner, bot):
+    organiser, db = await office.rig.organiser(), office.rig.arena.store.reader
+    await office.rig.enter(bot, owner=owner)
+    await office.rig.enter("other", owner="bob")
+    await office.create([], name="The first round", sign_up=True)
+    await office.call("AdmitEntrant", tournament="The first round", bot=bot, reason=f"{bot} asked")
+    ordinary = "colluded in the first round, came first, and will sit out round 2"
+    for reason in (ordinary, f"copied from {bot}, which is {owner}'s"):
+        await organiser.ResetToken(owner="bob", reason=reason)
+
+    erased = await organiser.EraseOwner(owner=owner)
+    [alias] = erased.bots
+    assert [(act.subject, act.reason) for act in audit_log.newest_first(db, 5)][1:] == [
+        ("bob", f"copied from {alias}, which is {erased.owner}'s"),
+        ("bob", ordinary),
+        (f"{alias} to The first round", f"{alias} asked"),
+        ("The first round", ""),
+    ]
+
+
+async def test_an_erased_opponent_leaves_no_name_in_a_gauntlet_that_has_not_started(office):
+    await office.rig.enter("quillbot", owner="quill")
+    await office.rig.enter("other")
+    await office.create(["other"], format="gauntlet", opponents=["quillbot"], sign_up=True)
+    await (await office.rig.organiser()).EraseOwner(owner="quill")
+    for file in office.rig.arena.store.folder.glob("arena.db*"):
+        assert b"quill" not in file.read_bytes()
+    assert [row.bot for row in (await office.call("GetTournament")).standings] == ["other"]
+    with pytest.raises(Refusal, match="an opponent is retired"):
+        await office.steer("START")

@@ -296,3 +296,30 @@ async def test_only_an_organiser_is_told_who_is_behind_an_entrant(office):
     }
     for token in (None, await office.rig.register("Bo")):
         assert await shown(token) == dict.fromkeys("ab", ("", "", ""))
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "banned"])
+async def test_a_match_whose_loser_has_gone_is_not_played_again_and_stands(office, how):
+    await office.bots("ab")
+    await office.rig.enter("away")
+    await office.create(["a", "b", "away"])
+    await soon(lambda: office.summary().matches_played)
+    [match] = office.rig.matches()
+    if how == "withdrawn":
+        await office.call("WithdrawEntrant", bot="b")
+    else:
+        await (await office.rig.organiser()).SetBan(owner="b", banned=True)
+    with pytest.raises(Refusal, match='cannot be played again without "b"'):
+        await office.call("ReplayFixture", fixture=match.id, reason="lag")
+    assert office.rig.matches() == [match]
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+async def test_each_forfeit_of_a_bot_that_stays_offline_is_an_incident(office, seats):
+    await office.bots("abc")
+    await office.rig.enter("away")
+    await office.create([*"abc", "away"], absent_wait=0, seats=seats)
+    forfeits = (await office.rows())["away"].forfeits
+    found = (await office.rig.account(office.token).ListIncidents(bot="away")).incidents
+    assert forfeits == 3
+    assert len([i for i in found if i.kind == "absent" and "forfeits" in i.detail]) == 3

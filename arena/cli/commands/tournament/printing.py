@@ -79,7 +79,9 @@ def print_preview(
             print("The file has no seed, so the real draw will differ.")
     formats = [stage.format for stage in settings.stages] or [settings.format]
     if Format.RACE in formats:
-        print("A race is shown as if every bot played to the end. Most stop early.")
+        print(
+            "A race plays until one bot is surely the best. It is shown as if it ran to its limit."
+        )
     print(
         f"In all: {counted(len(rounds), 'round')}, {counted(reply.matches, 'match')}"
         f" and {counted(reply.deals, 'deal')}."
