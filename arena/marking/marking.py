@@ -18,6 +18,7 @@ from arena.marking.intake.admitting import Wishes, admit, copies
 from arena.marking.intake.delivery import read_delivery
 from arena.marking.joining import Student, join
 from arena.marking.matches import MarkingJob, play_match
+from arena.marking.practice import practise
 from arena.marking.reports.feedback import Assignment
 from arena.marking.reports.mark_sheets import Upload, marks_sheet
 from arena.marking.reports.marks import Bands, Mark
@@ -34,7 +35,7 @@ from arena.marking.state import (
 )
 from arena.marking.workers import play_all
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
-from arena.referee.seeds import fresh_match_id, fresh_secret
+from arena.referee.seeds import digest, fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
 from arena.settings.terms import resolve_terms
@@ -108,20 +109,23 @@ class Marking:
         self._store = self._resources.enter_context(closing(Store(out)))
         texts = state.other.baseline or lineup.BASELINES
         self._baselines = lineup.baselines(texts, out, self._sandbox)
+        marked = {hand_in.folder for hand_in in state.hand_ins}
         self._students = self._find(out / HAND_INS, self._sandbox)
+        late = [h.label for h in state.hand_ins if h.launch and h.folder not in marked]
+        if late and state.cards_shown:
+            raise InputError(
+                f"new or changed: {listed(map(quote, late), 'and')}. This marking's feedback pages"
+                " are from 0.2.0, and reveal its cards; add --fresh-cards to mark everyone on new"
+                " ones"
+            )
+        if late and state.reported:
+            self._note(f"New or changed, and played now: {listed(map(quote, late), 'and')}.")
         opponents = {name: origin_of(source) for name, source in self._opponents.items()}
         entrants = {bot: self._origin(hand_in) for bot, hand_in in self._entrants().items()}
         self._stored = asyncio.run(
             self._store.write(gauntlet.enter, self._plan, opponents, entrants)
         )
         state.write(out)
-        late = {fixture.bots[0] for fixture in self._stored.tournament.due}
-        if state.cards_shown and (names := [h.label for h in state.hand_ins if h.bot in late]):
-            self._note(
-                f"New or changed, and played now: {listed(map(quote, names), 'and')}. They get the"
-                " same cards as before, which anyone who has seen feedback may know. To mark"
-                " everyone on new cards, add --fresh-cards."
-            )
         return self._students
 
     def play(self, cores: int | None, ray_address: str | None) -> Iterator[tuple[int, int]]:
@@ -132,7 +136,7 @@ class Marking:
             due = stored.tournament.due
             fixtures = {f.key: f for f in due if f.round <= TRIAL_ROUNDS or not is_trial}
             jobs = [self._job(fixture, entrants[fixture.bots[0]]) for fixture in fixtures.values()]
-            total = done + len(due)
+            total = done + len(due) + len(self._unpractised())
             matches = play_all(play_match, jobs, cores, ray_address)
             with closing(matches), asyncio.Runner() as loop:
                 for played in matches:
@@ -143,13 +147,18 @@ class Marking:
             self._stored = asyncio.run(store.write(gauntlet.settle, stored.summary.id))
             if is_trial:
                 self._check_baselines()
+        practice = self._unpractised()
+        with closing(play_all(practise, [*practice.values()], cores, ray_address)) as results:
+            for file, result in zip(practice, results, strict=True):
+                result.write(file)
+                yield (done := done + 1), total
 
     def report(self) -> tuple[list[Mark], Assignment]:
         out, people = self._out, self._people
-        self._state.cards_shown = True
+        self._state.reported = True
         self._state.write(out)
         reporter = Reporter(self._store.reader, self._stored, out, self._baselines)
-        marks = reporter.write_pages(self._students, self._bands)
+        marks = reporter.write_pages(self._students, self._bands, self._practice_file)
         write_private(out / MARKS, marks_sheet(marks, people))
         if self._upload:
             write_private(out / UPLOAD, self._upload.filled(marks, self._note))
@@ -211,6 +220,19 @@ class Marking:
             self._sandbox,
         )
 
+    def _practice_file(self, hand_in: HandIn) -> Path:
+        """It serves until the hand-in, or what it plays under, changes."""
+        key = digest(f"{self.tournament}:{self._origin(hand_in)}")
+        return self._out / LOGS / f"practice-{key[:16]}.json"
+
+    def _unpractised(self) -> dict[Path, MarkingJob]:
+        fixtures = gauntlet.fixtures_by_entrant(self._stored.tournament)
+        return {
+            file: self._job(fixtures[hand_in.bot][-1], hand_in)
+            for hand_in in self._state.hand_ins
+            if hand_in.launch and not (file := self._practice_file(hand_in)).exists()
+        }
+
     def _check_baselines(self) -> None:
         """If they cannot play, the fault is the machine's, and no student may get a 0 for it."""
         tournament = self._stored.tournament
@@ -232,7 +254,9 @@ def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
         other = replace(other, out_of=request.other.out_of)  # another column has another maximum
     if not state.cards:
         return replace(state, play=play, other=other, cards=play.seed or fresh_secret())
-    was_stopped = state.edition > 1 and not state.cards_shown and play == state.play
+    was_stopped = (
+        state.edition > 1 and not (state.reported or state.cards_shown) and play == state.play
+    )
     if request.fresh_cards and not was_stopped:
         play = replace(play, seed=request.play.seed)
         if play.seed == state.cards:

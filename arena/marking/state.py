@@ -101,7 +101,9 @@ class MarkingState:
     cards: str = ""
     """The secret that every deal follows from."""
     cards_shown: bool = False
-    """Whether feedback has been written, which shows some of them."""
+    """Whether 0.2.0 has written feedback pages, which revealed them."""
+    reported: bool = False
+    """Whether marks have been written from them."""
 
     @property
     def tournament(self) -> str:

@@ -10,7 +10,7 @@ import pytest
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import ListBotsRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
-from tests.compatibility.record import MARK, OWNER_TOKEN, RELEASES
+from tests.compatibility.record import FIRST, MARK, OWNER_TOKEN, RELEASES
 from tests.compatibility.surface import surface
 from tests.processes import python
 from tests.waiting import soon
@@ -98,3 +98,13 @@ def test_its_marking_gives_the_same_marks_with_no_more_play(kept, shell):
     old = json.loads((shell.folder / "marks.json").read_text())
     assert old == cut_to(old, shell.json(*MARK))
     assert shell.run("export", "--data", "marks").stdout == played
+
+
+@pytest.mark.long
+def test_a_marking_whose_pages_revealed_its_cards_takes_a_late_hand_in_only_on_fresh_ones(shell):
+    shutil.unpack_archive(RELEASES / "0.2.0" / "marking.zip", shell.folder)
+    shell.write("hand-ins/Cy_3_assignsubmission_file_/bot.py", FIRST + "# late\n")
+    for _ in range(2):
+        assert "--fresh-cards" in shell.refused(*MARK)
+    marked = shell.json(*MARK, "--fresh-cards")
+    assert (marked["tournament"], len(marked["marks"])) == ("Marking 2", 3)

@@ -68,7 +68,6 @@ def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bo
     marks, said = by_id(shell, "late", *QUICK, *ONE_WORKER)
     assert marks["3"]["score"] == marks["1"]["score"]
     assert 'played now: "Cy Dunn (3)"' in said
-    assert "--fresh-cards" in said
     after = standing_matches(shell)
     assert (len(before - after), len(after - before)) == (1, 1)
     shell.run("verify", shell.write("all.jsonl", shell.run("export", "--data", "marks").stdout))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 
 from arena.lab.entries import BotLike, entries
 from arena.lab.rerunning import find_entrant
@@ -83,12 +84,14 @@ def review(
     samples: int = SAMPLES,
     seed: int | str = 0,
     playouts: BotLike | None = None,
+    most_turns: int = MAX_TURNS,
     jobs: int | None = 1,
     on_progress: Callable[[int, int], object] = lambda done, turns: None,
 ) -> Review:
     """Judge each choice of `entrant`, a name in the matches, by `samples` guesses at the cards.
 
     `playouts` is a bot that plays on in the entrant's seat, in place of the cheapest card.
+    Of more than `most_turns` choices, it judges an even spread.
     With `jobs=1` it runs in this process, and with None on every core. The result is the same.
     """
     played = [matches] if isinstance(matches, MatchRecord) else matches
@@ -104,6 +107,7 @@ def review(
         turns += positions(match, me)
         if len(turns) > MAX_TURNS:
             raise InputError(f"a review takes {MAX_TURNS:,} turns at most; give it fewer matches")
+    turns = turns[:: ceil(len(turns) / most_turns) or 1]
     bot = entries([playouts])[0] if playouts else None
     task, judged = partial(judge, samples=samples, seed=str(seed), bot=bot), []
     spread = ordered_map(task, turns, jobs, cargo=[bot] if bot else [])

@@ -1,7 +1,7 @@
 """Scores, their intervals, the reason for each zero, and grades."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from math import sqrt
@@ -110,26 +110,15 @@ def _margin(gaps: Sequence[float]) -> float:
     return _Z_90 * stdev(gaps) / sqrt(len(gaps)) if len(gaps) > 1 else 2.0
 
 
-def incidents(matches: Mapping[int, MatchRecord]) -> list[tuple[int, int, Incident]]:
-    """The hand-in's own, each with its round and its deal."""
-    return [
-        (round, number, incident)
-        for round, match in matches.items()
-        for number, deal in enumerate(match.deals)
-        for incident in deal.incidents
-        if deal.seats[incident.seat] == 0
-    ]
-
-
 def cause(incident: Incident) -> str:
     return _ADVICE.sub("", incident.detail)
 
 
-def problem(matches: Mapping[int, MatchRecord], standing: Standing) -> str | None:
+def problem(matches: Sequence[MatchRecord], standing: Standing) -> str | None:
     """What cost it points, other than its play."""
     forfeiting = (
         [i for i in deal.incidents if i.seat == forfeit.seat]
-        for match in matches.values()
+        for match in matches
         for deal in match.deals
         for forfeit in deal.forfeits
     )
@@ -140,6 +129,6 @@ def problem(matches: Mapping[int, MatchRecord], standing: Standing) -> str | Non
     elif standing.forfeits:
         summary = f"It forfeited {standing.forfeits} of {counted(standing.matches, 'match')}."
     else:
-        lost = sum(match.entrants[0].forfeits for match in matches.values())
+        lost = sum(match.entrants[0].forfeits for match in matches)
         summary = f"It forfeited {counted(lost, 'deal')} in all."
     return f"{cause(first[-1])} {summary}"

@@ -1,11 +1,12 @@
-"""A match's replay as one piece of HTML that needs no server, for a notebook's cell.
+"""A replay in one piece of HTML that needs no server: a notebook's cell, or a feedback page.
 
-It is the site's own viewer, in a sandboxed frame that holds its scripts, styles and deals.
+It is the site's own viewer, and holds its scripts, styles and deals.
 """
 
 import gzip
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 
 from arena.records.match_json import to_json
 from arena.referee.results import MatchRecord
@@ -21,17 +22,27 @@ _IMPORT = re.compile(r'(?<=from ")\./([\w-]+\.js)(?=")')
 def embedded_replay(match: MatchRecord) -> str:
     replay = MatchReplay("match", to_json(match))
     replay.deal_count = min(replay.deal_count, MOST_DEALS)
-    files = {f"/{path}": text for path, text in replay.files() if "/deals/" in path}
-    context = {
+    frame = standalone_page("embedded/frame.html", replay, {})
+    return TEMPLATES.get_template("embedded/cell.html").render(
+        replay=replay, match=match, frame=frame
+    )
+
+
+def standalone_page(
+    template: str, replay: MatchReplay | None, context: Mapping[str, object]
+) -> str:
+    """A template that extends embedded/page.html."""
+    files = (
+        {f"/{path}": text for path, text in replay.files() if "/deals/" in path} if replay else {}
+    )
+    viewer = {
         "replay": replay,
         "styles": [_data_url("text/css", (STATIC / name).read_text("utf-8")) for name in _STYLES],
         "modules": _modules("embedded.js") | _modules("replay.js"),
         "files": b64encode(gzip.compress(compact(files).encode(), mtime=0)).decode(),
     }
-    frame = Site(has_contest=False).render(Page(replay.path, "embedded/frame.html", context))
-    return TEMPLATES.get_template("embedded/cell.html").render(
-        replay=replay, match=match, frame=frame
-    )
+    page = Page(replay.path if replay else "", template, {**context, **viewer})
+    return Site(has_contest=False).render(page)
 
 
 def _modules(name: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-// In a notebook there is no server. The replay's requests are answered from the page itself.
+// In a notebook or a saved page there is no server. The replay's requests are answered from the page itself.
 
 const packed = Uint8Array.from(atob(document.body.dataset.files), (byte) => byte.charCodeAt(0));
 const files = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
