@@ -8,10 +8,16 @@ from datetime import UTC, datetime
 
 QUOTE_LIMIT = 60
 
+# Python would escape these parts of names: spaces, joiners, a flag's tags, and the newest emoji.
+_HARMLESS = re.compile(
+    "[\xa0\u2000-\u200a\u202f\u3000\u200c\u200d\U000e0020-\U000e007f\U0001f000-\U0001faff]"
+)
+
 
 def printable(text: str, limit: int) -> str:
     """Someone else's text, cut to length and made safe for one line of a log or a terminal."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:limit])
+    start = text[:limit]
+    shown = "".join(c if c.isprintable() or _HARMLESS.match(c) else ascii(c)[1:-1] for c in start)
     return shown + "…" if len(text) > limit else shown
 
 
