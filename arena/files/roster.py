@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.competition.people import Person, id_key, plain_id, share_a_word
 from arena.files.headings import meanings, plain_words
-from arena.files.sheets import TOTALS, Grid, GridRow, read_grid, write_sheet
+from arena.files.sheets import HEADINGS_SHOWN, TOTALS, Grid, GridRow, read_grid, write_sheet
 from arena.files.text import source_name
 from arena.files.workbooks import read_sheet_text
 from engine import InputError
@@ -22,7 +22,6 @@ _NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
 _TIMES = ("timestamp", "completion time", "submitted at", "zeitstempel", "horodateur")
 _PARTICIPANT = re.compile(r"(?:parti?e?cipante?|teilnehmer(?:/in)?|deelnemer) ?(\d+)", re.I)
 _SCIENTIFIC = re.compile(r"(\d)[.,](\d+)E\+(\d+)", re.I)
-_HEADINGS_SHOWN = 12
 
 Notify = Callable[[str], None]
 
@@ -198,4 +197,4 @@ def _is_footer(row: GridRow, first: GridRow, where: Mapping[str, list[int]]) -> 
 
 
 def _choice(grid: Grid) -> str:
-    return f"choose {listed(map(quote, grid.headings[:_HEADINGS_SHOWN]))}"
+    return f"choose {listed(map(quote, grid.headings[:HEADINGS_SHOWN]))}"

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Protocol, TypeAlias
 
+from arena.files.headings import plain_words
 from arena.files.text import tidy
 from engine.errors import InputError
 from engine.text import listed, quote
@@ -24,19 +24,15 @@ _SEP_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 # An apostrophe is escaped too, so that reading can undo exactly what writing did.
 _FORMULA = re.compile(r"[\t\r\n]\s*\S|\s*[-=+@'－＝＋＠]")
 _BARE = re.compile(r"-[\d.,]*")
-_HEADINGS_SHOWN = 12
+HEADINGS_SHOWN = 12
 TOTALS = ("total", "totals", "sum", "grand total")
 
 
 @dataclass(frozen=True)
 class SheetRow:
-    """One row of a sheet. `row["bot"]` is a cell without padding, or "" if there is none."""
-
     line: int
     cells: Mapping[str, str]
-
-    def __getitem__(self, column: str) -> str:
-        return self.cells[column]
+    """By heading, without padding. One that the sheet does not have is empty."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +46,19 @@ class GridRow:
 class Grid:
     """A sheet with all its columns, under their own headings."""
 
+    line: int
     headings: tuple[str, ...]
     rows: tuple[GridRow, ...]
     separator: str
     text: str
     """All of it, as it was written."""
+
+    def only_heading(self, column: int, source: str) -> str:
+        """A column's heading, or `InputError` if another column has it too."""
+        name = plain_words(self.headings[column])
+        if sum(plain_words(heading) == name for heading in self.headings) > 1:
+            raise InputError(f"{source}, line {self.line}: two columns are named {name}; keep one")
+        return self.headings[column]
 
     def with_cells(self, column: int, by_line: Mapping[int, str]) -> str:
         """The text with one cell replaced in the rows on those lines, and nothing else changed."""
@@ -80,65 +84,66 @@ class Writable(Protocol):
     def write(self, text: str, /) -> object: ...
 
 
-@dataclass(frozen=True)
-class _Header:
-    separator: str
-    line: int
-    cells: list[str]
+def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], needs: str) -> Grid:
+    """Every row under the header, which is the row with the most `known` headings.
 
-    @cached_property
-    def names(self) -> list[str]:
-        return [_plain(cell) for cell in self.cells]
+    That also tells the separator. Blank rows and repeats of the header are left out.
+    """
+    text = tidy(text)
+    stated = _SEP_LINE.match(text)
+    headers: list[tuple[int, list[str], str]] = []
+    for separator in stated[1] if stated and stated[1] in SEPARATORS else SEPARATORS:
+        with suppress(InputError):  # under the wrong separator, quotes need not pair up
+            for line, cells in islice(_records(text, separator, source), HEADER_WITHIN):
+                headers.append((line, cells, separator))
+    if not headers:
+        raise InputError(f"{source}: empty, or no header was found; {needs}")
+    top, headings, separator = max(headers, key=lambda h: (known(h[1]), -h[0], len(h[1])))
+    if not known(headings):
+        line, widest, _ = max(headers, key=lambda h: (len(h[1]), -h[0]))
+        seen = listed(map(quote, widest[:HEADINGS_SHOWN]), "and")
+        raise InputError(f"{source}: no header was found (line {line} has {seen}); {needs}")
+    rows, width, repeat = [], len(headings), [heading.casefold() for heading in headings]
+    for line, cells in _records(text, separator, source):
+        if line <= top or (width > 1 and [cell.casefold() for cell in cells] == repeat):
+            continue
+        if any(cells[width:]):
+            raise InputError(
+                f"{source}, line {line}: there are more cells than the header has columns;"
+                f" put double quotes round a cell that holds {quote(separator)}"
+            )
+        rows.append(GridRow(line, tuple(map(_unguarded, [*cells, *[""] * width][:width]))))
+    return Grid(top, tuple(headings), tuple(rows), separator, text)
 
 
 def read_sheet(
-    text: str,
-    source: str,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    may_be_empty: Sequence[str] = (),
+    text: str, source: str, required: Sequence[str], optional: Sequence[str] = ()
 ) -> list[SheetRow]:
-    """The rows under a header that names every `required` column, each with those cells filled.
-
-    Other columns are left out, and so are title rows, blank rows, repeats of the header, and
-    notes or totals at the foot. `source` names the file in errors. The caller checks the
-    cells of any required column that `may_be_empty`.
-    """
-    text = tidy(text)
+    """The rows under a header that names every `required` column, each with those cells filled."""
     wanted = [*required, *optional]
-    header = _find_header(text, source, required, wanted)
-    columns = {name: _column(header, name, source) for name in wanted}
-    body = [
-        (line, cells)
-        for line, cells in _records(text, header.separator, source)
-        if line > header.line and not _repeats(header, cells)
-    ]
-    while body and _is_footer(body[-1][1], [columns[name] for name in required]):
-        body.pop()
-    rows = []
-    for line, cells in body:
-        _check_width(header, line, cells, source)
-        row = SheetRow(line, {name: _cell(cells, index) for name, index in columns.items()})
-        for name in required:
-            if not row[name] and name not in may_be_empty:
-                raise InputError(f"{source}, line {line}: the {name} cell is empty; fill it in")
-        rows.append(row)
-    return rows
+    needs = f"it needs a header row that names {listed(required, 'and')}"
+    grid = read_grid(text, source, lambda row: len({*map(plain_words, row)} & {*wanted}), needs)
+    words = list(map(plain_words, grid.headings))
+    if missing := [name for name in required if name not in words]:
+        raise InputError(f"{source}, line {grid.line}: no {listed(missing)} column; {needs}")
+    columns, rows = {name: words.index(name) for name in wanted if name in words}, list(grid.rows)
+    for column in columns.values():
+        grid.only_heading(column, source)
+    while rows and is_footer(rows[-1], [columns[name] for name in required]):
+        rows.pop()
+    for row in rows:
+        if name := next((name for name in required if not row.cells[columns[name]]), None):
+            raise InputError(f"{source}, line {row.line}: the {name} cell is empty; fill it in")
+    blank = dict.fromkeys(wanted, "")
+    return [SheetRow(r.line, blank | {n: r.cells[i] for n, i in columns.items()}) for r in rows]
 
 
-def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], needs: str) -> Grid:
-    """Every row under the header, which is the row with the most `known` headings."""
-    text = tidy(text)
-    candidates = _possible_headers(text, source)
-    header = max(candidates, key=lambda h: (known(h.cells), -h.line, len(h.cells)), default=None)
-    if header is None or not known(header.cells):
-        raise InputError(f"{source}: {_no_header(candidates)}; {needs}")
-    rows = []
-    for line, cells in _records(text, header.separator, source):
-        if line > header.line and not _repeats(header, cells):
-            _check_width(header, line, cells, source)
-            rows.append(GridRow(line, tuple(_cell(cells, i) for i in range(len(header.cells)))))
-    return Grid(tuple(header.cells), tuple(rows), header.separator, text)
+def is_footer(row: GridRow, required: Sequence[int]) -> bool:
+    """A total or a lone note. A row that could be data is none, nor one that was cut short."""
+    if all(row.cells[column] for column in required):
+        return False
+    first, *others = [cell for cell in row.cells if cell]
+    return first.casefold().rstrip(":") in TOTALS or (not others and " " in first)
 
 
 def write_sheet(
@@ -163,7 +168,7 @@ def write_sheet(
         # A spreadsheet may split on another separator, and so start a cell inside our text.
         splits = any(isinstance(cell, str) and re.search(others, cell) for cell in row)
         (quoted if splits else plain).writerow(
-            [cell if as_read and _BARE.fullmatch(str(cell)) else _defuse(cell) for cell in row]
+            [cell if as_read and _BARE.fullmatch(str(cell)) else _guarded(cell) for cell in row]
         )
 
     write(header)
@@ -171,17 +176,12 @@ def write_sheet(
         write(row)
 
 
-def _defuse(cell: Cell) -> Cell:
+def _guarded(cell: Cell) -> Cell:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _cell(cells: Sequence[str], index: int | None) -> str:
-    cell = cells[index] if index is not None and index < len(cells) else ""
+def _unguarded(cell: str) -> str:
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip(" #*:").casefold())
 
 
 def _records(text: str, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
@@ -210,71 +210,3 @@ def _records(text: str, separator: str, source: str) -> Iterator[tuple[int, list
         f"{source}, line {line}: a double quote is never closed, or a cell is longer than"
         f" {csv.field_size_limit():,} characters"
     )
-
-
-def _check_width(header: _Header, line: int, cells: Sequence[str], source: str) -> None:
-    if any(cells[len(header.names) :]):
-        raise InputError(
-            f"{source}, line {line}: there are more cells than the header has columns;"
-            f" put double quotes round a cell that holds {quote(header.separator)}"
-        )
-
-
-def _no_header(candidates: Sequence[_Header]) -> str:
-    if not candidates:
-        return "empty, or no header was found"
-    widest = max(candidates, key=lambda header: (len(header.cells), -header.line))
-    seen = listed(map(quote, widest.cells[:_HEADINGS_SHOWN]), "and")
-    return f"no header was found (line {widest.line} has {seen})"
-
-
-def _possible_headers(text: str, source: str) -> list[_Header]:
-    stated = _SEP_LINE.match(text)
-    separators = stated[1] if stated and stated[1] in SEPARATORS else SEPARATORS
-    candidates = []
-    for separator in separators:
-        # Under the wrong separator, quotes need not pair up.
-        with suppress(InputError):
-            for line, cells in islice(_records(text, separator, source), HEADER_WITHIN):
-                candidates.append(_Header(separator, line, cells))
-    return candidates
-
-
-def _find_header(text: str, source: str, required: Sequence[str], wanted: Sequence[str]) -> _Header:
-    candidates = _possible_headers(text, source)
-
-    def found(header: _Header, names: Sequence[str]) -> int:
-        return sum(_plain(name) in header.names for name in names)
-
-    best = max(
-        candidates, key=lambda h: (found(h, required), found(h, wanted), -h.line), default=None
-    )
-    needed = listed(required, "and") if required else listed(wanted[:3])
-    needs = f"it needs a header row that names {needed}"
-    if best is None or not found(best, wanted):
-        raise InputError(f"{source}: {_no_header(candidates)}; {needs}")
-    missing = [name for name in required if _plain(name) not in best.names]
-    if missing:
-        raise InputError(f"{source}, line {best.line}: no {listed(missing)} column; {needs}")
-    return best
-
-
-def _column(header: _Header, name: str, source: str) -> int | None:
-    indexes = [i for i, found in enumerate(header.names) if found == _plain(name)]
-    if len(indexes) > 1:
-        raise InputError(f"{source}, line {header.line}: two columns are named {name}; keep one")
-    return indexes[0] if indexes else None
-
-
-def _repeats(header: _Header, cells: Sequence[str]) -> bool:
-    return len(cells) == len(header.names) > 1 and all(
-        _plain(cell) == name for cell, name in zip(cells, header.names, strict=True)
-    )
-
-
-def _is_footer(cells: Sequence[str], required: Sequence[int | None]) -> bool:
-    """A row that could be data is never a footer, and nor is one that was merely cut short."""
-    if all(_cell(cells, index) for index in required):
-        return False
-    first, *others = [cell for cell in cells if cell]
-    return first.casefold().rstrip(":") in TOTALS or (not others and " " in first)

@@ -13,6 +13,7 @@ from arena.records.gradebook import write_fixtures, write_gradebook
 from arena.settings.tournament_file import read_roster
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
+from engine.text import printable
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Assignment 2 (9981),Current Score
 ,,,,,Manual Posting,
@@ -122,6 +123,15 @@ def test_standings_with_accents_have_the_mark_that_excel_needs():
         ("winner_name,loser_name\na,b\n", {"a": 1, "b": 2}),
         ("team1name,team2name,team1wins,team2wins\nb,a,0,3\nTotal,,0,3\n", {"a": 1, "b": 2}),
         ("Home;Away;Home goals;Away goals\nb;a;2;2\n", {"a": 1, "b": 1}),
+        ("Date,Winner,Loser,Draw\n1,a,b,Yes\n", {"a": 1, "b": 1}),
+        ("Date,Winner,Loser,Draw\n1,a,b,\n", {"a": 1, "b": 2}),
+        ("Winner,Loser,Result\na,b,Tie\n", {"a": 1, "b": 1}),
+        ("Winner,Loser,Winner score,Loser score\na,b,2,2\n", {"a": 1, "b": 1}),
+        ("Winner,Loser,Score,Draw\na,b,2-2,no\n", {"a": 1, "b": 2}),
+        ("player1,player2,p1_points,p2_points\nb,a,0,3\nb,c,,\n", {"a": 1, "b": 2}),
+        ("Round,Team 1,FT,Team 2\n1,b,9–10,a\n", {"a": 1, "b": 2}),
+        ("White,Black,Result\nb,a,1/2-1/2\n", {"a": 1, "b": 1}),
+        ("Player A,Player B,Winner\nb,a,A\n", {"a": 1, "b": 2}),
         ("match,bot,points\n1,b,9\n1,a,10\n", {"a": 1, "b": 2}),
         ("match,bot,place\n1,a,1\n1,b,2\n1,c,NC\n1,d,DNF\n", {"a": 1, "b": 2, "c": 3, "d": 3}),
     ],
@@ -153,3 +163,10 @@ def test_a_tournaments_own_fixtures_are_rated_with_a_forfeit_last():
     assert read_results(sheet.getvalue(), "r.csv") == [
         [("a", 2), ("b", 3), ("c", 1), ("never came", 3)]
     ]
+
+
+@pytest.mark.parametrize(
+    "name", ["Ann\xa0Lee", "👩\u200d🔬", "山田\u3000太郎", "🏴\U000e0067\U000e007f"]
+)
+def test_a_name_is_printed_as_text_but_a_control_code_is_not(name):
+    assert printable(f"{name}\u202e\x1b", 40) == f"{name}\\u202e\\x1b"

@@ -43,6 +43,9 @@ def test_matches_keep_the_order_of_their_first_rows():
         ("match,bot,seat\n", "line 1: no place column"),
         ("match,bot,Bot,place\n", "two columns are named bot"),
         (HEADER, "no results"),
+        ("us,them\na,b\n", "or winner and loser; or player1"),
+        ("winner,loser,draw\na,b,3.4\n", 'line 2: the draw cell "3.4" is not yes or no'),
+        ("home,away,score\na,b,2-Jan\n", 'line 2: "2-Jan" is not a score'),
         (HEADER + "m,a,1\nm,b,2\nm,c\n", "line 4: the place cell is empty"),
         (HEADER + "m,a,1\nm,b,2,5\n", "line 3: there are more cells"),
         (HEADER + 'm,a,1\nm,"b,2\nm,c,3\n', "line 3: a double quote is never closed"),
@@ -62,7 +65,7 @@ def test_a_fault_is_named_with_its_line(text, message):
 
 def test_an_optional_column_that_is_not_there_reads_as_empty():
     [row] = read_sheet("Title\nbot\nann\n", "c.csv", ["bot"], ["run"])
-    assert (row.line, row["bot"], row["run"]) == (3, "ann", "")
+    assert (row.line, row.cells) == (3, {"bot": "ann", "run": ""})
 
 
 def written(rows):
@@ -83,7 +86,7 @@ def test_any_text_is_written_harmless_and_read_back(texts):
     for _, cell in csv.reader(io.StringIO(sheet)):
         assert not cell.lstrip().startswith(tuple("=+-@"))
     rows = read_sheet(sheet, "out.csv", ["n"], ["text"])
-    assert [row["text"] for row in rows] == [text.strip() for text in texts]
+    assert [row.cells["text"] for row in rows] == [text.strip() for text in texts]
 
 
 PIECES = st.sampled_from([HEADER, "sep=", "m,a,1\n", "m,b,2\n", *',;|\t\r\n"\0 1a²'])
