@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.storage.accounts.tokens import token_hash
-from tests.compatibility.surface import surface
+from tests.compatibility.surface import documented, surface
 from tests.processes import Shell
 from tests.waiting import eventually
 
@@ -153,7 +153,7 @@ def main():
         shutil.copytree(release / "data", shell.folder / "copy")
         asked = [{"words": words, "printed": answers(shell, "copy", words)} for words in QUESTIONS]
     (release / "answers.jsonl").write_text("".join(json.dumps(a) + "\n" for a in asked))
-    (release / "surface.txt").write_text("\n".join(surface()) + "\n")
+    (release / "surface.txt").write_text("\n".join(documented(surface(), Path())) + "\n")
     buf = [Path(sys.executable).with_name("buf"), "build", "proto", "--exclude-source-info"]
     subprocess.run([*buf, "--output", release / "protocol.binpb"], check=True)
 

@@ -1,4 +1,4 @@
-"""All that another program may rely on, apart from protobuf, as a set of short statements.
+"""What the manual lets another program rely on, apart from protobuf, as short statements.
 
 A release's statements must all stay true. More may be added.
 """
@@ -7,6 +7,7 @@ import ast
 import dataclasses
 import importlib
 import inspect
+import re
 from enum import Enum
 from types import SimpleNamespace
 
@@ -25,6 +26,29 @@ MODULES = (
 
 def surface():
     return sorted({*_python(), *_commands(), *_routes(), *_settings()})
+
+
+def documented(statements, root):
+    """Those whose names are shown by the manual, the examples or the starters under `root`."""
+    pages = [root / "README.md", *root.glob("docs/*.md")]
+    manual = "".join(p.read_text("utf-8") for p in pages if p.name != "architecture.md")
+    code = re.findall(r"```.*?```|`[^`]*`", manual, re.DOTALL)
+    for folder in "examples", "sample_bots", "arena/templates":
+        code += [path.read_text("utf-8") for path in (root / folder).rglob("*.py")]
+    shown = set(re.findall(r"\w+", " ".join(code)))
+
+    def is_shown(statement):
+        subject, *rest = statement.split()
+        if subject in ("GET", "POST"):
+            path = re.sub(r"\{.*?\}", "[A-Z]+", rest[0])
+            return rest[0].startswith("/api/") or (
+                subject == "GET" and re.search(f"`{path}`", manual)
+            )
+        if "." not in subject or subject == "arena.toml":
+            return True  # the reference has every command, and `arena init` every setting
+        return {*subject.split("."), *rest[1:2] * (rest[:1] == ["takes"])} <= shown
+
+    return list(filter(is_shown, statements))
 
 
 def _public(module):
