@@ -18,9 +18,9 @@ from statistics import fmean, stdev
 
 from arena.storage.matches.collusion import collusion_report
 from arena.storage.ratings.leaderboard import leaderboard
-from benchmarks.simulation.tricks import BOUNDED, CHEAT, FRIEND, HONEST, STOPPED
-from benchmarks.simulation.virtual import simulate
-from benchmarks.simulation.world import POOL, opened
+from tests.simulation.tricks import BOUNDED, CHEAT, FRIEND, HONEST, STOPPED
+from tests.simulation.virtual import simulate
+from tests.simulation.world import POOL, opened
 
 HONEST_BOTS = [f"honest{n}" for n in range(8)]
 SEASON = 600.0

@@ -7,9 +7,9 @@ from arena.storage.accounts.registry import find_bot
 from arena.storage.matches import incidents
 from arena.storage.ratings.leaderboard import leaderboard
 from benchmarks.served import every_match
-from benchmarks.simulation.programs import Program
-from benchmarks.simulation.virtual import simulate
-from benchmarks.simulation.world import POOL, opened
+from tests.simulation.programs import Program
+from tests.simulation.virtual import simulate
+from tests.simulation.world import POOL, opened
 
 
 class Stage:

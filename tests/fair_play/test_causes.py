@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchmarks.simulation.programs import Deed
-from benchmarks.simulation.world import POOL
 from engine import InputError
+from tests.simulation.programs import Deed
+from tests.simulation.world import POOL
 
 
 def causes(shown):

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from benchmarks.simulation.programs import Deed
 from engine import InputError
+from tests.simulation.programs import Deed
 
 
 def test_a_version_that_never_passes_its_trial_costs_nothing(play):

@@ -8,9 +8,9 @@ import pytest
 from arena.storage.matches.collusion import collusion_report
 from benchmarks.cheats import MOST_TAKEN, play_season
 from benchmarks.served import every_match
-from benchmarks.simulation.programs import Deed
-from benchmarks.simulation.tricks import Chooser, ChoosyThrower, Quitter, Resubmitter
-from benchmarks.simulation.world import POOL
+from tests.simulation.programs import Deed
+from tests.simulation.tricks import Chooser, ChoosyThrower, Quitter, Resubmitter
+from tests.simulation.world import POOL
 
 
 def test_a_loss_reaches_the_listed_rating_though_a_new_version_has_taken_over(play):

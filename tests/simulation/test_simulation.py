@@ -1,4 +1,4 @@
-"""The short form of `python -m benchmarks.simulation`."""
+"""The short form of `python -m tests.simulation`."""
 
 import os
 import subprocess
@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from benchmarks.simulation.audit import Broken
-from benchmarks.simulation.chaos import run_seed
-from benchmarks.simulation.old_faults import FAULTS
+from tests.simulation.audit import Broken
+from tests.simulation.chaos import run_seed
+from tests.simulation.old_faults import FAULTS
 
 SIGNS = {
     "a_wait_runs_on_after_one_decline": ("forfeited in", 61),
@@ -38,7 +38,7 @@ def test_an_old_fault_is_caught_when_it_is_put_back(fault):
 
 
 def test_a_seed_repeats_in_another_process():
-    command = [sys.executable, "-m", "benchmarks.simulation", "--seed", "5"]
+    command = [sys.executable, "-m", "tests.simulation", "--seed", "5"]
     elsewhere = subprocess.check_output(
         command, env=os.environ | {"PYTHONHASHSEED": "7"}, text=True
     )

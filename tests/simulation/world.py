@@ -21,7 +21,7 @@ from arena.server.serving import SERVICES
 from arena.settings.config import Config
 from arena.storage.accounts import registry
 from arena.storage.store import DATABASE, Store
-from benchmarks.simulation.programs import Deed, Program
+from tests.simulation.programs import Deed, Program
 
 POOL = "ladder"
 _IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None

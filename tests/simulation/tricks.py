@@ -7,9 +7,9 @@ from contextlib import suppress
 from arena.referee import messages as m
 from arena.referee.results import scored
 from arena.storage.ratings.leaderboard import leaderboard
-from benchmarks.simulation.programs import Deed, Program
-from benchmarks.simulation.world import POOL, World
 from engine import InputError, is_card
+from tests.simulation.programs import Deed, Program
+from tests.simulation.world import POOL, World
 
 Trick = Callable[[World], Awaitable[None]]
 """It runs until the season ends, or returns once its bots can be left to themselves."""

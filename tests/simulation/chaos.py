@@ -12,12 +12,12 @@ from typing import Any
 
 from arena.server.tasks import Tasks, log
 from arena.storage.tournaments.reading import unfinished
-from benchmarks.simulation.audit import Broken
-from benchmarks.simulation.invariants import Inspector
-from benchmarks.simulation.programs import HABITS, Deed, Program
-from benchmarks.simulation.virtual import simulate
-from benchmarks.simulation.world import POOL, World, opened
 from engine import InputError
+from tests.simulation.audit import Broken
+from tests.simulation.invariants import Inspector
+from tests.simulation.programs import HABITS, Deed, Program
+from tests.simulation.virtual import simulate
+from tests.simulation.world import POOL, World, opened
 
 STEPS = 50
 _STEPS_SHOWN = 12
@@ -35,7 +35,7 @@ def run_seed(seed: int) -> Counter[str]:
     try:
         return simulate(seed, lambda rng: _run(rng, story, errors))
     except Exception as error:
-        again = f"python -m benchmarks.simulation --seed {seed}"
+        again = f"python -m tests.simulation --seed {seed}"
         steps = "\n  ".join(story[-_STEPS_SHOWN:])
         raise Broken(f"seed {seed}: {error}\nLast steps:\n  {steps}\nRepeat: {again}") from error
     finally:

@@ -8,9 +8,9 @@ from arena.competition.formats import standings
 from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
 from arena.storage.tournaments import Stored, TournamentState
-from benchmarks.simulation.audit import Audit, require
-from benchmarks.simulation.programs import Program
-from benchmarks.simulation.world import POOL, World
+from tests.simulation.audit import Audit, require
+from tests.simulation.programs import Program
+from tests.simulation.world import POOL, World
 
 _MOMENT = 2.0
 """Seconds that the arena may take to notice a change."""

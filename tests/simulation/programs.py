@@ -15,7 +15,7 @@ from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import ASK_AGAIN
 
 if TYPE_CHECKING:
-    from benchmarks.simulation.world import World
+    from tests.simulation.world import World
 
 SLOWLY = 8.0
 

@@ -13,9 +13,9 @@ from arena.storage.matches import match_log
 from arena.storage.ratings import rating_log, rebuilds
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.storage.tournaments import Stored
-from benchmarks.simulation.programs import Deed, Program
-from benchmarks.simulation.virtual import EPOCH
-from benchmarks.simulation.world import POOL, World
+from tests.simulation.programs import Deed, Program
+from tests.simulation.virtual import EPOCH
+from tests.simulation.world import POOL, World
 
 _SLACK = 1.0
 """Seconds between the arena's decision and the moment that it is seen here."""

@@ -9,9 +9,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 
-from benchmarks.simulation.audit import Broken
-from benchmarks.simulation.chaos import run_seed
-from benchmarks.simulation.old_faults import FAULTS
+from tests.simulation.audit import Broken
+from tests.simulation.chaos import run_seed
+from tests.simulation.old_faults import FAULTS
 
 
 def attempt(seed: int, fault: str | None = None) -> Counter[str] | str:
