@@ -1,22 +1,35 @@
 """A copy of a data folder as it was at one moment, made while the arena runs."""
 
-import shutil
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.files.text import source_name
+from arena.files.private import write_private
+from arena.files.text import read_text, source_name
+from arena.files.toml import SIZE_LIMIT
+from arena.settings.config import CONFIG_FILE
 from arena.storage.store import DATABASE, open_reader
 from engine import InputError
 
+SERVED_FILE, UNUSED_FILE = "arena.served.toml", "arena.unused.toml"
 
-def back_up(folder: Path, target: Path, also: Iterable[str] = ()) -> int:
-    """Make `target` a data folder, whole or not at all. Returns how many matches it holds.
 
-    `also` names other files to copy, if they are there.
-    """
+@contextmanager
+def serving_with(folder: Path, config_file: Path | None) -> Iterator[None]:
+    """Keep the settings in force for a backup, since their file may be elsewhere, or change."""
+    path = config_file or folder / CONFIG_FILE
+    write_private(folder / SERVED_FILE, read_text(path, SIZE_LIMIT) if path.is_file() else "")
+    try:
+        yield
+    finally:
+        if not config_file:
+            (folder / SERVED_FILE).unlink(missing_ok=True)
+
+
+def back_up(folder: Path, target: Path) -> int:
+    """Make `target` a data folder, whole or not at all. Returns how many matches it holds."""
     where = source_name(target)
     try:
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
@@ -26,10 +39,10 @@ def back_up(folder: Path, target: Path, also: Iterable[str] = ()) -> int:
             target.chmod(0o700)  # it holds names, emails and invite codes
             with TemporaryDirectory(prefix="unfinished-", dir=target) as unfinished:
                 matches = _copy(db.conn, Path(unfinished, DATABASE))
-                for name in also:
-                    if (folder / name).is_file():
-                        shutil.copy(folder / name, target / name)
-                        (target / name).chmod(0o600)
+                paths = (folder / name for name in (SERVED_FILE, CONFIG_FILE))
+                texts = dict.fromkeys(read_text(p, SIZE_LIMIT) for p in paths if p.is_file())
+                for name, text in zip((CONFIG_FILE, UNUSED_FILE), texts, strict=False):
+                    write_private(target / name, text)
                 Path(unfinished, DATABASE).chmod(0o600)
                 Path(unfinished, DATABASE).replace(target / DATABASE)
     except (OSError, sqlite3.Error) as error:

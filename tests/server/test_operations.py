@@ -70,6 +70,16 @@ def test_a_backup_of_a_running_arena_restores(shell):
     assert reply.caller == "ann"
 
 
+def test_a_backup_has_the_settings_in_force_wherever_they_came_from(shell):
+    closed = '[access]\nregistration = "roster"\nsign_in_required = true\n'
+    file = shell.write("class.toml", closed)
+    shell.serve("--no-house-bots", "--config", file, toml="# not used").process.kill()
+    (shell.folder / "class.toml").unlink()
+    assert "arena.unused.toml" in shell.run("backup", "--data", "data", "copy").stdout
+    assert (shell.folder / "copy/arena.toml").read_text() == closed
+    assert (shell.folder / "copy/arena.unused.toml").read_text() == "# not used"
+
+
 def test_metrics_and_the_json_log_tell_of_each_match(shell):
     served = shell.serve("--log-format", "json", toml=DUELS)
     more_matches(served)

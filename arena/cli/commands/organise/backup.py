@@ -22,9 +22,10 @@ def backup(
 
     The copy is a data folder. To restore it, give it to `arena serve --data`.
     """
-    from arena.settings.config import CONFIG_FILE
-    from arena.storage.backups import back_up
+    from arena.storage.backups import UNUSED_FILE, back_up
 
-    matches = back_up(data, target, [CONFIG_FILE])
+    matches = back_up(data, target)
     news = f"Copied {counted(matches, 'match')} to {target}, and checked the copy."
+    if (target / UNUSED_FILE).exists():
+        news += f" It has the settings last in force. The folder's own differ: see {UNUSED_FILE}."
     print_result(as_json, {"folder": str(target), "matches": matches}, news)

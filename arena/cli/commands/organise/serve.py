@@ -90,7 +90,7 @@ def serve(
     (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
     if no_house_bots:
         config = config.without_house_bots()
-    interrupts.run(_serve(data, config, not no_house_bots))
+    interrupts.run(_serve(data, config, config_file, not no_house_bots))
 
 
 async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
@@ -129,8 +129,10 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
         await arena.open_matches.drain(seconds)
 
 
-async def _serve(folder: Path, config: "Config", house_bots: bool) -> None:
+async def _serve(folder: Path, config: "Config", file: Path | None, house_bots: bool) -> None:
     from arena.server.serving import running
+    from arena.storage.backups import serving_with
 
     async with running(folder, config) as arena:
-        await serve_until_stopped(arena, house_bots)
+        with serving_with(folder, file):
+            await serve_until_stopped(arena, house_bots)
