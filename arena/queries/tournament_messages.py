@@ -69,6 +69,7 @@ def _standing(reader: Reader, stored: Stored, row: Standing) -> pb.Standing:
     standing = pb.Standing(**asdict(row), version=version, file_hash=member.file_hash)
     if row.owner and (person := roster.person_behind(reader.db, row.owner)):
         standing.name, standing.email = person.name, person.email
+        standing.id, standing.login = person.id, person.login
     return standing
 
 

@@ -11,7 +11,7 @@ from arena.v1 import tournaments_pb2 as pb
 
 _GRADEBOOK = (
     "place,bot,owner,points,score,score_low,score_high,matches,forfeits,wins,opposition,byes,"
-    "walkovers,withdrawn,version,file_hash,name,email"
+    "walkovers,withdrawn,version,file_hash,name,email,id,login"
 )
 _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
 

@@ -180,6 +180,8 @@ class Standing(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     EMAIL_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    LOGIN_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     bot: _builtins.str
     owner: _builtins.str
@@ -206,6 +208,9 @@ class Standing(_message.Message):
     email: _builtins.str
     seed: _builtins.int
     """Its place in the order of the draw, from 1. Unset for a draw by lot, and in a stage's rows."""
+    id: _builtins.str
+    """As `name` and `email`."""
+    login: _builtins.str
     def __init__(
         self,
         *,
@@ -228,15 +233,21 @@ class Standing(_message.Message):
         name: _builtins.str | None = ...,
         email: _builtins.str | None = ...,
         seed: _builtins.int | None = ...,
+        id: _builtins.str | None = ...,
+        login: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "email", b"email", "file_hash", b"file_hash", "name", b"name", "opposition", b"opposition", "owner", b"owner", "score", b"score", "seed", b"seed", "version", b"version"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_id", b"_id", "_login", b"_login", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "email", b"email", "file_hash", b"file_hash", "id", b"id", "login", b"login", "name", b"name", "opposition", b"opposition", "owner", b"owner", "score", b"score", "seed", b"seed", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "seed", b"seed", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_id", b"_id", "_login", b"_login", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "id", b"id", "login", b"login", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "seed", b"seed", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__email: _TypeAlias = _typing.Literal["email"]  # noqa: Y015
     _WhichOneofArgType__email: _TypeAlias = _typing.Literal["_email", b"_email"]  # noqa: Y015
     _WhichOneofReturnType__file_hash: _TypeAlias = _typing.Literal["file_hash"]  # noqa: Y015
     _WhichOneofArgType__file_hash: _TypeAlias = _typing.Literal["_file_hash", b"_file_hash"]  # noqa: Y015
+    _WhichOneofReturnType__id: _TypeAlias = _typing.Literal["id"]  # noqa: Y015
+    _WhichOneofArgType__id: _TypeAlias = _typing.Literal["_id", b"_id"]  # noqa: Y015
+    _WhichOneofReturnType__login: _TypeAlias = _typing.Literal["login"]  # noqa: Y015
+    _WhichOneofArgType__login: _TypeAlias = _typing.Literal["_login", b"_login"]  # noqa: Y015
     _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
     _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
     _WhichOneofReturnType__opposition: _TypeAlias = _typing.Literal["opposition"]  # noqa: Y015
@@ -253,6 +264,10 @@ class Standing(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__email) -> _WhichOneofReturnType__email | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__file_hash) -> _WhichOneofReturnType__file_hash | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__id) -> _WhichOneofReturnType__id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__login) -> _WhichOneofReturnType__login | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
     @_typing.overload

@@ -49,6 +49,13 @@ async def test_people_who_share_a_detail_stay_two(rig, first, second):
     assert (await enrol(organiser, second))[0].token
 
 
+@pytest.mark.parametrize("again", ["100231.0", "100,231", "0100231", "#100231"])
+async def test_an_id_that_a_spreadsheet_has_touched_is_the_same_person(rig, again):
+    organiser = await rig.organiser()
+    await enrol(organiser, ALEX | {"owner": "", "id": "100231"})
+    assert not (await enrol(organiser, ALEX | {"owner": "", "id": again}))[0].is_new
+
+
 async def test_a_dry_run_tells_what_would_change_and_stores_nothing(rig):
     organiser = await rig.organiser()
     await enrol(organiser, {"name": "Ann Lee", "id": "S1"})

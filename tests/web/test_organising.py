@@ -116,7 +116,7 @@ def test_a_tournament_is_steered_and_every_act_is_asked_about_and_logged(contest
 
 
 def test_a_class_is_imported_plays_and_gets_a_gradebook_with_its_names(contest, organiser):
-    roster = "Name,Email\n=Ada,al@example.org\nZoë,z@example.org\n".encode("cp1252")
+    roster = "Name,Student ID,Login\n=Ada,S123,\nZoë,S456,zed9\n".encode("cp1252")
     imported = organiser.post("/organise/owners", files={"roster": ("class.csv", roster)})
     assert imported.headers["cache-control"] == "no-store"
     people = list(csv.DictReader(io.StringIO(text_of(imported, "to-save").lstrip("\ufeff"))))
@@ -131,6 +131,8 @@ def test_a_class_is_imported_plays_and_gets_a_gradebook_with_its_names(contest, 
     sheet = organiser.get(f"/organise{path}/gradebook.csv").content.decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(sheet)))
     assert {(row["bot"], row["name"]) for row in rows} == {("ann", "'=Ada"), ("bob", "Zoë")}
+    assert {(row["id"], row["login"]) for row in rows} == {("S123", ""), ("S456", "zed9")}
+    assert "S456 · zed9" in organiser.get("/organise/owners").text
     assert sum(float(row["points"]) for row in rows) == 1
 
     [first] = contest.get(f"{API}/cup/fixtures").json()["fixtures"]
