@@ -223,6 +223,11 @@ class Setup:
     players: int
     options: Options
 
+    @property
+    def has_doubled_pack(self) -> bool:
+        pack = self.game.pack(self.options)
+        return len(set(pack)) < len(pack)
+
     def start(self, seed: str = ZERO_SEED, deck: Sequence[Card] | None = None) -> State:
         """Deal from shuffle 0 of `seed`, or from `deck`, the whole pack in dealing order."""
         if not is_seed(seed):

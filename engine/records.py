@@ -61,8 +61,8 @@ class Record:
 
     def fitting_seed(self) -> str:
         """`seed`, marked as old if a doubled pack's moves fit only the shuffle of 0.1.0."""
-        pack, old = self.setup.game.pack(self.setup.options), OldSeed(self.seed)
-        is_old = len(set(pack)) < len(pack) and not self._fits(self.seed) and self._fits(old)
+        old = OldSeed(self.seed)
+        is_old = self.setup.has_doubled_pack and not self._fits(self.seed) and self._fits(old)
         return old if is_old else self.seed
 
     def _fits(self, seed: str) -> bool:

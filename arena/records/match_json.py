@@ -31,6 +31,7 @@ def to_json(match: MatchRecord) -> dict[str, Any]:
         "commitment": seeds.commitment(match.secret),
         "secret": match.secret,
         "checksum": match.checksum,
+        **({"shuffle": 1 if match.old_shuffle else 2} if setup.has_doubled_pack else {}),
         "entrants": [_fields(entrant) for entrant in match.entrants],
         "deals": [_deal_json(match, deal) for deal in match.deals],
         **({"notes": [_fields(note) for note in match.notes]} if match.notes else {}),
@@ -138,6 +139,8 @@ class ClaimedMatch(BaseModel):
     commitment: str
     secret: str
     checksum: str | None = None
+    shuffle: Literal[1, 2] | None = None
+    """Of a doubled pack: 1 is that of release 0.1.0. Exports of 0.1.0 and 0.2.0 do not say."""
     entrants: Items[ClaimedEntrant]
     deals: Items[ClaimedDeal]
     notes: Items[MoveNote] = []
@@ -160,7 +163,7 @@ class ClaimedMatch(BaseModel):
 
     def record(self) -> MatchRecord:
         """The match as it claims to be. Its seats are checked to exist, and nothing more."""
-        seats = list(range(len(self.entrants)))
+        seats, terms = list(range(len(self.entrants))), self.terms()
         for number, deal in enumerate(self.deals, 1):
             named = {forfeit.seat for forfeit in deal.forfeits} | {i.seat for i in deal.incidents}
             if sorted(deal.seats) != seats or len(deal.places) != len(seats) or named - {*seats}:
@@ -169,7 +172,7 @@ class ClaimedMatch(BaseModel):
                 raise InputError(f"deal {number}: its points do not fit {len(seats)} entrants")
         return MatchRecord(
             id=self.id,
-            terms=self.terms(),
+            terms=terms,
             rated=self.rated,
             secret=self.secret,
             entrants=tuple(entrant.record() for entrant in self.entrants),
@@ -179,4 +182,5 @@ class ClaimedMatch(BaseModel):
             tournament=self.tournament,
             finished_at=self.finished_at.timestamp() if self.finished_at else None,
             notes=tuple(self.notes),
+            old_shuffle=self.shuffle != 2 and terms.setup.has_doubled_pack,
         )

@@ -31,7 +31,8 @@ def _match_mismatches(claimed: ClaimedMatch, match: MatchRecord) -> Iterator[str
         yield f"it has {len(contributions)} entrants for {claimed.players} players"
     for number, deal in enumerate(claimed.deals):
         seed = seeds.deal_seed(match.secret, contributions, number)
-        seed = Record(match.terms.setup, seed, tuple(deal.moves)).fitting_seed()
+        if match.old_shuffle:
+            seed = Record(match.terms.setup, seed, tuple(deal.moves)).fitting_seed()
         for mismatch in _deal_mismatches(deal, Deal(match.terms.setup, number, seed), match):
             yield f"deal {number + 1}: {mismatch}"
     if claimed.checksum not in (None, match.checksum):

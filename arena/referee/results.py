@@ -116,6 +116,8 @@ class MatchRecord:
     """Seconds since 1970."""
     notes: tuple[MoveNote, ...] = ()
     """Only those that the holder of this record may see. The referee's own result has none."""
+    old_shuffle: bool = False
+    """Whether it is from release 0.1.0, which shuffled a doubled pack in another way."""
 
     @property
     def checksum(self) -> str:

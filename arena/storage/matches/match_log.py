@@ -170,7 +170,12 @@ def is_private(db: Database, seq: int) -> bool:
 def load(db: Database, seq: int) -> MatchRecord:
     """A match, whole."""
     [row] = db.query(
-        "select * from matches join match_deals on match_seq = seq where seq = ?", [seq]
+        """select *, julianday(finished_at, 'unixepoch') < (
+            select julianday(applied_at) from _sqlite_migrations
+            where name = 'add_leeway_and_incident_times'  -- the upgrade from 0.1.0
+        ) as old_shuffle
+        from matches join match_deals on match_seq = seq where seq = ?""",
+        [seq],
     )
     entrants = tuple(
         Entrant(bot, version, given.hex(), points, place, forfeits, bool(left))
@@ -192,6 +197,7 @@ def load(db: Database, seq: int) -> MatchRecord:
         pool=row["pool"],
         tournament=row["tournament"],
         finished_at=row["finished_at"],
+        old_shuffle=bool(row["old_shuffle"]) and setup.has_doubled_pack,
     )
 
 
