@@ -135,7 +135,9 @@ def save(db: Database, stored: Stored, fixture: Fixture, played: MarkedMatch, id
         tournament=stored.summary.name,
         finished_at=time.time(),
     )
-    finished = FinishedMatch(record, Purpose.TOURNAMENT, versions, played.time_use)
+    finished = FinishedMatch(
+        record, Purpose.TOURNAMENT, versions, played.time_use, notes=record.notes
+    )
     seq, _ = match_log.save(db, Rater(), finished)
     changes.count_result(db, stored.summary.id, fixture, Result.of(fixture, record), seq)
 

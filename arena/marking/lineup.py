@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.competition.names import distinct_names
 from arena.files.archives import Packed
 from arena.lab.entries import LocalBot
+from arena.lab.playing import load_in_time
 from arena.marking.intake.admitting import take_in
 from arena.marking.intake.delivery import read_delivery
 from arena.marking.platforms import Delivered
@@ -29,7 +30,7 @@ def opponents(texts: Sequence[str], seats: int) -> dict[str, Source]:
     """By name. Too few to fill the table are repeated. Raises `InputError` if one cannot load."""
     sources = [Source.parse(text) for text in texts]
     for source in sources:
-        LocalBot(source.name, source).load()
+        load_in_time(LocalBot(source.name, source))
     sources = list(islice(cycle(sources), max(len(sources), seats - 1)))
     return dict(zip(distinct_names(source.name for source in sources), sources, strict=True))
 

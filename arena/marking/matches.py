@@ -5,16 +5,17 @@ from the round, so it is the same for every student.
 """
 
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from arena.lab.entries import LocalBot
 from arena.lab.in_process import InProcessSeat
-from arena.lab.playing import play_out
+from arena.lab.playing import load_in_time, play_out
+from arena.lab.watchdog import Watchdog
 from arena.processes.sandbox import Sandbox
 from arena.referee.entrant_state import Contestant, Presence
-from arena.referee.match import Match
+from arena.referee.match import READY_TIME, Match
 from arena.referee.results import MatchRecord, TimeUse
 from arena.referee.seeds import digest
 from arena.referee.terms import Terms
@@ -27,7 +28,7 @@ from engine.text import printable, quote
 OWN_NAME = "hand-in"
 """What every hand-in is called while it plays."""
 
-_load = cache(LocalBot.load)
+_load = cache(load_in_time)
 
 
 @dataclass(frozen=True)
@@ -56,30 +57,36 @@ class BotOutput:
 class MarkedMatch:
     key: str
     record: MatchRecord
-    """The hand-in is its first entrant."""
+    """The hand-in is its first entrant, and the only one whose notes are kept."""
     time_use: tuple[TimeUse, ...]
     output: BotOutput
 
 
 def play_match(job: MarkingJob) -> MarkedMatch:
-    """Raises `InputError` if an opponent fails, since the marks would then mean nothing."""
-    job.sandbox.fetch(job.launch.words(job.sandbox))
+    """Raises `InputError` if an opponent or the machine fails: marks would then mean nothing."""
     with closing(sandboxed_bot(job.sandbox, job.folder, job.launch, job.secret("dice"))) as bot:
         match = _play(job, bot, Contestant(OWN_NAME))
         if match.offer_failures:
             why = match.offer_failures[0].detail.removeprefix("failed to start: it ")
             match = _play(job, bot, Contestant(OWN_NAME, 1, Presence.ABSENT, why))
     assert match.result
-    output = BotOutput(bot.log.text(), tuple(bot.tracebacks))
-    return MarkedMatch(job.key, match.result, tuple(match.time_use()), output)
+    output = BotOutput(bot.printed, tuple(bot.tracebacks))
+    record = replace(
+        match.result, notes=tuple(note for note in match.notes.kept if not note.entrant)
+    )
+    return MarkedMatch(job.key, record, tuple(match.time_use()), output)
 
 
 def _play(job: MarkingJob, bot: SandboxedBot, who: Contestant) -> Match:
     secret, names = job.secret("cards"), [Contestant(entry.name) for entry in job.opponents]
     match = Match(f"round-{job.round}", job.terms, [who, *names], secret, rated=False)
-    bots = [(LocalBot(OWN_NAME, type(bot)), lambda: bot), *((e, _load(e)) for e in job.opponents)]
+    watchdog = Watchdog(job.terms.move_time + job.terms.bank + READY_TIME, may_exit=True)
+    seats = [InProcessSeat(LocalBot(OWN_NAME, type(bot)), lambda: bot, ZERO_SEED)]
+    seats += [InProcessSeat(e, _load(e), ZERO_SEED, watchdog=watchdog) for e in job.opponents]
     with ExitStack() as stack:
-        seats = [stack.enter_context(closing(InProcessSeat(*each, ZERO_SEED))) for each in bots]
+        for seat in seats:
+            stack.callback(seat.close)
+        stack.enter_context(watchdog.watching())
         _check_opponents(match, play_out(match, seats, secret, now=lambda: bot.charged))
     return match
 

@@ -5,13 +5,18 @@ import platform
 import re
 import secrets
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from arena.processes.packages import base_python
+from arena.processes.programs import fault_of
 from arena.processes.system_calls import seccomp_filter
+
+USER = "bot"
+TO_INSTALL = "It must be 0.8 or later; on Debian or Ubuntu: apt install bubblewrap"
 
 _SYSTEM = (
     "bin",
@@ -38,16 +43,38 @@ _SYSTEM = (
 _OTHER_PACKAGES = ("lib*/python*/*-packages", "lib/node_modules")
 _SHARED_MEMORY = 8 << 20
 _SPARE_USERS = range(0x7000_0000, 0x7FFE_0000)  # systemd gives these ids to nobody
+_BLOCKED = re.compile("uid map: Permission denied|RTM_NEWADDR: Operation not permitted")
+_TO_UNBLOCK = """
+    AppArmor denies it a user namespace, as it does from Ubuntu 23.10 on. To let it make one:
+    echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' |
+      sudo tee /etc/apparmor.d/bwrap && sudo systemctl reload apparmor"""
+
+
+def fault() -> str:
+    """Why bubblewrap does not work here, and the cure if it is known; empty if it works."""
+    said = fault_of([*command((), {"/tmp": 1 << 20}, {}), "/bin/sh", "-c", ":"])
+    if "Unknown option" in said:
+        return f"{said}. {TO_INSTALL}"
+    return said + _TO_UNBLOCK if _BLOCKED.search(said) else said
+
+
+def can_leave_root(needed: Iterable[Path]) -> bool:
+    """Not if root's own rights are cut, or if another user could not read what is `needed`."""
+    if sys.platform != "linux" or os.geteuid() or not seccomp_filter():
+        return False
+    mounts = [(path, f"/{number}") for number, path in enumerate(needed)]
+    script = " && ".join(f"test -r {inside}" for _, inside in mounts)
+    return not fault_of([*command(mounts, {}, {}, True), "/bin/sh", "-c", script])
 
 
 def command(
-    tools: Iterable[Path],
     mounts: Iterable[tuple[Path, str]],
     disks: Mapping[str, int],
     variables: Mapping[str, str],
     leave_root: bool = False,
+    pipes: list[int] | None = None,
 ) -> list[str]:
-    """The words that go before the program's own.
+    """The words that go before the program's own. It adds to `pipes` what to pass, and then close.
 
     Linux limits no process count of root's, even in a user namespace. So with `leave_root` the
     program runs as a user of its own instead.
@@ -63,28 +90,39 @@ def command(
     for inside, size in {**disks, "/dev/shm": _SHARED_MEMORY}.items():
         words += ["--perms", "1777", "--size", str(size), "--tmpfs", inside]
     words += _system_view()
+    user = secrets.choice(_SPARE_USERS) if leave_root else os.getuid()
+    if pipes is not None:
+        words += _own_files(user, pipes)
     for path, inside in mounts:
         words += ["--dir", str(Path(inside).parent), "--ro-bind", str(path), inside]
-    folders = [*(f"{tool}/bin" for tool in tools), *map(str, tools), str(base_python().parent)]
-    folders += ["/programs", "/usr/local/go/bin", "/usr/local/bin", "/usr/bin", "/bin"]
+    folders = ["/programs", str(base_python().parent)]
+    folders += ["/usr/local/go/bin", "/usr/local/bin", "/usr/bin", "/bin"]
     for key, value in {**variables, "PATH": ":".join(folders)}.items():
         words += ["--setenv", key, value]
     words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
     if leave_root:
-        user = secrets.choice(_SPARE_USERS)
         words += ["/usr/bin/setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
         words.append("--inh-caps=-all")
     return words
 
 
-def filter_pipe() -> int | None:
-    """A descriptor for `--seccomp`, which the caller closes."""
-    if not (program := seccomp_filter()):
-        return None
-    reading, writing = os.pipe()
-    with os.fdopen(writing, "wb") as pipe:
-        pipe.write(program)
-    return reading
+def _own_files(user: int, pipes: list[int]) -> list[str]:
+    """The filter of system calls, and a name for its user and for itself, as any machine has."""
+
+    def piped(data: bytes) -> str:
+        reading, writing = os.pipe()
+        pipes.append(reading)
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(data)
+        return str(reading)
+
+    words = ["--seccomp", piped(calls)] if (calls := seccomp_filter()) else []
+    for path, text in (
+        ("/etc/passwd", f"{USER}:x:{user}:{user}::/tmp:/bin/sh\n"),
+        ("/etc/hosts", "127.0.0.1 localhost sandbox\n"),
+    ):
+        words += ["--dir", "/etc", "--perms", "0644", "--file", piped(text.encode()), path]
+    return words
 
 
 def counts_processes_apart() -> bool:
@@ -111,6 +149,22 @@ def _system_view() -> list[str]:
     for path in sorted(hidden):
         if path.is_dir() and any(path.is_relative_to(folder) for folder in shown):
             words += ["--tmpfs", str(path), "--remount-ro", str(path)]
-    if node := shutil.which("node"):  # it is often installed in a home folder
-        words += ["--dir", "/programs", "--ro-bind", str(Path(node).resolve()), "/programs/node"]
+    programs = {"python": base_python(), "python3": base_python()}
+    if node := _output("node", "--print", "process.execPath").strip():
+        # It is often in a home folder, behind a script, with libraries of its own.
+        programs["node"] = Path(node)
+        for file in (node, *re.findall(r"=> (/.*) \(0x", _output("ldd", node))):
+            path = Path(os.path.normpath(file))
+            if not any(path.is_relative_to(folder) for folder in shown):
+                words += ["--dir", str(path.parent), "--ro-bind", file, str(path)]
+    for name, path in programs.items():
+        words += ["--dir", "/programs", "--symlink", str(path), f"/programs/{name}"]
     return words
+
+
+def _output(*words: str) -> str:
+    """Empty if there is no such program."""
+    try:
+        return subprocess.run(words, capture_output=True, text=True, timeout=60).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""

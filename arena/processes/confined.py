@@ -11,24 +11,25 @@ import shlex
 import shutil
 import signal
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from math import inf
 from pathlib import Path
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 from time import sleep
+from typing import Any
 
-from arena.processes.groups import ProcessGroup
+from arena.processes.programs import TICK, MachineFault, Program, fault_of
 from arena.processes.sandbox import MB, Isolation, Sandbox
 from arena.processes.usage import Usage, UsageMeter
+from engine.text import printable
 
 LOG_LIMIT = 16_000
 """Bytes kept of what it prints: half from the start and half from the end."""
-TICK = 0.05
+SET_UP_TIME = 120.0
+"""Seconds that the sandbox itself has to start, which no program pays for."""
 _OVERLOAD = 50  # a tick costs at least this share of itself, so that every wait ends
-_END_TIME = 5.0
-_NOT_FOUND = 127
+_KILLED = 137  # as a container reports it
 
 
 class CappedLog:
@@ -47,9 +48,13 @@ class CappedLog:
         gap = f"\n[{lost:,} bytes are left out here]\n".encode() if lost else b""
         return (self._start + gap + self._end).decode(errors="replace")
 
+    def last_words(self) -> str:
+        """Its end, on one line."""
+        return printable(" ".join(self.text().split())[-300:], 300)
 
-class Confined:
-    """Read and write with the clock running: a call that blocks too long ends with the program.
+
+class Confined(Program):
+    """Raises `MachineFault` if the sandbox does not start.
 
     With no sandbox it still runs in a copy of its folder, unless `in_place`.
     """
@@ -63,116 +68,90 @@ class Confined:
         log: CappedLog,
         in_place: bool = False,
     ) -> None:
-        self.stopped_for: str | None = None
-        """The limit that it passed, other than time, as a phrase that follows "it"."""
-        self.timed_out = False
-        self._sandbox, self._name = sandbox, f"card-arena-{secrets.token_hex(8)}"
-        self._lock, self._closing = threading.Lock(), threading.Event()
-        self._allowed, self._charged, self._ticks = inf, 0.0, 0
-        self._meter = UsageMeter()
-        with ExitStack() as undo:
-            if sandbox.isolation is Isolation.NONE and not in_place:
-                copy = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
-                folder = Path(shutil.copytree(folder, undo.enter_context(copy), dirs_exist_ok=True))
-            self._group = group = ProcessGroup(last_act=shlex.join(sandbox.removal(self._name)))
-            undo.callback(group.kill)
-            self._process = process = sandbox.start(words, folder, self._name, start_in, group)
-            self._undo = undo.pop_all()
-        assert process.stdin
-        assert process.stdout
-        self._input, self.output = process.stdin, process.stdout
-        self._meter.members.add(process.pid)
-        self._threads = [
-            threading.Thread(target=self._keep_log, args=[log], name="log", daemon=True),
-            threading.Thread(target=self._watch, name="limits", daemon=True),
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._sandbox, self._log, self._copy = sandbox, log, ExitStack()
+        self._meter, self._used = UsageMeter(), Usage(0.0, 0, 0)
+        if sandbox.isolation is Isolation.NONE and not in_place:
+            copy = TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+            folder = Path(
+                shutil.copytree(folder, self._copy.enter_context(copy), dirs_exist_ok=True)
+            )
+        name = f"card-arena-{secrets.token_hex(8)}"
+        # A container would outlive the command that started it.
+        self._removal = [sandbox.isolation, "rm", "--force", name] if sandbox.is_container else []
 
-    def start_clock(self, seconds: float) -> None:
-        with self._lock:
-            self._allowed, self._charged, self._ticks = seconds, 0.0, 0
+        def start(**options: Any) -> Popen[bytes]:
+            process = sandbox.start(words, folder, name, start_in, **options)
+            self._meter.members.add(process.pid)
+            return process
 
-    def stop_clock(self) -> float:
-        """The seconds charged since `start_clock`."""
-        with self._lock:
-            self._allowed = inf
-            return self._charged
+        try:
+            super().__init__(start, shlex.join(self._removal) or ":")
+        except OSError as error:
+            self._copy.close()
+            raise MachineFault(f"this machine cannot start a bot: {error}") from None
+        self._start_thread(self._keep_log)
+        self.start_clock(SET_UP_TIME)
+        if sandbox.isolation is not Isolation.NONE and not os.read(self.output.fileno(), 1):
+            self.close()
+            raise MachineFault(
+                f"the sandbox ({sandbox.isolation}) did not start: {log.last_words()}"
+            )
+        self.stop_clock()
 
-    def write(self, data: bytes) -> None:
-        """If it has ended, the next read shows that."""
-        with suppress(OSError):
-            self._input.write(data)
-            self._input.flush()
-
-    def close_input(self) -> None:
-        with suppress(OSError):
-            self._input.close()
-
-    def finish(self, seconds: float) -> int:
-        """Close its input, give it so long to end, and return its exit code."""
-        self.start_clock(seconds)
-        self.close_input()
-        return self._process.wait()
+    def wait_until_read(self, seconds: float) -> None:
+        if not self._sandbox.is_container:  # whose engine takes it all at once
+            super().wait_until_read(seconds)
 
     def ending(self, code: int) -> str:
-        """Why it ended with that exit code, as a phrase that follows "it"."""
-        missing = ", which means that a program was not found" * (code == _NOT_FOUND)
-        return self.stopped_for or f"ended with exit code {code}{missing}"
+        is_killed = self._sandbox.is_container and code == _KILLED and not self.timed_out
+        return self._too_much_memory if is_killed and not self.stopped_for else super().ending(code)
+
+    def kill(self) -> None:
+        if self._removal and self._process.returncode is None:
+            fault_of(self._removal)
+        super().kill()
 
     def close(self) -> None:
-        """End it, and all that it has started."""
-        self._closing.set()
-        self._kill()
-        self._process.wait()
-        for thread in self._threads:
-            thread.join(_END_TIME)
-        with self._undo, self.output, suppress(OSError):
-            self._input.close()
+        with self._copy:
+            super().close()
 
-    def _keep_log(self, log: CappedLog) -> None:
+    @property
+    def _too_much_memory(self) -> str:
+        return f"used more than {self._sandbox.limits.memory // MB:,} MB of memory"
+
+    def _keep_log(self) -> None:
         assert self._process.stderr
         with self._process.stderr as stream:
             while data := os.read(stream.fileno(), 1 << 16):
-                log.add(data)
+                self._log.add(data)
                 if len(data) < 1 << 15:
                     sleep(0.002)  # lets small writes gather, which costs far less
 
-    def _watch(self) -> None:
-        before, limits = Usage(0.0, 0, 0), self._sandbox.limits
-        while not self._closing.wait(TICK):
-            now = None if self._sandbox.is_container else self._meter.usage()
-            if now and now.memory > limits.memory:
-                self.stopped_for = f"used more than {limits.memory // MB:,} MB of memory"
-            elif now and now.threads > limits.processes:
-                self.stopped_for = f"started more than {limits.processes} processes and threads"
-            elif self._charge(now.cpu - before.cpu if now else None):
-                self.timed_out = True
-                self._ask_where_it_is()
-            before = now or before
-            if self.stopped_for or self.timed_out:
-                self._kill()
-                return
+    def _tick(self) -> None:
+        before, limits = self._used, self._sandbox.limits
+        if self._sandbox.is_container or not (now := self._meter.usage(limits.memory)):
+            super()._tick()
+            return
+        self._used = now
 
-    def _charge(self, cpu: float | None) -> bool:
-        """Count a tick, and say whether time is up. Ticks stand still with this process."""
-        with self._lock:
-            self._ticks += 1
-            if self._allowed == inf or self._ticks == 1:  # the first began before this move
-                return False
-            is_asleep = cpu is None or not self._meter.wants_to_run()
-            self._charged += max(cpu or 0.0, TICK if is_asleep else TICK / _OVERLOAD)
-            return self._charged > self._allowed
+        def cost() -> float:
+            return max(
+                now.cpu - before.cpu, TICK / _OVERLOAD if self._meter.wants_to_run() else TICK
+            )
+
+        # One reading can count pages twice, while processes that share them start or end.
+        if min(before.memory, now.memory) > limits.memory:
+            self.stopped_for = self._too_much_memory
+        elif now.threads > limits.processes:
+            self.stopped_for = f"started more than {limits.processes} processes and threads"
+        elif self._charge(cost):
+            self.timed_out = True
+            self._ask_where_it_is()
 
     def _ask_where_it_is(self) -> None:
         """A Python bot answers this signal with its stack. Other programs ignore it."""
-        if sys.platform == "linux" and not self._sandbox.is_container:
+        if sys.platform == "linux":
             for pid in self._meter.members:
                 with suppress(OSError):
                     os.kill(pid, signal.SIGWINCH)
             sleep(TICK)
-
-    def _kill(self) -> None:
-        if self._process.returncode is None:
-            self._sandbox.remove(self._name)
-        self._group.kill()

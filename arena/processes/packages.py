@@ -7,7 +7,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from engine import InputError
+from arena.processes.programs import MachineFault
 from engine.text import quote
 
 OWN_MODULES = ("arena", "engine", "sample_bots")
@@ -33,7 +33,7 @@ def package_paths(name: str) -> set[Path]:
     """The top-level files of a package, and of those that it needs. `name` may be a module's."""
     found = [name] if _tops(name) else metadata.packages_distributions().get(name, [])
     if not found:
-        raise InputError(
+        raise MachineFault(
             f"the package {quote(name)} is not installed here, so it cannot be allowed;"
             " install it with pip, beside card-arena"
         )
@@ -46,6 +46,21 @@ def package_paths(name: str) -> set[Path]:
         needs = [need for need in metadata.requires(package) or () if "extra ==" not in need]
         waiting += [re.split(r"[^\w.-]", need)[0] for need in needs]
     return paths
+
+
+def main_module(name: str) -> str:
+    """What an author imports of an installed package. `name` may be that module's already."""
+    owners = metadata.packages_distributions()
+    if name in owners:
+        return name
+    package = metadata.distribution(name).name
+    modules = [m for m, own in owners.items() if package in own and m.isidentifier()]
+    usual = package.lower().replace("-", "_")
+    return min(modules, key=lambda m: (m != usual, m.startswith("_"), m), default="sys")
+
+
+def is_compiled(path: Path) -> bool:
+    return any(file.suffix in (".so", ".pyd") for file in (path, *path.rglob("*")))
 
 
 def _tops(package: str) -> set[Path]:

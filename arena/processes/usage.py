@@ -1,9 +1,11 @@
 """What a process and all its descendants are using, read from Linux's /proc."""
 
 import os
+import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 # Fields of /proc/PID/stat, counted from the one after the name.
 _STATE, _PARENT, _TIMES, _THREADS, _PAGES = 0, 1, slice(11, 15), 17, 21
@@ -24,17 +26,18 @@ class UsageMeter:
         self.members: set[int] = set()
         self._others = _alive()
 
-    def usage(self) -> Usage | None:
-        """None on a system that does not tell."""
+    def usage(self, memory_limit: int) -> Usage | None:
+        """None on a system that does not tell. Memory is exact only where it passes the limit."""
         if sys.platform != "linux":
             return None
         self._find_members()
-        rows = [row for pid in self.members if (row := _stat(f"/proc/{pid}"))]
-        return Usage(
-            sum(int(ticks) for row in rows for ticks in row[_TIMES]) / os.sysconf("SC_CLK_TCK"),
-            sum(int(row[_PAGES]) for row in rows) * os.sysconf("SC_PAGE_SIZE"),
-            sum(int(row[_THREADS]) for row in rows),
-        )
+        rows = {pid: row for pid in self.members if (row := _stat(f"/proc/{pid}"))}
+        resident = {pid: int(row[_PAGES]) * os.sysconf("SC_PAGE_SIZE") for pid, row in rows.items()}
+        if (memory := sum(resident.values())) > memory_limit:
+            memory = sum(_own_share(pid, size) for pid, size in resident.items())
+        ticks = sum(int(ticks) for row in rows.values() for ticks in row[_TIMES])
+        threads = sum(int(row[_THREADS]) for row in rows.values())
+        return Usage(ticks / os.sysconf("SC_CLK_TCK"), memory, threads)
 
     def wants_to_run(self) -> bool:
         """Whether any thread is running, or is waiting for a core or for the disk."""
@@ -53,6 +56,16 @@ class UsageMeter:
         while children := {pid for pid in parents.keys() - members if parents[pid] in members}:
             members |= children
         self.members, self._others = members, alive - members
+
+
+def _own_share(pid: int, resident: int) -> int:
+    """Its memory, with each page divided among the processes that share it. It is slow to read."""
+    try:
+        found = re.search(rb"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_bytes(), re.M)
+    except OSError:
+        found = None
+    # A process may hide its share, and gains nothing by that.
+    return int(found[1]) * 1024 if found else resident
 
 
 def _alive() -> set[int]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arena.processes.sandbox import Sandbox
 from arena.sandboxed.bots import sandboxed_bot
+from arena.sandboxed.languages import fit_for
 from arena.sandboxed.launch import Launch
 from arena.sdk.bot import Bot
 from arena.sdk.loading.sources import Form, Source
@@ -72,6 +73,6 @@ def stage_entrants(
             launch = Launch(python=":".join(filter(None, [source.path.name, source.class_name])))
         else:
             launch = Launch(command=source.target)
-        sandbox.fetch(launch.words(sandbox))
+        fit_for(sandbox, folder, launch)
         staged[name] = SandboxedEntrant(name, sandbox, folder, launch)
     return staged

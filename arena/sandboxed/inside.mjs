@@ -1,12 +1,13 @@
 // Runs the bot.js of a project from `arena new --lang node` inside a sandbox, where there is no
-// gRPC. It reads `stdio:` lines, and calls `move` with the same values that the project's own
+// gRPC. It speaks as inside.py does, and calls `move` with the same values that the project's own
 // session.js would give it.
 
 import { writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const say = (line) => writeSync(1, `${line}\n`);
+const say = (answer) => writeSync(1, `${JSON.stringify(answer)}\n`);
+const cut = (text) => String(text ?? "").slice(0, 500);
 process.stdout.write = process.stderr.write.bind(process.stderr); // console.log goes to its log
 
 const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
@@ -32,12 +33,21 @@ function termsOf(line) {
   };
 }
 
-const { move } = await import(pathToFileURL(process.argv[1]));
+/** A phrase for the record, which is public, and the stack. */
+function failure(error) {
+  const traceback = String(error?.stack ?? error).slice(0, 4000);
+  const place = traceback.match(/([^/\\]+\.[cm]?js:\d+)/);
+  return { error: cut(error?.name ?? "Error") + (place ? ` at ${place[1]}` : ""), traceback };
+}
+
 const match = {};
-let [deal, history, turnId] = [-1, [], 0];
-say("skip-forced-moves");
-for await (const text of createInterface({ input: process.stdin })) {
-  const line = JSON.parse(text);
+let [bot, deal, history, turnId] = [null, -1, [], 0];
+
+async function hear(line) {
+  if (!line.legal) {
+    bot = await import(pathToFileURL(process.argv[1]));
+    return { skip: bot.skipForcedMoves === true };
+  }
   if (line.deal !== deal) [deal, history] = [line.deal, []];
   const events = line.events.map(asEvent);
   const turn = {
@@ -51,6 +61,11 @@ for await (const text of createInterface({ input: process.stdin })) {
     refusal: line.refusal ?? "",
   };
   history = [...history, ...events];
-  say(String(await move(turn, Object.assign(match, { terms: termsOf(line), history }))));
+  const move = await bot.move(turn, Object.assign(match, { terms: termsOf(line), history }));
+  return { move: cut(String(move)), note: cut(turn.note) };
+}
+
+for await (const text of createInterface({ input: process.stdin })) {
+  say(await hear(JSON.parse(text)).catch(failure));
 }
 process.exit(0);

@@ -1,23 +1,25 @@
 """Runs a Python bot inside a sandbox. It starts for each match, so it imports little.
 
-Calls come in as pickles. Answers go out as lines of JSON, since the outside must not trust them.
+It reads the match, and then the lines of any `stdio:` program. Each answer is a line of JSON.
 """
 
 import faulthandler
 import gc
 import json
 import os
-import pickle
 import random
 import signal
 import sys
 from collections.abc import Awaitable, Callable
 from functools import cache
+from importlib import import_module
 from inspect import isawaitable
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from arena.sdk.bot import Bot, MatchInfo, Turn, has_chosen
+from arena.sdk.bot import Bot, MatchInfo, has_chosen, hears_results
+from arena.sdk.bot_json import Json, read_deal_end, read_match, read_match_end, read_turn
 from arena.sdk.loading.bot_modules import load_class
 from engine import Event, InputError
 
@@ -26,35 +28,45 @@ _TEXT_LIMIT = 500
 
 
 class _Calls:
-    """A method for each call that comes in. Each returns the text of its answer."""
+    """Turns each line into a call on the bot, and returns the answer."""
 
     def __init__(self) -> None:
         self._bot: Bot
         self._match: MatchInfo
-        self._history: list[Event] = []
+        self._history: tuple[Event, ...] = ()
         self._dice, self._deal = "", -1
 
-    def start(self, file: str, name: str | None, dice: str, match: MatchInfo) -> str:
-        self._match, self._dice = match, dice
-        random.seed(dice)
-        factory = load_class(Path.cwd() / file, name, Path.cwd(), file, file)
+    def hear(self, said: Json) -> Json:
+        if "legal" in said:
+            return self._move(said)
+        if "dice" in said:
+            return self._start(said)
+        if said["type"] == "deal_end":
+            _finished(self._bot.on_deal_end(read_deal_end(self._match, said)))
+        else:
+            _finished(self._bot.on_match_end(read_match_end(said)))
+        return {}
+
+    def _start(self, said: Json) -> Json:
+        module, _, name = said["game_is_at"].partition(":")
+        self._match = read_match(said, attrgetter(name)(import_module(module)))
+        self._dice = said["dice"]
+        random.seed(self._dice)
+        file = said["file"]
+        factory = load_class(Path.cwd() / file, said["class"], Path.cwd(), file, file)
         self._seed("start")
-        self._bot = factory()
-        _finished(self._bot.on_match_start(match))
-        return "skip" if has_chosen(self._bot, "skip_forced_moves") else ""
+        self._bot = bot = factory()
+        _finished(bot.on_match_start(self._match))
+        return {"skip": has_chosen(bot, "skip_forced_moves"), "results": hears_results(bot)}
 
-    def move(self, told: int, events: list[Event], fields: dict[str, Any]) -> str:
-        self._history[told:] = events
-        if fields["deal"] != self._deal:
-            self._deal = fields["deal"]
-            self._seed(self._deal)
-        history = tuple(self._history)
-        fields["events"] = history[len(history) - fields["events"] :]
-        return str(_finished(self._bot.move(Turn(match=self._match, history=history, **fields))))
-
-    def tell(self, method: str, result: object) -> str:
-        _finished(getattr(self._bot, method)(result))
-        return ""
+    def _move(self, said: Json) -> Json:
+        turn = read_turn(self._match, said)
+        if turn.deal != self._deal:
+            self._deal, self._history = turn.deal, ()
+            self._seed(turn.deal)
+        turn.history = self._history = self._history + turn.events
+        move = str(_finished(self._bot.move(turn)))
+        return {"move": move[:_TEXT_LIMIT], "note": str(turn.note or "")[:_TEXT_LIMIT]}
 
     def _seed(self, moment: object) -> None:
         random.seed(f"{self._dice}:{moment}")
@@ -76,7 +88,7 @@ def _finished(value: object) -> object:
     return _loop_runner()(wait(value)) if type(value) is not str and isawaitable(value) else value
 
 
-def _failure(error: BaseException) -> tuple[str, str]:
+def _failure(error: BaseException) -> Json:
     """A phrase for the record, which is public, and the traceback of the bot's own frames."""
     import traceback
 
@@ -90,7 +102,8 @@ def _failure(error: BaseException) -> tuple[str, str]:
         last = whole.stack[-1]
         summary = f"{type(error).__name__} at {Path(last.filename).name}:{last.lineno}"
     text = "".join(whole.format()).replace(f"{Path.cwd()}{os.sep}", "")
-    return summary or str(error).rpartition(".py: ")[2], text[-TRACEBACK_LIMIT:]
+    summary = summary or str(error).rpartition(".py: ")[2]
+    return {"error": summary[:_TEXT_LIMIT], "traceback": text[-TRACEBACK_LIMIT:]}
 
 
 def main() -> None:
@@ -101,14 +114,13 @@ def main() -> None:
     os.dup2(2, 1)  # what the bot prints goes to its log
     if sys.platform != "win32":
         faulthandler.register(signal.SIGWINCH, all_threads=False)
-    while incoming.peek(1):
-        name, arguments = pickle.load(incoming)
+    for said in map(json.loads, incoming):
         try:
-            text, trace = getattr(calls, name)(*arguments), ""
+            answer = calls.hear(said)
         except BaseException as error:
-            text, trace = _failure(error)
-        if name != "tell":
-            os.write(outgoing, json.dumps([text[:_TEXT_LIMIT], trace]).encode() + b"\n")
-        elif trace:
-            print(trace, file=sys.stderr)
+            answer = _failure(error)
+        if "type" not in said:
+            os.write(outgoing, json.dumps(answer).encode() + b"\n")
+        elif answer:  # nothing waits for the answer to a result
+            print(answer["traceback"], file=sys.stderr)
     os._exit(0)  # without waiting for any thread that the bot has started

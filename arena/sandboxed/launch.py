@@ -41,9 +41,9 @@ class Launch:
         if self.command:
             return shell_words(self.command, sandbox)
         if self.python:
-            return [*sandbox.python, "-c", _START_INSIDE]
+            return [sandbox.python, "-P", "-c", _START_INSIDE]
         if self.file.suffix.lower() == ".py":
-            return [*(word for word in sandbox.python if word != "-P"), f"./{self.file.name}"]
+            return [sandbox.python, f"./{self.file.name}"]
         node = ["node", f"--random-seed={crc32(dice.encode()) // 2 or 1}"]
         if self.javascript:
             caller = Path(inside.__file__).with_suffix(".mjs").read_text("utf-8")

@@ -182,3 +182,9 @@ def has_chosen(bot: object, choice: str) -> bool:
         if choice in own or "move" in own:
             return bool(own.get(choice))
     return False
+
+
+def hears_results(bot: Bot) -> bool:
+    """Whether it has a method of its own for the end of a deal or a match."""
+    hooks = ("on_deal_end", "on_match_end")
+    return any(getattr(getattr(bot, h), "__func__", None) is not getattr(Bot, h) for h in hooks)

@@ -1,13 +1,18 @@
 """Plays any form of `BOT` in an arena, from this process."""
 
+import asyncio
 import os
+import signal
+import sys
 from functools import partial
+from subprocess import DEVNULL
 from typing import Protocol
 
+from arena.processes.groups import ProcessGroup
+from arena.processes.programs import exit_phrase
 from arena.protocol.network.channels import Address
-from arena.sdk.loading.programs import Program
 from arena.sdk.loading.python_bots import load_bot
-from arena.sdk.loading.sources import Form, Source
+from arena.sdk.loading.sources import Form, Source, command_words
 from arena.sdk.seat import BotFactory
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import PATIENCE, Conversation, dial
@@ -72,7 +77,7 @@ class _CommandHost:
             "ARENA_MATCHES_AT_ONCE": str(matches_at_once),
         }
         self._environment.pop("ARENA_CA", None)
-        self._program: Program | None = None
+        self._process: asyncio.subprocess.Process | None = None
         self._stopped = False
 
     async def run(self) -> None:
@@ -85,21 +90,36 @@ class _CommandHost:
             await self._run_program()
 
     async def _run_program(self) -> None:
-        self._program = program = await Program.start(self._source, self._environment, piped=False)
+        where, words = f"bot {quote(self._source.text)}", command_words(self._source)
+        self._group = group = ProcessGroup()  # so Ctrl-C misses it, and all that it starts ends
+        options = {"cwd": self._source.folder, "env": self._environment, **group.options}
         try:
+            self._process = await asyncio.create_subprocess_exec(*words, stdin=DEVNULL, **options)
+            group.adopt(self._process.pid)
             if not self._stopped:
-                await program.ended.wait()
+                await self._process.wait()
+        except OSError as error:
+            raise InputError(f"{where} cannot be run: {error.strerror}") from None
         finally:
-            await program.stop()
-        if program.exit_code and not self._stopped:
-            raise InputError(f"bot {quote(self._source.text)} {program.ending}")
+            group.kill()
+            if self._process:
+                await self._process.wait()
+        if self._process.returncode and not self._stopped:
+            raise InputError(f"{where} {exit_phrase(self._process.returncode)}")
 
     def leave(self) -> None:
         self._stopped = True
-        if self._program:
-            self._program.terminate()
+        if not self._process or self._process.returncode is not None:
+            return
+        try:
+            if sys.platform == "win32":
+                os.kill(self._process.pid, signal.CTRL_BREAK_EVENT)
+            else:
+                self._process.terminate()
+        except (OSError, SystemError):  # on Windows with no console, there is no way to ask
+            self.quit()
 
     def quit(self) -> None:
         self._stopped = True
-        if self._program:
-            self._program.kill()
+        if self._process:
+            self._group.kill()

@@ -6,6 +6,7 @@ import pytest
 from arena.marking.marking import Marking, MarkingRequest
 from arena.marking.state import OtherOptions, PlayOptions
 from arena.processes.sandbox import Isolation
+from tests.programs import need_bubblewrap
 
 
 @pytest.fixture
@@ -51,3 +52,11 @@ def look(tmp_path, zipped):
 
     look.notes = []
     return look
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """For a hand-in that plays under bubblewrap."""
+    need_bubblewrap()
+    (tmp_path / "ada").mkdir()
+    return tmp_path / "ada"

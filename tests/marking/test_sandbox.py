@@ -8,19 +8,12 @@ from dataclasses import replace
 
 import pytest
 
-from arena.lab.entries import entries
-from arena.marking.matches import MarkingJob, play_match
 from arena.processes.confined import LOG_LIMIT
-from arena.processes.groups import ProcessGroup
-from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
-from arena.referee.terms import Terms
+from arena.processes.sandbox import Isolation, Sandbox
 from arena.sandboxed.entrants import stage_entrants
-from arena.sandboxed.launch import Launch
 from arena.sdk.loading.sources import Source
-from engine import find_game
-from tests.programs import need_bubblewrap
+from tests.marking.playing import SMALL, played
 
-SMALL = Sandbox(Isolation.BUBBLEWRAP, SandboxLimits(memory=64 * MB, processes=12, disk=2 * MB))
 TRYING = """
 import importlib, mmap, os, socket, tempfile
 def works(action):
@@ -32,21 +25,10 @@ print([name for name, action in dict({}).items() if works(action)])
 """
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path):
-    need_bubblewrap()
-    (tmp_path / "ada").mkdir()
-    return tmp_path / "ada"
-
-
 @pytest.fixture
 def play(folder):
     def play(code, sandbox=SMALL, seconds=30):
-        (folder / "bot.py").write_text(code)
-        terms = Terms(find_game("handmaiden").setup(2), 1, seconds, 0)
-        job = MarkingJob("k", 1, "s", terms, entries(["low"]), folder, Launch("bot.py"), sandbox)
-        played = play_match(job)
-        return " ".join(i.detail for i in played.record.deals[0].incidents), played.output
+        return played(folder, {"bot.py": code}, sandbox=sandbox, seconds=seconds)[:2]
 
     return play
 
@@ -93,9 +75,7 @@ def test_it_can_hold_no_memory_that_its_limit_would_miss(play, bot):
 def test_the_kernel_itself_caps_its_processes_even_for_root(folder):
     """Nothing polls here. The cap is twice the limit of 12, and the hog stops by itself at 40."""
     hog = "for n in $(seq 40); do sleep 20 >/dev/null 2>&1 & echo $n; done"
-    with SMALL.start(
-        ["/bin/sh", "-c", hog], folder, "hog", ".", ProcessGroup(guarded=False)
-    ) as process:
+    with SMALL.start(["/bin/sh", "-c", hog], folder, "hog", ".") as process:
         started = process.stdout.read().split()
     assert 12 < len(started) < 24
 
@@ -104,10 +84,8 @@ def test_it_reads_private_files_and_its_own_pipes_but_makes_no_namespace(folder)
     (folder / "deep").mkdir(mode=0o700)
     (folder / "deep/own").touch(mode=0o600)
     script = "cat deep/own /dev/stdin >/dev/stdout; unshare --user true || echo refused"
-    with SMALL.start(
-        ["/bin/sh", "-c", script], folder, "reader", ".", ProcessGroup(guarded=False)
-    ) as process:
-        assert process.communicate(b"heard\n")[0] == b"heard\nrefused\n"
+    with SMALL.start(["/bin/sh", "-c", script], folder, "reader", ".") as process:
+        assert process.communicate(b"heard\n")[0] == b"\nheard\nrefused\n"
 
 
 def test_a_package_can_be_allowed(play, bot):
@@ -131,7 +109,14 @@ def test_a_hog_or_a_crash_forfeits_with_its_true_cause(play, bot, line, cause):
 
 @pytest.mark.parametrize("line", ["while True: pass", "time.sleep(60)"])
 def test_a_bot_that_spins_or_sleeps_runs_out_of_time(play, bot, line):
-    assert "It had not moved" in play(bot(line), seconds=0.2)[0]
+    incidents, output = play(bot(line), seconds=0.2)
+    assert "It had not moved" in incidents
+    assert "inside.py" not in output.log
+
+
+def test_a_traceback_can_be_stored_whatever_it_holds(play, bot):
+    [traceback] = play(bot("raise ValueError(chr(0xD800))"))[1].tracebacks
+    assert traceback.encode().endswith(b"ValueError: ?\n")
 
 
 def test_a_log_is_capped(play, bot):
@@ -160,13 +145,13 @@ def test_time_spent_waiting_for_a_core_is_not_charged(play, bot):
             process.wait()
 
 
-def test_a_tournament_entrant_gets_only_its_own_files(tmp_path):
+def test_a_tournament_entrant_gets_only_its_own_files(tmp_path, folder):
     for name in ("loose/a.py", "loose/b.py", "own/bot.py", "own/weights.json"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     runs = {"a": "loose/a.py", "b": "stdio:python3 loose/b.py", "c": "own/bot.py", "low": "low"}
     sources = {name: Source.parse(run, tmp_path) for name, run in runs.items()}
-    staged = stage_entrants(sources, SMALL, tmp_path / "ada", [])
+    staged = stage_entrants(sources, SMALL, folder, [])
     assert {
         name: sorted(path.name for path in entrant.folder.rglob("*.*"))
         for name, entrant in staged.items()

@@ -71,3 +71,31 @@ def test_a_bot_that_parses_options_as_it_loads_is_given_none(load, monkeypatch):
     parses = "import argparse; argparse.ArgumentParser().parse_args()"
     assert load(f"{HEAD}{parses}\nclass Mine(Bot):\n move = None", "bot.py").__name__ == "Mine"
     assert sys.argv == ["arena", "run", "bot.py"]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "is_marked"),
+    [
+        ("bot.py", "from .util import x", True),
+        ("bot.py", "from .util import x", False),
+        ("deep/bot.py", "from ..util import x", False),
+        ("bot.py", "from {package}.util import x", True),
+    ],
+)
+def test_a_bot_may_be_part_of_a_package(load, tmp_path, name, line, is_marked):
+    package = tmp_path / tmp_path.name
+    (package / "deep").mkdir(parents=True)
+    (package / "util.py").write_text("x = 7")
+    if is_marked:
+        (package / "__init__.py").write_text("from .bot import Mine")
+    code = f"{line.format(package=package.name)}\n{HEAD}class Mine(Bot):\n    x = x\n{MOVE}"
+    assert load(code, *[f"{package.name}/{name}"] * 2).x == 7
+
+
+def test_two_packages_of_one_name_each_get_their_own_modules(load, tmp_path):
+    for version in ("new", "old"):
+        (tmp_path / version / "twins").mkdir(parents=True)
+        (tmp_path / version / "twins/__init__.py").touch()
+        (tmp_path / version / "twins/util.py").write_text(f"x = {version!r}")
+        code = f"from .util import x\n{HEAD}class Mine(Bot):\n    x = x\n{MOVE}"
+        assert load(code, *[f"{version}/twins/bot.py"] * 2).x == version

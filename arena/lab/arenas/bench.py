@@ -17,10 +17,20 @@ from arena.settings.config import Config, LadderSettings, Limits
 from arena.storage.accounts.registry import BotKind
 from engine import InputError
 from engine.text import quote
+from sample_bots.random_play import RandomPlay
 
 WARM_UP = 2.0
 SHORTEST, LONGEST = 15.0, 120.0
 """Seconds, if no length is given. Between them it counts until the first matches are all stored."""
+
+
+class QuickRandom(RandomPlay):
+    """The usual load. It is spared forced moves, so every decision that is counted is a choice."""
+
+    skip_forced_moves = True
+
+
+USUAL_BOT = f"{__name__}:{QuickRandom.__name__}"
 
 
 @dataclass(frozen=True)

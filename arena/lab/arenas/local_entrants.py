@@ -9,8 +9,7 @@ from tempfile import TemporaryDirectory
 from arena.files.text import source_name
 from arena.processes.sandbox import Sandbox, find_isolation
 from arena.sandboxed.entrants import SandboxedEntrant, stage_entrants
-from arena.sdk.loading.programs import command_words
-from arena.sdk.loading.sources import Form, Source
+from arena.sdk.loading.sources import Form, Source, command_words
 from arena.settings.samples import sample_names
 from arena.settings.tournament_file import TournamentSettings, read_tournament
 from engine import InputError

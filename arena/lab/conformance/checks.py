@@ -20,8 +20,7 @@ from arena.lab.conformance.situations import (
 from arena.referee import causes
 from arena.referee.results import Incident, IncidentKind
 from arena.referee.terms import Terms
-from arena.sdk.loading.programs import command_words
-from arena.sdk.loading.sources import Form, Source
+from arena.sdk.loading.sources import Form, Source, command_words
 from arena.v1 import play_pb2 as pb
 from engine import InputError, Setup
 from engine.text import counted

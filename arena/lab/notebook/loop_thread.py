@@ -15,7 +15,7 @@ _CLOSE_TIMEOUT = 3.0  # seconds; a bot that never awaits cannot be cancelled
 
 class LoopThread:
     def __init__(self) -> None:
-        # Jupyter's usual kind of loop on Windows cannot start a `stdio:` bot's program.
+        # Jupyter's usual kind of loop on Windows cannot start a `cmd:` bot's program.
         if sys.platform == "win32":
             self._loop = asyncio.ProactorEventLoop()
         else:

@@ -16,7 +16,9 @@ from arena.marking.joining import names_agree, spellings
 from arena.marking.platforms import Delivered
 from arena.marking.state import HandIn
 from arena.processes.confined import CappedLog
+from arena.processes.programs import MachineFault
 from arena.processes.sandbox import Sandbox
+from arena.sandboxed.languages import fit_for
 from engine import InputError
 from engine.text import listed, quote
 
@@ -98,11 +100,13 @@ def take_in(
             new = replace(new, choice=choice or (same.choice if same else ""))
             launch, command = find_bot(folder, new.choice)
             if not (same and same.launch == launch and (store / new.folder).is_dir()):
-                if command and sandbox:
-                    build(folder, command, launch.folder, sandbox, log)
+                if (fit := sandbox and fit_for(sandbox, folder, launch, command)) and command:
+                    build(folder, command, launch.folder, fit, log)
                 shutil.rmtree(store / new.folder, ignore_errors=True)
                 folder.rename(store / new.folder)
             new = replace(new, launch=launch)
+        except MachineFault as fault:
+            raise MachineFault(f"{quote(new.label)} cannot be marked here: {fault}") from None
         except InputError as error:
             why = str(error)
             why = why if why.startswith("bot.toml") else why[:1].upper() + why[1:]

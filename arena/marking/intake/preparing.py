@@ -35,7 +35,6 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
             f"/bin/sh -c {shell_quote(command)} >&2 && tar -C {WORK} {_AS_PLAIN_FILES} -cf - ."
         )
     words = shell_words(command, sandbox)
-    sandbox.fetch(words)
     with (
         TemporaryDirectory(dir=folder.parent) as scratch,
         closing(Confined(sandbox, words, folder, within, log, in_place)) as program,

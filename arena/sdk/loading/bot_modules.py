@@ -6,9 +6,17 @@ Every sandboxed match starts by loading this, so it imports little.
 import ast
 import importlib
 import sys
+from contextlib import suppress
 from importlib.machinery import SourceFileLoader
-from importlib.util import find_spec, module_from_spec, source_hash, spec_from_loader
+from importlib.util import (
+    find_spec,
+    module_from_spec,
+    source_hash,
+    spec_from_file_location,
+    spec_from_loader,
+)
 from inspect import isabstract
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
@@ -28,10 +36,13 @@ def load_class(
     # Last on the path, so that an author's own random.py or engine.py cannot replace ours.
     if (own := str(code.parent if isinstance(code, Path) else folder)) not in sys.path:
         sys.path.append(own)
-    clashes = _clashes(code) if isinstance(code, Path) else []
+    imports = _imports(code) if isinstance(code, Path) else set()
+    clashes = _clashes(code, imports) if isinstance(code, Path) else []
     arguments, sys.argv = sys.argv, [program]  # a bot that parses options must not find ours
     try:
-        module = _run_file(code) if isinstance(code, Path) else importlib.import_module(code)
+        module = (
+            _run_file(code, imports) if isinstance(code, Path) else importlib.import_module(code)
+        )
     except (Exception, SystemExit) as error:
         raise InputError(". ".join([f"{where}: {_describe(error)}", *clashes])) from None
     finally:
@@ -43,8 +54,17 @@ def load_class(
     return _find_class(module, name, where)
 
 
-def _run_file(path: Path) -> ModuleType:
-    name = f"_bot_{source_hash(bytes(path.resolve())).hex()}"
+def _run_file(path: Path, imports: set[str]) -> ModuleType:
+    top = _top_package(path, imports)
+    name = _name_for(top or path)
+    if top:
+        if name not in sys.modules:
+            spec = spec_from_file_location(name, top / "__init__.py")
+            assert spec
+            sys.modules[name] = package = module_from_spec(spec)
+            if (top / "__init__.py").is_file():
+                SourceFileLoader(name, str(top / "__init__.py")).exec_module(package)
+        name = ".".join([name, *path.resolve().relative_to(top).with_suffix("").parts])
     loader = SourceFileLoader(name, str(path))
     spec = spec_from_loader(name, loader)
     assert spec
@@ -52,6 +72,34 @@ def _run_file(path: Path) -> ModuleType:
     # Compiled afresh: cached byte code can miss an edit made within the same second.
     exec(loader.source_to_code(path.read_bytes(), str(path)), vars(module))
     return module
+
+
+def _top_package(path: Path, imports: set[str]) -> Path | None:
+    """The folder of the package that a file is part of, if its imports treat it as that."""
+    folders = path.resolve().parents[:-1]
+    marked = len(list(takewhile(lambda folder: (folder / "__init__.py").is_file(), folders)))
+    dots = max((len(name) for name in imports if name.startswith(".")), default=0)
+    if not (dots or (marked and folders[marked - 1].name in imports)) or dots > len(folders):
+        return None
+    top = folders[max(dots, marked) - 1]
+    if str(top.parent) not in sys.path:
+        sys.path.append(str(top.parent))
+    return top
+
+
+def _name_for(path: Path) -> str:
+    """Its own if that leads to it, so that a process which it spawns can import it too."""
+    name = path.name if path.is_dir() else path.stem
+    is_its_own = "." not in name and _leads_to(name, path)
+    return name if is_its_own else f"_bot_{source_hash(bytes(path.resolve())).hex()}"
+
+
+def _leads_to(name: str, path: Path) -> bool:
+    with suppress(ValueError):  # as for `__main__`
+        if spec := find_spec(name):
+            places = spec.submodule_search_locations or [spec.origin or ""]
+            return [Path(place).resolve() for place in places] == [path.resolve()]
+    return False
 
 
 def _find_class(module: ModuleType, name: str | None, where: str) -> type[Bot]:
@@ -75,23 +123,30 @@ def _find_class(module: ModuleType, name: str | None, where: str) -> type[Bot]:
     return bots[name]
 
 
-def _clashes(path: Path) -> list[str]:
-    """A sentence for each module beside the bot that it imports, but will not get."""
+def _imports(path: Path) -> set[str]:
+    """The top-level names that a file imports. A relative import gives its dots."""
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
     except (SyntaxError, ValueError, OSError, RecursionError):
-        return []
-    imported = [a.name for node in nodes if isinstance(node, ast.Import) for a in node.names]
-    imported += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+        return set()
+    names = [a.name for node in nodes if isinstance(node, ast.Import) for a in node.names]
+    froms = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [node.module or "" for node in froms if not node.level]
+    return {name.partition(".")[0] for name in names} | {"." * n.level for n in froms if n.level}
+
+
+def _clashes(path: Path, imports: set[str]) -> list[str]:
+    """A sentence for each module of the bot's own that it imports, but will not get."""
     clashes = []
-    for name in sorted({name.partition(".")[0] for name in imported} - {"", "__main__"}):
-        for own in (path.parent / f"{name}.py", path.parent / name / "__init__.py"):
-            spec = find_spec(name) if own.is_file() and own != path else None
-            if spec and Path(spec.origin or "").resolve() != own.resolve():
-                clashes.append(
-                    f"`import {name}` gives an installed module of that name, and not your"
-                    f" {own.relative_to(path.parent)}; rename yours if that is the one you want"
-                )
+    for name in sorted(filter(str.isidentifier, imports - {"__main__"})):
+        packages = [path.parent / name, *(top for top in path.parents if top.name == name)]
+        own = [folder for folder in packages if (folder / "__init__.py").is_file()]
+        own += [file for file in [path.parent / f"{name}.py"] if file.is_file() and file != path]
+        if own and find_spec(name) and not any(_leads_to(name, place) for place in own):
+            clashes.append(
+                f"`import {name}` gives an installed module of that name, and not your"
+                f" {own[0].name}; rename yours if that is the one you want"
+            )
     return clashes
 
 

@@ -2,6 +2,9 @@
 
 import os
 import re
+import shlex
+import shutil
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -132,6 +135,29 @@ class Source:
             with suppress(OSError):
                 return files_hash(path, alone)
         return None
+
+
+def command_words(source: Source) -> list[str]:
+    """The program, as found, and its arguments. No shell is involved. Raises `InputError`."""
+    where = f"bot {quote(source.text)}"
+    try:
+        name, *arguments = shlex.split(source.target, posix=sys.platform != "win32")
+    except ValueError as error:
+        raise InputError(f"{where}: {str(error).lower()}") from None
+    if sys.platform == "win32":
+        name, *arguments = (word.strip('"') for word in (name, *arguments))
+    beside = source.locate(name)
+    wanted = name if Path(name).name == name else str(beside)
+    # Before Python 3.12, `which` adds .exe only to a bare name.
+    for suffix in (".exe", "") if sys.platform == "win32" else ("",):
+        if found := shutil.which(wanted + suffix):
+            return [os.path.abspath(found), *arguments]  # noqa: PTH100 (a link must stay a link)
+    if os.path.isfile(beside):  # noqa: PTH113 (Path.is_file raises if a name is too long)
+        raise InputError(
+            f"{where}: cannot run {quote(name)}; put its interpreter first (python3, node),"
+            " or make it executable and give its path (./NAME)"
+        )
+    raise InputError(f"{where}: cannot run {quote(name)}: there is no such program")
 
 
 def _split_settings(text: str) -> tuple[str, str] | None:

@@ -16,9 +16,10 @@ from starlette.types import Receive, Scope, Send
 
 from arena.protocol.network.channels import is_loopback
 from arena.referee.notes import cut
-from arena.sdk.bot import Bot, MatchInfo, has_chosen
+from arena.sdk import bot_json
+from arena.sdk.bot import Bot, MatchInfo, has_chosen, hears_results
 from arena.sdk.seat import BotFactory, show_traceback
-from arena.sdk.webhooks import reading, signing
+from arena.sdk.webhooks import signing
 from arena.sdk.webhooks.signing import SECRET_VARIABLE
 from engine import InputError
 
@@ -71,7 +72,7 @@ class WebhookApp:
             if "legal" in said:
                 return await self._move(said, request.headers.get("webhook-id", ""))
             return await self._hear(said)
-        except (*reading.MALFORMED, InputError, RecursionError) as error:
+        except (*bot_json.MALFORMED, InputError, RecursionError) as error:
             raise _Rejected(400, f"that is not a request from an arena: {error!r:.200}") from None
 
     async def _trusted_body(self, request: Request) -> bytes:
@@ -92,8 +93,9 @@ class WebhookApp:
         instance = self._instance(said)
         async with instance.busy:
             if not (message_id and instance.answer and instance.answer[0] == message_id):
-                bot = await self._started(instance, reading.read_match(said))
-                turn = reading.read_turn(said, instance.told * (said["deal"] == instance.deal))
+                turn = bot_json.read_turn(bot_json.read_match(said), said)
+                turn.events = turn.history[instance.told * (turn.deal == instance.deal) :]
+                bot = await self._started(instance, turn.match)
                 instance.deal, instance.told = turn.deal, len(turn.history)
                 answer = {"move": str(await _run(bot.move, turn))}
                 if turn.note:
@@ -112,18 +114,15 @@ class WebhookApp:
             return reply
         instance = self._instance(said)
         async with instance.busy:
-            bot = await self._started(instance, reading.read_match(said))
+            bot = await self._started(instance, match := bot_json.read_match(said))
             if kind == "wake":
                 reply["skip_forced_moves"] = has_chosen(bot, "skip_forced_moves")
-                reply["results"] = any(
-                    getattr(type(bot), hook) is not getattr(Bot, hook)
-                    for hook in ("on_deal_end", "on_match_end")
-                )
+                reply["results"] = hears_results(bot)
             elif kind == "deal_end":
-                await _run(bot.on_deal_end, reading.read_deal_end(said))
+                await _run(bot.on_deal_end, bot_json.read_deal_end(match, said))
             else:
                 self._instances.pop(said["instance"], None)
-                await _run(bot.on_match_end, reading.read_match_end(said))
+                await _run(bot.on_match_end, bot_json.read_match_end(said))
         return reply
 
     def _instance(self, said: dict[str, Any]) -> _Instance:

@@ -1,0 +1,99 @@
+"""Tries each language that a bot needs, so that this machine's lack is never the bot's fault."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.processes.confined import CappedLog, Confined
+from arena.processes.containers import NODE_IMAGE, PYTHON_IMAGE
+from arena.processes.packages import main_module
+from arena.processes.programs import MachineFault
+from arena.processes.sandbox import Isolation, Sandbox
+from arena.sandboxed import inside
+from arena.sandboxed.launch import Launch
+from engine.text import printable
+
+_TRIAL_TIME = 60.0
+_PYTHONS = ("python3", "python")
+_TRIALS = {
+    "node": ("--eval", "require('readline')"),
+    "go": ("version",),
+    **dict.fromkeys(("java", "javac", "kotlinc"), ("-version",)),
+    **dict.fromkeys(("jar", "gcc", "g++", "cc", "c++", "clang", "clang++"), ("--version",)),
+    **dict.fromkeys(("make", "cmake", "rustc", "cargo", "dotnet", "ghc", "julia"), ("--version",)),
+    **dict.fromkeys(("bash", "perl", "ruby", "php", "Rscript", "deno", "bun"), ("--version",)),
+}
+"""Arguments that show that each works. Any other program that is missing may be a slip."""
+_COMMAND = re.compile(
+    r"(?:^#! ?\S*/|^|[;&|(])[ \t]*"  # where a command can begin
+    r"(?:(?:exec|env|\w+=\S*) +)*"  # what may stand before its program
+    r"([\w+]+)(?!\S)",
+    re.MULTILINE,
+)
+_SCRIPT_LIMIT = 10_000
+
+
+def fit_for(sandbox: Sandbox, folder: Path, launch: Launch, build: str = "") -> Sandbox:
+    """The sandbox, with the image that suits this bot. Raises `MachineFault` if none does."""
+    texts = _with_scripts(f"{build}\n{launch.command}", folder / launch.folder)
+    named = {name for text in texts for name in _COMMAND.findall(text)}
+    if launch.javascript or (launch.script and launch.file.suffix.lower() != ".py"):
+        named.add("node")
+    if sandbox.is_container and not sandbox.image:
+        sandbox = replace(sandbox, image=NODE_IMAGE if "node" in named else PYTHON_IMAGE)
+    for name in sorted(named):
+        if name in _TRIALS:
+            _try(sandbox, name, *_TRIALS[name])
+        elif name in _PYTHONS:
+            _try_python(sandbox, name, "sys")
+    if build and sandbox.isolation is not Isolation.NONE:
+        _try(sandbox, "tar", "--hard-dereference", "--version")  # which brings a build out
+    if launch.python:
+        _try_python(sandbox, sandbox.python, inside.__name__, *sandbox.modules)
+    elif launch.file.suffix.lower() == ".py":
+        _try_python(sandbox, sandbox.python, "sys")
+    return sandbox
+
+
+def _with_scripts(command: str, folder: Path) -> Iterator[str]:
+    """A command, each shell script that it names, and the first line of any other script."""
+    yield command
+    for file in {folder / word for word in command.split()}:
+        with suppress(OSError):
+            if not (file.resolve().is_relative_to(folder.resolve()) and file.is_file()):
+                continue
+            with file.open(encoding="utf-8", errors="replace") as script:
+                text = script.read(_SCRIPT_LIMIT)
+            first = text.partition("\n")[0] if text.startswith("#!") else ""
+            yield text if file.suffix == ".sh" or first.endswith("sh") else first
+
+
+@cache
+def _try_python(sandbox: Sandbox, python: str, *modules: str) -> None:
+    allowed = [main_module(name) for name in sandbox.allowed if not Path(name).is_absolute()]
+    _try(sandbox, python, "-c", f"import {', '.join([*modules, *allowed])}")
+
+
+@cache
+def _try(sandbox: Sandbox, *words: str) -> None:
+    log = CappedLog()
+    with TemporaryDirectory(prefix="arena-") as scratch:
+        (empty := Path(scratch, "files")).mkdir()
+        with closing(Confined(sandbox, words, empty, ".", log)) as trial:
+            if not (code := trial.finish(_TRIAL_TIME)):
+                return
+    if sandbox.is_container:
+        where = f"in the image {printable(sandbox.image or '', 200)}"
+        cure = "Give --image one that has it, and the compiled packages that you allow"
+    elif sandbox.isolation is Isolation.NONE:
+        where, cure = "on this machine", "Install it"
+    else:
+        where, cure = "in the sandbox", "Install it under /usr, or give its folder to --allow"
+    raise MachineFault(
+        f"{Path(words[0]).name} is needed, but does not work {where}: it {trial.ending(code)}"
+        f" ({log.last_words()}). {cure}"
+    )
