@@ -2,6 +2,7 @@
 
 import os
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -12,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from arena.competition.names import name_key
 from arena.files.private import write_private
-from arena.files.text import read_text, source_name
+from arena.files.text import read_bytes, source_name
 from arena.files.toml import plain_key
 from arena.protocol.network.channels import Address
 from arena.protocol.network.web import server_address
@@ -152,7 +153,7 @@ def _load() -> list[Login]:
     if not os.path.isfile(path):  # noqa: PTH113 - `Path.is_file` raises if the folder is closed
         return []
     try:
-        return _LOGINS.validate_json(read_text(path, _SIZE_LIMIT))
+        return _LOGINS.validate_json(read_bytes(path, _SIZE_LIMIT).removeprefix(BOM_UTF8))
     except ValidationError:
         raise InputError(
             f"{source_name(path)}: this file of saved tokens is damaged; mend it, or delete it"

@@ -1,2 +1,2 @@
-"""Readers of the files that people write: text, sheets, settings, results and tournaments.
-Imports only `engine`, `arena.competition.formats` and pydantic."""
+"""Readers of the files that people bring: text, sheets, class lists, results, TOML and archives.
+May import competition, referee and engine."""

@@ -4,11 +4,11 @@ import io
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from arena.files.text import likely_encodings, opened, source_name, tidy
+from arena.files.text import check_is_text, opened, source_name, tidy
+from arena.files.text import explained as explained
 from engine.errors import InputError
 
 VALUE_LIMIT = 100_000_000
@@ -16,7 +16,6 @@ VALUE_LIMIT = 100_000_000
 ITEM_LIMIT = 10_000_000
 NESTED_LIMIT = 2_000_000
 """Items, and lists or objects, in one value. These bound its memory: `[],` is 64 bytes parsed."""
-_SNIFF = 4096
 
 
 def read_values(path: Path) -> Iterator[tuple[str, object]]:
@@ -25,8 +24,8 @@ def read_values(path: Path) -> Iterator[tuple[str, object]]:
     source = "standard input" if piped else source_name(path)
     with open(sys.stdin.fileno(), "rb", closefd=False) if piped else opened(path) as file:
         with explained(source):
-            encoding = likely_encodings(file.peek(_SNIFF)[:_SNIFF])[0]
-        found = False
+            check_is_text(start := file.peek(4))
+        encoding, found = json.detect_encoding(start), False
         for line, value in _values(io.TextIOWrapper(file, encoding, "replace"), source):
             where = f"{source}, line {line}"
             for number, item in enumerate(value if isinstance(value, list) else [value], 1):
@@ -34,15 +33,6 @@ def read_values(path: Path) -> Iterator[tuple[str, object]]:
                 yield f"{where}, item {number}" if isinstance(value, list) else where, item
     if not found:
         raise InputError(f"{source}: it is empty; give a deal record or an exported match")
-
-
-@contextmanager
-def explained(where: str) -> Iterator[None]:
-    """Put `where` in front of any `InputError` from the block."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}" if where else str(error)) from None
 
 
 def _values(file: IO[str], source: str) -> Iterator[tuple[int, object]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.competition.people import Person, id_key, plain_id, share_a_word
 from arena.files.headings import meanings, plain_words
 from arena.files.sheets import HEADINGS_SHOWN, TOTALS, Grid, GridRow, read_grid, write_sheet
-from arena.files.text import source_name
+from arena.files.text import explained, source_name
 from arena.files.workbooks import read_sheet_text
 from engine import InputError
 from engine.text import listed, quote
@@ -120,7 +120,7 @@ def _people(
         for email in cells["email"]:
             if email and "@" not in email:
                 note(f"{place}: left out {quote(email)}, which is no email address.")
-        try:
+        with explained(place):
             new = _listed(row, cells)
             person = new.person
             first = [person.email] if is_form else []
@@ -133,8 +133,6 @@ def _people(
                         " id, email address or owner name of their own"
                     )
                 note(f"{place}: {person} answered again, so line {old.row.line} is left out.")
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
         people[id_key(who)] = new
     return list(people.values())
 

@@ -1,7 +1,8 @@
-"""Bytes as editors and spreadsheets save them, to plain text."""
+"""Reads text as editors and spreadsheets save it."""
 
-import codecs
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 
@@ -10,14 +11,9 @@ from engine.text import printable, quote
 
 PATH_LIMIT = 200
 
-# UTF-32 comes first because its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+# A few names are too little to tell one old code page from another: with more to choose from, the
+# guess spoils some Western names.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _NOT_TEXT = {
     b"PK\x03\x04": "a spreadsheet workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "a spreadsheet workbook or an office document",
@@ -25,8 +21,17 @@ _NOT_TEXT = {
     b"{\\rtf": "a rich text document",
     b"\x1f\x8b": "a compressed file",
 }
-_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
 _ADVICE = "save it as CSV or plain text, in UTF-8"
+_FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
+
+
+@contextmanager
+def explained(where: str) -> Iterator[None]:
+    """Put `where` in front of any `InputError` from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}" if where else str(error)) from None
 
 
 def source_name(path: Path) -> str:
@@ -64,32 +69,40 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int) -> str:
     """The text of a file of at most `limit` bytes. See `decode`."""
     data = read_bytes(path, limit)
-    try:
+    with explained(source_name(path)):
         return decode(data)
-    except InputError as error:
-        raise InputError(f"{source_name(path)}: {error}") from None
 
 
-def decode(data: bytes, chosen: str | None = None) -> str:
-    """UTF-8, UTF-16 or Windows-1252 as text with no byte-order mark and plain line feeds."""
-    for encoding in [chosen] if chosen else likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        except (LookupError, ValueError):
-            raise InputError(f"the encoding {quote(encoding)} is not known; try cp1250") from None
-        if "\0" not in text:
-            return tidy(text)
-    tried = quote(chosen) if chosen else "UTF-8, UTF-16 or Windows-1252"
-    raise InputError(f"this is not text in {tried}; {_ADVICE}")
+def decode(
+    data: bytes, chosen: str | None = None, note: Callable[[str], None] = lambda _: None
+) -> str:
+    """Bytes as `tidy` text. `note` is told if their encoding is only a guess."""
+    from chardet import detect  # slow to import, and most commands read no text
+
+    check_is_text(data)
+    found = detect(data.rstrip(b"\x1a"), include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    encoding = chosen or found["encoding"]
+    try:
+        text = tidy(data.decode(encoding)) if encoding else None
+    except UnicodeError:
+        text = None
+    except (LookupError, ValueError):
+        raise InputError(f"the encoding {quote(chosen)} is not known; try cp1250") from None
+    if text is None or "\0" in text:
+        tried = quote(chosen) if chosen else "UTF-8, UTF-16 or Windows-1252"
+        raise InputError(f"this is not text in {tried}; {_ADVICE}")
+    if not chosen and encoding == "Windows-1252" and (line := re.search("(?m)^.*[^\0-~].*", text)):
+        note(
+            f"it is not UTF-8, so it was read as Windows-1252: {quote(line[0])}. If that looks"
+            " wrong, give --encoding: cp1250 (Central Europe), cp1251 (Cyrillic) or mac-roman."
+        )
+    return text
 
 
-def doubtful_line(data: bytes) -> str | None:
-    """If `decode` has to guess at Windows-1252, the first line that a wrong guess would spoil."""
-    if "cp1252" not in likely_encodings(data) or data.decode(errors="ignore").encode() == data:
-        return None
-    return next((line for line in decode(data).split("\n") if not line.isascii()), None)
+def check_is_text(start: bytes) -> None:
+    for sign, kind in _NOT_TEXT.items():
+        if start.startswith(sign):
+            raise InputError(f"this is {kind}, not text; {_ADVICE}")
 
 
 def tidy(text: str) -> str:
@@ -98,18 +111,3 @@ def tidy(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     fenced = _FENCED.fullmatch(text)
     return "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1] if fenced else text
-
-
-def likely_encodings(data: bytes) -> tuple[str, ...]:
-    """What bytes that start like this may be, likeliest first."""
-    for start, kind in _NOT_TEXT.items():
-        if data.startswith(start):
-            raise InputError(f"this is {kind}, not text; {_ADVICE}")
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Unmarked UTF-16 shows itself by the zero half of each Latin letter.
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if max(even, odd) > len(data) // 4:
-        return ("utf-16-be" if even > odd else "utf-16-le",)
-    return ("utf-8", "cp1252")

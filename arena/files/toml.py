@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args,
 
 from pydantic import BaseModel, ValidationError
 
-from arena.files.text import tidy
+from arena.files.text import explained, tidy
 from engine.errors import InputError
 from engine.text import listed, printable, quote
 
@@ -69,12 +69,11 @@ def check_settings(table: Mapping[str, object], source: str, model: type[M]) -> 
     Keys and choices (a `Literal` or an `Enum`) match in any letter case and with `-` or `_`.
     An unknown key is an error. A validator's `ValueError` is shown after the name of its key.
     """
-    try:
-        return model.model_validate(_respell(table, model, ()))
-    except ValidationError as error:
-        raise InputError(f"{source}: {_explain(error.errors()[0])}") from None
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+    with explained(source):
+        try:
+            return model.model_validate(_respell(table, model, ()))
+        except ValidationError as error:
+            raise InputError(_explain(error.errors()[0])) from None
 
 
 def plain_key(word: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from zipfile import ZipFile
 
-from arena.files.text import decode, doubtful_line, read_bytes, source_name
+from arena.files.text import decode, explained, read_bytes, source_name
 from engine.errors import InputError
 from engine.text import listed, quote
 
@@ -20,24 +20,15 @@ def read_sheet_text(
 ) -> str:
     """`note` is told of any guess. Give it only if the user can give `encoding`."""
     source, data = source_name(path), read_bytes(path, limit)
-    try:
+    with explained(source):
         return sheet_text(data, encoding, note and (lambda text: note(f"{source}: {text}")))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def sheet_text(
     data: bytes, encoding: str | None = None, note: Callable[[str], None] | None = None
 ) -> str:
-    if data.startswith(b"PK\x03\x04"):
-        return _workbook_text(data, note or (lambda _: None))
-    text = decode(data, encoding)
-    if note and not encoding and (line := doubtful_line(data)):
-        note(
-            f"it is not UTF-8, so it was read as Windows-1252: {quote(line)}. If that looks wrong,"
-            " give --encoding: cp1250 (Central Europe), cp1251 (Cyrillic) or mac-roman."
-        )
-    return text
+    note = note or (lambda _: None)
+    return _workbook_text(data, note) if data[:4] == b"PK\x03\x04" else decode(data, encoding, note)
 
 
 def _workbook_text(data: bytes, note: Callable[[str], None]) -> str:

@@ -1,20 +1,21 @@
-"""Class lists and results as platforms, forms and spreadsheets deliver them."""
+"""Class lists as platforms, forms and spreadsheets deliver them."""
 
 import io
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from arena.competition.people import Person
 from arena.files.headings import parse_columns
-from arena.files.results import read_results
-from arena.files.roster import read_class_list
-from arena.records.gradebook import write_fixtures, write_gradebook
+from arena.files.roster import read_class_list, roster_from_text, token_sheet
 from arena.settings.tournament_file import read_roster
-from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 from engine.text import printable
 
+ANN, ZOE = Person("", "Ann Lee", "ann@example.org"), Person("", "Zoë Sum", "zoe@example.org")
+CLEAN = "name,email\nAnn Lee,ann@example.org\nZoë Sum,zoe@example.org\n"
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Assignment 2 (9981),Current Score
 ,,,,,Manual Posting,
     Points Possible,,,,,100.00,(read only)
@@ -110,63 +111,73 @@ def test_a_joined_emoji_is_kept_in_a_name(read):
     assert read_roster(f"bot,owner\n{name},{name}\n", "r.csv")[0].owner == name
 
 
-def test_standings_with_accents_have_the_mark_that_excel_needs():
-    sheet = io.StringIO()
-    write_gradebook(sheet, pb.GetTournamentResponse(standings=[pb.Standing(bot="Zoë")]))
-    assert sheet.getvalue().startswith("\ufeffplace,")
-
-
-@pytest.mark.parametrize(
-    ("text", "places"),
-    [
-        ("Heat,Position,Driver,Points\nNorth,2,b,18\nNorth,1,a,25\n", {"a": 1, "b": 2}),
-        ("winner_name,loser_name\na,b\n", {"a": 1, "b": 2}),
-        ("team1name,team2name,team1wins,team2wins\nb,a,0,3\nTotal,,0,3\n", {"a": 1, "b": 2}),
-        ("Home;Away;Home goals;Away goals\nb;a;2;2\n", {"a": 1, "b": 1}),
-        ("Date,Winner,Loser,Draw\n1,a,b,Yes\n", {"a": 1, "b": 1}),
-        ("Date,Winner,Loser,Draw\n1,a,b,\n", {"a": 1, "b": 2}),
-        ("Winner,Loser,Result\na,b,Tie\n", {"a": 1, "b": 1}),
-        ("Winner,Loser,Winner score,Loser score\na,b,2,2\n", {"a": 1, "b": 1}),
-        ("Winner,Loser,Score,Draw\na,b,2-2,no\n", {"a": 1, "b": 2}),
-        ("player1,player2,p1_points,p2_points\nb,a,0,3\nb,c,,\n", {"a": 1, "b": 2}),
-        ("Round,Team 1,FT,Team 2\n1,b,9–10,a\n", {"a": 1, "b": 2}),
-        ("White,Black,Result\nb,a,1/2-1/2\n", {"a": 1, "b": 1}),
-        ("Player A,Player B,Winner\nb,a,A\n", {"a": 1, "b": 2}),
-        ("match,bot,points\n1,b,9\n1,a,10\n", {"a": 1, "b": 2}),
-        ("match,bot,place\n1,a,1\n1,b,2\n1,c,NC\n1,d,DNF\n", {"a": 1, "b": 2, "c": 3, "d": 3}),
-    ],
-)
-def test_results_are_read_in_their_usual_shapes(text, places):
-    assert [dict(match) for match in read_results(text, "r.csv")] == [places]
-
-
-@pytest.mark.parametrize("text", ["winner,loser\na,b\nc,\n", "heat,bot,pos\n1,a,1\n2,,\n1,b,2\n"])
-def test_a_row_with_no_result_is_left_out_with_a_note(text):
-    notes = []
-    assert read_results(text, "r.csv", note=notes.append) == [[("a", 1), ("b", 2)]]
-    assert "Left out 1 row(s) with no result, from line 3." in notes
-
-
-def test_points_under_the_heading_place_are_refused():
-    with pytest.raises(InputError, match="seems to hold points"):
-        read_results("match,bot,place\n1,a,25\n1,b,18\n2,a,25\n2,b,18\n", "r.csv")
-
-
-def test_a_tournaments_own_fixtures_are_rated_with_a_forfeit_last():
-    reply, sheet = pb.GetTournamentResponse(), io.StringIO()
-    played = reply.fixtures.add(key="r1-t1", round=1, table=1, match_id="m1", deals=12)
-    for bot, points, forfeited in (("a", 3, False), ("b", 9, True), ("c", 5, False)):
-        played.seats.add(bot=bot, points=points, forfeited=forfeited)
-    played.seats.add(bot="never came", forfeited=True)
-    reply.fixtures.add(key="r1-t2", round=1, table=2).seats.add(bot="bye")
-    write_fixtures(sheet, reply)
-    assert read_results(sheet.getvalue(), "r.csv") == [
-        [("a", 2), ("b", 3), ("c", 1), ("never came", 3)]
-    ]
-
-
 @pytest.mark.parametrize(
     "name", ["Ann\xa0Lee", "👩\u200d🔬", "山田\u3000太郎", "🏴\U000e0067\U000e007f"]
 )
 def test_a_name_is_printed_as_text_but_a_control_code_is_not(name):
     assert printable(f"{name}\u202e\x1b", 40) == f"{name}\\u202e\\x1b"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Class 9b,\n\n" + CLEAN.replace("name,email", " Full Name , E-Mail") + ",\n",
+        CLEAN + "Total,2\nExported on 1 May 2030\n",
+        "ID,Surname,First name,Email address\n1,Lee,Ann,ann@example.org\n2,Sum,Zoë,zoe@example.org",
+        "Name,Surname,Email\nAnn,Lee,ann@example.org\nZoë,Sum,zoe@example.org",
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+    ],
+    ids=range(5),
+)
+def test_a_class_list_reads_the_same_however_it_was_saved(read, text):
+    assert read(text)[0] == [ANN, ZOE]
+
+
+@pytest.mark.parametrize(
+    ("row", "person"),
+    [("Jan van Dijk,", Person(name="Jan van Dijk")), ("Sum,s@x.org", Person("", "Sum", "s@x.org"))],
+)
+def test_the_last_person_is_not_taken_for_a_footer(read, row, person):
+    assert read(CLEAN + row)[0] == [ANN, ZOE, person]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("Ann Lee\nBob Ray", "a header row that names name, email or owner"),
+        ("name\n", "lists nobody"),
+        ("name\nAnn Lee\nBob\nANN LEE", 'line 4: "ANN LEE" is on line 2 too'),
+        ("owner\n" + "x" * 41, "line 2: owner name .* is too long"),
+        ("id,name\n1.23457E+11,Ann", "line 2: a spreadsheet has rounded the id"),
+        ("id,name\n1,\n2,Bob", "line 2: a person needs"),
+        ("name\n" + "".join(f"P{n}\n" for n in range(2_001)), "limit is 2,000 people"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_list_is_refused_with_its_line(read, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(text)
+
+
+def test_a_sheet_of_tokens_holds_no_formula_and_can_be_imported_again(read):
+    person = Person("@ann", "=1+1", "+ann@example.org")
+    sheet = token_sheet([(person, "owner_1")])
+    assert sheet.splitlines()[1] == "'@ann,'=1+1,'+ann@example.org,owner_1"
+    assert read(sheet)[0] == [person]
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["owner,email", "name;email", "first name,surname", "email"]),
+    st.lists(st.sampled_from([*'aAé ,;"\n\t\x1b=@', "a@b.org", "Total"]), max_size=12),
+)
+def test_any_class_list_gives_distinct_people_or_an_input_error(header, pieces):
+    try:
+        people = roster_from_text(f"{header}\n{''.join(pieces)}", "class.csv")
+    except InputError as error:
+        assert str(error).startswith("class.csv")
+        assert str(error).isprintable()
+    else:
+        known_as = [person.owner or person.email or person.name for person in people]
+        assert all(who and who.isprintable() for who in known_as)
+        assert len({who.lower() for who in known_as}) == len(people) > 0

@@ -1,12 +1,11 @@
 import io
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from arena.files.results import read_results
-from arena.files.text import decode
+from arena.records.gradebook import write_fixtures, write_gradebook
 from arena.records.match_sheets import write_utf8_sheet
+from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 
 HEADER = "match,bot,place\n"
@@ -27,24 +26,6 @@ def test_a_name_with_control_codes_or_of_great_length_is_refused(name):
 def test_a_match_of_over_a_hundred_bots_is_refused():
     with pytest.raises(InputError, match="needs 2 to 100 bots, and has 101"):
         read_results(HEADER + "".join(f"1,b{i},1\n" for i in range(101)), "r.csv")
-
-
-MATCH = st.dictionaries(st.text("abé1", min_size=1, max_size=3), st.integers(1, 5), min_size=2)
-
-
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(
-    st.lists(MATCH, min_size=1, max_size=3),
-    st.sampled_from([",", ";", "\t", " , "]),
-    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
-    st.permutations(range(3)),
-)
-def test_results_read_the_same_however_they_are_saved(matches, separator, end, encoding, order):
-    rows = [(str(n), b, str(p)) for n, match in enumerate(matches) for b, p in match.items()]
-    lines = [separator.join(row[i] for i in order) for row in [("Match", "Bot", "Place"), *rows]]
-    text = decode(end.join(lines).encode(encoding))
-    assert read_results(text, "r.csv") == [list(match.items()) for match in matches]
 
 
 EXPORT = """match,bot,place,pool,status,rated
@@ -99,3 +80,63 @@ def test_a_name_with_a_stray_full_stop_is_pointed_out():
     notes = []
     read_results(f"{HEADER}1,ann,1\n1,cy,2\n2,Ann.,1\n2,cy,2\n", "r.csv", note=notes.append)
     assert notes == ['"ann" and "Ann." are rated as two bots. Is one a slip?']
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("Heat,Position,Driver,Points\nNorth,2,b,18\nNorth,1,a,25\n", {"a": 1, "b": 2}),
+        ("winner_name,loser_name\na,b\n", {"a": 1, "b": 2}),
+        ("team1name,team2name,team1wins,team2wins\nb,a,0,3\nTotal,,0,3\n", {"a": 1, "b": 2}),
+        ("Home;Away;Home goals;Away goals\nb;a;2;2\n", {"a": 1, "b": 1}),
+        ("Date,Winner,Loser,Draw\n1,a,b,Yes\n", {"a": 1, "b": 1}),
+        ("Date,Winner,Loser,Draw\n1,a,b,\n", {"a": 1, "b": 2}),
+        ("Winner,Loser,Result\na,b,Tie\n", {"a": 1, "b": 1}),
+        ("Winner,Loser,Winner score,Loser score\na,b,2,2\n", {"a": 1, "b": 1}),
+        ("Winner,Loser,Score,Draw\na,b,2-2,no\n", {"a": 1, "b": 2}),
+        ("player1,player2,p1_points,p2_points\nb,a,0,3\nb,c,,\n", {"a": 1, "b": 2}),
+        ("Round,Team 1,FT,Team 2\n1,b,9–10,a\n", {"a": 1, "b": 2}),
+        ("White,Black,Result\nb,a,1/2-1/2\n", {"a": 1, "b": 1}),
+        ("Player A,Player B,Winner\nb,a,A\n", {"a": 1, "b": 2}),
+        ("match,bot,points\n1,b,9\n1,a,10\n", {"a": 1, "b": 2}),
+        ("match,bot,place\n1,a,1\n1,b,2\n1,c,NC\n1,d,DNF\n", {"a": 1, "b": 2, "c": 3, "d": 3}),
+    ],
+)
+def test_results_are_read_in_their_usual_shapes(text, places):
+    assert [dict(match) for match in read_results(text, "r.csv")] == [places]
+
+
+@pytest.mark.parametrize("text", ["winner,loser\na,b\nc,\n", "heat,bot,pos\n1,a,1\n2,,\n1,b,2\n"])
+def test_a_row_with_no_result_is_left_out_with_a_note(text):
+    notes = []
+    assert read_results(text, "r.csv", note=notes.append) == [[("a", 1), ("b", 2)]]
+    assert "Left out 1 row(s) with no result, from line 3." in notes
+
+
+def test_points_under_the_heading_place_are_refused():
+    with pytest.raises(InputError, match="seems to hold points"):
+        read_results("match,bot,place\n1,a,25\n1,b,18\n2,a,25\n2,b,18\n", "r.csv")
+
+
+def test_a_tournaments_own_fixtures_are_rated_with_a_forfeit_last():
+    reply, sheet = pb.GetTournamentResponse(), io.StringIO()
+    played = reply.fixtures.add(key="r1-t1", round=1, table=1, match_id="m1", deals=12)
+    for bot, points, forfeited in (("a", 3, False), ("b", 9, True), ("c", 5, False)):
+        played.seats.add(bot=bot, points=points, forfeited=forfeited)
+    played.seats.add(bot="never came", forfeited=True)
+    reply.fixtures.add(key="r1-t2", round=1, table=2).seats.add(bot="bye")
+    write_fixtures(sheet, reply)
+    assert read_results(sheet.getvalue(), "r.csv") == [
+        [("a", 2), ("b", 3), ("c", 1), ("never came", 3)]
+    ]
+
+
+def test_standings_with_accents_have_the_mark_that_excel_needs():
+    sheet = io.StringIO()
+    write_gradebook(sheet, pb.GetTournamentResponse(standings=[pb.Standing(bot="Zoë")]))
+    assert sheet.getvalue().startswith("\ufeffplace,")
+
+
+def test_matches_keep_the_order_of_their_first_rows():
+    text = HEADER + "9,a,1\n1,a,2\n9,b,1\n1,c,1\n"
+    assert read_results(text, "r.csv") == [[("a", 1), ("b", 1)], [("a", 2), ("c", 1)]]

@@ -30,11 +30,6 @@ def test_a_sheet_as_people_save_it_reads_like_a_clean_one(text):
     assert read_results(text, "r.csv") == [[("ann", 1), ("bob", 2)]]
 
 
-def test_matches_keep_the_order_of_their_first_rows():
-    text = HEADER + "9,a,1\n1,a,2\n9,b,1\n1,c,1\n"
-    assert read_results(text, "r.csv") == [[("a", 1), ("b", 1)], [("a", 2), ("c", 1)]]
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [

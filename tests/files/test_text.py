@@ -31,6 +31,14 @@ def test_a_file_that_is_not_small_text_is_refused_by_name_and_cause(tmp_path, da
         read_text(tmp_path / "class.csv", 100)
 
 
+@pytest.mark.parametrize("name", ["Zoë", "José Núñez", "Håkon", "Þór", "Renée Çelik", "O’Neil"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("rows", [0, 50_000])
+def test_one_western_name_is_read_right_wherever_it_stands(name, encoding, rows):
+    text = "name\n" + "Ann Lee\n" * rows + f"{name}\n"
+    assert decode(text.encode(encoding) + b"\x1a") == text
+
+
 def test_a_file_at_the_limit_is_read(tmp_path):
     (tmp_path / "a").write_bytes(b"x" * 100)
     assert read_text(tmp_path / "a", 100) == "x" * 100

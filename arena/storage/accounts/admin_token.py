@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arena.files.private import write_private
-from arena.files.text import read_text, source_name
+from arena.files.text import read_bytes, source_name
 from arena.protocol.network.channels import Address
 from arena.storage.accounts import registry
 from arena.storage.accounts.tokens import token_hash
@@ -30,5 +30,6 @@ def arena_in(folder: Path) -> tuple[Address, str]:
         raise InputError(
             f"{source_name(folder)}: no arena is running on this folder; start `arena serve` first"
         )
-    address, token = (read_text(folder / name, 1_000).strip() for name in (ADDRESS_FILE, FILE))
+    files = (read_bytes(folder / name, 1_000) for name in (ADDRESS_FILE, FILE))
+    address, token = (data.decode(errors="replace").strip() for data in files)
     return Address.parse(address), token
