@@ -16,7 +16,7 @@ from zipfile import ZipFile, ZipInfo, is_zipfile
 from engine import InputError
 from engine.text import printable, quote
 
-ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
+ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 ENTRY_LIMIT = 200_000
 DEPTH_LIMIT = 20
 TAR_LIMIT = 2 << 30

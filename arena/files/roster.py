@@ -120,6 +120,9 @@ def _people(
         for email in cells["email"]:
             if email and "@" not in email:
                 note(f"{place}: left out {quote(email)}, which is no email address.")
+        for id in cells["id"]:
+            if _SCIENTIFIC.fullmatch(id) and not _id(id):
+                note(f"{place}: left out {quote(id)}, an id that a spreadsheet has rounded.")
         with explained(place):
             new = _listed(row, cells)
             person = new.person
@@ -147,7 +150,7 @@ def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
     # Beside a first or last name, "name" is the other half, unless it holds the whole.
     if not all(part in name for part in (first, last)):
         name = f"{first or name} {last or name}"
-    ids = [_id(cell) for cell in given("id")]
+    ids = list(filter(None, map(_id, given("id"))))
     emails = [plain_id(cell) for cell in (*cells["email"], *cells["login"]) if "@" in cell]
     logins = [login for login in map(plain_id, given("login")) if login not in emails[:1]]
     owner = "" if owner.casefold() in ("n/a", "-") else owner
@@ -157,12 +160,9 @@ def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
 
 
 def _id(cell: str) -> str:
+    """Empty if a spreadsheet has rounded it, as to 1.23457E+11."""
     if found := _SCIENTIFIC.fullmatch(cell):
-        if len(found[2]) != int(found[3]):
-            raise InputError(
-                f"a spreadsheet has rounded the id {quote(cell)}; format its column as text"
-            )
-        return found[1] + found[2]
+        return found[1] + found[2] if len(found[2]) == int(found[3]) else ""
     return found[1] if (found := _PARTICIPANT.fullmatch(cell)) else plain_id(cell)
 
 

@@ -140,7 +140,7 @@ class _Index:
         if group := self._find("group", [together := _run_together(author.name)]):
             # Its id is the group's or one member's, and so says nothing.
             alike = {g.casefold() for r in group for g in r.groups if _run_together(g) == together}
-            rows, id, is_sure = group | by_name, "", len(alike) == 1 and not by_name - group
+            rows, id, is_sure = group | by_name, "", len(alike) == 1 and by_name in (set(), group)
         elif by_id:
             agreed = {r for r in by_id if name == id or names_agree(author.name, r.person.name)}
             fitting = by_id & by_name if by_name else agreed

@@ -63,6 +63,12 @@ def test_a_forms_questions_are_headings_and_a_later_answer_stands(read):
         read(header + "1,home@x.org,Gus,gus\n2,home@x.org,Ida,ida\n")
 
 
+def test_an_id_that_a_spreadsheet_has_rounded_joins_nobody(read):
+    people, notes = read("id,name\n1.23457E+11,Ann\n1.23457E+11,Bob\n")
+    assert people == [Person(name="Ann"), Person(name="Bob")]
+    assert 'line 3: left out "1.23457E+11"' in notes
+
+
 def test_a_stand_in_for_an_address_joins_nobody(read):
     people, notes = read("name,email\nAnn,n/a\nBob,n/a\n")
     assert people == [Person(name="Ann"), Person(name="Bob")]
@@ -148,11 +154,10 @@ def test_the_last_person_is_not_taken_for_a_footer(read, row, person):
         ("name\n", "lists nobody"),
         ("name\nAnn Lee\nBob\nANN LEE", 'line 4: "ANN LEE" is on line 2 too'),
         ("owner\n" + "x" * 41, "line 2: owner name .* is too long"),
-        ("id,name\n1.23457E+11,Ann", "line 2: a spreadsheet has rounded the id"),
         ("id,name\n1,\n2,Bob", "line 2: a person needs"),
         ("name\n" + "".join(f"P{n}\n" for n in range(2_001)), "limit is 2,000 people"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_bad_list_is_refused_with_its_line(read, text, complaint):
     with pytest.raises(InputError, match=complaint):

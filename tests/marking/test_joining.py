@@ -120,6 +120,16 @@ CASES = {
         },
         ["0", None, "0"],
     ),
+    "folders that look like Canvas's files": (
+        LOGINS,
+        {"lab_1_2_bot-a_lee/0.py": None, "lab_1_2_bot-cdunn/1.py": None},
+        ["0", None, "1"],
+    ),
+    "a group named like a member": (
+        "id,name,group\n7,Ann,7\n8,Bob,7\n",
+        {"7/0.py": None},
+        [DOUBT] * 2,
+    ),
     "names and logins": (LOGINS, {"Ann Lee/0.py": None, "cdunn/1.py": None}, ["0", None, "1"]),
     "GitHub Classroom": (
         "identifier,github_username,name\ns1,pia-dev,Pia\ns2,dev,\n",

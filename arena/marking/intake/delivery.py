@@ -12,7 +12,7 @@ from arena.competition.names import name_key
 from arena.files.archives import Packed, contents, is_archive
 from arena.files.text import opened, source_name
 from arena.marking.intake.finding import MANIFEST, NOTEBOOK, SCRIPT_ENDINGS, holds_one_bot
-from arena.marking.platforms import CANVAS, PLATFORMS, Delivered, Platform
+from arena.marking.platforms import CANVAS, MOODLE, PLATFORMS, Delivered, Platform
 from engine import InputError
 from engine.text import counted, listed, quote
 
@@ -53,8 +53,8 @@ def _by_student(files: list[Packed], top: str, note: Callable[[str], None]) -> l
         top, files = files[0].parts[0], [replace(f, parts=f.parts[1:]) for f in files]
     # A student chooses the end of a name, and could make it look like a rival's on another
     # platform. The true platform fits that name too, and everyone else's, so it goes first.
-    tops, found = {file.parts[0] for file in files}, []
-    for platform in sorted(PLATFORMS, key=lambda p: -sum(bool(_prefix(p, name)) for name in tops)):
+    tops, found = {file.parts[0]: file.parts for file in files}.values(), []
+    for platform in sorted(PLATFORMS, key=lambda p: -sum(bool(_prefix(p, top)) for top in tops)):
         hand_ins, files = _named_by(platform, files)
         if hand_ins:
             platform.finish(hand_ins, files)
@@ -78,8 +78,12 @@ def _by_student(files: list[Packed], top: str, note: Callable[[str], None]) -> l
     return sorted(found, key=lambda each: (name_key(each.name), each.id))
 
 
-def _prefix(platform: Platform, name: str) -> re.Match[str] | None:
-    return re.match(platform.prefix, name[:_PREFIX_LIMIT])
+def _prefix(platform: Platform, parts: Sequence[str]) -> re.Match[str] | None:
+    name = parts[0][:_PREFIX_LIMIT]
+    # Canvas makes no folders, so lab_2030_05_ann is a plain one, unless it may be a forgery.
+    if platform is CANVAS and parts[1:] and not re.match(MOODLE.prefix, name):
+        return None
+    return re.match(platform.prefix, name)
 
 
 def _named_by(platform: Platform, files: Sequence[Packed]) -> tuple[list[Delivered], list[Packed]]:
@@ -88,7 +92,7 @@ def _named_by(platform: Platform, files: Sequence[Packed]) -> tuple[list[Deliver
     others = []
     for file in files:
         first, *rest = file.parts
-        if not (found := _prefix(platform, first)):
+        if not (found := _prefix(platform, file.parts)):
             others.append(file)
             continue
         said = defaultdict(str, found.groupdict(""))
@@ -117,10 +121,9 @@ def _is_wrapped(files: Sequence[Packed]) -> bool:
     inside = [file for file in files if len(file.parts) == 2]
     if any(file.parts[1] in _SIGNS_OF_ONE for file in inside):
         return False
-    # Canvas makes no folders, and a folder such as lab_2030_05_marks would pass for one of its.
-    if any(_prefix(p, files[0].parts[0]) for p in PLATFORMS if p is not CANVAS):
+    if any(_prefix(platform, files[0].parts) for platform in PLATFORMS):
         return False
-    if any(_prefix(p, name) for name in {file.parts[1] for file in files} for p in PLATFORMS):
+    if any(_prefix(platform, file.parts[1:]) for file in files for platform in PLATFORMS):
         return True
     return any(is_archive(file.path) for file in inside) or not holds_one_bot(files)
 
