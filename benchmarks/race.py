@@ -22,10 +22,10 @@ from arena.competition.formats import (
     Plan,
     Result,
     Tournament,
-    next_fixtures,
-    race_of,
     standings,
+    view_of,
 )
+from arena.competition.formats.progress import next_fixtures
 from arena.referee.seating import seating
 from benchmarks.ratings_deals import DEALS, SEATS, play
 from engine import find_game, points
@@ -89,7 +89,7 @@ def measure(plan: Plan, field: Sequence[float], bank: Bank, seasons: int) -> str
     for number in range(seasons):
         event = season(plan, field, bank, number)
         right.append(standings(event)[0].bot == event.entrants[0].bot)
-        sure.append(bool((race := race_of(event)) and race.sure))
+        sure.append(bool((race := view_of(event).race) and race.sure))
         deals.append(sum(fixture.deals for fixture in event.fixtures))
     both = sum(a and b for a, b in zip(right, sure, strict=True))
     return (

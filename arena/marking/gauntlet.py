@@ -7,15 +7,8 @@ from math import gcd
 
 from sqlite_utils import Database
 
-from arena.competition.formats import (
-    Fixture,
-    Format,
-    Result,
-    Tournament,
-    is_over,
-    next_fixtures,
-    replay,
-)
+from arena.competition.formats import Fixture, Format, Result, Tournament, is_over, replay
+from arena.competition.formats.progress import next_fixtures
 from arena.competition.ratings.rater import Rater
 from arena.files.toml import check_settings
 from arena.marking.matches import MarkedMatch

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+from arena.competition.formats import Standing
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
-from arena.queries import matches, rankings, tournament_messages, tournaments
+from arena.queries import matches, rankings, tournaments
 from arena.queries.callers import Role
-from arena.queries.copying import copied
 from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament
+from arena.queries.messages import Readers, as_message
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.records.match_json import to_json
@@ -26,25 +28,20 @@ _TOURNAMENTS_A_PAGE = 50
 
 def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.GetLeaderboardResponse:
     board = rankings.board(reader, find_pool(reader, request.pool), request.season)
-    reply = pb.GetLeaderboardResponse(rebuilding=board.rebuilding)
-    for row in board.rows:  # `asdict` would take most of the time of a long list
-        reply.rows.add(**{name: getattr(row, name) for name in row.__slots__})
-    return reply
+    return as_message(pb.GetLeaderboardResponse, board)
 
 
 def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeasonsResponse:
     closed = rankings.closed_seasons(reader, find_pool(reader, request.pool))
-    return pb.ListSeasonsResponse(seasons=[pb.Season(**asdict(season)) for season in closed])
+    return as_message(pb.ListSeasonsResponse, seasons=closed)
 
 
 def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> pb.GetHeadToHeadResponse:
     bot, other = (find_bot(reader, request.pool, name) for name in (request.bot, request.other))
-    found = head_to_head.head_to_head(reader.db, bot, other, reader.sees_private)
-    reply = pb.GetHeadToHeadResponse(head_to_head=pb.HeadToHead(**asdict(found)))
-    if request.by_version:
-        for record in head_to_head.by_version(reader.db, bot, other, reader.sees_private):
-            reply.versions.add(**asdict(record))
-    return reply
+    pair = reader.db, bot, other, reader.sees_private
+    found = head_to_head.head_to_head(*pair)
+    versions = head_to_head.by_version(*pair) if request.by_version else []
+    return as_message(pb.GetHeadToHeadResponse, head_to_head=found, versions=versions)
 
 
 def get_rating_history(
@@ -52,7 +49,7 @@ def get_rating_history(
 ) -> pb.GetRatingHistoryResponse:
     bot, most = find_bot(reader, request.pool, request.bot), request.points or history.POINTS
     found = history.bot_history(reader.db, bot, request.version or None, most)
-    return pb.GetRatingHistoryResponse(versions=[pb.VersionHistory(**asdict(v)) for v in found])
+    return as_message(pb.GetRatingHistoryResponse, versions=found)
 
 
 def get_match(reader: Reader, request: pb.GetMatchRequest) -> pb.GetMatchResponse:
@@ -68,16 +65,8 @@ def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatch
     bot = (find_bot if request.pool else find_own_bot)(reader, request.pool, request.bot)
     pager = Pager.of(request.page_size, request.page_token)
     found, more = matches.page(reader, pager, matches.of_bot(reader, bot))
-    shown = [
-        copied(
-            pb.ListedMatch,
-            match,
-            entrants=[pb.ListedEntrant(**asdict(entrant)) for entrant in match.entrants],
-            replay_url=reader.config.server.replay_url(match.id),
-        )
-        for match in found
-    ]
-    return pb.ListMatchesResponse(matches=shown, next_page_token=more, bot=bot.bot)
+    links = {"ListedMatch.replay_url": lambda match: reader.config.server.replay_url(match.id)}
+    return as_message(pb.ListMatchesResponse, bot, links, matches=found, next_page_token=more)
 
 
 def list_tournaments(
@@ -85,15 +74,30 @@ def list_tournaments(
 ) -> tournaments_pb2.ListTournamentsResponse:
     pager = Pager.of(request.page_size, request.page_token, _TOURNAMENTS_A_PAGE)
     found, more = tournaments.newest(reader, pager)
-    shown = map(tournament_messages.brief, found)
-    return tournaments_pb2.ListTournamentsResponse(tournaments=shown, next_page_token=more)
+    reply = tournaments_pb2.ListTournamentsResponse
+    return as_message(reply, tournaments=found, next_page_token=more)
 
 
 def get_tournament(
     reader: Reader, request: tournaments_pb2.GetTournamentRequest
 ) -> tournaments_pb2.GetTournamentResponse:
     found = tournaments.detail(reader, find_tournament(reader, request.tournament))
-    return tournament_messages.whole(reader, found, request.with_fixtures)
+    summary, members = found.summary, found.stored.members
+    owners = {row.owner for row in found.standings}
+    people = {owner: owner and roster.person_behind(reader.db, owner) for owner in owners}
+
+    def of_person(detail: str, row: Standing) -> str | None:
+        return getattr(people[row.owner], detail, None)
+
+    more: Readers = {
+        "Stage.terms": lambda stage: summary.terms_of(stage.number),
+        "Standing.version": lambda row: summary.started_at and members[row.bot].version.number,
+        "Standing.file_hash": lambda row: members[row.bot].file_hash,
+        **{f"Standing.{key}": partial(of_person, key) for key in ("name", "email", "id", "login")},
+    }
+    reply = tournaments_pb2.GetTournamentResponse
+    fixtures = found.fixtures() if request.with_fixtures else []
+    return as_message(reply, found, more, tournament=summary, fixtures=fixtures)
 
 
 def list_incidents(
@@ -104,8 +108,7 @@ def list_incidents(
     found, more = pager.cut(
         incidents.newest_first(reader.db, bot.bot_id, reader.sees_private, pager.to_read, pager.key)
     )
-    shown = [copied(accounts_pb2.Incident, incident, time=incident.at) for incident in found]
-    return accounts_pb2.ListIncidentsResponse(incidents=shown, next_page_token=more)
+    return as_message(accounts_pb2.ListIncidentsResponse, incidents=found, next_page_token=more)
 
 
 def list_owners(
@@ -125,15 +128,14 @@ def list_owners(
 def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> admin_pb2.ListActsResponse:
     pager = Pager.of(request.page_size, request.page_token)
     found, more = pager.cut(audit_log.newest_first(reader.db, pager.to_read, pager.key))
-    shown = [copied(admin_pb2.Act, act, time=act.at) for act in found]
-    return admin_pb2.ListActsResponse(acts=shown, next_page_token=more)
+    return as_message(admin_pb2.ListActsResponse, acts=found, next_page_token=more)
 
 
 def get_collusion_report(
     reader: Reader, request: rating_admin_pb2.GetCollusionReportRequest
 ) -> rating_admin_pb2.GetCollusionReportResponse:
     report = collusion.collusion_report(reader.db, find_pool(reader, request.pool).name)
-    return rating_admin_pb2.GetCollusionReportResponse(**asdict(report))
+    return as_message(rating_admin_pb2.GetCollusionReportResponse, report)
 
 
 READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {

@@ -59,7 +59,8 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
             listed = matches.page(reader, Pager(replays))[0] if replays else []
             found, _ = tournaments.newest(reader, Pager(sys.maxsize - 1))
             events = [Overview.read(reader, summary) for summary in found]
-            replayed = {m.id for m in listed} | {id for e in events for id in e.deciding_matches}
+            replayed = {t.match_id for event in events for t in event.deciding if t.match_id}
+            replayed |= {match.id for match in listed}
             site = _site(reader, frozenset(replayed), has_tournaments=bool(events))
             history = MatchList(listed).page(reader, left_out=count - len(replayed))
             pages = chain([history], _tournament_pages(events), _pages(reader))
@@ -92,9 +93,7 @@ def _files(
     reader: Reader, site: Site, pages: Iterable[Page], seat_views: bool
 ) -> Iterator[tuple[str, str]]:
     for page in pages:
-        text = site.render(page)
-        # Release 0.1.0 gave a page no other name than its path, and links to those are about.
-        yield from ((file, text) for file in {page.file, f"{page.path or 'index'}.html"})
+        yield page.file, site.render(page)
     for match_id in sorted(site.replayed or ()):
         replay = MatchReplay(f"matches/{match_id}", to_json(matches.find_match(reader, match_id)))
         replay.seat_views = seat_views

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.competition.formats import stage_views
+from arena.competition.formats import view_of
 from arena.lab.arenas import demo
 from arena.lab.arenas.local_arena import local_arena
 from arena.records.match_json import to_json
@@ -41,5 +41,5 @@ async def test_the_championship_is_played_once_in_a_folder(tmp_path, monkeypatch
         [made] = tournaments.newest_first(db)
         async with arena.tournament_commands.hosting(made.id):
             await soon(lambda: not tournaments.reading.unfinished(db))
-        stages = stage_views(tournaments.load(db, made.id).tournament)
+        stages = view_of(tournaments.load(db, made.id).tournament).stages
         assert [len(stage.groups[0].standings) for stage in stages] == [4, 4, 2]

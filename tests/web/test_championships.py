@@ -5,7 +5,11 @@ from html import unescape
 
 import pytest
 
+from arena.competition.formats import draw_fixtures
+from arena.storage import tournaments
+from arena.storage.tournaments import changes
 from arena.web.export import export_site
+from tests.competition.formats.playing import by_number, result_of
 from tests.web.championship import FORM, SHORT_DEALS, ladder_of
 from tests.web.contest import Cheap
 from tests.web.organiser import Organiser, refusal_in
@@ -25,6 +29,82 @@ def organiser(contest):
 
 def words(reply):
     return " ".join(unescape(re.sub("<[^>]*>", " ", reply.text)).split())
+
+
+def rigged(contest, organiser, bots, **settings):
+    """A tournament whose bots never come, and a function that gives each due match a result."""
+    names = [f"b{n}" for n in range(bots)]
+    for name in names:
+        contest.do(contest.rig.enter(name))
+    path = organiser.create("Cup", *names, absent_wait=900, seeding="listed", **settings)
+    organiser.wait_for("Cup", "running")
+
+    def count(db, merit, absent):
+        id = tournaments.find(db, "Cup").id
+        for fixture in tournaments.load(db, id).tournament.due:
+            changes.count_result(db, id, fixture, result_of(fixture, merit, absent))
+        stored = tournaments.load(db, id).tournament
+        changes.add_fixtures(db, id, draw_fixtures(stored).fixtures[len(stored.fixtures) :])
+
+    def play(merit=by_number, absent=()):
+        contest.do(contest.arena.store.write(count, merit, absent))
+        contest.rest()
+
+    return path, play
+
+
+def test_a_play_off_is_shown_apart_from_the_match_that_it_settles(contest, organiser):
+    path, play = rigged(contest, organiser, 3, format="knockout", seats=3, deals=1)
+    play(lambda bot: bot != "b2")
+    assert "1 of 2 matches" in words(contest.get(path))
+    play()
+    for page in (path, f"{path}/room"):
+        assert "b0 1½ b1 1½ b2 0 Play-off 1 b0 goes through 1 b1 0" in words(contest.get(page))
+
+
+def test_a_bracket_says_how_far_each_bot_came_and_draws_the_final_last(contest, organiser):
+    path, play = rigged(contest, organiser, 4, format="double-elimination")
+    play(absent={"b3"})
+    page = words(contest.get(path))
+    assert re.search(r"b0 seed 1 1 walkover .*? Still in: Winners' final", page)
+    assert "bye" not in page.partition("Every match")[0].lower()
+    assert page.index("Losers' round 2") < page.index(" Final ")
+    play()
+    room = words(contest.get(f"{path}/room"))
+    assert "4 b3 Losers' round 1" in room and "Score" not in room
+
+
+def test_the_room_says_who_leads_a_race_how_surely_and_how_the_groups_ended(contest, organiser):
+    form = FORM | {"ladder": "", "stage1-advance": 1, "stage2-format": "race", "deals": 4}
+    path, play = rigged(contest, organiser, 4, **form)
+    play()
+    play()
+    room = words(contest.get(f"{path}/room"))
+    assert re.search(r"b0 leads b1 , by \d+% of the lead that would make it surely the best", room)
+    assert "or at 120 deals; it has played 4" in room
+    assert "3 of at most 32 matches" in room
+    assert re.search(r"Group A Points 1 b0 Goes on 1.00 2 b3 0.00", room)
+
+
+def test_an_exported_championship_links_to_the_matches_that_decided_it(
+    contest, organiser, tmp_path
+):
+    contest.bots(*"abcd", bot=Cheap)
+    form = FORM | {"ladder": "", "stage2-format": "race", "stage2-max_deals": 2}
+    path = organiser.create("Open", *"abcd", **form)
+    organiser.wait_for("Open")
+    export_site(contest.folder, tmp_path / "out", replays=0)
+    page = (tmp_path / "out/tournaments/open.html").read_text("utf-8")
+    linked = set(re.findall(r'href="../matches/(\w+).html"', page))
+    assert linked == {file.stem for file in tmp_path.glob("out/matches/*.html")} != set()
+
+    def watched():
+        return re.search('data-watch="(.*?)" data-title="(.*?)"', contest.get(f"{path}/room").text)
+
+    first, title = watched().groups()
+    assert re.fullmatch(r"Replay of (Play-offs|Groups, Group .): Round \d, table \d", title)
+    organiser.act("void", match=first, reason="a leak")
+    assert watched()[1] != first
 
 
 def test_a_ladders_top_eight_play_two_groups_and_a_seeded_final(contest, organiser, tmp_path):

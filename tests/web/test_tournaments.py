@@ -65,7 +65,9 @@ def test_a_knockout_shows_its_winner_bracket_and_matches_everywhere(contest, org
 
     out = tmp_path / "out"
     export_site(contest.folder, out, replays=1)
-    assert title in (out / f"{path[1:]}.html").read_text("utf-8")
+    [page_file] = out.glob("tournaments/*.html")
+    assert title in page_file.read_text("utf-8")
+    assert not [*out.rglob("~*")]
     for file in out.rglob("*.html"):
         text = file.read_text("utf-8")
         assert "data-live" not in text

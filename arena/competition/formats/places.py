@@ -43,6 +43,8 @@ class Standing:
     withdrawn: bool
     seed: int | None = None
     """Its place in the order of the draw, from 1. None if by lot, and in a stage's rows."""
+    reached: str = ""
+    """In a view of a bracket or of stages, how far it came, such as "Semi-finals"."""
 
 
 Merit = Mapping[str, tuple[float | Fraction, ...]]

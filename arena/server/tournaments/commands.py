@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, contextmanager
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Order, check_replay, replay, resting_on
+from arena.competition.formats import Order, replay
+from arena.competition.formats.progress import check_replay, resting_on
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlite_utils import Database
 
-from arena.competition import formats
+from arena.competition.formats import Competitor, progress
 from arena.competition.names import check_name, name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
@@ -34,7 +34,10 @@ class EntryRules:
 
     def create(self, db: Database, draft: Draft) -> int:
         settings = draft.settings
-        changes.check_name_is_free(db, settings.name)
+        if tournaments.find(db, settings.name, as_organiser=True):
+            raise NameTaken(
+                f"a tournament named {quote(settings.name)} exists; choose another name"
+            )
         _check_start_time(settings)
         id = changes.create(db, draft)
         owners: dict[str, str] = {}
@@ -137,7 +140,7 @@ class EntryRules:
     ) -> None:
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
         owner = _spelled(owner_of(version, named), owners)
-        formats.admit(stored.tournament, formats.Competitor(version.bot, owner))
+        progress.admit(stored.tournament, Competitor(version.bot, owner))
         entries.add(db, stored.summary.id, version, owner)
 
     def _version(self, db: Database, pool: str, name: str) -> Version:
@@ -187,7 +190,7 @@ def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason
     else:
         entries.withdraw(db, summary.id, member.version)
         before = stored.tournament
-        changes.apply(db, summary.id, before, formats.withdraw(before, member.bot))
+        changes.apply(db, summary.id, before, progress.withdraw(before, member.bot))
         audit_log.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)
 
 

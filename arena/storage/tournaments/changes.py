@@ -7,22 +7,16 @@ from dataclasses import asdict, astuple
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, Result, Tournament, TournamentState, add_result
+from arena.competition.formats import Fixture, Result, Tournament, TournamentState
+from arena.competition.formats.progress import add_result
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.drafts import Draft
-from arena.storage.accounts.registry import NameTaken
 from arena.storage.matches import incidents
 from arena.storage.rows import insert
-from arena.storage.tournaments.reading import find, fixtures_where
-from engine.text import quote
+from arena.storage.tournaments.reading import fixtures_where
 
 _ONE = "tournament_id = ? and key = ?"
-
-
-def check_name_is_free(db: Database, name: str) -> None:
-    if find(db, name, as_organiser=True):
-        raise NameTaken(f"a tournament named {quote(name)} exists; choose another name")
 
 
 def create(db: Database, draft: Draft) -> int:

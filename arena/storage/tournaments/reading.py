@@ -10,6 +10,7 @@ from sqlite_utils import Database
 from arena.competition.formats import (
     Competitor,
     Fixture,
+    Format,
     Outcome,
     Result,
     Tournament,
@@ -38,7 +39,10 @@ class TournamentSummary:
     note: str
     """Why it was paused or cancelled, or did not start."""
     settings: TournamentSettings
-    """Its format, and whether it is rated or private. The entrants are left out."""
+    """The entrants are left out."""
+    format: Format
+    rated: bool
+    private: bool
     terms: Terms
     seed: str
     created_at: float
@@ -56,6 +60,10 @@ class TournamentSummary:
     def terms_of(self, stage: int) -> Terms:
         """By a fixture's `stage`."""
         return self.stage_terms[stage - 1] if stage else self.terms
+
+    @property
+    def has_race(self) -> bool:
+        return Format.RACE in (self.format, *(stage.format for stage in self.settings.stages))
 
     @property
     def sign_up_open(self) -> bool:
@@ -110,7 +118,7 @@ class Stored:
     members: Mapping[str, Member]
     """By bot name."""
     tournament: Tournament
-    """What `formats.standings` and `formats.bracket` take. Fixtures go by stage and round."""
+    """What `formats` takes. Fixtures go by stage and round."""
     match_ids: Mapping[str, str]
     """By fixture key, for each fixture that a match has been played for."""
 
@@ -212,7 +220,9 @@ def _summaries(
                 where tournament_id = t.id and not opponent and not withdrawn) as entrants,
             (select count(*) from fixtures
                 where tournament_id = t.id and result not null) as played,
-            (select count(*) from fixtures where tournament_id = t.id and deals > 0) as drawn
+            (select count(*) from fixtures where tournament_id = t.id and deals > 0) as drawn,
+            (select count(*) from fixtures
+                where tournament_id = t.id and play_off + decider > 0) as play_offs
         from tournaments t where {where} and (? or not private) order by id desc limit ?""",
         [*values, as_organiser, limit],
     )
@@ -221,16 +231,17 @@ def _summaries(
 
 def _summary(row: Mapping[str, Any]) -> TournamentSummary:
     state = TournamentState(row["state"])
-    planned = (
-        row["played"] if state is TournamentState.FINISHED else max(row["planned"], row["drawn"])
-    )
+    planned = max(row["planned"] + row["play_offs"], row["drawn"])
     return TournamentSummary(
         id=row["id"],
         name=row["name"],
         pool=row["pool"],
         state=state,
         note=row["note"],
-        settings=TournamentSettings.model_validate_json(row["settings"]),
+        settings=(settings := TournamentSettings.model_validate_json(row["settings"])),
+        format=settings.format,
+        rated=settings.rated,
+        private=settings.private,
         terms=_terms(row["game"], row),
         seed=row["seed"],
         created_at=row["created_at"],
@@ -239,7 +250,7 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
         ended_at=row["ended_at"],
         entrants=row["entrants"],
         matches_played=row["played"],
-        matches_planned=planned,
+        matches_planned=row["played"] if state is TournamentState.FINISHED else planned,
         stage_terms=tuple(_terms(row["game"], own) for own in json.loads(row["stage_terms"])),
     )
 

@@ -94,3 +94,8 @@ def keep_the_rules_of_what_is_drawn(db: Database) -> None:
         """update tournaments set first_rules_until
         = (select ifnull(max(stage), -1) from fixtures where tournament_id = tournaments.id)"""
     )
+
+
+@migrations()
+def index_play_offs(db: Database) -> None:
+    db.execute("create index play_offs on fixtures (tournament_id) where play_off + decider > 0")

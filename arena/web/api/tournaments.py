@@ -1,22 +1,12 @@
 """The API's routes for tournaments, and their shapes. The docstrings are its reference."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar, get_type_hints
 
 from fastapi import APIRouter, HTTPException
 
-from arena.competition.formats import (
-    BracketRound,
-    Crosstable,
-    Format,
-    GroupView,
-    RaceState,
-    Side,
-    StageState,
-    StageView,
-    Standing,
-)
-from arena.queries.copying import copied
+from arena.competition.formats import Format, TournamentView
 from arena.queries.lookups import slug
 from arena.queries.paging import Pager
 from arena.queries.tournaments import FixtureRow, newest
@@ -26,6 +16,8 @@ from arena.web.api.shapes import Error
 from arena.web.results.finding import TheReader
 from arena.web.tournaments.finding import TheTournament
 from engine.text import iso_time
+
+T = TypeVar("T")
 
 router = APIRouter(prefix=f"{PREFIX}/tournaments", responses={"4XX": {"model": Error}})
 
@@ -52,22 +44,10 @@ class TournamentInfo:
 
     @classmethod
     def of(cls, summary: TournamentSummary) -> "TournamentInfo":
-        settings, setup = summary.settings, summary.terms.setup
-        times = (summary.starts_at, summary.started_at, summary.ended_at)
-        starts, started, ended = (iso_time(time) if time else None for time in times)
-        return copied(
-            cls,
-            summary,
-            slug=slug(summary.name),
-            game=setup.game.name,
-            players=setup.players,
-            format=settings.format,
-            rated=settings.rated,
-            private=settings.private,
-            starts_at=starts,
-            started_at=started,
-            ended_at=ended,
-        )
+        setup, own = summary.terms.setup, vars(summary)
+        times = {key: own[key] and iso_time(own[key]) for key in own if key.endswith("_at")}
+        more = {"slug": slug(summary.name), "game": setup.game.name, "players": setup.players}
+        return _copied(cls, summary, times | more)
 
 
 @dataclass(frozen=True)
@@ -77,74 +57,8 @@ class Tournaments:
 
 
 @dataclass(frozen=True)
-class BracketPlace:
-    round: int
-    table: int
-    onward: int | None
-    bots: list[str]
-    through: list[str]
-    by_lot: bool
-    title: str
-    side: Side
-    feeds: Sequence[tuple[int, int]]
-    drops: Sequence[tuple[int, int]]
-    """These two give the round and table at which its winners, and its losers, play next."""
-
-    @classmethod
-    def all_of(cls, rounds: Sequence[BracketRound]) -> "list[BracketPlace]":
-        return [
-            copied(
-                cls,
-                table,
-                round=round.number,
-                table=table.number,
-                bots=[seat.bot for seat in table.seats],
-                through=[seat.bot for seat in table.seats if seat.through],
-                title=round.title,
-                side=round.side,
-            )
-            for round in rounds
-            for table in round.tables
-        ]
-
-
-@dataclass(frozen=True)
-class GroupInfo:
-    name: str
-    standings: Sequence[Standing]
-    bracket: list[BracketPlace]
-    crosstable: Crosstable | None
-    race: RaceState | None
-    through: Sequence[str]
-    by_lot: bool
-
-    @classmethod
-    def of(cls, group: GroupView) -> "GroupInfo":
-        return copied(cls, group, bracket=BracketPlace.all_of(group.bracket))
-
-
-@dataclass(frozen=True)
-class StageInfo:
-    name: str
-    format: Format
-    advance: int
-    state: StageState
-    groups: list[GroupInfo]
-
-    @classmethod
-    def of(cls, stage: StageView) -> "StageInfo":
-        return copied(cls, stage, groups=[GroupInfo.of(group) for group in stage.groups])
-
-
-@dataclass(frozen=True)
-class Standings:
+class Standings(TournamentView):
     tournament: TournamentInfo
-    standings: Sequence[Standing]
-    bracket: list[BracketPlace]
-    crosstable: Crosstable | None
-    race: RaceState | None
-    sure: bool | None
-    stages: list[StageInfo]
 
 
 @dataclass(frozen=True)
@@ -165,13 +79,7 @@ def list_tournaments(
 @router.get("/{tournament}")
 def get_tournament(event: TheTournament) -> Standings:
     """Standings, with any bracket, crosstable, race or stages. Owners need the admin token."""
-    return copied(
-        Standings,
-        event,
-        tournament=TournamentInfo.of(event.summary),
-        bracket=BracketPlace.all_of(event.bracket),
-        stages=[StageInfo.of(stage) for stage in event.stages],
-    )
+    return _copied(Standings, event, {"tournament": TournamentInfo.of(event.summary)})
 
 
 @router.get("/{tournament}/fixtures")
@@ -181,3 +89,9 @@ def list_fixtures(event: TheTournament, page_token: PageToken = "") -> Fixtures:
     if index >= len(table_pages):
         raise HTTPException(400, "That page_token is past the last page.")
     return Fixtures(table_pages[index], str(index + 1) if index + 1 < len(table_pages) else "")
+
+
+def _copied(shape: type[T], source: object, given: Mapping[str, object]) -> T:
+    """Only the shape decides which keys there are, so none that the source has is sent unasked."""
+    keys = get_type_hints(shape)
+    return shape(**{key: given[key] if key in given else getattr(source, key) for key in keys})

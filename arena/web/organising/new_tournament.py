@@ -6,7 +6,6 @@ from arena.client.arena_client import ArenaClient
 from arena.competition.formats import Format
 from arena.settings.drafts import settings_to_json
 from arena.settings.tournament_file import TournamentSettings, read_uploaded_tournament
-from arena.storage.tournaments.changes import check_name_is_free
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import TheClient
 from arena.web.backend import Backend, TheArena
@@ -40,8 +39,6 @@ def preview_or_create(
     try:
         settings = _from_file(typed) if typed["from"] == "file" else from_form(backend, typed)
         if typed["do"] != "create":
-            with backend.reading() as reader:
-                check_name_is_free(reader.db, settings.name)
             page = _page(backend, settings, _preview(client, settings, typed["supposed"].strip()))
             return show_form(request, page, typed)
         asked = pb.CreateTournamentRequest(settings_json=settings_to_json(settings))

@@ -32,6 +32,7 @@ async function tour() {
     if (!match) continue;
     follower.url = `${tables}/${match}/steps.json`;
     follower.parts.ending.hidden = true;
+    document.getElementById("watching").textContent = document.getElementById("room-head").dataset.title;
     const wanted = () => offered() === match || performance.now() - since < LEAST_STAY_MS;
     await spectate(follower, wanted).catch(() => follower.end("This match was lost when the arena stopped.", "warn"));
   }

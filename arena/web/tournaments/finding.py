@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Depends
 
 from arena.protocol.errors import Refusal
-from arena.queries.corrections import last_act
 from arena.queries.lookups import find_tournament
 from arena.queries.reader import Reader
+from arena.queries.tournaments import last_act
 from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import client_for

@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
-from arena.competition.formats import BracketRound, GroupView, StageView, Standing
-from arena.queries.copying import copied
-from arena.queries.corrections import Corrections, corrections
+from arena.competition.formats import Placings, Standing
+from arena.competition.formats.brackets.wiring import Side
+from arena.competition.formats.showing.views import BracketRound
 from arena.queries.lookups import slug
 from arena.queries.reader import Reader
-from arena.queries.tournaments import FixtureRow, TournamentDetail, detail
+from arena.queries.tournaments import Corrections, FixtureRow, TournamentDetail, corrections, detail
 from arena.storage.tournaments import TournamentState, TournamentSummary
 from arena.v1.tournaments_pb2 import Progress
 from arena.web.results.charts import Axis
@@ -19,6 +19,7 @@ from arena.web.site import Page
 
 TABLES_A_PAGE = 48
 DECIDING_MATCHES = 8
+_SIDES = {Side.WINNERS: "Winners' side", Side.LOSERS: "Losers' side", Side.FINAL: "Final"}
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,6 @@ class Overview(TournamentDetail):
         )
 
     @property
-    def summary(self) -> TournamentSummary:
-        return self.stored.summary
-
-    @property
     def path(self) -> str:
         return path_of(self.summary.name)
 
@@ -55,43 +52,38 @@ class Overview(TournamentDetail):
         finished = self.summary.state is TournamentState.FINISHED
         return [r.bot for r in self.standings if finished and r.place == 1 and not r.withdrawn]
 
-    @property
-    def deciding_matches(self) -> list[str]:
-        """The ids of the top two's last matches: those between them first, such as a final."""
-        top = {row.bot for row in self.standings[:2]}
-        played = [table for page in self.table_pages for table in page if table.match_id]
-        theirs = [(sum(s.bot in top for s in t.seats), n, t.match_id) for n, t in enumerate(played)]
-        ranked = sorted(theirs, reverse=True)[:DECIDING_MATCHES]
-        return [match_id for present, _, match_id in ranked if present and match_id]
+    @cached_property
+    def tables(self) -> dict[str, FixtureRow]:
+        """By key, in playing order."""
+        return {table.key: table for page in self.table_pages for table in page}
 
     @property
-    def withdrawn(self) -> set[str]:
-        return {row.bot for row in self.standings if row.withdrawn}
+    def deciding(self) -> list[FixtureRow]:
+        """The top two's last matches that stand: those between them first, such as a final."""
+        top = {row.bot for row in self.standings[:2] if self.summary.state.ended}
+        theirs = [t for t in self.played if any(seat.bot in top for seat in t.seats)]
+        theirs.sort(key=lambda t: (-t.stage, -sum(seat.bot in top for seat in t.seats)))
+        return theirs[:DECIDING_MATCHES]
 
     @property
-    def whole(self) -> GroupView:
-        """The tournament in the shape of one group, so that both are drawn by the same parts."""
-        return copied(GroupView, self, number=0, name="", through=(), by_lot=False)
-
-    @property
-    def stage_now(self) -> StageView | None:
-        """The last that has been drawn."""
-        return next((stage for stage in reversed(self.stages) if stage.groups), None)
+    def played(self) -> list[FixtureRow]:
+        """The tables whose matches stand, last first."""
+        last_first = reversed(self.tables.values())
+        return [t for t in last_first if t.match_id and t.match_id not in self.corrections.void]
 
     @cached_property
-    def _round_titles(self) -> dict[tuple[int, int, int, int], str]:
-        groups = [(stage.number, group) for stage in self.stages for group in stage.groups]
-        return {
-            (stage, group.number, *at): title
-            for stage, group in groups or [(0, self.whole)]
-            for at, title in self.titles_by_table(group.bracket).items()
-        }
+    def _bracket_titles(self) -> dict[str, str]:
+        parts = [self, *(group for stage in self.stages for group in stage.groups)]
+        return {key: t.title for part in parts for t in part.bracket for key in t.fixtures}
 
     def round_title(self, table: FixtureRow) -> str:
         """Such as "Semi-finals" or "Groups, Group B: Round 2"."""
-        at = table.stage, table.group, table.round, table.table
-        title = (not table.decider and self._round_titles.get(at)) or f"Round {table.round}"
+        title = self._bracket_titles.get(table.key, f"Round {table.round}")
         return f"{table.part}: {title}" if table.part and table.part != title else title
+
+    def table_title(self, table: FixtureRow) -> str:
+        play_off = f", play-off {table.play_off}" if table.play_off else ""
+        return f"{self.round_title(table)}, table {table.table}{play_off}"
 
     def rounds_in(self, number: int) -> list[tuple[str, list[FixtureRow]]]:
         """A page's tables under their titles."""
@@ -103,12 +95,14 @@ class Overview(TournamentDetail):
     def feeders(round: BracketRound, following: BracketRound) -> int:
         """How many tables lead to each of the next round, if they do so in order; or else 0."""
         share = len(round.tables) // len(following.tables)
-        in_order = [((following.number, t.number),) for t in following.tables for _ in range(share)]
-        return share if [table.feeds for table in round.tables] == in_order else 0
+        in_order = [((t.round, t.table),) for t in following.tables for _ in range(share)]
+        return share if [tuple(table.feeds) for table in round.tables] == in_order else 0
 
     @staticmethod
-    def titles_by_table(rounds: Sequence[BracketRound]) -> dict[tuple[int, int], str]:
-        return {(r.number, table.number): r.title for r in rounds for table in r.tables}
+    def sides(part: Placings) -> dict[str, list[BracketRound]]:
+        """A bracket's rounds under their headings, each after those that feed it."""
+        sides = {_SIDES[side]: list(own) for side, own in groupby(part.rounds, lambda r: r.side)}
+        return {"": part.rounds} if len(sides) == 1 else sides
 
     @staticmethod
     def axis(rows: Sequence[Standing]) -> Axis:

@@ -1,21 +1,23 @@
 """The full-screen view for a room. It follows a tournament, or else the ladder, by itself."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fastapi import APIRouter, Request, Response
 
-from arena.competition.formats import BracketRound, GroupView, Side
+from arena.competition.formats import Format, Placings
+from arena.competition.formats.showing.views import BracketRound, StageState
 from arena.protocol.errors import Refusal
 from arena.queries import matches
 from arena.queries.callers import PUBLIC
 from arena.queries.lookups import busiest_pool
-from arena.queries.matches import MatchFilter
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader
 from arena.queries.tournaments import newest
+from arena.storage.matches.match_lists import Selection
 from arena.storage.tournaments import TournamentState, TournamentSummary
+from arena.v1.site_pb2 import OpenTable
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
 from arena.web.http.visitors import TheVisitor, Visitor
@@ -37,13 +39,13 @@ router = APIRouter(include_in_schema=False)
 
 @dataclass(frozen=True)
 class Slide:
-    """A bracket's rounds, or the standings of some groups, or both."""
+    """A bracket's rounds, or the standings of some groups."""
 
     title: str
+    format: Format
     rounds: Sequence[BracketRound] = ()
-    groups: Sequence[GroupView] = ()
-    figure: str = "points"
-    """The field of a standing that is shown: `points` or `score`."""
+    groups: Sequence[Placings] = ()
+    over: bool = False
 
 
 @router.get("/room")
@@ -51,24 +53,21 @@ def any_event(request: Request, backend: TheArena, reader: TheReader) -> Respons
     # A projector is often signed in as the organiser, and must not pick a private event.
     public, visitor = replace(reader, viewer=PUBLIC), Visitor(PUBLIC)
     if summary := _of_the_moment(public):
-        return show(
-            request, _event_page(backend, public, visitor, overview_of(backend, public, summary))
-        )
+        return show(request, _event_page(backend, visitor, overview_of(backend, public, summary)))
     board = find_board(backend, public, busiest_pool(public).name)
-    watched = _to_watch(backend, public, visitor, MatchFilter(pool=board.pool.name))
+    last, _ = matches.page(public, Pager(_MATCHES_CONSIDERED), Selection(pool=board.pool.name))
+    live = [t for t in _open_tables(backend, visitor) if t.pool == board.pool.name]
+    watched = [(table.match_id, "A match under way") for table in live]
+    watched += [(match.id, "Replay of the last match") for match in last if not match.void_reason]
     context = {"event": None, "board": board, "watched": watched, "rows_shown": ROWS_SHOWN}
     return show(request, Page("room", "tournaments/room.html", context))
 
 
 @router.get("/tournaments/{tournament}/room")
 def one_event(
-    request: Request,
-    backend: TheArena,
-    reader: TheReader,
-    visitor: TheVisitor,
-    event: TheTournament,
+    request: Request, backend: TheArena, visitor: TheVisitor, event: TheTournament
 ) -> Response:
-    return show(request, _event_page(backend, reader, visitor, event))
+    return show(request, _event_page(backend, visitor, event))
 
 
 def _of_the_moment(reader: Reader) -> TournamentSummary | None:
@@ -82,52 +81,52 @@ def _of_the_moment(reader: Reader) -> TournamentSummary | None:
     return next(iter(under_way + won), None)
 
 
-def _event_page(backend: Backend, reader: Reader, visitor: Visitor, event: Overview) -> Page:
-    if event.winners and (deciding := event.deciding_matches):
-        watched = deciding[0]
-    else:
-        watched = _to_watch(backend, reader, visitor, MatchFilter(tournament=event.summary.name))
-    context = {"event": event, "slides": _slides(event), "watched": watched}
+def _event_page(backend: Backend, visitor: Visitor, event: Overview) -> Page:
+    """It shows a match under way, or else the last one. Quick bots are seldom caught in play."""
+    due = [table for table in event.tables.values() if table.due]
+    titles = {frozenset(s.bot for s in table.seats): table for table in reversed(due)}
+    watched: list[tuple[str | None, str]] = []
+    for live in _open_tables(backend, visitor):
+        if live.tournament == event.summary.name:
+            table = titles.get(frozenset(event.stored.members.keys() & live.entrants))
+            watched.append((live.match_id, event.table_title(table) if table else "A new match"))
+    for table in (event.deciding or event.played)[:1]:
+        watched.append((table.match_id, f"Replay of {event.table_title(table)}"))
+    context = {"event": event, "slides": [*_slides(event)], "watched": watched}
     context |= {"progress": progress_of(backend, visitor, event.summary), "rows_shown": ROWS_SHOWN}
     return Page("room", "tournaments/room.html", context)
 
 
-def _to_watch(backend: Backend, reader: Reader, visitor: Visitor, wanted: MatchFilter) -> str:
-    """A match under way, or else the last one. Quick bots are seldom caught in play."""
+def _open_tables(backend: Backend, visitor: Visitor) -> Sequence[OpenTable]:
     try:
-        tables = open_tables(backend, visitor)
+        return open_tables(backend, visitor)
     except Refusal:
-        tables = []
-    live = [
-        table.match_id
-        for table in tables
-        if wanted.pool in ("", table.pool) and wanted.tournament in ("", table.tournament)
-    ]
-    last, _ = matches.page(reader, Pager(_MATCHES_CONSIDERED), wanted.select(reader))
-    return next(iter(live + [match.id for match in last if not match.void_reason]), "")
+        return []
 
 
-def _slides(event: Overview) -> list[Slide]:
-    stage = event.stage_now
-    groups = stage.groups if stage else (event.whole,)
-    slides = []
-    for group in groups:
-        for side in (Side.WINNERS, Side.LOSERS):
-            if rounds := _rounds_of_note(group.bracket, side):
-                title = ", ".join(filter(None, (stage.name if stage else "", group.name)))
-                slides.append(Slide(title or "Bracket", rounds))
-    if not slides:
-        title = stage.name if stage else "Standings" if event.summary.started_at else "Entrants"
-        return [Slide(title, groups=groups[n : n + 2]) for n in range(0, len(groups), 2)]
-    if len(slides) == 1 and sum(len(round.tables) for round in slides[0].rounds) == 1:
-        return [replace(slides[0], groups=[event.whole], figure="score")]  # there is room for both
-    return [*slides, Slide("Standings", groups=[event.whole], figure="score")]
+def _slides(event: Overview) -> Iterator[Slide]:
+    """The latest stage comes first, and the standings of the whole event last."""
+    summary = event.summary
+    yield from _bracket_slides(event, summary.format)
+    for stage in reversed(event.stages):
+        over = stage.state is StageState.FINISHED or summary.state.ended
+        if stage.format.has_bracket:
+            for group in stage.groups:
+                yield from _bracket_slides(group, stage.format, stage.name, group.name)
+        else:
+            for n in range(0, len(stage.groups), 2):
+                yield Slide(stage.name, stage.format, groups=stage.groups[n : n + 2], over=over)
+    title = "Overall standings" if event.stages else "Standings"
+    title = title if summary.started_at else "Entrants"
+    yield Slide(title, summary.format, groups=[event], over=summary.state.ended)
 
 
-def _rounds_of_note(bracket: Sequence[BracketRound], side: Side) -> list[BracketRound]:
-    """As many as a screen can hold, around the round in play. A final follows the winners' side."""
-    on_side = [r for r in bracket if (r.side is Side.LOSERS) == (side is Side.LOSERS)]
-    rounds = [r for r in on_side if len(r.tables) <= TABLES_A_COLUMN]
-    in_play = (n for n, r in enumerate(rounds) if not all(table.settled for table in r.tables))
-    start = max(0, min(next(in_play, len(rounds)) - 1, len(rounds) - COLUMNS_SHOWN))
-    return rounds[start : start + COLUMNS_SHOWN]
+def _bracket_slides(part: Placings, format: Format, *names: str) -> Iterator[Slide]:
+    """Of each side, as many rounds as a screen can hold, around the one in play."""
+    for side, every in Overview.sides(part).items():
+        rounds = [r for r in every if len(r.tables) <= TABLES_A_COLUMN]
+        in_play = (n for n, r in enumerate(rounds) if not all(table.settled for table in r.tables))
+        start = max(0, min(next(in_play, len(rounds)) - 1, len(rounds) - COLUMNS_SHOWN))
+        if any(table.bots for round in rounds for table in round.tables):
+            title = ", ".join(dict.fromkeys(filter(None, (*names, side)))) or "Bracket"
+            yield Slide(title, format, rounds[start : start + COLUMNS_SHOWN])

@@ -14,10 +14,10 @@ from arena.competition.formats import (
     Seeding,
     Stage,
     Tournament,
-    add_result,
     draw_fixtures,
     standings,
 )
+from arena.competition.formats.progress import add_result
 from engine.scoring import places_by, points
 
 ANY_SIZE = (2, 3, 4, 5)

@@ -2,11 +2,11 @@ import pytest
 
 from arena.competition.formats import (
     Seeding,
-    bracket,
     draw_fixtures,
     is_over,
     replay,
     standings,
+    view_of,
     withdraw,
 )
 from tests.competition.formats.playing import (
@@ -37,7 +37,7 @@ def test_eight_bots_play_fourteen_matches_and_take_the_usual_places():
 @pytest.mark.parametrize("seats", ANY_SIZE)
 def test_a_bot_that_loses_its_first_match_can_win_through_two_finals(seats):
     end = play_out(play_due(seeded(seats * seats, seats), worst_first))
-    assert [round.title for round in bracket(end)][-2:] == ["Final", "Second final"]
+    assert [round.title for round in view_of(end).rounds][-2:] == ["Final", "Second final"]
     assert [(row.bot, row.place) for row in standings(end) if row.place == 1] == [("b0", 1)]
 
 
@@ -48,14 +48,14 @@ def test_the_unbeaten_bot_may_lose_the_final_and_win_the_second():
 
 
 def test_a_table_that_stays_level_is_decided_by_a_lot_that_is_shown():
-    table = bracket(play_out(seeded(2), level))[0].tables[0]
+    table = view_of(play_out(seeded(2), level)).rounds[0].tables[0]
     assert (len(table.fixtures), table.by_lot) == (4, True)
 
 
 def test_a_withdrawal_changes_no_settled_table():
     middle = play_due(seeded(4))
     end = play_out(withdraw(middle, "b0"))
-    assert [seat.through for seat in bracket(end)[0].tables[0].seats] == [True, False]
+    assert view_of(end).bracket[0].through == ["b0"]
     assert [row.bot for row in standings(end)] == ["b1", "b2", "b3", "b0"]
 
 

@@ -14,20 +14,18 @@ from arena.competition.formats import (
     Format,
     Order,
     Seeding,
-    Side,
     Tournament,
     TournamentState,
-    admit,
-    bracket,
     draw_fixtures,
     is_over,
     preview,
-    race_of,
     replay,
-    stage_views,
     standings,
+    view_of,
     withdraw,
 )
+from arena.competition.formats.brackets.wiring import Side
+from arena.competition.formats.progress import admit
 from engine import InputError
 from tests.competition.formats.playing import (
     ANY_SIZE,
@@ -74,16 +72,16 @@ def check_swiss(tournament, bots, seats):
 
 
 def check_knockout(tournament, bots, seats):
-    rounds = bracket(tournament)
-    assert sum(len(table.seats) for table in rounds[0].tables) == bots
+    rounds = view_of(tournament).rounds
+    assert sum(len(table.bots) for table in rounds[0].tables) == bots
     for earlier, later in pairwise(rounds):
         for table in later.tables:
-            feeders = [t for t in earlier.tables if t.onward == table.number]
-            through = {seat.bot for t in feeders for seat in t.seats if seat.through}
-            assert {seat.bot for seat in table.seats} == through
+            feeders = [t for t in earlier.tables if t.onward == table.table]
+            through = {bot for t in feeders for bot in t.through}
+            assert set(table.bots) == through
             assert len(through) == seats
     (final,) = rounds[-1].tables
-    assert [row.bot for row in standings(tournament) if row.place == 1] == [final.seats[0].bot]
+    assert [row.bot for row in standings(tournament) if row.place == 1] == [final.bots[0]]
 
 
 def check_gauntlet(tournament, bots, seats):
@@ -97,28 +95,28 @@ def check_gauntlet(tournament, bots, seats):
 
 
 def check_double_elimination(tournament, bots, seats):
-    rounds = bracket(tournament)
-    assert sum(len(table.seats) for table in rounds[0].tables) == bots
-    tables = {(round.number, table.number): table for round in rounds for table in round.tables}
-    losses = Counter(s.bot for table in tables.values() for s in table.seats if not s.through)
+    rounds = view_of(tournament).rounds
+    assert sum(len(table.bots) for table in rounds[0].tables) == bots
+    tables = {(round.number, table.table): table for round in rounds for table in round.tables}
+    losses = Counter(b for table in tables.values() for b in table.bots if b not in table.through)
     (winner,) = [row.bot for row in standings(tournament) if row.place == 1]
     assert losses.pop(winner, 0) <= 1
     assert (len(losses), set(losses.values())) == (bots - 1, {2})
     for table in [table for round in rounds if round.side != Side.FINAL for table in round.tables]:
-        for seat in table.seats:
-            if onward := table.feeds if seat.through else table.drops:
-                assert seat.bot in {s.bot for at in onward for s in tables[at].seats}
+        for bot in table.bots:
+            if onward := table.feeds if bot in table.through else table.drops:
+                assert any(bot in tables[at].bots for at in onward)
 
 
 def check_race(tournament, bots, seats):
-    race = race_of(tournament)
+    race = view_of(tournament).race
     assert race.deals == sum(fixture.deals for fixture in tournament.fixtures) <= 100
     assert race.sure or race.deals == 100
     assert sum(len(f.bots) for f in tournament.fixtures if f.round == 1) == bots
 
 
 def check_stages(tournament, bots, seats):
-    groups, final = stage_views(tournament)
+    groups, final = view_of(tournament).stages
     sizes = [len(group.standings) for group in groups.groups]
     assert (sum(sizes), len(sizes)) == (bots, max(1, bots // 4))
     assert max(sizes) - min(sizes) <= 1
@@ -154,7 +152,7 @@ def fields():
 
 def foreseen(tournament):
     """The matches that a preview counts."""
-    second = [r.number for r in bracket(tournament) if r.title == "Second final"]
+    second = [r.number for r in view_of(tournament).rounds if r.title == "Second final"]
     return [f for f in tournament.fixtures if f.deals and not f.decider and f.round not in second]
 
 
@@ -227,7 +225,9 @@ def test_a_troubled_event_ends_the_same_however_often_it_is_restarted(format):
             assert row.matches + row.byes + row.walkovers == own
             assert row.score is None or 0 <= row.score_low <= row.score <= row.score_high <= 1
         if format.has_bracket:
-            assert all(table.settled for round in bracket(tournament) for table in round.tables)
+            assert all(
+                table.settled for round in view_of(tournament).rounds for table in round.tables
+            )
 
 
 @pytest.mark.parametrize("format", Format)

@@ -7,16 +7,14 @@ import pytest
 from arena.competition.formats import (
     Outcome,
     Result,
-    chance_of_best,
-    crosstable,
     draw_fixtures,
     is_over,
-    race_of,
     replay,
     standings,
+    view_of,
     withdraw,
 )
-from arena.competition.formats.showing.odds import TYPICAL_SPREAD
+from arena.competition.formats.showing.odds import TYPICAL_SPREAD, chance_of_best
 from engine import InputError
 from tests.competition.formats.playing import (
     by_luck,
@@ -38,7 +36,7 @@ def with_luck(strengths, seed):
 
 def test_a_clear_leader_is_crowned_early_and_surely():
     end = play_out(create("race", 8, 4, deals=12, max_deals=5_000), with_luck([2] + [0] * 7, 1))
-    race = race_of(end)
+    race = view_of(end).race
     assert (race.sure, standings(end)[0].bot) == (True, "b0")
     assert race.deals < 500
 
@@ -46,7 +44,7 @@ def test_a_clear_leader_is_crowned_early_and_surely():
 def test_the_deals_go_to_those_in_doubt():
     strengths = [1] * 4 + [-1] * 12
     end = play_out(create("race", 16, 4, deals=12, max_deals=600), with_luck(strengths, 1))
-    runners = race_of(end).runners
+    runners = view_of(end).race.runners
     assert {r.bot for r in runners if r.running} == {"b0", "b1", "b2", "b3"}
     assert min(r.deals for r in runners[:4]) > 4 * max(r.deals for r in runners[4:])
 
@@ -61,7 +59,7 @@ def test_a_score_is_corrected_for_the_bots_that_were_met():
 def test_a_stopped_bot_comes_back_if_the_leaders_withdraw():
     race = draw_fixtures(create("race", 6, 2, deals=12, max_deals=900))
     merit = with_luck([3, 3, 0, 0, 0, 0], 3)
-    while sum(runner.running for runner in race_of(race).runners) > 2:
+    while sum(runner.running for runner in view_of(race).race.runners) > 2:
         race = play_due(race, merit)
     later = draw_fixtures(withdraw(withdraw(race, "b0"), "b1"))
     assert later.due
@@ -72,15 +70,15 @@ def test_among_level_bots_a_name_does_not_decide_who_plays_on():
     kept = Counter()
     for seed in range(12):
         end = play_out(create("race", 6, max_deals=9, seed=str(seed)), level)
-        kept.update(runner.bot for runner in race_of(end).runners if runner.running)
+        kept.update(runner.bot for runner in view_of(end).race.runners if runner.running)
     assert len(kept) == 6
 
 
 def test_it_is_not_sure_while_a_match_is_played_again():
     end = play_out(create("race", 2, deals=12))
-    assert race_of(end).sure
+    assert view_of(end).race.sure
     again = replay(end, "r1-t1")
-    assert (race_of(again).sure, is_over(again)) == (False, False)
+    assert (view_of(again).race.sure, is_over(again)) == (False, False)
 
 
 def test_a_limit_that_is_too_low_for_one_round_is_refused():
@@ -93,7 +91,7 @@ def test_a_limit_that_is_too_low_for_one_round_is_refused():
 def test_among_equal_bots_it_is_seldom_sure(bots, seats):
     """The fewer the bots, the easier it is to lead them all by luck."""
     start = create("race", bots, seats, deals=12, max_deals=600)
-    assert sum(race_of(play_out(start, by_luck(seed))).sure for seed in range(200)) <= 10
+    assert sum(view_of(play_out(start, by_luck(seed))).race.sure for seed in range(200)) <= 10
 
 
 @pytest.mark.slow
@@ -120,12 +118,13 @@ def test_more_deals_and_a_second_chance_raise_the_previews_chance():
 
 def test_a_crosstable_gives_each_pair_its_share_of_their_own_deals():
     end = play_out(create("round-robin", 4, 3, deals=2), lambda b: max(by_number(b), -2), {"b1"})
-    table = crosstable(end, ["b0", "b1", "b2", "b3"])
+    table = view_of(end).crosstable
+    assert table.bots == ["b0", "b2", "b3", "b1"]
     assert [[cell and cell.score for cell in row] for row in table.cells] == [
-        [None, None, 1, 1],
-        [None, None, None, None],
-        [0, None, None, 0.5],
+        [None, 1, 1, None],
         [0, None, 0.5, None],
+        [0, 0.5, None, None],
+        [None, None, None, None],
     ]
     assert (table.cells[0][2].matches, table.cells[0][2].deals) == (2, 4)
 
@@ -152,7 +151,7 @@ def test_one_mishap_is_not_taken_for_the_evidence_of_all_its_deals(how):
             fixture, roll = race.due[0], random.randrange(20)
             result = spoiled(fixture, f"b{roll}", how) if roll < 2 else result_of(fixture, luck)
             race = draw_fixtures(with_result(race, fixture, result))
-        state = race_of(race)
+        state = view_of(race).race
         assert max(runner.deals for runner in state.runners) <= state.deals
         sure += state.sure
     assert sure <= 1
@@ -160,4 +159,4 @@ def test_one_mishap_is_not_taken_for_the_evidence_of_all_its_deals(how):
 
 def test_a_bot_that_never_comes_does_not_keep_the_others_from_a_sure_end():
     end = play_out(create("race", 4, 4, deals=12), absent={"b3"})
-    assert (race_of(end).sure, standings(end)[0].bot) == (True, "b0")
+    assert (view_of(end).race.sure, standings(end)[0].bot) == (True, "b0")

@@ -11,17 +11,15 @@ from arena.competition.formats import (
     Fixture,
     Outcome,
     Result,
-    admit,
-    bracket,
-    check_replay,
     draw_fixtures,
     is_over,
     preview,
     replay,
-    resting_on,
     standings,
+    view_of,
     withdraw,
 )
+from arena.competition.formats.progress import admit, check_replay, resting_on
 from engine import InputError
 from tests.competition.formats.playing import (
     by_luck,
@@ -149,7 +147,11 @@ def test_tables_that_stay_level_go_to_a_lot_but_a_final_is_shared():
     for seed in range(60):
         end = play_out(create("knockout", 4, seed=str(seed)), level)
         assert len(end.results) == 3 * 4
-        assert [t.by_lot for round in bracket(end) for t in round.tables] == [True, True, False]
+        assert [t.by_lot for t in view_of(end).bracket] == [
+            True,
+            True,
+            False,
+        ]
         winners.update(row.bot for row in standings(end) if row.place == 1)
     assert winners.total() == 120
     assert all(18 <= winners[f"b{i}"] <= 42 for i in range(4))
@@ -157,13 +159,13 @@ def test_tables_that_stay_level_go_to_a_lot_but_a_final_is_shared():
 
 def test_the_winner_of_a_lot_is_listed_above_the_loser():
     for seed in range(10):
-        semi_finals, _ = bracket(play_out(create("knockout", 4, seed=str(seed)), level))
-        assert [[s.through for s in t.seats] for t in semi_finals.tables] == [[True, False]] * 2
+        semi_finals, _ = view_of(play_out(create("knockout", 4, seed=str(seed)), level)).rounds
+        assert [t.through for t in semi_finals.tables] == [[t.bots[0]] for t in semi_finals.tables]
 
 
 def test_a_final_that_nobody_comes_to_has_no_winner():
-    (final,) = bracket(play_out(create("knockout", 2), absent={"b0", "b1"}))
-    assert [(s.through, s.forfeited) for s in final.tables[0].seats] == [(False, True)] * 2
+    (final,) = view_of(play_out(create("knockout", 2), absent={"b0", "b1"})).rounds
+    assert (len(final.tables[0].bots), final.tables[0].through) == (2, [])
 
 
 def test_an_owners_two_bots_start_in_different_halves_of_a_knockout():

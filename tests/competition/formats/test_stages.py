@@ -13,8 +13,8 @@ from arena.competition.formats import (
     is_over,
     preview,
     replay,
-    stage_views,
     standings,
+    view_of,
     withdraw,
 )
 from engine import InputError
@@ -46,7 +46,9 @@ def staged(bots, groups=2, advance=2, first="round-robin", last="knockout", seat
 
 
 def members(tournament, stage=0):
-    return [sorted(row.bot for row in g.standings) for g in stage_views(tournament)[stage].groups]
+    return [
+        sorted(row.bot for row in g.standings) for g in view_of(tournament).stages[stage].groups
+    ]
 
 
 def test_seeded_groups_are_dealt_in_a_snake():
@@ -64,9 +66,9 @@ def test_the_standings_go_by_stage_reached_and_then_by_place_in_it():
 def test_two_from_one_group_are_in_different_halves(groups, seats):
     for seed in range(8):
         end = play_out(staged(4 * groups, groups, seats=seats), by_luck(seed))
-        first, last = stage_views(end)
-        tables = last.groups[0].bracket[0].tables
-        top = {seat.bot for table in tables[: len(tables) // 2] for seat in table.seats}
+        first, last = view_of(end).stages
+        tables = last.groups[0].rounds[0].tables
+        top = {bot for table in tables[: len(tables) // 2] for bot in table.bots}
         assert [len(top.intersection(group.through)) for group in first.groups] == [1] * groups
         winners = {group.through[0] for group in first.groups}
         assert len(top & winners) in (groups // 2, (groups + 1) // 2)
@@ -75,7 +77,7 @@ def test_two_from_one_group_are_in_different_halves(groups, seats):
 def test_a_tie_for_the_last_place_that_goes_on_is_played_off():
     tied = play_due(draw_fixtures(staged(4, groups=1)), lambda bot: {"b0": 2, "b3": 0}.get(bot, 1))
     assert [(f.key, set(f.bots)) for f in tied.due] == [("s1-d1-r1-t1", {"b1", "b2"})]
-    (group,) = stage_views(play_due(tied, lambda bot: bot == "b2"))[0].groups
+    (group,) = view_of(play_due(tied, lambda bot: bot == "b2")).stages[0].groups
     assert (group.through, group.by_lot) == (("b0", "b2"), False)
     assert [(row.bot, row.place) for row in group.standings][1:3] == [("b2", 2), ("b1", 3)]
 
@@ -88,7 +90,7 @@ def test_a_tie_elsewhere_is_not_played_off():
 def test_after_three_level_play_offs_a_lot_decides_and_is_shown():
     end = play_out(staged(5, groups=1), level)
     assert {f.decider for f in end.fixtures} == {0, 1, 2, 3}
-    (group,) = stage_views(end)[0].groups
+    (group,) = view_of(end).stages[0].groups
     assert (len(group.through), group.by_lot) == (2, True)
 
 
@@ -97,7 +99,7 @@ def test_a_bot_withdrawn_before_the_next_draw_gives_way_and_one_withdrawn_after_
     assert members(play_out(withdraw(start, "b0")), 1) == [["b1", "b2", "b3", "b4"]]
     groups_over = play_due(start)
     end = play_out(withdraw(groups_over, "b0"))
-    assert stage_views(end)[0] == stage_views(groups_over)[0]
+    assert view_of(end).stages[0] == view_of(groups_over).stages[0]
     assert (rows(end)["b1"].place, rows(end)["b0"].place) == (1, 8)
 
 

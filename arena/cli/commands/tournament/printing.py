@@ -42,7 +42,7 @@ def print_standings(reply: pb.GetTournamentResponse) -> None:
         print_stage(stage)
     title = f"{tournament.name} ({_kind(tournament)}), {_state(tournament)}"
     is_over = tournament.state == pb.TOURNAMENT_STATE_FINISHED
-    print_results(title, reply, is_over, reply.stages)
+    print_results(title, reply, is_over)
 
 
 def print_hold_up(progress: pb.Progress) -> None:

@@ -23,28 +23,24 @@ def print_stage(stage: pb.Stage) -> None:
         print()
 
 
-def print_results(
-    title: str,
-    part: pb.GetTournamentResponse | pb.Group,
-    is_over: bool,
-    stages: Sequence[pb.Stage] = (),
-) -> None:
+def print_results(title: str, part: pb.GetTournamentResponse | pb.Group, is_over: bool) -> None:
     _print_bracket(part.bracket)
     rows, runners = part.standings, {runner.bot: runner for runner in part.race.runners}
-    reached = {row.bot: s.name for s in stages for group in s.groups for row in group.standings}
+    by_points = not (runners or any(row.reached for row in rows))
     columns: dict[str, list[object]] = {
         ">Place": [row.place for row in rows],
         "Bot": [row.bot + " (withdrawn)" * row.withdrawn for row in rows],
         "Owner": [row.name or row.owner for row in rows],
         ">Seed": [row.seed or "" for row in rows],
-        ">Points": [f"{row.points:.2f}" for row in rows if not (stages or runners)],
-        "Reached": [reached.get(row.bot, "") for row in rows],
+        ">Points": [f"{row.points:.2f}" * by_points for row in rows],
+        "Reached": [row.reached for row in rows],
         ">Score": [f"{row.score:.3f}" * row.HasField("score") for row in rows],
         "90% range": [f"{r.score_low:.2f}–{r.score_high:.2f}" * r.HasField("score") for r in rows],
         ">Matches": [f"{row.matches:,}" for row in rows],
         ">Wins": [f"{row.wins:,}" for row in rows],
         ">Forfeits": [row.forfeits or "" for row in rows],
-        ">Byes": [row.byes + row.walkovers or "" for row in rows],
+        ">Byes": [row.byes or "" for row in rows],
+        ">Walkovers": [row.walkovers or "" for row in rows],
         "Stopped": [_stopped(runners[row.bot]) for row in rows if runners],
     }
     shown = {heading: cells for heading, cells in columns.items() if any(cells)}

@@ -71,7 +71,7 @@ def _double_wiring(plan: Plan, sizes: Sequence[int]) -> list[TableNode]:
     upper = _winners_side(seats, sizes, "Winners' round", ["Winners' final"])
     numbered = Counter(node.at[0] for round in upper for node in round)
     lower: list[list[TableNode]] = []
-    has_blanks = seats == 2 and not plan.has_first_rules
+    blank: list[Slot | None] = [None] if seats == 2 and not plan.has_first_rules else []
     seed_of: dict[Slot, int] = {}
 
     def foresee(node: TableNode, seeds: Iterable[int]) -> None:
@@ -108,7 +108,7 @@ def _double_wiring(plan: Plan, sizes: Sequence[int]) -> list[TableNode]:
 
     pool: list[Slot | None] = []
     for number, round in enumerate(upper):
-        dropped = [slot for node in round for slot in node.losers or [None] * has_blanks]
+        dropped = [slot for node in round for slot in node.losers or blank]
         while len(pool) > len(dropped) and len(pool) >= seats:
             pool = play(pool, mixed=False)
         # Turning every second round over puts off a second meeting of the same bots.

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
+from operator import itemgetter
 
 from arena.competition.formats.leagues.strengths import fit
 from arena.competition.formats.plan import Plan, check_match_count
@@ -57,6 +58,10 @@ class RaceState:
     max_deals: int
     sure: bool
     """The last lap is complete, and the leader is surely better than every other bot."""
+    rival: str | None
+    """The bot that the leader is least surely ahead of."""
+    sureness: float
+    """The lead over it, as a share of the lead that would be sure."""
 
 
 def max_deals(plan: Plan, bots: int) -> int:
@@ -146,12 +151,15 @@ def race_state(tournament: Tournament) -> RaceState:
                 running=last.get(bot) == tournament.last_round and bot not in tournament.withdrawn,
             )
         )
-    rivals = [runner.behind for runner in runners[1:] if runner.bot not in tournament.withdrawn]
+    rivals = [(r.behind, r.bot) for r in runners[1:] if r.bot not in tournament.withdrawn]
+    lead, rival = min(rivals, key=itemgetter(0), default=(0.0, None))
     return RaceState(
         tuple(runners),
         deals=sum(f.deals for f in tournament.fixtures if not tournament.is_due(f)),
         max_deals=max_deals(tournament.plan, len(last) or len(tournament.active)),
-        sure=not tournament.due and min(rivals, default=0) >= SURE_LEAD,
+        sure=not tournament.due and lead >= SURE_LEAD,
+        rival=rival,
+        sureness=_cut(lead / SURE_LEAD),
     )
 
 

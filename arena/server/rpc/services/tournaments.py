@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from arena.competition.formats import Order
+from arena.competition.formats import Order, Tournament
+from arena.competition.formats.showing.odds import chance_of_best
 from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_tournament
-from arena.queries.tournament_messages import brief, previewed
+from arena.queries.messages import as_message
+from arena.queries.tournaments import FixtureRow
 from arena.server.rpc.service import Service, rpc
 from arena.settings.drafts import Draft, settings_from_json
 from arena.storage.tournaments.reading import summary_of
@@ -51,7 +53,7 @@ class TournamentService(Service):
         draft = Draft.of(settings_from_json(request.settings_json), self.arena.config)
         if request.check_entrants:
             await self.arena.tournament_commands.check(draft, request.sources, request.must_be_new)
-        return await asyncio.to_thread(previewed, draft, request.entrants)
+        return await asyncio.to_thread(_previewed, draft, request.entrants)
 
     @rpc(Role.ADMIN)
     async def create_tournament(
@@ -126,4 +128,20 @@ class TournamentService(Service):
         return find_tournament(self.reader(caller), name).id
 
     def _brief(self, id: int) -> pb.Tournament:
-        return brief(summary_of(self.arena.store.reader, id))
+        return as_message(pb.Tournament, summary_of(self.arena.store.reader, id))
+
+
+def _previewed(draft: Draft, field: int) -> pb.PreviewTournamentResponse:
+    (entrants, preview), starts_at = draft.preview(field), draft.settings.starts_at
+    unplayed, (fewest, most) = Tournament(draft.plan, ()), preview.meetings or (None, None)
+    return as_message(
+        pb.PreviewTournamentResponse,
+        preview,
+        terms=draft.terms,
+        starts_at=starts_at and starts_at.timestamp(),
+        entrants=entrants,
+        fewest_meetings=fewest,
+        most_meetings=most,
+        fixtures=[FixtureRow.of(unplayed, fixture) for fixture in preview.fixtures],
+        chance_of_best=chance_of_best(unplayed.plan, entrants),
+    )
