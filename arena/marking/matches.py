@@ -20,6 +20,7 @@ from arena.referee.results import MatchRecord, TimeUse
 from arena.referee.seeds import digest
 from arena.referee.terms import Terms
 from arena.sandboxed.bots import SandboxedBot, sandboxed_bot
+from arena.sandboxed.languages import fit_for
 from arena.sandboxed.launch import Launch
 from engine import InputError
 from engine.cards import ZERO_SEED
@@ -64,7 +65,8 @@ class MarkedMatch:
 
 def play_match(job: MarkingJob) -> MarkedMatch:
     """Raises `InputError` if an opponent or the machine fails: marks would then mean nothing."""
-    with closing(sandboxed_bot(job.sandbox, job.folder, job.launch, job.secret("dice"))) as bot:
+    sandbox = fit_for(job.sandbox, job.folder, job.launch)
+    with closing(sandboxed_bot(sandbox, job.folder, job.launch, job.secret("dice"))) as bot:
         match = _play(job, bot, Contestant(OWN_NAME))
         if match.offer_failures:
             why = match.offer_failures[0].detail.removeprefix("failed to start: it ")
@@ -87,12 +89,14 @@ def _play(job: MarkingJob, bot: SandboxedBot, who: Contestant) -> Match:
         for seat in seats:
             stack.callback(seat.close)
         stack.enter_context(watchdog.watching())
-        _check_opponents(match, play_out(match, seats, secret, now=lambda: bot.charged))
+        record = play_out(match, seats, secret, now=lambda: bot.charged)
+    _check_opponents(match, record, seats)
     return match
 
 
-def _check_opponents(match: Match, record: MatchRecord) -> None:
-    faults = [(f.entrant, f"It {f.detail}.") for f in match.offer_failures if f.entrant]
+def _check_opponents(match: Match, record: MatchRecord, seats: list[InProcessSeat]) -> None:
+    faults = [(i, f"{seat.hung.capitalize()}.") for i, seat in enumerate(seats) if seat.hung]
+    faults += [(f.entrant, f"It {f.detail}.") for f in match.offer_failures if f.entrant]
     faults += [
         (i, record.last_incident(i).detail)
         for i, e in enumerate(record.entrants)

@@ -7,22 +7,27 @@ list. It ends, with all that it has started, when that pipe closes.
 import asyncio
 import gc
 import json
+import logging
 import os
 import signal
 import socket
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from time import monotonic
 from typing import Any, NoReturn
 
 from arena.processes.groups import ProcessGroup
+
+log = logging.getLogger("arena.server")
 
 _STDERR = 2
 _EXIT_WAIT = 2.0
 _YOUNG_OBJECTS = 20_000
 _MOST_FILES = 1 << 16
 _ANSWER_LIMIT = 64 << 20
+_FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0
 
 
 class Child:
@@ -76,6 +81,23 @@ class Child:
         self._group.kill()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._process.wait(), _EXIT_WAIT)
+
+
+async def keep_running(
+    name: str, start: Callable[[], Awaitable[Child]], on_exit: Callable[[], None] = lambda: None
+) -> None:
+    """Start a child again whenever it ends, more slowly if it keeps ending. Cancel to stop it."""
+    wait = _FIRST_WAIT
+    while True:
+        began, child = monotonic(), await start()
+        try:
+            code = await child.wait()
+        finally:
+            await child.stop()
+        on_exit()
+        wait = _FIRST_WAIT if monotonic() - began > _LONGEST_WAIT else min(2 * wait, _LONGEST_WAIT)
+        log.warning("%s ended with exit code %d; it starts again in %g s", name, code, wait)
+        await asyncio.sleep(wait)
 
 
 def receive_job() -> dict[str, Any]:

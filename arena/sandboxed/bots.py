@@ -13,7 +13,6 @@ from arena.processes.programs import Program
 from arena.processes.sandbox import Sandbox
 from arena.referee.match import READY_TIME
 from arena.sandboxed import inside
-from arena.sandboxed.languages import fit_for
 from arena.sandboxed.launch import Launch
 from arena.sdk.bot import Turn
 from arena.sdk.bot_json import Json, match_json
@@ -38,7 +37,7 @@ class SandboxedBot(ProgramBot):
         self.tracebacks: list[str] = []
         self.on_close: Callable[[str], None] | None = None
         """If set, it is handed the output of each process, which is then not kept."""
-        self._sandbox, self._folder, self._how = fit_for(sandbox, folder, launch), folder, launch
+        self._sandbox, self._folder, self._how = sandbox, folder, launch
         self._dice = dice or secrets.token_hex(16)
 
     @property
@@ -121,5 +120,6 @@ def _compile_own_modules() -> None:
 
 
 def sandboxed_bot(sandbox: Sandbox, folder: Path, launch: Launch, dice: str = "") -> SandboxedBot:
+    """`sandbox` is one that `fit_for` has given."""
     is_wrapped = launch.python or launch.javascript
     return (_WrappedBot if is_wrapped else SandboxedBot)(sandbox, folder, launch, dice)

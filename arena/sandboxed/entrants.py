@@ -73,6 +73,5 @@ def stage_entrants(
             launch = Launch(python=":".join(filter(None, [source.path.name, source.class_name])))
         else:
             launch = Launch(command=source.target)
-        fit_for(sandbox, folder, launch)
-        staged[name] = SandboxedEntrant(name, sandbox, folder, launch)
+        staged[name] = SandboxedEntrant(name, fit_for(sandbox, folder, launch), folder, launch)
     return staged

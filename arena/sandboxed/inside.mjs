@@ -2,7 +2,7 @@
 // gRPC. It speaks as inside.py does, and calls `move` with the same values that the project's own
 // session.js would give it.
 
-import { writeSync } from "node:fs";
+import { existsSync, writeFileSync, writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
@@ -45,6 +45,11 @@ let [bot, deal, history, turnId] = [null, -1, [], 0];
 
 async function hear(line) {
   if (!line.legal) {
+    // An older Node.js takes a bot.js that came without its project for CommonJS.
+    const isLone = process.argv[1].endsWith(".js") && !existsSync("package.json");
+    if (isLone && !process.features.require_module) {
+      writeFileSync("package.json", '{"type": "module"}');
+    }
     bot = await import(pathToFileURL(process.argv[1]));
     return { skip: bot.skipForcedMoves === true };
   }

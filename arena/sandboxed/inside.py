@@ -18,6 +18,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from arena import sdk
 from arena.sdk.bot import Bot, MatchInfo, has_chosen, hears_results
 from arena.sdk.bot_json import Json, read_deal_end, read_match, read_match_end, read_turn
 from arena.sdk.loading.bot_modules import load_class
@@ -112,6 +113,8 @@ def main() -> None:
     calls, incoming, outgoing = _Calls(), os.fdopen(os.dup(0), "rb"), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what the bot prints goes to its log
+    # A webhook's file makes its app as it loads. The web packages are not here, and nothing calls.
+    vars(sdk)["webhook_app"] = lambda *arguments, **options: None
     if sys.platform != "win32":
         faulthandler.register(signal.SIGWINCH, all_threads=False)
     for said in map(json.loads, incoming):

@@ -47,10 +47,12 @@ class Recording(Bot):
         "import pwd; pwd.getpwuid(os.getuid())",
         "import socket; socket.gethostbyname('localhost')",
         "quit, exit, help",
+        "from arena.lab import play",
+        "from arena.sdk import webhook_app; webhook_app(B)",
         "assert os.system('python -c pass') == 0",
     ],
 )
-def test_what_any_machine_offers_is_there(folder, bot, line):
+def test_what_it_has_outside_is_there(folder, bot, line):
     assert played(folder, {"bot.py": bot(start=line)})[0] == ""
 
 
@@ -134,7 +136,6 @@ def test_node_in_a_home_folder_with_libraries_of_its_own_plays(shell, folder):
     shell.write("conda/shims/node", f"#!/bin/sh\necho {home}/bin/real")
     (home / "shims/node").chmod(0o755)
     shell.write("in/ada/bot.js", FIRST)
-    shell.write("in/ada/package.json", '{"type": "module"}')
     path = {"PATH": f"{home}/shims:{os.environ['PATH']}"}
     done = shell.run("mark", "in", *QUICK, "--baseline", "low", "--json", env=path)
     assert '"problem": null' in done.stdout
@@ -199,8 +200,9 @@ def test_apparmor_is_named_with_its_cure(shell, bot, said):
     assert "install bubblewrap" not in refusal.lower()
 
 
-def test_a_hung_opponent_stops_the_marking(folder, bot, monkeypatch):
+@pytest.mark.parametrize("method", ["move", "on_match_end"])
+def test_a_hung_opponent_stops_the_marking(folder, bot, monkeypatch, method):
     monkeypatch.setattr(matches, "READY_TIME", 0.2)
-    (rival := folder.parent / "stuck.py").write_text(bot("time.sleep(20)"))
-    with pytest.raises(InputError, match=r'the opponent "stuck" failed.*it hung'):
+    (rival := folder.parent / "stuck.py").write_text(f"{bot()}    def {method}(*_): time.sleep(20)")
+    with pytest.raises(InputError, match=r'the opponent "stuck" failed.*It hung'):
         played(folder, {"bot.py": bot()}, seconds=0.5, opponent=rival)

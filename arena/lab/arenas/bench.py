@@ -25,7 +25,7 @@ SHORTEST, LONGEST = 15.0, 120.0
 
 
 class QuickRandom(RandomPlay):
-    """The usual load. It is spared forced moves, so every decision that is counted is a choice."""
+    """The usual load. It is spared forced moves, so each decision that is counted is a choice."""
 
     skip_forced_moves = True
 

@@ -145,7 +145,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _parcel(cargo: Cargo) -> bytes | io.BytesIO:
-    """A bot's pickle, or a folder's archive. Staging would lose the mark that lets a file run."""
+    """A bot's pickle, or a folder's archive. A class's folders may be too large to stage."""
     if isinstance(cargo, LocalBot):
         return pack_bot(cargo, script_is_there=False)
     with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:

@@ -106,7 +106,8 @@ def take_in(
                 folder.rename(store / new.folder)
             new = replace(new, launch=launch)
         except MachineFault as fault:
-            raise MachineFault(f"{quote(new.label)} cannot be marked here: {fault}") from None
+            why = f"{quote(new.label)} cannot be marked here: {fault}"
+            raise MachineFault(f"{why}. Or mark the others without it") from None
         except InputError as error:
             why = str(error)
             why = why if why.startswith("bot.toml") else why[:1].upper() + why[1:]

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from arena.processes.supervisor import keep_running
+from arena.processes.child import keep_running
 from arena.sdk.bot_process import start_bot
 from arena.sdk.loading.sources import Source
 from arena.server.app import Arena

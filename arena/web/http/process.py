@@ -13,7 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.processes.child import Child, allow_many_files, receive_job, receive_listener
+from arena.processes.child import (
+    Child,
+    allow_many_files,
+    keep_running,
+    receive_job,
+    receive_listener,
+)
 from arena.processes.pulse import Heart, Pulse
 from engine import InputError
 from engine.text import printable
@@ -42,7 +48,6 @@ def start_site(
 
     The port stays open here, so a visitor who comes while the site starts or restarts just waits.
     """
-    from arena.processes.supervisor import keep_running
     from arena.protocol.network.channels import host_port
     from arena.protocol.network.own_name import name_for_others
 
