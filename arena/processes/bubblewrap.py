@@ -79,6 +79,7 @@ def command(
     Linux limits no process count of root's, even in a user namespace. So with `leave_root` the
     program runs as a user of its own instead.
     """
+    assert sys.platform != "win32"
     words = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session"]
     words += ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts"]
     words += ["--unshare-cgroup-try", "--cap-drop", "ALL"]

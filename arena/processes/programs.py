@@ -171,8 +171,10 @@ def fault_of(words: Sequence[str], seconds: float = 60) -> str:
 
 def _in_pipe(pipe: IO[bytes]) -> int:
     """Bytes that have been written to it, and not yet read."""
+    count = 0
     with suppress(OSError):
         if sys.platform == "win32":
-            return PeekNamedPipe(get_osfhandle(pipe.fileno()))[0]
-        return int.from_bytes(ioctl(pipe, FIONREAD, bytes(4)), sys.byteorder)
-    return 0
+            count = int(PeekNamedPipe(get_osfhandle(pipe.fileno()))[0])
+        else:
+            count = int.from_bytes(ioctl(pipe, FIONREAD, bytes(4)), sys.byteorder)
+    return count

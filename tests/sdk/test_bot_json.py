@@ -21,11 +21,11 @@ class OwnBid(Event):
 
 
 def turns(game, options):
-    setup, chance = find_game(game).setup(3, options), Random(1)
+    setup, chance = find_game(game).setup(4, options), Random(1)
     state, match = setup.start(), MatchInfo("m", setup, 2, 1.0, 10.0, False)
     while (seat := state.to_move) is not None:
         events = tuple(state.events(seat))
-        yield Turn(match, 1, ("a", "b", "c"), state.view(seat), state.legal, events, events, 1.5)
+        yield Turn(match, 1, tuple("abcd"), state.view(seat), state.legal, events, events, 1.5)
         state.play(chance.choice(state.legal))
 
 
