@@ -21,7 +21,7 @@ from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.matches import match_log, voids
 from arena.storage.matches.match_log import FinishedMatch, Purpose
-from arena.storage.tournaments import Stored, TournamentState, changes, entries
+from arena.storage.tournaments import Stored, TournamentState, changes
 from arena.storage.tournaments.reading import match_ids_of
 from engine import InputError
 from engine.text import quote
@@ -74,7 +74,7 @@ def enter(
     else:
         id = changes.create(db, Draft.of(plan.settings, Config()))
         for bot, origin in opponents.items():
-            entries.add(db, id, _version(db, pool, bot, origin), None, opponent=True)
+            changes.add_member(db, id, _version(db, pool, bot, origin), None, opponent=True)
         audit_log.record(db, "create tournament", name)
     before = tournaments.load(db, id)
     if before.summary.state is TournamentState.CANCELLED:
@@ -89,10 +89,10 @@ def enter(
                         " back, or give --fresh-cards to mark everyone again"
                     )
                 _forget(db, before, [f.key for f in before.tournament.fixtures if f.bots[0] == bot])
-            entries.remove(db, id, old.version)
-        entries.add(db, id, version, None, opponent=bot in opponents)
+            changes.remove_member(db, id, old.version)
+        changes.add_member(db, id, version, None, opponent=bot in opponents)
     for bot in before.members.keys() - opponents.keys() - entrants.keys():
-        entries.withdraw(db, id, before.members[bot].version)
+        changes.withdraw_member(db, id, before.members[bot].version)
     fixtures = next_fixtures(tournaments.load(db, id).tournament)
     if before.summary.started_at is None:
         changes.start(db, id, fixtures, len(fixtures), "")
@@ -108,7 +108,7 @@ def settle(db: Database, id: int) -> Stored:
         trials = [stored.tournament.results.get(fixture.key) for fixture in own[:TRIAL_ROUNDS]]
         outcomes = [result.outcomes[bot] if result else None for result in trials]
         if own[TRIAL_ROUNDS:] and all(o and o.forfeited and not o.still_a_rival for o in outcomes):
-            entries.withdraw(db, id, stored.members[bot].version)
+            changes.withdraw_member(db, id, stored.members[bot].version)
     is_done = is_over(tournaments.load(db, id).tournament)
     state = TournamentState.FINISHED if is_done else TournamentState.RUNNING
     if state is not stored.summary.state:

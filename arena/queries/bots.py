@@ -7,8 +7,8 @@ from arena.queries.reader import Reader
 from arena.storage.accounts import owners, registry
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.matches import head_to_head
-from arena.storage.matches.bot_stats import BotStats, bot_stats
 from arena.storage.matches.head_to_head import HeadToHead
+from arena.storage.matches.incidents import BotStats, bot_stats
 from arena.storage.ratings.history import History, bot_history
 from arena.storage.ratings.leaderboard import Row
 

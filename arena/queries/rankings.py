@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader
 from arena.settings.config import Pool
 from arena.storage.ratings import rebuilds, seasons
@@ -24,17 +23,13 @@ class Board:
 
 
 def board(reader: Reader, pool: Pool, season: int | None = None) -> Board:
-    db, closed = reader.db, closed_seasons(reader, pool)
-    try:
-        rows = seasons.final_leaderboard(db, pool.name, season) if season else None
-    except seasons.NoSuchSeason as error:
-        raise Refusal(Reason.NOT_FOUND, str(error)) from None
+    db, name, closed = reader.db, pool.name, closed_seasons(reader, pool)
     return Board(
         pool=pool,
-        rows=leaderboard(db, pool.name) if rows is None else rows,
+        rows=seasons.final_leaderboard(db, name, season) if season else leaderboard(db, name),
         closed=closed,
         season=closed[season - 1] if season else None,
-        rebuilding=rebuilds.is_pending(db, pool.name),
+        rebuilding=rebuilds.is_pending(db, name),
     )
 
 

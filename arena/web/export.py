@@ -17,9 +17,8 @@ from arena.records.match_json import to_json
 from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
-from arena.web.results.bot import bot_page
 from arena.web.results.history import MatchList
-from arena.web.results.leaderboard import board_page
+from arena.web.results.pages import board_page, bot_page
 from arena.web.rules import manuals, rules_page
 from arena.web.site import STATIC, NavSection, Page, Site
 from arena.web.tournaments.overview import Overview, list_page

@@ -17,7 +17,7 @@ from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, BotState, NameTaken, Owner, Version
 from arena.storage.rows import rolled_back
-from arena.storage.tournaments import Member, Stored, TournamentSummary, changes, entries
+from arena.storage.tournaments import Member, Stored, TournamentSummary, changes
 from engine import InputError
 from engine.text import listed, printable, quote
 
@@ -44,7 +44,7 @@ class EntryRules:
         for entry in settings.entries:
             version = self._version(db, draft.pool, entry.bot)
             owner = _spelled(owner_of(version, entry.owner), owners)
-            entries.add(db, id, version, owner, opponent=entry in settings.all_opponents)
+            changes.add_member(db, id, version, owner, opponent=entry in settings.all_opponents)
         audit_log.record(db, "create tournament", settings.name)
         return id
 
@@ -81,7 +81,7 @@ class EntryRules:
         if summary.state.ended:
             raise wrong_state(summary, f"so it cannot admit {quote(bot)}")
         if old and old.withdrawn and summary.started_at is None:
-            entries.remove(db, summary.id, old.version)
+            changes.remove_member(db, summary.id, old.version)
             stored = tournaments.load(db, summary.id)
         self._add(db, stored, self._version(db, summary.pool, bot), owner)
         audit_log.record(db, "admit", f"{bot} to {summary.name}", reason)
@@ -105,7 +105,7 @@ class EntryRules:
             source = self.sources[name_key(member.bot)]
             if summary.started_at is None:
                 version = self._version(db, summary.pool, member.bot)
-                entries.pin(db, summary.id, version)
+                changes.pin_member(db, summary.id, version)
             elif member.is_started_by(source):
                 version = member.version
                 registry.set_kind(db, version.bot_id, BotKind.LOCAL)
@@ -141,7 +141,7 @@ class EntryRules:
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
         owner = _spelled(owner_of(version, named), owners)
         progress.admit(stored.tournament, Competitor(version.bot, owner))
-        entries.add(db, stored.summary.id, version, owner)
+        changes.add_member(db, stored.summary.id, version, owner)
 
     def _version(self, db: Database, pool: str, name: str) -> Version:
         """The bot that a name means. A local entrant is entered in the pool first."""
@@ -186,9 +186,9 @@ def leaver(stored: Stored, bot: str, owner: Owner | None) -> Member:
 def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason: str) -> None:
     summary, member = stored.summary, leaver(stored, bot, owner)
     if owner:
-        entries.remove(db, summary.id, member.version)
+        changes.remove_member(db, summary.id, member.version)
     else:
-        entries.withdraw(db, summary.id, member.version)
+        changes.withdraw_member(db, summary.id, member.version)
         before = stored.tournament
         changes.apply(db, summary.id, before, progress.withdraw(before, member.bot))
         audit_log.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)

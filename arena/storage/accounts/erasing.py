@@ -59,8 +59,7 @@ def erase(db: Database, owner: Owner, reason: str) -> Erased:
     aliases = {bot.bot_id: _unused(db, "bots", f"erased-bot-{bot.bot_id}") for bot in bots}
     details = dict.fromkeys([owner.name, *filter(None, astuple(person) if person else ())], alias)
     names, theirs = details | {bot.bot: aliases[bot.bot_id] for bot in bots}, {"owner": owner.id}
-    scrub = partial(without_names, aliases=names)
-    scrub_own = partial(scrub, is_about_them=True)
+    scrub, scrub_own = (partial(without_names, aliases=names, likely=n) for n in (details, names))
 
     for bot in bots:
         _rename_bot(db, bot, aliases[bot.bot_id])
@@ -79,7 +78,7 @@ def erase(db: Database, owner: Owner, reason: str) -> Erased:
     _rewrite(db, "tournaments", "settings", partial(_in_json, {"owner"}, labels, alias))
     subjects = _subjects(db, owner, bots, names)
     for act in audit_log.newest_first(db, LAST_SEQ):
-        is_name = not act.act.endswith(("tournament", "rebuild"))
+        is_name = not act.act.endswith(("tournament", "rebuild", "pause", "resume"))
         own = subjects.get(name_key(act.subject)) if is_name else None
         subject = own or (scrub(act.subject) if act.act == "notice" else act.subject)
         reason = (scrub_own if own else scrub)(act.reason)

@@ -1,13 +1,19 @@
-"""What has gone wrong for a bot."""
+"""What has gone wrong for a bot, and how it has used its time."""
 
+import json
 import time
+from collections import Counter
 from dataclasses import dataclass
 
 from sqlite_utils import Database
 
 from arena.referee.results import IncidentKind
 from arena.storage.accounts.registry import Version
+from arena.storage.matches.match_lists import Selection
 from arena.storage.rows import LAST_SEQ
+
+RECENT_MATCHES = 100
+_INCIDENTS_LISTED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +28,19 @@ class StoredIncident:
     at_move: int | None
     kind: str
     detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class BotStats:
+    matches: int
+    moves: int
+    mean_move_ms: float | None
+    slowest_move_ms: int | None
+    deals_forfeited: int
+    matches_forfeited: int
+    incidents: dict[str, int]
+    """How many of each kind."""
+    latest_incidents: list[StoredIncident]
 
 
 _SELECT = """select i.id, iif(m.private <= :private_too, m.id, ''), ifnull(i.at, m.finished_at),
@@ -56,7 +75,7 @@ def newest_first(
     return [StoredIncident(*row) for row in rows]
 
 
-def since(db: Database, bot_id: int, private_too: bool, seq: int) -> list[StoredIncident]:
+def _since(db: Database, bot_id: int, private_too: bool, seq: int) -> list[StoredIncident]:
     """Those of this match and later ones, newest first, and only of matches that may be seen."""
     earlier = "select id from incidents where bot_id = :bot and match_seq < :seq order by id desc"
     sql = f"""{_SELECT} and m.private <= :private_too and i.id > ifnull(({earlier} limit 1), 0)
@@ -76,3 +95,26 @@ def start_failure(db: Database, version: Version) -> str | None:
         {"bot": version.bot_id, "version": version.id},
     ).fetchone()
     return row[0] if row else None
+
+
+def bot_stats(db: Database, bot_id: int, private_too: bool) -> BotStats:
+    seqs = Selection(private_too, bot_ids=[bot_id]).seqs(db, LAST_SEQ, RECENT_MATCHES, True)
+    own = {"bot": bot_id, "seqs": json.dumps(seqs)}
+    among = "bot_id = :bot and match_seq in (select value from json_each(:seqs))"
+    moves, mean, slowest, deals, left = db.execute(
+        f"""select total(moves), total(total_ms) / sum(moves),
+            max(iif(moves or slowest_ms, slowest_ms, null)), total(forfeits), total("left")
+        from entrants where {among}""",
+        own,
+    ).fetchone()
+    found = _since(db, bot_id, private_too, min(seqs, default=LAST_SEQ))
+    return BotStats(
+        matches=len(seqs),
+        moves=int(moves),
+        mean_move_ms=mean,
+        slowest_move_ms=slowest,
+        deals_forfeited=int(deals),
+        matches_forfeited=int(left),
+        incidents=dict(Counter(incident.kind for incident in found).most_common()),
+        latest_incidents=found[:_INCIDENTS_LISTED],
+    )

@@ -4,19 +4,12 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
+from arena.protocol.errors import Reason, Refusal
 from arena.storage import audit_log
 from arena.storage.matches import head_to_head
 from arena.storage.ratings import rebuilds
 from engine import InputError
 from engine.text import quote
-
-
-class NoSuchMatch(InputError):
-    """No stored match has the id."""
-
-
-class AlreadyVoid(InputError):
-    """The match counts for nothing as it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +30,10 @@ def void_match(db: Database, match_id: str, reason: str) -> Voided:
         raise InputError("give a reason for voiding the match; it is shown with the match")
     sql = "select seq, pool, rated, tournament, void_reason from matches where id = ?"
     if not (row := db.execute(sql, [match_id]).fetchone()):
-        raise NoSuchMatch(f"there is no match {quote(match_id)}, or it is not over")
+        raise Refusal(Reason.NOT_FOUND, f"there is no match {quote(match_id)}, or it is not over")
     seq, pool, rated, tournament, void_reason = row
     if void_reason is not None:
-        raise AlreadyVoid(f"match {quote(match_id)} is void already")
+        raise Refusal(Reason.WRONG_STATE, f"match {quote(match_id)} is void already")
     audit_log.record(db, "void", match_id, reason)
     head_to_head.count(db, seq, times=-1)
     db.execute(

@@ -8,6 +8,7 @@ from sqlite_utils import Database, Migrations
 from arena.competition.names import check_name, name_key
 from arena.competition.ratings.ledger import SeasonClosed
 from arena.competition.ratings.rater import Rater
+from arena.protocol.errors import Reason, Refusal
 from arena.storage import audit_log
 from arena.storage.ratings import rating_log
 from arena.storage.ratings.leaderboard import LISTED, Row, rows_at
@@ -30,10 +31,6 @@ def create_tables(db: Database) -> None:
         pk=("log_seq", "version_id"),
         strict=True,
     )
-
-
-class NoSuchSeason(InputError):
-    """The pool has no season of that number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +70,6 @@ def final_leaderboard(db: Database, pool: str, number: int) -> list[Row]:
     ends = dict(db.execute("select number, log_seq from seasons where pool = ?", [pool]))
     if number not in ends:
         choice = f"the last to close was {len(ends)}" if ends else "none has closed yet"
-        raise NoSuchSeason(f"{pool} has no closed season {number}; {choice}")
+        raise Refusal(Reason.NOT_FOUND, f"{pool} has no closed season {number}; {choice}")
     listed = "select version_id, away, seen_at from season_versions where log_seq = :seq"
     return rows_at(db, pool, ends[number], listed)

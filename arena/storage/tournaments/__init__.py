@@ -1,5 +1,5 @@
 """Tournaments, their entrants and their fixtures. All that a reader needs is listed here;
-the writes are in `changes` and `entries`."""
+the writes are in `changes`."""
 
 from arena.competition.formats import TournamentState
 from arena.storage.tournaments.reading import (

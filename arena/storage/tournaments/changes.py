@@ -1,4 +1,4 @@
-"""A tournament's way from creation to its end. Each function runs inside one transaction."""
+"""Every write to a tournament and its members. Each function runs inside one transaction."""
 
 import json
 import time
@@ -12,11 +12,13 @@ from arena.competition.formats.progress import add_result
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.drafts import Draft
+from arena.storage.accounts.registry import Version
 from arena.storage.matches import incidents
 from arena.storage.rows import insert
 from arena.storage.tournaments.reading import fixtures_where
 
 _ONE = "tournament_id = ? and key = ?"
+_MEMBER = "where tournament_id = ? and bot_id = ?"
 
 
 def create(db: Database, draft: Draft) -> int:
@@ -107,3 +109,29 @@ def apply(db: Database, id: int, before: Tournament, after: Tournament) -> None:
             )
         elif new and not old:
             count_result(db, id, fixture, new)
+
+
+def add_member(
+    db: Database, id: int, version: Version, owner: str | None, opponent: bool = False
+) -> None:
+    row = {"tournament_id": id, "bot_id": version.bot_id, "version_id": version.id}
+    insert(db, "tournament_members", [row | {"owner": owner, "opponent": opponent}])
+
+
+def pin_member(db: Database, id: int, version: Version) -> None:
+    sql = f"update tournament_members set version_id = ? {_MEMBER}"
+    db.execute(sql, [version.id, id, version.bot_id])
+
+
+def set_rank(db: Database, id: int, version: Version, rank: int) -> None:
+    """Its rank on the leaderboard at the start, which seeds it."""
+    db.execute(f"update tournament_members set rated = ? {_MEMBER}", [rank, id, version.bot_id])
+
+
+def withdraw_member(db: Database, id: int, version: Version) -> None:
+    db.execute(f"update tournament_members set withdrawn = 1 {_MEMBER}", [id, version.bot_id])
+
+
+def remove_member(db: Database, id: int, version: Version) -> None:
+    """Leave no trace of an entrant that has no fixtures."""
+    db.execute(f"delete from tournament_members {_MEMBER}", [id, version.bot_id])

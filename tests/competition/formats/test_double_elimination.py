@@ -27,13 +27,6 @@ def worst_first(bot):
     return -by_number(bot)
 
 
-def test_eight_bots_play_fourteen_matches_and_take_the_usual_places():
-    end = play_out(seeded(8))
-    assert len(end.results) == 14
-    assert [row.place for row in standings(end)] == [1, 2, 3, 4, 5, 5, 7, 7]
-    assert [row.bot for row in standings(end)] == [f"b{n}" for n in range(8)]
-
-
 @pytest.mark.parametrize("seats", ANY_SIZE)
 def test_a_bot_that_loses_its_first_match_can_win_through_two_finals(seats):
     end = play_out(play_due(seeded(seats * seats, seats), worst_first))

@@ -5,6 +5,7 @@ import pytest
 from arena.competition.formats import standings
 from arena.protocol.errors import Refusal
 from arena.storage import audit_log, tournaments
+from arena.storage.accounts.mentions import without_names
 
 BOTS = ["ann", "bob", "cy", "dee", "eve"]
 GROUPS = [
@@ -41,7 +42,9 @@ async def test_an_erasure_changes_no_place_or_seed_that_a_lot_gave(office, setti
         assert table() == before
 
 
-@pytest.mark.parametrize(("owner", "bot"), [("ada", "first"), ("will", "round")])
+@pytest.mark.parametrize(
+    ("owner", "bot"), [("ada", "first"), ("will", "round"), ("mark", "colluded")]
+)
 async def test_an_erasure_takes_names_and_leaves_the_words_that_spell_them(office, owner, bot):
     organiser, db = await office.rig.organiser(), office.rig.arena.store.reader
     await office.rig.enter(bot, owner=owner)
@@ -49,13 +52,13 @@ async def test_an_erasure_takes_names_and_leaves_the_words_that_spell_them(offic
     await office.create([], name="The first round", sign_up=True)
     await office.call("AdmitEntrant", tournament="The first round", bot=bot, reason=f"{bot} asked")
     ordinary = "colluded in the first round, came first, and will sit out round 2"
-    for reason in (ordinary, f"copied from {bot}, which is {owner}'s"):
+    for reason in (ordinary, f"copied from {bot}, as {owner} admitted"):
         await organiser.ResetToken(owner="bob", reason=reason)
 
     erased = await organiser.EraseOwner(owner=owner)
     [alias] = erased.bots
     assert [(act.subject, act.reason) for act in audit_log.newest_first(db, 5)][1:] == [
-        ("bob", f"copied from {alias}, which is {erased.owner}'s"),
+        ("bob", f"copied from {alias}, as {erased.owner} admitted"),
         ("bob", ordinary),
         (f"{alias} to The first round", f"{alias} asked"),
         ("The first round", ""),
@@ -72,3 +75,9 @@ async def test_an_erased_opponent_leaves_no_name_in_a_gauntlet_that_has_not_star
     assert [row.bot for row in (await office.call("GetTournament")).standings] == ["other"]
     with pytest.raises(Refusal, match="an opponent is retired"):
         await office.steer("START")
+
+
+def test_a_persons_name_goes_wherever_it_could_be_meant():
+    aliases = {"ada": "X", "Ada King": "X", "heron-2": "Y", "kite": "Y"}
+    text = "bob and ada; ADA KING's heron-2, the bot Kite. Kite flying"
+    assert without_names(text, aliases, {"ada"}) == "bob and X; X's Y, the bot Y. Kite flying"

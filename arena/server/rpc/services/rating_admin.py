@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import asdict
 
-from arena.protocol.errors import Reason, Refusal
 from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_pool
 from arena.server.app import Arena
@@ -26,14 +25,7 @@ class RatingAdminService(Service):
     async def void_match(
         self, request: pb.VoidMatchRequest, caller: Caller
     ) -> pb.VoidMatchResponse:
-        try:
-            voided = await self.arena.store.write(
-                voids.void_match, request.match_id, request.reason
-            )
-        except voids.NoSuchMatch as error:
-            raise Refusal(Reason.NOT_FOUND, str(error)) from None
-        except voids.AlreadyVoid as error:
-            raise Refusal(Reason.WRONG_STATE, str(error)) from None
+        voided = await self.arena.store.write(voids.void_match, request.match_id, request.reason)
         if voided.rated and request.wait:
             await self.arena.rebuilder.done(voided.pool)
         return pb.VoidMatchResponse(**asdict(voided))

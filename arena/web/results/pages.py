@@ -1,13 +1,21 @@
-"""A pool's leaderboard, now or at the close of a season."""
+"""The pages of a pool's leaderboard and of one bot, the same for a server and a static site."""
 
+from arena.queries import matches
+from arena.queries.bots import profile
+from arena.queries.lookups import slug
+from arena.queries.paging import Pager
 from arena.queries.rankings import Board
+from arena.queries.reader import Reader
 from arena.settings.config import Config
+from arena.storage.accounts.registry import Version
+from arena.storage.ratings import seasons
 from arena.storage.ratings.leaderboard import TREND_MATCHES
 from arena.v1.site_pb2 import GetPresenceResponse
-from arena.web.results.charts import Axis
+from arena.web.results.charts import Axis, RatingChart
 from arena.web.site import Page
 
 PAGE_SIZE = 100
+RECENT_SHOWN = 10
 _NEWCOMERS_NAMED = 40
 
 
@@ -33,3 +41,21 @@ def board_page(
     }
     past = f"/seasons/{board.season.number}" if board.season else ""
     return Page(f"leaderboard/{board.pool.name}{past}", "leaderboard.html", context)
+
+
+def bot_page(
+    reader: Reader, board: Board, bot: Version, presence: GetPresenceResponse | None
+) -> Page:
+    """With None for `presence`, the page is not live."""
+    about = profile(reader, bot, board.rows)
+    recent, _ = matches.page(reader, Pager(RECENT_SHOWN), matches.of_bot(reader, bot))
+    closed = seasons.closed(reader.db, bot.pool)
+    context = {
+        "pool": board.pool,
+        "rated": {row.bot for row in board.rows},
+        "about": about,
+        "chart": RatingChart.of(about.history, [season.closed_at for season in closed]),
+        "recent": recent,
+        "presence": presence,
+    }
+    return Page(f"bots/{board.pool.name}/{slug(about.bot)}", "bot.html", context)
