@@ -1,4 +1,4 @@
-"""The `arena` command: one module for each group of commands, which only parse and print.
+"""The `arena` command. Its commands only parse and print. May import anything.
 
-May import anything, but only inside the command that needs it, so that `--help` stays quick.
+A command loads its whole module, so commands share a module only if they need the same things.
 """

@@ -1,17 +1,13 @@
-"""The entry point: lists the commands, and turns errors into exit codes."""
+"""The entry point: the groups of commands, and errors as exit codes."""
 
 import os
 import sys
-from typing import NoReturn
+from importlib.metadata import version
+from typing import Annotated, NoReturn
 
 import typer
 
-from arena.cli.commands import tournament
-from arena.cli.commands.enter import bots, login, rivals, submit
-from arena.cli.commands.organise import admin, admin_ratings, backup, bench, mark, serve
-from arena.cli.commands.results import export, leaderboard
-from arena.cli.commands.write import check, demo, duel, new, play, rerun, review, tune
-from arena.cli.support.listing import Listing
+from arena.cli.loading import LazyGroup
 from engine import InputError
 from engine.text import printable, quote
 
@@ -20,7 +16,7 @@ _PATH_LIMIT = 200
 
 app = typer.Typer(
     name="arena",
-    cls=Listing,
+    cls=LazyGroup,
     help="Card Arena: bots play card games over gRPC, and are ranked.",
     epilog="Example: arena demo",
     no_args_is_help=True,
@@ -29,19 +25,33 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-admin.app.add_typer(admin_ratings.app)
-for heading, groups in {
-    "Write a bot": (demo, new, play, check, duel, review, tune, rerun),
-    "Enter it in an arena": (submit, login, bots, rivals),
-    "See results": (leaderboard, export),
-    "Run an arena": (serve, mark, backup, bench),
-}.items():
-    for group in groups:
-        for command in group.app.registered_commands:
-            command.rich_help_panel = heading
-        app.add_typer(group.app)
-app.add_typer(tournament.app, name="tournament", rich_help_panel="Run an arena", cls=Listing)
-app.add_typer(admin.app, name="admin", rich_help_panel="Run an arena", cls=Listing)
+for name, about, example in (
+    ("tournament", "Run, steer and follow tournaments.", "run cup.toml"),
+    (
+        "admin",
+        "An organiser's commands for an arena.\n\nOn its machine, give --data DIR. From elsewhere,"
+        " give --server and the admin token, or use `arena login`.",
+        "owners",
+    ),
+):
+    epilog = f"Example: arena {name} {example} --data arena-data"
+    group = typer.Typer(cls=LazyGroup, help=about, epilog=epilog, no_args_is_help=True)
+    app.add_typer(group, name=name, rich_help_panel="Run an arena")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"arena {version('card-arena')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

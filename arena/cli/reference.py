@@ -1,14 +1,21 @@
-"""Writes docs/commands.md from the commands' own help: `make docs`."""
+"""Writes index.json and docs/commands.md from the commands' own help: `make docs`."""
 
+import json
 from collections.abc import Iterable, Iterator
 from inspect import cleandoc
 from typing import Any
 
-from typer.main import get_command
+from arena.cli.loading import INDEX, commands_in, summary
 
-from arena.cli.main import app
-from arena.cli.support.listing import by_heading
-
+MODULES = {
+    ("arena", "Write a bot"): ("write", "demo new play check proto duel review tune rerun"),
+    ("arena", "Enter it in an arena"): ("enter", "submit run login bots rivals"),
+    ("arena", "See results"): ("results", "leaderboard records export"),
+    ("arena", "Run an arena"): ("organise", "serve mark backup bench"),
+    ("tournament", "Commands"): ("tournament", "run steer standings"),
+    ("admin", "Commands"): ("organise", "admin admin_ratings"),
+}
+"""By group and heading: a folder of `commands/`, and its modules in the order of `--help`."""
 _OPENING = """\
 # Commands
 
@@ -21,14 +28,24 @@ bad input or a refusal, and 130 after Ctrl-C. These options mean the same wherev
 _SHARED = ("--game", "--pool", "--server", "--token", "--ca", "--json")
 
 
-def commands(group: Any = None, path: str = "arena") -> Iterator[tuple[str, Any]]:
-    """Every command that does something, with the words that call it."""
-    for listed in by_heading(group or get_command(app)).values():
-        for name, command in listed:
-            if hasattr(command, "commands"):
-                yield from commands(command, f"{path} {name}")
-            else:
-                yield f"{path} {name}", command
+def _listed() -> Iterator[tuple[str, str, str, Any]]:
+    for (group, heading), (folder, names) in MODULES.items():
+        for module in (f"{folder}.{name}" for name in names.split()):
+            yield from ((group, heading, module, each) for each in commands_in(module).values())
+
+
+def commands() -> Iterator[tuple[str, Any]]:
+    """Every command, with the words that call it."""
+    for group, _, _, command in _listed():
+        yield " ".join(dict.fromkeys(("arena", group, command.name))), command
+
+
+def index() -> str:
+    found: dict[str, dict[str, object]] = {}
+    for group, heading, module, command in _listed():
+        entry = {"module": module, "heading": heading, "summary": summary(command)}
+        found.setdefault(group, {})[command.name] = entry
+    return json.dumps(found, indent=2) + "\n"
 
 
 def reference() -> str:
@@ -60,4 +77,5 @@ def _rows(command: Any) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    INDEX.write_text(index(), "utf-8")
     print(reference(), end="")

@@ -3,27 +3,18 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
+from arena.cli.support.options import Endpoint
 from arena.cli.support.output import say
+from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
+from arena.sdk.hosting import Host
+from arena.sdk.seat import BotFactory
+from arena.sdk.transport.listening import Listener, ListenSettings
 from engine import InputError
 from engine.text import quote
-
-if TYPE_CHECKING:
-    from arena.sdk.hosting import Host
-    from arena.sdk.seat import BotFactory
-    from arena.sdk.transport.listening import ListenSettings
-
-Endpoint = Annotated[
-    str | None,
-    Option(
-        "--endpoint",
-        metavar="ADDRESS",
-        help="Where the arena calls the bot: HOST:PORT, or a webhook's URL.",
-    ),
-]
 
 _LISTEN = re.compile(r"(?:\[?(?P<host>[\w.:-]{1,253}?)\]?:)?(?P<port>[0-9]{1,5})", re.ASCII)
 
@@ -46,11 +37,8 @@ class ListenOptions:
         bool, Option("--insecure", help="With --listen: allow other machines in without TLS.")
     ] = False
 
-    def settings(self, token: str | None) -> "ListenSettings | None":
+    def settings(self, token: str | None) -> ListenSettings | None:
         """What the options mean. None if the bot is to dial in."""
-        from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
-        from arena.sdk.transport.listening import ListenSettings
-
         if self.listen is None:
             if self.endpoint or self.cert or self.key or self.insecure:
                 raise InputError("--endpoint, --cert, --key and --insecure go only with --listen")
@@ -79,11 +67,8 @@ class ListenOptions:
         return settings
 
 
-def listener_for(bot: "BotFactory", settings: "ListenSettings", matches_at_once: int) -> "Host":
+def listener_for(bot: BotFactory, settings: ListenSettings, matches_at_once: int) -> Host:
     """Take the port, and say who can play the bot there. Call it on the event loop."""
-    from arena.protocol.network.channels import host_port
-    from arena.sdk.transport.listening import Listener
-
     listener = Listener(bot, settings, matches_at_once)
     scheme = "grpcs" if settings.certificate else "grpc"
     address = f"{scheme}://{host_port(settings.host, listener.port)}"

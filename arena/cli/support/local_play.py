@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
+from arena import lab
 from arena.cli.support.debugging import Debug
 from arena.cli.support.option_groups import pool_name
-from arena.cli.support.options import Bank, GameName, GameOptions, MoveTime, PoolName, game_options
+from arena.cli.support.options import (
+    Bank,
+    GameName,
+    GameOptions,
+    Jobs,
+    MoveTime,
+    PoolName,
+    game_options,
+)
 from arena.cli.support.output import say
+from arena.lab import Terms
+from arena.lab.entries import entries
+from arena.lab.playing import Workers, seed_text
+from arena.settings.config_template import initial_config
+from arena.settings.terms import resolve_terms
 from engine import InputError
 from engine.text import printable
-
-if TYPE_CHECKING:
-    from arena.lab import Terms
-    from arena.lab.playing import Workers
-
-Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Processes. Default: one a core.")]
 
 
 @dataclass(frozen=True)
@@ -28,11 +36,8 @@ class TermsOptions:
     bank: Bank = None
     option: GameOptions = None
 
-    def resolve(self, seats: int | None = None, deals: int | None = None) -> "Terms":
+    def resolve(self, seats: int | None = None, deals: int | None = None) -> Terms:
         """The terms of a pool that `arena init` writes, changed by whatever was given."""
-        from arena.settings.config_template import initial_config
-        from arena.settings.terms import resolve_terms
-
         usual = initial_config().pool(pool_name(self.game, self.pool)).terms
         options = game_options(usual.setup.game, self.option)
         return resolve_terms(
@@ -77,12 +82,8 @@ class RunOptions:
     ] = None
     debug: Debug = False
 
-    def workers_for(self, bots: Sequence[str]) -> tuple["Workers", str | None]:
+    def workers_for(self, bots: Sequence[str]) -> tuple[Workers, str | None]:
         """Where to play, and the seed if one can repeat the run."""
-        from arena import lab
-        from arena.lab.entries import entries
-        from arena.lab.playing import seed_text
-
         seed, jobs, ray = self.seed, self.jobs, self.ray
         given = {"--jobs": jobs is not None, "--ray": ray is not None, "--debug": self.debug}
         places = [flag for flag, is_given in given.items() if is_given]

@@ -51,6 +51,15 @@ Columns = Annotated[
         help="The class list's column for name, first, last, email, id, login or owner.",
     ),
 ]
+Endpoint = Annotated[
+    str | None,
+    Option(
+        "--endpoint",
+        metavar="ADDRESS",
+        help="Where the arena calls the bot: HOST:PORT, or a webhook's URL.",
+    ),
+]
+Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Processes. Default: one a core.")]
 Encoding = Annotated[
     str | None,
     Option("--encoding", metavar="NAME", help="Of a sheet that is not UTF-8, such as cp1250."),

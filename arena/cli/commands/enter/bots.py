@@ -172,8 +172,8 @@ def incidents(
     for each in found:
         deal = f", deal {each.deal + 1}" if each.HasField("deal") else ""
         move = f", move {each.at_move + 1}" if each.HasField("at_move") else ""
-        match = f"match {each.match_id}" if each.match_id else "a private match"
-        where = f"version {each.version}, {match}{deal}{move}"
+        match = f", match {each.match_id}" if each.match_id else deal and ", a private match"
+        where = f"version {each.version}{match}{deal}{move}"
         print_untrusted(f"{local_time(each.time)}  {each.kind}: {where}", f"  {each.detail}")
     if not found:
         print(f"Nothing has gone wrong for {quote(name)}.")

@@ -2,19 +2,21 @@
 
 import sys
 from getpass import getpass
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
 from arena.cli.support.option_groups import Commands, OnServer
 from arena.cli.support.options import Json, Server
 from arena.cli.support.output import print_result
+from arena.client.arena_client import ArenaClient
+from arena.client.logins import Holder, forget, latest, logins_file, save, saved_for
 from arena.client.target import Target
+from arena.competition.names import name_key
+from arena.protocol.network.channels import Address
+from arena.v1 import accounts_pb2 as pb
 from engine import InputError
 from engine.text import counted, quote
-
-if TYPE_CHECKING:
-    from arena.protocol.network.channels import Address
 
 app = Commands()
 
@@ -32,10 +34,6 @@ def login(
 
     It asks for the token unless one is given. Only your user can read the file.
     """
-    from arena.client.arena_client import ArenaClient
-    from arena.client.logins import Holder, logins_file, save
-    from arena.v1 import accounts_pb2 as pb
-
     address = target.address()
     token = target.token or (
         _saved_token(address, owner) if owner else target.given_token or _ask()
@@ -58,8 +56,6 @@ def login(
 @app.command(epilog="Example: arena logout")
 def logout(server: Server = None) -> None:
     """Forget every token that is saved for an arena. The tokens themselves stay good."""
-    from arena.client.logins import forget, latest
-
     if not latest():
         print("No token is saved.")
         return
@@ -67,10 +63,7 @@ def logout(server: Server = None) -> None:
     print(f"Forgot {counted(forget(address), 'token')} for {address}.")
 
 
-def _saved_token(address: "Address", owner: str) -> str:
-    from arena.client.logins import Holder, saved_for
-    from arena.competition.names import name_key
-
+def _saved_token(address: Address, owner: str) -> str:
     for saved in saved_for(address, Holder.OWNER):
         if name_key(saved.name) == name_key(owner):
             return saved.token

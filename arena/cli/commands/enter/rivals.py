@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from arena.cli.commands.enter.bots import Name
+from arena.cli.support.interrupts import INTERRUPTED
 from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.options import Json
 from arena.cli.support.output import local_time, print_json, print_table, print_untrusted, say
+from arena.client.downloads import download_match, list_matches
+from arena.competition.leads import leads
+from arena.competition.names import name_key
+from arena.v1.accounts_pb2 import ChallengeRequest, ChallengeResponse
+from arena.v1.rankings_pb2 import ListedMatch
 from engine.text import counted, listed, ordinal, printable, quote
-
-if TYPE_CHECKING:
-    from arena.v1.accounts_pb2 import ChallengeResponse
-    from arena.v1.rankings_pb2 import ListedMatch
 
 app = Commands()
 
@@ -37,9 +39,6 @@ def challenge(
     as_json: Json = False,
 ) -> None:
     """Play unrated matches against bots that are online. House bots fill the other seats."""
-    from arena.cli.support.interrupts import INTERRUPTED
-    from arena.v1.accounts_pb2 import ChallengeRequest
-
     request = ChallengeRequest(pool=pool, bot=name, opponents=opponents)
     played: list[ChallengeResponse] = []
     with target.connect("owner") as client:
@@ -76,8 +75,6 @@ def matches(
     as_json: Json = False,
 ) -> None:
     """List a bot's matches, newest first. For another owner's bot, give --game or --pool."""
-    from arena.client.downloads import download_match, list_matches
-
     with target.connect() as client:
         listing = list_matches(client, pool, name)
         found, more = list(islice(listing, limit)), next(listing, None)
@@ -94,9 +91,7 @@ def matches(
         say(f"There are more than {limit:,}; --limit sets how many are taken.")
 
 
-def _line(match: "ListedMatch", name: str) -> str:
-    from arena.competition.names import name_key
-
+def _line(match: ListedMatch, name: str) -> str:
     own = next((e for e in match.entrants if name_key(e.bot) == name_key(name)), None)
     if match.HasField("void_reason") or own is None:
         result = match.void_reason and f"void: {match.void_reason}"
@@ -109,11 +104,11 @@ def _line(match: "ListedMatch", name: str) -> str:
     return "  ".join(filter(None, parts))
 
 
-def _json(reply: "ChallengeResponse") -> dict[str, Any]:
+def _json(reply: ChallengeResponse) -> dict[str, Any]:
     return {"id": reply.match_id, "entrants": [*reply.scores], "replay_url": reply.replay_url}
 
 
-def _print_one(reply: "ChallengeResponse", as_json: bool) -> None:
+def _print_one(reply: ChallengeResponse, as_json: bool) -> None:
     if as_json:
         print_json(_json(reply))
         return
@@ -127,9 +122,7 @@ def _print_one(reply: "ChallengeResponse", as_json: bool) -> None:
         print_untrusted(f"Replay: {reply.replay_url}")
 
 
-def _print_series(played: Sequence["ChallengeResponse"], as_json: bool) -> None:
-    from arena.competition.leads import leads
-
+def _print_series(played: Sequence[ChallengeResponse], as_json: bool) -> None:
     bot = played[0].scores[0].bot
     found = leads(bot, [{score.bot: score.points for score in one.scores} for one in played])
     if as_json:

@@ -18,12 +18,7 @@ from engine.text import counted, listed, quote
 if TYPE_CHECKING:
     from arena.v1.admin_pb2 import Enrolment
 
-app = Commands(
-    help="An organiser's commands for an arena.\n\nOn its machine, give --data DIR. From"
-    " elsewhere, give --server and the admin token, or use `arena login`.",
-    epilog="Example: arena admin owners --data arena-data",
-    no_args_is_help=True,
-)
+app = Commands()
 
 Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` lists it.")]
 

@@ -5,8 +5,11 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from arena.cli.support import interrupts
 from arena.cli.support.options import GameName, Json
 from arena.cli.support.output import print_json, progress_bar
+from arena.lab.arenas.bench import Load, measure
+from arena.sdk.loading.sources import Source
 from engine import game_names
 from engine.text import counted
 
@@ -33,10 +36,6 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Measure decisions a second through the whole arena: gRPC, clocks, storage and ratings."""
-    from arena.cli.support import interrupts
-    from arena.lab.arenas.bench import Load, measure
-    from arena.sdk.loading.sources import Source
-
     load = Load(game or game_names()[0], Source.parse(bot), connections, matches)
     with progress_bar() as bars:
         bar = bars.add_task("Seconds", total=seconds)

@@ -1,8 +1,9 @@
 """`arena mark`: from a class's hand-ins to marks and feedback."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -18,16 +19,20 @@ from arena.cli.support.options import (
     game_options,
 )
 from arena.cli.support.output import print_json, print_table, progress_bar, say
+from arena.files.headings import parse_columns
+from arena.files.roster import SIZE_LIMIT
+from arena.files.text import source_name
+from arena.files.workbooks import read_sheet_text
+from arena.marking.intake.admitting import Wishes
+from arena.marking.joining import Student
+from arena.marking.marking import Marking, MarkingRequest
+from arena.marking.reports.feedback import Assignment
+from arena.marking.reports.mark_sheets import mark_values
+from arena.marking.reports.marks import NOTHING_HANDED_IN, Estimate, Mark
+from arena.marking.state import OtherOptions, PlayOptions
+from arena.processes.sandbox import Isolation, find_isolation
 from engine import InputError, find_game
 from engine.text import counted, printable, quote
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from arena.marking.joining import Student
-    from arena.marking.reports.feedback import Assignment
-    from arena.marking.reports.marks import Estimate, Mark
-    from arena.processes.sandbox import Isolation
 
 app = Typer()
 
@@ -111,15 +116,6 @@ def mark(
     Every hand-in plays the same deals, in a sandbox. Run it again to go on after a stop, or to add
     late or mended hand-ins. DIR remembers the options.
     """
-    from arena.files.headings import parse_columns
-    from arena.files.roster import SIZE_LIMIT
-    from arena.files.text import source_name
-    from arena.files.workbooks import read_sheet_text
-    from arena.marking.intake.admitting import Wishes
-    from arena.marking.marking import Marking, MarkingRequest
-    from arena.marking.reports.mark_sheets import mark_values
-    from arena.marking.state import OtherOptions, PlayOptions
-
     options = dict(find_game(game).setup(players, game_options(find_game(game), option)).options)
     opponents, baselines = (tuple(bots) if bots else None for bots in (opponent, baseline))
     people = read_sheet_text(roster, SIZE_LIMIT, encoding, say) if roster else None
@@ -164,25 +160,21 @@ def mark(
         )
 
 
-def _isolation(none: bool) -> "Isolation":
-    from arena.processes.sandbox import Isolation, find_isolation
-
+def _isolation(none: bool) -> Isolation:
     try:
         return Isolation.NONE if none else find_isolation()
     except InputError as error:
         raise InputError(f"{error}\nTo trust the hand-ins instead, give --no-sandbox.") from None
 
 
-def _choices(pairs: "Sequence[str]") -> dict[str, str]:
+def _choices(pairs: Sequence[str]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:
             raise InputError(f"--choose {quote(pair)} is not STUDENT=FILE")
     return {who.strip(): file.strip() for who, _, file in (pair.partition("=") for pair in pairs)}
 
 
-def _print_found(students: "Sequence[Student]", as_json: bool, as_news: bool = False) -> None:
-    from arena.marking.reports.marks import NOTHING_HANDED_IN
-
+def _print_found(students: Sequence[Student], as_json: bool, as_news: bool = False) -> None:
     rows = [
         (s.name, s.id, str(h.launch or ""), " ".join(filter(None, (s.doubt, h.problem, *h.notes))))
         if (h := s.hand_in)
@@ -198,8 +190,8 @@ def _print_found(students: "Sequence[Student]", as_json: bool, as_news: bool = F
         print_table(title, ("Student", "Id", "Bot", "Note"), rows, stderr=as_news)
 
 
-def _print_marks(marks: "Sequence[Mark]", assignment: "Assignment") -> None:
-    def shown(estimate: "Estimate | None", sign: str = "") -> str:
+def _print_marks(marks: Sequence[Mark], assignment: Assignment) -> None:
+    def shown(estimate: Estimate | None, sign: str = "") -> str:
         if not estimate:
             return ""
         return f"{estimate.value:{sign}.3f} ±{(estimate.high - estimate.low) / 2:.3f}"

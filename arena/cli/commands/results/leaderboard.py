@@ -4,18 +4,30 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Encoding, Json
 from arena.cli.support.output import local_time, print_json, print_rows, print_table, say
+from arena.competition.ratings.ranking import rank, rate_results
+from arena.competition.ratings.rater import Rater
+from arena.files.results import SIZE_LIMIT, read_results
+from arena.files.text import source_name
+from arena.files.workbooks import read_sheet_text
+from arena.protocol.plain_values import from_proto
+from arena.storage.matches.head_to_head import HeadToHead, VersionRecord
+from arena.storage.ratings.history import History, Point
+from arena.storage.ratings.leaderboard import Row
+from arena.storage.ratings.seasons import Season
+from arena.v1.rankings_pb2 import (
+    GetHeadToHeadRequest,
+    GetLeaderboardRequest,
+    GetRatingHistoryRequest,
+    ListSeasonsRequest,
+)
 from engine.text import counted, printable
-
-if TYPE_CHECKING:
-    from arena.storage.ratings.history import Point
-    from arena.storage.ratings.leaderboard import Row
 
 app = Commands()
 
@@ -43,10 +55,6 @@ def leaderboard(
     as_json: Json = False,
 ) -> None:
     """List a pool's bots, best first, from a data folder or a running arena."""
-    from arena.protocol.plain_values import from_proto
-    from arena.storage.ratings.leaderboard import Row
-    from arena.v1.rankings_pb2 import GetLeaderboardRequest
-
     with target.connect() as client:
         reply = client.rankings.GetLeaderboard(GetLeaderboardRequest(pool=pool, season=season or 0))
     rows = [from_proto(Row, row) for row in reply.rows]
@@ -61,10 +69,6 @@ def leaderboard(
 @app.command(epilog="Example: arena seasons --game GAME --data arena-data")
 def seasons(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
-    from arena.protocol.plain_values import from_proto
-    from arena.storage.ratings.seasons import Season
-    from arena.v1.rankings_pb2 import ListSeasonsRequest
-
     with target.connect() as client:
         reply = client.rankings.ListSeasons(ListSeasonsRequest(pool=pool))
     closed = [from_proto(Season, season) for season in reply.seasons]
@@ -88,10 +92,6 @@ def versus(
     as_json: Json = False,
 ) -> None:
     """Show how likely one bot is to be stronger than another, and their record head to head."""
-    from arena.protocol.plain_values import from_proto
-    from arena.storage.matches.head_to_head import HeadToHead, VersionRecord
-    from arena.v1.rankings_pb2 import GetHeadToHeadRequest
-
     request = GetHeadToHeadRequest(pool=pool, bot=bot, other=other, by_version=by_version)
     with target.connect() as client:
         reply = client.rankings.GetHeadToHead(request)
@@ -132,10 +132,6 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Show how a bot's rating has moved, version by version."""
-    from arena.protocol.plain_values import from_proto
-    from arena.storage.ratings.history import History, Point
-    from arena.v1.rankings_pb2 import GetRatingHistoryRequest
-
     request = GetRatingHistoryRequest(pool=pool, bot=bot, version=version or 0, points=points)
     with target.connect() as client:
         found = client.rankings.GetRatingHistory(request).versions
@@ -168,13 +164,6 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Rate results from anywhere, in the file's order. The winner's place is 1."""
-    from arena.competition.ratings.ranking import rank, rate_results
-    from arena.competition.ratings.rater import Rater
-    from arena.files.results import SIZE_LIMIT, read_results
-    from arena.files.text import source_name
-    from arena.files.workbooks import read_sheet_text
-    from arena.storage.ratings.leaderboard import Row
-
     rater, source = Rater(system.value), source_name(file)
     text = read_sheet_text(file, SIZE_LIMIT, encoding, say)
     results = read_results(text, source, pool, unrated, note=say)
@@ -185,7 +174,7 @@ def rate(
         print_leaderboard(f"{source}: {counted(len(results), 'match')}", rows)
 
 
-def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
+def print_leaderboard(title: str, rows: Sequence[Row]) -> None:
     if not rows:
         print("No rated match has been played in this pool this season.")
     if here := [row for row in rows if not row.away]:
@@ -199,7 +188,7 @@ def print_leaderboard(title: str, rows: Sequence["Row"]) -> None:
         )
 
 
-def _ranked_row(row: "Row", trends: bool) -> dict[str, object]:
+def _ranked_row(row: Row, trends: bool) -> dict[str, object]:
     trend = {">Trend": "" if row.trend is None else f"{row.trend:+z.1f}"}
     return {
         ">Rank": row.rank,
@@ -211,7 +200,7 @@ def _ranked_row(row: "Row", trends: bool) -> dict[str, object]:
     }
 
 
-def _figures(of: "Row | Point") -> tuple[str, ...]:
+def _figures(of: Row | Point) -> tuple[str, ...]:
     return f"{of.rating:z.1f}", f"{of.mu:z.1f}", f"{of.sigma:.2f}", f"{of.matches:,}"
 
 

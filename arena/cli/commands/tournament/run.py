@@ -5,9 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from arena.cli.commands.tournament import printing
+from arena.cli.support import interrupts
 from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Allowed, Json, allowed_names
 from arena.cli.support.output import print_json, say
+from arena.lab.arenas import organising
+from arena.lab.arenas.local_entrants import read_entrants, sandboxed, start_faults, unchecked
+from arena.lab.workers.cores import usable_cores
+from arena.settings.config import Config
+from arena.storage.store import DATABASE
+from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 from engine.text import counted
 
@@ -36,13 +44,6 @@ def run(
     Entrants with a `run` are started on this machine. Stop at any moment: the same command
     goes on from there.
     """
-    from arena.cli.commands.tournament import printing
-    from arena.cli.support import interrupts
-    from arena.lab.arenas import organising
-    from arena.lab.arenas.local_entrants import read_entrants, sandboxed, start_faults
-    from arena.lab.workers.cores import usable_cores
-    from arena.v1 import tournaments_pb2 as pb
-
     is_own = target.is_stopped
     settings, sources = read_entrants(file, all_local=is_own)
     for bot, why in start_faults(sources).items():
@@ -94,12 +95,6 @@ def preview(
     It refuses what `run` would, and any entrant that could not start. Give --data or --server to
     check an arena's own pools, bots and names too.
     """
-    from arena.cli.commands.tournament import printing
-    from arena.lab.arenas import organising
-    from arena.lab.arenas.local_entrants import read_entrants, start_faults, unchecked
-    from arena.settings.config import Config
-    from arena.storage.store import DATABASE
-
     data, (settings, sources) = target.data, read_entrants(file)
     if faults := start_faults(sources):
         raise InputError("\n".join(f"{bot} would forfeit: {why}" for bot, why in faults.items()))
@@ -123,10 +118,6 @@ def create(file: File, *, target: Anywhere, as_json: Json = False) -> None:
 
     It starts at once, unless it has a start time or takes sign-ups.
     """
-    from arena.cli.commands.tournament import printing
-    from arena.lab.arenas import organising
-    from arena.lab.arenas.local_entrants import read_entrants
-
     settings, sources = read_entrants(file)
     if settings != settings.without_runs():
         raise InputError(

@@ -6,9 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
+from arena.cli.commands.tournament import printing
 from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json, TournamentName
 from arena.cli.support.output import print_json
+from arena.client.arena_client import paged
+from arena.records import gradebook
+from arena.v1 import tournaments_pb2 as pb
+from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from engine import InputError
 
 app = Commands()
@@ -17,10 +22,6 @@ app = Commands()
 @app.command("list", epilog="Example: arena tournament list --server localhost:50051")
 def list_(*, target: Anywhere, as_json: Json = False) -> None:
     """List tournaments, newest first."""
-    from arena.cli.commands.tournament import printing
-    from arena.client.arena_client import paged
-    from arena.v1.tournaments_pb2 import ListTournamentsRequest
-
     request = ListTournamentsRequest()
     with target.connect("admin", "owner") as client:
         found = list(paged(client.tournaments.ListTournaments, request, "tournaments"))
@@ -42,10 +43,6 @@ def standings(
     as_json: Json = False,
 ) -> None:
     """Show the standings, with any stages, bracket or crosstable."""
-    from arena.cli.commands.tournament import printing
-    from arena.records import gradebook
-    from arena.v1 import tournaments_pb2 as pb
-
     if csv and as_json:
         raise InputError("give --csv or --json, not both")
     with target.connect("admin", "owner") as client:

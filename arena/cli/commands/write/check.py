@@ -1,17 +1,17 @@
-"""For authors in any language: `check` and `proto`."""
+"""`check`: whether a bot in any language is ready for an arena."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from textwrap import fill
+from typing import Annotated
 
 from typer import Argument, Exit, Typer
 
+from arena.cli.support import interrupts
 from arena.cli.support.local_play import TermsOptions
 from arena.cli.support.options import BOT_FORMS, Bank, GameName, Json, MoveTime, PoolName
 from arena.cli.support.output import print_result
+from arena.lab.conformance import CheckResult, Finding, check_bot
+from arena.sdk.loading.sources import Source
 from engine.text import counted, printable
-
-if TYPE_CHECKING:
-    from arena.lab.conformance import Finding
 
 app = Typer()
 
@@ -33,10 +33,6 @@ def check(
     command exits 1 if it fails any of them.
     """
 
-    from arena.cli.support import interrupts
-    from arena.lab.conformance import CheckResult, check_bot
-    from arena.sdk.loading.sources import Source
-
     terms = TermsOptions(game, pool, move_time, bank).resolve()
     report = (lambda finding: None) if as_json else _print_finding
     findings = interrupts.run(check_bot(Source.parse(bot), terms, report))
@@ -47,26 +43,7 @@ def check(
         raise Exit(1)
 
 
-@app.command(epilog="Example: arena proto proto")
-def proto(
-    folder: Annotated[Path, Argument(metavar="DIR", help="It is made if need be.")],
-    as_json: Json = False,
-) -> None:
-    """Write out the .proto files, to generate a gRPC client in any language."""
-    from arena.protocol.definitions import write_definitions
-
-    written = write_definitions(folder)
-    print_result(
-        as_json,
-        {"files": [str(path) for path in written]},
-        f"Wrote {counted(len(written), 'file')} to {written[0].parent}. Start with play.proto.",
-        f"Give protoc this include path: -I {folder}",
-    )
-
-
-def _print_finding(finding: "Finding") -> None:
-    from textwrap import fill
-
+def _print_finding(finding: Finding) -> None:
     print(f"{finding.verdict:<8} {finding.check}")
     for text in (finding.detail, finding.advice and f"To mend it: {finding.advice}"):
         if text:

@@ -1,21 +1,29 @@
 """`demo`: the sample bots contest every game, and are ranked."""
 
+import sys
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
 from typer import Option
 
 from arena.cli.commands.organise.serve import ServerOptions, serve_until_stopped
 from arena.cli.commands.results.leaderboard import print_leaderboard
+from arena.cli.support import interrupts
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Json
 from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
+from arena.lab.arenas.demo import BOTS, begin_championship, demo_config, play_demo
+from arena.lab.arenas.local_arena import local_arena
+from arena.queries.rankings import board
+from arena.queries.reader import Reader
+from arena.server.app import Arena
+from arena.server.serving import running
+from arena.settings.config import Config
+from arena.storage.tournaments import TournamentSummary
 from engine import InputError
 from engine.text import counted, listed, shell_word
-
-if TYPE_CHECKING:
-    from arena.server.app import Arena
-    from arena.settings.config import Config
 
 app = Commands()
 
@@ -34,13 +42,6 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Have the sample bots play a tournament of each game, and print the rankings."""
-    from contextlib import ExitStack
-    from tempfile import TemporaryDirectory
-
-    from arena.cli.support import interrupts
-    from arena.lab.arenas.demo import demo_config
-    from arena.settings.config import Config
-
     if not serve and (server.host, server.port, server.http_port) != (None, None, None):
         raise InputError("--host, --port and --http-port are for --serve; add that, or remove them")
     with ExitStack() as temporary:
@@ -50,14 +51,7 @@ def demo(
         interrupts.run(_demo(folder, config, serve, as_json, kept=bool(data)))
 
 
-async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept: bool) -> None:
-    import sys
-    from contextlib import redirect_stdout
-
-    from arena.lab.arenas.demo import begin_championship
-    from arena.lab.arenas.local_arena import local_arena
-    from arena.server.serving import running
-
+async def _demo(folder: Path, config: Config, serve: bool, as_json: bool, kept: bool) -> None:
     async with (running if serve else local_arena)(folder, config) as arena:
         arena.ladder.paused = True
         await _play_and_print(arena, as_json)
@@ -72,12 +66,7 @@ async def _demo(folder: Path, config: "Config", serve: bool, as_json: bool, kept
             say(f"To watch matches and enter a bot of your own: arena demo --serve{flag}")
 
 
-async def _play_and_print(arena: "Arena", as_json: bool) -> None:
-    from arena.lab.arenas.demo import BOTS, play_demo
-    from arena.queries.rankings import board
-    from arena.queries.reader import Reader
-    from arena.storage.tournaments import TournamentSummary
-
+async def _play_and_print(arena: Arena, as_json: bool) -> None:
     say(f"The sample bots {listed(BOTS, 'and')} play over gRPC, each from its own process.")
     with progress_bar() as bars:
         tasks = {}

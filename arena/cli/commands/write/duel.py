@@ -2,20 +2,22 @@
 
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from arena import lab
 from arena.cli.support.debugging import bots_running
+from arena.cli.support.interrupts import INTERRUPTED
 from arena.cli.support.local_play import DuelOptions, RunOptions, TermsOptions
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import BOT_FORMS, Json
 from arena.cli.support.output import print_json, print_rows, print_untrusted, progress_bar, say
+from arena.lab import Duel, MatchRecord, Summary, Terms, Verdict
+from arena.lab.duels import duelling
+from arena.lab.tallies import Score, Tally
+from arena.records.match_json import to_json
 from engine.text import counted, printable
-
-if TYPE_CHECKING:
-    from arena.lab import Duel, MatchRecord, Summary, Terms
-    from arena.lab.tallies import Score, Tally
 
 app = Commands()
 
@@ -36,9 +38,6 @@ def duel(
 
     Both play the same deals against the same field, until a sequential test decides.
     """
-    from arena.cli.support.interrupts import INTERRUPTED
-    from arena.lab.duels import duelling
-
     terms = asked.resolve(test.seats)
     workers, seed = run.workers_for([new, old, *(test.field or duelling.FIELD)])
     latest: list[Duel] = []
@@ -46,7 +45,7 @@ def duel(
     with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:
         bar = bars.add_task("Starting", total=None)
 
-        def show(standing: "Duel") -> None:
+        def show(standing: Duel) -> None:
             latest[:] = [standing]
             gain = f"Gain {standing.gain:+.3f} ({standing.low:+.3f} to {standing.high:+.3f}); deals"
             bars.update(bar, description=gain, completed=standing.deals)
@@ -83,16 +82,13 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Play many deals quickly, and sum them up by bot and seat."""
-    from arena import lab
-    from arena.records.match_json import to_json
-
     terms = asked.resolve(len(bots))
     workers, seed = run.workers_for(bots)
     results = sys.stdout
     with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:
         bar = bars.add_task("Deals", total=deals)
 
-        def keep(match: "MatchRecord") -> None:
+        def keep(match: MatchRecord) -> None:
             bars.advance(bar, len(match.deals))
             if records:
                 with redirect_stdout(results):
@@ -115,19 +111,17 @@ def _seeded(seed: str | None) -> str:
     return "" if seed is None else f", seed {printable(seed, 100)}"
 
 
-def _estimate(duel: "Duel") -> str:
+def _estimate(duel: Duel) -> str:
     return f"{duel.gain:+.3f} points a deal (90% interval {duel.low:+.3f} to {duel.high:+.3f})"
 
 
-def duel_json(duel: "Duel", seed: str | None) -> dict[str, Any]:
+def duel_json(duel: Duel, seed: str | None) -> dict[str, Any]:
     keys = ("verdict", "deals", "new", "old", "gain", "low", "high")
     found = {key: getattr(duel, key) for key in keys}
     return found | {"seed": seed, "bots": _bots_json(duel.summary)}
 
 
-def print_duel(duel: "Duel", seed: str | None) -> None:
-    from arena.lab import Verdict
-
+def print_duel(duel: Duel, seed: str | None) -> None:
     sentence = {
         Verdict.STRONGER: f"{duel.new} is stronger than {duel.old}.",
         Verdict.NOT_STRONGER: f"{duel.new} is not stronger than {duel.old}"
@@ -142,7 +136,7 @@ def print_duel(duel: "Duel", seed: str | None) -> None:
     )
 
 
-def _row(name: str, tally: "Tally") -> dict[str, str]:
+def _row(name: str, tally: Tally) -> dict[str, str]:
     overall, by_seat = tally.overall, enumerate(tally.by_seat)
     return {
         "Bot": name,
@@ -154,10 +148,10 @@ def _row(name: str, tally: "Tally") -> dict[str, str]:
     }
 
 
-def _bots_json(summary: "Summary") -> list[dict[str, Any]]:
+def _bots_json(summary: Summary) -> list[dict[str, Any]]:
     """With no times, so that a seed gives the same bytes."""
 
-    def score_json(score: "Score") -> dict[str, Any]:
+    def score_json(score: Score) -> dict[str, Any]:
         return {"deals": score.deals, "mean": score.mean, "error": score.error, "wins": score.wins}
 
     return [
@@ -172,7 +166,7 @@ def _bots_json(summary: "Summary") -> list[dict[str, Any]]:
     ]
 
 
-def warn_of_trouble(summary: "Summary", terms: "Terms") -> None:
+def warn_of_trouble(summary: Summary, terms: Terms) -> None:
     """Say what would make the numbers mislead."""
     for name, tally in summary.bots.items():
         name = printable(name, 100)

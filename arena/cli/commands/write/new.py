@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_json
+from arena.lab import projects
 from engine import InputError, find_game, game_names
 from engine.text import shell_word
 
@@ -37,8 +38,6 @@ def new(
     as_json: Json = False,
 ) -> None:
     """Make a working project: a bot, or a new game."""
-    from arena.lab import projects
-
     if game_plugin:
         if lang not in (None, Language.PYTHON) or game:
             raise InputError("--game-plugin makes a game, in Python; leave out --lang and --game")

@@ -1,20 +1,23 @@
 """`play`: one match on this machine."""
 
-from typing import TYPE_CHECKING, Annotated
+import asyncio
+from typing import Annotated
 
 from typer import Argument, Option
 
+from arena.cli.support import interrupts
 from arena.cli.support.local_play import TermsOptions
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import BOT_FORMS, Json
 from arena.cli.support.output import print_json, print_table, print_untrusted, progress_bar
+from arena.lab.arenas.local_arena import play_match
+from arena.records.match_json import to_json
+from arena.referee.results import MatchRecord
+from arena.referee.terms import Terms
+from arena.sdk.loading.sources import Source
+from arena.server.matches.participants import OpenMatch
 from engine import InputError
 from engine.text import counted, printable
-
-if TYPE_CHECKING:
-    from arena.referee.results import MatchRecord
-    from arena.referee.terms import Terms
-    from arena.sdk.loading.sources import Source
 
 app = Commands()
 
@@ -30,10 +33,6 @@ def play(
     as_json: Json = False,
 ) -> None:
     """Play one match here: a process for each bot, over real gRPC."""
-    from arena.cli.support import interrupts
-    from arena.records.match_json import to_json
-    from arena.sdk.loading.sources import Source
-
     terms = asked.resolve(len(bots), deals)
     record = interrupts.run(_play([Source.parse(bot) for bot in bots], terms))
     if as_json:
@@ -44,7 +43,7 @@ def play(
         _print_match(record)
 
 
-def _print_match(record: "MatchRecord") -> None:
+def _print_match(record: MatchRecord) -> None:
     """A match's result, and what went wrong in it."""
     print_table(
         f"{record.terms.setup.game.title}, {counted(len(record.deals), 'deal')}",
@@ -64,12 +63,7 @@ def _print_match(record: "MatchRecord") -> None:
         print(f"There are {more} more incidents; --json has them all.")
 
 
-async def _play(sources: list["Source"], terms: "Terms") -> "MatchRecord":
-    import asyncio
-
-    from arena.lab.arenas.local_arena import play_match
-    from arena.server.matches.participants import OpenMatch
-
+async def _play(sources: list[Source], terms: Terms) -> MatchRecord:
     tables: list[OpenMatch] = []
     with progress_bar() as bars:
         bar = bars.add_task("Deals", total=terms.deals)

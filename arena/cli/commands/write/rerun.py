@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from arena import lab
 from arena.cli.support.debugging import Debug, bots_running
 from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json
 from arena.cli.support.output import hand_and_table, print_json, print_untrusted, say
+from arena.client.stored_matches import stored_matches
+from arena.lab import Difference, MatchRecord, Rerun
+from arena.lab.entries import entries
 from engine import InputError
 from engine.text import ordinal, quote
-
-if TYPE_CHECKING:
-    from arena.lab import Difference, MatchRecord, Rerun
 
 app = Commands()
 
@@ -49,10 +50,6 @@ def rerun(
     as_json: Json = False,
 ) -> None:
     """Show a bot a stored match as one entrant saw it, and list where it now plays differently."""
-    from arena import lab
-    from arena.client.stored_matches import stored_matches
-    from arena.lab.entries import entries
-
     name = entries([bot])[0].name if entrant is None else entrant
     if not (file or match_id):
         raise InputError("give a FILE of matches, or --match ID with --server HOST:PORT")
@@ -71,7 +68,7 @@ def rerun(
         print_untrusted(*_lines(match, result, deal))
 
 
-def _json(difference: "Difference") -> dict[str, Any]:
+def _json(difference: Difference) -> dict[str, Any]:
     return {
         "deal": difference.deal + 1,
         "move": difference.at_move + 1,
@@ -83,7 +80,7 @@ def _json(difference: "Difference") -> dict[str, Any]:
     }
 
 
-def _lines(match: "MatchRecord", result: "Rerun", only: int | None) -> Iterator[str]:
+def _lines(match: MatchRecord, result: Rerun, only: int | None) -> Iterator[str]:
     me = match.entrants[result.entrant]
     placed = f"was {ordinal(me.place)} with {me.points:g} points" if me.place else "had no result"
     yield f"Match {match.id}: {me.bot} {placed}."

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from arena.cli.support.local_play import Jobs
+from arena import lab
 from arena.cli.support.option_groups import AnyPool, Anywhere, Commands
-from arena.cli.support.options import Json
+from arena.cli.support.options import Jobs, Json
 from arena.cli.support.output import (
     hand_and_table,
     print_json,
@@ -17,11 +17,14 @@ from arena.cli.support.output import (
     progress_bar,
 )
 from arena.cli.support.viewer import open_viewer
+from arena.client.stored_matches import stored_matches
+from arena.lab import Habit, MatchRecord, Mistake, Review
+from arena.lab.rerunning import find_entrant
+from arena.lab.review.playouts import policy
+from arena.lab.review.reviewing import SAMPLES
+from arena.records.match_json import to_json
 from engine import InputError
 from engine.text import counted
-
-if TYPE_CHECKING:
-    from arena.lab import Habit, MatchRecord, Mistake, Review
 
 app = Commands()
 
@@ -59,11 +62,6 @@ def review(
 
     Each move is judged only by what its seat could know.
     """
-    from arena import lab
-    from arena.client.stored_matches import stored_matches
-    from arena.lab.review.playouts import policy
-    from arena.lab.review.reviewing import SAMPLES
-
     if match_id and matches:
         raise InputError("give --match or --matches, not both")
     if web and as_json:
@@ -95,7 +93,7 @@ def review(
         _show(found, played)
 
 
-def _json(mistake: "Mistake") -> dict[str, Any]:
+def _json(mistake: Mistake) -> dict[str, Any]:
     at = mistake.position
     return {
         **{key: getattr(at, key) for key in ("match", "deal", "at_move", "played")},
@@ -108,7 +106,7 @@ def _json(mistake: "Mistake") -> dict[str, Any]:
     }
 
 
-def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
+def _print(found: Review, played: Sequence[MatchRecord], top: int) -> None:
     what = f"match {played[0].id}" if len(played) == 1 else counted(len(played), "match")
     counts = f"{counted(len(found.mistakes), 'mistake')} in {counted(found.turns, 'choice')}"
     lines = [f"{found.bot} in {what}: {counts}."]
@@ -129,7 +127,7 @@ def _print(found: "Review", played: Sequence["MatchRecord"], top: int) -> None:
         print_rows(f"Habits over {counted(found.deals, 'deal')}", [*map(_habit_row, found.habits)])
 
 
-def _habit_row(habit: "Habit") -> dict[str, object]:
+def _habit_row(habit: Habit) -> dict[str, object]:
     return {
         "Kind of turn": habit.kind,
         ">Choices": habit.turns,
@@ -140,9 +138,7 @@ def _habit_row(habit: "Habit") -> dict[str, object]:
     }
 
 
-def _show(found: "Review", played: Sequence["MatchRecord"]) -> None:
-    from arena.lab.rerunning import find_entrant
-    from arena.records.match_json import to_json
+def _show(found: Review, played: Sequence[MatchRecord]) -> None:
     from arena.web.replay.pages import MoveMark
 
     seats = {match.id: find_entrant(match, found.bot) for match in played}

@@ -1,21 +1,23 @@
 """`tune`: a search for a bot's best settings."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from arena import lab
 from arena.cli.commands.write import duel
 from arena.cli.support.debugging import bots_running
+from arena.cli.support.interrupts import INTERRUPTED
 from arena.cli.support.local_play import DuelOptions, RunOptions, TermsOptions
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_json, print_table, progress_bar, say
+from arena.lab import Tuning, Verdict
+from arena.lab.duels import duelling
+from arena.sdk.loading.sources import Source
 from engine import InputError
 from engine.text import counted, printable, quote
-
-if TYPE_CHECKING:
-    from arena.lab import Tuning
 
 app = Commands()
 
@@ -47,11 +49,6 @@ def tune(
 
     It needs: pip install optuna
     """
-    from arena import lab
-    from arena.cli.support.interrupts import INTERRUPTED
-    from arena.lab.duels import duelling
-    from arena.sdk.loading.sources import Source
-
     terms, source = asked.resolve(test.seats), Source.parse(bot)
     bots = [bot, *(test.field or duelling.FIELD)]
     if any(Source.parse(one).speaks_grpc for one in bots):
@@ -64,7 +61,7 @@ def tune(
     with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:
         bar = bars.add_task("Candidates", total=trials + 1)
 
-        def show(standing: "Tuning") -> None:
+        def show(standing: Tuning) -> None:
             if standing.duel:
                 bars.update(bar, description="Duel", completed=standing.duel.deals, total=None)
             else:
@@ -122,9 +119,7 @@ def _by_name(ranges: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _print(found: "Tuning", best: str, deals: int, interrupted: bool) -> None:
-    from arena.lab import Verdict
-
+def _print(found: Tuning, best: str, deals: int, interrupted: bool) -> None:
     ranked = sorted(found.trials, key=lambda trial: -trial.mean)
     print_table(
         f"{counted(len(ranked), 'candidate')} on the same {counted(deals, 'deal')},"
