@@ -9,11 +9,11 @@ from arena.cli.loading import INDEX, commands_in, summary
 
 MODULES = {
     ("arena", "Write a bot"): ("write", "demo new play check proto duel review tune rerun"),
-    ("arena", "Enter it in an arena"): ("enter", "submit run login bots rivals"),
+    ("arena", "Enter it in an arena"): ("enter", "login actions run bots rivals"),
     ("arena", "See results"): ("results", "leaderboard records export"),
-    ("arena", "Run an arena"): ("organise", "serve mark backup bench"),
+    ("arena", "Run an arena"): ("organise", "init serve mark backup bench"),
     ("tournament", "Commands"): ("tournament", "run steer standings"),
-    ("admin", "Commands"): ("organise", "admin admin_ratings"),
+    ("admin", "Commands"): ("organise", "roster admin"),
 }
 """By group and heading: a folder of `commands/`, and its modules in the order of `--help`."""
 _OPENING = """\

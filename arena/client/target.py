@@ -1,6 +1,6 @@
 """Which arena a command talks to, and as whom: flags, then the environment, then what is saved.
 
-`arena --help` loads this, so it imports gRPC and storage only where it needs them.
+Commands that may need no arena load this, so it imports gRPC and storage only where it needs them.
 """
 
 import os
@@ -36,9 +36,11 @@ class Target:
     @property
     def is_stopped(self) -> bool:
         """Whether it is a folder on which no arena is running."""
+        if not self.data:
+            return False
         from arena.storage.store import DATABASE, in_use
 
-        return bool(self.data and not ((self.data / DATABASE).is_file() and in_use(self.data)))
+        return not ((self.data / DATABASE).is_file() and in_use(self.data))
 
     @property
     def given_token(self) -> str | None:

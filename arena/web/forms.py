@@ -50,8 +50,10 @@ class Field:
     label: str
     hint: str = ""
     required: bool = False
+    usual: str = ""
     choices: Sequence[str] = ()
-    """If it has any, it may also be left at All."""
+    lines: int = 1
+    is_time: bool = False
 
 
 @dataclass(frozen=True)

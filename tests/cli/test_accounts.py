@@ -42,7 +42,7 @@ def test_register_submit_and_run_need_no_pasting_and_the_owner_can_see_how_it_go
     served, arena, ask, shell
 ):
     arena("register", "ada", "--server", served.address)
-    assert "arena run BOT.py --name first\n" in arena("submit", "first", "--game", "handmaiden").out
+    assert "arena run bot.py --name first\n" in arena("submit", "first", "--game", "handmaiden").out
     assert is_private(logins.logins_file())
     shell.start("run", "low").expect("Connected as first[\\s\\S]*Trial passed")
 
@@ -202,7 +202,9 @@ def test_the_organiser_sets_the_notice_that_the_site_shows_and_takes_it_down(ser
 def test_the_admin_token_is_not_sent_to_an_address_that_a_crash_left_behind(served, arena):
     Path("address").write_text(served.address)
     Path("admin-token").write_text(served.admin_token)
-    assert "no arena is running" in arena("admin", "pause", "--data", ".", code=2).err
+    asked = "admin", "collusion", "--game", "handmaiden", "--data", "."
+    assert "no arena is running" in arena(*asked, code=2).err
+    assert "no arena data" in arena("admin", "pause", "--data", ".", code=2).err
 
 
 def test_init_writes_settings_once_and_never_over_them(arena):

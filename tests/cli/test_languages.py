@@ -56,7 +56,7 @@ def test_a_bot_is_submitted_with_an_endpoint_and_called_over_tls(shell, arena, a
         endpoint = f"grpcs://localhost:{port}"
         told = arena("submit", "far", "--game", "handmaiden", "--endpoint", endpoint).out
         command = next(line for line in told.splitlines() if "arena run" in line)
-        fill = {"BOT.py": "low", "CERT.pem": files.cert, "KEY.pem": files.key}
+        fill = {"bot.py": "low", "CERT.pem": files.cert, "KEY.pem": files.key}
         bot = shell.start(*(fill.get(word, word) for word in command.split()[1:]))
         bot.expect("Trial passed")
     [listed] = ask("bots")

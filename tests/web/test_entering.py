@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from arena.actions.bots import ACTIONS
 from arena.settings.config import Listening
 from arena.storage.accounts import registry
 from tests.processes import held_port
@@ -95,25 +96,26 @@ def test_an_owner_looks_after_a_bot_and_nobody_else_can(contest):
             bot = registry.find_bot(db, "handmaiden", "careful")
         return bot.number, bot.state, bot.description
 
-    for step in ("", "/version", "/token", "/retire"):
+    for step in (f"/{action}" for action in ACTIONS):
         assert contest.get(BOT + step, ada).status_code == 200
-        assert post(contest, BOT + step, bo, state="pause").status_code == 404
-        assert post(contest, BOT + step, first, state="pause").status_code == 403
+        assert post(contest, BOT + step, bo).status_code == 404
+        assert post(contest, BOT + step, first).status_code == 403
+    assert contest.get(f"{BOT}/no-such-action", ada).status_code == 404
     assert stored() == (1, "active", "")
 
-    post(contest, BOT, ada, description="Plays low")
-    post(contest, BOT, ada, state="pause")
-    too_long = post(contest, BOT, ada, description="x" * 501)
+    post(contest, f"{BOT}/describe", ada, text="Plays low")
+    post(contest, f"{BOT}/pause", ada)
+    too_long = post(contest, f"{BOT}/describe", ada, text="x" * 501)
     assert "too long" in refusal_in(too_long)
     assert "x" * 501 in too_long.text
     assert stored() == (1, "paused", "Plays low")
     post(contest, f"{BOT}/retire", ada)
     assert stored()[1] == "retired"
-    post(contest, BOT, ada, state="resume")
+    post(contest, f"{BOT}/resume", ada)
 
-    rotated = token_in(post(contest, f"{BOT}/token", ada))
+    rotated = token_in(post(contest, f"{BOT}/rotate", ada))
     assert [contest.get(BOT, token).status_code for token in (first, rotated)] == [401, 403]
-    assert token_in(post(contest, f"{BOT}/version", ada)) != rotated
+    assert token_in(post(contest, f"{BOT}/submit", ada)) != rotated
     assert stored() == (2, "active", "Plays low")
     new = token_in(post(contest, "/enter/token", ada))
     assert [contest.get(BOT, token).status_code for token in (ada, new)] == [401, 200]
@@ -164,24 +166,24 @@ def test_an_owner_rolls_back_from_the_site(contest):
     assert "Roll back" not in contest.get(BOT, ada).text
     contest.bots("careful", owner="Ada")
     assert 'value="1"' in contest.get(f"{BOT}/rollback", ada).text
-    assert "not a whole number" in refusal_in(post(contest, f"{BOT}/rollback", ada, version="x"))
-    post(contest, f"{BOT}/rollback", ada, version="v1")
+    assert "not a whole number" in refusal_in(post(contest, f"{BOT}/rollback", ada, to="x"))
+    post(contest, f"{BOT}/rollback", ada, to="v1")
     assert "Version 1 ·" in contest.get(BOT, ada).text
 
 
 def test_replacing_a_bots_token_shuts_out_every_version_that_can_play_or_the_chosen_one(contest):
     ada = contest.owner("Ada")
     _, first = contest.do(contest.rig.enter("careful", owner="Ada"))
-    second = token_in(post(contest, f"{BOT}/version", ada))
+    second = token_in(post(contest, f"{BOT}/submit", ada))
 
     def working(*tokens):
         return [contest.get(BOT, token).status_code != 401 for token in tokens]
 
-    third = token_in(post(contest, f"{BOT}/token", ada, version="2"))
+    third = token_in(post(contest, f"{BOT}/rotate", ada, version="2"))
     assert working(first, second, third) == [True, False, True]
-    both = re.findall(r"--token (bot_\w+)", post(contest, f"{BOT}/token", ada).text)
+    both = re.findall(r"--token (bot_\w+)", post(contest, f"{BOT}/rotate", ada).text)
     assert working(first, third, *both) == [False, False, True, True]
-    assert contest.get(f"{BOT}/token", ada).text.count("<option") == 3
+    assert contest.get(f"{BOT}/rotate", ada).text.count("<option") == 3
 
 
 def test_a_bot_that_comes_back_is_not_told_why_it_was_sent_away(contest):
@@ -189,7 +191,7 @@ def test_a_bot_that_comes_back_is_not_told_why_it_was_sent_away(contest):
     [first] = contest.bots("careful", owner="Ada")
     contest.bots("careful", owner="Ada")
     assert "rollback" in first.cut_off
-    post(contest, f"{BOT}/rollback", ada, version="1")
+    post(contest, f"{BOT}/rollback", ada, to="1")
     page = contest.get(BOT, ada).text
     assert "Start version 1" in page
     assert "replaced" not in page
@@ -207,8 +209,8 @@ def test_a_challenge_names_the_version_that_plays_and_offers_only_bots_that_woul
     ada, bo = contest.owner("Ada"), contest.owner("Bo")
     contest.bots("careful", owner="Ada")
     contest.bots("keen", "resting", owner="Bo")
-    post(contest, "/enter/bots/handmaiden/resting", bo, state="pause")
-    post(contest, f"{BOT}/version", ada)
+    post(contest, "/enter/bots/handmaiden/resting/pause", bo)
+    post(contest, f"{BOT}/submit", ada)
     page = contest.get(BOT, ada).text
     assert "Version 1, and 2 is next" in page
     assert "Challenge with version 1" in page
@@ -220,7 +222,7 @@ def test_a_new_version_of_a_called_bot_is_not_promised_that_the_old_one_plays_on
     ada = contest.owner("Ada")
     with held_port() as port:
         submit(contest, ada, endpoint=f"127.0.0.1:{port}")
-        assert "only if the new one has another endpoint" in contest.get(f"{BOT}/version", ada).text
+        assert "only if the new one has another endpoint" in contest.get(f"{BOT}/submit", ada).text
 
 
 def test_a_new_season_starts_a_new_line_on_the_chart(contest):

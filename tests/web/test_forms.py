@@ -72,9 +72,9 @@ def test_visitors_read_the_title_and_notice_as_text_unless_the_arena_is_closed_t
     contest = open_contest("[access]\nsign_in_required = true")
     organiser, ada = Organiser(contest), contest.owner("Ada")
     notice = {"title": "CS 101", "text": "<b>Prizes</b>", "closes_at": "2030-05-17T09:00"}
-    refused = organiser.post("/organise/notice", **notice | {"text": "x" * 501})
+    refused = organiser.post("/organise/acts/notice", **notice | {"text": "x" * 501})
     assert "the limit is 500" in refusal_in(refused) and "x" * 501 in refused.text
-    assert organiser.post("/organise/notice", **notice, offset="+02:00").status_code == 303
+    assert organiser.post("/organise/acts/notice", **notice, offset="+02:00").status_code == 303
 
     export_site(contest.folder, tmp_path / "out", 0)
     for page in (contest.get("/", ada).text, (tmp_path / "out/index.html").read_text("utf-8")):
@@ -91,12 +91,12 @@ def test_a_form_outlasts_a_lapsed_sign_in_and_a_mistyped_token(open_contest, tom
     ada = contest.owner("Ada")
     contest.bots("careful", owner="Ada")
     lines = 'a "line"\r\n' * 55 + "last"
-    asked = contest.http.post(BOT, data={"description": lines})
+    asked = contest.http.post(f"{BOT}/describe", data={"text": lines})
     assert asked.status_code == 401
     wrong = contest.http.post("/sign-in", data=hidden_fields(asked) | {"token": "typo"})
     fields = hidden_fields(wrong) | {"token": ada}
     done = contest.http.post("/sign-in", data=fields, follow_redirects=True)
-    assert "The description is saved." in done.text
+    assert "has its new description." in done.text
     assert contest.get("/api/v1/bots/handmaiden/careful").json()["description"].endswith("last")
 
 
@@ -104,13 +104,13 @@ def test_an_owners_page_says_what_is_true_of_a_paused_or_retired_bot(contest):
     send = signed_in(contest, contest.owner("Ada"))
     contest.bots("careful", owner="Ada")
     contest.bots("daring")
-    paused = send(BOT, state="pause").text
+    paused = send(f"{BOT}/pause").text
     assert "It stays off the ladder" in paused and "plays on the ladder" not in paused
     assert re.findall(r'<option value="(\w+)"', paused) == ["daring"] * 3
     send(f"{BOT}/retire")
-    assert "out of retirement" in contest.get(f"{BOT}/version").text
+    assert "out of retirement" in contest.get(f"{BOT}/submit").text
     send("/enter/bots", bot="idle", pool="handmaiden")
-    assert "so start it again" in send("/enter/bots/handmaiden/idle", state="resume").text
+    assert "so start it again" in send("/enter/bots/handmaiden/idle/resume").text
 
 
 def test_two_seasons_of_a_pool_cannot_share_a_name(contest):

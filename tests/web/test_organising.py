@@ -95,7 +95,7 @@ def test_a_tournament_is_steered_and_every_act_is_asked_about_and_logged(contest
     path = organiser.create("Cup", "ann", "bob", sign_up="on")
     for name, act in ACTS.items():
         asked = organiser.get(f"/organise/acts/{name}", tournament="Cup", owner="{0}<b>")
-        assert ("cannot be undone" in asked.text) == act.question.final
+        assert ("cannot be undone" in asked.text) == act.final
         assert "<b>" not in asked.text
     for act, fields, state, entrants in (
         ("admit", {"bot": "cy"}, "waiting", 3),

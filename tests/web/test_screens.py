@@ -70,7 +70,7 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     room.goto(f"{contest.url}/room")
     expect(room.get_by_role("heading", name="Leaderboard")).to_be_visible()
 
-    page.goto(f"{contest.url}/organise/notice")
+    page.goto(f"{contest.url}/organise/acts/notice")
     page.get_by_label("Token").fill(contest.admin_token)
     page.keyboard.press("Enter")
     page.get_by_label("Title", exact=True).fill("Winter hack day")

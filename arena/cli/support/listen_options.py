@@ -7,7 +7,6 @@ from typing import Annotated
 
 from typer import Option
 
-from arena.cli.support.options import Endpoint
 from arena.cli.support.output import say
 from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
 from arena.sdk.hosting import Host
@@ -28,7 +27,9 @@ class ListenOptions:
             help="Wait to be called, and do not dial in. On loopback unless a host is given.",
         ),
     ] = None
-    endpoint: Endpoint = None
+    endpoint: Annotated[
+        str | None, Option(metavar="ADDRESS", help="With --listen: the one that was submitted.")
+    ] = None
     cert: Annotated[
         Path | None, Option(metavar="FILE", help="With --listen: the TLS certificate chain.")
     ] = None

@@ -42,21 +42,12 @@ MoveTime = Annotated[
 ]
 Bank = Annotated[float | None, Option("--bank", metavar="S", help="Seconds for overruns.")]
 TournamentName = Annotated[str, Argument(metavar="NAME", help="The tournament's name.")]
-ActReason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for the log of acts.")]
 Columns = Annotated[
     list[str] | None,
     Option(
         "--column",
         metavar="DETAIL=HEADING",
         help="The class list's column for name, first, last, email, id, login or owner.",
-    ),
-]
-Endpoint = Annotated[
-    str | None,
-    Option(
-        "--endpoint",
-        metavar="ADDRESS",
-        help="Where the arena calls the bot: HOST:PORT, or a webhook's URL.",
     ),
 ]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Processes. Default: one a core.")]

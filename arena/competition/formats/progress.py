@@ -120,7 +120,9 @@ def replay(tournament: Tournament, key: str) -> Tournament:
 
 def _finished(tournament: Tournament, key: str) -> Fixture:
     if key not in tournament.results:
-        raise InputError(f"fixture {quote(key)} has no result to replay; name a finished one")
+        raise InputError(
+            f"fixture {quote(key)} has no result to replay; it may be waiting to be played already"
+        )
     return next(fixture for fixture in tournament.fixtures if fixture.key == key)
 
 

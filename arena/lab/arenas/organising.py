@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.client.arena_client import ArenaClient
-from arena.client.target import Target, Who
+from arena.client.target import Target
 from arena.competition.names import name_key
 from arena.lab.arenas.local_arena import local_arena, origin_of
 from arena.protocol.errors import Refusal
@@ -29,11 +29,11 @@ from arena.v1 import tournaments_pb2 as pb
 
 
 def running_arena(
-    target: Target, *who: Who, may_be_new: bool = False, then_rebuild: bool = False
+    target: Target, may_be_new: bool = False, then_rebuild: bool = False
 ) -> AbstractContextManager[ArenaClient]:
     """For a change. On a stopped folder an arena opens for the block, and plays only if hosted."""
     if not (target.data and target.is_stopped):
-        return target.connect(*who or ("admin",))
+        return target.connect("admin")
     if not may_be_new:
         open_reader(target.data).close()
     return own_arena(target.data, Config.of_folder(target.data), then_rebuild)
@@ -95,13 +95,6 @@ def preview(
         sources=_origins(sources or {}),
     )
     return client.tournaments.PreviewTournament(request)
-
-
-def steer(client: ArenaClient, name: str, order: str, reason: str = "") -> pb.Tournament:
-    """`order` is start, pause, resume or cancel."""
-    value = pb.Steer.Value(f"STEER_{order.upper()}")
-    request = pb.SteerTournamentRequest(tournament=name, steer=value, reason=reason)
-    return client.tournaments.SteerTournament(request).tournament
 
 
 async def host(

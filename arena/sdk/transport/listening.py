@@ -10,7 +10,6 @@ from google.protobuf.message import DecodeError
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network import handshake
 from arena.protocol.network.channels import (
-    Address,
     host_port,
     is_loopback,
     read_pem,
@@ -21,10 +20,8 @@ from arena.protocol.network.servers import (
     stream_server,
 )
 from arena.protocol.network.streams import abandon
-from arena.protocol.network.web import is_url
 from arena.sdk.seat import BotFactory, log
 from arena.sdk.session import Session
-from arena.sdk.webhooks.signing import secret_setting
 from engine import InputError
 from engine.text import printable
 
@@ -175,19 +172,3 @@ class Listener:
         if now >= self._complained.get(refusal.reason, now):
             self._complained[refusal.reason] = now + _QUIET
             log.warning("Turned a call away: %s.", refusal)
-
-
-def serving_command(endpoint: str, token: str) -> str:
-    """What starts a bot that was submitted with an endpoint; for a webhook, its setting."""
-    if is_url(endpoint):
-        return secret_setting(token)
-    address = Address.parse(endpoint)
-    everywhere = "::" if ":" in address.host else "0.0.0.0"
-    host = address.host if is_loopback(address.host) else everywhere
-    trust = "" if is_loopback(host) else " --insecure"
-    if address.tls:
-        trust = " --cert CERT.pem --key KEY.pem"
-    return (
-        f"arena run BOT.py --listen {host_port(host, address.port)} --endpoint {address}{trust}"
-        f" --token {token}"
-    )

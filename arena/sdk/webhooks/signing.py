@@ -18,11 +18,6 @@ def secret_of(token: str) -> str:
     return _PREFIX + b64encode(key_of(token)).decode()
 
 
-def secret_setting(token: str) -> str:
-    """What an author sets on the bot's host."""
-    return f"{SECRET_VARIABLE}={secret_of(token)}"
-
-
 def webhook_key(secret: str) -> bytes:
     """From a `whsec_…` secret, or from the bot's token."""
     if not (secret := secret.strip()).startswith(_PREFIX):

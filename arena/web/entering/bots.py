@@ -4,20 +4,23 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from enum import StrEnum
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from arena.actions.action import Done
+from arena.actions.bots import ACTIONS
 from arena.client.arena_client import ArenaClient
-from arena.protocol.network.web import is_url
+from arena.protocol.network.channels import Address
+from arena.protocol.network.web import is_url, server_address
 from arena.queries.bots import in_pool
 from arena.queries.callers import Role
-from arena.queries.lookups import slug, version_number
+from arena.queries.lookups import slug
+from arena.sdk.transport.starting import starting_command
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import TheClient, only_for
+from arena.web.action_forms import carry_out, question_page
 from arena.web.backend import Backend, TheArena
-from arena.web.entering.commands import address_for_bots, starting_command
-from arena.web.forms import Field, FormData, Question, TheForm, go_to, show_form
+from arena.web.forms import FormData, TheForm, go_to, show_form
 from arena.web.site import Page
 from engine import InputError
 
@@ -26,62 +29,23 @@ CHALLENGE_TIME = 900.0
 _CHALLENGES = ThreadPoolExecutor(200, "challenge")
 
 
-class Confirmed(StrEnum):
-    """What is asked about before it is done."""
-
-    VERSION = "version"
-    ROLLBACK = "rollback"
-    TOKEN = "token"
-    RETIRE = "retire"
-
-
-_STATES = {"pause": pb.BOT_STATE_PAUSED, "resume": pb.BOT_STATE_ACTIVE}
-_UNRETIRES = (
-    "The bot is retired, and a new version brings it out of retirement. It gets a token of its own,"
-    " and plays on the ladder once it has passed its trial."
-)
-_SHARES_ITS_ENDPOINT = (
-    "It gets a token of its own and plays a trial. The present version keeps its place until the"
-    " new one has passed, but plays on only if the new one has another endpoint. At the same one it"
-    " goes offline, and forfeits its open matches, once you give the host the new token or secret."
-    " To avoid forfeits, pause the bot first."
-)
-_QUESTIONS = {
-    Confirmed.VERSION: Question(
-        "Enter a new version of {}?",
-        "It gets a token of its own and plays a trial. The present version plays on, and keeps its"
-        " place, until the new one has passed.",
-        "Enter the new version",
-        (Field("endpoint", "Endpoint", "A URL or HOST:PORT, if the arena is to call it."),),
-    ),
-    Confirmed.ROLLBACK: Question(
-        "Bring back an earlier version of {}?",
-        "Its token works again, and it carries on from the rating that is listed now. Any version"
-        " that is on trial is given up.",
-        "Roll back",
-        (Field("version", "Version", "One that has passed its trial.", required=True),),
-    ),
-    Confirmed.TOKEN: Question(
-        "Replace the token of {}?",
-        "The old one stops working at once, so a running bot is cut off and forfeits its open"
-        " matches. Stop it first with one Ctrl-C, and start it again with the new token.",
-        "Replace it",
-        final=True,
-    ),
-    Confirmed.RETIRE: Question(
-        "Retire {}?",
-        "It is disconnected after its open matches, and leaves the leaderboard. Its results and"
-        " name stay, and you can bring it back.",
-        "Retire it",
-    ),
-}
-
-
 OWNERS_ONLY = [only_for(Role.OWNER)]
 
 router = APIRouter(
     prefix="/enter/bots/{pool}/{name}", dependencies=OWNERS_ONLY, include_in_schema=False
 )
+
+
+def address_for_bots(request: Request, backend: Backend) -> Address:
+    """The arena may have many names. The one that reached its site will reach its other port."""
+    if stated := backend.config.server.public_address:
+        return server_address(stated)
+    try:
+        host = request.headers.get("host", "")
+        has_port = ":" in host.rpartition("]")[2]
+        return replace(backend.for_bots, host=Address.parse(host if has_port else f"{host}:1").host)
+    except InputError:
+        return backend.for_bots
 
 
 def own_bots(client: ArenaClient) -> list[pb.OwnBot]:
@@ -107,6 +71,7 @@ def bot_page(
         "bot": bot,
         "pool": backend.config.all_pools.get(bot.pool),
         "incidents": incidents,
+        "actions": [(key, action) for key, action in ACTIONS.items() if action.offered(bot)],
         "is_resumable": bot.state != pb.BOT_STATE_ACTIVE,
         "secrets": [
             (new.version, is_url(new.endpoint), starting_command(address, new.endpoint, new.token))
@@ -122,32 +87,6 @@ def bot_page(
 @router.get("")
 def one(request: Request, backend: TheArena, client: TheClient, pool: str, name: str) -> Response:
     return show_form(request, bot_page(request, backend, client, pool, name))
-
-
-@router.post("")
-def update(
-    request: Request, backend: TheArena, client: TheClient, typed: TheForm, pool: str, name: str
-) -> Response:
-    bot = _find(client, pool, name)
-    asked = pb.UpdateBotRequest(
-        pool=bot.pool,
-        bot=bot.name,
-        state=_STATES.get(typed["state"], pb.BOT_STATE_UNSPECIFIED),
-        description=typed.fields.get("description"),
-    )
-    try:
-        client.accounts.UpdateBot(asked)
-    except InputError as error:
-        return show_form(request, bot_page(request, backend, client, pool, name), typed, error)
-    return go_to(_path(bot), _updated(bot, asked))
-
-
-def _updated(bot: pb.OwnBot, asked: pb.UpdateBotRequest) -> str:
-    if asked.state == pb.BOT_STATE_PAUSED:
-        return "It is paused: it plays no ladder match until you resume it."
-    if asked.state == pb.BOT_STATE_ACTIVE:
-        return "It is resumed." + ("" if bot.online else " It is not running, so start it again.")
-    return "The description is saved." if asked.HasField("description") else ""
 
 
 @router.post("/challenge")
@@ -168,55 +107,27 @@ async def challenge(
     return await asyncio.get_running_loop().run_in_executor(_CHALLENGES, play)
 
 
-@router.get("/{step}")
-def ask(request: Request, client: TheClient, pool: str, name: str, step: Confirmed) -> Response:
-    bot = _find(client, pool, name)
-    usual = {"endpoint": bot.endpoint}
-    if step is Confirmed.ROLLBACK:
-        usual["version"] = "".join(map(str, bot.earlier_versions[-1:]))
-    return show_form(request, _question(bot, step), FormData(usual))
+@router.get("/{action}")
+def ask(request: Request, client: TheClient, pool: str, name: str, action: str) -> Response:
+    return show_form(request, _question(_find(client, pool, name), action))
 
 
-@router.post("/{step}")
-def take(
+@router.post("/{action}")
+def act(
     request: Request,
     backend: TheArena,
     client: TheClient,
     typed: TheForm,
     pool: str,
     name: str,
-    step: Confirmed,
+    action: str,
 ) -> Response:
-    bot, stub = _find(client, pool, name), client.accounts
-    try:
-        if step is Confirmed.RETIRE:
-            retire = pb.UpdateBotRequest(pool=bot.pool, bot=bot.name, state=pb.BOT_STATE_RETIRED)
-            stub.UpdateBot(retire)
-            return go_to(_path(bot), "It is retired.")
-        if step is Confirmed.ROLLBACK:
-            back = pb.RollBackRequest(
-                pool=bot.pool, bot=bot.name, version=version_number(typed["version"])
-            )
-            stub.RollBack(back)
-            return go_to(
-                _path(bot), f"Version {back.version} is back. Start it with its own token."
-            )
-        if step is Confirmed.TOKEN:
-            number = version_number(typed["version"]) if typed["version"] else None
-            rotate = pb.RotateTokenRequest(pool=bot.pool, bot=bot.name, version=number)
-            tokens = list(stub.RotateToken(rotate).tokens)
-        else:
-            submit = pb.SubmitRequest(
-                pool=bot.pool, bot=bot.name, endpoint=typed["endpoint"].strip()
-            )
-            tokens = first_token(submit, stub.Submit(submit))
-    except InputError as error:
-        return show_form(request, _question(bot, step), typed, error)
-    return show_form(request, bot_page(request, backend, client, pool, name, tokens))
+    def with_tokens(done: Done) -> Page:
+        return bot_page(request, backend, client, pool, name, done.tokens)
 
-
-def first_token(asked: pb.SubmitRequest, reply: pb.SubmitResponse) -> list[pb.VersionToken]:
-    return [pb.VersionToken(version=reply.version, token=reply.token, endpoint=asked.endpoint)]
+    question = _question(bot := _find(client, pool, name), action)
+    typed.fields |= {"name": bot.name, "pool": bot.pool}
+    return carry_out(request, client, ACTIONS[action], question, typed, with_tokens)
 
 
 def _find(client: ArenaClient, pool: str, name: str) -> pb.OwnBot:
@@ -231,15 +142,6 @@ def _path(bot: pb.OwnBot) -> str:
     return f"enter/bots/{bot.pool}/{slug(bot.name)}"
 
 
-def _question(bot: pb.OwnBot, step: Confirmed) -> Page:
-    question = _QUESTIONS[step]
-    if step is Confirmed.VERSION and bot.state == pb.BOT_STATE_RETIRED:
-        question = replace(question, consequence=_UNRETIRES, button="Bring it back")
-    elif step is Confirmed.VERSION and bot.endpoint:
-        question = replace(question, consequence=_SHARES_ITS_ENDPOINT)
-    elif step is Confirmed.TOKEN and len(bot.versions_in_use) > 1:
-        choices = [str(number) for number in bot.versions_in_use]
-        which = Field("version", "Version", "Each has a token of its own.", choices=choices)
-        question = replace(question, fields=(which,))
-    named = replace(question, title=question.title.format(bot.name))
-    return named.page(f"{_path(bot)}/{step}", back=_path(bot))
+def _question(bot: pb.OwnBot, action: str) -> Page:
+    about = FormData({"name": bot.name})
+    return question_page(ACTIONS, action, f"{_path(bot)}/{action}", _path(bot), about, bot)

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from arena.actions import bots
 from arena.client.arena_client import ArenaClient
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
@@ -10,8 +11,7 @@ from arena.queries.callers import Role
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import TheClient, client_for
 from arena.web.backend import Backend, TheArena
-from arena.web.entering.bots import OWNERS_ONLY, bot_page, first_token, own_bots
-from arena.web.entering.commands import address_for_bots
+from arena.web.entering.bots import OWNERS_ONLY, address_for_bots, bot_page, own_bots
 from arena.web.forms import Question, TheForm, go_to, show_form
 from arena.web.http.visitors import TOKEN_COOKIE, TheVisitor, Visitor, keep_secret, visitor_with
 from arena.web.site import Page
@@ -57,19 +57,15 @@ def back_home() -> Response:
 def submit(
     request: Request, backend: TheArena, visitor: TheVisitor, client: TheClient, typed: TheForm
 ) -> Response:
-    asked = pb.SubmitRequest(
-        pool=typed["pool"],
-        bot=typed["bot"],
-        description=typed["description"],
-        endpoint=typed["endpoint"].strip(),
-    )
+    name, pool = typed["bot"], typed["pool"]
     try:
-        _check_is_new(backend, visitor, asked)
-        reply = client.accounts.Submit(asked)
+        _check_is_new(backend, visitor, name, pool)
+        done = bots.submit(client, name, typed["description"], typed["endpoint"], pool=pool)
     except InputError as error:
         return show_form(request, _home(request, backend, client), typed, error)
-    page = bot_page(request, backend, client, reply.pool, asked.bot, first_token(asked, reply))
-    return show_form(request, page)
+    return show_form(
+        request, bot_page(request, backend, client, done.value.pool, name, done.tokens)
+    )
 
 
 @router.get("/token", dependencies=OWNERS_ONLY)
@@ -80,7 +76,7 @@ def ask_to_rotate(request: Request) -> Response:
 @router.post("/token", dependencies=OWNERS_ONLY)
 def rotate(request: Request, backend: TheArena, client: TheClient) -> Response:
     try:
-        token = client.accounts.RotateToken(pb.RotateTokenRequest()).token
+        token = bots.rotate(client).value.token
     except InputError as error:
         return show_form(request, _ROTATE, error=error)
     return _welcome(request, backend, token)
@@ -94,11 +90,11 @@ def _sign_up_page(backend: Backend) -> Page:
 
 def _home(request: Request, backend: Backend, client: ArenaClient, token: str = "") -> Page:
     try:
-        bots = own_bots(client)
+        own = own_bots(client)
     except Refusal:  # the page may hold what was typed, or the only copy of a token
-        bots = None
+        own = None
     context = {
-        "bots": bots,
+        "bots": own,
         "pools": backend.config.all_pools,
         "token": token,
         "address": address_for_bots(request, backend),
@@ -115,11 +111,11 @@ def _welcome(request: Request, backend: Backend, token: str) -> Response:
     return response
 
 
-def _check_is_new(backend: Backend, visitor: Visitor, asked: pb.SubmitRequest) -> None:
+def _check_is_new(backend: Backend, visitor: Visitor, name: str, pool: str) -> None:
     """To the referee a known name means its next version, and that is asked about first."""
-    wanted = backend.config.pool(asked.pool).name, name_key(asked.bot)
+    wanted = backend.config.pool(pool).name, name_key(name)
     with backend.reading(visitor.caller) as reader:
         own = own_versions(reader)
     if any((bot.pool, name_key(bot.bot)) == wanted for bot in own):
-        why = f"you have entered {quote(asked.bot)} already; open it to make a new version"
+        why = f"you have entered {quote(name)} already; open it to make a new version"
         raise Refusal(Reason.NAME_TAKEN, f"{why}, or choose another name")

@@ -16,7 +16,7 @@ from arena.web.acting import TheClient, only_for
 from arena.web.backend import TheArena
 from arena.web.forms import NOT_STORED, show_form
 from arena.web.http.visitors import TheVisitor
-from arena.web.organising import acts, new_tournament, notice, people
+from arena.web.organising import acts, new_tournament, people
 from arena.web.results.finding import TheReader
 from arena.web.site import Page
 from arena.web.tournaments.finding import TheTournament, progress_of
@@ -25,7 +25,7 @@ RECENT_TOURNAMENTS, RECENT_ACTS, ACTS_A_PAGE = 6, 5, 100
 REPORT_TIME = 300.0
 
 router = APIRouter(prefix="/organise", dependencies=[only_for(Role.ADMIN)], include_in_schema=False)
-for part in (acts, new_tournament, notice, people):
+for part in (acts, new_tournament, people):
     router.include_router(part.router)
 
 

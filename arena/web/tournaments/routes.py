@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from arena.actions.tournaments import sign_up, withdraw
 from arena.queries import bots
 from arena.queries.paging import Pager
 from arena.queries.tournaments import newest
 from arena.storage.accounts.registry import BotState
-from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import TheClient
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import TheForm, go_to, show_form
@@ -49,15 +49,12 @@ def enter_or_leave(
     event: TheTournament,
     typed: TheForm,
 ) -> Response:
-    stub, name = client.tournaments, event.summary.name
+    action, bot = (withdraw, typed["leave"]) if typed["leave"] else (sign_up, typed["enter"])
     try:
-        if bot := typed["leave"]:
-            stub.WithdrawEntrant(pb.WithdrawEntrantRequest(tournament=name, bot=bot))
-        else:
-            stub.SignUp(pb.SignUpRequest(tournament=name, bot=typed["enter"]))
+        done = action(client, event.summary.name, bot)
     except InputError as error:
         return show_form(request, _page(backend, visitor, event), typed, error)
-    return go_to(event.path, "It is withdrawn." if typed["leave"] else "It is signed up.")
+    return go_to(event.path, done.said)
 
 
 def _page(backend: Backend, visitor: Visitor, event: Overview) -> Page:

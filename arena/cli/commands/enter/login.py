@@ -1,14 +1,14 @@
-"""`login` and `logout`."""
+"""`register`, `login` and `logout`."""
 
 import sys
 from getpass import getpass
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from arena.cli.support.option_groups import Commands, OnServer
-from arena.cli.support.options import Json, Server
-from arena.cli.support.output import print_result
+from arena.cli.support.options import Ca, Json, Server
+from arena.cli.support.output import print_json, print_result, say
 from arena.client.arena_client import ArenaClient
 from arena.client.logins import Holder, forget, latest, logins_file, save, saved_for
 from arena.client.target import Target
@@ -19,6 +19,29 @@ from engine import InputError
 from engine.text import counted, quote
 
 app = Commands()
+
+
+@app.command(epilog="Example: arena register ada --server localhost:50051")
+def register(
+    owner: Annotated[str, Argument(metavar="OWNER", help="Your name in the arena.")],
+    server: Server = None,
+    invite: Annotated[str, Option(metavar="CODE", help="If the arena asks for one.")] = "",
+    ca: Ca = None,
+    as_json: Json = False,
+) -> None:
+    """Become an owner, and get the token that submits bots."""
+    with ArenaClient(Target(server=server, ca=ca).address()) as client:
+        request = pb.RegisterRequest(owner=owner, invite_code=invite)
+        token = client.accounts.Register(request).token
+    saved = remember(client.address, Holder.OWNER, token, owner)
+    if as_json:
+        print_json({"token": token})
+        return
+    print(f"Registered {quote(owner)}. Keep this token, which is shown only once:\n\n  {token}\n")
+    if saved:
+        print("You are logged in. Next:\n\n  arena submit NAME --game GAME")
+    else:
+        print(f"Next:\n\n  arena submit NAME --game GAME --server {client.address} --token {token}")
 
 
 @app.command(epilog="Example: arena login --server arena.example.org:50051")
@@ -61,6 +84,16 @@ def logout(server: Server = None) -> None:
         return
     address = Target(server=server).address()
     print(f"Forgot {counted(forget(address), 'token')} for {address}.")
+
+
+def remember(server: Address, holder: Holder, token: str, *about: Any) -> bool:
+    """`save`, for a token that is shown only once: a failure must not keep it from being shown."""
+    try:
+        save(server, holder, token, *about)
+    except InputError as error:
+        say(f"The token was not saved. {error}")
+        return False
+    return True
 
 
 def _saved_token(address: Address, owner: str) -> str:

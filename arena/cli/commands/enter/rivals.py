@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from arena.cli.commands.enter.bots import Name
+from arena.actions.bots import Name
 from arena.cli.support.interrupts import INTERRUPTED
 from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.options import Json

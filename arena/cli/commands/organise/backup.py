@@ -7,6 +7,7 @@ from typer import Argument, Typer
 
 from arena.cli.support.options import Data, Json
 from arena.cli.support.output import print_result
+from arena.storage.backups import UNUSED_FILE, back_up
 from engine.text import counted
 
 app = Typer()
@@ -22,8 +23,6 @@ def backup(
 
     The copy is a data folder. To restore it, give it to `arena serve --data`.
     """
-    from arena.storage.backups import UNUSED_FILE, back_up
-
     matches = back_up(data, target)
     news = f"Copied {counted(matches, 'match')} to {target}, and checked the copy."
     if (target / UNUSED_FILE).exists():

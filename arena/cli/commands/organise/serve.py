@@ -1,21 +1,27 @@
 """`serve`: the arena itself."""
 
+import asyncio
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
+from arena.cli.support import interrupts
+from arena.cli.support.interrupts import first_interrupt
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
 from arena.cli.support.output import log_to_terminal, say
-from engine import InputError
+from arena.server.app import Arena
+from arena.server.ops.event_log import EventLog, log_as_json
+from arena.server.serving import running
+from arena.server.sources.house import start_house_bots
+from arena.settings.config import Config
+from arena.storage.accounts.admin_token import ensure_admin_token
+from arena.storage.backups import serving_with
+from arena.web.http.process import start_site
 from engine.text import counted
-
-if TYPE_CHECKING:
-    from arena.server.app import Arena
-    from arena.settings.config import Config
 
 app = Commands()
 
@@ -36,24 +42,9 @@ class ServerOptions:
         Option("--insecure", help="Serve other machines without TLS, on a network that you trust."),
     ] = None
 
-    def applied_to(self, config: "Config") -> "Config":
+    def applied_to(self, config: Config) -> Config:
         given = {key: value for key, value in asdict(self).items() if value is not None}
         return config.model_copy(update={"server": config.server.model_copy(update=given)})
-
-
-@app.command(epilog="Example: arena init --data arena-data")
-def init(data: Data = Path("arena-data")) -> None:
-    """Write DIR/arena.toml, with every setting explained. DIR is arena-data unless given."""
-    from arena.files.private import write_private
-    from arena.files.text import source_name
-    from arena.settings.config import CONFIG_FILE
-    from arena.settings.config_template import commented_config
-
-    path = data / CONFIG_FILE
-    if path.exists():
-        raise InputError(f"{source_name(path)}: it is there already; edit it, or delete it first")
-    write_private(path, commented_config())
-    print(f"Wrote {path}. Edit it if you wish, and then:\n\n  arena serve --data {data}")
 
 
 class LogFormat(StrEnum):
@@ -80,10 +71,6 @@ def serve(
 
     The first Ctrl-C, or SIGTERM, gives open matches time to finish. The second stops at once.
     """
-    from arena.cli.support import interrupts
-    from arena.server.ops.event_log import log_as_json
-    from arena.settings.config import Config
-
     config = server.applied_to(
         Config.of_file(config_file) if config_file else Config.of_folder(data)
     )
@@ -93,16 +80,8 @@ def serve(
     interrupts.run(_serve(data, config, config_file, not no_house_bots))
 
 
-async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
+async def serve_until_stopped(arena: Arena, house_bots: bool) -> None:
     """Start the arena's children, say where it is, and wait for an interrupt."""
-    import asyncio
-
-    from arena.cli.support.interrupts import first_interrupt
-    from arena.server.ops.event_log import EventLog
-    from arena.server.sources.house import start_house_bots
-    from arena.storage.accounts.admin_token import ensure_admin_token
-    from arena.web.http.process import start_site
-
     EventLog(arena)
     stop = asyncio.Event()
     with first_interrupt(stop.set):
@@ -129,10 +108,7 @@ async def serve_until_stopped(arena: "Arena", house_bots: bool) -> None:
         await arena.open_matches.drain(seconds)
 
 
-async def _serve(folder: Path, config: "Config", file: Path | None, house_bots: bool) -> None:
-    from arena.server.serving import running
-    from arena.storage.backups import serving_with
-
+async def _serve(folder: Path, config: Config, file: Path | None, house_bots: bool) -> None:
     async with running(folder, config) as arena:
         with serving_with(folder, file):
             await serve_until_stopped(arena, house_bots)

@@ -18,8 +18,11 @@ _ROUNDS_SHOWN = 12
 
 
 def print_state(tournament: pb.Tournament, as_json: bool, news: str = "") -> None:
-    state = f"{quote(tournament.name)} is {_state(tournament)}."
-    print_result(as_json, tournament, *filter(None, (news, state)))
+    print_result(as_json, tournament, *filter(None, (news, state_sentence(tournament))))
+
+
+def state_sentence(tournament: pb.Tournament) -> str:
+    return f"{quote(tournament.name)} is {_state(tournament)}."
 
 
 def print_list(tournaments: Sequence[pb.Tournament]) -> None:

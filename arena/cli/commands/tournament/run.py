@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from arena.actions.tournaments import resume, start
 from arena.cli.commands.tournament import printing
 from arena.cli.support import interrupts
 from arena.cli.support.option_groups import Anywhere, Commands
@@ -61,9 +62,9 @@ def run(
         tournament = organising.create(client, settings, sources, or_continue=True)
         name = tournament.name
         if tournament.state == pb.TOURNAMENT_STATE_PAUSED:
-            tournament = organising.steer(client, name, "resume", "run again")
+            tournament = resume(client, name, "run again").value
         if is_own and tournament.sign_up_open and not tournament.HasField("starts_at"):
-            organising.steer(client, name, "start")  # nobody else can reach this arena
+            start(client, name)  # nobody else can reach this arena
         try:
             with printing.reporting() as report:
                 interrupts.run(

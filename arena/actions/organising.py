@@ -1,0 +1,180 @@
+"""What an organiser does to owners, to the ladder and to ratings."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from typer import Argument, Option
+
+from arena.actions.action import Actions, Done, Label, Reason, ShownReason
+from arena.client.arena_client import ArenaClient
+from arena.protocol.plain_values import as_json_value
+from arena.v1 import admin_pb2 as pb
+from arena.v1.accounts_pb2 import VersionToken
+from arena.v1.rating_admin_pb2 import CloseSeasonRequest, RebuildRatingsRequest, VoidMatchRequest
+from engine import InputError
+from engine.text import printable, quote
+
+ACTIONS = Actions("admin")
+
+Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` lists it.")]
+Wait = Annotated[
+    bool, Option("--wait/--no-wait", help="Whether to return only once the ratings are rebuilt.")
+]
+_NAME_LIMIT = 200
+
+
+@ACTIONS.add("Ban {owner}?", "Ban", "ada")
+def ban(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
+    """Shut an owner out.
+
+    Their bots are disconnected and leave the leaderboard. The results stay, and you can lift the
+    ban.
+    """
+    client.admin.SetBan(pb.SetBanRequest(owner=owner, banned=True, reason=reason))
+    return Done(f"{quote(owner)} is banned.", {"owner": owner, "banned": True})
+
+
+@ACTIONS.add("Lift the ban on {owner}?", "Lift the ban", "ada")
+def unban(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
+    """Let an owner back in, with the same tokens, bots and ratings."""
+    client.admin.SetBan(pb.SetBanRequest(owner=owner, banned=False, reason=reason))
+    return Done(f"{quote(owner)} is not banned.", {"owner": owner, "banned": False})
+
+
+@ACTIONS.add("Reset the token of {owner}?", "Reset it", "ada", final=True)
+def reset_token(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
+    """Replace an owner's lost or leaked token.
+
+    The old one stops working at once, and you are shown the new one. Their bots play on.
+    """
+    reply = client.admin.ResetToken(pb.ResetTokenRequest(owner=owner, reason=reason))
+    said = f"The new token of {quote(owner)}, which is shown only once:"
+    return Done(said, reply, tokens=[VersionToken(token=reply.token)])
+
+
+@ACTIONS.add("Erase {owner}?", "Erase", "ada", final=True)
+def erase(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
+    """Remove a person's details for good.
+
+    The owner and its bots get made-up names, and their tokens stop working. Their matches stay, so
+    nobody else's results or ratings change.
+    """
+    erased = client.admin.EraseOwner(pb.EraseOwnerRequest(owner=owner, reason=reason))
+    return Done(
+        f"{quote(owner)} is erased. Its results stay under the name {erased.owner}. Backups,"
+        " exports, sheets of tokens and the server's own log are not changed.",
+        erased,
+    )
+
+
+@ACTIONS.add("Pause the ladder?", "Pause it", "", command="pause")
+def pause_ladder(client: ArenaClient, reason: Reason = "") -> Done:
+    """Pause the ladder.
+
+    No ladder match starts in any pool, even after a restart. Open matches, trials and tournaments
+    go on.
+    """
+    client.admin.SetLadder(pb.SetLadderRequest(paused=True, reason=reason))
+    return Done("The ladder is paused. Open matches go on.", {"paused": True})
+
+
+@ACTIONS.add("Resume the ladder?", "Resume it", "", command="resume")
+def resume_ladder(client: ArenaClient, reason: Reason = "") -> Done:
+    """Start ladder matches again, in every pool."""
+    client.admin.SetLadder(pb.SetLadderRequest(paused=False, reason=reason))
+    return Done("The ladder is on.", {"paused": False})
+
+
+@ACTIONS.add("Title and notice", "Save", '"The final is on Friday"')
+def notice(
+    client: ArenaClient,
+    text: Annotated[
+        str,
+        Argument(metavar="TEXT", help="Plain text, up to 500 characters. Empty for none."),
+        Label("Notice", lines=5),
+    ],
+    title: Annotated[
+        str, Option(metavar="TEXT", help="Default: the name in arena.toml."), Label("Title")
+    ] = "",
+    closes_at: Annotated[
+        datetime | None,
+        Option(
+            metavar="TIME",
+            formats=["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M%z"],
+            help="A closing time to show, such as 2030-05-17T18:00, by this machine's clock.",
+        ),
+        Label("Closing time", "In your own time zone. It is only shown: nothing stops then."),
+    ] = None,
+) -> Done:
+    """Set the site's notice, title and closing time. All three are replaced each time."""
+    if closes_at and not 1970 < closes_at.year < 9999:  # which `timestamp` may not take
+        raise InputError("the closing time must be in the years 1971 to 9998")
+    seconds = closes_at.timestamp() if closes_at else None
+    client.admin.SetNotice(asked := pb.SetNoticeRequest(title=title, text=text, closes_at=seconds))
+    return Done("The title and the notice are saved.", asked)
+
+
+@ACTIONS.add("Void a match?", "Void it", 'm3f9c0d1e2a4b57 --reason "a power cut"', final=True)
+def void(
+    client: ArenaClient,
+    match: Annotated[
+        str, Argument(metavar="MATCH", help="Its id, or a link to its page."), Label("Match")
+    ],
+    reason: ShownReason,
+    wait: Wait = True,
+) -> Done:
+    """Take a match out of the ratings.
+
+    It leaves the ratings and the head-to-head records, and its deals are kept. A tournament's
+    standings change only if you have the table played again.
+    """
+    link = re.search(r"/(?:matches|live)/([^/?#\s]+)", match)
+    asked = VoidMatchRequest(match_id=link[1] if link else match.strip(), reason=reason, wait=wait)
+    voided = client.rating_admin.VoidMatch(asked, timeout=None)
+    said, advice = f"Match {quote(asked.match_id)} is void.", ""
+    if voided.rated:
+        said += f" {_rebuilt(voided.pool, wait)}"
+    if voided.tournament:
+        said += f" It still counts in the standings of {quote(voided.tournament)}."
+        advice = "To change those, use `arena tournament replay`."
+    return Done(said, voided, advice)
+
+
+@ACTIONS.add("Rebuild the ratings of {pool}?", "Rebuild them", "--game GAME")
+def rebuild(client: ArenaClient, wait: Wait = True, *, pool: str) -> Done:
+    """Work out a pool's ratings again from its log, while play goes on."""
+    client.rating_admin.RebuildRatings(RebuildRatingsRequest(pool=pool, wait=wait), timeout=None)
+    return Done(_rebuilt(pool, wait), {"pool": pool, "done": wait})
+
+
+@ACTIONS.add(
+    "Close the season of {pool}?",
+    "Close the season",
+    '--game GAME --name "Autumn term"',
+    final=True,
+    rebuilds=True,
+)
+def close_season(
+    client: ArenaClient,
+    season: Annotated[
+        str,
+        Option("--name", metavar="TEXT", help='Default: "Season 1" and so on.'),
+        Label("Name of the season"),
+    ] = "",
+    *,
+    pool: str,
+) -> Done:
+    """End a pool's season, and start a new one.
+
+    The leaderboard is kept as it stands, and every bot starts again as if new.
+    """
+    closed = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=pool, name=season)).season
+    command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)} --season {closed.number}"
+    value = as_json_value(closed) | {"closed_at": closed.closed_at}  # as `arena seasons` gives it
+    return Done(f"{quote(closed.name)} is closed.", value, f"Read it with: {command}")
+
+
+def _rebuilt(pool: str, done: bool) -> str:
+    state = "have been rebuilt" if done else "will be rebuilt while the arena runs"
+    return f"The ratings of {printable(pool, _NAME_LIMIT)} {state}."
