@@ -202,7 +202,8 @@ def test_the_organiser_sets_the_notice_that_the_site_shows_and_takes_it_down(ser
 def test_the_admin_token_is_not_sent_to_an_address_that_a_crash_left_behind(served, arena):
     Path("address").write_text(served.address)
     Path("admin-token").write_text(served.admin_token)
-    asked = "admin", "collusion", "--game", "handmaiden", "--data", "."
+    Path("class.csv").write_text("name\nAnn Lee")
+    asked = "admin", "roster", "class.csv", "--data", "."
     assert "no arena is running" in arena(*asked, code=2).err
     assert "no arena data" in arena("admin", "pause", "--data", ".", code=2).err
 
