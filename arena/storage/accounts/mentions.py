@@ -21,7 +21,7 @@ def without_names(text: str, aliases: Mapping[str, str], likely: Container[str])
 
     def replaced(found: re.Match[str]) -> str:
         name, word, before = names[(found.lastindex or 1) - 1], found[0], text[: found.start()]
-        is_name = not word.isalpha() or _BEFORE_A_NAME.search(before)
+        is_name = not word.isalpha() or bool(_BEFORE_A_NAME.search(before))
         if not (is_name or _BEFORE_A_WORD.search(before)):
             is_name = (
                 bool(_AFTER_A_NAME.match(text, found.end()))

@@ -140,21 +140,24 @@ def spoiled(fixture, bot, how):
     return Result({bot: lost, other: Outcome((1,) * fixture.deals, 1)})
 
 
-@pytest.mark.parametrize("how", ["absent", "leaves", "fails every deal"])
-def test_one_mishap_is_not_taken_for_the_evidence_of_all_its_deals(how):
-    """Two copies of one bot, each of which loses one match in twenty so."""
+@pytest.mark.parametrize(
+    ("how", "one_in", "most"),
+    [("absent", 20, 1), ("leaves", 20, 1), ("fails", 20, 1), ("fails", 5, 3)],
+)
+def test_one_mishap_is_not_taken_for_the_evidence_of_all_its_deals(how, one_in, most):
+    """Two copies of one bot, each of which loses some matches so. It claims one error in twenty."""
     sure = 0
     for seed in range(60):
         random, luck = Random(seed), by_luck(-seed)
         race = draw_fixtures(create("race", 2, deals=24, max_deals=240))
         while race.due:
-            fixture, roll = race.due[0], random.randrange(20)
+            fixture, roll = race.due[0], random.randrange(one_in)
             result = spoiled(fixture, f"b{roll}", how) if roll < 2 else result_of(fixture, luck)
             race = draw_fixtures(with_result(race, fixture, result))
         state = view_of(race).race
         assert max(runner.deals for runner in state.runners) <= state.deals
         sure += state.sure
-    assert sure <= 1
+    assert sure <= most
 
 
 def test_a_bot_that_never_comes_does_not_keep_the_others_from_a_sure_end():

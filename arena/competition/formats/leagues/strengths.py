@@ -44,10 +44,11 @@ def fit(tournament: Tournament) -> StrengthFit:
         freedom += size - 1
         deals.update(dict.fromkeys(seats, count))
     most = luck_variance(min(tournament.plan.seats, max(2, len(bots))))
+    variance = (squares + _ASSUMED_MATCHES * most) / (max(0, freedom) + _ASSUMED_MATCHES)
+    if freedom > 0 and not tournament.plan.has_first_rules:
+        variance = max(variance, squares / freedom)  # a fault can make deals go together
     return StrengthFit(
-        {bot: round(strength[bot], 6) for bot in bots},
-        {bot: deals[bot] for bot in bots},
-        (squares + _ASSUMED_MATCHES * most) / (max(0, freedom) + _ASSUMED_MATCHES),
+        {bot: round(strength[bot], 6) for bot in bots}, {bot: deals[bot] for bot in bots}, variance
     )
 
 
