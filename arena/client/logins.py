@@ -12,8 +12,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from arena.competition.names import name_key
-from arena.files.private import write_private
-from arena.files.text import read_bytes, source_name
+from arena.files.text import read_bytes, source_name, write_private
 from arena.files.toml import plain_key
 from arena.protocol.network.channels import Address
 from arena.protocol.network.web import server_address

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from arena.client.target import Target
-from arena.files.json_values import explained, read_values
-from arena.files.text import source_name
+from arena.files.json_values import read_values
+from arena.files.text import explained, source_name
 from arena.records.match_json import ClaimedMatch
 from arena.records.verify import mismatches
 from arena.referee.results import MatchRecord

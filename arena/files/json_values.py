@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from arena.files.text import check_is_text, opened, source_name, tidy
-from arena.files.text import explained as explained
+from arena.files.text import check_is_text, explained, opened, source_name, tidy
 from engine.errors import InputError
 
 VALUE_LIMIT = 100_000_000

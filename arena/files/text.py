@@ -1,10 +1,12 @@
-"""Reads text as editors and spreadsheets save it."""
+"""Reads text as editors and spreadsheets save it, and writes files that only their user may see."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
+from tempfile import mkstemp
 
 from engine.errors import InputError
 from engine.text import printable, quote
@@ -111,3 +113,18 @@ def tidy(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     fenced = _FENCED.fullmatch(text)
     return "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1] if fenced else text
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file, all at once, with one that only its user can read."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, name = mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with os.fdopen(handle, "w", encoding="utf-8") as file:
+                file.write(text)
+            Path(name).replace(path)
+        finally:
+            Path(name).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{source_name(path)}: cannot be written ({error.strerror})") from None

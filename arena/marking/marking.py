@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.competition.formats import Fixture
-from arena.files.private import write_private
 from arena.files.roster import ClassList, class_list
+from arena.files.text import write_private
 from arena.lab.arenas.local_arena import origin_of
 from arena.lab.entries import LocalBot
 from arena.marking import gauntlet, lineup

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from arena.files.private import write_private
+from arena.files.text import write_private
 from arena.lab.review.reviewing import Habit, review
 from arena.marking.matches import OWN_NAME, BotOutput, MarkingJob, play_match
 from arena.records.match_json import to_json

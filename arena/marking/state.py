@@ -7,8 +7,7 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from arena.competition.people import Person
-from arena.files.private import write_private
-from arena.files.text import source_name
+from arena.files.text import source_name, write_private
 from arena.sandboxed.launch import Launch
 from arena.storage.store import DATABASE
 from engine import InputError

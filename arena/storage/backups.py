@@ -6,8 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.files.private import write_private
-from arena.files.text import read_text, source_name
+from arena.files.text import read_text, source_name, write_private
 from arena.files.toml import SIZE_LIMIT
 from arena.settings.config import CONFIG_FILE
 from arena.storage.store import DATABASE, open_reader

@@ -7,7 +7,7 @@ import pytest
 
 from arena.files import json_values
 from arena.records.match_json import to_json
-from arena.records.match_sheets import write_matches
+from arena.records.sheets import write_matches
 from arena.referee.entrant_state import Contestant
 from tests.referee.sitting import Sitting
 

@@ -3,8 +3,7 @@ import io
 import pytest
 
 from arena.files.results import read_results
-from arena.records.gradebook import write_fixtures, write_gradebook
-from arena.records.match_sheets import write_utf8_sheet
+from arena.records.sheets import write_fixtures, write_gradebook, write_utf8_sheet
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 

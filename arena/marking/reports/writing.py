@@ -10,7 +10,7 @@ from sqlite_utils import Database
 
 from arena.competition.formats import Fixture, standings
 from arena.competition.names import distinct_names
-from arena.files.private import write_private
+from arena.files.text import write_private
 from arena.marking.gauntlet import fixtures_by_entrant
 from arena.marking.joining import Student
 from arena.marking.matches import BotOutput

@@ -8,8 +8,7 @@ from typing import Any, NoReturn
 
 import grpc
 
-from arena.files.private import write_private
-from arena.files.text import source_name
+from arena.files.text import source_name, write_private
 from arena.protocol.network.channels import (
     LOOPBACK,
     SERVER_OPTIONS,

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from arena.files.private import write_private
-from arena.files.text import read_bytes, source_name
+from arena.files.text import read_bytes, source_name, write_private
 from arena.protocol.network.channels import Address
 from arena.storage.accounts import registry
 from arena.storage.accounts.tokens import token_hash

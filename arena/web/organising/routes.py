@@ -8,7 +8,7 @@ from arena.queries.callers import Role
 from arena.queries.notices import ladder_paused
 from arena.queries.paging import Pager
 from arena.queries.tournaments import newest
-from arena.records.gradebook import write_gradebook
+from arena.records.sheets import write_gradebook
 from arena.v1.admin_pb2 import ListActsRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
-from arena.files.private import write_private
-from arena.files.text import source_name
+from arena.files.text import source_name, write_private
 from arena.settings.config import CONFIG_FILE
 from arena.settings.config_template import commented_config
 from engine import InputError

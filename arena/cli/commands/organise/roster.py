@@ -13,9 +13,8 @@ from arena.cli.support.options import Columns, Encoding, Json
 from arena.cli.support.output import print_json, print_table, say
 from arena.competition.people import Person
 from arena.files.headings import parse_columns
-from arena.files.private import write_private
 from arena.files.roster import read_class_list, token_sheet
-from arena.files.text import source_name
+from arena.files.text import source_name, write_private
 from arena.protocol.plain_values import as_json_value, from_proto
 from arena.v1 import admin_pb2
 from arena.v1.admin_pb2 import Enrolment, ImportRosterRequest

@@ -14,7 +14,7 @@ from arena.queries.callers import ORGANISER
 from arena.queries.matches import oldest_first
 from arena.queries.reader import Reader
 from arena.records.match_json import to_json
-from arena.records.match_sheets import write_matches
+from arena.records.sheets import write_matches
 from arena.settings.config import Config
 from arena.storage.store import open_reader
 from engine import InputError

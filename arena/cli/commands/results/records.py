@@ -13,7 +13,8 @@ from arena.cli.support.options import Json
 from arena.cli.support.output import print_json, print_untrusted
 from arena.cli.support.viewer import open_viewer
 from arena.client.stored_matches import values_to_replay
-from arena.files.json_values import explained, read_values
+from arena.files.json_values import read_values
+from arena.files.text import explained
 from arena.records.match_json import ClaimedMatch, is_match
 from arena.records.verify import mismatches
 from engine import InputError, Record

@@ -11,7 +11,7 @@ from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json, TournamentName
 from arena.cli.support.output import print_json
 from arena.client.arena_client import paged
-from arena.records import gradebook
+from arena.records import sheets
 from arena.v1 import tournaments_pb2 as pb
 from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from engine import InputError
@@ -56,7 +56,7 @@ def standings(
     if as_json:
         print_json(reply)
     elif csv:
-        write = gradebook.write_fixtures if fixtures else gradebook.write_gradebook
+        write = sheets.write_fixtures if fixtures else sheets.write_gradebook
         write(sys.stdout, reply)
     else:
         printing.print_fixtures(reply.fixtures)

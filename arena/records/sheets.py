@@ -1,19 +1,62 @@
-"""A tournament as CSV."""
+"""Matches and tournaments as CSV."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from google.protobuf.message import Message
 
-from arena.files.sheets import Cell
-from arena.records.match_sheets import write_utf8_sheet
+from arena.files.sheets import Cell, write_sheet
+from arena.referee.results import MatchRecord
 from arena.v1 import tournaments_pb2 as pb
+from engine.text import iso_time
 
+_MATCHES = "match,bot,place,points,forfeits,version,game,pool,tournament,status,rated,finished_at"
 _GRADEBOOK = (
     "place,bot,owner,points,score,score_low,score_high,matches,forfeits,wins,opposition,byes,"
     "walkovers,withdrawn,version,file_hash,name,email,id,login"
 )
 _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
+
+
+def write_utf8_sheet(
+    file: TextIO,
+    headings: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    for_excel: bool = False,
+) -> None:
+    """CSV in UTF-8, in which text stays text: a cell that could be a formula starts with `'`."""
+    if isinstance(file, io.TextIOWrapper):
+        file.reconfigure(encoding="utf-8")
+    if for_excel:
+        # The mark would spoil the first heading for a script, so it is there only if it is needed.
+        rows = list(rows)
+        if not all(str(cell).isascii() for row in rows for cell in row):
+            file.write("\ufeff")
+    write_sheet(file, headings, rows)
+
+
+def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
+    """A row for each entrant of each match. In a void match the place is empty."""
+    rows = (
+        (
+            match.id,
+            entrant.bot,
+            entrant.place,
+            entrant.points,
+            entrant.forfeits,
+            entrant.version,
+            match.terms.setup.game.name,
+            match.pool,
+            match.tournament,
+            "void" if match.void_reason else "finished",
+            _word(match.rated),
+            match.finished_at and iso_time(match.finished_at),
+        )
+        for match in matches
+        for entrant in match.entrants
+    )
+    write_utf8_sheet(file, _MATCHES.split(","), rows)
 
 
 def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
