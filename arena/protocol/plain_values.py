@@ -16,8 +16,8 @@ def is_repeated(field: Any) -> bool:
     return bool(field.label == field.LABEL_REPEATED)
 
 
-def as_json_value(message: Message) -> dict[str, object]:
-    """Every field of a message. One that is unset is None, and a time is ISO 8601."""
+def as_json_value(message: Message, iso: bool = True) -> dict[str, object]:
+    """Every field of a message. One that is unset is None, and a time is ISO 8601 or seconds."""
     values: dict[str, object] = {}
     for field in message.DESCRIPTOR.fields:
         value = getattr(message, field.name)
@@ -26,15 +26,15 @@ def as_json_value(message: Message) -> dict[str, object]:
         elif field.message_type and field.message_type.GetOptions().map_entry:
             value = dict(value)
         elif is_repeated(field):
-            value = [as_json_value(item) if field.message_type else item for item in value]
+            value = [as_json_value(item, iso) if field.message_type else item for item in value]
         elif field.message_type:
-            value = as_json_value(value)
+            value = as_json_value(value, iso)
         elif field.enum_type:
             names = field.enum_type.values_by_number
             value = (
                 names[value].name.removeprefix(names[0].name.removesuffix("UNSPECIFIED")).lower()
             )
-        elif field.name == "time" or field.name.endswith("_at"):
+        elif iso and (field.name == "time" or field.name.endswith("_at")):
             value = iso_time(value)
         values[field.name] = value
     return values

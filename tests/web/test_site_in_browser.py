@@ -188,3 +188,17 @@ def test_back_shows_the_present_position_and_an_old_tab_closes(page, open_contes
     page.request.post(f"{contest.url}/play", form={"pool": "handmaiden"})
     expect(page.get_by_text("This table is closed")).to_be_visible()
     expect(page.locator(MOVES)).to_have_count(0)
+
+
+def test_on_a_phone_a_search_of_the_matches_shows_them_and_keeps_their_order(page, contest):
+    pair = contest.bots("ann", "bob", bot=Cheap)
+    first, _ = (contest.play(*pair, deals=1).id for _ in range(2))
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(f"{contest.url}/matches?after=0")
+    page.get_by_text("Filter", exact=True).click()
+    page.get_by_label("Bot", exact=True).fill("ann")
+    page.get_by_role("button", name="Show the matches").click()
+    expect(page.get_by_text("2 matches, oldest first.")).to_be_in_viewport()
+    top = page.locator(".match-list > li").first
+    expect(top).to_be_in_viewport()
+    expect(top.locator("a").first).to_have_attribute("href", f"/matches/{first}")

@@ -1,11 +1,11 @@
 """Who is best: `leaderboard`, `seasons`, `versus`, `history` and `rate`."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
+from google.protobuf.message import Message
 from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
@@ -16,17 +16,10 @@ from arena.competition.ratings.rater import Rater
 from arena.files.results import SIZE_LIMIT, read_results
 from arena.files.text import source_name
 from arena.files.workbooks import read_sheet_text
-from arena.protocol.plain_values import from_proto
-from arena.storage.matches.head_to_head import HeadToHead, VersionRecord
-from arena.storage.ratings.history import History, Point
+from arena.protocol.plain_values import as_json_value
+from arena.queries.messages import as_message
 from arena.storage.ratings.leaderboard import Row
-from arena.storage.ratings.seasons import Season
-from arena.v1.rankings_pb2 import (
-    GetHeadToHeadRequest,
-    GetLeaderboardRequest,
-    GetRatingHistoryRequest,
-    ListSeasonsRequest,
-)
+from arena.v1 import rankings_pb2 as pb
 from engine.text import counted, printable
 
 app = Commands()
@@ -55,13 +48,13 @@ def leaderboard(
     as_json: Json = False,
 ) -> None:
     """List a pool's bots, best first, from a data folder or a running arena."""
+    request = pb.GetLeaderboardRequest(pool=pool, season=season or 0)
     with target.connect() as client:
-        reply = client.rankings.GetLeaderboard(GetLeaderboardRequest(pool=pool, season=season or 0))
-    rows = [from_proto(Row, row) for row in reply.rows]
+        reply = client.rankings.GetLeaderboard(request)
     if as_json:
-        print_json(rows)
+        print_json(in_seconds(reply.rows))
     else:
-        print_leaderboard(f"{pool}, season {season}" if season else pool, rows)
+        print_leaderboard(f"{pool}, season {season}" if season else pool, reply.rows)
     if reply.rebuilding:
         say("A rebuild of these ratings has not finished, so they may change.")
 
@@ -70,10 +63,9 @@ def leaderboard(
 def seasons(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
     with target.connect() as client:
-        reply = client.rankings.ListSeasons(ListSeasonsRequest(pool=pool))
-    closed = [from_proto(Season, season) for season in reply.seasons]
+        closed = client.rankings.ListSeasons(pb.ListSeasonsRequest(pool=pool)).seasons
     if as_json:
-        print_json(closed)
+        print_json(in_seconds(closed))
     elif closed:
         rows = [(season.number, season.name, local_time(season.closed_at)) for season in closed]
         print_table(pool, (">Season", "Name", "Closed"), rows)
@@ -92,28 +84,29 @@ def versus(
     as_json: Json = False,
 ) -> None:
     """Show how likely one bot is to be stronger than another, and their record head to head."""
-    request = GetHeadToHeadRequest(pool=pool, bot=bot, other=other, by_version=by_version)
+    request = pb.GetHeadToHeadRequest(pool=pool, bot=bot, other=other, by_version=by_version)
     with target.connect() as client:
         reply = client.rankings.GetHeadToHead(request)
-    found = from_proto(HeadToHead, reply.head_to_head)
-    versions = [from_proto(VersionRecord, record) for record in reply.versions]
+    found, versions = reply.head_to_head, list(reply.versions)
+    matches = found.ahead + found.level + found.behind
     if as_json:
         more = {"versions": versions} if by_version else {}
-        print_json(asdict(found) | {"matches": found.matches} | more)
+        print_json(as_json_value(found) | {"matches": matches} | more)
         return
     bot, other = (printable(name, _NAME_LIMIT) for name in (found.bot, found.other))
     print(f"The probability that {bot} is stronger than {other} is {_percent(found.stronger)}.")
-    if found.matches:
+    if matches:
         print(
-            f"In {counted(found.matches, 'match')} together, {bot} finished"
+            f"In {counted(matches, 'match')} together, {bot} finished"
             f" ahead in {found.ahead:,}, level in {found.level:,} and behind in {found.behind:,}."
         )
     else:
         print("They have not met.")
     if versions:
         headings = (f">{bot}", f">{other}", ">Ahead", ">Level", ">Behind")
-        print_table("By version", headings, map(astuple, versions))
-        if older := found.matches - sum(v.ahead + v.level + v.behind for v in versions):
+        rows = [(v.version, v.other_version, v.ahead, v.level, v.behind) for v in versions]
+        print_table("By version", headings, rows)
+        if older := matches - sum(v.ahead + v.level + v.behind for v in versions):
             print(f"The table leaves out {counted(older, 'older match')}.")
 
 
@@ -132,12 +125,11 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Show how a bot's rating has moved, version by version."""
-    request = GetRatingHistoryRequest(pool=pool, bot=bot, version=version or 0, points=points)
+    request = pb.GetRatingHistoryRequest(pool=pool, bot=bot, version=version or 0, points=points)
     with target.connect() as client:
-        found = client.rankings.GetRatingHistory(request).versions
-    versions = [History(own.version, [from_proto(Point, p) for p in own.points]) for own in found]
+        versions = client.rankings.GetRatingHistory(request).versions
     if as_json:
-        print_json(versions)
+        print_json(in_seconds(versions))
         return
     print_table(
         bot,
@@ -167,29 +159,34 @@ def rate(
     rater, source = Rater(system.value), source_name(file)
     text = read_sheet_text(file, SIZE_LIMIT, encoding, say)
     results = read_results(text, source, pool, unrated, note=say)
-    rows = [Row.of(ranked) for ranked in rank(rate_results(rater, results))]
+    rows = [as_message(pb.Row, Row.of(ranked)) for ranked in rank(rate_results(rater, results))]
     if as_json:
-        print_json(rows)
+        print_json(in_seconds(rows))
     else:
         print_leaderboard(f"{source}: {counted(len(results), 'match')}", rows)
 
 
-def print_leaderboard(title: str, rows: Sequence[Row]) -> None:
+def in_seconds(messages: Iterable[Message]) -> list[dict[str, object]]:
+    """For `--json`. Ratings give their times as seconds since 1970."""
+    return [as_json_value(message, iso=False) for message in messages]
+
+
+def print_leaderboard(title: str, rows: Sequence[pb.Row]) -> None:
     if not rows:
         print("No rated match has been played in this pool this season.")
     if here := [row for row in rows if not row.away]:
-        trends = any(row.trend is not None for row in here)
+        trends = any(row.HasField("trend") for row in here)
         print_rows(title, [_ranked_row(row, trends) for row in here])
     if away := [row for row in rows if row.away]:
         print_table(
             "Away" if here else f"{title}: away",
             ("Bot", *_FIGURES, "Last online"),
-            [(row.bot, *_figures(row), local_time(row.seen_at or 0)) for row in away],
+            [(row.bot, *_figures(row), local_time(row.seen_at)) for row in away],
         )
 
 
-def _ranked_row(row: Row, trends: bool) -> dict[str, object]:
-    trend = {">Trend": "" if row.trend is None else f"{row.trend:+z.1f}"}
+def _ranked_row(row: pb.Row, trends: bool) -> dict[str, object]:
+    trend = {">Trend": f"{row.trend:+z.1f}" * row.HasField("trend")}
     return {
         ">Rank": row.rank,
         "Bot": row.bot,
@@ -200,7 +197,7 @@ def _ranked_row(row: Row, trends: bool) -> dict[str, object]:
     }
 
 
-def _figures(of: Row | Point) -> tuple[str, ...]:
+def _figures(of: pb.Row | pb.RatingPoint) -> tuple[str, ...]:
     return f"{of.rating:z.1f}", f"{of.mu:z.1f}", f"{of.sigma:.2f}", f"{of.matches:,}"
 
 

@@ -16,12 +16,14 @@ from arena.cli.support.options import Json
 from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
 from arena.lab.arenas.demo import BOTS, begin_championship, demo_config, play_demo
 from arena.lab.arenas.local_arena import local_arena
+from arena.queries.messages import as_message
 from arena.queries.rankings import board
 from arena.queries.reader import Reader
 from arena.server.app import Arena
 from arena.server.serving import running
 from arena.settings.config import Config
 from arena.storage.tournaments import TournamentSummary
+from arena.v1.rankings_pb2 import Row
 from engine import InputError
 from engine.text import counted, listed, shell_word
 
@@ -87,5 +89,6 @@ async def _play_and_print(arena: Arena, as_json: bool) -> None:
     for one in played:
         size = f"{counted(one.matches_played, 'match')} of {counted(one.terms.deals, 'deal')}"
         print()
-        print_leaderboard(f"{one.terms.setup.game.title}, after {size}", boards[one.pool])
+        rows = [as_message(Row, row) for row in boards[one.pool]]
+        print_leaderboard(f"{one.terms.setup.game.title}, after {size}", rows)
     print("\nA rating is μ − 3σ: a strength that the bot almost surely has.")
