@@ -80,8 +80,8 @@ class Reporter:
                 page = feedback_page(self.assignment, mark, failures, practice)
                 write_private(self._out / mark.feedback, page)
             marks.append(mark)
-        for page in set(folder.glob("*.html")) - {self._out / mark.feedback for mark in marks}:
-            page.unlink()
+        for stale in set(folder.glob("*.html")) - {self._out / mark.feedback for mark in marks}:
+            stale.unlink()
         return marks
 
     def _mark(self, student: Student, matches: Sequence[MatchRecord]) -> Mark:
