@@ -156,6 +156,10 @@ class ClaimedMatch(BaseModel):
             fault = "is missing" if first["type"] == "missing" else f"is wrong: {first['msg']}"
             raise InputError(f"this is not a match: {where} {fault}") from None
 
+    @property
+    def may_have_old_shuffle(self) -> bool:
+        return self.shuffle != 2 and self.terms().setup.has_doubled_pack
+
     def terms(self) -> Terms:
         options = self.deals[0].options if self.options is None and self.deals else self.options
         setup = find_game(self.game).setup(len(self.entrants), options)
@@ -163,7 +167,7 @@ class ClaimedMatch(BaseModel):
 
     def record(self) -> MatchRecord:
         """The match as it claims to be. Its seats are checked to exist, and nothing more."""
-        seats, terms = list(range(len(self.entrants))), self.terms()
+        seats = list(range(len(self.entrants)))
         for number, deal in enumerate(self.deals, 1):
             named = {forfeit.seat for forfeit in deal.forfeits} | {i.seat for i in deal.incidents}
             if sorted(deal.seats) != seats or len(deal.places) != len(seats) or named - {*seats}:
@@ -172,7 +176,7 @@ class ClaimedMatch(BaseModel):
                 raise InputError(f"deal {number}: its points do not fit {len(seats)} entrants")
         return MatchRecord(
             id=self.id,
-            terms=terms,
+            terms=self.terms(),
             rated=self.rated,
             secret=self.secret,
             entrants=tuple(entrant.record() for entrant in self.entrants),
@@ -182,5 +186,5 @@ class ClaimedMatch(BaseModel):
             tournament=self.tournament,
             finished_at=self.finished_at.timestamp() if self.finished_at else None,
             notes=tuple(self.notes),
-            old_shuffle=self.shuffle != 2 and terms.setup.has_doubled_pack,
+            old_shuffle=self.may_have_old_shuffle,
         )

@@ -1,11 +1,13 @@
 """Release 0.1.0 shuffled a doubled pack in another way, which only its own matches may use."""
 
+import json
 from contextlib import closing
 from dataclasses import replace
 from time import time
 
 import pytest
 
+from arena.cli.commands.results.records import verify
 from arena.competition.ratings.rater import Rater
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
@@ -45,3 +47,12 @@ async def test_it_verifies_only_if_it_was_stored_before_the_upgrade(old, tmp_pat
 def test_a_new_match_with_the_old_shuffle_does_not_verify(old):
     assert mismatches(to_json(old))
     assert not mismatches(to_json(Sitting().ready().finish()))
+
+
+def test_an_export_that_names_no_shuffle_verifies_with_a_word_of_warning(old, tmp_path, capsys):
+    exported = {key: value for key, value in to_json(old).items() if key != "shuffle"}
+    (tmp_path / "old.json").write_text(json.dumps(exported))
+    verify(tmp_path / "old.json")
+    printed = capsys.readouterr()
+    assert printed.out == "1 match verifies.\n"
+    assert "may be from release 0.1.0" in printed.err

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 import engine
 from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Json
-from arena.cli.support.output import print_json, print_untrusted
+from arena.cli.support.output import print_json, print_untrusted, say
 from arena.cli.support.viewer import open_viewer
 from arena.client.stored_matches import values_to_replay
 from arena.files.json_values import read_values
@@ -84,6 +84,8 @@ def verify(file: File, as_json: Json = False) -> None:
     for where, value in read_values(file):
         with explained(where):
             sentences = mismatches(value)
+        if not sentences and ClaimedMatch.read(value).may_have_old_shuffle:
+            say(f"{where}: it may be from release 0.1.0, so that release's shuffle passes too.")
         matches, wrong = matches + 1, wrong + bool(sentences)
         found += [printable(f"{where}: {sentence}", _LINE_LIMIT) for sentence in sentences]
     if as_json:
