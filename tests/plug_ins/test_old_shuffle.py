@@ -7,7 +7,6 @@ from time import time
 
 import pytest
 
-from arena.cli.commands.results.records import verify
 from arena.competition.ratings.rater import Rater
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
@@ -49,10 +48,9 @@ def test_a_new_match_with_the_old_shuffle_does_not_verify(old):
     assert not mismatches(to_json(Sitting().ready().finish()))
 
 
-def test_an_export_that_names_no_shuffle_verifies_with_a_word_of_warning(old, tmp_path, capsys):
+def test_an_export_that_names_no_shuffle_verifies_with_a_word_of_warning(old, tmp_path, arena):
     exported = {key: value for key, value in to_json(old).items() if key != "shuffle"}
     (tmp_path / "old.json").write_text(json.dumps(exported))
-    verify(tmp_path / "old.json")
-    printed = capsys.readouterr()
+    printed = arena("verify", "old.json")
     assert printed.out == "1 match verifies.\n"
     assert "may be from release 0.1.0" in printed.err
