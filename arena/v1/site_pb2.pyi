@@ -182,21 +182,25 @@ class GetTableRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     DEAL_FIELD_NUMBER: _builtins.int
     FIRST_FIELD_NUMBER: _builtins.int
+    VIEWER_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     deal: _builtins.int
     """From 0. If it is unset or has not begun, the deal under way is given."""
     first: _builtins.int
     """The first step that is wanted: step N is the deal after N moves. If unset, the last few."""
+    viewer: _builtins.str
+    """Who is asking, so that no one viewer uses up the looks of all."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         deal: _builtins.int | None = ...,
         first: _builtins.int | None = ...,
+        viewer: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "_first", b"_first", "deal", b"deal", "first", b"first"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "_first", b"_first", "deal", b"deal", "first", b"first", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deal", b"_deal", "_first", b"_first", "deal", b"deal", "first", b"first", "match_id", b"match_id", "viewer", b"viewer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__deal: _TypeAlias = _typing.Literal["deal"]  # noqa: Y015
     _WhichOneofArgType__deal: _TypeAlias = _typing.Literal["_deal", b"_deal"]  # noqa: Y015

@@ -229,3 +229,16 @@ def test_tables_are_limited_and_leave_the_ladder_its_house_bots(open_contest, mo
     contest.bots("entrant", bot=Cheap)
     contest.arena.ladder.paused = False
     eventually(lambda: house.rating.matches)
+
+
+def test_a_viewer_who_asks_for_very_many_views_leaves_the_rest_theirs(contest, monkeypatch):
+    monkeypatch.setattr(contest.arena.open_matches, "now", lambda: 0.0)  # so no look is earned back
+    table = contest.open(*contest.bots("a", "b", bot=gated(0)))
+
+    def look(address, deal):
+        path, headers = f"/live/{table.match.id}/steps.json", {"X-Forwarded-For": address}
+        return contest.http.get(path, params={"deal": deal}, headers=headers).status_code
+
+    assert 429 in {look("192.0.2.1", deal) for deal in range(1, site.LOOKS_A_SECOND + 2)}
+    assert look("192.0.2.1", 0) == 429
+    assert look("192.0.2.2", 0) == 200

@@ -53,10 +53,10 @@ class Rate:
         if not bucket.take(1, now):
             raise too_soon(self._limit, (bucket.spent + 1 - bucket.burst) / bucket.rate)
 
-    def give_back(self, key: Hashable) -> None:
-        """What was just taken turned out not to count."""
+    def correct(self, key: Hashable, by: float) -> None:
+        """What was just taken turned out to cost more, or less."""
         if bucket := self._buckets.get(key):
-            bucket.spent -= 1
+            bucket.spent += by
 
     def _forget(self, now: float) -> None:
         while oldest := next(iter(self._buckets.values()), None):

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
@@ -58,9 +58,20 @@ def steps(
 def _snapshot(
     backend: Backend, visitor: Visitor, match_id: str, deal: int | None, first: int | None
 ) -> MatchSnapshot:
-    request = pb.GetTableRequest(match_id=match_id[:100], deal=deal, first=first)
+    owner = visitor.caller.owner
+    viewer = f"owner {owner.id}" if owner else visitor.caller.network
+    request = pb.GetTableRequest(match_id=match_id[:100], deal=deal, first=first, viewer=viewer)
+
+    def look() -> pb.GetTableResponse:
+        try:
+            return backend.ask(backend.referee.GetTable, request)
+        except Refusal as refusal:
+            if refusal.reason is Reason.LIMIT_REACHED:  # which must not be kept for other viewers
+                raise HTTPException(429, str(refusal), {"Retry-After": "1"}) from None
+            raise
+
     try:
-        reply = backend.ask_for_all(backend.referee.GetTable, request)
+        reply = backend.replies.get((request.match_id, deal, first), look)
         if visitor.is_organiser or not reply.table.private:
             return MatchSnapshot.under_way(reply)
     except Refusal as refusal:

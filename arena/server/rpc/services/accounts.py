@@ -66,7 +66,7 @@ class AccountService(Service):
         try:
             return pb.RegisterResponse(token=await self.arena.store.write(add))
         except Exception:
-            quotas.registrations.give_back(caller.network)
+            quotas.registrations.correct(caller.network, -1)
             raise
 
     @rpc(Role.OWNER)
@@ -194,7 +194,7 @@ class AccountService(Service):
             # Taken first, so that a guess past the limit learns nothing.
             wrong_codes.take(caller.network, steady_time())
             if any(compare_digest(given, name_key(c).encode()) for c in access.invite_codes):
-                wrong_codes.give_back(caller.network)
+                wrong_codes.correct(caller.network, -1)
                 return True
             why = "that invite code is wrong; ask the organiser for one"
         elif access.registration is Registration.INVITE:

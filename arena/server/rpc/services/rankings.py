@@ -1,6 +1,5 @@
 """Who is best, and the matches that show it. `queries.replies` has the other answers."""
 
-import asyncio
 
 from sqlite_utils import Database
 
@@ -8,7 +7,6 @@ from arena.queries import replies
 from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_pool
 from arena.queries.reader import Reader
-from arena.server.app import Arena
 from arena.server.rpc.service import Service, rpc
 from arena.v1 import rankings_pb2 as pb
 
@@ -16,15 +14,11 @@ from arena.v1 import rankings_pb2 as pb
 class RankingService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["RankingService"]
 
-    def __init__(self, arena: Arena) -> None:
-        super().__init__(arena)
-        self._listing = asyncio.Lock()
-
-    @rpc(Role.READER)
+    @rpc(Role.READER, ends_with_call=True)
     async def get_leaderboard(
         self, request: pb.GetLeaderboardRequest, caller: Caller
     ) -> pb.GetLeaderboardResponse:
-        """Held to a small share of the referee's time, however many ask."""
+        """A list that is slow to make is shared by all who ask for it."""
         pool = find_pool(self.reader(caller), request.pool)
 
         def read(db: Database) -> pb.GetLeaderboardResponse:
@@ -33,5 +27,4 @@ class RankingService(Service):
                 key, lambda: replies.get_leaderboard(reader, request)
             )
 
-        async with self._listing:
-            return await self.arena.store.read(read)
+        return await self.arena.reads.run(caller, "GetLeaderboard", read)

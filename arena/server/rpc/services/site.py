@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.network.rate_limits import Bucket
+from arena.protocol.network.rate_limits import Bucket, Rate
 from arena.protocol.sights import sights_to_proto
 from arena.protocol.wire import terms_to_proto
 from arena.queries.callers import Caller, Role
@@ -25,7 +25,8 @@ from engine import Record
 
 TABLES_LISTED = 100
 LOOKS_A_SECOND = 100
-"""At tables, by all watchers together, so that no crowd can take the referee's time."""
+"""At tables, by all watchers together, so that no crowd can take the referee's time. One viewer may
+have half of them."""
 _DEALS_A_LOOK = 200
 """Adding up this many deals costs as much as one more look."""
 _MOVES_A_LOOK, _STEPS_A_LOOK = 500, 20
@@ -38,6 +39,7 @@ class SiteService(Service):
     def __init__(self, arena: Arena) -> None:
         super().__init__(arena)
         self._looks = Bucket(LOOKS_A_SECOND, 2 * LOOKS_A_SECOND)
+        self._viewers = Rate(LOOKS_A_SECOND, 2, f"{LOOKS_A_SECOND // 2} looks at tables a second")
 
     @rpc(Role.SITE)
     async def get_presence(
@@ -67,7 +69,7 @@ class SiteService(Service):
             and (request.private_too or not table.request.private)
         )
         tables = list(islice(shown, TABLES_LISTED))
-        self._charge(tables)
+        self._take(_adding_up(tables))
         return pb.ListTablesResponse(tables=map(_summary, tables))
 
     @rpc(Role.SITE)
@@ -75,11 +77,16 @@ class SiteService(Service):
         table = self.arena.open_matches.by_id.get(request.match_id)
         if not table or not table.match.deal:
             raise Refusal(Reason.NOT_FOUND, "no match with that id is under way")
-        self._charge([table])
+        if request.viewer:
+            self._viewers.take(request.viewer, self.arena.open_matches.now())
+        self._take(0)
         deal = request.deal if request.HasField("deal") else None
         look = _look(table, deal, (), request.first if request.HasField("first") else None)
+        more = _adding_up([table])
         if steps := look.seen.steps:
-            self._take(steps[-1].made / _MOVES_A_LOOK + len(steps) / _STEPS_A_LOOK)
+            more += steps[-1].made / _MOVES_A_LOOK + len(steps) / _STEPS_A_LOOK
+        self._looks.spent += more
+        self._viewers.correct(request.viewer, more)
         return look
 
     @rpc(Role.SITE)
@@ -121,12 +128,13 @@ class SiteService(Service):
         self.arena.guests.find(request.key).close(Refusal(Reason.WRONG_STATE, "you left the table"))
         return pb.LeaveResponse()
 
-    def _charge(self, tables: list[OpenMatch]) -> None:
-        self._take(1 + sum(len(table.match.deals) for table in tables) / _DEALS_A_LOOK)
-
-    def _take(self, cost: float) -> None:
-        if not self._looks.take(min(cost, LOOKS_A_SECOND), self.arena.open_matches.now()):
+    def _take(self, more: float) -> None:
+        if not self._looks.take(min(1 + more, LOOKS_A_SECOND), self.arena.open_matches.now()):
             raise Refusal(Reason.LIMIT_REACHED, "too many matches are being watched at once")
+
+
+def _adding_up(tables: list[OpenMatch]) -> float:
+    return sum(len(table.match.deals) for table in tables) / _DEALS_A_LOOK
 
 
 def _summary(table: OpenMatch) -> pb.OpenTable:
