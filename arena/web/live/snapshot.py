@@ -55,7 +55,7 @@ class MatchSnapshot:
             points=[each.points for each in match.entrants],
             deals_played=len(match.deals),
             number=number,
-            seen=deal and deal_sights(match.record(deal), deal, shown, first),
+            seen=deal_sights(match.record(deal), deal, shown, first) if deal else None,
             over=True,
             void_reason=match.void_reason,
         )

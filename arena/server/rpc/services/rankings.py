@@ -1,6 +1,5 @@
 """Who is best, and the matches that show it. `queries.replies` has the other answers."""
 
-
 from sqlite_utils import Database
 
 from arena.queries import replies
