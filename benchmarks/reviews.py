@@ -10,7 +10,7 @@ from arena import lab
 from arena.lab.review.playouts import Z_99, Playouts
 from arena.lab.review.positions import Position, positions
 from arena.lab.review.reviewing import SAMPLES
-from arena.lab.tallies import Score
+from arena.lab.simulation import Score
 from arena.sdk import Bot, MatchInfo, Turn
 from sample_bots.counter import Counter
 from sample_bots.low import Low

@@ -11,8 +11,7 @@ from arena.lab.notebook.entering import LadderBot, enter
 from arena.lab.playing import here, play, terms
 from arena.lab.rerunning import Difference, Rerun, rerun
 from arena.lab.review.reviewing import Habit, Mistake, Review, review
-from arena.lab.simulation import simulate
-from arena.lab.tallies import Summary
+from arena.lab.simulation import Summary, simulate
 from arena.lab.tuning.searching import Trial, Tuning, tune
 from arena.lab.workers.mapping import cluster, cores
 from arena.referee.results import MatchRecord

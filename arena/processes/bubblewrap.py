@@ -79,7 +79,6 @@ def command(
     Linux limits no process count of root's, even in a user namespace. So with `leave_root` the
     program runs as a user of its own instead.
     """
-    assert sys.platform != "win32"
     words = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session"]
     words += ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts"]
     words += ["--unshare-cgroup-try", "--cap-drop", "ALL"]
@@ -91,9 +90,9 @@ def command(
     for inside, size in {**disks, "/dev/shm": _SHARED_MEMORY}.items():
         words += ["--perms", "1777", "--size", str(size), "--tmpfs", inside]
     words += _system_view()
-    user = secrets.choice(_SPARE_USERS) if leave_root else os.getuid()
-    if pipes is not None:
-        words += _own_files(user, pipes)
+    user = secrets.choice(_SPARE_USERS)
+    if pipes is not None and sys.platform == "linux":
+        words += _own_files(user if leave_root else os.getuid(), pipes)
     for path, inside in mounts:
         words += ["--dir", str(Path(inside).parent), "--ro-bind", str(path), inside]
     folders = ["/programs", str(base_python().parent)]

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from arena import lab
-from arena.lab.conformance import CheckResult, check_bot, checks
+from arena.lab.conformance import checks
+from arena.lab.conformance.checks import CheckResult, check_bot
 from arena.lab.conformance.situations import kinds_in
 from arena.protocol.definitions import write_definitions
 from arena.sdk.loading.sources import Source

@@ -40,7 +40,8 @@ def test_it_is_marked_and_its_move_is_handed_what_it_gets_in_an_arena(shell):
     terms = ("--game", "handmaiden", "--deals", 12)
     marked = shell.json("mark", "class", "--out", "marks", "--baseline", "low", *terms)["marks"]
     assert [(mark["problem"], mark["forfeited_deals"]) for mark in marked] == [(None, 0)] * 2
-    [log] = (json.loads(file.read_text())["log"] for file in shell.folder.glob("marks/logs/*"))
+    logs = set(shell.folder.glob("marks/logs/*")) - set(shell.folder.glob("marks/logs/practice-*"))
+    [log] = (json.loads(file.read_text())["log"] for file in logs)
 
     (shell.folder / "class/telling/node_modules").symlink_to(JAVASCRIPT / "node_modules")
     played = shell.run("play", "cmd:node class/telling/main.js", "low", "high", "random", *terms)

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from arena.lab.duels.sequential import Evidence, Verdict
 from arena.lab.entries import BotLike, entries
 from arena.lab.playing import Seed, Series, Workers, here, seed_text, terms
-from arena.lab.tallies import Summary, Tally
+from arena.lab.simulation import Summary, Tally
 from arena.referee.terms import Terms
 from engine import InputError
 from engine.text import printable, quote

@@ -16,7 +16,7 @@ from arena.lab.entries import LocalBot
 from arena.lab.in_process import chance_restored, seed_chance
 from arena.lab.review.follower import Follower
 from arena.lab.review.positions import Position
-from arena.lab.tallies import Score
+from arena.lab.simulation import Score
 from engine import InputError, State
 
 Z_99 = 2.576

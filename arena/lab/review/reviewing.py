@@ -11,7 +11,7 @@ from arena.lab.entries import BotLike, entries
 from arena.lab.rerunning import find_entrant
 from arena.lab.review.playouts import Judgement, judge
 from arena.lab.review.positions import Position, positions
-from arena.lab.tallies import Score
+from arena.lab.simulation import Score
 from arena.lab.workers.mapping import ordered_map
 from arena.referee.results import MatchRecord
 from engine import InputError

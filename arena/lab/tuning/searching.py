@@ -19,7 +19,7 @@ from arena.lab.duels.duelling import (
 )
 from arena.lab.entries import BotLike, LocalBot, entries
 from arena.lab.playing import Seed, Series, Workers, here, load_in_time, seed_text, terms
-from arena.lab.tallies import Summary
+from arena.lab.simulation import Summary
 from arena.lab.tuning.ranges import OneOf, Span, read_range
 from arena.referee.terms import Terms
 from arena.sdk.loading.bot_settings import SettingValue, check_settings, defaults, write_settings

@@ -8,7 +8,7 @@ from typer import Option, Typer
 from arena.cli.support import interrupts
 from arena.cli.support.options import GameName, Json
 from arena.cli.support.output import print_json, progress_bar
-from arena.lab.arenas.bench import Load, measure
+from arena.lab.arenas.bench import USUAL_BOT, Load, measure
 from arena.sdk.loading.sources import Source
 from engine import game_names
 from engine.text import counted
@@ -19,7 +19,14 @@ app = Typer()
 @app.command(epilog="Example: arena bench --connections 16 --seconds 30")
 def bench(
     game: GameName = None,
-    bot: Annotated[str, Option("--bot", metavar="BOT", help="What plays each seat.")] = "random",
+    bot: Annotated[
+        str | None,
+        Option(
+            "--bot",
+            metavar="BOT",
+            help="What plays each seat. Default: random, skipping forced moves.",
+        ),
+    ] = None,
     connections: Annotated[
         int, Option(metavar="N", min=2, max=64, help="Bots, each in its own process.")
     ] = 4,
@@ -36,7 +43,7 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Measure decisions a second through the whole arena: gRPC, clocks, storage and ratings."""
-    load = Load(game or game_names()[0], Source.parse(bot), connections, matches)
+    load = Load(game or game_names()[0], Source.parse(bot or USUAL_BOT), connections, matches)
     with progress_bar() as bars:
         bar = bars.add_task("Seconds", total=seconds)
         speed = interrupts.run(measure(load, seconds, lambda s: bars.update(bar, completed=s)))

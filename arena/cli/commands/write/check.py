@@ -9,7 +9,7 @@ from arena.cli.support import interrupts
 from arena.cli.support.local_play import TermsOptions
 from arena.cli.support.options import BOT_FORMS, Bank, GameName, Json, MoveTime, PoolName
 from arena.cli.support.output import print_result
-from arena.lab.conformance import CheckResult, Finding, check_bot
+from arena.lab.conformance.checks import CheckResult, Finding, check_bot
 from arena.sdk.loading.sources import Source
 from engine.text import counted, printable
 

@@ -15,7 +15,7 @@ from arena.cli.support.options import BOT_FORMS, Json
 from arena.cli.support.output import print_json, print_rows, print_untrusted, progress_bar, say
 from arena.lab import Duel, MatchRecord, Summary, Terms, Verdict
 from arena.lab.duels import duelling
-from arena.lab.tallies import Score, Tally
+from arena.lab.simulation import Score, Tally
 from arena.records.match_json import to_json
 from engine.text import counted, printable
 
