@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.network.own_name import name_for_others
+from arena.protocol.network.servers import name_for_others
 from arena.storage.store import Store, open_reader
 from engine import InputError
 from engine.text import shell_word

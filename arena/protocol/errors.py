@@ -11,7 +11,7 @@ from arena.v1.errors_pb2 import ErrorReason
 from engine import InputError
 from engine.text import printable
 
-REASON_KEY = "arena-error-reason"
+_REASON_KEY = "arena-error-reason"
 _ADVICE_KEY = "arena-error-advice"
 _PREFIX = "ERROR_REASON_"
 _MESSAGE_LIMIT = 1000
@@ -81,7 +81,7 @@ class Refusal(InputError):
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
-        return (REASON_KEY, _PREFIX + self.reason.name), (_ADVICE_KEY, quote(self.advice))
+        return (_REASON_KEY, _PREFIX + self.reason.name), (_ADVICE_KEY, quote(self.advice))
 
     @classmethod
     def from_peer(cls, reason: Reason, message: str, advice: str = "") -> "Refusal":
@@ -92,7 +92,7 @@ class Refusal(InputError):
     def from_rpc(cls, error: Any, server: object) -> "Refusal":
         """What a failed call (a `grpc.RpcError`) to `server` means."""
         metadata = dict(iter(error.trailing_metadata() or ()))
-        name, advice = metadata.get(REASON_KEY, ""), unquote(metadata.get(_ADVICE_KEY, ""))
+        name, advice = metadata.get(_REASON_KEY, ""), unquote(metadata.get(_ADVICE_KEY, ""))
         detail = error.details() or error.code().name
         if reason := Reason.__members__.get(name.removeprefix(_PREFIX)):
             return cls.from_peer(reason, detail.removesuffix(f"; {advice}"), advice)
@@ -105,6 +105,11 @@ class Refusal(InputError):
         )
         where = f"{server}{proxy_name(getattr(server, 'proxy', None))}"
         return cls.from_peer(Reason.UNAVAILABLE, f"no arena answers at {where}: {cause or detail}")
+
+
+def is_refusal(error: Any) -> bool:
+    """Whether a failed call (a `grpc.RpcError`) was answered, and did not just break."""
+    return _REASON_KEY in dict(iter(error.trailing_metadata() or ()))
 
 
 def connection_advice(detail: str, refused: str, untrusted: str) -> str | None:

@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 from grpc_tools import protoc
 
-from arena.cli.support.listen_options import ListenOptions
+from arena.cli.commands.enter.run import ListenOptions
 from engine import InputError
 from tests.private_ca import issue
 from tests.processes import all_ended, held_port

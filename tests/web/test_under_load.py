@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from arena.protocol.errors import Reason, Refusal
 from arena.queries import cache
-from arena.server.ops.metrics import Metrics
+from arena.server.rpc.services import operations
 from arena.web import backend
 from arena.web.http import metrics
 from tests.waiting import PATIENCE
@@ -65,10 +65,10 @@ def test_metrics_repeat_the_last_figures_with_their_age_while_the_referee_is_stu
 ):
     monkeypatch.setattr(metrics, "FRESH_FOR", 0)
     before = figures(contest)
-    freed, usual = threading.Event(), Metrics.text
+    freed, usual = threading.Event(), operations.generate_latest
     with monkeypatch.context() as stuck:
         stuck.setattr(backend, "CALL_TIME", 0.1)
-        stuck.setattr(Metrics, "text", lambda self: freed.wait(PATIENCE) and usual(self))
+        stuck.setattr(operations, "generate_latest", lambda of: freed.wait(PATIENCE) and usual(of))
         try:
             during = figures(contest)
         finally:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
-from arena.protocol.errors import REASON_KEY, Reason, Refusal, connection_advice
+from arena.protocol.errors import Reason, Refusal, connection_advice, is_refusal
 from arena.protocol.network.streams import Stream
 from arena.v1 import called_pb2 as pb
 from engine.cards import is_seed
@@ -85,7 +85,7 @@ async def answer_call(stream: Stream, key: bytes | None, endpoint: str | None) -
 def why_unanswered(error: Any) -> str:
     """What a failed call to a bot (a `grpc.RpcError`) means, for its author."""
     detail = error.details() or error.code().name
-    if REASON_KEY in dict(iter(error.trailing_metadata() or ())):
+    if is_refusal(error):
         return f"it refused the call: {printable(detail, _FIELD_LIMIT)}"
     if error.code() is grpc.StatusCode.UNIMPLEMENTED:
         return f"what listens there does not serve {SERVICE}"

@@ -4,26 +4,23 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
-import grpc
 from google.protobuf.message import DecodeError
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network import handshake
 from arena.protocol.network.channels import (
-    host_port,
     is_loopback,
-    read_pem,
 )
 from arena.protocol.network.servers import (
     PEER_GONE,
     Context,
+    bind,
     stream_server,
 )
 from arena.protocol.network.streams import abandon
 from arena.sdk.seat import BotFactory, log
 from arena.sdk.session import Session
 from engine import InputError
-from engine.text import printable
 
 CALLERS_LIMIT = 64
 RETURN_TIME = 60.0
@@ -71,7 +68,9 @@ class Listener:
         self._done = asyncio.Event()
         self._complained: dict[Reason, float] = {}
         self._server = stream_server(handshake.CALL, self._serve)
-        self.port = self._bind()
+        self.port = bind(
+            self._server, settings.host, settings.port, settings.certificate, "--listen"
+        )
 
     async def run(self) -> None:
         await self._server.start()
@@ -92,21 +91,6 @@ class Listener:
         for caller in self._callers.values():
             caller.session.quit()
         self.leave()
-
-    def _bind(self) -> int:
-        address = host_port(self._settings.host, self._settings.port)
-        try:
-            if not self._settings.certificate:
-                return self._server.add_insecure_port(address)
-            chain, key = self._settings.certificate
-            pair = read_pem(key, "key"), read_pem(chain, "certificate")
-            return self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
-        except RuntimeError:
-            also = ", or the key is not the certificate's" if self._settings.certificate else ""
-            raise InputError(
-                f"cannot listen on {printable(address, 300)}: the port is in use, or the host is"
-                f" not this machine's{also}"
-            ) from None
 
     async def _serve(self, context: Context) -> None:
         try:

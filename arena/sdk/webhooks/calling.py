@@ -16,6 +16,7 @@ from typing import Any, ClassVar
 
 import httpcore
 import httpx
+from tenacity import AsyncRetrying, retry_if_exception_type
 
 from arena.protocol.network.streams import abandon
 from arena.protocol.network.web import WebAddress, tls_context, why_unreachable
@@ -128,16 +129,17 @@ class WebhookLink:
         return {}
 
     async def _ask(self, body: bytes, deadline: float) -> bytes:
-        message_id, failures = f"msg_{secrets.token_hex(12)}", 0
-        while True:
-            try:
-                return await self._send(body, message_id)
-            except _Passing as fault:
-                wait, failures = max(fault.retry_after, RETRY_WAIT * failures), failures + 1
-                is_down = isinstance(fault, HostDown) and failures >= TRIES
-                if is_down or self._webhook.clock() + wait >= deadline:
-                    raise
-            await asyncio.sleep(wait)
+        def wait(tried: Any) -> float:
+            asked: float = tried.outcome.exception().retry_after
+            return max(asked, RETRY_WAIT * int(tried.attempt_number - 1))
+
+        def stop(tried: Any) -> bool:
+            is_down = tried.attempt_number >= TRIES and type(tried.outcome.exception()) is HostDown
+            return is_down or self._webhook.clock() + wait(tried) >= deadline
+
+        passing = retry_if_exception_type(_Passing)
+        retrying = AsyncRetrying(retry=passing, wait=wait, stop=stop, reraise=True)
+        return await retrying(self._send, body, f"msg_{secrets.token_hex(12)}")
 
     async def _send(self, body: bytes, message_id: str) -> bytes:
         url, key = self._webhook.url, self._webhook.key

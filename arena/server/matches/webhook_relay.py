@@ -10,7 +10,7 @@ import grpc
 
 from arena.processes.child import Child
 from arena.processes.pulse import Pulse
-from arena.protocol.errors import REASON_KEY, Reason, Refusal
+from arena.protocol.errors import Reason, Refusal, is_refusal
 from arena.protocol.network.channels import LOOPBACK, Address
 from arena.protocol.network.streams import Stream
 from arena.protocol.network.web import WebAddress
@@ -45,7 +45,7 @@ class WebhookRelay:
             try:
                 await call.read()
             except grpc.aio.AioRpcError as error:
-                if REASON_KEY in dict(iter(error.trailing_metadata() or ())):
+                if is_refusal(error):
                     raise Refusal.from_rpc(error, url) from None
                 raise Refusal(Reason.UNAVAILABLE, _NOT_RUNNING) from None
             yield call

@@ -1,1 +1,1 @@
-"""What the arena says about itself: its log, its metrics, and why a bot is not playing."""
+"""What the arena says about itself: its log, and why a bot is not playing."""

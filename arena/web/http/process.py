@@ -49,7 +49,7 @@ def start_site(
     The port stays open here, so a visitor who comes while the site starts or restarts just waits.
     """
     from arena.protocol.network.channels import host_port
-    from arena.protocol.network.own_name import name_for_others
+    from arena.protocol.network.servers import name_for_others
 
     settings = config.server
     listener = _listen(settings.host, settings.http_port)

@@ -21,7 +21,7 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 from arena import v1
 from arena.protocol import wire
 from arena.protocol.codec import find_codec
-from arena.protocol.errors import REASON_KEY, Reason, Refusal
+from arena.protocol.errors import Reason, Refusal, is_refusal
 from arena.protocol.network.channels import bearer, for_visitor
 from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.protocol.network.streams import abandon
@@ -154,7 +154,7 @@ class _RpcRelay:
             try:
                 yield channel.stream_stream(path)(metadata=metadata)
             except grpc.aio.AioRpcError as error:
-                if REASON_KEY in dict(iter(error.trailing_metadata() or ())):
+                if is_refusal(error):
                     raise Refusal.from_rpc(error, "") from None
                 raise Refusal(Reason.UNAVAILABLE, "the referee is not answering") from None
 

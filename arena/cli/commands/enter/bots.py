@@ -75,7 +75,7 @@ def _explained(bot: OwnBot) -> str:
 
 def _row(bot: OwnBot) -> tuple[object, ...]:
     version = str(bot.version)
-    if bot.current_version not in (0, bot.version):
+    if bot.current_version != bot.version:
         version = f"{bot.current_version}, next {bot.version}"
     times = (
         f"{getattr(bot, field):,.0f} ms" if bot.HasField(field) else "–"

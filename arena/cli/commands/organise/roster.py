@@ -58,7 +58,7 @@ def roster(
     sheet = None if dry_run else _new_sheet(file, out)
     with target.connect("admin") as client:
         found = client.admin.ImportRoster(request).enrolments
-    new = [enrolment for enrolment in found if enrolment.is_new or enrolment.token]
+    new = [enrolment for enrolment in found if enrolment.is_new]
     if new and sheet:
         _write_tokens(sheet, new)
     if as_json:
