@@ -38,7 +38,7 @@ class Label:
     usual: Callable[[OwnBot], str] | None = None
     """On a bot's form: what is filled in at first."""
     choices: Callable[[OwnBot], Sequence[object]] | None = None
-    """On a bot's form: all that it may be."""
+    """On a bot's form: all that it may be. Its hint then names the empty choice."""
 
 
 @dataclass(frozen=True)

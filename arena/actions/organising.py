@@ -167,7 +167,8 @@ def close_season(
 ) -> Done:
     """End a pool's season, and start a new one.
 
-    The leaderboard is kept as it stands, and every bot starts again as if new.
+    The leaderboard is kept as it stands. Each bot keeps its strength, but that counts as less sure
+    until it has played again.
     """
     closed = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=pool, name=season)).season
     command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)} --season {closed.number}"

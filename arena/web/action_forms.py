@@ -9,7 +9,6 @@ from fastapi import HTTPException, Request, Response
 
 from arena.actions.action import Action, Done, Label
 from arena.client.arena_client import ArenaClient
-from arena.queries.lookups import version_number
 from arena.v1.accounts_pb2 import OwnBot
 from arena.web.forms import Field, FormData, Question, go_to, show_form
 from arena.web.site import Page
@@ -78,11 +77,15 @@ def _kind(field: Parameter) -> Any:
 
 def _value(field: Parameter, typed: FormData) -> object:
     kind, text = _kind(field), typed[field.name]
-    if not text and field.default is None:
-        return None
-    if kind is datetime:
-        try:
-            return datetime.fromisoformat(text + (typed["offset"] or "Z"))
-        except ValueError:
-            raise InputError(f"{quote(text)} is not a date and time") from None
-    return version_number(text) if kind is int else kind(text)
+    if kind is bool:  # a form sends a switch only if it is on
+        return bool(text)
+    if not text and field.default is not field.empty:
+        return field.default
+    if kind is int and not (text.isdecimal() and len(text) < 10):
+        raise InputError(f"{quote(text)} is not a whole number of up to nine digits")
+    if kind is not datetime:
+        return kind(text)
+    try:
+        return datetime.fromisoformat(text + (typed["offset"] or "Z"))
+    except ValueError:
+        raise InputError(f"{quote(text)} is not a date and time") from None

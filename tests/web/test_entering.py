@@ -121,15 +121,6 @@ def test_an_owner_looks_after_a_bot_and_nobody_else_can(contest):
     assert [contest.get(BOT, token).status_code for token in (ada, new)] == [401, 200]
 
 
-def test_a_failed_trial_shows_its_cause(contest):
-    ada = contest.owner("Ada")
-    [player] = contest.bots("careful", bot=Broken, owner="Ada", trial=True)
-    contest.do(soon(lambda: player.notice))
-    page = contest.get(BOT, ada).text
-    assert "Its last trial failed. Its own code failed (ValueError" in page
-    assert "ValueError" in page.partition("<h2>Incidents")[2]
-
-
 def test_a_challenge_leads_to_its_match(open_contest):
     contest = open_contest('[pools.handmaiden]\ngame = "handmaiden"\ndeals = 1\nmove_time = 30')
     ada = contest.owner("Ada")
@@ -143,32 +134,31 @@ def test_a_challenge_leads_to_its_match(open_contest):
     assert not match["rated"]
 
 
-def test_both_pages_of_a_bot_give_the_status_that_the_terminal_does(contest):
-    ada = contest.owner("Ada")
-    submit(contest, ada)
-    for path in (BOT, "/bots/handmaiden/careful"):
-        assert ">Offline</span>" in contest.get(path, ada).text
-
-
-def test_an_incident_links_to_its_own_deal_and_move(contest):
+def test_a_failed_trial_shows_its_cause_and_links_to_its_own_deal_and_move(contest):
     ada = contest.owner("Ada")
     [player] = contest.bots("careful", bot=Broken, owner="Ada", trial=True)
     contest.do(soon(lambda: player.notice))
-    asked = (contest.get(path, ada).text for path in (BOT, "/bots/handmaiden/careful"))
+    asked = [contest.get(path, ada).text for path in (BOT, "/bots/handmaiden/careful")]
+    assert "Its last trial failed. Its own code failed (ValueError" in asked[0]
+    assert "ValueError" in asked[0].partition("<h2>Incidents")[2]
     for page in asked:
         link, move = re.search(r"#deal=2&amp;move=(\d+).*deal 2, move (\d+)", page).groups()
         assert int(link) + 1 == int(move)
 
 
-def test_an_owner_rolls_back_from_the_site(contest):
+def test_a_version_that_is_rolled_back_to_is_not_told_why_it_was_sent_away(contest):
     ada = contest.owner("Ada")
-    contest.bots("careful", owner="Ada")
+    [first] = contest.bots("careful", owner="Ada")
     assert "Roll back" not in contest.get(BOT, ada).text
     contest.bots("careful", owner="Ada")
+    assert "rollback" in first.cut_off
     assert 'value="1"' in contest.get(f"{BOT}/rollback", ada).text
     assert "not a whole number" in refusal_in(post(contest, f"{BOT}/rollback", ada, to="x"))
-    post(contest, f"{BOT}/rollback", ada, to="v1")
-    assert "Version 1 ·" in contest.get(BOT, ada).text
+    post(contest, f"{BOT}/rollback", ada, to="1")
+    page = contest.get(BOT, ada).text
+    assert "Version 1 ·" in page
+    assert "Start version 1" in page
+    assert "replaced" not in page
 
 
 def test_replacing_a_bots_token_shuts_out_every_version_that_can_play_or_the_chosen_one(contest):
@@ -186,20 +176,11 @@ def test_replacing_a_bots_token_shuts_out_every_version_that_can_play_or_the_cho
     assert contest.get(f"{BOT}/rotate", ada).text.count("<option") == 3
 
 
-def test_a_bot_that_comes_back_is_not_told_why_it_was_sent_away(contest):
-    ada = contest.owner("Ada")
-    [first] = contest.bots("careful", owner="Ada")
-    contest.bots("careful", owner="Ada")
-    assert "rollback" in first.cut_off
-    post(contest, f"{BOT}/rollback", ada, to="1")
-    page = contest.get(BOT, ada).text
-    assert "Start version 1" in page
-    assert "replaced" not in page
-
-
-def test_a_retired_bot_is_not_told_to_start_or_to_challenge(contest):
+def test_both_pages_give_a_bots_status_and_tell_no_retired_one_to_start(contest):
     ada = contest.owner("Ada")
     submit(contest, ada)
+    for path in (BOT, "/bots/handmaiden/careful"):
+        assert ">Offline</span>" in contest.get(path, ada).text
     post(contest, f"{BOT}/retire", ada)
     for path in (BOT, "/bots/handmaiden/careful"):
         assert not re.search("arena run|Play a match", contest.get(path, ada).text)

@@ -1,5 +1,6 @@
 """An owner's actions. Those that make a token or bring one back also see to the saved logins."""
 
+import os
 import sys
 from dataclasses import replace
 from typing import Annotated, Any
@@ -13,8 +14,7 @@ from arena.cli.support.actions import add_actions
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.output import say
 from arena.client.arena_client import ArenaClient
-from arena.client.logins import Holder, prefer
-from arena.client.target import Target
+from arena.client.logins import Holder, latest, prefer
 from arena.competition.names import name_key
 from arena.files.toml import plain_key
 from arena.protocol.network.web import is_url
@@ -34,7 +34,9 @@ def _submit(client: ArenaClient, name: str, **given: Any) -> Done:
     saved = remember(address, Holder.BOT, new.token, name, reply.pool, reply.owner, new.version)
     lines = ["Set this variable on its host:" if is_url(new.endpoint) else "Start it with:"]
     if saved and not new.endpoint:
-        where = "" if str(Target().address()) == str(address) else f" --server {address}"
+        login = latest()
+        usual = os.environ.get("ARENA_SERVER") or (login and login.server)
+        where = "" if usual == str(address) else f" --server {address}"
         lines += f"  arena run bot.py --name {shell_word(name)}{where}", "or, on another machine:"
     lines.append(f"  {starting_command(address, new.endpoint, new.token)}")
     if new.endpoint:
