@@ -15,7 +15,7 @@ from sqlite_utils import Database
 
 from arena.competition.ratings.ledger import MatchPlayed
 from arena.competition.ratings.rater import Rater
-from arena.queries.callers import PUBLIC
+from arena.queries.reader import PUBLIC
 from arena.server.app import Arena
 from arena.server.rpc.services.rankings import RankingService
 from arena.server.serving import running

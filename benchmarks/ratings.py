@@ -13,9 +13,8 @@ from statistics import fmean, stdev
 from arena.competition.matchmaking import Pace
 from arena.competition.ratings.ledger import Ledger, VersionAdded
 from arena.competition.ratings.ranking import rank
-from arena.competition.ratings.rater import Rater
+from arena.competition.ratings.rater import SYSTEMS, Rater
 from arena.competition.ratings.suspicion import suspicious_pairs
-from arena.competition.ratings.systems import SYSTEMS
 from benchmarks.ratings_deals import DEALS, Dealer
 from benchmarks.ratings_season import Season
 

@@ -12,9 +12,8 @@ from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rater
 from arena.protocol.network.channels import Address
-from arena.queries.callers import ORGANISER
 from arena.queries.matches import oldest_first
-from arena.queries.reader import Reader
+from arena.queries.reader import ORGANISER, Reader
 from arena.referee.results import MatchRecord
 from arena.settings.config import CONFIG_FILE, Config
 from arena.storage.accounts import registry

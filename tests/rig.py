@@ -17,7 +17,7 @@ from arena.sdk.transport.dial import PLAY, dial
 from arena.server.matches.participants import MatchRequest
 from arena.storage.accounts import registry
 from arena.storage.accounts.admin_token import ensure_admin_token
-from arena.storage.accounts.tokens import token_hash
+from arena.storage.accounts.registry import token_hash
 from arena.storage.matches.match_log import Purpose
 from arena.v1 import accounts_pb2, admin_pb2, play_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub

@@ -9,8 +9,7 @@ from typing import Any
 import grpc
 
 from arena.protocol.network.channels import Address, bearer
-from arena.queries.callers import ORGANISER
-from arena.queries.reader import Reader
+from arena.queries.reader import ORGANISER, Reader
 from arena.queries.replies import READS
 from arena.settings.config import Config
 from arena.storage.accounts.admin_token import arena_in

@@ -1,15 +1,20 @@
-"""Results from anywhere, as a sheet with the columns match, bot and place, or their like."""
+"""Results from anywhere, in the shapes in which people keep them, as each match's places."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import inf, isfinite
 
 from arena.competition.names import name_key
-from arena.files.result_shapes import ResultRow, read_rows
+from arena.files.sheets import GridRow, is_footer, read_grid
+from arena.files.text import plain_words
 from arena.referee.entrant_state import STAND_IN
 from engine.errors import InputError
 from engine.text import listed, quote
 
+_SIDES = ("team", "player", "bot", "entrant", "p")
+_POINTS = ("points", "score", "wins", "goals", "pts")
 SIZE_LIMIT = 50_000_000
 """Bytes; the `limit` to read a results file with."""
 BOTS_A_MATCH_LIMIT = 100
@@ -22,6 +27,173 @@ _DID_NOT_FINISH = ("dnf", "dns", "dnq", "dsq", "dq", "nc", "ret", "wd", "retired
 _FEW_PLACES = 5  # such low numbers may be true places, in a file that lists only some entrants
 _POOLS_SHOWN = 10
 _STRAY = " .,;:*'"
+
+
+def _side(name: str, marks: str, *words: str) -> dict[str, Sequence[str]]:
+    """The headings of one side's name and points: `team1`, `home_score`, `score_a`."""
+    sides = [*(side + mark for side in _SIDES for mark in marks), *words, f"{words[0]}team"]
+    points = [side + word for side in sides for word in _POINTS]
+    return {
+        name: [side + end for side in sides for end in ("", "name")],
+        f"{name} points": points + [word + end for word in _POINTS for end in (*marks, *sides)],
+    }
+
+
+_HEADINGS: dict[str, Sequence[str]] = {
+    "match": ("match", "matchid", "fixture", "heat", "race", "raceid", "gameid", "game", "round"),
+    "bot": ("bot", "driver", "player", "playername", "entrant", "competitor", "name", "team"),
+    "place": ("place", "position", "pos", "rank", "finish", "placing"),
+    "points": _POINTS,
+    "result": ("ft", "fulltime", "finalscore", "score", "result", "outcome"),
+    "draw": ("draw", "drawn", "isdraw", "tie", "tied", "istie"),
+    **{name: (name,) for name in ("table", "forfeited", "pool", "status", "rated")},
+    **_side("winner", "", "winner"),
+    **_side("loser", "", "loser"),
+    **_side("first", "1a", "home", "white"),
+    **_side("second", "2b", "away", "black"),
+}
+_USUAL = ("match", "bot", "place")
+_SHAPES = (
+    _USUAL,
+    ("winner", "loser"),
+    ("first", "second", "first points", "second points"),
+    ("match", "bot", "points"),
+    ("first", "second", "winner"),
+    ("first", "second", "result"),
+)
+_NEEDS = (
+    "it needs the headings match, bot and place (or points); or winner and loser; or player1 and"
+    " player2, with score1 and score2, or with a result such as 3-0"
+)
+_DRAWN = ("draw", "drawn", "tie", "tied", "½-½", "1/2-1/2")
+_YES, _NO = ("yes", "y", "true", "1", "x", *_DRAWN), ("no", "n", "false", "0", "-", "")
+_SCORES = re.compile(r"(\d+(?:\.5)?) ?[-–—:] ?(\d+(?:\.5)?)")
+
+
+@dataclass(frozen=True)
+class ResultRow:
+    """One bot in one match. The last three are columns of `arena export`, or else empty."""
+
+    line: int
+    match: str
+    bot: str
+    place: str
+    pool: str
+    status: str
+    rated: str
+
+
+def read_rows(text: str, source: str, note: Callable[[str], None]) -> list[ResultRow]:
+    grid = read_grid(text, source, lambda headings: _fit(_columns(headings)), _NEEDS)
+    columns = _columns(grid.headings)
+    if not (shape := next((shape for shape in _SHAPES if columns.keys() >= set(shape)), None)):
+        missing = listed(name for name in _USUAL if name not in columns)
+        raise InputError(f"{source}, line {grid.line}: no {missing} column; {_NEEDS}")
+    headings = [grid.only_heading(columns[name], source) for name in shape]
+    if tuple(map(plain_words, headings)) != _USUAL:
+        read = ", ".join(f"{quote(h)} as {name}" for h, name in zip(headings, shape, strict=True))
+        note(f"Read {read}." + " More points are better." * shape[-1].endswith("points"))
+    lines = list(grid.rows)
+    while lines and is_footer(lines[-1], [columns[name] for name in shape]):
+        note(f"Left out line {lines.pop().line}, as a footer.")
+    rows = [_Cells(row, columns, source) for row in lines]
+    outcome = shape[2:] if "first" in shape else shape[1:]
+    if empty := [row.line for row in rows if not any(row[name] for name in outcome)]:
+        note(f"Left out {len(empty):,} row(s) with no result, from line {empty[0]}.")
+        rows = [row for row in rows if any(row[name] for name in outcome)]
+    if "bot" not in shape:
+        return [seat for row in rows for seat in _pair(row, shape)]
+    by_round = plain_words(headings[0]) == "round"  # which may have several tables
+    matches = defaultdict(list)
+    for row in rows:
+        matches[f"{row['match']} {row['table'] * by_round}".strip()].append(row)
+    if "forfeited" in columns and (unplayed := matches.pop("", None)):
+        note(f"Left out {len(unplayed):,} rows with no match: byes, and tables not played.")
+    return [seat for match, own in matches.items() for seat in _table(match, own, shape)]
+
+
+class _Cells:
+    """A row's cells by their meaning. One that the sheet does not have is empty."""
+
+    def __init__(self, row: GridRow, columns: dict[str, int], source: str) -> None:
+        self.line, self._source = row.line, source
+        self._cells = {name: row.cells[column] for name, column in columns.items()}
+
+    def __getitem__(self, name: str) -> str:
+        return self._cells.get(name, "")
+
+    def fault(self, why: str) -> InputError:
+        return InputError(f"{self._source}, line {self.line}: {why}")
+
+    def number(self, name: str) -> float:
+        try:
+            if isfinite(number := float(self[name].replace(",", ".").replace("−", "-"))):
+                return number
+        except ValueError:
+            pass
+        raise self.fault(f"{quote(self[name])} is not a score")
+
+    def seat(self, match: str, side: str, place: object) -> ResultRow:
+        if not (match and self[side]):
+            raise self.fault(f"the {'bot' if match else 'match'} cell is empty; fill it in")
+        export = (self[name] for name in ("pool", "status", "rated"))
+        return ResultRow(self.line, match, self[side], str(place), *export)
+
+
+def _columns(headings: Sequence[str]) -> dict[str, int]:
+    words = [plain_words(heading).replace(" ", "") for heading in headings]
+    found = {
+        name: [words.index(word) for word in known if word in words]
+        for name, known in _HEADINGS.items()
+    }
+    return {name: indexes[0] for name, indexes in found.items() if indexes}
+
+
+def _fit(columns: dict[str, int]) -> int:
+    """A whole shape outweighs a part of the usual one."""
+    whole = (len(_USUAL) + len(shape) for shape in _SHAPES if columns.keys() >= set(shape))
+    return next(whole, len(columns.keys() & _USUAL))
+
+
+def _table(match: str, rows: Sequence[_Cells], shape: Sequence[str]) -> list[ResultRow]:
+    if "place" in shape:
+        return [row.seat(match, "bot", row["place"]) for row in rows]
+    scores = [-inf if r["forfeited"].casefold() == "true" else r.number("points") for r in rows]
+    return [
+        row.seat(match, "bot", 1 + sum(other > score for other in scores))
+        for row, score in zip(rows, scores, strict=True)
+    ]
+
+
+def _pair(row: _Cells, shape: Sequence[str]) -> Iterator[ResultRow]:
+    if len(shape) == 4:
+        points = [row.number(name) for name in shape[2:]]
+    elif "loser" in shape:
+        points = [1, float(_is_draw(row))]
+    elif not (points := _scores(row[shape[2]]) or _named_winner(row, row[shape[2]])):
+        raise row.fault(f"{quote(row[shape[2]])} is not a score such as 3-0, a side or a draw")
+    for side, own in zip(shape, points, strict=False):
+        yield row.seat(f"line {row.line}", side, 1 + (own < max(points)))
+
+
+def _is_draw(row: _Cells) -> bool:
+    """A list of winners and losers has to put a draw somewhere else."""
+    if (draw := row["draw"].casefold()) not in (*_YES, *_NO):
+        raise row.fault(f"the draw cell {quote(row['draw'])} is not yes or no")
+    if draw:
+        return draw in _YES
+    points = [row[f"{side} points"] for side in ("winner", "loser")]
+    return len(set(_scores(row["result"]))) == 1 or points[0] == points[1] != ""
+
+
+def _scores(cell: str) -> list[float]:
+    found = _SCORES.fullmatch("0-0" if cell.casefold() in _DRAWN else cell)
+    return [float(score) for score in found.groups()] if found else []
+
+
+def _named_winner(row: _Cells, cell: str) -> list[float]:
+    points = [float(name_key(cell) == name_key(row[side])) for side in ("first", "second")]
+    return points if any(points) else []
 
 
 def read_results(

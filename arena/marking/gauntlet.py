@@ -7,7 +7,15 @@ from math import gcd
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, Format, Result, Tournament, is_over, replay
+from arena.competition.formats import (
+    Fixture,
+    Format,
+    Result,
+    Tournament,
+    TournamentState,
+    is_over,
+    replay,
+)
 from arena.competition.formats.progress import next_fixtures
 from arena.competition.ratings.rater import Rater
 from arena.files.toml import check_settings
@@ -21,8 +29,7 @@ from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.matches import match_log, voids
 from arena.storage.matches.match_log import FinishedMatch, Purpose
-from arena.storage.tournaments import Stored, TournamentState, changes
-from arena.storage.tournaments.reading import match_ids_of
+from arena.storage.tournaments import Stored, match_ids_of
 from engine import InputError
 from engine.text import quote
 
@@ -72,9 +79,9 @@ def enter(
     if found := tournaments.find(db, name, as_organiser=True):
         id = found.id
     else:
-        id = changes.create(db, Draft.of(plan.settings, Config()))
+        id = tournaments.create(db, Draft.of(plan.settings, Config()))
         for bot, origin in opponents.items():
-            changes.add_member(db, id, _version(db, pool, bot, origin), None, opponent=True)
+            tournaments.add_member(db, id, _version(db, pool, bot, origin), None, opponent=True)
         audit_log.record(db, "create tournament", name)
     before = tournaments.load(db, id)
     if before.summary.state is TournamentState.CANCELLED:
@@ -89,15 +96,15 @@ def enter(
                         " back, or give --fresh-cards to mark everyone again"
                     )
                 _forget(db, before, [f.key for f in before.tournament.fixtures if f.bots[0] == bot])
-            changes.remove_member(db, id, old.version)
-        changes.add_member(db, id, version, None, opponent=bot in opponents)
+            tournaments.remove_member(db, id, old.version)
+        tournaments.add_member(db, id, version, None, opponent=bot in opponents)
     for bot in before.members.keys() - opponents.keys() - entrants.keys():
-        changes.withdraw_member(db, id, before.members[bot].version)
+        tournaments.withdraw_member(db, id, before.members[bot].version)
     fixtures = next_fixtures(tournaments.load(db, id).tournament)
     if before.summary.started_at is None:
-        changes.start(db, id, fixtures, len(fixtures), "")
+        tournaments.start(db, id, fixtures, len(fixtures), "")
     else:
-        changes.add_fixtures(db, id, fixtures)
+        tournaments.add_fixtures(db, id, fixtures)
     return settle(db, id)
 
 
@@ -108,11 +115,11 @@ def settle(db: Database, id: int) -> Stored:
         trials = [stored.tournament.results.get(fixture.key) for fixture in own[:TRIAL_ROUNDS]]
         outcomes = [result.outcomes[bot] if result else None for result in trials]
         if own[TRIAL_ROUNDS:] and all(o and o.forfeited and not o.still_a_rival for o in outcomes):
-            changes.withdraw_member(db, id, stored.members[bot].version)
+            tournaments.withdraw_member(db, id, stored.members[bot].version)
     is_done = is_over(tournaments.load(db, id).tournament)
     state = TournamentState.FINISHED if is_done else TournamentState.RUNNING
     if state is not stored.summary.state:
-        changes.set_state(db, id, state)
+        tournaments.set_state(db, id, state)
     return tournaments.load(db, id)
 
 
@@ -132,7 +139,7 @@ def save(db: Database, stored: Stored, fixture: Fixture, played: MarkedMatch, id
         record, Purpose.TOURNAMENT, versions, played.time_use, notes=record.notes
     )
     seq, _ = match_log.save(db, Rater(), finished)
-    changes.count_result(db, stored.summary.id, fixture, Result.of(fixture, record), seq)
+    tournaments.count_result(db, stored.summary.id, fixture, Result.of(fixture, record), seq)
 
 
 def fixtures_by_entrant(tournament: Tournament) -> dict[str, list[Fixture]]:
@@ -147,7 +154,7 @@ def forget_forfeits(db: Database, stored: Stored) -> None:
     """Have every forfeited match played again, since the fault was the machine's."""
     results = stored.tournament.results
     _forget(db, stored, [key for key, r in results.items() if len(r.finishers) < len(r.outcomes)])
-    changes.set_state(db, stored.summary.id, TournamentState.RUNNING)
+    tournaments.set_state(db, stored.summary.id, TournamentState.RUNNING)
 
 
 def _version(db: Database, pool: str, bot: str, origin: str) -> Version:
@@ -161,4 +168,4 @@ def _forget(db: Database, stored: Stored, keys: Sequence[str]) -> None:
         voids.void_match(db, match_id, "the hand-in changed, or its sandbox changed or failed")
     for key in keys:
         after = replay(after, key)
-    changes.apply(db, id, stored.tournament, after)
+    tournaments.apply(db, id, stored.tournament, after)

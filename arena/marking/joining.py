@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.competition.people import Person, id_key
-from arena.files.headings import plain_words
 from arena.files.roster import Listed
+from arena.files.text import plain_words
 from arena.marking.state import HandIn
 from engine.text import listed, quote
 

@@ -40,8 +40,7 @@ from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
 from arena.settings.terms import resolve_terms
 from arena.storage.store import Store
-from arena.storage.tournaments import Stored
-from arena.storage.tournaments.reading import HASH_MARK
+from arena.storage.tournaments import HASH_MARK, Stored
 from engine import InputError, find_game
 from engine.text import counted, listed, quote
 

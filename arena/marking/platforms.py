@@ -9,8 +9,8 @@ import yaml
 
 from arena.competition.people import Person
 from arena.files.archives import Packed, is_archive
-from arena.files.headings import plain_words
 from arena.files.sheets import Grid
+from arena.files.text import plain_words
 from arena.marking.intake.finding import READ_LIMIT
 from engine import InputError
 from engine.text import listed, quote

@@ -1,17 +1,19 @@
-"""Finds the pool, bot or tournament that a viewer names, by its name or by its `slug`."""
+"""Finds the arena's notice, or a pool, bot or tournament by its name or its `slug`."""
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from hashlib import sha256
 
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
-from arena.queries.reader import Reader
+from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
-from arena.storage import tournaments
+from arena.storage import notices, tournaments
 from arena.storage.accounts import owners, registry
 from arena.storage.accounts.registry import Version
 from arena.storage.matches import pool_terms
+from arena.storage.notices import ArenaNotice
 from arena.storage.tournaments import TournamentSummary
 from engine import InputError
 from engine.text import listed, quote
@@ -95,3 +97,12 @@ def version_number(typed: str) -> int:
 
 def _unslugged(given: str, names: Callable[[], Iterable[str]]) -> str:
     return next((n for n in names() if slug(n) == given), given) if given[:1] == "~" else given
+
+
+def arena_notice(reader: Reader) -> ArenaNotice:
+    """It always has a title. An arena that requires sign-in tells a stranger nothing more."""
+    stored = notices.get(reader.db)
+    title = stored.title or reader.config.name
+    return (
+        ArenaNotice(title) if reader.viewer.role is Role.STRANGER else replace(stored, title=title)
+    )

@@ -1,15 +1,119 @@
-"""One viewer's look at the stored data, and the one rule of who may see what."""
+"""Who is calling, as their token shows, and the one rule of who may see what."""
 
 from dataclasses import dataclass
+from enum import Flag, auto
+from ipaddress import IPv6Address, IPv6Network, ip_address
+from urllib.parse import unquote
 
 from sqlite_utils import Database
 
-from arena.queries.callers import PUBLIC, Caller, Role
+from arena.protocol.errors import Reason, Refusal
 from arena.settings.config import Config
-from arena.storage.accounts.registry import BotKind, Owner, Version
+from arena.storage.accounts import registry
+from arena.storage.accounts.registry import BotKind, Owner, Version, token_hash
 from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import history
 from arena.storage.rows import LAST_SEQ
+
+
+class Role(Flag):
+    STRANGER = auto()
+    """No token, in an arena that requires sign-in."""
+    VISITOR = auto()
+    """No token, in an arena that is open to read."""
+    OWNER = auto()
+    BOT = auto()
+    ADMIN = auto()
+    SITE = auto()
+    """The arena's own web site."""
+
+    READER = VISITOR | OWNER | BOT | ADMIN
+    ANYONE = STRANGER | READER
+
+
+_TOKENS = {
+    Role.OWNER: "an owner's token",
+    Role.BOT: "a bot's token",
+    Role.ADMIN: "the admin token",
+    Role.SITE: "the key of the arena's own site",
+}
+_WHERE_FROM = {
+    Role.OWNER: "an owner gets one from `arena register` or the organiser",
+    Role.BOT: "a bot gets one from `arena submit`",
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: Role
+    address: str
+    owner: Owner | None = None
+    """Set for an owner, and for a bot."""
+    version: Version | None = None
+
+    @property
+    def is_organiser(self) -> bool:
+        return self.role is Role.ADMIN
+
+    @property
+    def name(self) -> str:
+        """The bot's or the owner's; empty for anyone else."""
+        return self.version.bot if self.version else self.owner.name if self.owner else ""
+
+    @property
+    def network(self) -> str:
+        """What counts as one address. With IPv6 that is a /64, all of which one machine may use."""
+        try:
+            address = ip_address(self.address)
+        except ValueError:
+            return self.address
+        if isinstance(address, IPv6Address):
+            return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+        return self.address
+
+    def require(self, roles: Role) -> None:
+        """Refuse a caller who has none of these roles."""
+        if self.role in roles:
+            return
+        if self.role is Role.STRANGER and Role.VISITOR in roles:
+            why = "this arena requires sign-in, and no token was given"
+            raise Refusal(Reason.BAD_TOKEN, why, "use `arena login`")
+        needed = " or ".join(token for role, token in _TOKENS.items() if role in roles)
+        advice = next((hint for role, hint in _WHERE_FROM.items() if role in roles), "")
+        if given := _TOKENS.get(self.role):
+            raise Refusal(Reason.NOT_ALLOWED, f"that is {given}; this needs {needed}", advice)
+        raise Refusal(Reason.BAD_TOKEN, f"no token was given; this needs {needed}", advice)
+
+
+PUBLIC = Caller(Role.VISITOR, "")
+ORGANISER = Caller(Role.ADMIN, "")
+"""Also whoever can read the data folder."""
+
+
+def identify(db: Database, token: str | None, address: str, sign_in_required: bool) -> Caller:
+    """The holder of a token. Refuses one that is unknown or banned."""
+    if not token:
+        return Caller(Role.STRANGER if sign_in_required else Role.VISITOR, address)
+    hashed = token_hash(token)
+    if version := registry.version_with_token(db, hashed):
+        caller = Caller(Role.BOT, address, version.owner, version)
+    elif owner := registry.owner_with_token(db, hashed):
+        caller = Caller(Role.OWNER, address, owner)
+    elif registry.is_admin_token(db, hashed):
+        caller = Caller(Role.ADMIN, address)
+    else:
+        raise Refusal(
+            Reason.BAD_TOKEN,
+            "this arena does not know that token; it may be another arena's, or have been replaced",
+        )
+    if caller.owner and caller.owner.banned:
+        raise Refusal(Reason.BANNED, "the organiser has banned this owner")
+    return caller
+
+
+def peer_address(peer: str) -> str:
+    """The IP address in gRPC's name for a peer, such as `ipv6:%5B::1%5D:4242`."""
+    return unquote(peer).partition(":")[2].rpartition(":")[0].strip("[]")
 
 
 @dataclass(frozen=True)

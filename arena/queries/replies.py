@@ -9,17 +9,16 @@ from typing import Any
 from arena.competition.formats import Standing
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
-from arena.queries import matches, rankings, tournaments
-from arena.queries.callers import Role
+from arena.queries import bots, matches, tournaments
 from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament
 from arena.queries.messages import Readers, as_message
 from arena.queries.paging import Pager
-from arena.queries.reader import Reader
+from arena.queries.reader import Reader, Role
 from arena.records.match_json import to_json
 from arena.storage import audit_log
 from arena.storage.accounts import roster
 from arena.storage.matches import collusion, head_to_head, incidents
-from arena.storage.ratings import history
+from arena.storage.ratings import history, seasons
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2
 from arena.v1 import rankings_pb2 as pb
 
@@ -27,12 +26,12 @@ _TOURNAMENTS_A_PAGE = 50
 
 
 def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.GetLeaderboardResponse:
-    board = rankings.board(reader, find_pool(reader, request.pool), request.season)
+    board = bots.board(reader, find_pool(reader, request.pool), request.season)
     return as_message(pb.GetLeaderboardResponse, board)
 
 
 def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeasonsResponse:
-    closed = rankings.closed_seasons(reader, find_pool(reader, request.pool))
+    closed = seasons.closed(reader.db, find_pool(reader, request.pool).name)
     return as_message(pb.ListSeasonsResponse, seasons=closed)
 
 

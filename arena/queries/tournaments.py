@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from arena.competition.formats import Fixture, Outcome, Tournament, TournamentView, view_of
-from arena.competition.formats.showing.views import group_name
+from arena.competition.formats.views import group_name
 from arena.queries import matches
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader

@@ -25,8 +25,7 @@ from arena.server.tournaments.runner import TournamentDeps
 from arena.settings.config import Config
 from arena.storage import audit_log
 from arena.storage.accounts import registry
-from arena.storage.accounts.registry import BotKind
-from arena.storage.accounts.tokens import new_token
+from arena.storage.accounts.registry import BotKind, new_token
 from arena.storage.matches import pool_terms
 from arena.storage.ratings import rebuilds
 from arena.storage.store import Store

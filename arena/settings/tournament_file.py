@@ -20,10 +20,9 @@ from pydantic import (
 from arena.competition.formats import ENTRANT_LIMIT, Competitor, Format, Plan, Seeding, Stage
 from arena.competition.formats.plan import GROUP_LIMIT, MATCH_LIMIT, STAGE_LIMIT
 from arena.competition.names import name_key
-from arena.files.sheets import read_sheet
+from arena.files.sheets import read_sheet, read_sheet_text
 from arena.files.text import read_text, source_name
 from arena.files.toml import SIZE_LIMIT, check_settings, dashed, plain_key, read_settings
-from arena.files.workbooks import read_sheet_text
 from arena.referee.terms import Terms
 from engine.errors import InputError
 from engine.options import Choice

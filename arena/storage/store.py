@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock, Timeout
-from sqlite_utils import Database
+from sqlite_utils import Database, Migrations
 
 from arena.files.text import source_name
-from arena.storage import schema
+from arena.storage import audit_log, notices, tournaments
+from arena.storage.accounts import presence, registry, rests, roster
+from arena.storage.matches import head_to_head, match_log, move_notes
+from arena.storage.ratings import rating_log, seasons
 from engine import InputError
 
 DATABASE = "arena.db"
@@ -24,6 +27,21 @@ _DISK_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READON
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# A released migration never changes. To change a table, add a migration to its module.
+MIGRATIONS: tuple[Migrations, ...] = (
+    registry.migrations,
+    audit_log.migrations,
+    match_log.migrations,
+    head_to_head.migrations,
+    presence.migrations,
+    rating_log.migrations,
+    roster.migrations,
+    tournaments.migrations,
+    seasons.migrations,
+    rests.migrations,
+    notices.migrations,
+    move_notes.migrations,
+)
 
 
 class DiskError(Exception):
@@ -39,7 +57,7 @@ class Store:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             opened.enter_context(FileLock(folder / _LOCK, timeout=0, thread_local=False))
             self._db = opened.enter_context(_connect(folder, "rwc"))
-            schema.check_known(self._db, source_name(folder))
+            check_known(self._db, source_name(folder))
             self._db.enable_wal()
             # FULL: a result that has been announced survives a power cut too.
             for pragma in (
@@ -49,7 +67,7 @@ class Store:
                 f"journal_size_limit={_WAL_KEPT}",
             ):
                 self._db.execute(f"pragma {pragma}")
-            schema.migrate(self._db)
+            migrate(self._db)
             self.reader = opened.enter_context(_connect(folder, "ro"))
             """For the event loop's own look-ups by key, which take microseconds."""
             self._writer = opened.enter_context(ThreadPoolExecutor(1, "writer"))
@@ -120,8 +138,8 @@ def open_reader(folder: Path) -> Database:
         )
     with ExitStack() as opened, _explained(folder):
         db: Database = opened.enter_context(_connect(folder, "ro"))
-        schema.check_known(db, source_name(folder))
-        if not schema.is_current(db):
+        check_known(db, source_name(folder))
+        if not is_current(db):
             Store(folder).close()
         opened.pop_all()
     return db
@@ -154,3 +172,31 @@ def _explained(folder: Path) -> Iterator[None]:
         raise InputError(f"{where}: cannot use this folder ({error.strerror})") from None
     except sqlite3.DatabaseError as error:
         raise InputError(f"{where}: cannot open {DATABASE} ({error})") from None
+
+
+def check_known(db: Database, where: str) -> None:
+    """Raise `InputError` unless this release can read the database. Writes nothing."""
+    tables = db.table_names()
+    if Migrations.migrations_table not in tables:
+        if tables:
+            raise InputError(f"{where}: this database is not an arena's; choose another folder")
+        return
+    with Database(memory=True, execute_plugins=False) as empty:
+        known = {(own.name, step.name) for own in MIGRATIONS for step in own.pending(empty)}
+    applied = db.execute(f"select migration_set, name from {Migrations.migrations_table}")
+    if unknown := sorted(set(applied) - known):
+        raise InputError(
+            f"{where}: a newer release of card-arena wrote this data (it has the migration"
+            f" {'.'.join(unknown[0])}), so it was left untouched; upgrade card-arena"
+        )
+
+
+def is_current(db: Database) -> bool:
+    return not any(own.pending(db) for own in MIGRATIONS)
+
+
+def migrate(db: Database) -> None:
+    """Apply all that is pending, or nothing."""
+    with db.atomic():
+        for own in MIGRATIONS:
+            own.apply(db)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Depends
 
 from arena.client.arena_client import ArenaClient
-from arena.queries.callers import Role
+from arena.queries.reader import Role
 from arena.web.backend import Backend, TheArena
 from arena.web.http.visitors import SignInNeeded, TheVisitor, Visitor
 

@@ -14,8 +14,7 @@ from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Refusal
 from arena.protocol.network.channels import Address
 from arena.queries.cache import TtlCache
-from arena.queries.callers import PUBLIC, Caller
-from arena.queries.reader import Reader
+from arena.queries.reader import PUBLIC, Caller, Reader
 from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.v1 import site_pb2 as pb

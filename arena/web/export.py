@@ -8,17 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.lookups import busiest_pool, every_pool
-from arena.queries.notices import arena_notice
+from arena.queries.bots import board
+from arena.queries.lookups import arena_notice, busiest_pool, every_pool
 from arena.queries.paging import Pager
-from arena.queries.rankings import board
 from arena.queries.reader import Reader
 from arena.records.match_json import to_json
 from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
-from arena.web.results.history import MatchList
-from arena.web.results.pages import board_page, bot_page
+from arena.web.results.pages import MatchList, board_page, bot_page
 from arena.web.rules import manuals, rules_page
 from arena.web.site import STATIC, NavSection, Page, Site
 from arena.web.tournaments.overview import Overview, list_page

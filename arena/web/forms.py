@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from arena.files.workbooks import sheet_text
+from arena.files.sheets import sheet_text
 from arena.protocol.errors import Refusal
 from arena.web.http.app import SAID_COOKIE, show, status_of
 from arena.web.site import Page

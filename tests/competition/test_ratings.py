@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.competition.ratings.rater import (
+    BETA,
     DRIFT_LIMIT,
     REOPENED_SIGMA,
     SETTLED_SIGMA,
     Rater,
     Rating,
 )
-from arena.competition.ratings.systems import BETA
 from engine import InputError, places_by
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)

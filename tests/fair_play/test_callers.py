@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from arena.protocol.errors import Reason
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.server.rpc import fair_reads
 from arena.storage.accounts.registry import Owner
 from tests.rig import Peer

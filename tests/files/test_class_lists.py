@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from arena.competition.people import Person
-from arena.files.headings import parse_columns
-from arena.files.roster import read_class_list, roster_from_text, token_sheet
+from arena.files.roster import class_list, parse_columns, read_class_list, token_sheet
 from arena.settings.tournament_file import read_roster
 from engine import InputError
 from engine.text import printable
@@ -178,7 +177,8 @@ def test_a_sheet_of_tokens_holds_no_formula_and_can_be_imported_again(read):
 )
 def test_any_class_list_gives_distinct_people_or_an_input_error(header, pieces):
     try:
-        people = roster_from_text(f"{header}\n{''.join(pieces)}", "class.csv")
+        found = class_list(f"{header}\n{''.join(pieces)}", "class.csv", None, lambda _: None)
+        people = [each.person for each in found.people]
     except InputError as error:
         assert str(error).startswith("class.csv")
         assert str(error).isprintable()

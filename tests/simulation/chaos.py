@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from arena.server.tasks import Tasks, log
-from arena.storage.tournaments.reading import unfinished
+from arena.storage.tournaments import unfinished
 from engine import InputError
 from tests.simulation.audit import Broken
 from tests.simulation.invariants import Inspector

@@ -4,10 +4,10 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from arena.competition.formats import standings
+from arena.competition.formats import TournamentState, standings
 from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
-from arena.storage.tournaments import Stored, TournamentState
+from arena.storage.tournaments import Stored
 from tests.simulation.audit import Audit, require
 from tests.simulation.programs import Program
 from tests.simulation.world import POOL, World

@@ -14,7 +14,7 @@ from typing import Any
 
 from google.protobuf.message_factory import GetMessageClass
 
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.referee.messages import MatchEnd
 from arena.server.app import Arena
 from arena.server.serving import SERVICES

@@ -6,7 +6,7 @@ from sqlite_utils import Database
 
 from arena.competition.ratings.ranking import rate_results
 from arena.competition.ratings.rater import REOPENED_SIGMA, Rater
-from arena.storage import audit_log, schema
+from arena.storage import audit_log, store
 from arena.storage.accounts import presence, registry
 from arena.storage.matches.collusion import collusion_report
 from arena.storage.matches.head_to_head import head_to_head
@@ -25,7 +25,7 @@ DAY = 86_400
 @pytest.fixture
 def db():
     with Database(memory=True) as db:
-        schema.migrate(db)
+        store.migrate(db)
         with db.atomic():
             enter(db, RATER, *NAMES)
             yield db

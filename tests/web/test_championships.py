@@ -7,7 +7,6 @@ import pytest
 
 from arena.competition.formats import draw_fixtures
 from arena.storage import tournaments
-from arena.storage.tournaments import changes
 from arena.web.export import export_site
 from tests.competition.formats.playing import by_number, result_of
 from tests.web.championship import FORM, SHORT_DEALS, ladder_of
@@ -42,9 +41,9 @@ def rigged(contest, organiser, bots, **settings):
     def count(db, merit, absent):
         id = tournaments.find(db, "Cup").id
         for fixture in tournaments.load(db, id).tournament.due:
-            changes.count_result(db, id, fixture, result_of(fixture, merit, absent))
+            tournaments.count_result(db, id, fixture, result_of(fixture, merit, absent))
         stored = tournaments.load(db, id).tournament
-        changes.add_fixtures(db, id, draw_fixtures(stored).fixtures[len(stored.fixtures) :])
+        tournaments.add_fixtures(db, id, draw_fixtures(stored).fixtures[len(stored.fixtures) :])
 
     def play(merit=by_number, absent=()):
         contest.do(contest.arena.store.write(count, merit, absent))

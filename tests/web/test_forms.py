@@ -7,7 +7,6 @@ from html import unescape
 import pytest
 
 from arena.web.export import export_site
-from arena.web.results import history
 from tests.web.contest import Broken, Cheap
 from tests.web.organiser import Organiser, post, refusal_in
 
@@ -34,7 +33,7 @@ def signed_in(contest, token):
 
 
 def test_matches_are_filtered_from_either_end_and_the_download_follows(contest, monkeypatch):
-    monkeypatch.setattr(history, "PAGE_SIZE", 2)
+    monkeypatch.setattr("arena.web.results.pages.MATCHES_A_PAGE", 2)
     (a, b), [c] = contest.bots("a", "b", bot=Cheap), contest.bots("c", bot=Broken)
     ac, bc, ab = (contest.play(*pair, deals=1) for pair in ((a, c), (b, c), (a, b)))
     again = contest.play(*contest.bots("a", bot=Broken), b, deals=1)

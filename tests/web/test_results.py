@@ -173,7 +173,7 @@ def test_paging_gives_each_match_once_while_new_ones_arrive(contest, pair):
 
 
 def test_the_history_page_links_to_the_next_with_the_same_filter(contest, pair, monkeypatch):
-    monkeypatch.setattr("arena.web.results.history.PAGE_SIZE", 1)
+    monkeypatch.setattr("arena.web.results.pages.MATCHES_A_PAGE", 1)
     older, newer = (contest.play(*pair, deals=1).id for _ in range(2))
     contest.play(pair[1], None, deals=1, rated=False)
     page = contest.get("/matches", pool="handmaiden", bot="careful").text

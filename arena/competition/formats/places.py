@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from arena.competition.formats.brackets import elimination
-from arena.competition.formats.leagues.race import race_state
+from arena.competition.formats import elimination
 from arena.competition.formats.plan import Format
+from arena.competition.formats.race import race_state
 from arena.competition.formats.seeding import seed_numbers
 from arena.competition.formats.tally import tallies
 from arena.competition.formats.tournament import Tournament

@@ -101,7 +101,7 @@ class Plan:
     decider: int = 0
     """These three say which part of a tournament in stages this plan is for. See `Fixture`."""
     kept_lots: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Lots that stand in for others, in hexadecimal. See `renaming`."""
+    """Lots that stand in for others, in hexadecimal. See `lots_after_renaming`."""
     first_rules_until: int = -1
     """The last stage that release 0.2.0 or an earlier one drew, or 0 if it has no stages."""
 

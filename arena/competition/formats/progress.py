@@ -8,17 +8,18 @@ Store each result under its fixture's key, in the transaction that stores its ma
 stores none, and so stays due. If fewer than two bots come, store `Result.unplayed`.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from arena.competition.formats import rules, stages
-from arena.competition.formats.plan import Competitor
+from arena.competition.formats.plan import Competitor, Plan
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 from arena.referee.causes import absent
 from engine.errors import InputError
 from engine.text import listed, quote
 
 WITHDRAWN = "was withdrawn from the tournament"
+_BYTES = 32
 
 
 def next_fixtures(tournament: Tournament) -> list[Fixture]:
@@ -128,3 +129,31 @@ def _finished(tournament: Tournament, key: str) -> Fixture:
 
 def _rules(tournament: Tournament) -> rules.FormatRules:
     return stages if tournament.plan.stages else rules.RULES[tournament.plan.format]
+
+
+def lots_after_renaming(tournament: Tournament, bot: str, new_name: str) -> dict[str, str]:
+    """The plan's new `kept_lots`. Lots are drawn from names; these keep the bot's rank in each."""
+    kept = dict(tournament.plan.kept_lots)
+    for plan, about, bots in _lots_with(tournament, bot):
+        own, lots = plan.lot(*about, bot), [plan.lot(*about, other) for other in bots]
+        below = max((lot for lot in lots if lot < own), default=bytes(_BYTES))
+        above = min((lot for lot in lots if lot > own), default=b"\xff" * _BYTES)
+        between = (int.from_bytes(below) + int.from_bytes(above)) // 2
+        kept[plan.lot(*about, new_name).hex()] = between.to_bytes(_BYTES).hex()
+    return kept
+
+
+def _lots_with(
+    tournament: Tournament, bot: str
+) -> Iterator[tuple[Plan, tuple[str, ...], Sequence[str]]]:
+    """Each lot that is drawn again to show a result: its plan, what it is about, and its bots."""
+    whole, everyone = tournament.plan, [entrant.bot for entrant in tournament.entrants]
+    own = [fixture for fixture in tournament.fixtures if bot in fixture.bots]
+    parts = {(f.stage, f.group): stages.group_plan(whole, f.stage, f.group) for f in own if f.stage}
+    for plan in (whole, *parts.values()):
+        for about in ((), ("cut",), ("seed",)):
+            yield plan, about, everyone
+    for fixture in own:
+        plan = parts.get((fixture.stage, fixture.group), whole)
+        if plan.format.has_bracket:
+            yield plan, (fixture.key,), fixture.bots

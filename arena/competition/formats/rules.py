@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from arena.competition.formats.brackets import elimination
-from arena.competition.formats.leagues import gauntlet, race, round_robin, swiss
+from arena.competition.formats import elimination, gauntlet, race, round_robin, swiss
 from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import Fixture, Tournament
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arena.competition.formats import rules
-from arena.competition.formats.mates import part_mates
 from arena.competition.formats.places import Merit, Standing, format_standings
 from arena.competition.formats.plan import Competitor, Format, Plan, Qualified, Seeding
 from arena.competition.formats.seeding import (
@@ -17,8 +16,9 @@ from arena.competition.formats.seeding import (
     in_draw_order,
     in_seed_order,
     origins,
+    part_mates,
 )
-from arena.competition.formats.tiers import PLAY_OFF_LIMIT, Tier, order_by_lot, split, tier_across
+from arena.competition.formats.tally import PLAY_OFF_LIMIT, Tier, order_by_lot, split, tier_across
 from arena.competition.formats.tournament import Fixture, Tournament
 
 DECIDER_MATCHES = 30

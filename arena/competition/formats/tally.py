@@ -1,13 +1,19 @@
-"""What each entrant's fixtures add up to."""
+"""What results add up to: each entrant's totals, and tiers of level bots in order."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from math import sqrt
+from itertools import groupby
+from math import inf, sqrt
 from statistics import NormalDist
 
+from arena.competition.formats.plan import Plan
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 
 Z_90 = NormalDist().inv_cdf(0.95)
+PLAY_OFF_LIMIT = 3
+
+Tier = tuple[str, ...]
 
 
 @dataclass
@@ -79,3 +85,29 @@ def tallies(tournament: Tournament) -> dict[str, FixtureTotals]:
             else:
                 found[bot].walkovers += 1
     return found
+
+
+def split(tier: Sequence[str], key: Callable[[str], float]) -> list[Tier]:
+    """Lowest key first."""
+    return [tuple(part) for _, part in groupby(sorted(tier, key=key), key)]
+
+
+def by_result(tier: Tier, result: Result) -> list[Tier]:
+    """Split by a match's places, if all of them were in it."""
+    if not all(bot in result.outcomes for bot in tier):
+        return [tier]
+    return split(tier, lambda bot: result.outcomes[bot].place if bot in result.finishers else inf)
+
+
+def tier_across(tiers: Sequence[Tier], places: int) -> Tier:
+    """The level bots of which some but not all fit in the first so many places."""
+    for tier in tiers:
+        if 0 < places < len(tier):
+            return tier
+        places -= len(tier)
+    return ()
+
+
+def order_by_lot(tiers: Sequence[Tier], plan: Plan, about: str) -> list[str]:
+    """The bots in one row, with a lot to order each tier."""
+    return [bot for tier in tiers for bot in sorted(tier, key=lambda bot: plan.lot(about, bot))]

@@ -1,7 +1,8 @@
-"""A tournament as it stands: the plan, the entrants, the fixtures so far and their results."""
+"""A tournament as it stands: its state, plan and entrants, and its fixtures and their results."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
@@ -13,6 +14,38 @@ from engine.scoring import places_by, points
 from engine.text import quote
 
 _GAP_STEPS = 720_720_000  # most whole gaps divide it, which keeps their scores exact
+
+
+class Order(StrEnum):
+    START = "start"
+    PAUSE = "pause"
+    RESUME = "resume"
+    CANCEL = "cancel"
+
+
+class TournamentState(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self in (TournamentState.FINISHED, TournamentState.CANCELLED)
+
+    def after(self, order: Order, is_drawn: bool) -> "TournamentState | None":
+        """None if the order cannot be given in this state."""
+        match order, self:
+            case Order.START, TournamentState.WAITING:
+                return TournamentState.RUNNING
+            case Order.PAUSE, TournamentState.WAITING | TournamentState.RUNNING:
+                return TournamentState.PAUSED
+            case Order.RESUME, TournamentState.PAUSED:
+                return TournamentState.RUNNING if is_drawn else TournamentState.WAITING
+            case Order.CANCEL, _ if not self.ended:
+                return TournamentState.CANCELLED
+        return None
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ import asyncio
 from collections.abc import Callable
 from itertools import count
 
-from arena.competition.formats import Format, Order
+from arena.competition.formats import Format, Order, TournamentState
 from arena.server.app import Arena
 from arena.server.sources.house import start_house_bots
 from arena.settings.config import Config, Pool
 from arena.settings.tournament_file import Entry, TournamentSettings
 from arena.storage import tournaments
-from arena.storage.tournaments import TournamentState, TournamentSummary
-from arena.storage.tournaments.reading import summary_of
+from arena.storage.tournaments import TournamentSummary, summary_of
 from engine import game_names
 
 BOTS = ("random", "high", "low", "counter")

@@ -20,7 +20,7 @@ from arena.server.tasks import wait_until
 from arena.settings.config import Config, Listening
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
-from arena.storage.tournaments.reading import HASH_MARK
+from arena.storage.tournaments import HASH_MARK
 from engine import InputError
 from engine.text import quote
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 
-from arena.files.headings import plain_words
 from arena.files.roster import ClassList
 from arena.files.sheets import Cell, Grid, write_sheet
+from arena.files.text import plain_words
 from arena.marking.platforms import MOODLE_COLUMNS, PLATFORMS
 from arena.marking.reports.marks import Bands, Estimate, Mark
 from arena.marking.state import UPLOAD

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
-from arena.queries.callers import Caller
+from arena.queries.reader import Caller
 from arena.server.tasks import steady_time, to_its_end
 from arena.storage.store import Store
 

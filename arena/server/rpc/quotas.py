@@ -16,7 +16,7 @@ from arena.protocol.network.rate_limits import (
     Rate,
     too_soon,
 )
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.server.tasks import steady_time
 from arena.settings.config import Limits
 from arena.storage.accounts import owners

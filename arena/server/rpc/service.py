@@ -24,15 +24,9 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import SITE_KEY, VISITOR
-from arena.protocol.network.servers import (
-    PEER_GONE,
-    Context,
-    metadata_of,
-    refuse,
-)
+from arena.protocol.network.servers import PEER_GONE, Context, metadata_of, refuse
 from arena.protocol.network.streams import Stream
-from arena.queries.callers import Caller, Role, identify, peer_address
-from arena.queries.reader import Reader
+from arena.queries.reader import Caller, Reader, Role, identify, peer_address
 from arena.queries.replies import READS
 from arena.server.app import Arena
 from arena.server.tasks import log, to_its_end

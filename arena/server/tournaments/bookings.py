@@ -13,9 +13,10 @@ from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
 from arena.server.matches.scheduler import ASK_AGAIN, NotSeated, Scheduler
 from arena.server.tasks import Tasks
+from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
-from arena.storage.tournaments import TournamentSummary, changes
+from arena.storage.tournaments import TournamentSummary
 
 
 @dataclass(eq=False)
@@ -93,7 +94,7 @@ class Bookings:
         except NotSeated as error:
             causes = {each.contestant.bot: absent(why) for each, why in error.absent.items()}
             result = Result.unplayed(fixture, causes)
-            await self._store.write(changes.count_result, summary.id, fixture, result)
+            await self._store.write(tournaments.count_result, summary.id, fixture, result)
             booked.counted = True
         except asyncio.CancelledError:
             if booked.table:
@@ -113,7 +114,7 @@ def _request(
     summary: TournamentSummary, fixture: Fixture, participants: Sequence[Participant]
 ) -> MatchRequest:
     def count(db: Database, record: MatchRecord, seq: int) -> None:
-        changes.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
+        tournaments.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
 
     terms = summary.terms_of(fixture.stage)
     usual, seats = terms.setup, len(participants) + fixture.stand_ins

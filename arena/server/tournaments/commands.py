@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Order, replay
+from arena.competition.formats import Order, TournamentState, replay
 from arena.competition.formats.progress import check_replay, resting_on
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
@@ -22,8 +22,13 @@ from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts.registry import Owner
 from arena.storage.matches import pool_terms, voids
-from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
-from arena.storage.tournaments.reading import match_ids_of, summary_of, unfinished
+from arena.storage.tournaments import (
+    Stored,
+    TournamentSummary,
+    match_ids_of,
+    summary_of,
+    unfinished,
+)
 from engine import InputError
 from engine.text import printable, quote
 
@@ -106,7 +111,7 @@ class TournamentCommands:
                     opening.start(db, id, draw)
                 else:
                     note = "" if order is Order.RESUME else " ".join(reason.split())
-                    changes.set_state(db, id, state, note)
+                    tournaments.set_state(db, id, state, note)
                 audit_log.record(db, f"{order} tournament", summary.name, reason)
 
             await self._store.write(change)
@@ -239,11 +244,11 @@ def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) 
     stored = tournaments.load(db, id)
     summary = stored.summary
     audit_log.record(db, "replay", f"{key} of {summary.name}", reason)
-    changes.apply(db, id, stored.tournament, replay(stored.tournament, key))
+    tournaments.apply(db, id, stored.tournament, replay(stored.tournament, key))
     for match_id in match_ids:
         voids.void_match(db, match_id, reason)
     if summary.state is TournamentState.FINISHED:
-        changes.set_state(db, id, TournamentState.RUNNING)
+        tournaments.set_state(db, id, TournamentState.RUNNING)
 
 
 def _fixture_key(stored: Stored, name: str) -> str:

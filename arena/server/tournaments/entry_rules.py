@@ -17,7 +17,7 @@ from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, BotState, NameTaken, Owner, Version
 from arena.storage.rows import rolled_back
-from arena.storage.tournaments import Member, Stored, TournamentSummary, changes
+from arena.storage.tournaments import Member, Stored, TournamentSummary
 from engine import InputError
 from engine.text import listed, printable, quote
 
@@ -39,12 +39,12 @@ class EntryRules:
                 f"a tournament named {quote(settings.name)} exists; choose another name"
             )
         _check_start_time(settings)
-        id = changes.create(db, draft)
+        id = tournaments.create(db, draft)
         owners: dict[str, str] = {}
         for entry in settings.entries:
             version = self._version(db, draft.pool, entry.bot)
             owner = _spelled(owner_of(version, entry.owner), owners)
-            changes.add_member(db, id, version, owner, opponent=entry in settings.all_opponents)
+            tournaments.add_member(db, id, version, owner, opponent=entry in settings.all_opponents)
         audit_log.record(db, "create tournament", settings.name)
         return id
 
@@ -81,7 +81,7 @@ class EntryRules:
         if summary.state.ended:
             raise wrong_state(summary, f"so it cannot admit {quote(bot)}")
         if old and old.withdrawn and summary.started_at is None:
-            changes.remove_member(db, summary.id, old.version)
+            tournaments.remove_member(db, summary.id, old.version)
             stored = tournaments.load(db, summary.id)
         self._add(db, stored, self._version(db, summary.pool, bot), owner)
         audit_log.record(db, "admit", f"{bot} to {summary.name}", reason)
@@ -105,7 +105,7 @@ class EntryRules:
             source = self.sources[name_key(member.bot)]
             if summary.started_at is None:
                 version = self._version(db, summary.pool, member.bot)
-                changes.pin_member(db, summary.id, version)
+                tournaments.pin_member(db, summary.id, version)
             elif member.is_started_by(source):
                 version = member.version
                 registry.set_kind(db, version.bot_id, BotKind.LOCAL)
@@ -141,7 +141,7 @@ class EntryRules:
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
         owner = _spelled(owner_of(version, named), owners)
         progress.admit(stored.tournament, Competitor(version.bot, owner))
-        changes.add_member(db, stored.summary.id, version, owner)
+        tournaments.add_member(db, stored.summary.id, version, owner)
 
     def _version(self, db: Database, pool: str, name: str) -> Version:
         """The bot that a name means. A local entrant is entered in the pool first."""
@@ -186,11 +186,11 @@ def leaver(stored: Stored, bot: str, owner: Owner | None) -> Member:
 def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason: str) -> None:
     summary, member = stored.summary, leaver(stored, bot, owner)
     if owner:
-        changes.remove_member(db, summary.id, member.version)
+        tournaments.remove_member(db, summary.id, member.version)
     else:
-        changes.withdraw_member(db, summary.id, member.version)
+        tournaments.withdraw_member(db, summary.id, member.version)
         before = stored.tournament
-        changes.apply(db, summary.id, before, progress.withdraw(before, member.bot))
+        tournaments.apply(db, summary.id, before, progress.withdraw(before, member.bot))
         audit_log.record(db, "withdraw", f"{member.bot} from {summary.name}", reason)
 
 

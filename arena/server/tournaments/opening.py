@@ -13,7 +13,7 @@ from arena.storage import tournaments
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.ratings.leaderboard import Row, leaderboard
-from arena.storage.tournaments import Stored, changes
+from arena.storage.tournaments import Stored
 from engine import InputError
 from engine.text import counted, listed, printable, quote
 
@@ -72,11 +72,11 @@ def start(db: Database, id: int, made: OpeningDraw) -> None:
         reason = "retired, or its owner is banned"
         entry_rules.withdraw(db, tournaments.load(db, id), bot, None, reason)
     for version in made.qualifiers:
-        changes.add_member(db, id, version, entry_rules.owner_of(version))
+        tournaments.add_member(db, id, version, entry_rules.owner_of(version))
     for bot, member in tournaments.load(db, id).members.items():
         if bot in made.ranks:
-            changes.set_rank(db, id, member.version, made.ranks[bot])
-    changes.start(db, id, made.foreseen.fixtures, made.foreseen.matches, made.note)
+            tournaments.set_rank(db, id, member.version, made.ranks[bot])
+    tournaments.start(db, id, made.foreseen.fixtures, made.foreseen.matches, made.note)
 
 
 def _ranks(board: Sequence[Row]) -> dict[str, int]:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, draw_fixtures, is_over
+from arena.competition.formats import Fixture, TournamentState, draw_fixtures, is_over
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
@@ -23,8 +23,7 @@ from arena.storage import tournaments
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
-from arena.storage.tournaments import Stored, TournamentState, TournamentSummary, changes
-from arena.storage.tournaments.reading import summary_of
+from arena.storage.tournaments import Stored, TournamentSummary, summary_of
 from engine import InputError
 from engine.text import listed, quote
 
@@ -130,7 +129,7 @@ class TournamentRunner:
         booked = set(self.bookings.open)
         stored, drawn, due, is_done = await self._store.read(_read_and_draw, self.id)
         if drawn:
-            await self._store.write(changes.add_fixtures, self.id, drawn)
+            await self._store.write(tournaments.add_fixtures, self.id, drawn)
         self.summary, state = stored.summary, stored.summary.state
         if state is TournamentState.RUNNING and is_done and not booked:
             await self._set_state(TournamentState.FINISHED, self.summary.note)
@@ -163,7 +162,9 @@ class TournamentRunner:
             try:
                 await self._store.write(opening.start, self.id, await self.draw())
             except InputError as error:
-                await self._store.write(changes.put_off, self.id, f"It could not start: {error}.")
+                await self._store.write(
+                    tournaments.put_off, self.id, f"It could not start: {error}."
+                )
             await self.sync()
 
     def _book(self) -> None:
@@ -225,7 +226,7 @@ class TournamentRunner:
         self._wake.set()
 
     async def _set_state(self, state: TournamentState, note: str = "") -> None:
-        await self._store.write(changes.set_state, self.id, state, note)
+        await self._store.write(tournaments.set_state, self.id, state, note)
         self.summary = summary_of(self._store.reader, self.id)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from arena.files.text import read_bytes, source_name, write_private
 from arena.protocol.network.channels import Address
 from arena.storage.accounts import registry
-from arena.storage.accounts.tokens import token_hash
+from arena.storage.accounts.registry import token_hash
 from arena.storage.store import Store, in_use
 from engine import InputError
 

@@ -1,6 +1,7 @@
 """Removes a person from the data. Their matches stay under made-up names, so ratings hold."""
 
 import json
+import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
@@ -8,12 +9,11 @@ from itertools import count
 
 from sqlite_utils import Database
 
-from arena.competition.formats.renaming import lots_after_renaming
+from arena.competition.formats.progress import lots_after_renaming
 from arena.competition.names import name_key
 from arena.records import packing
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts import owners, registry, roster
-from arena.storage.accounts.mentions import without_names
 from arena.storage.accounts.registry import Owner, Version
 from arena.storage.rows import LAST_SEQ
 from engine import InputError
@@ -24,6 +24,12 @@ ERASED_TEXT = "Its owner's details were erased."
 _THEIR_BOTS = "select id from bots where owner_id = :owner"
 _THEIR_MATCHES = f"select match_seq from entrants where bot_id in ({_THEIR_BOTS})"
 _THEIR_TOURNAMENTS = f"select tournament_id from tournament_members where bot_id in ({_THEIR_BOTS})"
+_BEFORE_A_WORD = re.compile(r"\b(the|an?|its|his|her|their|our|your|every|each) $", re.IGNORECASE)
+_BEFORE_A_NAME = re.compile(r"\b(with|from|by|against|of|bot|owner|named) $", re.IGNORECASE)
+_AFTER_A_NAME = re.compile(r"[\"'`’”]| (is|was|has|had|[a-z]{3,}ed)\b")
+_EVERYDAY = re.compile(
+    "the|an?|and|in|it|is|no|not|on|to|will|may|can|mark|first|second|last|final|round|match|late"
+)
 
 
 @dataclass(frozen=True)
@@ -188,3 +194,26 @@ def _rewrite(
 def _unused(db: Database, table: str, stem: str) -> str:
     names = (stem + f"-{number}" * (number > 1) for number in count(1))
     return next(name for name in names if not db.table(table).count_where("key = ?", [name]))
+
+
+def without_names(text: str, aliases: Mapping[str, str], likely: Container[str]) -> str:
+    """With an alias for each name, in any letter case.
+
+    A name of nothing but letters could be an ordinary word, so it is replaced where it reads as a
+    name. One that is `likely` to be meant is replaced unless it reads as a word.
+    """
+    names = sorted(aliases, key=len, reverse=True)
+
+    def replaced(found: re.Match[str]) -> str:
+        name, word, before = names[(found.lastindex or 1) - 1], found[0], text[: found.start()]
+        is_name = not word.isalpha() or bool(_BEFORE_A_NAME.search(before))
+        if not (is_name or _BEFORE_A_WORD.search(before)):
+            is_name = (
+                bool(_AFTER_A_NAME.match(text, found.end()))
+                or (word.istitle() and before.strip()[-1:] not in ".!?")
+                or (name in likely and not _EVERYDAY.fullmatch(word.lower()))
+            )
+        return aliases[name] if is_name else word
+
+    choices = "|".join(f"({re.escape(name)})" for name in names)
+    return re.sub(rf"(?<![\w-])(?:{choices})(?![\w-])", replaced, text, flags=re.IGNORECASE)

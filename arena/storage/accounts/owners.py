@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from sqlite_utils import Database
 
 from arena.competition.names import name_key
-from arena.storage.accounts.registry import BotState, Version, versions_where
-from arena.storage.accounts.tokens import new_token
+from arena.storage.accounts.registry import BotState, Version, new_token, versions_where
 
 RECENT_MATCHES = 100
 

@@ -1,8 +1,10 @@
-"""Owners, their bots, and each bot's versions."""
+"""Owners, their bots, and each bot's versions. Tokens are shown once; only hashes are kept."""
 
+import secrets
 import time
 from dataclasses import dataclass
 from enum import StrEnum
+from hashlib import sha256
 from typing import Any
 
 from sqlite_utils import Database, Migrations
@@ -10,7 +12,6 @@ from sqlite_utils import Database, Migrations
 from arena.competition.names import name_key
 from arena.competition.ratings.ledger import VersionAdded
 from arena.competition.ratings.rater import Rater
-from arena.storage.accounts.tokens import new_token
 from arena.storage.ratings import rating_log
 from arena.storage.rows import insert
 from engine import InputError
@@ -359,3 +360,14 @@ def _make_current(db: Database, rater: Rater, version_id: int) -> None:
     db.table("bots").update(bot_id, {"version_id": version_id, "next_version_id": None})
     if previous != version_id:
         rating_log.append(db, rater, pool, VersionAdded(version_id, previous), time.time())
+
+
+def new_token(kind: str) -> tuple[str, bytes]:
+    """A token such as `owner_…`, and its hash."""
+    token = f"{kind}_{secrets.token_hex(20)}"
+    return token, token_hash(token)
+
+
+def token_hash(token: str) -> bytes:
+    """A plain hash is enough: 160 random bits cannot be guessed at any speed."""
+    return sha256(token.encode(errors="replace")).digest()

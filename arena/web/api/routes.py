@@ -9,12 +9,11 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.queries import matches
 from arena.queries.bots import Profile, profile
-from arena.queries.lookups import find_bot
-from arena.queries.notices import arena_notice
+from arena.queries.lookups import arena_notice, find_bot
 from arena.queries.paging import LARGEST_PAGE, Pager
-from arena.queries.rankings import closed_seasons
 from arena.records.match_json import ClaimedMatch, to_json
 from arena.storage.matches.match_lists import Selection
+from arena.storage.ratings import seasons
 from arena.web.api import shapes
 from arena.web.backend import TheArena
 from arena.web.http.visitors import TheVisitor
@@ -84,7 +83,7 @@ def get_arena(reader: TheReader) -> shapes.About:
 def list_pools(reader: TheReader) -> shapes.Pools:
     """Every pool, with its terms and its closed seasons."""
     pools = reader.config.all_pools.values()
-    return shapes.Pools([shapes.PoolInfo.of(pool, closed_seasons(reader, pool)) for pool in pools])
+    return shapes.Pools([shapes.PoolInfo.of(p, seasons.closed(reader.db, p.name)) for p in pools])
 
 
 @router.get("/leaderboard")

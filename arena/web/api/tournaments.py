@@ -6,15 +6,15 @@ from typing import TypeVar, get_type_hints
 
 from fastapi import APIRouter, HTTPException
 
-from arena.competition.formats import Format, TournamentView
+from arena.competition.formats import Format, TournamentState, TournamentView
 from arena.queries.lookups import slug
 from arena.queries.paging import Pager
 from arena.queries.tournaments import FixtureRow, newest
-from arena.storage.tournaments import TournamentState, TournamentSummary
+from arena.storage.tournaments import TournamentSummary
 from arena.web.api.routes import PREFIX, PageSize, PageToken
 from arena.web.api.shapes import Error
 from arena.web.results.finding import TheReader
-from arena.web.tournaments.finding import TheTournament
+from arena.web.tournaments.routes import TheTournament
 from engine.text import iso_time
 
 T = TypeVar("T")

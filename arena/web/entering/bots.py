@@ -13,8 +13,8 @@ from arena.client.arena_client import ArenaClient
 from arena.protocol.network.channels import Address
 from arena.protocol.network.web import is_url, server_address
 from arena.queries.bots import in_pool
-from arena.queries.callers import Role
 from arena.queries.lookups import slug
+from arena.queries.reader import Role
 from arena.sdk.transport.starting import starting_command
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import TheClient, only_for

@@ -7,7 +7,7 @@ from arena.client.arena_client import ArenaClient
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.bots import own as own_versions
-from arena.queries.callers import Role
+from arena.queries.reader import Role
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import TheClient, client_for
 from arena.web.backend import Backend, TheArena

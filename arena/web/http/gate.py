@@ -10,8 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.protocol.errors import Refusal
 from arena.protocol.network.rate_limits import Rate
 from arena.protocol.network.web import RPC_PATH
-from arena.queries.callers import Role
-from arena.queries.notices import arena_notice
+from arena.queries.lookups import arena_notice
+from arena.queries.reader import Role
 from arena.web.backend import Backend
 from arena.web.forms import NOT_STORED
 from arena.web.http.app import HEADERS, explain, wants_json

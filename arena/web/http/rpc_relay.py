@@ -32,7 +32,7 @@ from arena.protocol.network.web import (
     TOKEN_SUBPROTOCOL,
     refusal_json,
 )
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.v1.play_pb2 import PlayResponse
 from arena.web.backend import Backend
 from arena.web.http.app import status_of

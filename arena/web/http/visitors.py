@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from starlette.requests import HTTPConnection
 
 from arena.protocol.errors import Reason, Refusal
-from arena.queries.callers import Caller, Role, identify
+from arena.queries.reader import Caller, Role, identify
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import NOT_STORED, TheForm, go_to, read_form
 from arena.web.http.app import show

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from arena.actions import organising, tournaments
 from arena.actions.action import Done
-from arena.queries.notices import arena_notice
+from arena.queries.lookups import arena_notice
 from arena.web.acting import TheClient
 from arena.web.action_forms import carry_out, question_page
 from arena.web.forms import FormData, TheForm, show_form

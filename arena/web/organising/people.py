@@ -6,8 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from arena.client.arena_client import ArenaClient, paged
 from arena.competition.people import Person
-from arena.files.headings import parse_columns
-from arena.files.roster import class_list, token_sheet
+from arena.files.roster import class_list, parse_columns, token_sheet
 from arena.protocol.plain_values import from_proto
 from arena.v1 import admin_pb2 as pb
 from arena.web.acting import TheClient

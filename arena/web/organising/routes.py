@@ -4,11 +4,11 @@ import io
 
 from fastapi import APIRouter, Request, Response
 
-from arena.queries.callers import Role
-from arena.queries.notices import ladder_paused
 from arena.queries.paging import Pager
+from arena.queries.reader import Role
 from arena.queries.tournaments import newest
 from arena.records.sheets import write_gradebook
+from arena.storage.audit_log import ladder_paused
 from arena.v1.admin_pb2 import ListActsRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
@@ -19,7 +19,7 @@ from arena.web.http.visitors import TheVisitor
 from arena.web.organising import acts, new_tournament, people
 from arena.web.results.finding import TheReader
 from arena.web.site import Page
-from arena.web.tournaments.finding import TheTournament, progress_of
+from arena.web.tournaments.routes import TheTournament, progress_of
 
 RECENT_TOURNAMENTS, RECENT_ACTS, ACTS_A_PAGE = 6, 5, 100
 REPORT_TIME = 300.0
@@ -36,7 +36,7 @@ def desk(request: Request, reader: TheReader, client: TheClient) -> Response:
         "found": found,
         "acts": client.admin.ListActs(ListActsRequest(page_size=RECENT_ACTS)).acts,
         "pools": reader.config.all_pools,
-        "paused": ladder_paused(reader),
+        "paused": ladder_paused(reader.db),
     }
     return show_form(request, Page("organise", "organising/desk.html", context))
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends
 
+from arena.queries.bots import Board, board
 from arena.queries.lookups import find_pool
-from arena.queries.rankings import Board, board
 from arena.queries.reader import Reader
 from arena.web.backend import Backend, TheArena
 from arena.web.http.visitors import TheVisitor

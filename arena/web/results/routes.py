@@ -16,8 +16,7 @@ from arena.web.http.app import show
 from arena.web.replay.pages import MatchReplay
 from arena.web.replay.routes import replay_routes
 from arena.web.results.finding import TheReader, find_board
-from arena.web.results.history import MatchList
-from arena.web.results.pages import board_page, bot_page
+from arena.web.results.pages import MatchList, board_page, bot_page
 from engine import InputError
 
 router = APIRouter(include_in_schema=False)

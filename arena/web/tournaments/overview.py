@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
-from arena.competition.formats import Placings, Standing
-from arena.competition.formats.brackets.wiring import Side
-from arena.competition.formats.showing.views import BracketRound
+from arena.competition.formats import Placings, Standing, TournamentState
+from arena.competition.formats.views import BracketRound
+from arena.competition.formats.wiring import Side
 from arena.queries.lookups import slug
 from arena.queries.reader import Reader
 from arena.queries.tournaments import Corrections, FixtureRow, TournamentDetail, corrections, detail
-from arena.storage.tournaments import TournamentState, TournamentSummary
+from arena.storage.tournaments import TournamentSummary
 from arena.v1.tournaments_pb2 import Progress
 from arena.web.results.charts import Axis
 from arena.web.site import Page

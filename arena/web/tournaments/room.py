@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 
 from fastapi import APIRouter, Request, Response
 
-from arena.competition.formats import Format, Placings
-from arena.competition.formats.showing.views import BracketRound, StageState
+from arena.competition.formats import Format, Placings, TournamentState
+from arena.competition.formats.views import BracketRound, StageState
 from arena.protocol.errors import Refusal
 from arena.queries import matches
-from arena.queries.callers import PUBLIC
 from arena.queries.lookups import busiest_pool
 from arena.queries.paging import Pager
-from arena.queries.reader import Reader
+from arena.queries.reader import PUBLIC, Reader
 from arena.queries.tournaments import newest
 from arena.storage.matches.match_lists import Selection
-from arena.storage.tournaments import TournamentState, TournamentSummary
+from arena.storage.tournaments import TournamentSummary
 from arena.v1.site_pb2 import OpenTable
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
@@ -24,8 +23,8 @@ from arena.web.http.visitors import TheVisitor, Visitor
 from arena.web.live.watching import open_tables
 from arena.web.results.finding import TheReader, find_board
 from arena.web.site import Page
-from arena.web.tournaments.finding import TheTournament, overview_of, progress_of
 from arena.web.tournaments.overview import Overview
+from arena.web.tournaments.routes import TheTournament, overview_of, progress_of
 
 ROWS_SHOWN = 12
 """On one slide, in all its groups together."""

@@ -24,8 +24,8 @@ from arena.competition.formats import (
     view_of,
     withdraw,
 )
-from arena.competition.formats.brackets.wiring import Side
 from arena.competition.formats.progress import admit
+from arena.competition.formats.wiring import Side
 from engine import InputError
 from tests.competition.formats.playing import (
     ANY_SIZE,

@@ -14,7 +14,7 @@ from arena.competition.formats import (
     view_of,
     withdraw,
 )
-from arena.competition.formats.showing.odds import TYPICAL_SPREAD, chance_of_best
+from arena.competition.formats.previews import TYPICAL_SPREAD, chance_of_best
 from engine import InputError
 from tests.competition.formats.playing import (
     by_luck,

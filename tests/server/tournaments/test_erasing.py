@@ -5,7 +5,7 @@ import pytest
 from arena.competition.formats import standings
 from arena.protocol.errors import Refusal
 from arena.storage import audit_log, tournaments
-from arena.storage.accounts.mentions import without_names
+from arena.storage.accounts.erasing import without_names
 
 BOTS = ["ann", "bob", "cy", "dee", "eve"]
 GROUPS = [

@@ -5,13 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.competition.formats import Result
+from arena.competition.formats import Result, TournamentState
 from arena.protocol.errors import Refusal
 from arena.server.tournaments import bookings, runner
 from arena.storage import tournaments
 from arena.storage.accounts import registry
 from arena.storage.ratings.leaderboard import leaderboard
-from arena.storage.tournaments import TournamentState, changes
 from arena.v1 import tournaments_pb2 as pb
 from tests.waiting import soon
 
@@ -117,7 +116,9 @@ async def test_a_fixture_refuses_a_second_result(office):
     id, store = (await office.end()).tournament.id, office.rig.arena.store
     [fixture] = tournaments.load(store.reader, id).tournament.fixtures
     with pytest.raises(ValueError, match="not waiting for a result"):
-        await store.write(changes.count_result, id, fixture, Result.unplayed(fixture, {"a": "-"}))
+        await store.write(
+            tournaments.count_result, id, fixture, Result.unplayed(fixture, {"a": "-"})
+        )
 
 
 async def test_only_a_window_of_fixtures_is_booked(office, gate, monkeypatch):

@@ -19,10 +19,9 @@ from arena.cli.support.options import (
     game_options,
 )
 from arena.cli.support.output import print_json, print_table, progress_bar, say
-from arena.files.headings import parse_columns
-from arena.files.roster import SIZE_LIMIT
+from arena.files.roster import SIZE_LIMIT, parse_columns
+from arena.files.sheets import read_sheet_text
 from arena.files.text import source_name
-from arena.files.workbooks import read_sheet_text
 from arena.marking.intake.admitting import Wishes
 from arena.marking.joining import Student
 from arena.marking.marking import Marking, MarkingRequest

@@ -12,8 +12,7 @@ from arena.cli.support.option_groups import Anywhere, Commands
 from arena.cli.support.options import Columns, Encoding, Json
 from arena.cli.support.output import print_json, print_table, say
 from arena.competition.people import Person
-from arena.files.headings import parse_columns
-from arena.files.roster import read_class_list, token_sheet
+from arena.files.roster import parse_columns, read_class_list, token_sheet
 from arena.files.text import source_name, write_private
 from arena.protocol.plain_values import as_json_value, from_proto
 from arena.v1 import admin_pb2

@@ -10,9 +10,8 @@ from typer import Option
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
 from arena.cli.support.output import print_json
-from arena.queries.callers import ORGANISER
 from arena.queries.matches import oldest_first
-from arena.queries.reader import Reader
+from arena.queries.reader import ORGANISER, Reader
 from arena.records.match_json import to_json
 from arena.records.sheets import write_matches
 from arena.settings.config import Config

@@ -14,8 +14,8 @@ from arena.cli.support.output import local_time, print_json, print_rows, print_t
 from arena.competition.ratings.ranking import rank, rate_results
 from arena.competition.ratings.rater import Rater
 from arena.files.results import SIZE_LIMIT, read_results
+from arena.files.sheets import read_sheet_text
 from arena.files.text import source_name
-from arena.files.workbooks import read_sheet_text
 from arena.protocol.plain_values import as_json_value
 from arena.queries.messages import as_message
 from arena.storage.ratings.leaderboard import Row

@@ -8,9 +8,8 @@ from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
-from arena.queries.callers import Caller, Role
-from arena.queries.lookups import find_own_bot
-from arena.queries.notices import arena_notice
+from arena.queries.lookups import arena_notice, find_own_bot
+from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.sources.challenges import challenger, play_challenge

@@ -7,7 +7,7 @@ from sqlite_utils import Database
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.plain_values import from_proto
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices

@@ -6,7 +6,7 @@ from shutil import disk_usage
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
 from arena.competition.ratings.rater import Rating
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.server.app import Arena
 from arena.server.matches.participants import OpenMatch
 from arena.server.rpc.service import Service, rpc

@@ -4,7 +4,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import VISITOR
 from arena.protocol.network.servers import Context, metadata_of
 from arena.protocol.network.streams import Stream
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.server.matches.connection import Connection, turn_away
 from arena.server.rpc.service import Service, rpc
 from arena.server.tasks import steady_time

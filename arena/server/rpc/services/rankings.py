@@ -3,9 +3,8 @@
 from sqlite_utils import Database
 
 from arena.queries import replies
-from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_pool
-from arena.queries.reader import Reader
+from arena.queries.reader import Caller, Reader, Role
 from arena.server.rpc.service import Service, rpc
 from arena.v1 import rankings_pb2 as pb
 

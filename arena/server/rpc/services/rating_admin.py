@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import asdict
 
-from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_pool
+from arena.queries.reader import Caller, Role
 from arena.server.app import Arena
 from arena.server.ratings import background_job
 from arena.server.rpc.service import Service, rpc

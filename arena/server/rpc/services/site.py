@@ -7,8 +7,8 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import Bucket, Rate
 from arena.protocol.sights import sights_to_proto
 from arena.protocol.wire import terms_to_proto
-from arena.queries.callers import Caller, Role
 from arena.queries.lookups import find_pool
+from arena.queries.reader import Caller, Role
 from arena.referee.results import deal_points
 from arena.referee.sights import deal_sights
 from arena.server.app import Arena

@@ -9,7 +9,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.streams import Stream
-from arena.queries.callers import Caller, Role
+from arena.queries.reader import Caller, Role
 from arena.server.app import Arena
 from arena.server.rpc.service import Service, next_request, rpc
 from engine.text import quote

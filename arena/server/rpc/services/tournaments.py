@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from arena.competition.formats import Order, Tournament
-from arena.competition.formats.showing.odds import chance_of_best
-from arena.queries.callers import Caller, Role
+from arena.competition.formats.previews import chance_of_best
 from arena.queries.lookups import find_tournament
 from arena.queries.messages import as_message
+from arena.queries.reader import Caller, Role
 from arena.queries.tournaments import FixtureRow
 from arena.server.rpc.service import Service, rpc
 from arena.settings.drafts import Draft, settings_from_json
-from arena.storage.tournaments.reading import summary_of
+from arena.storage.tournaments import summary_of
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 

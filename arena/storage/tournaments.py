@@ -1,11 +1,15 @@
-"""Reading tournaments. A private one is found only by a caller that asks `as_organiser`."""
+"""Tournaments, their members and their fixtures, from which standings and brackets follow.
+
+A private one is found only by a caller that asks `as_organiser`. A write runs in a transaction.
+"""
 
 import json
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
-from sqlite_utils import Database
+from sqlite_utils import Database, Migrations
 
 from arena.competition.formats import (
     Competitor,
@@ -16,15 +20,117 @@ from arena.competition.formats import (
     Tournament,
     TournamentState,
 )
+from arena.competition.formats.progress import add_result
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
+from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage.accounts.registry import BotKind, BotState, Version, versions_where
-from arena.storage.rows import LAST_SEQ
+from arena.storage.matches import incidents
+from arena.storage.rows import LAST_SEQ, insert
 from engine import find_game
 
+migrations = Migrations("tournaments")
 HASH_MARK = " sha256:"
 """In a local entrant's source, what comes before its file's hash."""
+_ONE = "tournament_id = ? and key = ?"
+_MEMBER = "where tournament_id = ? and bot_id = ?"
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    db.table("tournaments").create(
+        {
+            "id": int,
+            "name": str,
+            "key": str,
+            "pool": str,
+            "state": str,
+            "private": int,
+            "note": str,
+            "settings": str,  # as the organiser gave them, less the entrants
+            "game": str,
+            "seats": int,
+            "options": str,
+            "deals": int,
+            "move_time": float,
+            "bank": float,
+            "seed": str,
+            "planned": int,  # matches, as foreseen at the start
+            "created_at": float,
+            "starts_at": float,
+            "started_at": float,
+            "ended_at": float,
+        },
+        pk="id",
+        defaults={"state": "waiting", "note": "", "planned": 0},
+        strict=True,
+    )
+    db.table("tournaments").create_index(["key"], unique=True)
+    db.table("tournament_members").create(
+        {
+            "id": int,
+            "tournament_id": int,
+            "bot_id": int,
+            "version_id": int,
+            "owner": str,
+            "opponent": int,
+            "withdrawn": int,
+        },
+        pk="id",
+        foreign_keys=[("tournament_id", "tournaments", "id"), ("version_id", "versions", "id")],
+        defaults={"withdrawn": 0},
+        strict=True,
+    )
+    db.table("tournament_members").create_index(["tournament_id", "bot_id"], unique=True)
+    db.table("fixtures").create(
+        {
+            "tournament_id": int,
+            "key": str,
+            "round": int,
+            "table": int,
+            "play_off": int,
+            "bots": str,
+            "deals": int,
+            "stand_ins": int,
+            "shared_owner": int,
+            "result": str,
+            "match_seq": int,  # null if too few came for a match to be played
+        },
+        pk=("tournament_id", "key"),
+        foreign_keys=[("tournament_id", "tournaments", "id")],
+        strict=True,
+    )
+    # Progress is counted from these two alone.
+    db.execute("create index fixtures_to_play on fixtures (tournament_id) where deals > 0")
+    db.execute("create index fixtures_played on fixtures (tournament_id) where result not null")
+
+
+@migrations()
+def add_stages_and_seeds(db: Database) -> None:
+    db.table("tournaments").add_column("stage_terms", str, not_null_default="[]")
+    db.table("tournament_members").add_column("rated", int)  # its rank at the start
+    for column in ("stage", "group", "decider"):
+        db.execute(f'alter table fixtures add column "{column}" integer not null default 0')
+
+
+@migrations()
+def add_kept_lots(db: Database) -> None:
+    db.table("tournaments").add_column("kept_lots", str, not_null_default="{}")
+
+
+@migrations()
+def keep_the_rules_of_what_is_drawn(db: Database) -> None:
+    db.execute("alter table tournaments add column first_rules_until integer not null default -1")
+    db.execute(
+        """update tournaments set first_rules_until
+        = (select ifnull(max(stage), -1) from fixtures where tournament_id = tournaments.id)"""
+    )
+
+
+@migrations()
+def index_play_offs(db: Database) -> None:
+    db.execute("create index play_offs on fixtures (tournament_id) where play_off + decider > 0")
 
 
 @dataclass(frozen=True)
@@ -156,7 +262,7 @@ def summary_of(db: Database, id: int) -> TournamentSummary:
 def load(db: Database, id: int) -> Stored:
     """All of a tournament that `find` or `newest_first` has given."""
     summary, members = summary_of(db, id), _members(db, id)
-    fixtures, results, match_ids = fixtures_where(db, "tournament_id = ?", id)
+    fixtures, results, match_ids = _fixtures(db, "tournament_id = ?", id)
     opponents = [member.entrant() for member in members if member.opponent]
     plan = summary.settings.plan((summary.terms, *summary.stage_terms), summary.seed, opponents)
     sql = "select kept_lots, first_rules_until from tournaments where id = ?"
@@ -167,10 +273,10 @@ def load(db: Database, id: int) -> Stored:
     return Stored(summary, {member.bot: member for member in members}, tournament, match_ids)
 
 
-def fixtures_where(
+def _fixtures(
     db: Database, where: str, *values: object
 ) -> tuple[list[Fixture], dict[str, Result], dict[str, str]]:
-    """For this package. Some fixtures and, by their keys, their results and their matches' ids."""
+    """Some fixtures and, by their keys, their results and their matches' ids."""
     fixtures, results, match_ids = [], {}, {}
     for row in db.query(
         f"""select round, "table", bots, f.deals, stand_ins, shared_owner,
@@ -258,3 +364,119 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
 def _terms(game: str, row: Mapping[str, Any]) -> Terms:
     setup = find_game(game).setup(row["seats"], json.loads(row["options"]))
     return Terms(setup, row["deals"], row["move_time"], row["bank"])
+
+
+def create(db: Database, draft: Draft) -> int:
+    """Store a tournament with no members yet, and return its id."""
+    now, settings, terms = time.time(), draft.settings, draft.terms
+    unless_told = None if settings.sign_up else now
+    row = {
+        "name": settings.name,
+        "key": name_key(settings.name),
+        "pool": draft.pool,
+        "private": settings.private,
+        "settings": settings.model_dump_json(exclude={"entrants"}),
+        "game": terms.setup.game.name,
+        **_terms_row(terms),
+        "stage_terms": json.dumps([_terms_row(own) for own in draft.stage_terms]),
+        "seed": draft.seed,
+        "created_at": now,
+        "starts_at": settings.starts_at.timestamp() if settings.starts_at else unless_told,
+    }
+    return insert(db, "tournaments", [row])
+
+
+def _terms_row(terms: Terms) -> dict[str, object]:
+    return {
+        "seats": terms.setup.players,
+        "options": json.dumps(dict(terms.setup.options)),
+        "deals": terms.deals,
+        "move_time": terms.move_time,
+        "bank": terms.bank,
+    }
+
+
+def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int, note: str) -> None:
+    """Store the draw, and pin the current version of each bot that is not started locally."""
+    db.execute(
+        """update tournament_members set version_id = b.version_id from bots b
+        where tournament_id = ? and b.id = bot_id and b.kind != 'local'""",
+        [id],
+    )
+    db.table("tournaments").update(id, {"started_at": time.time(), "planned": planned})
+    set_state(db, id, TournamentState.RUNNING, note)
+    add_fixtures(db, id, fixtures)
+
+
+def put_off(db: Database, id: int, note: str) -> None:
+    """Leave the start to the organiser."""
+    db.table("tournaments").update(id, {"starts_at": None, "note": note})
+
+
+def set_state(db: Database, id: int, state: TournamentState, note: str = "") -> None:
+    ended_at = time.time() if state.ended else None
+    db.table("tournaments").update(id, {"state": state.value, "note": note, "ended_at": ended_at})
+
+
+def add_fixtures(db: Database, id: int, fixtures: Sequence[Fixture]) -> None:
+    rows = [
+        {"tournament_id": id, "key": f.key} | asdict(f) | {"bots": json.dumps(f.bots)}
+        for f in fixtures
+    ]
+    insert(db, "fixtures", rows)
+
+
+def count_result(
+    db: Database, id: int, fixture: Fixture, result: Result, match_seq: int | None = None
+) -> None:
+    """Store a fixture's one result. A second fails, and takes its match's transaction with it."""
+    fixtures, results, _ = _fixtures(db, _ONE, id, fixture.key)
+    outcomes = add_result(fixtures, results, fixture, result)[fixture.key].outcomes
+    stored = json.dumps([astuple(outcomes[bot]) for bot in fixture.bots])
+    sql = f"update fixtures set result = ?, match_seq = ? where {_ONE}"
+    db.execute(sql, [stored, match_seq, id, fixture.key])
+    for bot, outcome in outcomes.items():
+        if outcome.forfeited and match_seq is None:
+            incidents.note_absence(db, id, bot, outcome.cause)
+
+
+def apply(db: Database, id: int, before: Tournament, after: Tournament) -> None:
+    """Store what a function of `formats` did to the results and to the fixtures that there were."""
+    kept = {f.key for f in after.fixtures}
+    for fixture in before.fixtures:
+        key = fixture.key
+        old, new = before.results.get(key), after.results.get(key)
+        if key not in kept:
+            db.execute(f"delete from fixtures where {_ONE}", [id, key])
+        elif old and not new:
+            db.execute(
+                f"update fixtures set result = null, match_seq = null where {_ONE}", [id, key]
+            )
+        elif new and not old:
+            count_result(db, id, fixture, new)
+
+
+def add_member(
+    db: Database, id: int, version: Version, owner: str | None, opponent: bool = False
+) -> None:
+    row = {"tournament_id": id, "bot_id": version.bot_id, "version_id": version.id}
+    insert(db, "tournament_members", [row | {"owner": owner, "opponent": opponent}])
+
+
+def pin_member(db: Database, id: int, version: Version) -> None:
+    sql = f"update tournament_members set version_id = ? {_MEMBER}"
+    db.execute(sql, [version.id, id, version.bot_id])
+
+
+def set_rank(db: Database, id: int, version: Version, rank: int) -> None:
+    """Its rank on the leaderboard at the start, which seeds it."""
+    db.execute(f"update tournament_members set rated = ? {_MEMBER}", [rank, id, version.bot_id])
+
+
+def withdraw_member(db: Database, id: int, version: Version) -> None:
+    db.execute(f"update tournament_members set withdrawn = 1 {_MEMBER}", [id, version.bot_id])
+
+
+def remove_member(db: Database, id: int, version: Version) -> None:
+    """Leave no trace of an entrant that has no fixtures."""
+    db.execute(f"delete from tournament_members {_MEMBER}", [id, version.bot_id])

@@ -12,12 +12,12 @@ from itertools import groupby, permutations
 from string import ascii_uppercase
 
 from arena.competition.formats import stages
-from arena.competition.formats.brackets.elimination import state_of
-from arena.competition.formats.brackets.wiring import At, Side
-from arena.competition.formats.leagues.race import RaceState, race_state
+from arena.competition.formats.elimination import state_of
 from arena.competition.formats.places import Standing, format_standings, rows_by
 from arena.competition.formats.plan import Format
+from arena.competition.formats.race import RaceState, race_state
 from arena.competition.formats.tournament import Tournament
+from arena.competition.formats.wiring import At, Side
 from engine.text import ordinal
 
 CROSSTABLE_LIMIT = 64

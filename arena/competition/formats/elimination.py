@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from arena.competition.formats.brackets.first_round import first_round
-from arena.competition.formats.brackets.wiring import At, Side, TableNode, second_final, wiring
 from arena.competition.formats.plan import Format
-from arena.competition.formats.tiers import (
+from arena.competition.formats.tally import (
     PLAY_OFF_LIMIT,
     Tier,
     by_result,
@@ -19,6 +17,7 @@ from arena.competition.formats.tiers import (
     tier_across,
 )
 from arena.competition.formats.tournament import Fixture, Tournament
+from arena.competition.formats.wiring import At, Side, TableNode, first_round, second_final, wiring
 
 
 @dataclass(frozen=True)
