@@ -7,19 +7,16 @@ import pytest
 
 from arena.sdk.loading.python_bots import load_bot
 from arena.sdk.loading.sources import Source
+from tests.manual import python_blocks
 
 ROOT = Path(__file__).parents[1]
-
-
-def python_blocks(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("game", ["handmaiden", "farmer-henry"])
 @pytest.mark.parametrize("page", ["README.md", "docs/writing-a-bot.md"])
 async def test_every_bot_shown_plays_a_clean_match(rig, tmp_path, caplog, page, game):
     players = []
-    for number, code in enumerate(python_blocks(page)):
+    for number, code in enumerate(python_blocks((ROOT / page).read_text("utf-8"))):
         (tmp_path / f"{number}.py").write_text(code)
         bot = load_bot(Source.parse(f"{number}.py", tmp_path))
         players.append(await rig.bot(bot.__name__, bot, game))
@@ -41,7 +38,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page

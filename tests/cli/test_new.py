@@ -17,7 +17,7 @@ from tests.processes import python
 from tests.programs import JAVASCRIPT, need_javascript_bot
 from tests.waiting import eventually
 
-MANUAL = Path(__file__).parents[2] / "docs" / "new-games.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "games.md"
 GAME = find_game("handmaiden")
 TWO_HOUSE_BOTS = """
 [house]

@@ -1,6 +1,5 @@
 """The example trains a policy that its bot file plays, and the manual's examples run."""
 
-import re
 import runpy
 import shutil
 import sys
@@ -15,6 +14,7 @@ from arena.lab.encoding import Encoding
 from arena.lab.environment import CardEnv
 from arena.sdk import MatchInfo, Turn
 from engine import find_game, game_names, points
+from tests.manual import python_blocks, section
 
 ROOT = Path(__file__).parents[2]
 
@@ -81,8 +81,7 @@ def test_a_bots_turn_encodes_as_the_environments_observation(game):
 
 
 def test_the_manuals_loop_runs_and_its_bot_is_the_example(capsys):
-    page = (ROOT / "docs" / "learning.md").read_text(encoding="utf-8")
-    bot, loop = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    bot, loop = python_blocks(section("search.md", "Training a policy"))
     exec(loop, {})
     assert "The deal is over" in capsys.readouterr().out
     assert bot in (ROOT / "examples" / "policy_bot.py").read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The commands of docs/improving.md run, in order, and print what the page shows."""
+"""The commands of the workshop's walk-through run, in order, and print what the page shows."""
 
 import re
 import shlex
@@ -7,16 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import WALK_THROUGH
+
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "improving.md").read_text("utf-8")
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_weak_bot_is_reviewed_changed_tuned_and_beaten(shell):
     is_pinned = f"optuna=={version('optuna')}\n" in (ROOT / "constraints.txt").read_text()
-    files, printed, compared = iter(re.findall(r"Save this \w* ?as `(.*?)`", PAGE)), "", 0
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL):
+    files, printed, compared = iter(re.findall(r"Save this \w* ?as `(.*?)`", WALK_THROUGH)), "", 0
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", WALK_THROUGH, re.DOTALL):
         if language == "python":
             shell.write(next(files), block)
         elif language == "sh":

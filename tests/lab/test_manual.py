@@ -9,8 +9,9 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from arena.cli.main import app
+from tests.manual import DOCS, NOTEBOOKS, WALK_THROUGH
 
-PAGE = (Path(__file__).parents[2] / "docs" / "workshop.md").read_text("utf-8")
+PAGE = (DOCS / "workshop.md").read_text("utf-8").replace(WALK_THROUGH, "").replace(NOTEBOOKS, "")
 
 
 def test_the_examples_run_and_print_what_the_page_shows(tmp_path, monkeypatch):
@@ -23,8 +24,7 @@ def test_the_examples_run_and_print_what_the_page_shows(tmp_path, monkeypatch):
         elif language == "text":
             assert printed.startswith(block.removesuffix("…\n"))
             compared += 1
-        # The examples with a server or a cluster have tests of their own.
-        elif "HOST:PORT" not in block:
+        else:
             for line in block.splitlines():
                 printed = run(line, monkeypatch)
     assert compared == 2

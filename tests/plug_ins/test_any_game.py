@@ -108,7 +108,7 @@ def test_a_forfeit_earns_nothing_and_costs_no_other_seat(won, forfeited):
         assert now == min(won) if seat in forfeited else now >= before
 
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "new-games.md").read_text("utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs" / "games.md").read_text("utf-8")
 
 
 def from_the_guide(heading):

@@ -1,10 +1,8 @@
 """The `search` sample. Its clock is a count of playouts here, so the machine's speed is no part."""
 
 import random
-import re
 from collections import deque
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -19,6 +17,7 @@ from engine.cards import ZERO_SEED
 from engine.handmaiden import Handmaiden
 from sample_bots.low import Low
 from sample_bots.search import Search, playing
+from tests.manual import DOCS, python_blocks
 
 GAMES = ["handmaiden", "farmer-henry"]
 
@@ -113,8 +112,7 @@ def test_in_a_game_without_samples_it_plays_like_low():
 
 @pytest.mark.parametrize("game", GAMES)
 def test_the_manuals_bot_plays_a_deal(game):
-    page = (Path(__file__).parents[2] / "docs" / "search.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    example = python_blocks((DOCS / "search.md").read_text("utf-8"))[0]
     exec(example, names := {})
     bots = [names["Guesser"](), Low(), Low(), Low()]
     scores, _ = play(find_game(game).setup(), bots, deals=1, label="manual")

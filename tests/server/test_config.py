@@ -72,6 +72,6 @@ def test_a_bad_setting_says_what_would_be_right(text, complaint):
 
 
 def test_the_manual_states_every_limit_of_the_settings_with_its_default():
-    manual = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
-    rows = re.findall(r"^\|[^|]*\|[^|]*\| ([\d,]+)[^|]*\| `(\w+)` \|$", manual, re.M)
+    manual = (Path(__file__).parents[2] / "docs" / "operations.md").read_text("utf-8")
+    rows = re.findall(r"^\|[^|]*\| ([\d,]+)[^|]*\| `(\w+)` \|$", manual, re.M)
     assert {key: int(most.replace(",", "")) for most, key in rows} == dict(Config().limits)

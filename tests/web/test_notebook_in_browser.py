@@ -1,4 +1,4 @@
-"""The cells of docs/notebooks.md in a real Jupyter kernel, and their replay in a real browser."""
+"""The workshop's cells in a real Jupyter kernel, and their replay in a real browser."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from arena import lab
 from arena.sdk import Bot
 from arena.web.replay.embedded import embedded_replay
-from tests.test_docs import python_blocks
+from tests.manual import NOTEBOOKS, python_blocks
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,7 @@ def test_the_pages_cells_play_show_duel_and_enter_a_bot(shell, page, kind):
     served = shell.serve("--no-house-bots")
     cells = [
         cell.replace("def move", f"{kind} move").replace("HOST:PORT", served.address)
-        for cell in python_blocks("docs/notebooks.md")
+        for cell in python_blocks(NOTEBOOKS)
     ]
     cells.insert(3, AWAIT_TRIAL)
     [shown], [verdict], *_ = run_cells(cells, shell.folder)
