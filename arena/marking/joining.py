@@ -69,7 +69,9 @@ def join(
         labels = listed((quote(hand_in.label) for hand_in in unjoined), "and")
         note(
             f"No one row of the class list surely fits {labels}. Until each has its row, nobody"
-            " gets 0 for handing in nothing. Mend the list's names or ids, or add a Group column."
+            " gets 0 for handing in nothing. Mend the list's names or ids, or add a Group column;"
+            " for a hand-in that is no student's, add a row with its name and id. Then run this"
+            " again with --roster."
         )
         doubt = f"No hand-in is surely theirs, but {_labels(unjoined)} may be."
     taken = {student.hand_in for student in joined.values()}

@@ -228,6 +228,11 @@ class Stored:
     match_ids: Mapping[str, str]
     """By fixture key, for each fixture that a match has been played for."""
 
+    @property
+    def gone(self) -> set[str]:
+        """The members that can play no more."""
+        return {bot for bot, member in self.members.items() if member.is_gone or member.withdrawn}
+
     def member(self, name: str) -> Member | None:
         """By a name in any letter case."""
         key = name_key(name)

@@ -186,6 +186,20 @@ def test_nobody_gets_a_strangers_mark_or_a_zero_while_a_hand_in_is_left(rows, au
             assert bool(student.doubt) == bool(left)
 
 
+def test_the_note_on_a_stray_hand_in_says_how_absentees_get_their_zeros():
+    hand_ins, notes = [HandIn("h1", "Ann Lee", "55"), HandIn("h2", "Zed Guest", "9")], []
+
+    def doubts(text):
+        students = join(class_list(text, "", None, print).people, hand_ins, notes.append)
+        return [student.name for student in students if student.doubt]
+
+    assert doubts(NUMBERS) == ["Bob Ray", "Cy Dunn"]
+    assert doubts(f"{NUMBERS}Zed Guest,9\n") == []
+    [note] = notes
+    assert "Zed Guest (9)" in note and "add a row with its name and id" in note
+    assert "again with --roster" in note
+
+
 @pytest.fixture
 def deliver(tmp_path, bot):
     """Runs of one marking. Each gives the bot that then counts for Ann."""

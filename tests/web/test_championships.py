@@ -174,6 +174,20 @@ def test_a_void_match_a_replayed_one_and_a_withdrawn_bot_are_marked(contest, org
     assert 'id="event" class="stack" data-live' in page.text
 
 
+def test_a_table_is_offered_to_play_again_only_while_its_bots_could_come(contest, organiser):
+    path, play = rigged(contest, organiser, 6, format="knockout")
+
+    def offered():
+        return set(re.findall(r"fixture=(r\d-t\d)", organiser.get(f"{path}/tables/1").text))
+
+    play()
+    assert len(offered()) == 2
+    organiser.act("withdraw", tournament="Cup", bot="b5")
+    assert len(offered()) == 1
+    organiser.act("ban", owner="b4")
+    assert not offered()
+
+
 def test_the_room_never_chooses_a_private_tournament(contest, organiser):
     contest.bots("a", "b", bot=Cheap)
     path = organiser.create("Exam", "a", "b", private="on")

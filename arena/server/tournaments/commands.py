@@ -146,8 +146,7 @@ class TournamentCommands:
             if stored.summary.state is TournamentState.CANCELLED:
                 raise wrong_state(stored.summary, "so nothing more is played in it")
             key = _fixture_key(stored, fixture)
-            gone = [bot for bot, member in stored.members.items() if member.is_gone]
-            check_replay(stored.tournament, key, gone)
+            check_replay(stored.tournament, key, stored.gone)
             discarded = [later.key for later in resting_on(stored.tournament, key)]
             await runner.bookings.call_off(lambda booked: booked.fixture.key in discarded)
             await self._store.write(_reopen, id, key, discarded, reason)

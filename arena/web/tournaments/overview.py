@@ -72,6 +72,14 @@ class Overview(TournamentDetail):
         return [t for t in last_first if t.match_id and t.match_id not in self.corrections.void]
 
     @cached_property
+    def replayable(self) -> set[str]:
+        """The keys of the tables that the organiser could have played again."""
+        play, gone = self.stored.tournament, self.stored.gone
+        if self.summary.state is TournamentState.CANCELLED:
+            return set()
+        return {f.key for f in play.fixtures if play.can_be_played(f, gone)} & play.results.keys()
+
+    @cached_property
     def _bracket_titles(self) -> dict[str, str]:
         parts = [self, *(group for stage in self.stages for group in stage.groups)]
         return {key: t.title for part in parts for t in part.bracket for key in t.fixtures}
