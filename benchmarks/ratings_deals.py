@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.referee.seating import balanced_deals, seating
-from engine import Setup, State, find_game, is_card, points
+from engine import BaseState, Setup, find_game, is_card, points
 
 SEATS = 4
 DEALS = balanced_deals(SEATS)
 
 
-def play(setup: Setup, shares: Sequence[int], rng: random.Random) -> State:
+def play(setup: Setup, shares: Sequence[int], rng: random.Random) -> BaseState:
     """One finished deal, given each seat's random moves in a thousand."""
     state = setup.start(f"{rng.getrandbits(256):064x}")
     pack = setup.game.pack(setup.options)

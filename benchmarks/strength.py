@@ -11,7 +11,7 @@ from itertools import cycle, permutations
 from statistics import fmean, stdev
 
 from arena.sdk import Bot, MatchInfo, Turn
-from engine import Setup, State, find_game, game_names, points
+from engine import BaseState, Setup, find_game, game_names, points
 from engine.registry import installed
 from sample_bots.search import Search
 
@@ -23,7 +23,7 @@ def match_info(setup: Setup, move_time: float = 1.0) -> MatchInfo:
     return MatchInfo("benchmark", setup, deals=1, move_time=move_time, bank=10.0, rated=False)
 
 
-def turns(match: MatchInfo, state: State, deal: int = 0) -> Iterator[Turn]:
+def turns(match: MatchInfo, state: BaseState, deal: int = 0) -> Iterator[Turn]:
     """Each turn of a deal, as the SDK would build it. The caller plays a move after each."""
     players = tuple(f"seat {seat}" for seat in range(match.setup.players))
     histories = [tuple(state.events(seat)) for seat in range(len(players))]

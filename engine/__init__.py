@@ -1,10 +1,11 @@
-"""The card games: cards, the game interface, one module a game, records and replay.
+"""Games: the base that the referee knows, games in one file, the card games, records and replay.
 
-Imports only the standard library, and does no I/O.
+Imports only the standard library.
 """
 
+from engine.base import BaseGame, BaseState, Setup, View
 from engine.cards import PACK, RANKS, SUITS, Card, card_name, is_card, is_red, rank, shuffle, suit
-from engine.errors import IllegalMove, InputError, MalformedMove, MoveError
+from engine.errors import GameFault, IllegalMove, InputError, MalformedMove, MoveError
 from engine.events import (
     Collected,
     Dealt,
@@ -21,10 +22,11 @@ from engine.events import (
     TrickWon,
     WentOut,
 )
-from engine.game import Game, Setup, State, Table, View
+from engine.game import Game, State, Table
 from engine.options import Choice, Options, Whole
 from engine.records import Record, Step, replay
-from engine.registry import find_game, game_names
+from engine.registry import find_game, game_names, open_game
+from engine.rules import Board, Cell, Dice, Rules
 from engine.sampling import CardCount
 from engine.scoring import places_by, points
 from engine.story import Story, tell
@@ -33,14 +35,20 @@ __all__ = [
     "PACK",
     "RANKS",
     "SUITS",
+    "BaseGame",
+    "BaseState",
+    "Board",
     "Card",
     "CardCount",
+    "Cell",
     "Choice",
     "Collected",
     "Dealt",
+    "Dice",
     "Drew",
     "Event",
     "Game",
+    "GameFault",
     "IllegalMove",
     "InputError",
     "Killed",
@@ -54,6 +62,7 @@ __all__ = [
     "Record",
     "Reshuffled",
     "Revealed",
+    "Rules",
     "Setup",
     "State",
     "Step",
@@ -69,6 +78,7 @@ __all__ = [
     "game_names",
     "is_card",
     "is_red",
+    "open_game",
     "places_by",
     "points",
     "rank",

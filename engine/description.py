@@ -1,12 +1,15 @@
 """A turn in plain words, for a language model or a person."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from engine.base import Setup, View
 from engine.cards import PACK, by_rank, show
 from engine.events import Dealt, Event
-from engine.game import Setup, View
+from engine.game import Game
+from engine.observed import Moved
 
 RECENT_EVENTS = 12
 
@@ -19,6 +22,18 @@ def describe(
 ) -> str:
     """Seats go by number. An opponent chooses its own name, which could be an order to a model."""
     game, names = setup.game, [f"Seat {seat}" for seat in range(setup.players)]
+    refused = [f"Your last answer was refused: {refusal}"] if refusal else []
+    if not isinstance(game, Game):
+        moves = [event.tell(names) for event in history if isinstance(event, Moved)]
+        parts = [
+            f"You are seat {view.seat} of {setup.players} in the game {game.title}.",
+            game.manual,
+            "\n".join(moves[-RECENT_EVENTS:]),
+            f"You see: {json.dumps(view.table.observation, ensure_ascii=False)}",
+            *refused,
+            "\n".join(["Legal moves, one a line:", *legal]),
+        ]
+        return "\n\n".join(filter(None, parts))
     sizes = (f"seat {seat} has {size}" for seat, size in enumerate(view.table.hand_sizes))
     recent = [event for event in history if not isinstance(event, Dealt)][-RECENT_EVENTS:]
     sections = {
@@ -35,7 +50,7 @@ def describe(
         f"You are seat {view.seat} of {setup.players} in the card game {game.title}. A card is"
         " written as its rank and its suit (C, D, H or S), so TD is the Ten of diamonds.",
         *("\n- ".join([f"{title}:", *lines]) for title, lines in sections.items() if lines),
-        *([f"Your last answer was refused: {refusal}"] if refusal else []),
+        *refused,
         f"Legal moves: {' '.join(legal)}",
     ]
     return _SHOWN_CARD.sub(lambda card: _AS_A_MOVE[card[0]], "\n\n".join(parts))

@@ -1,4 +1,9 @@
-"""Errors that are the sender's fault."""
+"""Errors that are the fault of whoever sent the input, or wrote the game."""
+
+import traceback
+from pathlib import PurePath
+
+from engine.text import printable
 
 
 class InputError(ValueError):
@@ -15,3 +20,25 @@ class MalformedMove(MoveError):
 
 class IllegalMove(MoveError):
     """A well-formed move that the rules do not allow now."""
+
+
+class GameFault(InputError):
+    """A game's own code has failed. No player is to blame."""
+
+    def __init__(self, file: str, line: int | None, what: str) -> None:
+        super().__init__(file, line, what)
+
+    def __str__(self) -> str:
+        file, line, what = self.args
+        return printable(f"{PurePath(file).name}:{line}: {what}", 400)
+
+    @classmethod
+    def of(cls, error: BaseException, file: str = "") -> "GameFault":
+        """It names the last line that was running in `file`, or else in any file."""
+        if isinstance(error, GameFault):
+            return error
+        if isinstance(error, SyntaxError) and error.filename == file:
+            return cls(file, error.lineno, f"SyntaxError: {error.msg}")
+        frames = traceback.extract_tb(error.__traceback__)
+        last = ([frame for frame in frames if frame.filename == file] or frames)[-1]
+        return cls(last.filename, last.lineno, f"{type(error).__name__}: {error}")

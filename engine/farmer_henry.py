@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from engine.base import Setup, View
 from engine.cards import SUIT_NAMES, SUITS, Card, among, show
 from engine.events import Event, Played, Took, TrickWon, WentOut, plays, took, trick_won
 from engine.frozen import quick_maker
-from engine.game import Game, Setup, State, Table, View
+from engine.game import Game, State, Table
 from engine.options import Choice, Options, Whole
 from engine.sampling import CardCount
 from engine.text import listed

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
+from engine.base import View
 from engine.cards import Card
 from engine.events import Dealt, Event, Played
-from engine.game import View
 from engine.sampling import CardCount, Layout, NoFit
 
 

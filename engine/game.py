@@ -1,19 +1,17 @@
-"""The interface that every game fills in: a `Game`, its `State` and its public `Table`."""
+"""The interface that a card game fills in: a `Game`, its `State` and its public `Table`."""
 
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from random import Random
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
-from engine.cards import ZERO_SEED, Card, is_card, is_seed, shuffle
+from engine.base import BaseGame, BaseState, Setup, View, make_view
+from engine.cards import Card, is_card, shuffle
 from engine.errors import IllegalMove, InputError, MalformedMove, MoveError
-from engine.events import Dealt, Event, Private
-from engine.frozen import quick_maker
-from engine.options import Option, Options, check_options
-from engine.scoring import checked_points, points
+from engine.events import Dealt, Private
+from engine.options import Options
 from engine.text import listed, quote
 
 _WORD_MOVE = re.compile(r"draw|take|pass|pay:(0|[1-9][0-9]{0,8})")
@@ -30,46 +28,13 @@ class Table(ABC):
         """What the seat on turn faces, as a clause: `a Force of Sixes stands`."""
 
 
-TableT = TypeVar("TableT", bound=Table, covariant=True)
-
-
-@dataclass(frozen=True, slots=True)
-class View(Generic[TableT]):
-    """All that one seat can see: its own hand, sorted as text, and the table."""
-
-    seat: int
-    hand: tuple[Card, ...]
-    table: TableT
-
-
-make_view = quick_maker(View)
-
-
-class State(ABC):
-    """A deal in progress. It is mutable, since search plays millions of moves; see `copy`.
-
-    After every move a game leaves `to_move` and `legal` set, or has called `finish`.
-    """
-
-    to_move: int | None
-    """The seat on turn; None once the deal is over."""
-    legal: list[str]
-    """That seat's moves, sorted as text. Replaced after each move, never changed in place."""
-    places: tuple[int, ...] | None
-    """Places by seat; None until the deal is over."""
-    given_points: tuple[float, ...] = ()
-    """The points that the game gave `finish`, if any. `final_points` serves for every game."""
+class State(BaseState):
+    """A deal of cards in progress."""
 
     def __init__(self, hands: Iterable[Iterable[Card]]) -> None:
         self.hands = [sorted(hand) for hand in hands]
-        self.log: list[Event | Private] = [
-            Private(seat, Dealt(seat, tuple(hand))) for seat, hand in enumerate(self.hands)
-        ]
+        self.log = [Private(seat, Dealt(seat, tuple(hand))) for seat, hand in enumerate(self.hands)]
         self.places = None
-
-    @abstractmethod
-    def apply(self, seat: int, move: str) -> None:
-        """Carry out a move that is known to be legal."""
 
     @abstractmethod
     def table(self) -> Table:
@@ -79,42 +44,9 @@ class State(ABC):
     def cards_out_of_hand(self) -> Iterable[Card]:
         """Every card that no seat holds, hidden or not."""
 
-    def chips(self) -> tuple[int, ...]:
-        """Each seat's chips and then the pot; empty in a game without stakes."""
-        return ()
-
-    def play(self, move: str) -> None:
-        """Make a move for the seat on turn. A `MoveError` leaves the state as it was."""
-        if self.to_move is None or move not in self.legal:
-            raise self._refusal(move)
-        self.apply(self.to_move, move)
-
-    def finish(self, places: tuple[int, ...], points: Sequence[float] | None = None) -> None:
-        """End the deal. Without `points`, which go by seat, they follow from the places."""
-        if points is not None:
-            self.given_points = checked_points(points, len(places))
-        self.to_move, self.legal, self.places = None, [], places
-
-    def final_points(self) -> tuple[float, ...]:
-        """Each seat's points, once the deal is over."""
-        assert self.places is not None, "the deal is not over"
-        return self.given_points or points(self.places)
-
     def view(self, seat: int) -> View[Table]:
         """What `seat` can see now."""
         return make_view(seat, tuple(self.hands[seat]), self.table())
-
-    def events(self, seat: int | None, since: int = 0) -> list[Event]:
-        """What `seat` (None: a spectator) saw after the log held `since` entries."""
-        seen = []
-        for entry in self.log[since:]:
-            if not isinstance(entry, Private):
-                seen.append(entry)
-            elif entry.seat == seat:
-                seen.append(entry.own)
-            elif entry.public is not None:
-                seen.append(entry.public)
-        return seen
 
     def copy(self) -> Self:
         """An independent state. A game that nests other containers must extend this."""
@@ -128,9 +60,8 @@ class State(ABC):
         """Whether the text is a move at all. A game with other words must extend this."""
         return is_card(move) or _WORD_MOVE.fullmatch(move) is not None
 
-    def _refusal(self, move: str) -> MoveError:
-        if self.to_move is None:
-            return IllegalMove(f"{quote(move)} comes after the end of the deal")
+    def _why_not(self, move: str) -> MoveError:
+        assert self.to_move is not None
         advice = f"choose {listed(self.legal)}"
         if not self.is_well_formed(move):
             return MalformedMove(f"{quote(move)} is not a move; {advice}")
@@ -139,14 +70,8 @@ class State(ABC):
         return IllegalMove(f"{move} is illegal: {self.table().situation()}; {advice}")
 
 
-class Game(ABC):
-    """A game's description. One instance is listed in the `card_arena.games` entry points."""
-
-    name: str
-    title: str
-    seats: range
-    default_seats: int
-    options: tuple[Option, ...] = ()
+class Game(BaseGame):
+    """A card game. One instance is listed in the `card_arena.games` entry points."""
 
     @abstractmethod
     def pack(self, options: Options) -> Sequence[Card]:
@@ -160,19 +85,15 @@ class Game(ABC):
     def cost(self, card: Card, view: View[Any]) -> int:
         """A card's rough worth to the seat that holds it; a lower one is cheaper to shed."""
 
-    def widest_gap(self, setup: "Setup") -> float:
-        """In a game that gives its own points: the most by which two seats' can differ in a deal.
+    def start(self, setup: Setup, seed: str, deck: Sequence[Card] | None) -> State:
+        pack = self.pack(setup.options)
+        if deck is None:
+            deck = shuffle(pack, seed, 0)
+        else:
+            _check_deck(deck, pack)
+        return self.deal(setup.players, setup.options, list(deck), seed)
 
-        Tournaments turn points into scores from 0 to 1 with it. Optional: at 0, they take the
-        widest gap that came up in each match.
-        """
-        return 0.0
-
-    def turn_kind(self, view: View[Any]) -> str:
-        """What kind of turn a seat has, such as `leading`. A review sums up habits by this."""
-        return "any turn"
-
-    def rules_now(self, setup: "Setup", view: View[Any]) -> list[str]:
+    def rules_now(self, setup: Setup, view: View[Any]) -> list[str]:
         """The aim, and the rules that bear on this seat's choice, for `Turn.describe`."""
         return []
 
@@ -184,60 +105,6 @@ class Game(ABC):
             text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
             lines.append(f"{field.name.replace('_', ' ')}: {text or 'none'}")
         return lines
-
-    def introduce(self, table: Any, names: Sequence[str]) -> list[str]:
-        """Sentences on the opening table, such as who has which trumps."""
-        return []
-
-    def narrate(self, event: Event, before: Any, after: Any, names: Sequence[str]) -> str:
-        """An event as a sentence, given the tables before and after the move that caused it."""
-        return event.tell(names)
-
-    def samples(
-        self, setup: "Setup", view: View[Any], history: Sequence[Event], rng: Random
-    ) -> Iterator[State]:
-        """Without end, random states that fit all that the seat on turn has seen.
-
-        Optional: by default there are none. `engine.CardCount` does most of the work.
-        """
-        return iter(())
-
-    def setup(
-        self, players: int | None = None, options: Mapping[str, object] | None = None
-    ) -> "Setup":
-        """Check a table size and options, filling in the defaults."""
-        if players is None:
-            players = self.default_seats
-        if type(players) is not int or players not in self.seats:
-            raise InputError(
-                f"{self.name} takes {listed(self.seats)} players, not {quote(players)}"
-            )
-        return Setup(self, players, check_options(self.options, options or {}))
-
-
-@dataclass(frozen=True)
-class Setup:
-    """A game with a checked table size and options. Made by `Game.setup`."""
-
-    game: Game
-    players: int
-    options: Options
-
-    @property
-    def has_doubled_pack(self) -> bool:
-        pack = self.game.pack(self.options)
-        return len(set(pack)) < len(pack)
-
-    def start(self, seed: str = ZERO_SEED, deck: Sequence[Card] | None = None) -> State:
-        """Deal from shuffle 0 of `seed`, or from `deck`, the whole pack in dealing order."""
-        if not is_seed(seed):
-            raise InputError(f"seed {quote(seed)} is not 64 lower-case hex digits")
-        pack = self.game.pack(self.options)
-        if deck is None:
-            deck = shuffle(pack, seed, 0)
-        else:
-            _check_deck(deck, pack)
-        return self.game.deal(self.players, self.options, list(deck), seed)
 
 
 def _check_deck(deck: Sequence[Card], pack: Sequence[Card]) -> None:

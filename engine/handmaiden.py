@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from engine.base import Setup, View
 from engine.cards import (
     PACK,
     RANK_NAMES,
@@ -32,7 +33,7 @@ from engine.events import (
 )
 from engine.first_lead import layouts_after_lowest_leads
 from engine.frozen import quick_maker
-from engine.game import Game, Setup, State, Table, View
+from engine.game import Game, State, Table
 from engine.options import Choice, Options, Whole
 from engine.scoring import places_by
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from engine.base import BaseState, Setup
 from engine.cards import ZERO_SEED, Card, OldSeed
 from engine.errors import InputError, MoveError
-from engine.game import Setup, State
 from engine.registry import find_game
 from engine.text import quote
 
@@ -33,7 +33,7 @@ class Record:
             raise InputError(f"game: {quote(game)} is not a name")
         if options is not None and not isinstance(options, Mapping):
             raise InputError(f"options: {quote(options)} is not an object")
-        setup = find_game(game).setup(data["players"], options)
+        setup = find_game(game, str(data.get("rules") or "")).setup(data["players"], options)
         if seed is None and deck is None:
             raise InputError('a record needs a "seed" or a "deck"')
         return cls(
@@ -45,9 +45,11 @@ class Record:
 
     def to_json(self) -> dict[str, Any]:
         """The record as a JSON object."""
+        game = self.setup.game
         deck = {} if self.deck is None else {"deck": list(self.deck)}
         return {
-            "game": self.setup.game.name,
+            "game": game.name,
+            **({"rules": game.edition} if game.edition else {}),
             "players": self.setup.players,
             "options": dict(self.setup.options),
             "seed": self.seed,
@@ -55,7 +57,7 @@ class Record:
             "moves": list(self.moves),
         }
 
-    def start(self) -> State:
+    def start(self) -> BaseState:
         """The deal before its first move."""
         return self.setup.start(self.fitting_seed(), self.deck)
 
@@ -82,7 +84,7 @@ class Step:
     move: str
 
 
-def steps(state: State, moves: tuple[str, ...]) -> Iterator[Step]:
+def steps(state: BaseState, moves: tuple[str, ...]) -> Iterator[Step]:
     """Play `moves` on `state`, yielding after each. An error names its move, counting from 1."""
     for number, move in enumerate(moves, 1):
         seat, legal = state.to_move, state.legal
@@ -95,7 +97,7 @@ def steps(state: State, moves: tuple[str, ...]) -> Iterator[Step]:
         yield Step(seat, tuple(legal), move)
 
 
-def replay(record: Record) -> tuple[list[Step], State]:
+def replay(record: Record) -> tuple[list[Step], BaseState]:
     """Every step of a record, and the state that it ends in."""
     state = record.start()
     return list(steps(state, record.moves)), state

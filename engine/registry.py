@@ -1,16 +1,26 @@
-"""Games are found through an entry-point group, the built-in ones too."""
+"""Finds a game: an installed one, through its entry point, or one that was read from a file."""
 
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.base import BaseGame
 from engine.errors import InputError
 from engine.game import Game
+from engine.observed import AbsentGame
+from engine.rules_file import EDITION, LOADED, read_game
 from engine.text import listed, quote
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 GAMES_GROUP = "card_arena.games"
+
+OPENED: dict[str, BaseGame] = {}
+"""By name, the games that this process's user has named, other than the installed ones."""
+SHELVES: set[Path] = set()
+"""Where this process's data folders keep earlier rules, each edition in a folder of its name."""
 
 
 @cache
@@ -27,13 +37,45 @@ def game_names() -> list[str]:
     return sorted(installed(GAMES_GROUP))
 
 
+def is_file(text: str) -> bool:
+    return text.casefold().endswith(".py")
+
+
+def open_game(text: str, folder: Path | None = None) -> BaseGame:
+    """A game as this machine's user names it. A `.py` file, relative to `folder`, is run."""
+    game = read_game((folder or Path()) / text) if is_file(text) else find_game(text)
+    if game.edition:
+        OPENED[game.name] = game
+    return game
+
+
+def find_game(name: str, edition: str | None = None) -> BaseGame:
+    """A game by its name or id. It takes no path, so a record or a message may name it."""
+    if not edition:
+        name, _, edition = name.partition("@")
+    if edition:
+        found = LOADED.get(edition) or _shelved(edition)
+        return found if found and found.name == name else AbsentGame(name, edition)
+    if name in installed(GAMES_GROUP):
+        return _plug_in(installed(GAMES_GROUP)[name])
+    if name in OPENED:
+        return OPENED[name]
+    choices = listed([*game_names(), "a file of rules such as my_game.py"])
+    raise InputError(f"game {quote(name)} is not known; choose {choices}")
+
+
+def _shelved(edition: str) -> BaseGame | None:
+    shelves = SHELVES if EDITION.fullmatch(edition) else ()
+    for path in (path for shelf in shelves for path in (shelf / edition).glob("*")):
+        with suppress(InputError):  # its matches can then still be listed and exported
+            if (game := read_game(path)).edition == edition:
+                return game
+    return None
+
+
 @cache
-def find_game(name: str) -> Game:
-    """The installed game of that name."""
-    entry = installed(GAMES_GROUP).get(name)
-    if entry is None:
-        raise InputError(f"game {quote(name)} is not known; choose {listed(game_names())}")
+def _plug_in(entry: "EntryPoint") -> Game:
     game = entry.load()
-    if not isinstance(game, Game) or game.name != name:
-        raise InputError(f"entry point {entry.value} is not a Game named {quote(name)}")
+    if not isinstance(game, Game) or game.name != entry.name:
+        raise InputError(f"entry point {entry.value} is not a Game named {quote(entry.name)}")
     return game

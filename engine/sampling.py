@@ -5,10 +5,10 @@ from itertools import islice
 from random import Random
 from typing import Any, TypeVar
 
+from engine.base import View
 from engine.cards import Card
 from engine.errors import InputError
 from engine.events import Dealt, Drew, Event, Played, Reshuffled, Revealed, Took
-from engine.game import View
 
 T = TypeVar("T")
 

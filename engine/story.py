@@ -1,10 +1,11 @@
-"""A deal told in sentences that a card player can follow."""
+"""A deal told in sentences that a player can follow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from engine.base import BaseState
 from engine.events import Private
-from engine.game import State
+from engine.observed import Moved
 from engine.records import Record, steps
 from engine.text import listed, ordinal
 
@@ -29,14 +30,17 @@ def tell(record: Record, names: Sequence[str] | None = None) -> Story:
         before, table = table, state.table()
         events = [e.own if isinstance(e, Private) else e for e in state.log[told:]]
         told = len(state.log)
-        return [game.narrate(event, before, table, names) for event in events]
+        return [said for event in events if (said := game.narrate(event, before, table, names))]
 
     opening = (*news(), *game.introduce(table, names))
-    moves = tuple(" ".join(news()) for _ in steps(state, record.moves))
+    moves = tuple(
+        " ".join(news()) or Moved(step.seat, step.move).tell(names)
+        for step in steps(state, record.moves)
+    )
     return Story(opening, moves, _ending(state, names))
 
 
-def _ending(state: State, names: Sequence[str]) -> str:
+def _ending(state: BaseState, names: Sequence[str]) -> str:
     if state.places is None:
         assert state.to_move is not None
         return (

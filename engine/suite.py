@@ -10,10 +10,11 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 from random import Random
 
+from engine.base import Setup
 from engine.cards import Card, shuffle
 from engine.errors import MoveError
 from engine.events import Played, Private, Revealed, Took
-from engine.game import Game, Setup, State
+from engine.game import Game, State
 from engine.options import Choice
 from engine.records import Record, steps
 from engine.scoring import places_by
@@ -159,6 +160,7 @@ def samples_never_contradict_the_history(setup: Setup, rng: Random) -> None:
     pack = Counter(setup.game.pack(setup.options))
 
     for sample in islice(setup.game.samples(setup, view, history, rng), 3):
+        assert isinstance(sample, State)
         assert sample.view(seat) == view, "a sample does not look like the deal"
         assert (sample.to_move, sample.legal) == (seat, truth.legal), "a sample has other moves"
         cards = Counter([*chain(*sample.hands), *sample.cards_out_of_hand()])
@@ -187,6 +189,7 @@ PROPERTIES = (
 def _positions(record: Record) -> Iterator[State]:
     """One state object, before the first move and after each."""
     state = record.start()
+    assert isinstance(state, State)
     yield state
     for _ in steps(state, record.moves):
         yield state

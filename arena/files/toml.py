@@ -43,7 +43,7 @@ _COMPLAINTS = {
 }
 
 
-def read_settings(text: str, source: str, model: type[M]) -> M:
+def read_settings(text: str, source: str, model: type[M], context: object = None) -> M:
     """TOML as a `model`. `source` names the file in errors. See `check_settings`."""
     if len(text) > SIZE_LIMIT:
         raise InputError(f"{source}: too large; the limit is {SIZE_LIMIT:,} characters")
@@ -60,10 +60,12 @@ def read_settings(text: str, source: str, model: type[M]) -> M:
     except ValueError as error:
         reason = printable(str(error), 200)
         raise InputError(f"{source}: not valid TOML: {reason}{_hint(text, reason)}") from None
-    return check_settings(table, source, model)
+    return check_settings(table, source, model, context)
 
 
-def check_settings(table: Mapping[str, object], source: str, model: type[M]) -> M:
+def check_settings(
+    table: Mapping[str, object], source: str, model: type[M], context: object = None
+) -> M:
     """Values from TOML, JSON or a form as a `model`.
 
     Keys and choices (a `Literal` or an `Enum`) match in any letter case and with `-` or `_`.
@@ -71,7 +73,7 @@ def check_settings(table: Mapping[str, object], source: str, model: type[M]) -> 
     """
     with explained(source):
         try:
-            return model.model_validate(_respell(table, model, ()))
+            return model.model_validate(_respell(table, model, ()), context=context)
         except ValidationError as error:
             raise InputError(_explain(error.errors()[0])) from None
 

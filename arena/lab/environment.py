@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from arena.lab.encoding import Encoding, Observation
-from engine import InputError, MalformedMove, Record, State, find_game, tell
+from engine import BaseState, InputError, MalformedMove, Record, find_game, tell
 from engine.text import quote
 
 try:
@@ -50,7 +50,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             for agent in self.possible_agents
         }
         self._seeds = Random()
-        self._state: State | None = None
+        self._state: BaseState | None = None
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -113,7 +113,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
     def close(self) -> None:
         """There is nothing to release, but PettingZoo wants this wherever there is `render`."""
 
-    def _deal(self) -> State:
+    def _deal(self) -> BaseState:
         if self._state is None:
             raise InputError("nothing has been dealt; call reset() first")
         return self._state

@@ -22,7 +22,7 @@ from arena.referee.seeds import digest
 from arena.referee.terms import Terms
 from arena.sdk.seat import BotFactory, log
 from arena.settings.terms import resolve_terms
-from engine import IllegalMove, InputError, find_game
+from engine import IllegalMove, InputError, open_game
 from engine.cards import ZERO_SEED
 from engine.text import quote
 
@@ -98,7 +98,7 @@ def terms(
 ) -> Terms:
     """What a match is played under. Whatever is left out has the arena's usual value."""
     return resolve_terms(
-        find_game(game), seats=players, options=options, deals=deals, move_time=move_time, bank=bank
+        open_game(game), seats=players, options=options, deals=deals, move_time=move_time, bank=bank
     )
 
 

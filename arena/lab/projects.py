@@ -10,7 +10,7 @@ import sample_bots
 from arena.competition.names import check_name
 from arena.files.text import source_name
 from arena.protocol.definitions import write_definitions
-from engine import Game, InputError, game_names
+from engine import BaseGame, InputError, game_names
 from engine.text import quote, shell_word
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -59,7 +59,7 @@ TOOLCHAINS = {
 }
 
 
-def new_bot(folder: Path, language: str, game: Game) -> list[Path]:
+def new_bot(folder: Path, language: str, game: BaseGame) -> list[Path]:
     """Make a bot's project, named after its folder. Returns the files that it wrote."""
     name = check_name(folder.resolve().name, "bot name")
     words = {"my-bot": shell_word(name), "a-game": game.name, "some-samples": rivals(game)}
@@ -80,7 +80,7 @@ def new_bot(folder: Path, language: str, game: Game) -> list[Path]:
     return _write(folder, files) + write_definitions(folder / "proto")
 
 
-def first_steps(language: str, game: Game) -> list[str]:
+def first_steps(language: str, game: BaseGame) -> list[str]:
     """The commands that make a new project play, from inside its folder."""
     steps, bot = (["npm install"], '"cmd:node main.js"') if language == "node" else ([], "bot.py")
     if tools := TOOLCHAINS.get(language):
@@ -88,7 +88,7 @@ def first_steps(language: str, game: Game) -> list[str]:
     return [*steps, f"arena play {bot} {rivals(game)} --game {game.name}"]
 
 
-def rivals(game: Game) -> str:
+def rivals(game: BaseGame) -> str:
     """Sample bots for the other seats of a game's usual table."""
     return " ".join(islice(cycle(["low", "high", "random"]), game.default_seats - 1))
 
@@ -99,7 +99,7 @@ def new_game(folder: Path) -> list[Path]:
     if name in game_names():
         raise InputError(f"a game named {quote(name)} is installed already; choose another name")
     package, title = f"{name.replace('-', '_')}_game", name.replace("-", " ").title()
-    words = {"my-game": name, "my_game": package, "My Game": title}
+    words = {"my-game": name, "my_game": package, "My BaseGame": title}
     return _write(folder, _template("game", words))
 
 

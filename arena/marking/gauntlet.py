@@ -54,7 +54,7 @@ class GauntletPlan:
         rounds, terms = -(-cycles // longer), replace(terms, deals=terms.deals * longer)
         table = {
             "name": name,
-            "game": terms.setup.game.name,
+            "game": terms.setup.game.id,
             "format": Format.GAUNTLET,
             "seats": terms.setup.players,
             "options": dict(terms.setup.options),
@@ -75,11 +75,12 @@ def enter(
 
     An entrant whose origin has changed has its matches voided, to be played again.
     """
-    pool, name = plan.terms.setup.game.name, plan.settings.name
+    draft = Draft.of(plan.settings, Config().with_opened_games())
+    pool, name = draft.pool, plan.settings.name
     if found := tournaments.find(db, name, as_organiser=True):
         id = found.id
     else:
-        id = tournaments.create(db, Draft.of(plan.settings, Config()))
+        id = tournaments.create(db, draft)
         for bot, origin in opponents.items():
             tournaments.add_member(db, id, _version(db, pool, bot, origin), None, opponent=True)
         audit_log.record(db, "create tournament", name)

@@ -38,6 +38,7 @@ from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.seeds import digest, fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
+from arena.settings.game_files import keep_games
 from arena.settings.terms import resolve_terms
 from arena.storage.store import Store
 from arena.storage.tournaments import HASH_MARK, Stored
@@ -106,6 +107,7 @@ class Marking:
         if not state.hand_ins:
             replace(state, play=PlayOptions(), other=OtherOptions(), cards="").write(out)
         self._store = self._resources.enter_context(closing(Store(out)))
+        keep_games(out, [self._plan.terms.setup.game])
         texts = state.other.baseline or lineup.BASELINES
         self._baselines = lineup.baselines(texts, out, self._sandbox)
         marked = {hand_in.folder for hand_in in state.hand_ins}

@@ -15,10 +15,13 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from itertools import starmap
 from time import monotonic
 from typing import Any, NoReturn
 
 from arena.processes.groups import ProcessGroup
+from engine.registry import OPENED
+from engine.rules_file import FileGame, game_from_source
 
 log = logging.getLogger("arena.server")
 
@@ -49,6 +52,8 @@ class Child:
         It may also be lent a listening socket, which it takes with `receive_listener`.
         With `answers`, what it prints goes to `answer` instead.
         """
+        games = [(game.source, game.file) for game in OPENED.values() if isinstance(game, FileGame)]
+        job = {**job, "games": games}  # as text, since a file may have changed
         group = ProcessGroup(guarded=False)
         command = [sys.executable, "-P", "-u", "-m", module]  # -P: no imports from the cwd
         process = await asyncio.create_subprocess_exec(
@@ -116,6 +121,8 @@ def receive_job() -> dict[str, Any]:
 
     threading.Thread(target=watch, name="lifeline", daemon=True).start()
     job: dict[str, Any] = json.loads(line)
+    for game in starmap(game_from_source, job["games"]):
+        OPENED[game.name] = game
     return job
 
 

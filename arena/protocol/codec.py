@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from operator import attrgetter, call
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
@@ -14,9 +14,11 @@ from google.protobuf.message_factory import GetMessageClass
 import engine
 from arena.protocol.pieces import by_identity, head_of, piece_of
 from arena.protocol.plain_values import is_repeated
+from arena.v1 import observed_pb2 as pb
 from engine import Event, InputError, Table, View
+from engine.base import make_view
 from engine.frozen import quick_maker
-from engine.game import make_view
+from engine.observed import Moved, Observed, Rolled
 from engine.registry import installed
 from engine.text import quote
 
@@ -61,6 +63,39 @@ class _Shape(Generic[T]):
 
     def _get_few(self, source: object) -> tuple[Any, ...]:
         return tuple(getattr(source, name) for name in self._names)
+
+
+class ViewCodec(Protocol):
+    type_url: str
+
+    def encode(self, view: View[Any], events: Sequence[Event]) -> bytes: ...
+
+    def decode(self, data: bytes) -> tuple[View[Any], list[Event]]: ...
+
+
+class ObservedCodec:
+    """One for all games without cards."""
+
+    type_url = f"type.googleapis.com/{pb.ObservedView.DESCRIPTOR.full_name}"
+
+    def encode(self, view: View[Observed], events: Sequence[Event]) -> bytes:
+        message = pb.ObservedView(seat=view.seat, observation=view.table.text)
+        for event in events:
+            if isinstance(event, Moved):
+                moved = message.events.add().moved
+                moved.seat, moved.move = event.seat, event.move
+            elif isinstance(event, Rolled):
+                message.events.add().rolled.results.extend(event.results)
+        return message.SerializeToString()
+
+    def decode(self, data: bytes) -> tuple[View[Observed], list[Event]]:
+        message, events = pb.ObservedView.FromString(data), list[Event]()
+        for event in message.events:
+            if (moved := event.moved).move:
+                events.append(Moved(moved.seat, moved.move))
+            elif event.HasField("rolled"):
+                events.append(Rolled(tuple(event.rolled.results)))
+        return make_view(message.seat, (), Observed(message.observation)), events
 
 
 class Codec:
@@ -135,8 +170,10 @@ def _with_events_unparsed(view: Any) -> type[Message]:
 
 
 @cache
-def find_codec(game: str) -> Codec:
-    """The installed mapping of a game."""
+def find_codec(game: str) -> ViewCodec:
+    """The mapping of the game with that id."""
+    if "@" in game:
+        return ObservedCodec()
     entry = installed(CODECS_GROUP).get(game)
     codec = entry.load() if entry else None
     if not isinstance(codec, Codec):

@@ -2,14 +2,14 @@
 
 from dataclasses import asdict
 
-from arena.protocol.codec import Codec
+from arena.protocol.codec import ViewCodec
 from arena.referee.results import Forfeit, Incident, IncidentKind
 from arena.referee.sights import DealSights, Sight
 from arena.v1 import site_pb2 as pb
 from engine import View
 
 
-def sights_to_proto(seen: DealSights, codec: Codec) -> pb.SeenDeal:
+def sights_to_proto(seen: DealSights, codec: ViewCodec) -> pb.SeenDeal:
     seat = seen.viewer or 0
     return pb.SeenDeal(
         viewer=seen.viewer,
@@ -34,7 +34,7 @@ def sights_to_proto(seen: DealSights, codec: Codec) -> pb.SeenDeal:
     )
 
 
-def sights_from_proto(seen: pb.SeenDeal, codec: Codec) -> DealSights:
+def sights_from_proto(seen: pb.SeenDeal, codec: ViewCodec) -> DealSights:
     viewer = seen.viewer if seen.HasField("viewer") else None
     return DealSights(
         viewer,
@@ -49,7 +49,7 @@ def sights_from_proto(seen: pb.SeenDeal, codec: Codec) -> DealSights:
     )
 
 
-def _sight(step: pb.SeenStep, viewer: int | None, codec: Codec) -> Sight:
+def _sight(step: pb.SeenStep, viewer: int | None, codec: ViewCodec) -> Sight:
     view, events = codec.decode(step.view)
     hands = {} if viewer is None else {viewer: view.hand}
     to_move = step.to_move if step.HasField("to_move") else None

@@ -1,12 +1,13 @@
 """The referee's messages to and from the lists that travel on a stream."""
 
+import re
 from collections.abc import Iterable, Iterator
 from operator import attrgetter, call
 from typing import Any, TypeAlias
 
 from google.protobuf.any_pb2 import Any as Packed
 
-from arena.protocol.codec import Codec, find_codec
+from arena.protocol.codec import ViewCodec, find_codec
 from arena.protocol.errors import Refusal
 from arena.protocol.pieces import head_of, piece_of
 from arena.referee import messages as m
@@ -14,10 +15,11 @@ from arena.referee.terms import Terms
 from arena.v1 import play_pb2 as pb
 from engine import Whole, find_game
 
-WireMessage: TypeAlias = tuple[m.ToBot, Codec] | pb.ArenaMessage
+WireMessage: TypeAlias = tuple[m.ToBot, ViewCodec] | pb.ArenaMessage
 """A match's message with its game's codec, or a message about the connection itself."""
 
 _LIST_BYTES = 1 << 20  # well inside the 4 MiB that gRPC clients accept by default
+_WHOLE = re.compile("-?[0-9]{1,18}")
 _LIST_LENGTH = 1000
 _REPLIES_IN_LIST = 200  # each is under 1 KiB, and the arena accepts 256 KiB
 
@@ -36,7 +38,7 @@ class _Envelope:
         self._pieces, self._values = [piece_of(body, name) for name in names], attrgetter(*names)
         self._view_head = head_of(body, "view") if "view" in body.fields_by_name else None
 
-    def serialised(self, message: Any, codec: Codec) -> bytes:
+    def serialised(self, message: Any, codec: ViewCodec) -> bytes:
         body = b"".join(map(call, self._pieces, self._values(message)))
         if self._view_head:
             value = codec.encode(message.view, message.events)
@@ -55,6 +57,7 @@ _ENVELOPES: dict[type, _Envelope] = {
 def terms_to_proto(terms: Terms) -> pb.Terms:
     return pb.Terms(
         game=terms.setup.game.name,
+        rules=terms.setup.game.edition,
         players=terms.setup.players,
         options={name: str(value) for name, value in terms.setup.options.items()},
         deals=terms.deals,
@@ -65,9 +68,12 @@ def terms_to_proto(terms: Terms) -> pb.Terms:
 
 def terms_from_proto(terms: pb.Terms) -> Terms:
     """Raises `InputError` if the game or an option is not known here."""
-    game = find_game(terms.game)
-    whole = {option.name for option in game.options if isinstance(option, Whole)}
-    options = {name: int(text) if name in whole else text for name, text in terms.options.items()}
+    game = find_game(terms.game, terms.rules)
+    words = {option.name for option in game.options if not isinstance(option, Whole)}
+    options = {
+        name: int(text) if name not in words and _WHOLE.fullmatch(text) else text
+        for name, text in terms.options.items()
+    }
     setup = game.setup(terms.players, options)
     return Terms(setup, terms.deals, terms.move_time_ms / 1000, terms.bank_ms / 1000)
 
@@ -87,7 +93,7 @@ def pack_for_bot(outgoing: Iterable[WireMessage]) -> Iterator[bytes]:
         yield b"".join(parts)
 
 
-def _serialised(message: m.ToBot, codec: Codec) -> bytes:
+def _serialised(message: m.ToBot, codec: ViewCodec) -> bytes:
     """As an `ArenaMessage`."""
     if envelope := _ENVELOPES.get(type(message)):
         return envelope.serialised(message, codec)
@@ -110,14 +116,14 @@ def closing(why: Refusal) -> pb.ArenaMessage:
     return pb.ArenaMessage(closing=body)
 
 
-def read_offer(offer: pb.Offer) -> tuple[m.Offer, Codec]:
+def read_offer(offer: pb.Offer) -> tuple[m.Offer, ViewCodec]:
     """An offer, and the codec for its match. Raises `InputError` for an unknown game."""
     terms = terms_from_proto(offer.terms)
-    codec = find_codec(offer.terms.game)
+    codec = find_codec(terms.setup.game.id)
     return m.Offer(offer.match_id, terms, offer.rated, offer.commitment), codec
 
 
-def read_for_bot(body: Any, codec: Codec) -> m.ToBot:
+def read_for_bot(body: Any, codec: ViewCodec) -> m.ToBot:
     """The body of any `ArenaMessage` that follows an offer in its match."""
     match body:
         case pb.Turn():

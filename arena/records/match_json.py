@@ -19,6 +19,7 @@ def to_json(match: MatchRecord) -> dict[str, Any]:
     return {
         "id": match.id,
         "game": setup.game.name,
+        **({"rules": setup.game.edition} if setup.game.edition else {}),
         "players": setup.players,
         "options": dict(setup.options),
         "pool": match.pool,
@@ -86,6 +87,7 @@ class ClaimedIncident(BaseModel):
 
 class ClaimedDeal(BaseModel):
     game: str
+    rules: str | None = None
     players: StrictInt
     options: dict[str, Any] = {}
     seed: str
@@ -127,6 +129,7 @@ class ClaimedMatch(BaseModel):
 
     id: str
     game: str
+    rules: str | None = None
     players: StrictInt | None = None
     options: dict[str, Any] | None = None
     pool: str | None = None
@@ -162,7 +165,7 @@ class ClaimedMatch(BaseModel):
 
     def terms(self) -> Terms:
         options = self.deals[0].options if self.options is None and self.deals else self.options
-        setup = find_game(self.game).setup(len(self.entrants), options)
+        setup = find_game(self.game, self.rules).setup(len(self.entrants), options)
         return Terms(setup, len(self.deals) or 1, self.clock.move_time, self.clock.bank)
 
     def record(self) -> MatchRecord:

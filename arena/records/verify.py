@@ -8,13 +8,15 @@ from arena.referee.deal import Deal, stand_in
 from arena.referee.results import MatchRecord, scored
 from engine import InputError, MoveError, Record, find_game
 from engine.cards import is_seed
+from engine.observed import AbsentGame
 from engine.text import quote
 
 
 def mismatches(data: object) -> list[str]:
     """A sentence for each thing that is wrong. Raises `InputError` if it is no match at all."""
     claimed = ClaimedMatch.read(data)
-    find_game(claimed.game)
+    if isinstance(game := find_game(claimed.game, claimed.rules), AbsentGame):
+        raise game.absence()
     try:
         return list(_match_mismatches(claimed, claimed.record()))
     except InputError as error:
@@ -30,7 +32,7 @@ def _match_mismatches(claimed: ClaimedMatch, match: MatchRecord) -> Iterator[str
     if claimed.players not in (None, len(contributions)):
         yield f"it has {len(contributions)} entrants for {claimed.players} players"
     for number, deal in enumerate(claimed.deals):
-        seed = seeds.deal_seed(match.secret, contributions, number)
+        seed = seeds.deal_seed(match.secret, contributions, number, match.terms.setup.repeats)
         if match.old_shuffle:
             seed = Record(match.terms.setup, seed, tuple(deal.moves)).fitting_seed()
         for mismatch in _deal_mismatches(deal, Deal(match.terms.setup, number, seed), match):
@@ -58,7 +60,10 @@ def _deal_mismatches(claimed: ClaimedDeal, deal: Deal, match: MatchRecord) -> It
     if tuple(claimed.seats) != deal.seats:
         yield f"its seats are {claimed.seats}, but the rotation gives {list(deal.seats)}"
     forfeited_at = {forfeit.seat: forfeit.at_move for forfeit in claimed.forfeits}
-    for made, move in enumerate(claimed.moves):
+    if claimed.moves[: (opened := len(deal.moves))] != deal.moves:
+        yield "its opening does not follow from its seed"
+        return
+    for made, move in enumerate(claimed.moves[opened:], opened):
         seat, legal = deal.state.to_move, deal.state.legal
         try:
             deal.play(move)
@@ -72,7 +77,7 @@ def _deal_mismatches(claimed: ClaimedDeal, deal: Deal, match: MatchRecord) -> It
         return
     for seat, at_move in forfeited_at.items():
         deal.forfeit(seat)
-        if not 0 <= at_move < len(claimed.moves):
+        if not opened <= at_move < len(claimed.moves):
             yield f"seat {seat} forfeits after {at_move} moves, which is outside the deal"
     true = deal.record()
     if true.given_points and claimed.points is None:

@@ -12,6 +12,7 @@ FAILED_TO_START = "it failed to start"
 """A `Decline` whose reason begins so reports an error, and is kept as an incident."""
 WEBHOOK = "the webhook"
 """A `Failure` whose detail begins so is about a call to a host, and not about the bot's code."""
+GAME_FAILED = "the game's own code failed"
 DROPPED = "Its connection dropped"
 _CHECK_NETWORK = "Check its network, and that it reconnects"
 

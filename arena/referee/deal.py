@@ -2,6 +2,7 @@
 
 from array import array
 from sys import intern
+from typing import Any
 
 from arena.referee.results import (
     DealRecord,
@@ -12,45 +13,62 @@ from arena.referee.results import (
     points_after_forfeits,
 )
 from arena.referee.seating import seating
-from engine import Event, Setup, Table, View
+from engine import Event, GameFault, MoveError, Setup, View
 
 MAX_INCIDENTS = 10
 """A seat's incidents that are kept in one deal, besides the one that forfeits it."""
+_GAME_ERRORS = (Exception, SystemExit)
 
 
 class Deal:
-    """The referee's bookkeeping around an engine state."""
+    """The referee's bookkeeping around an engine state. What the game raises is a `GameFault`."""
 
     def __init__(self, setup: Setup, number: int, seed: str) -> None:
         self.number = number
         self.seed = seed
         self.seats = seating(setup.players, number)
-        self.state = setup.start(seed)
         self.moves: list[str] = []
         self.forfeits: dict[int, Forfeit] = {}
         self.incidents: list[Incident] = []
         self.incident_times: list[float] = []
         self._times_ms = array("I")
-        self._purses = self.state.chips()[:-1]
         self._log_told = [0] * setup.players
         self._events_told = [0] * setup.players
+        self._file = setup.game.file
+        try:
+            self.state = setup.start(seed)
+            self._purses = self.state.chips()[:-1]
+            opening = setup.game.opening(setup, seed)
+        except _GAME_ERRORS as error:
+            raise GameFault.of(error, self._file) from error
+        for move in opening:
+            self.play(move)
 
     def play(self, move: str, time_ms: int = 0) -> None:
         """Make a move, or raise `MoveError`."""
-        self.state.play(move)
+        legal = self.state.legal
+        try:
+            self.state.play(move)
+        except _GAME_ERRORS as error:
+            if isinstance(error, MoveError) and move not in legal:
+                raise
+            raise GameFault.of(error, self._file) from error
         self.moves.append(intern(move))
         self._times_ms.append(time_ms)
 
-    def show(self, seat: int) -> tuple[View[Table], list[Event], int]:
+    def show(self, seat: int) -> tuple[View[Any], list[Event], int]:
         """A seat's view, its new events, and how many came before those.
 
-        Nothing of the cards reaches a bot by any other way.
+        Nothing of the deal reaches a bot by any other way.
         """
         state, first = self.state, self._events_told[seat]
         events = state.events(seat, self._log_told[seat])
         self._log_told[seat] = len(state.log)
         self._events_told[seat] = first + len(events)
-        return state.view(seat), events, first
+        try:
+            return state.view(seat), events, first
+        except _GAME_ERRORS as error:
+            raise GameFault.of(error, self._file) from error
 
     def retell(self, seat: int) -> None:
         """Have the next `show` give this seat its whole history."""

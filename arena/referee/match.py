@@ -1,7 +1,8 @@
 """A match, from the offer to the result, as a state machine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import inf
+from typing import Concatenate, ParamSpec
 
 from arena.referee import causes, seeds
 from arena.referee.causes import OfferFailure
@@ -32,13 +33,29 @@ from arena.referee.results import (
     scored,
 )
 from arena.referee.terms import Terms
-from engine import MoveError
+from engine import GameFault, MoveError
 from engine.cards import ZERO_SEED, is_seed
+
+P = ParamSpec("P")
 
 READY_TIME = 10.0
 TRIES = 3
 STAND_IN_SLICE = 2_000
 """Moves made for seats in one call, so that a long match does not stall the others."""
+
+
+def _void_if_the_game_fails(
+    method: Callable[Concatenate["Match", P], Outgoing],
+) -> Callable[Concatenate["Match", P], Outgoing]:
+    def guarded(match: "Match", /, *args: P.args, **keywords: P.kwargs) -> Outgoing:
+        try:
+            return method(match, *args, **keywords)
+        except GameFault as fault:
+            match.fault = fault
+            match.abort(f"{causes.GAME_FAILED} ({fault})")
+            return []
+
+    return guarded
 
 
 class Match:
@@ -72,6 +89,7 @@ class Match:
         """When each incident of `deals` happened, in their order."""
         self.notes = MatchNotes()
         self.offer_failures: tuple[OfferFailure, ...] = ()
+        self.fault: GameFault | None = None
         self.result: MatchRecord | None = None
         self._secret, self._leeway = secret, leeway
         self._offer = Offer(id, terms, rated, seeds.commitment(secret))
@@ -92,11 +110,13 @@ class Match:
         """By entrant."""
         return [state.time_use(self._leeway.grace) for state in self.states]
 
+    @_void_if_the_game_fails
     def open(self, now: float) -> Outgoing:
         """Offer the match."""
         self.deadline = now + READY_TIME
         return [(e, self._offer) for e in self._playing()] + self._begin_if_ready(now)
 
+    @_void_if_the_game_fails
     def hear(self, entrant: int, message: FromBot, now: float) -> Outgoing:
         """Take anything that a bot says. What is stale or out of turn is dropped."""
         if isinstance(message, (Ready, Decline)):
@@ -109,6 +129,7 @@ class Match:
             return self._forfeit(now, IncidentKind.ERROR, causes.failed(message.detail))
         return self._hear_move(entrant, message, now)
 
+    @_void_if_the_game_fails
     def check(self, now: float) -> Outgoing:
         """Act on the time."""
         if now < self.deadline:
@@ -140,6 +161,7 @@ class Match:
         elif not (self.deal or self.result) and set(entrants) & set(self._unready()):
             self.deadline += now - since
 
+    @_void_if_the_game_fails
     def disconnected(
         self, entrant: int, now: float, for_good: bool = False, cut_off: str | None = None
     ) -> Outgoing:
@@ -162,6 +184,7 @@ class Match:
                 self._set_clock(state, state.clock.stop(now))
         return []
 
+    @_void_if_the_game_fails
     def reconnected(self, entrant: int, now: float) -> Outgoing:
         """A bot has a new connection, and may remember nothing."""
         state, deal = self.states[entrant], self.deal
@@ -297,7 +320,9 @@ class Match:
 
     def _start_deal(self, now: float) -> Outgoing:
         number = len(self.deals)
-        seed = seeds.deal_seed(self._secret, self._contributions(), number)
+        seed = seeds.deal_seed(
+            self._secret, self._contributions(), number, self.terms.setup.repeats
+        )
         self.deal = deal = Deal(self.terms.setup, number, seed)
         for seat, entrant in enumerate(deal.seats):
             state = self.states[entrant]

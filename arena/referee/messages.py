@@ -4,10 +4,10 @@ Those of each move and deal are not frozen, because freezing triples the cost of
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from arena.referee.terms import Terms
-from engine import Event, Table, View
+from engine import Event, View
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Turn:
     turn_id: int
     deal: int
     legal: list[str]
-    view: View[Table]
+    view: View[Any]
     events: list[Event]
     first_event: int
     time_left_ms: int
@@ -50,7 +50,7 @@ class DealEnd:
     match_id: str
     deal: int
     seats: tuple[int, ...]
-    view: View[Table]
+    view: View[Any]
     events: list[Event]
     first_event: int
     places: tuple[int, ...]

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
+from engine.rules_state import SHARED
+
 
 def fresh_secret() -> str:
     """256 bits from the system's secure source: an arena's secret, or a bot's contribution."""
@@ -19,9 +21,15 @@ def commitment(secret: str) -> str:
     return digest(secret)
 
 
-def deal_seed(secret: str, contributions: Sequence[str], deal: int) -> str:
-    """The seed of a deal, counting from 0."""
-    return digest(":".join([secret, *contributions, str(deal)]))
+def deal_seed(secret: str, contributions: Sequence[str], deal: int, repeats: int = 1) -> str:
+    """The seed of a deal, counting from 0.
+
+    Deals that repeat a start take the half that decides it from the first of them.
+    """
+    first, own = (
+        digest(":".join([secret, *contributions, str(n)])) for n in (deal - deal % repeats, deal)
+    )
+    return first[:SHARED] + own[SHARED:]
 
 
 def checksum(secret: str, deals: Iterable[Sequence[str]]) -> str:

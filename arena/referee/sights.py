@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from arena.referee.results import DealRecord, Forfeit, Incident
-from engine import Event, Record, Table
+from engine import Event, Record
 from engine.cards import Card
 from engine.events import Private
 
@@ -19,7 +20,7 @@ class Sight:
     """What one viewer sees after `made` moves, and the events of the last move."""
 
     made: int
-    table: Table
+    table: Any
     hands: Mapping[int, Sequence[Card]]
     """By seat; only those that the viewer sees."""
     events: Sequence[Event]
@@ -83,7 +84,8 @@ def _played_again(record: Record, seats: Sequence[int], start: int) -> Iterator[
             events = state.events(seats[0] if seats else None, since)
         hands = {seat: state.view(seat).hand for seat in seats}
         legal = state.legal if state.to_move in seats else ()
-        return Sight(made, state.table(), hands, events, state.to_move, legal, move)
+        table = state.view(seats[0]).table if len(seats) == 1 else state.table()
+        return Sight(made, table, hands, events, state.to_move, legal, move)
 
     for move in record.moves[:start]:
         state.play(move)

@@ -20,6 +20,7 @@ from arena.sdk.loading.driver import ProgramBot
 from arena.sdk.loading.sources import file_and_class
 from arena.sdk.seat import Fault
 from engine.registry import GAMES_GROUP, installed
+from engine.rules_file import FileGame
 from engine.text import printable
 
 TRACEBACKS_KEPT = 3
@@ -71,8 +72,11 @@ class _WrappedBot(SandboxedBot):
     def _start(self) -> Program:
         _compile_own_modules()
         program, (file, name) = super()._start(), file_and_class(self._how.file.name)
-        game = installed(GAMES_GROUP)[self._match.game].value
-        start = {"file": file, "class": name, "dice": self._dice, "game_is_at": game}
+        start: Json = {"file": file, "class": name, "dice": self._dice}
+        if isinstance(game := self._match.setup.game, FileGame):
+            start["game_source"] = game.source, game.file
+        elif not game.edition:
+            start["game_is_at"] = installed(GAMES_GROUP)[game.name].value
         charged = self.charged  # loading is off the clock
         try:
             wishes = self._read(self._ask(program, [match_json(self._match) | start], READY_TIME))

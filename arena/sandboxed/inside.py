@@ -11,18 +11,20 @@ import random
 import signal
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from inspect import isawaitable
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from arena import sdk
 from arena.sdk.bot import Bot, MatchInfo, has_chosen, hears_results
 from arena.sdk.bot_json import Json, read_deal_end, read_match, read_match_end, read_turn
 from arena.sdk.loading.bot_modules import load_class
-from engine import Event, InputError
+from engine import BaseGame, Event, InputError
+from engine.rules_file import game_from_source
 
 TRACEBACK_LIMIT = 4_000
 _TEXT_LIMIT = 500
@@ -49,8 +51,7 @@ class _Calls:
         return {}
 
     def _start(self, said: Json) -> Json:
-        module, _, name = said["game_is_at"].partition(":")
-        self._match = read_match(said, attrgetter(name)(import_module(module)))
+        self._match = read_match(said, _game_of(said))
         self._dice = said["dice"]
         random.seed(self._dice)
         file = said["file"]
@@ -73,6 +74,15 @@ class _Calls:
         random.seed(f"{self._dice}:{moment}")
         if numpy := sys.modules.get("numpy"):
             numpy.random.seed(random.getrandbits(32))
+
+
+def _game_of(said: Json) -> BaseGame | None:
+    if "game_is_at" in said:  # looking through the entry points would be slow
+        module, _, name = said["game_is_at"].partition(":")
+        return cast(BaseGame, attrgetter(name)(import_module(module)))
+    with suppress(KeyError, InputError):  # the rules may import what is not in the sandbox
+        return game_from_source(*said["game_source"])
+    return None
 
 
 @cache

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from random import Random, getrandbits
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from engine import Card, Event, Setup, State, Table, View, is_card
+from engine import Card, Event, Setup, View, is_card
 from engine.description import describe
+from engine.observed import Moved, Observed
 
 if TYPE_CHECKING:
     import typing_extensions
 
-    TableT = typing_extensions.TypeVar("TableT", bound=Table, default=Any)
+    TableT = typing_extensions.TypeVar("TableT", default=Any)
 else:
-    TableT = TypeVar("TableT", bound=Table)  # a default needs Python 3.13
+    TableT = TypeVar("TableT")  # a default needs Python 3.13
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +82,16 @@ class Turn(Generic[TableT]):
         return self.view.table
 
     @property
+    def observation(self) -> Any:
+        """In a game without cards: what the bot's seat may see, as JSON values."""
+        return _observation(self.view)
+
+    @property
+    def moves(self) -> list[str]:
+        """In an open game without cards: all the moves so far."""
+        return [event.move for event in self.history if isinstance(event, Moved)]
+
+    @property
     def playable(self) -> list[Card]:
         """The legal moves that are cards."""
         return [move for move in self.legal if is_card(move)]
@@ -93,7 +104,7 @@ class Turn(Generic[TableT]):
         """The rules that matter now, the position and the legal moves, as plain text."""
         return describe(self.match.setup, self.view, self.history, self.legal, self.refusal or "")
 
-    def samples(self, rng: Random | None = None) -> Iterator[State]:
+    def samples(self, rng: Random | None = None) -> Iterator[Any]:
         """Without end, guesses at the whole deal that fit all that this seat has seen.
 
         Each is a state to `copy` and `play` on. There are none if the game offers no sampling.
@@ -116,6 +127,11 @@ class DealResult(Generic[TableT]):
     points: tuple[float, ...]
     incidents: tuple[str, ...]
     """What went wrong for this bot in the deal, in sentences."""
+
+    @property
+    def observation(self) -> Any:
+        """In a game without cards: what the bot's seat sees at the end."""
+        return _observation(self.view)
 
     @property
     def place(self) -> int:
@@ -173,6 +189,10 @@ class Bot(ABC):
     def on_match_end(self, result: MatchResult) -> Awaitable[None] | None:
         """Hear how the match ended."""
         return None
+
+
+def _observation(view: View[Any]) -> Any:
+    return view.table.observation if isinstance(view.table, Observed) else None
 
 
 def has_chosen(bot: object, choice: str) -> bool:

@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 from arena.sdk.bot import DealResult, MatchInfo, MatchResult, Turn
-from engine import Event, Game, Table, View, find_game
+from engine import BaseGame, Event, View, find_game
+from engine.observed import Moved, Observed, Rolled, to_json
 from engine.text import snake_case
 
 Json: TypeAlias = dict[str, Any]
@@ -25,6 +26,7 @@ def match_json(match: MatchInfo) -> Json:
     return {
         "match": match.id,
         "game": match.game,
+        **({"rules": edition} if (edition := match.setup.game.edition) else {}),
         "options": dict(match.setup.options),
         "table_size": match.setup.players,
         "deals": match.deals,
@@ -40,6 +42,7 @@ def turn_json(turn: Turn, events: Sequence[Event]) -> Json:
         "deal": turn.deal,
         "players": turn.players,
         **_view_json(turn.view, events),
+        **({"moves": turn.moves} if isinstance(turn.table, Observed) else {}),
         "legal": turn.legal,
         "time_left": turn.time_left,
         "refusal": turn.refusal,
@@ -65,9 +68,10 @@ def match_end_json(match: MatchInfo, result: MatchResult) -> Json:
     return {"type": "match_end", **match_json(match), **fields}
 
 
-def read_match(said: Json, game: Game | None = None) -> MatchInfo:
+def read_match(said: Json, game: BaseGame | None = None) -> MatchInfo:
     """`game` saves looking it up, which is slow."""
-    setup = (game or find_game(said["game"])).setup(said["table_size"], said["options"])
+    game = game or find_game(said["game"], said.get("rules"))
+    setup = game.setup(said["table_size"], said["options"])
     return _read(MatchInfo, said | {"id": said["match"], "setup": setup})
 
 
@@ -90,10 +94,14 @@ def read_match_end(said: Json) -> MatchResult:
 
 
 def _view_json(view: View[Any], events: Sequence[Event]) -> Json:
+    if isinstance(view.table, Observed):
+        seen = {"table": {}, "observation": view.table.observation}
+    else:
+        seen = {"table": _fields(view.table)}
     return {
         "seat": view.seat,
         "hand": view.hand,
-        "table": _fields(view.table),
+        **seen,
         "events": [{"kind": _kind(type(e).__name__), **_fields(e)} for e in events],
     }
 
@@ -105,7 +113,8 @@ def _fields(value: Any) -> Json:
 def _read_view(match: MatchInfo, said: Json) -> tuple[View[Any], tuple[Event, ...]]:
     """Events of a kind that is not known are left out."""
     table, kinds = _classes(match.setup.game)
-    view = View(said["seat"], tuple(said["hand"]), _read(table, said["table"]))
+    shown = {"text": to_json(said["observation"])} if table is Observed else said["table"]
+    view = View(said["seat"], tuple(said["hand"]), _read(table, shown))
     return view, tuple([_read(kinds[e["kind"]], e) for e in said["events"] if e["kind"] in kinds])
 
 
@@ -116,12 +125,15 @@ def _read(cls: type[T], said: Json) -> T:
 
 
 @cache
-def _classes(game: Game) -> tuple[type[Table], dict[str, type[Event]]]:
+def _classes(game: BaseGame) -> tuple[type[Any], dict[str, type[Event]]]:
     """Its table, and every event by kind. Where two games use one name, its own comes last."""
+    if game.edition:
+        return Observed, {"moved": Moved, "rolled": Rolled}
     events = [Event]
     for event in events:
         events += event.__subclasses__()
     # A dataclass with slots leaves its first draft among the subclasses.
+    events = [e for e in events if e.__module__ != Moved.__module__]
     events = [e for e in events if getattr(sys.modules.get(e.__module__), e.__name__, None) is e]
     home = type(game).__module__.partition(".")[0]
     events.sort(

@@ -7,7 +7,7 @@ from typing import Any
 import grpc
 
 from arena.protocol import wire
-from arena.protocol.codec import Codec
+from arena.protocol.codec import ViewCodec
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.streams import Outbox, Stream, abandon, until_one_ends
 from arena.referee import messages as m
@@ -48,7 +48,7 @@ class Session:
         self._bot = bot
         self._capacity = matches_at_once
         self._leaving = False
-        self._seats: dict[str, tuple[Seat, Codec]] = {}
+        self._seats: dict[str, tuple[Seat, ViewCodec]] = {}
         self._outbox: Outbox[m.FromBot | pb.BotMessage] | None = None
         self._runner = runner_for(bot, self._send)
 

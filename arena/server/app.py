@@ -23,6 +23,7 @@ from arena.server.tasks import Tasks
 from arena.server.tournaments.commands import TournamentCommands
 from arena.server.tournaments.runner import TournamentDeps
 from arena.settings.config import Config
+from arena.settings.game_files import keep_games
 from arena.storage import audit_log
 from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, new_token
@@ -46,6 +47,7 @@ class Arena:
     def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
         for pool in () if hosted_only else config.all_pools.values():
             pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
+        keep_games(store.folder, (pool.terms.setup.game for pool in config.all_pools.values()))
         self.config = config
         self.store = store
         self.quotas = Quotas(config.limits)

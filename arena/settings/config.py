@@ -7,7 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    IPvAnyNetwork,
+    field_validator,
+    model_validator,
+)
 
 from arena.competition.matchmaking import Pace
 from arena.files.text import read_text, source_name
@@ -17,14 +25,17 @@ from arena.protocol.network.channels import MAX_REQUEST_BYTES
 from arena.protocol.network.web import server_address
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
+from arena.settings.game_files import game_setting
 from arena.settings.samples import sample_names
 from arena.settings.terms import TERM_KEYS, resolve_terms
 from engine import InputError, find_game, game_names
+from engine.registry import OPENED
 from engine.text import listed, quote
 
 CONFIG_FILE = "arena.toml"
 
-PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
+_POOL_NAME_LIMIT = 40
+PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=_POOL_NAME_LIMIT)]
 _Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
 _Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 _Port = Annotated[int, Field(ge=0, le=65_535)]
@@ -197,7 +208,7 @@ class Ratings(Section):
 
 
 class PoolSettings(Section):
-    game: str
+    game: Annotated[str, AfterValidator(game_setting)]
     seats: int | None = None
     options: dict[str, int | str] = {}
     deals: int | None = None
@@ -210,7 +221,7 @@ class PoolSettings(Section):
         return Leeway(self.round_trip_credit, self.reconnect_grace)
 
     def terms(self) -> Terms:
-        return resolve_terms(find_game(dashed(self.game)), **self.model_dump(include=TERM_KEYS))
+        return resolve_terms(find_game(self.game), **self.model_dump(include=TERM_KEYS))
 
     @model_validator(mode="after")
     def _has_terms(self) -> Self:
@@ -247,7 +258,7 @@ class Config(Section):
 
     @classmethod
     def of_file(cls, path: Path) -> "Config":
-        config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls)
+        config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls, path.parent)
         sections = {name: part for name, part in config if isinstance(part, Section)}
         return config.model_copy(update={n: s.seen_from(path.parent) for n, s in sections.items()})
 
@@ -260,10 +271,23 @@ class Config(Section):
     def without_house_bots(self) -> Self:
         return self.model_copy(update={"house": self.house.model_copy(update={"bots": ()})})
 
+    def with_opened_games(self) -> "Config":
+        """With a pool for each game that was named on this machine, if none has its name."""
+        names = {pool.terms.setup.game.name for pool in self.all_pools.values()}
+        added = {
+            dashed(name.replace(":", "-"))[:_POOL_NAME_LIMIT]: PoolSettings(game=game.id)
+            for name, game in OPENED.items()
+            if name not in names
+        }
+        return Config.model_construct(None, **dict(self) | {"pools": added | self.pools})
+
     def pool(self, name: str) -> Pool:
-        """The pool of that name, in any letter case."""
+        """The pool of that name, in any letter case; or else the first that plays that game."""
         if pool := self.all_pools.get(dashed(name)):
             return pool
+        for pool in self.all_pools.values():
+            if dashed(name.partition("@")[0]) == dashed(pool.terms.setup.game.name):
+                return pool
         raise Refusal(
             Reason.NOT_FOUND,
             f"game or pool {quote(name)} is not known; choose {listed(self.all_pools)}",

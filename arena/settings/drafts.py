@@ -88,8 +88,8 @@ def settings_from_json(text: str) -> TournamentSettings:
 
 def _terms(settings: TournamentSettings, pool: Pool) -> Terms:
     usual, game = pool.terms, pool.terms.setup.game
-    if settings.game not in (None, game.name):
-        raise InputError(f"the pool {pool.name} plays {game.name}, not {settings.game}")
+    if settings.game not in (None, game.name, game.id):
+        raise InputError(f"the pool {pool.name} plays {game.id}, not {settings.game}")
     return resolve_terms(usual, **settings.model_dump(include=TERM_KEYS))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from arena.referee.terms import Terms
-from engine import Game
+from engine import BaseGame
 
 PERSON_MOVE_TIME, PERSON_BANK = 60.0, 240.0
 """The clock at a table where a person plays."""
@@ -12,7 +12,7 @@ TERM_KEYS = {"seats", "options", "deals", "move_time", "bank"}
 
 
 def resolve_terms(
-    base: Game | Terms,
+    base: BaseGame | Terms,
     *,
     seats: int | None = None,
     options: Mapping[str, object] | None = None,

@@ -22,8 +22,9 @@ from arena.competition.formats.plan import GROUP_LIMIT, MATCH_LIMIT, STAGE_LIMIT
 from arena.competition.names import name_key
 from arena.files.sheets import read_sheet, read_sheet_text
 from arena.files.text import read_text, source_name
-from arena.files.toml import SIZE_LIMIT, check_settings, dashed, plain_key, read_settings
+from arena.files.toml import SIZE_LIMIT, check_settings, plain_key, read_settings
 from arena.referee.terms import Terms
+from arena.settings.game_files import game_setting
 from engine.errors import InputError
 from engine.options import Choice
 from engine.registry import find_game
@@ -152,7 +153,7 @@ class TournamentSettings(_PlaySettings):
     `model_dump(mode="json")`; `check_settings` reads that back.
     """
 
-    game: Name | None = None
+    game: Annotated[Name, AfterValidator(game_setting)] | None = None
     pool: Name | None = None
     options: dict[str, int | str] = {}
     rated: bool = False
@@ -221,11 +222,6 @@ class TournamentSettings(_PlaySettings):
                 raise InputError("it has both a format and stages; give each stage its own format")
             return table | {"format": Format.STAGES}
         return table
-
-    @field_validator("game")
-    @classmethod
-    def _spell_game(cls, game: str | None) -> str | None:
-        return game and dashed(game)
 
     @field_validator("options", mode="before")
     @classmethod
@@ -313,7 +309,7 @@ def read_tournament(path: Path) -> TournamentSettings:
     The roster's path counts from the file's folder, and so should any path in a `run`.
     """
     source = source_name(path)
-    settings = read_settings(read_text(path, SIZE_LIMIT), source, TournamentSettings)
+    settings = read_settings(read_text(path, SIZE_LIMIT), source, TournamentSettings, path.parent)
     if settings.roster is None:
         return _with_entrants(settings, (), source)
     roster = path.parent / settings.roster.replace("\\", "/")

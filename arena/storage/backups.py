@@ -1,5 +1,6 @@
 """A copy of a data folder as it was at one moment, made while the arena runs."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +10,7 @@ from tempfile import TemporaryDirectory
 from arena.files.text import read_text, source_name, write_private
 from arena.files.toml import SIZE_LIMIT
 from arena.settings.config import CONFIG_FILE
+from arena.settings.game_files import GAMES
 from arena.storage.store import DATABASE, open_reader
 from engine import InputError
 
@@ -42,6 +44,8 @@ def back_up(folder: Path, target: Path) -> int:
                 texts = dict.fromkeys(read_text(p, SIZE_LIMIT) for p in paths if p.is_file())
                 for name, text in zip((CONFIG_FILE, UNUSED_FILE), texts, strict=False):
                     write_private(target / name, text)
+                if (folder / GAMES).is_dir():
+                    shutil.copytree(folder / GAMES, target / GAMES)
                 Path(unfinished, DATABASE).chmod(0o600)
                 Path(unfinished, DATABASE).replace(target / DATABASE)
     except (OSError, sqlite3.Error) as error:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from sqlite_utils import Database, Migrations
 
 from arena.files.text import source_name
+from arena.settings.game_files import shelve_games
 from arena.storage import audit_log, notices, tournaments
 from arena.storage.accounts import presence, registry, rests, roster
 from arena.storage.matches import head_to_head, match_log, move_notes
@@ -53,6 +54,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        shelve_games(folder)
         with ExitStack() as opened, _explained(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             opened.enter_context(FileLock(folder / _LOCK, timeout=0, thread_local=False))
@@ -136,6 +138,7 @@ def open_reader(folder: Path) -> Database:
             f"{source_name(folder)}: there is no arena data here; give the folder that"
             " `arena serve --data` was given"
         )
+    shelve_games(folder)
     with ExitStack() as opened, _explained(folder):
         db: Database = opened.enter_context(_connect(folder, "ro"))
         check_known(db, source_name(folder))

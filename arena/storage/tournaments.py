@@ -381,7 +381,7 @@ def create(db: Database, draft: Draft) -> int:
         "pool": draft.pool,
         "private": settings.private,
         "settings": settings.model_dump_json(exclude={"entrants"}),
-        "game": terms.setup.game.name,
+        "game": terms.setup.game.id,
         **_terms_row(terms),
         "stage_terms": json.dumps([_terms_row(own) for own in draft.stage_terms]),
         "seed": draft.seed,

@@ -316,6 +316,7 @@ class Terms(_message.Message):
     DEALS_FIELD_NUMBER: _builtins.int
     MOVE_TIME_MS_FIELD_NUMBER: _builtins.int
     BANK_MS_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
     game: _builtins.str
     """Such as "handmaiden" or "farmer-henry"."""
     players: _builtins.int
@@ -325,6 +326,8 @@ class Terms(_message.Message):
     """What each move may take for free."""
     bank_ms: _builtins.int
     """Pays for longer moves, over the whole match. When a move outlasts both, the deal is forfeited."""
+    rules: _builtins.str
+    """For a game in one file or from OpenSpiel: which edition of it. Its view is an ObservedView."""
     @_builtins.property
     def options(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Every option of the game, defaults too. Numbers are in decimal."""
@@ -338,10 +341,11 @@ class Terms(_message.Message):
         deals: _builtins.int = ...,
         move_time_ms: _builtins.int = ...,
         bank_ms: _builtins.int = ...,
+        rules: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank_ms", b"bank_ms", "deals", b"deals", "game", b"game", "move_time_ms", b"move_time_ms", "options", b"options", "players", b"players"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank_ms", b"bank_ms", "deals", b"deals", "game", b"game", "move_time_ms", b"move_time_ms", "options", b"options", "players", b"players", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

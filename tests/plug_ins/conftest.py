@@ -25,5 +25,5 @@ def kuhn(site_packages, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(site_packages))
     installed.cache_clear()
     yield find_game("kuhn-poker")
-    for cached in (installed, find_game, find_codec):
+    for cached in (installed, find_codec):
         cached.cache_clear()

@@ -24,7 +24,7 @@ from arena.lab.entries import entries
 from arena.lab.playing import Workers, seed_text
 from arena.settings.config_template import initial_config
 from arena.settings.terms import resolve_terms
-from engine import InputError
+from engine import InputError, open_game
 from engine.text import printable
 
 
@@ -38,7 +38,9 @@ class TermsOptions:
 
     def resolve(self, seats: int | None = None, deals: int | None = None) -> Terms:
         """The terms of a pool that `arena init` writes, changed by whatever was given."""
-        usual = initial_config().pool(pool_name(self.game, self.pool)).terms
+        if ":" in (name := pool_name(self.game, self.pool)):
+            open_game(name)
+        usual = initial_config().with_opened_games().pool(name).terms
         options = game_options(usual.setup.game, self.option)
         return resolve_terms(
             usual,

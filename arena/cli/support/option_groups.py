@@ -6,11 +6,12 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any
 
-from typer import Typer
+from typer import Option, Typer
 
 from arena.cli.support.options import Ca, GameName, MaybeData, PoolName, Server, Token
 from arena.client.target import Target
-from engine import InputError
+from engine import InputError, open_game
+from engine.registry import is_file
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,27 @@ def _anywhere(
 
 
 def _any_pool(game: GameName = None, pool: PoolName = None) -> str:
+    """A file of rules is loaded, for whatever the command then plays or replays."""
+    game = open_game(game).name if game and is_file(game) else game
     return pool or game or ""
 
 
 def pool_name(game: GameName = None, pool: PoolName = None) -> str:
-    if name := pool or game:
+    if name := _any_pool(game, pool):
         return name
     raise InputError("name a game with --game, or a pool with --pool")
 
 
+def _own_rules(
+    game: Annotated[
+        str | None, Option("--game", metavar="FILE", help="The rules, for a game in one file.")
+    ] = None,
+) -> None:
+    if game:
+        open_game(game)
+
+
+WithRules = Annotated[None, _MadeBy(_own_rules)]
 OnServer = Annotated[Target, _MadeBy(_on_server)]
 Anywhere = Annotated[Target, _MadeBy(_anywhere)]
 AnyPool = Annotated[str, _MadeBy(_any_pool)]
@@ -46,7 +59,7 @@ OnePool = Annotated[str, _MadeBy(pool_name)]
 
 
 class Commands(Typer):
-    """A keyword-only parameter may be of the four types above, or a dataclass of options."""
+    """A keyword-only parameter may be of the types above, or a dataclass of options."""
 
     def command(self, *names: Any, **settings: Any) -> Callable[[Any], Any]:
         register = super().command(*names, **settings)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from engine import Game, InputError, Whole
+from engine import BaseGame, InputError, Whole
 from engine.text import quote
 
 BOT_FORMS = (
@@ -15,7 +15,7 @@ BOT_FORMS = (
 
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 GameName = Annotated[
-    str | None, Option("--game", metavar="GAME", help="A game, which means its default pool.")
+    str | None, Option("--game", metavar="GAME", help="A game's name, or its file of rules.")
 ]
 PoolName = Annotated[str | None, Option("--pool", metavar="POOL", help="Another pool.")]
 Data = Annotated[Path, Option("--data", metavar="DIR", help="The arena's data folder.")]
@@ -76,7 +76,7 @@ def allowed_names(given: Sequence[str] | None) -> tuple[str, ...] | None:
     return tuple(str(Path(name).resolve()) if Path(name).name != name else name for name in given)
 
 
-def game_options(game: Game, pairs: Sequence[str] | None) -> dict[str, object]:
+def game_options(game: BaseGame, pairs: Sequence[str] | None) -> dict[str, object]:
     """`--option` values, as `Game.setup` takes them."""
     whole = {option.name for option in game.options if isinstance(option, Whole)}
     options: dict[str, object] = {}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine import View
 from engine.cards import by_rank
+from engine.observed import Observed
 from engine.text import printable
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ def local_time(seconds: float) -> str:
 
 def hand_and_table(view: "View[Any]") -> str:
     """What a seat had before it."""
+    if isinstance(view.table, Observed):
+        return f"It sees {json.dumps(view.table.observation, ensure_ascii=False)}"
     return f"It holds {' '.join(by_rank(view.hand))}; {view.table.situation()}."
 
 

@@ -35,8 +35,10 @@ async def local_arena(
     """An arena on a free loopback port, its ladder paused. With no folder it keeps nothing."""
     with ExitStack() as temporary:
         folder = folder or Path(temporary.enter_context(TemporaryDirectory(prefix="arena-")))
-        config = (config or Config.of_folder(folder)).model_copy(
-            update={"server": Listening(port=0)}
+        config = (
+            (config or Config.of_folder(folder))
+            .with_opened_games()
+            .model_copy(update={"server": Listening(port=0)})
         )
         async with running(folder, config, hosted_only=True) as arena:
             arena.ladder.paused = True
@@ -108,8 +110,8 @@ async def play_match(
     on_offer: Callable[[OpenMatch], None] = lambda table: None,
 ) -> MatchRecord:
     """One unrated match, with entrants in the order given. Raises if a bot does not start."""
-    pool = terms.setup.game.name
     async with local_arena() as arena:
+        pool = arena.config.pool(terms.setup.game.name).name
         players = await start_local_bots(arena, pool, sources)
         table = arena.open_matches.open(MatchRequest(pool, terms, (*players,), Purpose.FRIENDLY))
         on_offer(table)

@@ -108,7 +108,7 @@ class BotUnderCheck:
 async def start_under_check(source: Source, terms: Terms) -> AsyncIterator[BotUnderCheck]:
     """Start a bot. It has not connected yet."""
     async with local_arena() as arena:
-        pool, [name] = terms.setup.game.name, distinct_names([source.name])
+        pool, [name] = arena.config.pool(terms.setup.game.name).name, distinct_names([source.name])
         player, token = await arena.enter_own(pool, name, BotKind.LOCAL, source.text)
         interceptor = Interceptor(arena, player, token)
         async with interceptor.listening() as address:

@@ -8,7 +8,7 @@ from arena.lab.in_process import InProcessSeat
 from arena.lab.review.positions import Position
 from arena.referee import messages as m
 from arena.referee.terms import MAX_DEALS, Terms
-from engine import InputError, State
+from engine import BaseState, InputError
 from engine.cards import ZERO_SEED
 from engine.text import quote
 
@@ -30,11 +30,11 @@ class Follower:
         names = tuple(f"Seat {seat}" for seat in self._seats)
         self._seat.hear(m.MatchStart(_MATCH, names, position.view.seat))
 
-    def begin(self, guess: State) -> None:
+    def begin(self, guess: BaseState) -> None:
         self._deal, self._told, self._logged = self._deal + 1, 0, len(guess.log)
         self._seat.hear(m.DealStart(_MATCH, self._deal, self._seats))
 
-    def move(self, state: State) -> str:
+    def move(self, state: BaseState) -> str:
         seat, first = self._position.view.seat, self._told
         events = [*self._position.history[first:], *state.events(seat, self._logged)]
         self._turn, self._told, self._logged = self._turn + 1, first + len(events), len(state.log)

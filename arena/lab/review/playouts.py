@@ -17,7 +17,7 @@ from arena.lab.in_process import chance_restored, seed_chance
 from arena.lab.review.follower import Follower
 from arena.lab.review.positions import Position
 from arena.lab.simulation import Score
-from engine import InputError, State
+from engine import BaseState, InputError
 
 Z_99 = 2.576
 _ROUNDS = 12
@@ -48,7 +48,7 @@ class Judgement:
 class Playouts:
     """Tries several moves in the same guesses, so that most of the luck cancels."""
 
-    def __init__(self, position: Position, seed: str, follower: Follower | None) -> None:
+    def __init__(self, position: Position, seed: str, follower: Follower | None = None) -> None:
         setup, view = position.setup, position.view
         self._position, self._follower = position, follower
         self._rng = Random(f"{seed}:{view!r}:{len(position.history)}")
@@ -68,12 +68,12 @@ class Playouts:
             for move, gain in gains.items():
                 gain.add(self._play_out(guess.copy(), move) - base)
 
-    def _costs_to(self, state: State, seat: int) -> Callable[[str], float]:
+    def _costs_to(self, state: BaseState, seat: int) -> Callable[[str], float]:
         setup, view = self._position.setup, state.view(seat)
         cards = {card: setup.game.cost(card, view) for card in setup.game.pack(setup.options)}
         return defaultdict[str, float](lambda: inf, cards).__getitem__
 
-    def _play_out(self, state: State, move: str) -> float:
+    def _play_out(self, state: BaseState, move: str) -> float:
         costs, apply, own = self._costs, state.apply, self._position.view.seat
         if follower := self._follower:
             follower.begin(state)

@@ -38,11 +38,13 @@ def positions(match: MatchRecord, entrant: int) -> Iterator[Position]:
         seat, state = deal.seats.index(entrant), match.record(deal).start()
         end = next((f.at_move for f in deal.forfeits if f.seat == seat), len(deal.moves))
         seen, latest = set(), ""
+        opened = len(setup.game.opening(setup, deal.seed))
         for at_move, move in enumerate(deal.moves[:end]):
-            if state.to_move == seat and len(state.legal) > 1:
+            if at_move >= opened and state.to_move == seat and len(state.legal) > 1:
                 view, legal = state.view(seat), tuple(state.legal)
                 table = view.table
-                choice = view.hand, table.hand_sizes, table.situation(), latest, legal, move
+                faced = (table.hand_sizes, table.situation()) if isinstance(table, Table) else table
+                choice = view.hand, faced, latest, legal, move
                 if choice not in seen:
                     seen.add(choice)
                     history = tuple(state.events(seat))

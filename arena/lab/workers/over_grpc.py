@@ -44,11 +44,11 @@ def wired(series: Series) -> Generator[JobResult, None, None]:
 
 
 async def _play(series: Series, outcomes: asyncio.Queue[JobResult]) -> None:
-    pool = series.terms.setup.game.name
     sources = {entry.name: entry.bot for entry in series.entries if isinstance(entry.bot, Source)}
     if len(sources) < len(series.entries):
         raise InputError("a class cannot be started in a process of its own; give its file")
     async with local_arena() as arena:
+        pool = arena.config.pool(series.terms.setup.game.name).name
         started = await start_local_bots(arena, pool, list(sources.values()))
         players = dict(zip(sources, started, strict=True))
         for job in series.jobs():

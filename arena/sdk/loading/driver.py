@@ -14,6 +14,8 @@ from arena.processes.programs import Program
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
 from arena.sdk.bot_json import Json, deal_end_json, match_end_json, turn_json
 from arena.sdk.seat import Fault
+from engine import Game, Setup
+from engine.cards import ZERO_SEED
 from engine.text import quote
 
 START_TIME = 8.0
@@ -114,8 +116,10 @@ class ProgramBot(Bot):
         return answer
 
     def _move_in(self, answer: str, turn: Turn) -> str:
+        if answer in turn.legal:
+            return answer
         move, _, turn.note = (part.strip() for part in answer.partition(" # "))
-        if move not in turn.legal and not turn.match.setup.start().is_well_formed(move):
+        if move not in turn.legal and not _is_well_formed(move, turn.match.setup):
             self.close()
             self._tell_author(
                 f"The program printed {quote(move)}, which is no move; {_ONLY_MOVES}."
@@ -154,3 +158,10 @@ class ProgramBot(Bot):
 
 def _encoded(lines: Iterable[Json]) -> bytes:
     return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+
+
+def _is_well_formed(move: str, setup: Setup) -> bool:
+    """Only a card game can tell a stray line from an illegal move. In doubt, it is stray."""
+    return isinstance(game := setup.game, Game) and game.start(
+        setup, ZERO_SEED, None
+    ).is_well_formed(move)

@@ -150,7 +150,7 @@ class OpenMatches:
     def _step(self, table: OpenMatch, step: Callable[..., Outgoing], *arguments: object) -> None:
         try:
             post = step(*arguments)
-        except Exception:  # a plug-in game's fault costs its match, and not the arena
+        except Exception:  # it costs the match, and not the arena
             log.exception("match %s failed", table.match.id)
             table.match.abort(_FAULT)
             post = []
@@ -159,6 +159,8 @@ class OpenMatches:
                 participant.transport.send((message, table.codec))
         if table.match.result and not table.storing:
             table.storing = True
+            if fault := table.match.fault:
+                log.error("match %s is void, since its game failed", table.match.id, exc_info=fault)
             self._storing.start(self._finish(table, table.match.result))
 
     async def _finish(self, table: OpenMatch, result: MatchRecord) -> None:

@@ -170,7 +170,7 @@ class OpenMatch:
         self.participants = [
             None if participant in absent else participant for participant in request.participants
         ]
-        self.codec = find_codec(request.terms.setup.game.name)
+        self.codec = find_codec(request.terms.setup.game.id)
         contestants = [_contestant(participant, absent) for participant in request.participants]
         self.match = Match(
             fresh_match_id(), request.terms, contestants, fresh_secret(), request.rated, leeway

@@ -87,6 +87,8 @@ class TournamentCommands:
             why = f"{OPEN_LIMIT} tournaments are open, which is the limit; cancel one first"
             raise Refusal(Reason.LIMIT_REACHED, why)
         draft = Draft.of(settings, self._config)
+        if settings.rated:
+            pool_terms.check_edition(self._store.reader, draft.pool, draft.terms.setup.game)
         if not settings.sign_up or (
             len(settings.entrants) >= settings.format.least_entrants and not settings.stages
         ):

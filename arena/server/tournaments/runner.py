@@ -100,8 +100,8 @@ class TournamentRunner:
     @property
     def obstacle(self) -> str | None:
         """Why the arena's settings no longer let it be played, if they do not."""
-        name, game = self.summary.pool, self.summary.terms.setup.game.name
-        if (pool := self._deps.pools.get(name)) and pool.terms.setup.game.name == game:
+        name, game = self.summary.pool, self.summary.terms.setup.game.id
+        if (pool := self._deps.pools.get(name)) and pool.terms.setup.game.id == game:
             return None
         return f"the settings no longer have its pool, {name}, for {game}; put that back"
 

@@ -129,7 +129,7 @@ def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[i
         "private": played.private,
         "rated": record.rated,
         "void_reason": record.void_reason,
-        "game": terms.setup.game.name,
+        "game": terms.setup.game.id,
         "options": json.dumps(dict(terms.setup.options)),
         "deals": terms.deals,
         "move_time": terms.move_time,

@@ -65,7 +65,7 @@ class _RpcRelay:
             SOCKETS_AN_ADDRESS, f"{SOCKETS_AN_ADDRESS} WebSockets from one address"
         )
         for pool in backend.config.all_pools.values():
-            find_codec(pool.terms.setup.game.name)  # so that JSON can spell out its views
+            find_codec(pool.terms.setup.game.id)  # so that JSON can spell out its views
 
     async def post(self, request: Request) -> Response:
         # Another site's page cannot send either type, so it cannot call for a visitor.

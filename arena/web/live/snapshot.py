@@ -37,7 +37,7 @@ class MatchSnapshot:
     def under_way(cls, reply: pb.GetTableResponse) -> "MatchSnapshot":
         table = reply.table
         terms, names = terms_from_proto(table.terms), told_apart(table.entrants[:])
-        seen = sights_from_proto(reply.seen, find_codec(table.terms.game))
+        seen = sights_from_proto(reply.seen, find_codec(terms.setup.game.id))
         return cls(
             table.match_id, terms, names, table.points[:], table.deals_played, reply.deal, seen
         )

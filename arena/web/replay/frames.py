@@ -8,7 +8,7 @@ from arena.referee.results import DealRecord
 from arena.referee.sights import DealSights, Sight, deal_sights
 from arena.web.table.drawing import Note, find_drawing
 from arena.web.table.frame import Frame, frame
-from engine import Game, MoveError, Record
+from engine import BaseGame, MoveError, Record
 from engine.records import steps
 from engine.text import ordinal
 
@@ -17,7 +17,7 @@ from engine.text import ordinal
 class StepWriter:
     """Turns sights into the steps that static/steps.js reads. It shows all that it is given."""
 
-    game: Game
+    game: BaseGame
     entrants: Sequence[str]
     seen: DealSights
 

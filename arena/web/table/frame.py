@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from arena.referee.sights import Sight
 from arena.web.table.drawing import Note, Pile, find_drawing
+from engine import BaseGame
 from engine.cards import Card, card_name, is_card
-from engine.game import Game
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,11 @@ class Frame:
 
 
 def frame(
-    game: Game, sight: Sight, names: Sequence[str], bottom: int, notes: Mapping[int, Sequence[Note]]
+    game: BaseGame,
+    sight: Sight,
+    names: Sequence[str],
+    bottom: int,
+    notes: Mapping[int, Sequence[Note]],
 ) -> Frame:
     """`names` and `notes` go by seat."""
     table, hands = sight.table, sight.hands

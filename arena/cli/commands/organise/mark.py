@@ -30,7 +30,7 @@ from arena.marking.reports.mark_sheets import mark_values
 from arena.marking.reports.marks import NOTHING_HANDED_IN, Estimate, Mark
 from arena.marking.state import OtherOptions, PlayOptions
 from arena.processes.sandbox import Isolation, find_isolation
-from engine import InputError, find_game
+from engine import InputError, open_game
 from engine.text import counted, printable, quote
 
 app = Typer()
@@ -115,7 +115,8 @@ def mark(
     Every hand-in plays the same deals, in a sandbox. Run it again to go on after a stop, or to add
     late or mended hand-ins. DIR remembers the options.
     """
-    options = dict(find_game(game).setup(players, game_options(find_game(game), option)).options)
+    rules = open_game(game)
+    options = dict(rules.setup(players, game_options(rules, option)).options)
     opponents, baselines = (tuple(bots) if bots else None for bots in (opponent, baseline))
     people = read_sheet_text(roster, SIZE_LIMIT, encoding, say) if roster else None
     columns = parse_columns(column or ()) if column or roster else None
@@ -123,7 +124,7 @@ def mark(
         hand_ins,
         out,
         PlayOptions(
-            game, deals, opponents, players, options if option else None, move_time, bank, seed
+            rules.id, deals, opponents, players, options if option else None, move_time, bank, seed
         ),
         OtherOptions(
             baselines, allowed_names(allow), memory, image, people, columns, grades, fill, out_of

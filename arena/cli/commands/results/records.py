@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import engine
-from arena.cli.support.option_groups import Anywhere, Commands
+from arena.cli.support.option_groups import Anywhere, Commands, WithRules
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_json, print_untrusted, say
 from arena.cli.support.viewer import open_viewer
@@ -55,6 +55,7 @@ def replay(
     ] = None,
     web: Annotated[bool, Option("--web", help="Open it in the site's viewer.")] = False,
     *,
+    rules: WithRules,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
@@ -75,7 +76,7 @@ def replay(
 
 
 @app.command(epilog="Example: arena verify matches.jsonl")
-def verify(file: File, as_json: Json = False) -> None:
+def verify(file: File, *, rules: WithRules, as_json: Json = False) -> None:
     """Check exported matches: commitment, seeds, every move, points and places.
 
     Exits 1 on a mismatch.

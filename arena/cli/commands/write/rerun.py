@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from arena import lab
 from arena.cli.support.debugging import Debug, bots_running
-from arena.cli.support.option_groups import Anywhere, Commands
+from arena.cli.support.option_groups import Anywhere, Commands, WithRules
 from arena.cli.support.options import Json
 from arena.cli.support.output import hand_and_table, print_json, print_untrusted, say
 from arena.client.stored_matches import stored_matches
@@ -45,6 +45,7 @@ def rerun(
         int | None, Option(metavar="N", min=1, help="Show all of this deal, from 1, and no other.")
     ] = None,
     *,
+    rules: WithRules,
     target: Anywhere,
     debug: Debug = False,
     as_json: Json = False,

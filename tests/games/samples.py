@@ -1,0 +1,75 @@
+"""Small games in one file, as text."""
+
+from pathlib import Path
+
+from engine.rules_file import game_from_source
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
+
+NIM = '''\
+from engine import Rules
+
+
+class Nim(Rules):
+    """Take one to three stones. Whoever takes the last one wins."""
+
+    name = "nim"
+    seats = range(2, 3)
+    open_information = True
+
+    def __init__(self, players, options, dice):
+        self.stones = 18 + dice.roll(6)
+        self.to_move, self.legal = 0, ["1", "2", "3"]
+
+    def apply(self, seat, move):
+        self.stones -= int(move)
+        if self.stones == 0:
+            self.finish((1, 2) if seat == 0 else (2, 1))
+        else:
+            self.to_move, self.legal = 1 - seat, ["1", "2", "3"][: self.stones]
+
+    def observe(self, seat):
+        return {"stones": self.stones}
+'''
+
+PIG = '''\
+from engine import Rules
+
+
+class Pig(Rules):
+    """Roll until you hold, or throw a one and lose the turn's sum. The first to 30 wins."""
+
+    name = "pig"
+    seats = range(2, 5)
+    open_information = True
+
+    def __init__(self, players, options, dice):
+        self.dice, self.scores, self.sum = dice, [0] * players, 0
+        self.to_move, self.legal = 0, ["hold now", "roll"]
+
+    def throw(self):
+        return 1 + self.dice.roll(6)
+
+    def apply(self, seat, move):
+        if move == "roll" and (face := self.throw()) > 1:
+            self.sum += face
+            return
+        self.scores[seat] += (move != "roll") * max(self.sum, 1)
+        self.sum, self.to_move = 0, (seat + 1) % len(self.scores)
+        if self.scores[seat] >= 30:
+            self.finish([-score for score in self.scores])
+
+    def observe(self, seat):
+        return {"scores": self.scores, "sum": self.sum}
+'''
+
+BAGGED_PIG = PIG.replace(
+    "self.dice, self.scores, self.sum = dice,",
+    "self.bag, self.scores, self.sum = dice.shuffle([1, 2, 3, 4, 5, 6] * 50),",
+).replace("1 + self.dice.roll(6)", "self.bag.pop(0)")
+"""Its rolls to come are all made at the start."""
+
+
+def game(source, old="", new=""):
+    assert old in source
+    return game_from_source(source.replace(old, new), "game.py")

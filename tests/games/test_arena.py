@@ -1,0 +1,107 @@
+"""A game in one file, in an arena and in the local commands."""
+
+import json
+import signal
+import sys
+
+import pytest
+
+from arena.settings.drafts import settings_from_json
+from engine import InputError, open_game
+from tests.games.samples import NIM, PIG
+from tests.programs import need_bubblewrap
+from tests.waiting import eventually
+
+POOL = '[house]\nbots = ["random"]\n[pools.stones]\ngame = "nim.py"\ndeals = 2\n'
+PERFECT = """\
+from arena.sdk import Bot
+
+class Perfect(Bot):
+    def move(self, turn):
+        assert 18 <= turn.observation["stones"] + sum(map(int, turn.moves)) <= 23
+        return str(turn.observation["stones"] % 4 or 1)
+"""
+PROGRAM = """\
+import json, sys
+for turn in map(json.loads, sys.stdin):
+    assert turn["moves"][-1:] != ["roll"] or turn["observation"]["sum"] >= 0
+    print("hold now # enough" if turn["observation"]["sum"] > 9 else "roll", flush=True)
+"""
+
+
+@pytest.mark.long
+def test_a_ladders_matches_outlive_the_file_and_new_rules_need_a_new_season(shell):
+    shell.write("data/nim.py", NIM)
+    served = shell.serve(toml=POOL)
+    token = served.enter("perfect", pool="nim")
+    shell.start("run", shell.write("bot.py", PERFECT), "--server", served.address, "--token", token)
+    eventually(lambda: any(match.rated for match in served.matches()))
+    played = served.matches()[-1]
+    assert [entrant.forfeits for entrant in played.entrants] == [0, 0]
+    assert "--game FILE.py" in shell.refused("replay", played.id, "--server", served.address)
+    shell.run("backup", "--data", "data", "copy")
+    served.signal(signal.SIGTERM)
+    served.wait()
+
+    shell.write("all.jsonl", shell.run("export", "--data", "data").stdout)
+    shell.run("verify", "all.jsonl", "--game", "data/nim.py")
+    shell.write("data/nim.py", NIM.replace("18 +", "40 +"))
+    assert "needs the rules" in shell.refused("verify", "all.jsonl", "--game", "data/nim.py")
+    assert "close-season" in shell.refused("serve", "--data", "data", "--port", 0)
+    cup = 'name = "C"\ngame = "data/nim.py"\nformat = "swiss"\nentrants = ["low", "high"]\n'
+    rated = shell.write("cup.toml", f"{cup}rated = true")
+    assert "have changed" in shell.refused("tournament", "run", rated, "--data", "data")
+    for folder in "data", "copy":
+        assert "The deal is over" in shell.run("replay", played.id, "--data", folder).stdout
+
+    shell.run("admin", "close-season", "--pool", "stones", "--data", "data")
+    for folder in "data", "copy":
+        shell.serve("--no-house-bots", data=folder)
+
+
+async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(
+    open_rig, tmp_path, caplog
+):
+    (file := tmp_path / "nim.py").write_text(
+        NIM.replace("-= int(move)", "-= 1 // (self.stones > 9)")
+    )
+    rig = await open_rig(f'[pools.nim]\ngame = "{open_game(str(file)).id}"')
+    players = [await rig.bot(name, pool="nim") for name in ("ann", "bob")]
+    for _ in range(2):
+        record = await rig.table(*players, game="nim", rated=True).result()
+        assert "nim.py:16: ZeroDivisionError" in record.void_reason
+        assert (record.rated, [entrant.forfeits for entrant in record.entrants]) == (False, [0, 0])
+    assert "1 // (self.stones > 9)" in caplog.text
+
+
+def test_an_arena_runs_no_file_that_a_request_names(tmp_path):
+    (file := tmp_path / "nim.py").write_text(NIM)
+    with pytest.raises(InputError, match="runs no file"):
+        settings_from_json(json.dumps({"name": "C", "format": "swiss", "game": str(file)}))
+
+
+def test_a_program_plays_moves_with_spaces_in_them(shell):
+    program = f'stdio:"{sys.executable}" {shell.write("bot.py", PROGRAM)}'
+    match = shell.json(
+        "play", program, "random", "--game", shell.write("pig.py", PIG), "--deals", 2
+    )
+    assert [deal["incidents"] for deal in match["deals"]] == [[], []]
+    assert {note["text"] for note in match["notes"]} == {"enough"}
+
+
+@pytest.mark.long
+def test_a_tournament_file_names_its_game_from_its_own_folder(shell):
+    shell.write("cup/pig.py", PIG)
+    cup = 'name = "C"\ngame = "pig.py"\nformat = "knockout"\nentrants = ["random", "low"]'
+    result = shell.json("tournament", "run", shell.write("cup/cup.toml", cup), "--data", "data")
+    assert [row["forfeits"] for row in result["standings"]] == [0, 0]
+
+
+@pytest.mark.long
+def test_a_hand_in_is_marked_and_can_look_ahead_in_the_sandbox(shell):
+    need_bubblewrap()
+    looks = "assert next(turn.samples()).view(turn.seat) == turn.view\n        return"
+    shell.write("in/ann.py", PERFECT.replace("return", looks))
+    terms = "--opponent", "random", "--baseline", "random", "--deals", 12, "--jobs", 1
+    marked = shell.json("mark", "in", "--game", shell.write("nim.py", NIM), "--out", "o", *terms)
+    assert [(mark["problem"], mark["score"] > 0.8) for mark in marked["marks"]] == [(None, True)]
