@@ -8,7 +8,7 @@ from math import sqrt
 from arena.lab.entries import BotLike, entries
 from arena.lab.in_process import Conduct
 from arena.lab.playing import JobResult, Seed, Series, Workers, here, seed_text, terms
-from arena.referee.results import MatchRecord
+from arena.referee.results import MatchRecord, deal_points, means_of
 from arena.referee.terms import Terms
 
 _Z_95 = 1.96
@@ -23,6 +23,8 @@ class Score:
     squares: float = 0.0
     wins: int = 0
     """Deals in which it was first, alone or not."""
+    starts: "Score | None" = None
+    """If deals repeat a start: its mean for each start, from which the interval then comes."""
 
     @property
     def mean(self) -> float:
@@ -32,6 +34,8 @@ class Score:
     @property
     def error(self) -> float | None:
         """Half the width of the mean's 95% interval. One deal gives none."""
+        if self.starts:
+            return self.starts.error
         return _Z_95 * self.standard_error if self.deals > 1 else None
 
     @property
@@ -74,6 +78,12 @@ class Summary:
             tallies.append(tally := self.bots[entrant.bot])
             tally.forfeits += entrant.forfeits
             tally.conduct.add(conduct)
+        if (repeats := match.terms.setup.repeats) > 1:
+            by_entrant = zip(*map(deal_points, match.deals), strict=True)
+            for tally, points in zip(tallies, by_entrant, strict=True):
+                starts = tally.overall.starts = tally.overall.starts or Score()
+                for mean in means_of(points, repeats):
+                    starts.add(mean)
         for deal in match.deals:
             for seat, won in enumerate(deal.points):
                 tally = tallies[deal.seats[seat]]

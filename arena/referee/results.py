@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from math import fsum, inf
+from statistics import fmean
 
 from arena.referee import seeds
 from arena.referee.messages import MatchEnd
@@ -185,6 +186,11 @@ def points_after_forfeits(given: Sequence[float], forfeited: Collection[int]) ->
 def deal_points(deal: DealRecord) -> list[float]:
     """A deal's points, by entrant."""
     return [won for _, won in sorted(zip(deal.seats, deal.points, strict=True))]
+
+
+def means_of(values: Sequence[float], repeats: int) -> list[float]:
+    """From a value for each deal, one for each start. Only these are independent of each other."""
+    return [fmean(values[first : first + repeats]) for first in range(0, len(values), repeats)]
 
 
 def scored(entrants: Sequence[Entrant], deals: Sequence[DealRecord]) -> tuple[Entrant, ...]:

@@ -130,7 +130,7 @@ def test_a_deal_that_reaches_the_limit_is_a_tie():
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("-= int(move)", "-= 1 // (self.stones > 9)", "game.py:16: ZeroDivisionError"),
+        ("-= int(move)", "-= 1 // (self.stones > 8)", "game.py:16: ZeroDivisionError"),
         ("-= int(move)", "-= __import__('sys').exit(3)", "game.py:16: SystemExit"),
         ('"stones": self.stones', '"stones": {1}', "game.py:22: `observe` .* not JSON"),
         ('"stones": self.stones', '"stones": "o" * 70_000', "game.py:22: .* the limit is"),

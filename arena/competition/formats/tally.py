@@ -21,7 +21,7 @@ class FixtureTotals:
     scores: list[Fraction] = field(default_factory=list)
     """One for each match played or forfeited."""
     shares: list[float] = field(default_factory=list)
-    """One for each deal of those matches."""
+    """One for each deal of those matches, or for each start that is repeated."""
     met: list[str] = field(default_factory=list)
     wins: int = 0
     forfeits: int = 0
@@ -63,7 +63,7 @@ class FixtureTotals:
         else:
             rivals = [other for other in result.rivals if other != bot]
             self.scores.append(result.scores[bot])
-            self.shares += result.shares[bot]
+            self.shares += result.samples(bot)
             self.met += rivals
             self.wins += all(outcome.place < result.outcomes[other].place for other in rivals)
 

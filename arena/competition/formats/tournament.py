@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from arena.competition.formats.plan import ENTRANT_LIMIT, Competitor, Plan
-from arena.referee.results import MatchRecord, deal_points
+from arena.referee.results import MatchRecord, deal_points, means_of
 from engine.errors import InputError
 from engine.scoring import places_by, points
 from engine.text import quote
@@ -103,6 +103,8 @@ class Outcome:
     """Why it forfeited, as a sentence."""
     widest_gap: float | None = None
     """The match's, in a game that gives its own points."""
+    repeats: int = 1
+    """So many deals in a row had the same start."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ class Result:
                 still_a_rival=entrant.left and entrant.forfeits < len(deals),
                 cause=match.last_incident(i).detail if entrant.left else "",
                 widest_gap=match.widest_gap,
+                repeats=match.terms.setup.repeats,
             )
         return cls(outcomes)
 
@@ -173,6 +176,10 @@ class Result:
             for i, bot in enumerate(self.rivals)
             if bot in self.finishers
         }
+
+    def samples(self, bot: str) -> list[float]:
+        """A finisher's shares, with one for all the deals that had the same start."""
+        return means_of(self.shares.get(bot, ()), self.outcomes[bot].repeats)
 
     @cached_property
     def scores(self) -> Mapping[str, Fraction]:

@@ -81,9 +81,9 @@ class Bands:
 
 
 def shares(tournament: Tournament, fixtures: Sequence[Fixture]) -> list[Sequence[float] | None]:
-    """For each of an entrant's matches, its score in each deal. None for a forfeited match."""
+    """For each of an entrant's matches, its score from each start. None for a forfeited match."""
     results = ((tournament.results.get(fixture.key), fixture.bots[0]) for fixture in fixtures)
-    return [result.shares.get(bot) if result else None for result, bot in results]
+    return [(result.samples(bot) or None) if result else None for result, bot in results]
 
 
 def gap(
