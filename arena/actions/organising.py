@@ -172,7 +172,7 @@ def close_season(
     """
     closed = client.rating_admin.CloseSeason(CloseSeasonRequest(pool=pool, name=season)).season
     command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)} --season {closed.number}"
-    value = as_json_value(closed) | {"closed_at": closed.closed_at}  # as `arena seasons` gives it
+    value = as_json_value(closed, iso=False)  # as `arena seasons` gives it
     return Done(f"{quote(closed.name)} is closed.", value, f"Read it with: {command}")
 
 

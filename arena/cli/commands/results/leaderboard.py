@@ -1,24 +1,15 @@
-"""Who is best: `leaderboard`, `seasons`, `versus`, `history` and `rate`."""
+"""Who is best: `leaderboard`, `seasons`, `versus` and `history`."""
 
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 from google.protobuf.message import Message
 from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
-from arena.cli.support.options import Encoding, Json
+from arena.cli.support.options import Json
 from arena.cli.support.output import local_time, print_json, print_rows, print_table, say
-from arena.competition.ratings.ranking import rank, rate_results
-from arena.competition.ratings.rater import Rater
-from arena.files.results import SIZE_LIMIT, read_results
-from arena.files.sheets import read_sheet_text
-from arena.files.text import source_name
 from arena.protocol.plain_values import as_json_value
-from arena.queries.messages import as_message
-from arena.storage.ratings.leaderboard import Row
 from arena.v1 import rankings_pb2 as pb
 from engine.text import counted, printable
 
@@ -29,11 +20,6 @@ _NAME_LIMIT = 200
 _FIGURES = (">Rating", ">μ", ">σ", ">Matches")
 
 BotName = Annotated[str, Argument(metavar="BOT", help="A bot's name in the pool.")]
-
-
-class System(StrEnum):
-    TRUESKILL = "trueskill"
-    OPENSKILL = "openskill"
 
 
 @app.command(epilog="Example: arena leaderboard --game GAME --server localhost:50051")
@@ -136,34 +122,6 @@ def history(
         (">Version", "When", *_FIGURES),
         [(own.version, local_time(p.at), *_figures(p)) for own in versions for p in own.points],
     )
-
-
-@app.command(epilog="Example: arena rate results.csv")
-def rate(
-    file: Annotated[
-        Path, Argument(metavar="FILE", help="A CSV or .xlsx of match, bot and place, or the like.")
-    ],
-    pool: Annotated[
-        str | None, Option("--pool", metavar="POOL", help="Only rows with this in the pool column.")
-    ] = None,
-    unrated: Annotated[
-        bool, Option("--unrated", help="Also count matches whose rated column says false.")
-    ] = False,
-    system: Annotated[
-        System, Option(case_sensitive=False, help="The rating system.")
-    ] = System.TRUESKILL,
-    encoding: Encoding = None,
-    as_json: Json = False,
-) -> None:
-    """Rate results from anywhere, in the file's order. The winner's place is 1."""
-    rater, source = Rater(system.value), source_name(file)
-    text = read_sheet_text(file, SIZE_LIMIT, encoding, say)
-    results = read_results(text, source, pool, unrated, note=say)
-    rows = [as_message(pb.Row, Row.of(ranked)) for ranked in rank(rate_results(rater, results))]
-    if as_json:
-        print_json(in_seconds(rows))
-    else:
-        print_leaderboard(f"{source}: {counted(len(results), 'match')}", rows)
 
 
 def in_seconds(messages: Iterable[Message]) -> list[dict[str, object]]:
