@@ -14,18 +14,10 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from arena.competition.formats import (
-    Competitor,
-    Fixture,
-    Format,
-    Outcome,
-    Plan,
-    Result,
-    Tournament,
-    standings,
-    view_of,
-)
+from arena.competition.formats.plan import Competitor, Format, Plan
 from arena.competition.formats.progress import next_fixtures
+from arena.competition.formats.tournament import Fixture, Outcome, Result, Tournament
+from arena.competition.formats.views import standings, view_of
 from arena.referee.seating import seating
 from benchmarks.ratings_deals import DEALS, SEATS, play
 from engine import find_game, points

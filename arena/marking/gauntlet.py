@@ -7,16 +7,9 @@ from math import gcd
 
 from sqlite_utils import Database
 
-from arena.competition.formats import (
-    Fixture,
-    Format,
-    Result,
-    Tournament,
-    TournamentState,
-    is_over,
-    replay,
-)
-from arena.competition.formats.progress import next_fixtures
+from arena.competition.formats.plan import Format
+from arena.competition.formats.progress import is_over, next_fixtures, replay
+from arena.competition.formats.tournament import Fixture, Result, Tournament, TournamentState
 from arena.competition.ratings.rater import Rater
 from arena.files.toml import check_settings
 from arena.marking.matches import MarkedMatch

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.competition.formats import Fixture
+from arena.competition.formats.tournament import Fixture
 from arena.files.roster import ClassList, class_list
 from arena.files.text import write_private
 from arena.lab.arenas.local_arena import origin_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arena.queries.reader import Reader
 from arena.settings.config import Pool
-from arena.storage.accounts import owners, registry
+from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.matches import head_to_head
 from arena.storage.matches.head_to_head import HeadToHead
@@ -69,12 +69,14 @@ def names_in_pool(reader: Reader, pool: str) -> set[str]:
 
 def own(reader: Reader) -> list[Version]:
     """The viewer's bots, retired ones too."""
-    return owners.bots_of(reader.db, reader.viewer.owner.id) if reader.viewer.owner else []
+    return registry.bots_of(reader.db, reader.viewer.owner.id) if reader.viewer.owner else []
 
 
 def house_and_own(reader: Reader, pool: str) -> list[Version]:
+    """The house bots in a pool, and the viewer's."""
+    where = "b.pool = ? and v.id = b.version_id and (b.kind = 'house' or b.owner_id = ?)"
     owner = reader.viewer.owner
-    return registry.house_and_own(reader.db, pool, owner.id if owner else None)
+    return registry.versions_where(reader.db, where, pool, owner and owner.id)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
 from arena.storage import notices, tournaments
-from arena.storage.accounts import owners, registry
+from arena.storage.accounts import registry
 from arena.storage.accounts.registry import Version
 from arena.storage.matches import pool_terms
 from arena.storage.notices import ArenaNotice
@@ -59,14 +59,14 @@ def find_bots(reader: Reader, pool: str, name: str) -> list[Version]:
     """The bot of that name in a pool, or with no pool in each that has one."""
     if pool:
         return [find_bot(reader, pool, name)]
-    if found := [bot for bot in owners.bots_named(reader.db, name) if reader.knows(bot)]:
+    if found := [bot for bot in registry.bots_named(reader.db, name) if reader.knows(bot)]:
         return found
     raise Refusal(Reason.NOT_FOUND, f"there is no bot named {quote(name)}")
 
 
 def find_own_bot(reader: Reader, pool: str, name: str) -> Version:
     """The current version of a bot that the viewer manages. `pool` may be empty."""
-    found = [bot for bot in owners.bots_named(reader.db, name) if reader.manages(bot)]
+    found = [bot for bot in registry.bots_named(reader.db, name) if reader.manages(bot)]
     if pool:
         if not any(bot.pool == pool for bot in found):
             pool = find_pool(reader, pool).name

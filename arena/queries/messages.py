@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from arena.competition.formats import Placings
+from arena.competition.formats.views import Placings
 from arena.protocol.plain_values import is_repeated
 from arena.protocol.wire import terms_to_proto
 

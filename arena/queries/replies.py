@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from arena.competition.formats import Standing
+from arena.competition.formats.places import Standing
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
 from arena.queries import bots, matches, tournaments

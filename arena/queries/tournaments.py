@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from arena.competition.formats import Fixture, Outcome, Tournament, TournamentView, view_of
-from arena.competition.formats.views import group_name
+from arena.competition.formats.tournament import Fixture, Outcome, Tournament
+from arena.competition.formats.views import TournamentView, group_name, view_of
 from arena.queries import matches
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader

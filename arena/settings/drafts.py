@@ -4,7 +4,8 @@ import json
 import secrets
 from dataclasses import dataclass
 
-from arena.competition.formats import ENTRANT_LIMIT, Competitor, Plan, Preview, preview
+from arena.competition.formats.plan import ENTRANT_LIMIT, Competitor, Plan
+from arena.competition.formats.previews import Preview, preview
 from arena.files.toml import check_settings
 from arena.referee.terms import Terms
 from arena.settings.config import Config, Pool

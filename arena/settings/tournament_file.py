@@ -17,8 +17,17 @@ from pydantic import (
     model_validator,
 )
 
-from arena.competition.formats import ENTRANT_LIMIT, Competitor, Format, Plan, Seeding, Stage
-from arena.competition.formats.plan import GROUP_LIMIT, MATCH_LIMIT, STAGE_LIMIT
+from arena.competition.formats.plan import (
+    ENTRANT_LIMIT,
+    GROUP_LIMIT,
+    MATCH_LIMIT,
+    STAGE_LIMIT,
+    Competitor,
+    Format,
+    Plan,
+    Seeding,
+    Stage,
+)
 from arena.competition.names import name_key
 from arena.files.sheets import read_sheet, read_sheet_text
 from arena.files.text import read_text, source_name

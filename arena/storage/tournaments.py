@@ -11,16 +11,15 @@ from typing import Any
 
 from sqlite_utils import Database, Migrations
 
-from arena.competition.formats import (
-    Competitor,
+from arena.competition.formats.plan import Competitor, Format
+from arena.competition.formats.progress import add_result
+from arena.competition.formats.tournament import (
     Fixture,
-    Format,
     Outcome,
     Result,
     Tournament,
     TournamentState,
 )
-from arena.competition.formats.progress import add_result
 from arena.competition.names import name_key
 from arena.referee.terms import Terms
 from arena.settings.drafts import Draft
@@ -33,6 +32,8 @@ from engine import find_game
 migrations = Migrations("tournaments")
 HASH_MARK = " sha256:"
 """In a local entrant's source, what comes before its file's hash."""
+_TIMES = ("created_at", "starts_at", "started_at", "ended_at")
+_AS_STORED = ("id", "name", "pool", "note", "seed", "entrants", *_TIMES)
 _ONE = "tournament_id = ? and key = ?"
 _MEMBER = "where tournament_id = ? and bot_id = ?"
 
@@ -343,23 +344,15 @@ def _summaries(
 def _summary(row: Mapping[str, Any]) -> TournamentSummary:
     state = TournamentState(row["state"])
     planned = max(row["planned"] + row["play_offs"], row["drawn"])
+    settings = TournamentSettings.model_validate_json(row["settings"])
     return TournamentSummary(
-        id=row["id"],
-        name=row["name"],
-        pool=row["pool"],
+        **{key: row[key] for key in _AS_STORED},
         state=state,
-        note=row["note"],
-        settings=(settings := TournamentSettings.model_validate_json(row["settings"])),
+        settings=settings,
         format=settings.format,
         rated=settings.rated,
         private=settings.private,
         terms=_terms(row["game"], row),
-        seed=row["seed"],
-        created_at=row["created_at"],
-        starts_at=row["starts_at"],
-        started_at=row["started_at"],
-        ended_at=row["ended_at"],
-        entrants=row["entrants"],
         matches_played=row["played"],
         matches_planned=row["played"] if state is TournamentState.FINISHED else planned,
         stage_terms=tuple(_terms(row["game"], own) for own in json.loads(row["stage_terms"])),

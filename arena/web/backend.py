@@ -13,7 +13,9 @@ from sqlite_utils import Database
 from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Refusal
 from arena.protocol.network.channels import Address
+from arena.queries.bots import Board, board
 from arena.queries.cache import TtlCache
+from arena.queries.lookups import find_pool
 from arena.queries.reader import PUBLIC, Caller, Reader
 from arena.settings.config import Config
 from arena.storage.store import open_reader
@@ -63,6 +65,11 @@ class Backend:
         """One snapshot of the file."""
         with self.connection(viewer) as reader, reader.db.atomic():
             yield reader
+
+    def board(self, reader: Reader, name: str, season: int | None = None) -> Board:
+        """A pool's leaderboard, which all visitors share."""
+        pool = find_pool(reader, name)
+        return self.recent.get(("board", pool.name, season), lambda: board(reader, pool, season))
 
     def ask(self, method: Callable[..., T], request: object) -> T:
         """Call a method of `referee` or `operations`, as the site. Raises `Refusal`."""

@@ -3,9 +3,7 @@
 from fastapi import FastAPI
 
 from arena.web import rules
-from arena.web.api import reference
 from arena.web.api import routes as api
-from arena.web.api import tournaments as tournaments_api
 from arena.web.backend import Backend
 from arena.web.entering import bots, owners
 from arena.web.http import visitors
@@ -43,8 +41,7 @@ ROUTERS = (
     bots.router,
     organising.router,
     api.router,
-    tournaments_api.router,
-    reference.router,
+    api.reference_router,
 )
 
 

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from arena.queries.lookups import busiest_pool
 from arena.web.http.app import show
-from arena.web.results.finding import TheReader
+from arena.web.http.visitors import TheReader
 from arena.web.site import Page
 from engine import find_game, game_names
 from engine.text import quote

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition.formats import Competitor, Format, Plan, preview
+from arena.competition.formats.plan import Competitor, Format, Plan
+from arena.competition.formats.previews import preview
 from arena.files.toml import check_settings
 from arena.settings.config import Config
 from arena.settings.drafts import Draft

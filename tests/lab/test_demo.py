@@ -1,6 +1,6 @@
 import pytest
 
-from arena.competition.formats import view_of
+from arena.competition.formats.views import view_of
 from arena.lab.arenas import demo
 from arena.lab.arenas.local_arena import local_arena
 from arena.records.match_json import to_json

@@ -5,7 +5,7 @@ import pytest
 
 from arena.protocol.errors import Reason
 from arena.sdk import Bot
-from arena.storage.accounts import owners
+from arena.storage.accounts import registry
 from arena.storage.accounts.registry import BotKind
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import BOT_STATE_ACTIVE, BOT_STATE_PAUSED, BOT_STATE_RETIRED
@@ -225,14 +225,14 @@ async def test_an_owner_who_hangs_up_while_a_bot_is_retired_cannot_keep_it_playi
 ):
     ann = await rig.owner("ann")
     player = await rig.bot("ace", owner="ann")
-    writing, hung_up, update = threading.Event(), threading.Event(), owners.update_bot
+    writing, hung_up, update = threading.Event(), threading.Event(), registry.update_bot
 
     def on_a_slow_disk(*change):
         writing.set()
         hung_up.wait(PATIENCE)
         update(*change)
 
-    monkeypatch.setattr(owners, "update_bot", on_a_slow_disk)
+    monkeypatch.setattr(registry, "update_bot", on_a_slow_disk)
     call = asyncio.create_task(ann.UpdateBot(bot="ace", state=BOT_STATE_RETIRED))
     await soon(writing.is_set)
     call.cancel()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from arena.competition.formats import Result
+from arena.competition.formats.tournament import Result
 from arena.competition.ratings.ledger import Ledger, SeasonClosed, VersionAdded
 from arena.competition.ratings.rater import Rater, Rating
 from arena.referee.results import Entrant, IncidentKind, MatchRecord

@@ -4,7 +4,8 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from arena.competition.formats import TournamentState, standings
+from arena.competition.formats.tournament import TournamentState
+from arena.competition.formats.views import standings
 from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
 from arena.storage.tournaments import Stored

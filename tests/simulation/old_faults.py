@@ -9,7 +9,7 @@ from unittest.mock import patch
 from sqlite_utils import Database
 
 from arena.competition import formats
-from arena.competition.formats import Tournament
+from arena.competition.formats.tournament import Tournament
 from arena.server.matches import scheduler
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.participants import Participant, Player

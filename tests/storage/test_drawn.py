@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.competition.formats import standings
+from arena.competition.formats.views import standings
 from arena.storage import tournaments
 from arena.storage.store import DATABASE, open_reader
 from tests.competition.formats.playing import play_out

@@ -5,7 +5,7 @@ from html import unescape
 
 import pytest
 
-from arena.competition.formats import draw_fixtures
+from arena.competition.formats.progress import draw_fixtures
 from arena.storage import tournaments
 from arena.web.export import export_site
 from tests.competition.formats.playing import by_number, result_of

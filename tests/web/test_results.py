@@ -21,7 +21,6 @@ from arena.storage.ratings import seasons
 from arena.storage.rows import LAST_SEQ
 from arena.v1.rankings_pb2 import GetRatingHistoryRequest
 from arena.web.api import routes as api
-from arena.web.api import tournaments
 from arena.web.results.charts import Axis
 from tests.plug_ins.conftest import kuhn, site_packages  # noqa: F401
 from tests.waiting import PATIENCE, eventually, soon
@@ -257,9 +256,7 @@ def test_only_so_many_downloads_run_at_once(contest, pair, monkeypatch):
 
 def test_the_openapi_document_and_its_page_name_every_route(contest):
     document, page = contest.get("/api/v1/openapi.json").json(), contest.get("/api").text
-    assert set(document["paths"]) == {
-        route.path_format for part in (api, tournaments) for route in part.router.routes
-    }
+    assert set(document["paths"]) == {route.path_format for route in api.router.routes}
     assert all(f"GET {path}<" in page for path in document["paths"])
     assert "rank_low" in document["components"]["schemas"]["Row"]["properties"]
     pools = contest.get("/api/v1/pools").json()["pools"]

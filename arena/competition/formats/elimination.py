@@ -149,6 +149,8 @@ def why_closed(tournament: Tournament) -> str | None:
 
 def resting_on(tournament: Tournament, disputed: Fixture) -> list[Fixture]:
     """The later play-offs of its table, and every table that its bots could have gone on to."""
+    if not tournament.plan.format.has_bracket:
+        return []
     here = disputed.round, disputed.table
     reached = {here}
     for node in state_of(tournament).nodes:

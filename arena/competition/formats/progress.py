@@ -11,7 +11,7 @@ stores none, and so stays due. If fewer than two bots come, store `Result.unplay
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from arena.competition.formats import rules, stages
+from arena.competition.formats import elimination, rules, stages
 from arena.competition.formats.plan import Competitor, Plan
 from arena.competition.formats.tournament import Fixture, Result, Tournament
 from arena.referee.causes import absent
@@ -103,10 +103,8 @@ def resting_on(tournament: Tournament, key: str) -> list[Fixture]:
 
     Only brackets and stages have any. Stop those being played: their keys will be used again.
     """
-    disputed = _finished(tournament, key)
-    if tournament.plan.stages:
-        return stages.resting_on(tournament, disputed)
-    return rules.resting_on(tournament, disputed)
+    find = stages.resting_on if tournament.plan.stages else elimination.resting_on
+    return find(tournament, _finished(tournament, key))
 
 
 def replay(tournament: Tournament, key: str) -> Tournament:

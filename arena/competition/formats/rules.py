@@ -23,8 +23,3 @@ RULES: Mapping[Format, FormatRules] = {
     Format.DOUBLE_ELIMINATION: elimination,
     Format.RACE: race,
 }
-
-
-def resting_on(tournament: Tournament, disputed: Fixture) -> list[Fixture]:
-    has_bracket = tournament.plan.format.has_bracket
-    return elimination.resting_on(tournament, disputed) if has_bracket else []

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from arena.competition.formats import rules
+from arena.competition.formats import elimination, rules
 from arena.competition.formats.places import Merit, Standing, format_standings
 from arena.competition.formats.plan import Competitor, Format, Plan, Qualified, Seeding
 from arena.competition.formats.seeding import (
@@ -61,7 +61,7 @@ def resting_on(tournament: Tournament, disputed: Fixture) -> list[Fixture]:
     inside = []
     if not disputed.decider:
         plan = group_plan(tournament.plan, disputed.stage, disputed.group)
-        inside = rules.resting_on(_part(tournament, plan, own), disputed)
+        inside = elimination.resting_on(_part(tournament, plan, own), disputed)
     deciders = [fixture for fixture in own if fixture.decider > disputed.decider]
     return inside + deciders + [f for f in tournament.fixtures if f.stage > disputed.stage]
 

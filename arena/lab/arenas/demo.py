@@ -5,7 +5,8 @@ import asyncio
 from collections.abc import Callable
 from itertools import count
 
-from arena.competition.formats import Format, Order, TournamentState
+from arena.competition.formats.plan import Format
+from arena.competition.formats.tournament import Order, TournamentState
 from arena.server.app import Arena
 from arena.server.sources.house import start_house_bots
 from arena.settings.config import Config, Pool

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from arena.competition.formats import ENTRANT_LIMIT
+from arena.competition.formats.plan import ENTRANT_LIMIT
 from arena.competition.names import name_key
 from arena.files.archives import Packed, contents, is_archive
 from arena.files.text import opened, source_name

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from math import sqrt
-from statistics import NormalDist, fmean, stdev
+from statistics import fmean, stdev
 
-from arena.competition.formats import Fixture, Standing, Tournament
+from arena.competition.formats.places import Standing
+from arena.competition.formats.tally import Z_90
+from arena.competition.formats.tournament import Fixture, Tournament
 from arena.marking.joining import Student
 from arena.referee.results import Incident, MatchRecord
 from engine import InputError
 from engine.text import counted, quote
 
 NOTHING_HANDED_IN = "Nothing was handed in."
-_Z_90 = NormalDist().inv_cdf(0.95)
 _BAND = re.compile(r"\s*([^=]{1,40}?)\s*=\s*(\d*\.?\d+)\s*")
 _ADVICE = re.compile(r" (Look at the bot's own output|It is the third, so it forfeits the match)\.")
 
@@ -107,7 +108,7 @@ def gap_of_zero(zero: Estimate, baseline: Estimate) -> Estimate:
 
 
 def _margin(gaps: Sequence[float]) -> float:
-    return _Z_90 * stdev(gaps) / sqrt(len(gaps)) if len(gaps) > 1 else 2.0
+    return Z_90 * stdev(gaps) / sqrt(len(gaps)) if len(gaps) > 1 else 2.0
 
 
 def cause(incident: Incident) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, standings
+from arena.competition.formats.tournament import Fixture
+from arena.competition.formats.views import standings
 from arena.competition.names import distinct_names
 from arena.files.text import write_private
 from arena.marking.gauntlet import fixtures_by_entrant

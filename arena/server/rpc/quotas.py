@@ -19,7 +19,7 @@ from arena.protocol.network.rate_limits import (
 from arena.queries.reader import Caller, Role
 from arena.server.tasks import steady_time
 from arena.settings.config import Limits
-from arena.storage.accounts import owners
+from arena.storage.accounts import registry
 from engine.text import counted
 
 GUEST_TABLES_AN_HOUR = 240
@@ -73,20 +73,20 @@ class Quotas:
 
     def check_owners(self, db: Database) -> None:
         """After adding owners."""
-        if owners.count(db) > self._limits.owners:
+        if registry.owner_count(db) > self._limits.owners:
             limit = counted(self._limits.owners, "owner")
             raise Refusal(Reason.LIMIT_REACHED, f"this arena is full; the limit is {limit}")
 
     def check_bots(self, db: Database, owner_id: int) -> None:
         """After adding a bot, or bringing one back."""
-        if len(owners.bots_in_use(db, owner_id)) > self._limits.bots_an_owner:
+        if len(registry.bots_in_use(db, owner_id)) > self._limits.bots_an_owner:
             limit = counted(self._limits.bots_an_owner, "bot")
             raise Refusal(Reason.LIMIT_REACHED, f"the limit is {limit} an owner; retire one first")
 
     def check_submissions(self, db: Database, owner_id: int) -> None:
         """Before adding a version."""
         since, most = time.time() - DAY, self._limits.submissions_a_day
-        times = owners.submission_times(db, owner_id, since)
+        times = registry.submission_times(db, owner_id, since)
         if len(times) >= most:
             raise too_soon(f"{counted(most, 'submission')} a day", times[-most] - since)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, Result
+from arena.competition.formats.tournament import Fixture, Result
 from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
 from arena.server.matches.absence import AbsenceTimeout

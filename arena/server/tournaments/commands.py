@@ -6,14 +6,14 @@ from contextlib import asynccontextmanager, contextmanager
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Order, TournamentState, replay
-from arena.competition.formats.progress import check_replay, resting_on
+from arena.competition.formats.progress import check_replay, replay, resting_on
+from arena.competition.formats.tournament import Order, TournamentState
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.causes import TEXT_LIMIT
 from arena.referee.clock import USUAL_LEEWAY
-from arena.server.tournaments import entry_rules, opening
+from arena.server.tournaments import entry_rules
 from arena.server.tournaments.entry_rules import EntryRules, wrong_state
 from arena.server.tournaments.runner import WINDOW, TournamentDeps, TournamentRunner
 from arena.settings.config import Config
@@ -108,7 +108,7 @@ class TournamentCommands:
 
             def change(db: Database) -> None:
                 if draw:
-                    opening.start(db, id, draw)
+                    entry_rules.store_draw(db, id, draw)
                 else:
                     note = "" if order is Order.RESUME else " ".join(reason.split())
                     tournaments.set_state(db, id, state, note)

@@ -9,13 +9,14 @@ from itertools import islice
 
 from sqlite_utils import Database
 
-from arena.competition.formats import Fixture, TournamentState, draw_fixtures, is_over
+from arena.competition.formats.progress import draw_fixtures, is_over
+from arena.competition.formats.tournament import Fixture, TournamentState
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.scheduler import Scheduler
 from arena.server.tasks import Tasks, log, steady_time, wait_until
-from arena.server.tournaments import opening
+from arena.server.tournaments import entry_rules
 from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.bookings import Booked, Bookings
 from arena.settings.config import Pool
@@ -142,11 +143,11 @@ class TournamentRunner:
         self.attendance.pin(members)
         self._wake.set()
 
-    async def draw(self) -> opening.OpeningDraw:
-        """What `opening.start` stores. Raises `InputError` if it cannot start."""
+    async def draw(self) -> entry_rules.OpeningDraw:
+        """What `store_draw` stores. Raises `InputError` if it cannot start."""
         if self.obstacle:
             raise InputError(self.obstacle)
-        return await self._store.read(opening.draw, self.id, self._deps.house_bots)
+        return await self._store.read(entry_rules.draw, self.id, self._deps.house_bots)
 
     async def _advance(self) -> None:
         if self._stale or (self._has_news and not self._pending):
@@ -160,7 +161,7 @@ class TournamentRunner:
         is_time = summary.starts_at is not None and summary.starts_at <= time.time()
         if summary.state is TournamentState.WAITING and is_time and not self.needs_host:
             try:
-                await self._store.write(opening.start, self.id, await self.draw())
+                await self._store.write(entry_rules.store_draw, self.id, await self.draw())
             except InputError as error:
                 await self._store.write(
                     tournaments.put_off, self.id, f"It could not start: {error}."

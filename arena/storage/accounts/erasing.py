@@ -13,7 +13,7 @@ from arena.competition.formats.progress import lots_after_renaming
 from arena.competition.names import name_key
 from arena.records import packing
 from arena.storage import audit_log, tournaments
-from arena.storage.accounts import owners, registry, roster
+from arena.storage.accounts import registry, roster
 from arena.storage.accounts.registry import Owner, Version
 from arena.storage.rows import LAST_SEQ
 from engine import InputError
@@ -50,7 +50,7 @@ def shut_out(db: Database, owner: Owner) -> None:
             f"{quote(owner.name)} has a bot in {quote(under_way[0])}, which is under way; erase"
             " them when it has ended or is cancelled. Until then, you can ban them"
         )
-    owners.replace_token(db, owner.id)
+    registry.replace_owner_token(db, owner.id)
     for version in registry.versions_where(db, "b.owner_id = ?", owner.id):
         registry.replace_version_token(db, version.id)
         db.table("versions").update(version.id, {"endpoint": None})
@@ -60,7 +60,7 @@ def shut_out(db: Database, owner: Owner) -> None:
 def erase(db: Database, owner: Owner, reason: str) -> Erased:
     """Call this when none of their matches is open. Then wipe the file's free space."""
     shut_out(db, owner)
-    person, bots = roster.person_behind(db, owner.name), owners.bots_of(db, owner.id)
+    person, bots = roster.person_behind(db, owner.name), registry.bots_of(db, owner.id)
     alias = _unused(db, "owners", f"erased-{owner.id}")
     aliases = {bot.bot_id: _unused(db, "bots", f"erased-bot-{bot.bot_id}") for bot in bots}
     details = dict.fromkeys([owner.name, *filter(None, astuple(person) if person else ())], alias)

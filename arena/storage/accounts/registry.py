@@ -18,6 +18,7 @@ from engine import InputError
 from engine.text import listed, quote
 
 migrations = Migrations("accounts")
+RECENT_MATCHES = 100
 
 
 @migrations()
@@ -299,12 +300,6 @@ def bot_names(db: Database, pool: str) -> list[str]:
     return [name for (name,) in db.execute("select name from bots where pool = ?", [pool])]
 
 
-def house_and_own(db: Database, pool: str, owner_id: int | None) -> list[Version]:
-    """The current version of each house bot in a pool, and of each bot of one owner."""
-    where = "b.pool = ? and v.id = b.version_id and (b.kind = 'house' or b.owner_id = ?)"
-    return versions_where(db, where, pool, owner_id)
-
-
 def entered_by_pool(db: Database) -> dict[str, int]:
     """How many bots each pool has, house bots aside."""
     return dict(db.execute("select pool, count(*) from bots where kind != 'house' group by pool"))
@@ -316,7 +311,7 @@ def with_endpoints(db: Database) -> list[Version]:
 
 
 def versions_where(db: Database, where: str, *values: object) -> list[Version]:
-    """For this package's queries. `where` may use `v`, `b` and `o`: version, bot and owner."""
+    """`where` may use `v`, `b` and `o`: version, bot and owner."""
     rows = db.query(
         f"""select v.*, v.id = b.version_id as current, v.id is b.next_version_id as is_next,
             b.name as bot, b.pool, b.kind, b.state, b.description,
@@ -371,3 +366,64 @@ def new_token(kind: str) -> tuple[str, bytes]:
 def token_hash(token: str) -> bytes:
     """A plain hash is enough: 160 random bits cannot be guessed at any speed."""
     return sha256(token.encode(errors="replace")).digest()
+
+
+@dataclass(frozen=True, slots=True)
+class MoveTimes:
+    mean_ms: float | None
+    slowest_ms: float
+
+
+def owner_count(db: Database) -> int:
+    """Those who registered or are on the roster."""
+    return db.table("owners").count_where("key is not null")
+
+
+def set_banned(db: Database, owner_id: int, banned: bool) -> None:
+    db.table("owners").update(owner_id, {"banned": banned})
+
+
+def replace_owner_token(db: Database, owner_id: int) -> str:
+    token, hashed = new_token("owner")
+    db.table("owners").update(owner_id, {"token_hash": hashed})
+    return token
+
+
+def bots_of(db: Database, owner_id: int) -> list[Version]:
+    """The current version of each."""
+    return versions_where(db, "b.owner_id = ? and v.id = b.version_id", owner_id)
+
+
+def bots_in_use(db: Database, owner_id: int) -> list[Version]:
+    return [bot for bot in bots_of(db, owner_id) if bot.state is not BotState.RETIRED]
+
+
+def bots_named(db: Database, name: str) -> list[Version]:
+    """The current version of each, whatever its pool and owner."""
+    return versions_where(db, "b.key = ? and v.id = b.version_id", name_key(name))
+
+
+def submission_times(db: Database, owner_id: int, since: float) -> list[float]:
+    """Oldest first."""
+    found = versions_where(db, "b.owner_id = ? and v.created_at > ?", owner_id, since)
+    return [version.created_at for version in found]
+
+
+def update_bot(db: Database, bot_id: int, state: BotState | None, description: str | None) -> None:
+    """What is None stays as it is."""
+    db.execute(
+        """update bots set state = coalesce(?, state), description = coalesce(?, description)
+        where id = ?""",
+        [state, description, bot_id],
+    )
+
+
+def move_times(db: Database, version: Version) -> MoveTimes | None:
+    """The time that a version was charged for a move, in its bot's recent matches."""
+    moves, total, slowest = db.execute(
+        """select sum(moves), sum(total_ms), max(slowest_ms)
+        from (select * from entrants where bot_id = ? order by match_seq desc limit ?)
+        where version_id = ?""",
+        [version.bot_id, RECENT_MATCHES, version.id],
+    ).fetchone()
+    return MoveTimes(total / moves if moves else None, slowest) if moves or slowest else None

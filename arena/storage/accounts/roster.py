@@ -6,7 +6,7 @@ from itertools import count
 from sqlite_utils import Database, Migrations
 
 from arena.competition.people import Person, id_key, may_be_two
-from arena.storage.accounts import owners, registry
+from arena.storage.accounts import registry
 from arena.storage.accounts.registry import NameTaken
 from arena.storage.rows import insert
 from engine import InputError
@@ -115,7 +115,9 @@ def owner_details(db: Database, limit: int, after: int | None) -> list[OwnerDeta
             person=Person(*person),
             banned=bool(banned),
             created_at=created_at,
-            bots=tuple(dict.fromkeys(version.bot for version in owners.bots_in_use(db, owner_id))),
+            bots=tuple(
+                dict.fromkeys(version.bot for version in registry.bots_in_use(db, owner_id))
+            ),
         )
         for owner_id, banned, created_at, *person in rows.fetchall()
     ]

@@ -1,9 +1,9 @@
-"""The API's routes. Their docstrings are its reference."""
+"""The API's routes, and its OpenAPI document and reference page, which their docstrings fill."""
 
 from collections.abc import AsyncIterator, Iterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from arena.protocol.network.rate_limits import ConcurrencyLimit
@@ -11,15 +11,18 @@ from arena.queries import matches
 from arena.queries.bots import Profile, profile
 from arena.queries.lookups import arena_notice, find_bot
 from arena.queries.paging import LARGEST_PAGE, Pager
+from arena.queries.tournaments import newest
 from arena.records.match_json import ClaimedMatch, to_json
 from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import seasons
 from arena.web.api import shapes
 from arena.web.backend import TheArena
-from arena.web.http.visitors import TheVisitor
+from arena.web.http.app import show
+from arena.web.http.visitors import TheReader, TheVisitor
 from arena.web.live.watching import open_tables
 from arena.web.replay.pages import compact
-from arena.web.results.finding import TheReader, find_board
+from arena.web.site import Page
+from arena.web.tournaments.routes import TheTournament
 from engine.text import iso_time
 
 PREFIX = "/api/v1"
@@ -37,6 +40,7 @@ PageToken = Annotated[
 _RESULTS = "void; or with bot: forfeited, or won or lost, which is against the opponent if given."
 _Game = Annotated[str | None, Query(description="A game, which means its default pool.")]
 _Pool = Annotated[str | None, Query(description="A pool, in place of game.")]
+reference_router = APIRouter(include_in_schema=False)
 
 
 def _selection(
@@ -51,16 +55,8 @@ def _selection(
     since: Annotated[str, Query(description="The first day, in UTC, such as 2030-05-17.")] = "",
     until: Annotated[str, Query(description="The last day, in UTC.")] = "",
 ) -> Selection:
-    return matches.MatchFilter(
-        pool=pool or game or "",
-        bot=bot or "",
-        tournament=tournament or "",
-        opponent=opponent,
-        version=version,
-        result=result,
-        since=since,
-        until=until,
-    ).select(reader)
+    named = pool or game or "", bot or "", tournament or ""
+    return matches.MatchFilter(*named, opponent, version, result, since, until).select(reader)
 
 
 async def _download_slot() -> AsyncIterator[None]:
@@ -97,13 +93,13 @@ def get_leaderboard(
     """A pool's bots, best first. Those that are away come last."""
     if not (name := pool or game):
         raise HTTPException(400, "Name a game with ?game=, or a pool with ?pool=.")
-    return shapes.Leaderboard(find_board(backend, reader, name, season).rows)
+    return shapes.Leaderboard(backend.board(reader, name, season).rows)
 
 
 @router.get("/bots/{pool}/{name:path}")
 def get_bot(backend: TheArena, reader: TheReader, pool: str, name: str) -> Profile:
     """A bot's rating over time, its head-to-head records, its time use and its incidents."""
-    return profile(reader, find_bot(reader, pool, name), find_board(backend, reader, pool).rows)
+    return profile(reader, find_bot(reader, pool, name), backend.board(reader, pool).rows)
 
 
 @router.get("/matches")
@@ -153,3 +149,52 @@ def list_tables(backend: TheArena, visitor: TheVisitor) -> shapes.LiveTables:
     return shapes.LiveTables(
         [shapes.LiveTable.of(table) for table in open_tables(backend, visitor)]
     )
+
+
+@router.get("/tournaments")
+def list_tournaments(
+    reader: TheReader, page_size: PageSize = 50, page_token: PageToken = ""
+) -> shapes.Tournaments:
+    """Tournaments, newest first. Private ones need the admin token."""
+    found, older = newest(reader, Pager.of(page_size, page_token))
+    return shapes.Tournaments([shapes.TournamentInfo.of(summary) for summary in found], older)
+
+
+@router.get("/tournaments/{tournament}")
+def get_tournament(event: TheTournament) -> shapes.Standings:
+    """Standings, with any bracket, crosstable, race or stages. Owners need the admin token."""
+    return shapes.Standings.of(event)
+
+
+@router.get("/tournaments/{tournament}/fixtures")
+def list_fixtures(event: TheTournament, page_token: PageToken = "") -> shapes.Fixtures:
+    """A tournament's tables in playing order, up to 48 a page, with results and match ids."""
+    index, table_pages = int(page_token or 0), event.table_pages or [[]]
+    if index >= len(table_pages):
+        raise HTTPException(400, "That page_token is past the last page.")
+    return shapes.Fixtures(
+        table_pages[index], str(index + 1) if index + 1 < len(table_pages) else ""
+    )
+
+
+@reference_router.get(f"{PREFIX}/openapi.json")
+def openapi(request: Request) -> Response:
+    return JSONResponse(_document(request))
+
+
+@reference_router.get("/api")
+def reference(request: Request, backend: TheArena) -> Response:
+    context = {
+        "paths": _document(request)["paths"],
+        "root": str(request.base_url).rstrip("/"),
+        "pool": next(iter(backend.config.all_pools)),
+    }
+    return show(request, Page("api", "api.html", context))
+
+
+def _document(request: Request) -> dict[str, Any]:
+    document: dict[str, Any] = request.app.openapi()
+    document["info"]["version"] = PREFIX.rpartition("/")[2]
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{}, {"token": []}]
+    return document

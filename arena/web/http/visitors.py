@@ -1,6 +1,7 @@
 """Who is at the site, and how they sign in: with the same token as on the command line."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
@@ -11,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from starlette.requests import HTTPConnection
 
 from arena.protocol.errors import Reason, Refusal
-from arena.queries.reader import Caller, Role, identify
+from arena.queries.reader import Caller, Reader, Role, identify
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import NOT_STORED, TheForm, go_to, read_form
 from arena.web.http.app import show
@@ -74,6 +75,15 @@ async def _visitor(request: Request) -> Visitor:
 
 TheVisitor = Annotated[Visitor, Depends(_visitor)]
 """For a route's parameter."""
+
+
+def _reader(backend: TheArena, visitor: TheVisitor) -> Iterator[Reader]:
+    with backend.reading(visitor.caller) as reader:
+        yield reader
+
+
+TheReader = Annotated[Reader, Depends(_reader, scope="function")]
+"""For a route's parameter. Its snapshot begins at the first query, and ends with the route."""
 
 
 @router.get("/sign-in")

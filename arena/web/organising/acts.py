@@ -11,7 +11,7 @@ from arena.queries.lookups import arena_notice
 from arena.web.acting import TheClient
 from arena.web.action_forms import carry_out, question_page
 from arena.web.forms import FormData, TheForm, show_form
-from arena.web.results.finding import TheReader
+from arena.web.http.visitors import TheReader
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
 

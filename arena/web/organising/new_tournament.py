@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from arena.client.arena_client import ArenaClient
-from arena.competition.formats import Format
+from arena.competition.formats.plan import Format
 from arena.settings.drafts import settings_to_json
 from arena.settings.tournament_file import TournamentSettings, read_uploaded_tournament
 from arena.v1 import tournaments_pb2 as pb

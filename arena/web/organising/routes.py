@@ -15,9 +15,8 @@ from arena.v1.tournaments_pb2 import GetTournamentRequest
 from arena.web.acting import TheClient, only_for
 from arena.web.backend import TheArena
 from arena.web.forms import NOT_STORED, show_form
-from arena.web.http.visitors import TheVisitor
+from arena.web.http.visitors import TheReader, TheVisitor
 from arena.web.organising import acts, new_tournament, people
-from arena.web.results.finding import TheReader
 from arena.web.site import Page
 from arena.web.tournaments.routes import TheTournament, progress_of
 

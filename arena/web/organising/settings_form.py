@@ -1,6 +1,6 @@
 """The fields of the form for a new tournament, as its settings. Errors use the form's own words."""
 
-from arena.competition.formats import Format
+from arena.competition.formats.plan import Format
 from arena.competition.names import name_key
 from arena.files.toml import check_settings
 from arena.queries import bots

@@ -1,2 +1,2 @@
-"""Leaderboards, bots and finished matches. Only `routes` and `finding` know of HTTP.
+"""Leaderboards, bots and finished matches. Only `routes` knows of HTTP.
 It may import the rest of `arena.web`, apart from `api` and `live`."""

@@ -13,9 +13,9 @@ from arena.storage.rows import LAST_SEQ
 from arena.web.backend import TheArena
 from arena.web.forms import TheForm, show_form
 from arena.web.http.app import show
+from arena.web.http.visitors import TheReader
 from arena.web.replay.pages import MatchReplay
 from arena.web.replay.routes import replay_routes
-from arena.web.results.finding import TheReader, find_board
 from arena.web.results.pages import MatchList, board_page, bot_page
 from engine import InputError
 
@@ -40,7 +40,7 @@ def home(
 def leaderboard(
     request: Request, backend: TheArena, reader: TheReader, pool: str, page: PageNumber = 1
 ) -> Response:
-    board = find_board(backend, reader, pool)
+    board = backend.board(reader, pool)
     return show(request, board_page(board, reader.config, backend.presence(board.pool.name), page))
 
 
@@ -53,13 +53,13 @@ def past_season(
     season: Annotated[int, Path(ge=1, le=100_000)],
     page: PageNumber = 1,
 ) -> Response:
-    board = find_board(backend, reader, pool, season)
+    board = backend.board(reader, pool, season)
     return show(request, board_page(board, reader.config, None, page))
 
 
 @router.get("/bots/{pool}/{name:path}")
 def bot(request: Request, backend: TheArena, reader: TheReader, pool: str, name: str) -> Response:
-    version, board = find_bot(reader, pool, name), find_board(backend, reader, pool)
+    version, board = find_bot(reader, pool, name), backend.board(reader, pool)
     return show(request, bot_page(reader, board, version, backend.presence(pool, version.bot_id)))
 
 

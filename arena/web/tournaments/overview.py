@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import Self
 
-from arena.competition.formats import Placings, Standing, TournamentState
-from arena.competition.formats.views import BracketRound
+from arena.competition.formats.places import Standing
+from arena.competition.formats.tournament import TournamentState
+from arena.competition.formats.views import BracketRound, Placings
 from arena.competition.formats.wiring import Side
 from arena.queries.lookups import slug
 from arena.queries.reader import Reader

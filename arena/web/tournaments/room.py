@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from fastapi import APIRouter, Request, Response
 
-from arena.competition.formats import Format, Placings, TournamentState
-from arena.competition.formats.views import BracketRound, StageState
+from arena.competition.formats.plan import Format
+from arena.competition.formats.tournament import TournamentState
+from arena.competition.formats.views import BracketRound, Placings, StageState
 from arena.protocol.errors import Refusal
 from arena.queries import matches
 from arena.queries.lookups import busiest_pool
@@ -19,9 +20,8 @@ from arena.storage.tournaments import TournamentSummary
 from arena.v1.site_pb2 import OpenTable
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
-from arena.web.http.visitors import TheVisitor, Visitor
+from arena.web.http.visitors import TheReader, TheVisitor, Visitor
 from arena.web.live.watching import open_tables
-from arena.web.results.finding import TheReader, find_board
 from arena.web.site import Page
 from arena.web.tournaments.overview import Overview
 from arena.web.tournaments.routes import TheTournament, overview_of, progress_of
@@ -53,7 +53,7 @@ def any_event(request: Request, backend: TheArena, reader: TheReader) -> Respons
     public, visitor = replace(reader, viewer=PUBLIC), Visitor(PUBLIC)
     if summary := _of_the_moment(public):
         return show(request, _event_page(backend, visitor, overview_of(backend, public, summary)))
-    board = find_board(backend, public, busiest_pool(public).name)
+    board = backend.board(public, busiest_pool(public).name)
     last, _ = matches.page(public, Pager(_MATCHES_CONSIDERED), Selection(pool=board.pool.name))
     live = [t for t in _open_tables(backend, visitor) if t.pool == board.pool.name]
     watched = [(table.match_id, "A match under way") for table in live]

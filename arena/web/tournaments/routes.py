@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from arena.actions.tournaments import sign_up, withdraw
-from arena.competition.formats import TournamentState
+from arena.competition.formats.tournament import TournamentState
 from arena.protocol.errors import Refusal
 from arena.queries import bots
 from arena.queries.lookups import find_tournament
@@ -19,8 +19,7 @@ from arena.web.acting import TheClient, client_for
 from arena.web.backend import CALL_TIME, Backend, TheArena
 from arena.web.forms import TheForm, go_to, show_form
 from arena.web.http.app import show
-from arena.web.http.visitors import TheVisitor, Visitor
-from arena.web.results.finding import TheReader
+from arena.web.http.visitors import TheReader, TheVisitor, Visitor
 from arena.web.site import Page
 from arena.web.tournaments.overview import Overview, list_page
 from engine import InputError

@@ -5,19 +5,10 @@ from dataclasses import replace
 from itertools import combinations
 from random import Random
 
-from arena.competition.formats import (
-    Competitor,
-    Format,
-    Outcome,
-    Plan,
-    Result,
-    Seeding,
-    Stage,
-    Tournament,
-    draw_fixtures,
-    standings,
-)
-from arena.competition.formats.progress import add_result
+from arena.competition.formats.plan import Competitor, Format, Plan, Seeding, Stage
+from arena.competition.formats.progress import add_result, draw_fixtures
+from arena.competition.formats.tournament import Outcome, Result, Tournament
+from arena.competition.formats.views import standings
 from engine.scoring import places_by, points
 
 ANY_SIZE = (2, 3, 4, 5)

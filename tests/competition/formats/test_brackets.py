@@ -8,9 +8,8 @@ from random import Random
 
 import pytest
 
-from arena.competition.formats import Seeding, draw_fixtures
-from arena.competition.formats.plan import Qualified
-from arena.competition.formats.progress import next_fixtures
+from arena.competition.formats.plan import Qualified, Seeding
+from arena.competition.formats.progress import draw_fixtures, next_fixtures
 from tests.competition.formats.playing import ANY_SIZE, create, play_out, rows
 
 FIELDS = range(2, 65)

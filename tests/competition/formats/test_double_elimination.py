@@ -1,22 +1,9 @@
 import pytest
 
-from arena.competition.formats import (
-    Seeding,
-    draw_fixtures,
-    is_over,
-    replay,
-    standings,
-    view_of,
-    withdraw,
-)
-from tests.competition.formats.playing import (
-    ANY_SIZE,
-    by_number,
-    create,
-    level,
-    play_due,
-    play_out,
-)
+from arena.competition.formats.plan import Seeding
+from arena.competition.formats.progress import draw_fixtures, is_over, replay, withdraw
+from arena.competition.formats.views import standings, view_of
+from tests.competition.formats.playing import ANY_SIZE, by_number, create, level, play_due, play_out
 
 
 def seeded(bots, seats=2):

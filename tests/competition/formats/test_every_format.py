@@ -9,22 +9,11 @@ from random import Random
 import pytest
 from pydantic import TypeAdapter
 
-from arena.competition.formats import (
-    Competitor,
-    Format,
-    Order,
-    Seeding,
-    Tournament,
-    TournamentState,
-    draw_fixtures,
-    is_over,
-    preview,
-    replay,
-    standings,
-    view_of,
-    withdraw,
-)
-from arena.competition.formats.progress import admit
+from arena.competition.formats.plan import Competitor, Format, Seeding
+from arena.competition.formats.previews import preview
+from arena.competition.formats.progress import admit, draw_fixtures, is_over, replay, withdraw
+from arena.competition.formats.tournament import Order, Tournament, TournamentState
+from arena.competition.formats.views import standings, view_of
 from arena.competition.formats.wiring import Side
 from engine import InputError
 from tests.competition.formats.playing import (

@@ -4,17 +4,10 @@ from random import Random
 
 import pytest
 
-from arena.competition.formats import (
-    Outcome,
-    Result,
-    draw_fixtures,
-    is_over,
-    replay,
-    standings,
-    view_of,
-    withdraw,
-)
 from arena.competition.formats.previews import TYPICAL_SPREAD, chance_of_best
+from arena.competition.formats.progress import draw_fixtures, is_over, replay, withdraw
+from arena.competition.formats.tournament import Outcome, Result
+from arena.competition.formats.views import standings, view_of
 from engine import InputError
 from tests.competition.formats.playing import (
     by_luck,

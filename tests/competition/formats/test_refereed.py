@@ -2,7 +2,8 @@
 
 import pytest
 
-from arena.competition.formats import Result, draw_fixtures
+from arena.competition.formats.progress import draw_fixtures
+from arena.competition.formats.tournament import Result
 from arena.referee.entrant_state import STAND_IN, Contestant, Presence
 from arena.referee.match import Match
 from arena.referee.terms import Terms

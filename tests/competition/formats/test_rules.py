@@ -6,20 +6,19 @@ from statistics import mean
 
 import pytest
 
-from arena.competition.formats import (
-    Competitor,
-    Fixture,
-    Outcome,
-    Result,
+from arena.competition.formats.plan import Competitor
+from arena.competition.formats.previews import preview
+from arena.competition.formats.progress import (
+    admit,
+    check_replay,
     draw_fixtures,
     is_over,
-    preview,
     replay,
-    standings,
-    view_of,
+    resting_on,
     withdraw,
 )
-from arena.competition.formats.progress import admit, check_replay, resting_on
+from arena.competition.formats.tournament import Fixture, Outcome, Result
+from arena.competition.formats.views import standings, view_of
 from engine import InputError
 from tests.competition.formats.playing import (
     by_luck,

@@ -4,19 +4,10 @@ from random import Random
 
 import pytest
 
-from arena.competition.formats import (
-    Format,
-    Plan,
-    Seeding,
-    Stage,
-    draw_fixtures,
-    is_over,
-    preview,
-    replay,
-    standings,
-    view_of,
-    withdraw,
-)
+from arena.competition.formats.plan import Format, Plan, Seeding, Stage
+from arena.competition.formats.previews import preview
+from arena.competition.formats.progress import draw_fixtures, is_over, replay, withdraw
+from arena.competition.formats.views import standings, view_of
 from engine import InputError
 from tests.competition.formats.playing import (
     ANY_SIZE,

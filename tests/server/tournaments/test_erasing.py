@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.competition.formats import standings
+from arena.competition.formats.views import standings
 from arena.protocol.errors import Refusal
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts.erasing import without_names

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.competition.formats import Result, TournamentState
+from arena.competition.formats.tournament import Result, TournamentState
 from arena.protocol.errors import Refusal
 from arena.server.tournaments import bookings, runner
 from arena.storage import tournaments

@@ -12,7 +12,8 @@ import os
 import sqlite3
 from pathlib import Path
 
-from arena.competition.formats import Format, standings
+from arena.competition.formats.plan import Format
+from arena.competition.formats.views import standings
 from arena.storage import tournaments
 from tests.competition.formats.playing import play_out
 

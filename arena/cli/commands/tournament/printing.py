@@ -7,7 +7,7 @@ from datetime import datetime
 
 from arena.cli.commands.tournament.result_tables import print_results, print_stage
 from arena.cli.support.output import print_result, print_table, print_untrusted, progress_bar, say
-from arena.competition.formats import Format
+from arena.competition.formats.plan import Format
 from arena.settings.tournament_file import TournamentSettings
 from arena.v1 import tournaments_pb2 as pb
 from engine.text import counted, listed, printable, quote

@@ -17,7 +17,7 @@ from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.settings.samples import sample_names
 from arena.storage import audit_log
-from arena.storage.accounts import owners, registry, rests
+from arena.storage.accounts import registry, rests
 from arena.storage.accounts.registry import BotState, Version
 from arena.v1 import accounts_pb2 as pb
 from engine.text import quote
@@ -125,7 +125,7 @@ class AccountService(Service):
 
         def update(db: Database) -> Version:
             was_retired = registry.get_version(db, bot.id).state is BotState.RETIRED
-            owners.update_bot(db, bot.bot_id, state, description)
+            registry.update_bot(db, bot.bot_id, state, description)
             if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
                 arena.quotas.check_bots(db, bot.owner.id)
             if caller.role is Role.ADMIN:
@@ -145,7 +145,7 @@ class AccountService(Service):
         assert caller.owner
         store = self.arena.store
         if not request.bot:
-            token = await store.write(owners.replace_token, caller.owner.id)
+            token = await store.write(registry.replace_owner_token, caller.owner.id)
             return pb.RotateTokenResponse(token=token)
         bot_id = find_own_bot(self.reader(caller), request.pool, request.bot).bot_id
         latest, versions = (
@@ -206,7 +206,7 @@ class AccountService(Service):
         db, lobby = self.arena.store.reader, self.arena.lobby
         bot = registry.latest_version(db, any_version.bot_id)
         player = lobby.player(bot.id)
-        status, times = status_of(self.arena, bot.bot_id), owners.move_times(db, bot)
+        status, times = status_of(self.arena, bot.bot_id), registry.move_times(db, bot)
         return pb.OwnBot(
             pool=bot.pool,
             name=bot.bot,

@@ -11,7 +11,7 @@ from arena.queries.reader import Caller, Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
-from arena.storage.accounts import erasing, owners, registry, roster
+from arena.storage.accounts import erasing, registry, roster
 from arena.storage.rows import rolled_back
 from arena.v1 import admin_pb2 as pb
 from engine.text import quote
@@ -26,7 +26,7 @@ class AdminService(Service):
 
         def ban(db: Database) -> None:
             audit_log.record(db, "ban" if request.banned else "unban", owner.name, request.reason)
-            owners.set_banned(db, owner.id, request.banned)
+            registry.set_banned(db, owner.id, request.banned)
 
         await self.arena.store.write(ban)
         self.arena.lobby.refresh(lambda version: version.owner.id == owner.id)
@@ -40,7 +40,7 @@ class AdminService(Service):
 
         def reset(db: Database) -> str:
             audit_log.record(db, "reset-token", owner.name, request.reason)
-            return owners.replace_token(db, owner.id)
+            return registry.replace_owner_token(db, owner.id)
 
         return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
 

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from arena.competition.formats import Order, Tournament
 from arena.competition.formats.previews import chance_of_best
+from arena.competition.formats.tournament import Order, Tournament
 from arena.queries.lookups import find_tournament
 from arena.queries.messages import as_message
 from arena.queries.reader import Caller, Role
