@@ -209,12 +209,12 @@ def read_results(
     Names that differ only in case or spacing are one bot, spelled as it first appears.
 
     The further columns of `arena export` are heeded: void matches are left out, and so are unrated
-    ones unless asked for, and those of other pools if one is named. `note` is told of this.
+    ones unless asked for, and of several pools one must be named. `note` is told of this.
     """
     matches: dict[str, dict[str, ResultRow]] = {}
     spellings: dict[str, str] = {}
     sheet = read_rows(text, source, note)
-    for row in _counting(_of_pool(sheet, source, pool, note), source, unrated, note):
+    for row in _counting(_of_pool(sheet, source, pool), source, unrated, note):
         bot = spellings.setdefault(name_key(row.bot), _bot(row, source))
         rows = matches.setdefault(row.match, {})
         if bot in rows:
@@ -257,14 +257,15 @@ def _looks_like_points(match: list[tuple[str, int]]) -> bool:
     return min(places) > 1 and max(places) > max(len(places), _FEW_PLACES)
 
 
-def _of_pool(
-    rows: list[ResultRow], source: str, pool: str | None, note: Callable[[str], None]
-) -> list[ResultRow]:
+def _of_pool(rows: list[ResultRow], source: str, pool: str | None) -> list[ResultRow]:
     pools = sorted({row.pool for row in rows} - {""})
     shown = listed([quote(name) for name in pools[:_POOLS_SHOWN]]) if pools else ""
     if pool is None:
         if len(pools) > 1:
-            note(f"{len(pools):,} pools are rated together. For one alone, give --pool {shown}.")
+            raise InputError(
+                f"{source}: it has {len(pools):,} pools, whose results do not compare; give --pool"
+                f" {shown}, or remove the pool column to rate them together"
+            )
         return rows
     wanted = {name for name in pools if name_key(name) == name_key(pool)}
     if not wanted:

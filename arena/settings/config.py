@@ -23,6 +23,8 @@ from engine import InputError, find_game, game_names
 from engine.text import listed, quote
 
 CONFIG_FILE = "arena.toml"
+SERVED_FILE, SERVED_FROM_FILE = "arena.served.toml", "arena.served-from"
+"""The text of the settings last in force, and their path if they were not the folder's own."""
 
 PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=40)]
 _Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
@@ -241,15 +243,19 @@ class Config(Section):
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Config":
-        """A data folder's `arena.toml`, or the defaults if it has none."""
+        """Those from elsewhere that it was last served with, or its own, or the defaults."""
+        if origin := served_from(folder):
+            return cls.of_file(folder / SERVED_FILE, origin.parent)
         path = folder / CONFIG_FILE
         return cls.of_file(path) if path.exists() else cls()
 
     @classmethod
-    def of_file(cls, path: Path) -> "Config":
+    def of_file(cls, path: Path, home: Path | None = None) -> "Config":
+        """The paths in it start at `home`, or else beside it."""
+        home = home or path.parent
         config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls)
         sections = {name: part for name, part in config if isinstance(part, Section)}
-        return config.model_copy(update={n: s.seen_from(path.parent) for n, s in sections.items()})
+        return config.model_copy(update={n: s.seen_from(home) for n, s in sections.items()})
 
     @cached_property
     def all_pools(self) -> dict[str, Pool]:
@@ -268,3 +274,9 @@ class Config(Section):
             Reason.NOT_FOUND,
             f"game or pool {quote(name)} is not known; choose {listed(self.all_pools)}",
         )
+
+
+def served_from(folder: Path) -> Path | None:
+    """The file of settings that a data folder was last served with, unless that was its own."""
+    note = folder / SERVED_FROM_FILE
+    return Path(note.read_text("utf-8")) if note.is_file() else None

@@ -8,22 +8,26 @@ from tempfile import TemporaryDirectory
 
 from arena.files.text import read_text, source_name, write_private
 from arena.files.toml import SIZE_LIMIT
-from arena.settings.config import CONFIG_FILE
+from arena.settings.config import CONFIG_FILE, SERVED_FILE, SERVED_FROM_FILE
 from arena.storage.store import DATABASE, open_reader
 from engine import InputError
 
-SERVED_FILE, UNUSED_FILE = "arena.served.toml", "arena.unused.toml"
+UNUSED_FILE = "arena.unused.toml"
 
 
 @contextmanager
 def serving_with(folder: Path, config_file: Path | None) -> Iterator[None]:
-    """Keep the settings in force for a backup, since their file may be elsewhere, or change."""
+    """Keep the settings in force for other commands, since their file may be elsewhere, or go."""
     path = config_file or folder / CONFIG_FILE
     write_private(folder / SERVED_FILE, read_text(path, SIZE_LIMIT) if path.is_file() else "")
+    if is_own := path.resolve() == (folder / CONFIG_FILE).resolve():
+        (folder / SERVED_FROM_FILE).unlink(missing_ok=True)
+    else:
+        write_private(folder / SERVED_FROM_FILE, str(path.absolute()))
     try:
         yield
     finally:
-        if not config_file:
+        if is_own:
             (folder / SERVED_FILE).unlink(missing_ok=True)
 
 

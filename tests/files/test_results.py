@@ -45,10 +45,14 @@ m5,cy,2,other,finished,true
 
 def test_an_export_gives_its_rated_matches_and_says_what_was_left_out():
     notes = []
-    matches = read_results(EXPORT, "r.csv", note=notes.append)
-    assert matches == [[("ann", 2), ("bob", 1)], [("ann", 1), ("cy", 2)]]
-    assert "2 pools are rated together" in notes[0]
-    assert "1 void and 2 unrated" in notes[1]
+    matches = read_results(EXPORT, "r.csv", pool="duels", note=notes.append)
+    assert matches == [[("ann", 2), ("bob", 1)]]
+    assert "1 void and 2 unrated" in notes[0]
+
+
+def test_several_pools_are_not_rated_together():
+    with pytest.raises(InputError, match=r'2 pools, .* give --pool "duels" or "other"'):
+        read_results(EXPORT, "r.csv")
 
 
 def test_unrated_matches_of_one_pool_count_on_request_without_the_stand_in():
@@ -60,8 +64,8 @@ def test_unrated_matches_of_one_pool_count_on_request_without_the_stand_in():
     ("text", "pool", "message"),
     [
         (EXPORT, "dules", 'choose "duels" or "other"'),
-        (EXPORT.replace("true", "false"), None, "no match counts, with 1 void and 4 unrated"),
-        (EXPORT.replace("void,false", "finished,true"), None, "line 5: the place cell is empty"),
+        (EXPORT.replace("true", "false"), "duels", "no match counts, with 1 void and 3 unrated"),
+        (EXPORT.replace("void,false", "finished,true"), "duels", "line 5: the place cell is empty"),
     ],
 )
 def test_an_export_that_cannot_be_rated_says_why(text, pool, message):

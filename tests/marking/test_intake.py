@@ -60,6 +60,7 @@ def test_two_bots_are_never_guessed_between_but_one_can_be_chosen(look, bot):
     files = {"ada/bot.py": bot(), "ada/old.py": bot(name="Old"), "bob/bot.py": bot()}
     assert 'It has 2 bots, "bot.py:B" and "old.py:Old"' in look(files)[0][2]
     assert 'bot.toml with a line such as python = "bot.py:B"' in look(files)[0][2]
+    assert '--choose "ada=FILE"' in look.students[0].doubt  # which gets no mark, and no 0
     assert look(files, wishes=Wishes({"Ada": "old.py"}))[0][2] == "old.py"
     assert look(files | {"ada/bot.toml": 'python = "bot.py"'})[0][2] == "bot.py"
 

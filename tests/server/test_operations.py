@@ -9,6 +9,7 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from arena.settings.config import Config
 from arena.v1.accounts_pb2 import GetArenaRequest
 from tests.processes import all_ended
 from tests.waiting import PATIENCE, eventually
@@ -78,6 +79,25 @@ def test_a_backup_has_the_settings_in_force_wherever_they_came_from(shell):
     assert "arena.unused.toml" in shell.run("backup", "--data", "data", "copy").stdout
     assert (shell.folder / "copy/arena.toml").read_text() == closed
     assert (shell.folder / "copy/arena.unused.toml").read_text() == "# not used"
+
+
+def test_a_folder_keeps_the_settings_that_it_was_served_with_until_told_otherwise(shell):
+    file, data = (
+        shell.write("class.toml", '[pools.duels]\ngame = "handmaiden"'),
+        shell.folder / "data",
+    )
+
+    def serve_with(settings):
+        served = shell.serve("--no-house-bots", "--config", settings, toml="")
+        served.signal(signal.SIGTERM)
+        assert served.wait() == 0
+
+    serve_with(file)
+    (shell.folder / "class.toml").unlink()
+    assert "duels" in Config.of_folder(data).all_pools
+    assert "class.toml; give that again" in shell.run("serve", "--data", "data", code=2).stderr
+    serve_with("data/arena.toml")
+    assert "duels" not in Config.of_folder(data).all_pools
 
 
 def test_metrics_and_the_json_log_tell_of_each_match(shell):

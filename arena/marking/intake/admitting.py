@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from arena.competition.names import name_key
 from arena.files.roster import Listed
-from arena.marking.intake.finding import find_bot
+from arena.marking.intake.finding import SeveralBots, find_bot
 from arena.marking.intake.preparing import build, folder_hash
 from arena.marking.intake.unpacking import unpack_hand_in
 from arena.marking.joining import names_agree, spellings
@@ -112,6 +112,9 @@ def take_in(
             why = str(error)
             why = why if why.startswith("bot.toml") else why[:1].upper() + why[1:]
             new = replace(new, problem=f"{why}.", build_log=log.text())
+            if isinstance(error, SeveralBots):
+                choose = quote(f"{student.id or student.name}=FILE")
+                new = replace(new, doubt=f"{why}. To mark one of them now, add --choose {choose}.")
     return replace(new, notes=tuple(student.notes))
 
 

@@ -30,6 +30,10 @@ _EXPORTS_MOVE = re.compile(
 _SHOWN = 5
 
 
+class SeveralBots(InputError):
+    """A hand-in does not say which to mark. That is a doubt for the teacher, and earns no 0."""
+
+
 class Manifest(BaseModel):
     """`bot.toml`."""
 
@@ -55,7 +59,7 @@ def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
         case several:
             python = next((launch.python for launch in several if launch.python), None)
             line = f'python = "{python}"' if python else 'run = "COMMAND"'
-            raise InputError(
+            raise SeveralBots(
                 f"it has {len(several)} bots, {_some([*map(str, several)])}, and does not say"
                 f" which to mark; hand in only one, or add a file {MANIFEST} with a line such as"
                 f" {printable(line, 200)}"
@@ -97,7 +101,7 @@ def _from_manifest(
 ) -> tuple[Launch, str]:
     tops = [path for path in manifests if "/" not in path] or manifests
     if len(tops) > 1:
-        raise InputError(f"it has {len(tops)} files named {MANIFEST}, {_some(tops)}; keep one")
+        raise SeveralBots(f"it has {len(tops)} files named {MANIFEST}, {_some(tops)}; keep one")
     [path] = tops
     manifest = read_settings(script_text(folder / path), MANIFEST, Manifest)
     if bool(manifest.run) == bool(manifest.python):

@@ -18,6 +18,7 @@ from arena.storage.accounts import rests
 from arena.storage.matches import match_log
 from arena.storage.matches.match_log import FinishedMatch
 from arena.storage.store import DiskError, Store
+from engine.text import quote
 
 STOPPING = "the arena is stopping"
 _FAULT = "the arena hit a fault of its own"
@@ -166,6 +167,12 @@ class OpenMatches:
         record = replace(
             result, pool=request.pool, tournament=request.tournament, finished_at=time.time()
         )
+        if not record.void_reason and (
+            left := [record.entrants[i].bot for i in request.yardsticks if record.entrants[i].left]
+        ):
+            unplaced = tuple(replace(entrant, place=None) for entrant in record.entrants)
+            why = f"the opponent {quote(left[0])} forfeited it"
+            record = replace(record, entrants=unplaced, rated=False, void_reason=why)
         changed: dict[int, Rating] = {}
         try:
             if offer_failures and not any(failure.kind for failure in offer_failures):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Protocol
@@ -157,6 +157,8 @@ class MatchRequest:
     """Runs in the transaction that stores the match, unless it is void, and is given its `seq`."""
     asked_by: int | None = None
     """The owner whose challenge it is."""
+    yardsticks: Sequence[int] = ()
+    """The entrants that the others are measured against. It is void if one of them forfeits it."""
 
 
 class OpenMatch:

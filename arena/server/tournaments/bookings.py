@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
+from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import Fixture, Result
 from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
@@ -17,6 +18,7 @@ from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
 from arena.storage.tournaments import TournamentSummary
+from engine.text import quote
 
 
 @dataclass(eq=False)
@@ -93,17 +95,21 @@ class Bookings:
             record = await self._scheduler.play(request, timeout, forfeit=True, on_offer=offered)
         except NotSeated as error:
             causes = {each.contestant.bot: absent(why) for each, why in error.absent.items()}
-            result = Result.unplayed(fixture, causes)
-            await self._store.write(tournaments.count_result, summary.id, fixture, result)
-            booked.counted = True
+            opponents = (fixture.bots[i] for i in request.yardsticks)
+            if missing := [bot for bot in opponents if bot in causes]:
+                booked.void_reason = f"the opponent {quote(missing[0])} did not come"
+            else:
+                result = Result.unplayed(fixture, causes)
+                await self._store.write(tournaments.count_result, summary.id, fixture, result)
+                booked.counted = True
         except asyncio.CancelledError:
             if booked.table:
                 await booked.table.result()
             raise
         else:
             booked.counted, booked.void_reason = not record.void_reason, record.void_reason
-            if record.void_reason:
-                await asyncio.sleep(ASK_AGAIN)
+        if booked.void_reason:
+            await asyncio.sleep(ASK_AGAIN)
 
     def _end(self, booked: Booked) -> None:
         del self.open[booked.fixture.key]
@@ -118,6 +124,8 @@ def _request(
 
     terms = summary.terms_of(fixture.stage)
     usual, seats = terms.setup, len(participants) + fixture.stand_ins
+    stage = summary.settings.stages[fixture.stage - 1] if fixture.stage else summary
+    has_opponents = stage.format is Format.GAUNTLET and not fixture.decider
     return MatchRequest(
         summary.pool,
         replace(terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
@@ -127,4 +135,5 @@ def _request(
         tournament=summary.name,
         private=summary.settings.private,
         also_store=count,
+        yardsticks=range(1, len(participants)) if has_opponents else (),
     )

@@ -12,6 +12,7 @@ from arena.storage import tournaments
 from arena.storage.accounts import registry
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1 import tournaments_pb2 as pb
+from tests.rig import First
 from tests.waiting import soon
 
 DUELS = '[pools.duel]\ngame = "handmaiden"\nseats = 2\n'
@@ -129,6 +130,24 @@ async def test_only_a_window_of_fixtures_is_booked(office, gate, monkeypatch):
     assert len(office.contest().bookings.open) == 3
     gate.opened.set()
     assert (await office.rows())["a"].matches == 8
+
+
+@pytest.mark.parametrize("opponents", [["away"], ["x", "away"]])
+async def test_a_gauntlet_counts_no_match_without_its_opponents(office, monkeypatch, opponents):
+    monkeypatch.setattr(bookings, "ASK_AGAIN", 0)
+    await office.bots("ax")
+    _, token = await office.rig.enter("away")
+    seats = len(opponents) + 1
+    await office.create("a", format="gauntlet", opponents=opponents, seats=seats, absent_wait=1)
+    await soon(lambda: office.summary().state is not TournamentState.WAITING)
+    await soon(lambda: office.summary().state is not TournamentState.RUNNING)
+    assert 'was void 5 times: the opponent "away"' in office.summary().note
+    assert not office.summary().matches_played
+    assert all(match.void_reason and not match.entrants[0].place for match in office.rig.matches())
+    office.rig.dial(token, First, 1)
+    await soon(lambda: office.contest().attendance.players["away"].present)
+    await office.steer("RESUME")
+    assert (await office.rows())["a"].matches == 1
 
 
 async def test_a_fixture_that_is_always_void_pauses_the_tournament(office, gate, monkeypatch):

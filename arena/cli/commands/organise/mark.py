@@ -175,7 +175,12 @@ def _choices(pairs: Sequence[str]) -> dict[str, str]:
 
 def _print_found(students: Sequence[Student], as_json: bool, as_news: bool = False) -> None:
     rows = [
-        (s.name, s.id, str(h.launch or ""), " ".join(filter(None, (s.doubt, h.problem, *h.notes))))
+        (
+            s.name,
+            s.id,
+            str(h.launch or ""),
+            " ".join(filter(None, (s.doubt or h.problem, *h.notes))),
+        )
         if (h := s.hand_in)
         else (s.name, s.id, "", s.doubt or NOTHING_HANDED_IN)
         for s in students

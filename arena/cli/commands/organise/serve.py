@@ -13,14 +13,16 @@ from arena.cli.support.interrupts import first_interrupt
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
 from arena.cli.support.output import log_to_terminal, say
+from arena.files.text import source_name
 from arena.server.app import Arena
 from arena.server.ops.event_log import EventLog, log_as_json
 from arena.server.serving import running
 from arena.server.sources.house import start_house_bots
-from arena.settings.config import Config
+from arena.settings.config import CONFIG_FILE, Config, served_from
 from arena.storage.accounts.admin_token import ensure_admin_token
 from arena.storage.backups import serving_with
 from arena.web.http.process import start_site
+from engine import InputError
 from engine.text import counted
 
 app = Commands()
@@ -71,6 +73,11 @@ def serve(
 
     The first Ctrl-C, or SIGTERM, gives open matches time to finish. The second stops at once.
     """
+    if not config_file and (origin := served_from(data)):
+        raise InputError(
+            f"this folder was last served with --config {source_name(origin)}; give that again, or"
+            f" --config {source_name(data / CONFIG_FILE)} to change to the folder's own settings"
+        )
     config = server.applied_to(
         Config.of_file(config_file) if config_file else Config.of_folder(data)
     )
