@@ -31,13 +31,15 @@ def shelve_games(data: Path) -> None:
 def game_setting(text: str, info: ValidationInfo) -> str:
     """The `game` of a settings file, as `find_game` takes it.
 
-    Only a file of this machine may name rules to run. Its folder is then the validation's context.
+    Only a file of this machine may name rules to run. The validation's context is then the folder
+    that its paths start from, and the one that it is in.
     """
     if not is_file(text):
         return text if "@" in text else open_game(text).id if ":" in text else dashed(text)
-    if not isinstance(folder := info.context, Path):
+    if not info.context:
         raise InputError("the arena runs no file that it is sent; name one of its pools")
-    path = folder / Path(text.replace("\\", "/")).expanduser()
+    home, folder = info.context
+    path = home / Path(text.replace("\\", "/")).expanduser()
     if not path.exists() and (kept := folder / GAMES / path.name).is_file():
         logging.warning("%s is gone, so its copy in %s is used", *map(source_name, (path, kept)))
         path = kept
