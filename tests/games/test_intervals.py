@@ -8,8 +8,8 @@ from statistics import fmean
 import pytest
 
 from arena import lab
-from arena.competition.formats import Fixture, Result
 from arena.competition.formats.tally import FixtureTotals
+from arena.competition.formats.tournament import Fixture, Result
 from arena.lab.duels.sequential import Evidence
 from arena.lab.playing import JobResult
 from arena.lab.simulation import Summary
