@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, get_args
 
 from engine.options import Option, Options
 
 T = TypeVar("T")
 
 MOST_SIDES = 2**53
+BOARD_SIDE, PIECE_LENGTH, CAPTION_LENGTH = 40, 8, 500
+Style = Literal["squares", "holes", "chequered", "lines"]
 
 
 class Dice:
@@ -52,14 +54,32 @@ class Cell:
     move: str = ""
     """What a click on it plays, while that is legal."""
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.piece, str) and isinstance(self.move, str)):
+            raise ValueError("a cell's `piece` and `move` are text")
+        if len(self.piece) > PIECE_LENGTH:
+            raise ValueError(f"a cell's `piece` has at most {PIECE_LENGTH} characters")
+        if self.seat is not None and (type(self.seat) is not int or not 0 <= self.seat < 8):
+            raise ValueError(f"a cell's `seat` is None or from 0 to 7, not {self.seat!r}")
+
 
 @dataclass(frozen=True)
 class Board:
     """A picture of a position. The first row is at the top."""
 
     rows: Sequence[Sequence[Cell]]
-    style: Literal["squares", "holes", "chequered", "lines"] = "squares"
+    style: Style = "squares"
     caption: str = ""
+
+    def __post_init__(self) -> None:
+        if not any(self.rows) or max(len(self.rows), *map(len, self.rows)) > BOARD_SIDE:
+            raise ValueError(f"a board has 1 to {BOARD_SIDE} rows, and as many columns")
+        if not all(isinstance(cell, Cell) for row in self.rows for cell in row):
+            raise ValueError("each of a board's rows is a list of `Cell`s")
+        if self.style not in get_args(Style):
+            raise ValueError(f"a board's `style` is one of {', '.join(get_args(Style))}")
+        if not isinstance(self.caption, str) or len(self.caption) > CAPTION_LENGTH:
+            raise ValueError(f"a board's `caption` is text of up to {CAPTION_LENGTH} characters")
 
 
 class Rules(ABC):

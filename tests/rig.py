@@ -160,7 +160,7 @@ class Rig:
 
     def booking(self, *participants, game="handmaiden", deals=2, move_time=30, bank=30, **more):
         terms = Terms(find_game(game).setup(len(participants)), deals, move_time, bank)
-        return MatchRequest(game, terms, participants, Purpose.FRIENDLY, **more)
+        return MatchRequest(game.partition("@")[0], terms, participants, Purpose.FRIENDLY, **more)
 
     def table(self, *participants, **terms):
         """Offer a match now. Its clock is long unless the test says otherwise."""

@@ -4,28 +4,20 @@ from dataclasses import asdict
 
 from arena.protocol.codec import ViewCodec
 from arena.referee.results import Forfeit, Incident, IncidentKind
-from arena.referee.sights import DealSights, Sight
+from arena.referee.sights import DealSights, Sight, Unseen
 from arena.v1 import site_pb2 as pb
 from engine import View
+from engine.observed import Observed
 
 
 def sights_to_proto(seen: DealSights, codec: ViewCodec) -> pb.SeenDeal:
-    seat = seen.viewer or 0
     return pb.SeenDeal(
         viewer=seen.viewer,
         seats=seen.seats,
         moves=seen.moves,
         first=seen.first,
         steps=[
-            pb.SeenStep(
-                made=sight.made,
-                view=codec.encode(
-                    View(seat, tuple(sight.hands.get(seat, ())), sight.table), sight.events
-                ),
-                to_move=sight.to_move,
-                legal=sight.legal,
-                time_ms=time_ms,
-            )
+            _step(sight, seen.viewer or 0, time_ms, codec)
             for sight, time_ms in zip(seen.sights, seen.times_ms, strict=True)
         ],
         places=seen.places,
@@ -49,8 +41,26 @@ def sights_from_proto(seen: pb.SeenDeal, codec: ViewCodec) -> DealSights:
     )
 
 
+def _step(sight: Sight, seat: int, time_ms: int, codec: ViewCodec) -> pb.SeenStep:
+    failed = isinstance(sight.table, Unseen)
+    view = View(seat, tuple(sight.hands.get(seat, ())), Observed("") if failed else sight.table)
+    return pb.SeenStep(
+        made=sight.made,
+        view=codec.encode(view, sight.events),
+        to_move=sight.to_move,
+        legal=sight.legal,
+        time_ms=time_ms,
+        move=sight.move,
+        is_opening=sight.is_opening,
+        failed_at=sight.table.line if failed else None,
+    )
+
+
 def _sight(step: pb.SeenStep, viewer: int | None, codec: ViewCodec) -> Sight:
     view, events = codec.decode(step.view)
     hands = {} if viewer is None else {viewer: view.hand}
     to_move = step.to_move if step.HasField("to_move") else None
-    return Sight(step.made, view.table, hands, events, to_move, step.legal[:])
+    table = Unseen(step.failed_at) if step.HasField("failed_at") else view.table
+    return Sight(
+        step.made, table, hands, events, to_move, step.legal[:], step.move, step.is_opening
+    )

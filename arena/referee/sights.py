@@ -1,18 +1,27 @@
 """A deal move by move, as one viewer may see it. It holds no seed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from arena.referee.results import DealRecord, Forfeit, Incident
-from engine import Event, Record
+from engine import Event, GameFault, Record
 from engine.cards import Card
 from engine.events import Private
+from engine.rules_game import OPENING
 
 SIGHTS_AT_ONCE = 40
 _SIGHTS_BEHIND = 8
 """Someone who joins a deal in the middle is shown this many of its last moves."""
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """For an observation that raised. The error's own words could give a secret away."""
+
+    line: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,10 @@ class Sight:
     """Empty unless the viewer sees the hand on turn."""
     move: str = ""
     """The last move, if the viewer sees the hand that made it."""
+    is_opening: bool = False
+    """Whether the referee made the last move."""
+    tables: Mapping[int, Any] = field(default_factory=dict)
+    """Each seat's own observation, for a viewer who sees all."""
 
 
 @dataclass(frozen=True)
@@ -74,18 +87,42 @@ def deal_sights(
     )
 
 
+def _opening_length(record: Record, start: int) -> int:
+    """How many of the first moves are the referee's; or 0, if all of those are before `start`."""
+    setup, moves = record.setup, tuple[str, ...]()
+    if start < int(setup.options.get(OPENING.name, 0)):
+        with suppress(Exception, SystemExit):  # then no referee has played this record
+            moves = tuple(setup.game.opening(setup, record.seed))
+    return len(moves) if moves == tuple(record.moves[: len(moves)]) else 0
+
+
 def _played_again(record: Record, seats: Sequence[int], start: int) -> Iterator[Sight]:
-    state = record.start()
+    state, game = record.start(), record.setup.game
+    opening = _opening_length(record, start) if game.edition else 0
+
+    def table(seat: int | None) -> Any:
+        try:
+            return state.table() if seat is None else state.view(seat).table
+        except (Exception, SystemExit) as error:
+            if not game.edition:
+                raise
+            return Unseen(GameFault.of(error, game.file).args[1] or 0)
 
     def sight(made: int, since: int, move: str) -> Sight:
         if len(seats) > 1:
             events = [e.own if isinstance(e, Private) else e for e in state.log[since:]]
         else:
             events = state.events(seats[0] if seats else None, since)
-        hands = {seat: state.view(seat).hand for seat in seats}
+        seen = table(seats[0] if len(seats) == 1 else None)
         legal = state.legal if state.to_move in seats else ()
-        table = state.view(seats[0]).table if len(seats) == 1 else state.table()
-        return Sight(made, table, hands, events, state.to_move, legal, move)
+        if not game.edition:
+            hands = {seat: state.view(seat).hand for seat in seats}
+            return Sight(made, seen, hands, events, state.to_move, legal, move)
+        legal = legal if made == len(record.moves) else ()  # there may be thousands
+        tables = {seat: table(seat) for seat in seats if len(seats) > 1}
+        return Sight(
+            made, seen, {}, events, state.to_move, legal, move, 0 < made <= opening, tables
+        )
 
     for move in record.moves[:start]:
         state.play(move)

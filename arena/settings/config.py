@@ -272,9 +272,14 @@ class Config(Section):
 
     @cached_property
     def all_pools(self) -> dict[str, Pool]:
-        """Each installed game's pool of its own name, then those that the file adds or changes."""
+        """Each installed game's pool of its own name, and those that the file adds or changes.
+
+        Those of the organiser's own games come first, so that pages lead with them.
+        """
         settings = {game: PoolSettings(game=game) for game in game_names()} | self.pools
-        return {name: Pool(name, pool.terms(), pool.leeway()) for name, pool in settings.items()}
+        pools = [Pool(name, pool.terms(), pool.leeway()) for name, pool in settings.items()]
+        pools.sort(key=lambda pool: not pool.terms.setup.game.edition)
+        return {pool.name: pool for pool in pools}
 
     def without_house_bots(self) -> Self:
         return self.model_copy(update={"house": self.house.model_copy(update={"bots": ()})})

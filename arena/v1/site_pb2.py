@@ -26,7 +26,7 @@ from arena.v1 import accounts_pb2 as arena_dot_v1_dot_accounts__pb2
 from arena.v1 import play_pb2 as arena_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/site.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/accounts.proto\x1a\x13\x61rena/v1/play.proto\"2\n\x12GetPresenceRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0e\n\x06\x62ot_id\x18\x02 \x01(\x04\"\x92\x01\n\x13GetPresenceResponse\x12\x0e\n\x06online\x18\x01 \x03(\t\x12\x16\n\x0eladder_stopped\x18\x02 \x01(\t\x12#\n\x06status\x18\x03 \x01(\x0e\x32\x13.arena.v1.BotStatus\x12\x1b\n\x0estatus_ends_at\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_status_ends_at\"\xb9\x01\n\tOpenTable\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x1e\n\x05terms\x18\x03 \x01(\x0b\x32\x0f.arena.v1.Terms\x12\x0f\n\x07purpose\x18\x04 \x01(\t\x12\x12\n\ntournament\x18\x05 \x01(\t\x12\x0f\n\x07private\x18\x06 \x01(\x08\x12\x10\n\x08\x65ntrants\x18\x07 \x03(\t\x12\x0e\n\x06points\x18\x08 \x03(\x01\x12\x14\n\x0c\x64\x65\x61ls_played\x18\t \x01(\r\"(\n\x11ListTablesRequest\x12\x13\n\x0bprivate_too\x18\x01 \x01(\x08\"9\n\x12ListTablesResponse\x12#\n\x06tables\x18\x01 \x03(\x0b\x32\x13.arena.v1.OpenTable\"m\n\x0fGetTableRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04\x64\x65\x61l\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x12\n\x05\x66irst\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x0e\n\x06viewer\x18\x04 \x01(\tB\x07\n\x05_dealB\x08\n\x06_first\"z\n\x10GetTableResponse\x12\"\n\x05table\x18\x01 \x01(\x0b\x32\x13.arena.v1.OpenTable\x12\x0c\n\x04\x64\x65\x61l\x18\x02 \x01(\r\x12\x12\n\x06packed\x18\x03 \x01(\x0c\x42\x02\x18\x01\x12 \n\x04seen\x18\x04 \x01(\x0b\x32\x12.arena.v1.SeenDeal\"\xde\x01\n\x08SeenDeal\x12\x13\n\x06viewer\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05seats\x18\x02 \x03(\r\x12\r\n\x05moves\x18\x03 \x01(\r\x12\r\n\x05\x66irst\x18\x04 \x01(\r\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.arena.v1.SeenStep\x12\x0e\n\x06places\x18\x06 \x03(\r\x12\'\n\x08\x66orfeits\x18\x07 \x03(\x0b\x32\x15.arena.v1.SeenForfeit\x12)\n\tincidents\x18\x08 \x03(\x0b\x32\x16.arena.v1.SeenIncidentB\t\n\x07_viewer\"h\n\x08SeenStep\x12\x0c\n\x04made\x18\x01 \x01(\r\x12\x0c\n\x04view\x18\x02 \x01(\x0c\x12\x14\n\x07to_move\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05legal\x18\x04 \x03(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\rB\n\n\x08_to_move\",\n\x0bSeenForfeit\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07\x61t_move\x18\x02 \x01(\r\"K\n\x0cSeenIncident\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x0f\n\x07\x61t_move\x18\x04 \x01(\r\"P\n\nSitRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x11\n\topponents\x18\x02 \x03(\t\x12\x10\n\x08owner_id\x18\x03 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x04 \x01(\t\"\x1a\n\x0bSitResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\";\n\x0eGetSeatRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\x05\x66irst\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_first\"\xb9\x01\n\x0fGetSeatResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12+\n\x07playing\x18\x03 \x01(\x0b\x32\x1a.arena.v1.GetTableResponse\x12\x14\n\x07turn_id\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12\x14\n\x0cseconds_left\x18\x05 \x01(\x01\x12\x0f\n\x07\x66\x61ilure\x18\x06 \x01(\t\x12\x10\n\x08replaced\x18\x07 \x03(\tB\n\n\x08_turn_id\"O\n\x0fMakeMoveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\x04\x12\x0c\n\x04move\x18\x03 \x01(\t\x12\x10\n\x08match_id\x18\x04 \x01(\t\"\x12\n\x10MakeMoveResponse\"\x1b\n\x0cLeaveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x0f\n\rLeaveResponse2\xd6\x03\n\x0bSiteService\x12J\n\x0bGetPresence\x12\x1c.arena.v1.GetPresenceRequest\x1a\x1d.arena.v1.GetPresenceResponse\x12G\n\nListTables\x12\x1b.arena.v1.ListTablesRequest\x1a\x1c.arena.v1.ListTablesResponse\x12\x41\n\x08GetTable\x12\x19.arena.v1.GetTableRequest\x1a\x1a.arena.v1.GetTableResponse\x12\x32\n\x03Sit\x12\x14.arena.v1.SitRequest\x1a\x15.arena.v1.SitResponse\x12>\n\x07GetSeat\x12\x18.arena.v1.GetSeatRequest\x1a\x19.arena.v1.GetSeatResponse\x12\x41\n\x08MakeMove\x12\x19.arena.v1.MakeMoveRequest\x1a\x1a.arena.v1.MakeMoveResponse\x12\x38\n\x05Leave\x12\x16.arena.v1.LeaveRequest\x1a\x17.arena.v1.LeaveResponseB=\n\x12\x63\x61rdarena.arena.v1B\tSiteProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x61rena/v1/site.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/accounts.proto\x1a\x13\x61rena/v1/play.proto\"2\n\x12GetPresenceRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0e\n\x06\x62ot_id\x18\x02 \x01(\x04\"\x92\x01\n\x13GetPresenceResponse\x12\x0e\n\x06online\x18\x01 \x03(\t\x12\x16\n\x0eladder_stopped\x18\x02 \x01(\t\x12#\n\x06status\x18\x03 \x01(\x0e\x32\x13.arena.v1.BotStatus\x12\x1b\n\x0estatus_ends_at\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_status_ends_at\"\xb9\x01\n\tOpenTable\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x1e\n\x05terms\x18\x03 \x01(\x0b\x32\x0f.arena.v1.Terms\x12\x0f\n\x07purpose\x18\x04 \x01(\t\x12\x12\n\ntournament\x18\x05 \x01(\t\x12\x0f\n\x07private\x18\x06 \x01(\x08\x12\x10\n\x08\x65ntrants\x18\x07 \x03(\t\x12\x0e\n\x06points\x18\x08 \x03(\x01\x12\x14\n\x0c\x64\x65\x61ls_played\x18\t \x01(\r\"(\n\x11ListTablesRequest\x12\x13\n\x0bprivate_too\x18\x01 \x01(\x08\"9\n\x12ListTablesResponse\x12#\n\x06tables\x18\x01 \x03(\x0b\x32\x13.arena.v1.OpenTable\"m\n\x0fGetTableRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04\x64\x65\x61l\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x12\n\x05\x66irst\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x0e\n\x06viewer\x18\x04 \x01(\tB\x07\n\x05_dealB\x08\n\x06_first\"z\n\x10GetTableResponse\x12\"\n\x05table\x18\x01 \x01(\x0b\x32\x13.arena.v1.OpenTable\x12\x0c\n\x04\x64\x65\x61l\x18\x02 \x01(\r\x12\x12\n\x06packed\x18\x03 \x01(\x0c\x42\x02\x18\x01\x12 \n\x04seen\x18\x04 \x01(\x0b\x32\x12.arena.v1.SeenDeal\"\xde\x01\n\x08SeenDeal\x12\x13\n\x06viewer\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05seats\x18\x02 \x03(\r\x12\r\n\x05moves\x18\x03 \x01(\r\x12\r\n\x05\x66irst\x18\x04 \x01(\r\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.arena.v1.SeenStep\x12\x0e\n\x06places\x18\x06 \x03(\r\x12\'\n\x08\x66orfeits\x18\x07 \x03(\x0b\x32\x15.arena.v1.SeenForfeit\x12)\n\tincidents\x18\x08 \x03(\x0b\x32\x16.arena.v1.SeenIncidentB\t\n\x07_viewer\"\xb0\x01\n\x08SeenStep\x12\x0c\n\x04made\x18\x01 \x01(\r\x12\x0c\n\x04view\x18\x02 \x01(\x0c\x12\x14\n\x07to_move\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05legal\x18\x04 \x03(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\r\x12\x0c\n\x04move\x18\x06 \x01(\t\x12\x12\n\nis_opening\x18\x07 \x01(\x08\x12\x16\n\tfailed_at\x18\x08 \x01(\rH\x01\x88\x01\x01\x42\n\n\x08_to_moveB\x0c\n\n_failed_at\",\n\x0bSeenForfeit\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07\x61t_move\x18\x02 \x01(\r\"K\n\x0cSeenIncident\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x0f\n\x07\x61t_move\x18\x04 \x01(\r\"P\n\nSitRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x11\n\topponents\x18\x02 \x03(\t\x12\x10\n\x08owner_id\x18\x03 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x04 \x01(\t\"\x1a\n\x0bSitResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\";\n\x0eGetSeatRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\x05\x66irst\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_first\"\xb9\x01\n\x0fGetSeatResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12+\n\x07playing\x18\x03 \x01(\x0b\x32\x1a.arena.v1.GetTableResponse\x12\x14\n\x07turn_id\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12\x14\n\x0cseconds_left\x18\x05 \x01(\x01\x12\x0f\n\x07\x66\x61ilure\x18\x06 \x01(\t\x12\x10\n\x08replaced\x18\x07 \x03(\tB\n\n\x08_turn_id\"O\n\x0fMakeMoveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\x04\x12\x0c\n\x04move\x18\x03 \x01(\t\x12\x10\n\x08match_id\x18\x04 \x01(\t\"\x12\n\x10MakeMoveResponse\"\x1b\n\x0cLeaveRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"\x0f\n\rLeaveResponse2\xd6\x03\n\x0bSiteService\x12J\n\x0bGetPresence\x12\x1c.arena.v1.GetPresenceRequest\x1a\x1d.arena.v1.GetPresenceResponse\x12G\n\nListTables\x12\x1b.arena.v1.ListTablesRequest\x1a\x1c.arena.v1.ListTablesResponse\x12\x41\n\x08GetTable\x12\x19.arena.v1.GetTableRequest\x1a\x1a.arena.v1.GetTableResponse\x12\x32\n\x03Sit\x12\x14.arena.v1.SitRequest\x1a\x15.arena.v1.SitResponse\x12>\n\x07GetSeat\x12\x18.arena.v1.GetSeatRequest\x1a\x19.arena.v1.GetSeatResponse\x12\x41\n\x08MakeMove\x12\x19.arena.v1.MakeMoveRequest\x1a\x1a.arena.v1.MakeMoveResponse\x12\x38\n\x05Leave\x12\x16.arena.v1.LeaveRequest\x1a\x17.arena.v1.LeaveResponseB=\n\x12\x63\x61rdarena.arena.v1B\tSiteProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,28 +52,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETTABLERESPONSE']._serialized_end=802
   _globals['_SEENDEAL']._serialized_start=805
   _globals['_SEENDEAL']._serialized_end=1027
-  _globals['_SEENSTEP']._serialized_start=1029
-  _globals['_SEENSTEP']._serialized_end=1133
-  _globals['_SEENFORFEIT']._serialized_start=1135
-  _globals['_SEENFORFEIT']._serialized_end=1179
-  _globals['_SEENINCIDENT']._serialized_start=1181
-  _globals['_SEENINCIDENT']._serialized_end=1256
-  _globals['_SITREQUEST']._serialized_start=1258
-  _globals['_SITREQUEST']._serialized_end=1338
-  _globals['_SITRESPONSE']._serialized_start=1340
-  _globals['_SITRESPONSE']._serialized_end=1366
-  _globals['_GETSEATREQUEST']._serialized_start=1368
-  _globals['_GETSEATREQUEST']._serialized_end=1427
-  _globals['_GETSEATRESPONSE']._serialized_start=1430
-  _globals['_GETSEATRESPONSE']._serialized_end=1615
-  _globals['_MAKEMOVEREQUEST']._serialized_start=1617
-  _globals['_MAKEMOVEREQUEST']._serialized_end=1696
-  _globals['_MAKEMOVERESPONSE']._serialized_start=1698
-  _globals['_MAKEMOVERESPONSE']._serialized_end=1716
-  _globals['_LEAVEREQUEST']._serialized_start=1718
-  _globals['_LEAVEREQUEST']._serialized_end=1745
-  _globals['_LEAVERESPONSE']._serialized_start=1747
-  _globals['_LEAVERESPONSE']._serialized_end=1762
-  _globals['_SITESERVICE']._serialized_start=1765
-  _globals['_SITESERVICE']._serialized_end=2235
+  _globals['_SEENSTEP']._serialized_start=1030
+  _globals['_SEENSTEP']._serialized_end=1206
+  _globals['_SEENFORFEIT']._serialized_start=1208
+  _globals['_SEENFORFEIT']._serialized_end=1252
+  _globals['_SEENINCIDENT']._serialized_start=1254
+  _globals['_SEENINCIDENT']._serialized_end=1329
+  _globals['_SITREQUEST']._serialized_start=1331
+  _globals['_SITREQUEST']._serialized_end=1411
+  _globals['_SITRESPONSE']._serialized_start=1413
+  _globals['_SITRESPONSE']._serialized_end=1439
+  _globals['_GETSEATREQUEST']._serialized_start=1441
+  _globals['_GETSEATREQUEST']._serialized_end=1500
+  _globals['_GETSEATRESPONSE']._serialized_start=1503
+  _globals['_GETSEATRESPONSE']._serialized_end=1688
+  _globals['_MAKEMOVEREQUEST']._serialized_start=1690
+  _globals['_MAKEMOVEREQUEST']._serialized_end=1769
+  _globals['_MAKEMOVERESPONSE']._serialized_start=1771
+  _globals['_MAKEMOVERESPONSE']._serialized_end=1789
+  _globals['_LEAVEREQUEST']._serialized_start=1791
+  _globals['_LEAVEREQUEST']._serialized_end=1818
+  _globals['_LEAVERESPONSE']._serialized_start=1820
+  _globals['_LEAVERESPONSE']._serialized_end=1835
+  _globals['_SITESERVICE']._serialized_start=1838
+  _globals['_SITESERVICE']._serialized_end=2308
 # @@protoc_insertion_point(module_scope)

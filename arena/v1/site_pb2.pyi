@@ -320,6 +320,9 @@ class SeenStep(_message.Message):
     TO_MOVE_FIELD_NUMBER: _builtins.int
     LEGAL_FIELD_NUMBER: _builtins.int
     TIME_MS_FIELD_NUMBER: _builtins.int
+    MOVE_FIELD_NUMBER: _builtins.int
+    IS_OPENING_FIELD_NUMBER: _builtins.int
+    FAILED_AT_FIELD_NUMBER: _builtins.int
     made: _builtins.int
     view: _builtins.bytes
     """The game's own view message, with the events of the last move. A watcher's has no hand."""
@@ -327,6 +330,12 @@ class SeenStep(_message.Message):
     """Unset once the deal is over."""
     time_ms: _builtins.int
     """That the last move took."""
+    move: _builtins.str
+    """The last move, if the viewer made it."""
+    is_opening: _builtins.bool
+    """Whether the referee made the last move, as part of the opening."""
+    failed_at: _builtins.int
+    """If the game failed to give the viewer's observation, the line of its file that did."""
     @_builtins.property
     def legal(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Empty unless the viewer is on turn."""
@@ -339,13 +348,21 @@ class SeenStep(_message.Message):
         to_move: _builtins.int | None = ...,
         legal: _abc.Iterable[_builtins.str] | None = ...,
         time_ms: _builtins.int = ...,
+        move: _builtins.str = ...,
+        is_opening: _builtins.bool = ...,
+        failed_at: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_to_move", b"_to_move", "to_move", b"to_move"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_failed_at", b"_failed_at", "_to_move", b"_to_move", "failed_at", b"failed_at", "to_move", b"to_move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_to_move", b"_to_move", "legal", b"legal", "made", b"made", "time_ms", b"time_ms", "to_move", b"to_move", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_failed_at", b"_failed_at", "_to_move", b"_to_move", "failed_at", b"failed_at", "is_opening", b"is_opening", "legal", b"legal", "made", b"made", "move", b"move", "time_ms", b"time_ms", "to_move", b"to_move", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__failed_at: _TypeAlias = _typing.Literal["failed_at"]  # noqa: Y015
+    _WhichOneofArgType__failed_at: _TypeAlias = _typing.Literal["_failed_at", b"_failed_at"]  # noqa: Y015
     _WhichOneofReturnType__to_move: _TypeAlias = _typing.Literal["to_move"]  # noqa: Y015
     _WhichOneofArgType__to_move: _TypeAlias = _typing.Literal["_to_move", b"_to_move"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__failed_at) -> _WhichOneofReturnType__failed_at | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__to_move) -> _WhichOneofReturnType__to_move | None: ...
 
 Global___SeenStep: _TypeAlias = SeenStep  # noqa: Y015
@@ -492,7 +509,7 @@ class GetSeatResponse(_message.Message):
     REPLACED_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     match_id: _builtins.str
-    """Empty until the cards are dealt. The person is entrant 0."""
+    """Empty until the deal begins. The person is entrant 0."""
     turn_id: _builtins.int
     """Set while the person is on turn."""
     seconds_left: _builtins.float

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -17,10 +18,11 @@ from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
 from arena.web.results.pages import MatchList, board_page, bot_page
-from arena.web.rules import manuals, rules_page
-from arena.web.site import STATIC, NavSection, Page, Site
+from arena.web.rules import rules_page, with_manuals
+from arena.web.site import STATIC, NavSection, Page, Site, rules_path
 from arena.web.tournaments.overview import Overview, list_page
-from engine import InputError
+from engine import BaseGame, InputError
+from engine.rules_file import FileGame
 from engine.text import printable
 
 SECTIONS = (
@@ -52,7 +54,8 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
         try:
             _clear(folder)
             shutil.copytree(STATIC, folder / "static", copy_function=shutil.copyfile)
-            count = _write_every_match(reader, folder / EVERY_MATCH)
+            played = _write_every_match(reader, folder / EVERY_MATCH)
+            count = played.total()
             listed = matches.page(reader, Pager(replays))[0] if replays else []
             found, _ = tournaments.newest(reader, Pager(sys.maxsize - 1))
             events = [Overview.read(reader, summary) for summary in found]
@@ -61,7 +64,8 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
             site = _site(reader, frozenset(replayed), has_tournaments=bool(events))
             history = MatchList(listed).page(reader, left_out=count - len(replayed))
             pages = chain([history], _tournament_pages(events), _pages(reader))
-            for path, text in _files(reader, site, pages, seat_views):
+            files = _files(reader, site, pages, seat_views)
+            for path, text in chain(files, _rules_files(reader, site, played)):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_text(text, "utf-8")
         except OSError as error:
@@ -82,7 +86,8 @@ def _clear(folder: Path) -> None:
 
 def _site(reader: Reader, replayed: frozenset[str], has_tournaments: bool) -> Site:
     sections = tuple(s for s in SECTIONS if has_tournaments or s.path != "tournaments")
-    site = Site(sections=sections, static=True, manuals=manuals(), replayed=replayed)
+    manuals = with_manuals(reader.config.all_pools.values())
+    site = Site(sections=sections, static=True, manuals=manuals, replayed=replayed)
     return site.announcing(arena_notice(reader))
 
 
@@ -117,18 +122,29 @@ def _pages(reader: Reader) -> Iterator[Page]:
             front = past[-1] if past and not now.rows else page
             yield from (replace(front, path=path) for path in ("", "leaderboard"))
         yield from (bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name))
-    game = busiest.terms.setup.game.name
-    yield from map(rules_page, {*manuals(), game})
-    yield replace(rules_page(game), path="rules")
 
 
-def _write_every_match(reader: Reader, path: Path) -> int:
-    count = 0
+def _rules_files(
+    reader: Reader, site: Site, played: Iterable[BaseGame]
+) -> Iterator[tuple[str, str]]:
+    pools, first = reader.config.all_pools.values(), busiest_pool(reader).terms.setup.game
+    editions = [game for game in played if game.file]
+    for game in {first, *editions, *(pool.terms.setup.game for pool in pools)}:
+        page = rules_page(game, pools, editions)
+        for each in (page, replace(page, path="rules")) if game is first else (page,):
+            yield each.file, site.render(each)
+        if isinstance(game, FileGame):
+            yield f"{rules_path(game)}.py", game.source
+
+
+def _write_every_match(reader: Reader, path: Path) -> Counter[BaseGame]:
+    """Returns how many there are of each game."""
+    played = Counter[BaseGame]()
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for match in matches.oldest_first(reader):
             file.write(compact(to_json(match)))
-            count += 1
-    return count
+            played[match.terms.setup.game] += 1
+    return played
 
 
 def _shown(folder: Path) -> str:

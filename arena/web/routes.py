@@ -47,7 +47,8 @@ ROUTERS = (
 
 def arena_app(backend: Backend) -> FastAPI:
     """Every request passes the `Gate`. A route takes `TheArena` and `TheVisitor` as it needs."""
-    app = base_app(Site(backend.config.name, SECTIONS, manuals=rules.manuals()))
+    manuals = rules.with_manuals(backend.config.all_pools.values())
+    app = base_app(Site(backend.config.name, SECTIONS, manuals=manuals))
     app.state.backend = backend
     app.add_exception_handler(visitors.SignInNeeded, visitors.ask_to_sign_in)
     app.add_middleware(Gate, backend=backend)

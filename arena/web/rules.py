@@ -1,17 +1,21 @@
-"""Each game's manual, as a page."""
+"""Each game's manual as a page, and the file of its rules if it has one."""
 
-from functools import cache
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from arena.queries.lookups import busiest_pool
+from arena.queries.lookups import busiest_pool, every_pool, slug
+from arena.settings.config import Pool
 from arena.web.http.app import show
 from arena.web.http.visitors import TheReader
-from arena.web.site import Page
-from engine import find_game, game_names
+from arena.web.site import Page, rules_path
+from engine import BaseGame, find_game
+from engine.rules_file import EDITION, FileGame
 from engine.text import quote
 
 _HERE = Path(__file__).parent
@@ -21,35 +25,68 @@ _FOLDERS = (_HERE / "manuals", _HERE.parents[1] / "docs")
 router = APIRouter(include_in_schema=False)
 
 
-@cache
-def manuals() -> dict[str, Markup]:
-    """The HTML of each installed game's manual, if it has one."""
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    return {
-        game: Markup(markdown.render(path.read_text("utf-8")))
-        for game in game_names()
-        for folder in _FOLDERS
-        if (path := folder / f"{game}.md").is_file()
-    }
+@lru_cache(200)
+def manual(game: BaseGame) -> Markup:
+    """As HTML; empty if it has none."""
+    paths = () if game.edition else (folder / f"{game.name}.md" for folder in _FOLDERS)
+    text = next((path.read_text("utf-8") for path in paths if path.is_file()), game.manual)
+    return Markup(MarkdownIt("commonmark", {"html": False}).enable("table").render(text))
 
 
-def rules_page(game: str) -> Page:
-    """It says so if the game has no manual."""
+def games_of(pools: Iterable[Pool]) -> dict[str, BaseGame]:
+    """By name, as the first pool that plays each has it."""
+    found: dict[str, BaseGame] = {}
+    for pool in pools:
+        found.setdefault(pool.terms.setup.game.name, pool.terms.setup.game)
+    return found
+
+
+def with_manuals(pools: Iterable[Pool]) -> list[str]:
+    return [name for name, game in games_of(pools).items() if manual(game)]
+
+
+def rules_page(game: BaseGame, pools: Iterable[Pool], editions: Iterable[BaseGame] = ()) -> Page:
+    """It says so if the game has no manual. It links to the game's other `editions`."""
+    games = games_of(pools := list(pools))
     context = {
-        "game": find_game(game),
-        "games": [*map(find_game, dict.fromkeys([*manuals(), game]))],
-        "text": manuals().get(game),
+        "game": game,
+        "tabs": {
+            rules_path(each): each
+            for each in (games | {game.name: game}).values()
+            if each is game or each.file or manual(each)
+        },
+        "text": manual(game),
+        "pool": next((pool for pool in pools if pool.terms.setup.game.id == game.id), None),
+        "others": [each for each in editions if each.name == game.name and each.id != game.id],
     }
-    return Page(f"rules/{game}", "rules.html", context)
+    return Page(rules_path(game), "rules.html", context)
 
 
 @router.get("/rules")
 def any_rules(request: Request, reader: TheReader) -> Response:
-    return show(request, rules_page(busiest_pool(reader).terms.setup.game.name))
+    game = busiest_pool(reader).terms.setup.game
+    return show(request, rules_page(game, reader.config.all_pools.values()))
 
 
-@router.get("/rules/{game}")
-def rules(request: Request, game: str) -> Response:
-    if game not in game_names():
-        raise HTTPException(404, f"This arena has no manual for {quote(game)}.")
-    return show(request, rules_page(game))
+@router.get("/rules/{name}")
+def rules(request: Request, reader: TheReader, name: str) -> Response:
+    for game in games_of(every_pool(reader)).values():
+        if name in (game.name, slug(game.name)):
+            return show(request, rules_page(game, reader.config.all_pools.values()))
+    raise HTTPException(404, f"This arena has no manual for {quote(name)}.")
+
+
+@router.get("/rules/{name}/{edition}.py")
+def rules_file(name: str, edition: str) -> Response:
+    return PlainTextResponse(_edition(name, edition).source)
+
+
+@router.get("/rules/{name}/{edition}")
+def rules_of_edition(request: Request, reader: TheReader, name: str, edition: str) -> Response:
+    return show(request, rules_page(_edition(name, edition), reader.config.all_pools.values()))
+
+
+def _edition(name: str, edition: str) -> FileGame:
+    if EDITION.fullmatch(edition) and isinstance(game := find_game(name, edition), FileGame):
+        return game
+    raise HTTPException(404, f"This arena has no edition {quote(edition)} of {quote(name)}.")

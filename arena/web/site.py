@@ -13,7 +13,7 @@ from arena.protocol.errors import Refusal
 from arena.protocol.statuses import status_words
 from arena.queries.lookups import slug
 from arena.storage.notices import ArenaNotice
-from engine import InputError
+from engine import BaseGame, InputError
 from engine.text import counted, ordinal
 
 STATIC = Path(__file__).with_name("static")
@@ -67,6 +67,11 @@ class Site:
         """Whether a section is there to link to."""
         return any(section.path == path for section in self.sections)
 
+    def rules_of(self, game: BaseGame) -> str | None:
+        """The page of a game's rules, if there is one."""
+        has_page = self.has("rules") if game.file else game.name in self.manuals
+        return rules_path(game) if has_page else None
+
     def render(self, page: Page, visitor: object = None, said: str = "") -> str:
         """The page's HTML. Templates link with `url(page)`, `file_url(file)` and `asset(name)`."""
         root = "../" * page.path.count("/") if self.static else "/"
@@ -86,6 +91,15 @@ class Site:
         )
         # JSON can hold half of a surrogate pair, which UTF-8 cannot.
         return text.encode(errors="replace").decode()
+
+
+def rules_path(game: BaseGame) -> str:
+    """Each edition of a file has a page of its own, and the file lies beside it."""
+    return f"rules/{game.name}/{game.edition}" if game.file else f"rules/{slug(game.name)}"
+
+
+def _record_name(game: BaseGame, path: str) -> str:
+    return re.sub(r"[^\w-]+", "-", f"{game.name}-{path.rpartition('/')[2]}") + ".json"
 
 
 def sentence(text: str) -> str:
@@ -122,6 +136,8 @@ TEMPLATES.filters.update(
     points=_half_points,
     counted=counted,
     slug=slug,
+    record_name=_record_name,
+    file_name=lambda game: f"{game.name}-{game.edition}.py",
     status_words=status_words,
     tenths=lambda value: f"{value:z.1f}".replace("-", "−"),
     sentence=sentence,

@@ -73,3 +73,29 @@ BAGGED_PIG = PIG.replace(
 def game(source, old="", new=""):
     assert old in source
     return game_from_source(source.replace(old, new), "game.py")
+
+
+WORDS = '''\
+from engine import Board, Cell, Rules
+
+
+class Words(Rules):
+    """Say a word each. <script>alert(1)</script> [Run](javascript:alert(1))"""
+
+    name = "words"
+    seats = range(2, 3)
+
+    def __init__(self, players, options, dice):
+        self.said, self.to_move = [], 0
+        self.legal = ["bxc3", "Bxc3", "a  <b>é</b>: ♞", *(f"word {n}" for n in range(500))]
+
+    def apply(self, seat, move):
+        self.said.append(move)
+        self.to_move = 1 - seat
+        if len(self.said) == 6:
+            self.finish((1, 1))
+
+    def observe(self, seat):
+        return {"said": self.said, "map": "#..\\n.#.", "scores": [[1, 20], [300, 4]]}
+'''
+"""Its many moves are awkward to show."""

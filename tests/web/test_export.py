@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from arena.settings.config import Config
 from arena.web.export import export_site
-from arena.web.rules import manuals
+from arena.web.rules import with_manuals
 from engine import InputError
 from tests.web.contest import Cheap
 from tests.web.organiser import Organiser
@@ -58,7 +59,9 @@ def test_the_wheel_holds_each_games_manual(tmp_path):
         packed = {
             Path(name).stem for name in archive.namelist() if name.startswith("arena/web/manuals/")
         }
-    assert packed == set(manuals()) == {"farmer-henry", "handmaiden"}
+    assert (
+        packed == set(with_manuals(Config().all_pools.values())) == {"farmer-henry", "handmaiden"}
+    )
 
 
 def test_after_a_close_the_start_page_leads_to_the_final_list(contest, tmp_path):

@@ -207,11 +207,11 @@ def sit_down(page, state, game):
     turn = frame(game, sight, ["a", "b", "c"], seat, {})
     page.evaluate(
         """async (frame) => {
-          const { CardTable } = await import("/static/table.js");
+          const { Table } = await import("/static/table.js");
           const root = document.createElement("div");
           document.querySelector("main").replaceChildren(root);
           window.chosen = [];
-          new CardTable(root, { onMove: (move) => chosen.push(move) }).draw(frame);
+          new Table(root, { onMove: (move) => chosen.push(move) }).draw(frame);
         }""",
         asdict(turn),
     )

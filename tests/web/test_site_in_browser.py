@@ -59,7 +59,7 @@ def test_a_live_match_is_watched_with_hands_hidden_until_it_ends(page, contest):
     expect(page.locator(".log li")).to_have_count(4)
     expect(page.locator(".seat [data-card]")).to_have_count(0)
     gate.allowed = 10**6
-    page.get_by_role("link", name="See it with all hands").click()
+    page.get_by_role("link", name="See the whole replay").click()
     expect(page.locator(".seat [data-card]")).to_have_count(28)
     assert page.url.endswith(f"/matches/{table.match.id}")
 
@@ -103,7 +103,7 @@ def test_a_person_plays_a_deal_to_its_end_across_a_reload(page, open_contest, ga
     [guest] = [entrant for entrant in match["entrants"] if entrant["bot"] == "Guest"]
     assert guest["forfeits"] == 0
     expect(ending).to_contain_text(f"You finished in {guest['place']}")
-    page.get_by_role("link", name="See it with all hands").click()
+    page.get_by_role("link", name="See the whole replay").click()
     expect(page.get_by_text("Verified")).to_be_visible()
 
 
@@ -165,7 +165,7 @@ def test_a_match_that_a_crash_has_lost_offers_no_replay(page, contest, console_e
     open_matches = contest.arena.open_matches
     known, open_matches.by_id = open_matches.by_id, {}  # as after a restart: not open, not stored
     expect(page.get_by_text("This match is lost")).to_be_visible()
-    expect(page.get_by_role("link", name="See it with all hands")).to_be_hidden()
+    expect(page.get_by_role("link", name="See the whole replay")).to_be_hidden()
     open_matches.by_id = known
     page.goto("about:blank")
     assert all("404" in error for error in console_errors)

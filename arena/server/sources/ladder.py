@@ -32,6 +32,9 @@ from arena.storage.matches.match_log import Purpose
 from arena.storage.store import Store
 from engine.text import counted
 
+FAILED_GAME_REST = 1.0, 300.0
+"""The least and the most seconds that a pool waits after its game has failed. The wait doubles."""
+
 
 class Ladder:
     """Hands the lobby to each pool's `Matchmaker`, and tells it how its tables went."""
@@ -53,6 +56,7 @@ class Ladder:
         self._store, self._tasks = store, tasks
         self._lobby, self._open_matches = lobby, open_matches
         self._pools = list(pools.values())
+        self._failing: dict[str, Rest] = {}
         self._open: dict[OpenMatch, Pairing] = {}
         open_matches.on_result.append(self._after_match)
         lobby.on_change.append(self._forget_if_ended)
@@ -71,6 +75,8 @@ class Ladder:
         self._pools.append(self._pools.pop(0))  # each in turn has first call on the room
         now = self._open_matches.now()
         for pool in self._pools:
+            if self._failing.get(pool.name, Rest()).until > now:
+                continue
             online = self._lobby.online[pool.name].values()
             players = {p.version.bot_id: p for p in online if p.version.plays_on_ladder}
             candidates = [self._candidate(player, now) for player in players.values()]
@@ -128,7 +134,12 @@ class Ladder:
             return
         pool, now = table.request.pool, self._open_matches.now()
         matchmaker, before = self.matchmakers[pool], self._rests(pool, pairing)
-        if table.match.deal:
+        if table.match.fault:
+            matchmaker.called_off(pairing, now, {}, 0)
+            if (rest := self._failing.get(pool, Rest())).until <= now:  # once for all its tables
+                self._failing[pool] = rest.again("", now, *FAILED_GAME_REST)
+        elif table.match.deal:
+            self._failing.pop(pool, None)
             matchmaker.played(pairing, now, _forfeiters(pairing, table.record.result()))
             seconds = (use.held_ms / 1000 for use in table.match.time_use())
             matchmaker.took_time(pairing, now, dict(zip(pairing.bots, seconds, strict=True)))

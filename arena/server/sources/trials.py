@@ -5,6 +5,8 @@ import time
 from dataclasses import replace
 
 from arena.competition.ratings.rater import Rater
+from arena.competition.rests import Rest
+from arena.referee.causes import GAME_FAILED
 from arena.referee.results import MatchRecord
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
@@ -49,10 +51,10 @@ class Trials:
     async def _try_until_passed(self, player: Player) -> None:
         version = player.version
         key = version.pool, Scope.TRIAL, version.id
-        rest = rests.get(self._store.reader, *key)
+        rest, void = rests.get(self._store.reader, *key), Rest()
         try:
             while _needs_trial(player):
-                if (wait := rest.until - time.time()) > 0:
+                if (wait := max(rest.until, void.until) - time.time()) > 0:
                     await asyncio.sleep(min(wait, _POLL_INTERVAL))
                 elif failure := await self._try(player):
                     rest = rest.again(failure, time.time(), FIRST_RETRY, LONGEST_RETRY)
@@ -65,8 +67,8 @@ class Trials:
                     await self._store.write(registry.pass_trial, self._rater, version.id)
                     player.tell("Trial passed. The bot is on the ladder.")
                     self._lobby.refresh(lambda other: other.bot_id == version.bot_id)
-                else:
-                    await asyncio.sleep(FIRST_RETRY)
+                else:  # as when the game fails; it is not stored, so it is held against nobody
+                    void = void.again("", time.time(), FIRST_RETRY, LONGEST_RETRY)
         finally:
             self._on_trial.remove(player)
 
@@ -77,9 +79,12 @@ class Trials:
         participants = (player, *[None] * (terms.setup.players - 1))
         request = MatchRequest(pool.name, terms, participants, Purpose.TRIAL)
         try:
-            return _failure(await self._scheduler.play(request, AbsenceTimeout(0)))
+            record = await self._scheduler.play(request, AbsenceTimeout(0))
         except NotSeated as error:
             return f"It {error.absent[player]}."
+        if (record.void_reason or "").startswith(GAME_FAILED):
+            player.tell(f"Its trial will be played again, since {record.void_reason}.")
+        return _failure(record)
 
 
 def _needs_trial(player: Player) -> bool:

@@ -1,15 +1,19 @@
-"""Voiding a match that has been counted."""
+"""Void matches: voiding one that has been counted, and finding those that a game has failed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sqlite_utils import Database
 
 from arena.protocol.errors import Reason, Refusal
+from arena.referee.causes import GAME_FAILED
 from arena.storage import audit_log
 from arena.storage.matches import head_to_head
 from arena.storage.ratings import rebuilds
 from engine import InputError
 from engine.text import quote
+
+_MATCHES_SEARCHED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,14 @@ class Voided:
     pool: str
     rated: bool
     tournament: str | None = None
+
+
+def game_failures(db: Database, since: float) -> list[dict[str, Any]]:
+    """For each pool whose game has failed in a recent match: how often, and the last such match."""
+    sql = """select pool, count(*) as times, max(seq), id, finished_at, void_reason from matches
+        where seq > (select max(seq) from matches) - ? and finished_at > ?
+            and instr(void_reason, ?) = 1 group by pool"""
+    return list(db.query(sql, [_MATCHES_SEARCHED, since, GAME_FAILED]))
 
 
 def void_match(db: Database, match_id: str, reason: str) -> Voided:

@@ -21,6 +21,7 @@ from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
 from arena.web.live.snapshot import NO_STEPS, MatchSnapshot
 from arena.web.live.watching import Step
 from arena.web.site import Page
+from engine.rules_state import MOVE_LENGTH
 
 SEAT_COOKIE = "arena_seat"
 _GUEST = 0
@@ -105,7 +106,7 @@ def move(
     backend: TheArena,
     visitor: TheVisitor,
     turn: Annotated[int, Body(ge=0, lt=2**32)],
-    move: Annotated[str, Body(pattern=r"^[ -~]{1,100}$")],
+    move: Annotated[str, Body(min_length=1, max_length=MOVE_LENGTH)],
     match: Annotated[str, Body(pattern=r"^[ -~]{0,100}$")] = "",
     first: Step = None,
 ) -> Response:

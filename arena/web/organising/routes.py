@@ -1,6 +1,7 @@
 """The organiser's desk and reports, and the one check that guards all of these pages."""
 
 import io
+import time
 
 from fastapi import APIRouter, Request, Response
 
@@ -9,6 +10,7 @@ from arena.queries.reader import Role
 from arena.queries.tournaments import newest
 from arena.records.sheets import write_gradebook
 from arena.storage.audit_log import ladder_paused
+from arena.storage.matches.voids import game_failures
 from arena.v1.admin_pb2 import ListActsRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
@@ -22,6 +24,7 @@ from arena.web.tournaments.routes import TheTournament, progress_of
 
 RECENT_TOURNAMENTS, RECENT_ACTS, ACTS_A_PAGE = 6, 5, 100
 REPORT_TIME = 300.0
+FAILURES_SHOWN_FOR = 24 * 3600
 
 router = APIRouter(prefix="/organise", dependencies=[only_for(Role.ADMIN)], include_in_schema=False)
 for part in (acts, new_tournament, people):
@@ -35,6 +38,7 @@ def desk(request: Request, reader: TheReader, client: TheClient) -> Response:
         "found": found,
         "acts": client.admin.ListActs(ListActsRequest(page_size=RECENT_ACTS)).acts,
         "pools": reader.config.all_pools,
+        "failures": game_failures(reader.db, time.time() - FAILURES_SHOWN_FOR),
         "paused": ladder_paused(reader.db),
     }
     return show_form(request, Page("organise", "organising/desk.html", context))

@@ -15,7 +15,7 @@ from arena.web.site import STATIC, TEMPLATES, Page, Site
 
 MOST_DEALS = 24
 """Each adds to the size of the saved notebook."""
-_STYLES = ("site.css", "parts.css", "table.css", "replay.css")
+_STYLES = ("site.css", "parts.css", "table.css", "board.css", "replay.css")
 _IMPORT = re.compile(r'(?<=from ")\./([\w-]+\.js)(?=")')
 
 

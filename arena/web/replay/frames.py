@@ -7,8 +7,9 @@ from typing import Any
 from arena.referee.results import DealRecord
 from arena.referee.sights import DealSights, Sight, deal_sights
 from arena.web.table.drawing import Note, find_drawing
-from arena.web.table.frame import Frame, frame
-from engine import BaseGame, MoveError, Record
+from arena.web.table.frame import BoardFrame, Frame, frame
+from engine import BaseGame, GameFault, MoveError, Record
+from engine.observed import Moved
 from engine.records import steps
 from engine.text import ordinal
 
@@ -32,13 +33,15 @@ class StepWriter:
         for sight in self.seen.sights:
             time_ms = next(times, None)
             if sight.made >= self.seen.first:
-                whole = self._frame(sight)
+                whole = self._frame(sight, before)
                 yield {**self._step(before, sight, time_ms), "changes": changes(last, whole)}
                 last = whole
             before = sight
 
     def stalls_from(self) -> int | None:
         """The last move that made progress, if the deal was then stopped for lack of it."""
+        if self.game.edition:
+            return None
         draw = find_drawing(self.game.name)
         for back, sight in enumerate(reversed(self.seen.sights)):
             if draw(sight.table, self.names).stalls_in != back:
@@ -49,7 +52,11 @@ class StepWriter:
         step, names = dict[str, Any](), self.names
         if before is None or before.to_move is None:
             opening = self.game.introduce(sight.table, names)
-            step["sentence"] = " ".join(["The cards are dealt.", *opening])
+            begun = "The deal begins." if self.game.edition else "The cards are dealt."
+            step["sentence"] = " ".join([begun, *opening])
+        elif sight.is_opening:
+            [move] = (event.move for event in sight.events if isinstance(event, Moved))
+            step["sentence"] = f"Opening: the referee plays {move} for {names[before.to_move]}."
         else:
             step["sentence"] = self._sentence(before, before.to_move, sight)
             if before.to_move in self._forfeited(before):
@@ -69,25 +76,25 @@ class StepWriter:
             names[seat] += "'s stand-in"
         told = [self.game.narrate(e, before.table, after.table, names) for e in after.events]
         unsaid = f"plays {after.move}" if after.move else "makes a move"
-        return " ".join(told) or f"{names[mover]} {unsaid}."
+        return " ".join(filter(None, told)) or f"{names[mover]} {unsaid}."
 
     def _forfeited(self, sight: Sight) -> set[int]:
         return {forfeit.seat for forfeit in self.seen.forfeits if forfeit.at_move <= sight.made}
 
-    def _frame(self, sight: Sight) -> Frame:
+    def _frame(self, sight: Sight, before: Sight | None) -> Frame | BoardFrame:
         notes: dict[int, list[Note]] = {seat: [] for seat in range(len(self.entrants))}
         if sight.to_move is None:
             for seat, place in enumerate(self.seen.places):
                 notes[seat].append(Note(f"{ordinal(place)} place", urgent=place == 1))
         for seat in self._forfeited(sight):
             notes[seat].append(Note("Forfeited"))
-        return frame(self.game, sight, self.names, self.seen.viewer or 0, notes)
+        return frame(self.game, sight, self.names, self.seen.viewer or 0, notes, before)
 
 
 def frames(
     record: Record, names: Sequence[str], viewer: int | None = None, deal: DealRecord | None = None
 ) -> dict[str, Any]:
-    """A recorded deal as one entrant saw it or, with no `viewer`, with all hands shown.
+    """A recorded deal as one entrant saw it or, with no `viewer`, with nothing hidden.
 
     `steps[n]` is the deal after n moves. A record is shown as far as it is legal. `deal` is the
     referee's account, if the deal is of a match.
@@ -98,6 +105,8 @@ def frames(
             legal += 1
     except MoveError as error:
         fault = f"The record breaks the rules at {error}."
+    except (Exception, SystemExit) as error:
+        fault = f"The game's own code fails here: {GameFault.of(error, record.setup.game.file)}"
     record = replace(record, moves=record.moves[:legal])
     deal = deal or DealRecord(record.seed, tuple(everyone), record.moves, (), state.places or ())
     seen = deal_sights(record, deal, everyone if viewer is None else [viewer], 0, legal + 1)

@@ -12,11 +12,12 @@ from arena.records.verify import mismatches
 from arena.referee.results import Entrant, deal_points
 from arena.web.replay.frames import frames
 from arena.web.site import Page
-from engine import InputError, MoveError, Record
+from engine import BaseGame, GameFault, InputError, MoveError, Record
+from engine.observed import AbsentGame
 from engine.records import replay
 from engine.text import listed
 
-ALL_HANDS = "all"
+EVERYTHING = "all"
 RECORD_FILE = "record.json"
 _YEAR_9999 = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
@@ -35,6 +36,7 @@ class MoveMark:
 class Replay(ABC):
     """Something to play back, at `path`. Deals count from 1, as they do on the page."""
 
+    game: BaseGame
     names: Sequence[str]
     deal_count: int
     title: str
@@ -48,18 +50,23 @@ class Replay(ABC):
         """Whether a deal can be shown as each seat saw it. Those files are most of its size."""
         self.marks: Sequence[MoveMark] = ()
 
+    @property
+    def lacks_rules(self) -> bool:
+        """Its result can then be shown, but neither checked nor played back."""
+        return isinstance(self.game, AbsentGame)
+
     @abstractmethod
     def page(self) -> Page:
         """The page, with the verdict on whether the record is sound."""
 
     @abstractmethod
     def deal_json(self, deal: int, entrant: int | None) -> dict[str, Any]:
-        """What static/steps.js loads: a deal as one entrant saw it, or with all hands."""
+        """What static/steps.js loads: a deal as one entrant saw it, or with nothing hidden."""
 
     def viewers(self) -> Mapping[str, int | None]:
-        """Each entrant, and None for all hands, by its name in a file's path."""
+        """Each entrant, and None for all of them, by its name in a file's path."""
         entrants = range(len(self.names) if self.seat_views else 0)
-        return {ALL_HANDS: None, **{str(entrant): entrant for entrant in entrants}}
+        return {EVERYTHING: None, **{str(entrant): entrant for entrant in entrants}}
 
     def files(self) -> Iterator[tuple[str, str]]:
         """The path and text of every file that the page may fetch, for a static site."""
@@ -89,8 +96,9 @@ class MatchReplay(Replay):
         if not 0 <= (self.match.finished_at or 0) < _YEAR_9999:
             raise InputError("finished_at: give a time in the years 1970 to 9998")
         self.names = told_apart([entrant.bot for entrant in self.match.entrants])
-        self.deal_count = len(self.match.deals)
-        self.title = f"{self.match.terms.setup.game.title} match"
+        self.game = self.match.terms.setup.game
+        self.deal_count = 0 if self.lacks_rules else len(self.match.deals)
+        self.title = f"{self.game.title} match"
         winners = [n for n, e in zip(self.names, self.match.entrants, strict=True) if e.place == 1]
         self.outcome = f"Won by {listed(winners, 'and')}" if winners else "Void"
 
@@ -103,7 +111,7 @@ class MatchReplay(Replay):
             "match": self.match,
             "setup": self.match.terms.setup,
             "standings": standings,
-            "faults": mismatches(self.data),
+            "faults": [] if self.lacks_rules else mismatches(self.data),
         }
         return Page(self.path, "match.html", context)
 
@@ -141,7 +149,8 @@ class DealReplay(Replay):
         self.record.start()  # refuses a bad seed or deck now, and not when the page is opened
         self.names = [f"Seat {seat}" for seat in range(self.record.setup.players)]
         self.deal_count = 1
-        self.title = f"{self.record.setup.game.title} deal"
+        self.game = self.record.setup.game
+        self.title = f"{self.game.title} deal"
         self.outcome = f"Moves: {len(self.record.moves):,}"
 
     def page(self) -> Page:
@@ -150,6 +159,8 @@ class DealReplay(Replay):
             replay(self.record)
         except MoveError as error:
             faults.append(str(error))
+        except (Exception, SystemExit) as error:
+            faults.append(str(GameFault.of(error, self.game.file)))
         context = {"replay": self, "setup": self.record.setup, "faults": faults}
         return Page(self.path, "deal.html", context)
 

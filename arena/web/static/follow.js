@@ -2,7 +2,7 @@
 // The steps come from arena/web/live/snapshot.py.
 import { html } from "./dom.js";
 import { fetchSteps } from "./steps.js";
-import { CardTable } from "./table.js";
+import { Table } from "./table.js";
 
 const RETRY_MS = 2000;
 const LOG_KEPT = 300;
@@ -20,7 +20,7 @@ export class Follower {
     for (const part of document.querySelectorAll("[data-part]")) this.parts[part.dataset.part] = part;
     this.url = root.dataset.url;
     const height = () => innerHeight - scrollY - this.parts.table.getBoundingClientRect().top - MARGIN_PX;
-    this.#table = new CardTable(this.parts.table, { height, ...tableOptions });
+    this.#table = new Table(this.parts.table, { height, ...tableOptions });
     // The Back button may bring the page out of memory, with a position that is long gone.
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   }

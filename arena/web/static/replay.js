@@ -1,7 +1,7 @@
 // The replay's controls. The address holds its place: #deal=3&move=17&view=all.
 import { copy, html } from "./dom.js";
 import { loadSteps } from "./steps.js";
-import { CardTable } from "./table.js";
+import { Table } from "./table.js";
 
 const PAUSE_SHAPE = "M6 4h4v16H6zM14 4h4v16h-4z";
 // Safari throws if the address is rewritten on every step of a fast scrub.
@@ -27,7 +27,7 @@ class Replay {
     // The controls and the whole table share one screen.
     const below = () => MARGIN_PX + (this.#loaded?.steps.some((step) => step.mark || step.note) ? REMARK_PX : 0);
     const height = () => innerHeight - (table.getBoundingClientRect().top - root.getBoundingClientRect().top) - below();
-    this.#table = new CardTable(table, { height });
+    this.#table = new Table(table, { height });
     this.#playShape = play.querySelector("path").getAttribute("d");
 
     first.onclick = () => this.#seek(0);

@@ -1,4 +1,4 @@
-// Follows a match as a watcher. The cards are slowed down, and the points are not.
+// Follows a match as a watcher. The moves are slowed down, and the points are not.
 import { html } from "./dom.js";
 import { pause } from "./follow.js";
 

@@ -1,4 +1,5 @@
-// The card table. It draws frames from arena/web/table/frame.py, and knows no game's rules.
+// The table, with cards or a board. It draws frames from arena/web/table/frame.py, and knows no game's rules.
+import { boardScene } from "./board.js";
 import { card } from "./cards.js";
 import { html } from "./dom.js";
 
@@ -10,15 +11,17 @@ const PLACES = {
   5: ["s", "w", "nw", "ne", "e"],
 };
 const MOST_BUTTONS = 6;
+const [MOST_UNSEARCHED, MOST_LISTED] = [24, 300];
 const FLIGHT_MS = 180;
 const LEAST_ZOOM = 0.45;
 const ZOOM_STEP = 0.05;
 const CAPTION_LENGTH = 7;
 
-export class CardTable {
+export class Table {
   #root;
   #onMove;
   #hadFocus = false;
+  #lastCell = 0;
   #height;
   #zoom = 1;
 
@@ -31,26 +34,19 @@ export class CardTable {
     this.#height = height;
     addEventListener("resize", () => this.fit(1));
     this.#onMove = onMove;
-    root.classList.add("card-table");
     root.addEventListener("click", (event) => this.#press(event));
     root.addEventListener("keydown", (event) => this.#moveFocus(event));
   }
 
   draw(frame) {
-    const count = frame.seats.length;
-    const seats = frame.seats.map((_, step) => {
-      return this.#seat(frame, (frame.bottom + step) % count, PLACES[count]?.[step]);
-    });
     this.#hadFocus ||= this.#root.contains(document.activeElement);
     const origin = this.#origins();
-    this.#root.replaceChildren(
-      html("div", { class: "felt", "data-seats": PLACES[count] ? count : "many" }, centre(frame), seats),
-      this.#prompt(frame),
-    );
+    this.#root.className = frame.position ? "board-table" : "card-table";
+    this.#root.replaceChildren(...(frame.position ? this.#board(frame) : [this.#felt(frame), this.#prompt(frame)]));
     this.fit();
     this.#fly(origin);
     // Someone who plays by keyboard keeps their place from turn to turn.
-    const [first] = this.#buttons();
+    const first = this.#buttons().find(({ dataset }) => dataset.at >= this.#lastCell) ?? this.#buttons()[0];
     if (first && this.#hadFocus) {
       if (document.activeElement === document.body) first.focus({ preventScroll: true });
       this.#hadFocus = false;
@@ -59,9 +55,9 @@ export class CardTable {
 
   /** Shrink until it fits. It grows again only when given a `zoom`, so that it does not pulse. */
   fit(zoom = this.#zoom) {
-    const felt = this.#root.querySelector(".felt");
-    if (!felt) return;
-    felt.style.zoom = this.#zoom = zoom;
+    const scene = this.#root.firstChild;
+    if (!scene) return;
+    scene.style.setProperty("--fit", (this.#zoom = zoom));
     if (this.#root.offsetHeight > this.#height() && zoom > LEAST_ZOOM) this.fit(zoom - ZOOM_STEP);
   }
 
@@ -82,6 +78,39 @@ export class CardTable {
     const [from, to] = [origin(played[0].dataset.card), played[0].getBoundingClientRect()];
     const translate = [`${(from.x - to.x) / this.#zoom}px ${(from.y - to.y) / this.#zoom}px`, "0 0"];
     played[0].animate({ translate }, { duration: FLIGHT_MS, easing: "ease-out" });
+  }
+
+  #felt(frame) {
+    const count = frame.seats.length;
+    const seats = frame.seats.map((_, step) => this.#seat(frame, (frame.bottom + step) % count, PLACES[count]?.[step]));
+    return html("div", { class: "felt", "data-seats": PLACES[count] ? count : "many" }, centre(frame), seats);
+  }
+
+  #board(frame) {
+    const legal = new Set(this.#onMove ? frame.legal.map(({ move }) => move) : []);
+    const onBoard = new Set(frame.position.cells.map((cell) => cell?.move));
+    const others = [...legal].filter((move) => !onBoard.has(move)).sort(new Intl.Collator("en", { numeric: true }).compare);
+    const how = others.length === legal.size ? "choose a move" : `choose on the board${others.length ? ", or below" : ""}`;
+    let words = "The deal is over.";
+    if (frame.to_move !== null) words = legal.size ? [html("strong", {}, "Your turn"), `: ${how}.`] : [html("bdi", {}, frame.seats[frame.to_move].name), " to play."];
+    const prompt = html("div", { class: "prompt" }, html("p", {}, words), others.length > 0 && this.#moveList(others));
+    return [boardScene(frame, legal, note), prompt];
+  }
+
+  /** A button for each move, as it is spelt. Many come with a field that narrows them down. */
+  #moveList(moves) {
+    const list = html("div", { class: "options" });
+    const field = html("input", { type: "search", "aria-label": "Find a move", placeholder: `Find among ${moves.length}`, autocapitalize: "off", spellcheck: "false" });
+    field.oninput = () => {
+      const found = moves.filter((move) => move !== field.value && move.toLowerCase().includes(field.value.toLowerCase()));
+      if (moves.includes(field.value)) found.unshift(field.value);
+      list.replaceChildren(...found.slice(0, MOST_LISTED).map((move) => this.#choice(move, "", move)));
+      if (found.length > MOST_LISTED) list.append(html("span", { class: "note" }, `${found.length - MOST_LISTED} more: type to find them`));
+      if (!found.length) list.append(html("span", { class: "note" }, "No legal move has that in it"));
+    };
+    field.onkeydown = ({ key }) => key === "Enter" && moves.includes(field.value) && list.firstChild.click();
+    field.oninput();
+    return moves.length > MOST_UNSEARCHED ? [field, list] : [list];
   }
 
   #seat(frame, index, place) {
@@ -165,8 +194,9 @@ export class CardTable {
     const button = target.closest("button");
     if (!button) return;
     this.#hadFocus = true;
-    button.blur();
-    for (const each of this.#buttons()) each.disabled = true;
+    this.#lastCell = Number(button.dataset.at ?? 0);
+    document.activeElement.blur();
+    for (const each of this.#root.querySelectorAll("button, input")) each.disabled = true;
     this.#onMove(button.dataset.move);
   }
 

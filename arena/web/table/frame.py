@@ -1,10 +1,11 @@
 """A frame is built from what its viewer may see, so there is nothing in it to hide."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena.referee.sights import Sight
 from arena.web.table.drawing import Note, Pile, find_drawing
+from arena.web.table.position import Position, position
 from engine import BaseGame
 from engine.cards import Card, card_name, is_card
 
@@ -28,7 +29,7 @@ class MoveChoice:
 
 @dataclass(frozen=True)
 class Frame:
-    """One moment of a deal, for `CardTable.draw`. `bottom` is the seat nearest to the viewer."""
+    """One moment of a deal, for `Table.draw`. `bottom` is the seat nearest to the viewer."""
 
     seats: tuple[FrameSeat, ...]
     piles: tuple[Pile, ...]
@@ -40,14 +41,42 @@ class Frame:
     bottom: int
 
 
+@dataclass(frozen=True)
+class BoardSeat:
+    name: str
+    notes: tuple[Note, ...]
+    position: Position | None
+    """What only it sees, for a viewer who sees all."""
+
+
+@dataclass(frozen=True)
+class BoardFrame:
+    """A frame of a game without cards. `bottom` is the viewer's seat."""
+
+    seats: tuple[BoardSeat, ...]
+    position: Position
+    to_move: int | None
+    legal: tuple[MoveChoice, ...]
+    bottom: int
+
+
 def frame(
     game: BaseGame,
     sight: Sight,
     names: Sequence[str],
     bottom: int,
     notes: Mapping[int, Sequence[Note]],
-) -> Frame:
+    before: Sight | None = None,
+) -> Frame | BoardFrame:
     """`names` and `notes` go by seat."""
+    if game.edition:
+        shown = position(game, sight.table, before and before.table)
+        players = tuple(
+            BoardSeat(name, tuple(notes.get(seat, ())), _own_position(game, sight, seat, shown))
+            for seat, name in enumerate(names)
+        )
+        legal = tuple(MoveChoice(move, move) for move in sight.legal)
+        return BoardFrame(players, shown, sight.to_move, legal, bottom)
     table, hands = sight.table, sight.hands
     scene = find_drawing(game.name)(table, names)
     order = {card: position for position, card in enumerate(scene.hand_order)}
@@ -70,6 +99,15 @@ def frame(
         tuple(MoveChoice(move, _label(move)) for move in sight.legal),
         bottom,
     )
+
+
+def _own_position(game: BaseGame, sight: Sight, seat: int, public: Position) -> Position | None:
+    if sight.tables.get(seat, sight.table) == sight.table:
+        return None
+    own = position(game, sight.tables[seat])
+    if own.cells and (own.cells, own.caption) == (public.cells, public.caption):
+        return None
+    return replace(own, facts=tuple(fact for fact in own.facts if fact not in public.facts))
 
 
 def _label(move: str) -> str:
