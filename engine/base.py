@@ -180,7 +180,10 @@ class BaseGame(ABC):
             raise InputError(
                 f"{self.name} takes {listed(self.seats)} players, not {quote(players)}"
             )
-        return Setup(self, players, check_options(self.options, options or {}))
+        return Setup(self, players, self.checked_options(options or {}))
+
+    def checked_options(self, given: Mapping[str, object]) -> Options:
+        return check_options(self.options, given)
 
 
 @dataclass(frozen=True)

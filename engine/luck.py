@@ -53,6 +53,11 @@ def survey(start: Start) -> Luck:
     return Luck(False, True, median_low(map(_opening_length, deals)))
 
 
+def declared_opening(start: Start) -> int:
+    """The usual length, for a game that is known to have no luck in its play."""
+    return median_low(_opening_length(_played(start, Random(deal))) for deal in range(3))
+
+
 def _played(start: Start, rng: Random, like: Sequence[_Step] = ()) -> list[_Step]:
     """A random deal or, as far as it can, one with the moves and rolls of another."""
     steps: list[_Step] = []

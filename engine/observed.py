@@ -4,6 +4,7 @@ That is enough to play one whose rules are elsewhere.
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,9 @@ from engine.cards import Card
 from engine.errors import InputError
 from engine.events import Event
 from engine.text import quote
+
+SPIEL = "openspiel:"
+"""What the name of each of OpenSpiel's games starts with."""
 
 to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
@@ -77,6 +81,11 @@ class AbsentGame(BaseGame):
         raise self.absence()
 
     def absence(self) -> InputError:
+        if self.name.startswith(SPIEL):
+            pin = f"=={self.edition}" if re.fullmatch(r"[\d.]{1,20}", self.edition) else ""
+            return InputError(
+                f"{quote(self.name)} needs OpenSpiel; run: pip install open-spiel{pin}"
+            )
         return InputError(
             f"this needs the rules of {quote(self.name)}, edition {quote(self.edition)}; give"
             " that very file as --game FILE.py. The match's page on the arena's site links to it"

@@ -8,6 +8,7 @@ from engine.errors import InputError
 from engine.text import listed, quote
 
 Options: TypeAlias = Mapping[str, int | str]
+TEXT_LENGTH = 2_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,24 @@ class Whole:
         )
 
 
-Option: TypeAlias = Choice | Whole
+@dataclass(frozen=True)
+class Text:
+    """An option that the game itself must make sense of."""
+
+    name: str
+    default: str
+    help: str
+
+    def check(self, value: object) -> str:
+        text = str(value)
+        if len(text) <= TEXT_LENGTH and text.replace("\n", "").isprintable():
+            return text
+        raise InputError(
+            f"option {self.name}: {quote(value)} is not text of up to {TEXT_LENGTH:,} characters"
+        )
+
+
+Option: TypeAlias = Choice | Whole | Text
 
 
 def check_options(declared: Sequence[Option], given: Mapping[str, object]) -> Options:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from engine.base import BaseGame
 from engine.errors import InputError
 from engine.game import Game
-from engine.observed import AbsentGame
+from engine.observed import SPIEL, AbsentGame
 from engine.rules_file import EDITION, LOADED, read_game
 from engine.text import listed, quote
 
@@ -53,6 +53,8 @@ def find_game(name: str, edition: str | None = None) -> BaseGame:
     """A game by its name or id. It takes no path, so a record or a message may name it."""
     if not edition:
         name, _, edition = name.partition("@")
+    if name.casefold().startswith(SPIEL):
+        return _from_spiel(name.casefold(), edition)
     if edition:
         found = LOADED.get(edition) or _shelved(edition)
         return found if found and found.name == name else AbsentGame(name, edition)
@@ -60,8 +62,21 @@ def find_game(name: str, edition: str | None = None) -> BaseGame:
         return _plug_in(installed(GAMES_GROUP)[name])
     if name in OPENED:
         return OPENED[name]
-    choices = listed([*game_names(), "a file of rules such as my_game.py"])
+    choices = listed([*game_names(), f"{SPIEL}NAME", "a file of rules such as my_game.py"])
     raise InputError(f"game {quote(name)} is not known; choose {choices}")
+
+
+def _from_spiel(name: str, edition: str) -> BaseGame:
+    absent = AbsentGame(name, edition)
+    try:
+        from engine.spiel_game import VERSION, spiel_game
+    except ImportError:
+        if edition:
+            return absent
+        raise absent.absence() from None
+    if edition not in ("", VERSION):
+        return absent
+    return spiel_game(name.removeprefix(SPIEL).replace("-", "_"))
 
 
 def _shelved(edition: str) -> BaseGame | None:

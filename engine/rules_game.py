@@ -46,8 +46,11 @@ class RulesGame(BaseGame):
             return Luck()
         key = setup.players, *_own(setup.options).items()
         if key not in self._luck:
-            self._luck[key] = survey(partial(self._state, setup, False))
+            self._luck[key] = self.find_luck(setup)
         return self._luck[key]
+
+    def find_luck(self, setup: Setup) -> Luck:
+        return survey(partial(self._state, setup, False))
 
     def start(self, setup: Setup, seed: str, deck: Sequence[Card] | None) -> RulesState:
         if deck is not None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from engine import BaseGame, InputError, Whole
+from engine import BaseGame, Choice, InputError, Whole
 from engine.text import quote
 
 BOT_FORMS = (
@@ -78,14 +78,19 @@ def allowed_names(given: Sequence[str] | None) -> tuple[str, ...] | None:
 
 def game_options(game: BaseGame, pairs: Sequence[str] | None) -> dict[str, object]:
     """`--option` values, as `Game.setup` takes them."""
-    whole = {option.name for option in game.options if isinstance(option, Whole)}
+    declared = {option.name.casefold(): option for option in game.options}
     options: dict[str, object] = {}
     for pair in pairs or ():
-        key, equals, value = (part.strip().casefold() for part in pair.partition("="))
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        option = declared.get(key.casefold())
+        key = option.name if option else key
         if not equals:
             raise InputError(f"--option {quote(pair)} is not KEY=VALUE")
         if key in options:
             raise InputError(f"--option {quote(key)} is given twice; keep one")
-        is_number = key in whole and value.removeprefix("-").isdecimal() and len(value) < 20
-        options[key] = int(value) if is_number else value
+        options[key] = value
+        if isinstance(option, Choice):
+            options[key] = {v.casefold(): v for v in option.values}.get(value.casefold(), value)
+        elif isinstance(option, Whole) and value.removeprefix("-").isdecimal() and len(value) < 20:
+            options[key] = int(value)
     return options
