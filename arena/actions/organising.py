@@ -15,7 +15,7 @@ from arena.v1.rating_admin_pb2 import CloseSeasonRequest, RebuildRatingsRequest,
 from engine import InputError
 from engine.text import printable, quote
 
-ACTIONS = Actions("admin")
+ACTIONS, STAFF_ACTIONS = Actions("admin"), Actions("admin")
 
 Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` lists it.")]
 Wait = Annotated[
@@ -174,6 +174,22 @@ def close_season(
     command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)} --season {closed.number}"
     value = as_json_value(closed, iso=False)  # as `arena seasons` gives it
     return Done(f"{quote(closed.name)} is closed.", value, f"Read it with: {command}")
+
+
+@STAFF_ACTIONS.add("Make a named token", "Make it", "lab-1 --role runner", command="add")
+def add_staff(
+    client: ArenaClient,
+    name: Annotated[str, Argument(metavar="NAME", help="Whose it is."), Label("Name")],
+    role: Annotated[str, Option("--role", metavar="ROLE", help="runner"), Label("Role")],
+) -> Done:
+    """Make a named token.
+
+    A runner's token plays uploaded bots, so its holder can read their code. It can do nothing
+    else. An arena that has one takes uploads.
+    """
+    reply = client.admin.AddStaff(pb.AddStaffRequest(name=name, role=role))
+    said = f"The token of {quote(name)}, which is shown only once:"
+    return Done(said, reply, tokens=[VersionToken(token=reply.token)])
 
 
 def _rebuilt(pool: str, done: bool) -> str:

@@ -37,7 +37,9 @@ def _listed() -> Iterator[tuple[str, str, str, Any]]:
 def commands() -> Iterator[tuple[str, Any]]:
     """Every command, with the words that call it."""
     for group, _, _, command in _listed():
-        yield " ".join(dict.fromkeys(("arena", group, command.name))), command
+        words = " ".join(dict.fromkeys(("arena", group, command.name)))
+        inner = getattr(command, "commands", {}).items()
+        yield from [(f"{words} {name}", each) for name, each in inner] or [(words, command)]
 
 
 def index() -> str:

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 
 from arena.protocol.errors import Reason, Refusal
 from arena.settings.config import Config
-from arena.storage.accounts import registry
+from arena.storage.accounts import registry, staff
 from arena.storage.accounts.registry import BotKind, Owner, Version, token_hash
 from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import history
@@ -26,6 +26,8 @@ class Role(Flag):
     ADMIN = auto()
     SITE = auto()
     """The arena's own web site."""
+    RUNNER = auto()
+    """What plays uploaded bots. It may do nothing else, not even read."""
 
     READER = VISITOR | OWNER | BOT | ADMIN
     ANYONE = STRANGER | READER
@@ -36,10 +38,12 @@ _TOKENS = {
     Role.BOT: "a bot's token",
     Role.ADMIN: "the admin token",
     Role.SITE: "the key of the arena's own site",
+    Role.RUNNER: "a runner's token",
 }
 _WHERE_FROM = {
     Role.OWNER: "an owner gets one from `arena register` or the organiser",
     Role.BOT: "a bot gets one from `arena submit`",
+    Role.RUNNER: "the organiser makes one with `arena admin staff add NAME --role runner`",
 }
 
 
@@ -50,6 +54,8 @@ class Caller:
     owner: Owner | None = None
     """Set for an owner, and for a bot."""
     version: Version | None = None
+    staff: str = ""
+    """The name of a staff token."""
 
     @property
     def is_organiser(self) -> bool:
@@ -57,8 +63,8 @@ class Caller:
 
     @property
     def name(self) -> str:
-        """The bot's or the owner's; empty for anyone else."""
-        return self.version.bot if self.version else self.owner.name if self.owner else ""
+        """The bot's, the owner's or the staff token's; empty for anyone else."""
+        return self.version.bot if self.version else self.owner.name if self.owner else self.staff
 
     @property
     def network(self) -> str:
@@ -101,6 +107,8 @@ def identify(db: Database, token: str | None, address: str, sign_in_required: bo
         caller = Caller(Role.OWNER, address, owner)
     elif registry.is_admin_token(db, hashed):
         caller = Caller(Role.ADMIN, address)
+    elif member := staff.with_token(db, hashed):
+        caller = Caller(Role[member.role.name], address, staff=member.name)
     else:
         raise Refusal(
             Reason.BAD_TOKEN,

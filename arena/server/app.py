@@ -25,7 +25,7 @@ from arena.server.tournaments.runner import TournamentDeps
 from arena.settings.config import Config
 from arena.settings.game_files import keep_games
 from arena.storage import audit_log
-from arena.storage.accounts import registry
+from arena.storage.accounts import registry, staff
 from arena.storage.accounts.registry import BotKind, new_token
 from arena.storage.matches import pool_terms
 from arena.storage.ratings import rebuilds
@@ -43,6 +43,8 @@ class Arena:
     """Where it listens."""
     local_address: Address
     """Where its own children reach it: on loopback, without TLS."""
+    has_own_runner = False
+    """Whether it was started with a runner beside it."""
 
     def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
         for pool in () if hosted_only else config.all_pools.values():
@@ -84,6 +86,10 @@ class Arena:
             hosted_only,
         )
         self.tournament_commands = TournamentCommands(config, self.rater, deps)
+
+    @property
+    def takes_uploads(self) -> bool:
+        return self.has_own_runner or staff.has_any(self.store.reader, staff.StaffRole.RUNNER)
 
     def site_is_at(self, url: str) -> None:
         """Have links to replays lead there, unless the settings name another address."""

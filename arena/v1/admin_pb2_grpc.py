@@ -76,6 +76,11 @@ class AdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_admin__pb2.ListActsRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.ListActsResponse.FromString,
                 _registered_method=True)
+        self.AddStaff = channel.unary_unary(
+                '/arena.v1.AdminService/AddStaff',
+                request_serializer=arena_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer(object):
@@ -142,6 +147,13 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddStaff(self, request, context):
+        """Makes a named token. An arena that has a runner's token takes uploads.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -184,6 +196,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.ListActs,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.ListActsRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.ListActsResponse.SerializeToString,
+            ),
+            'AddStaff': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddStaff,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.AddStaffRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.AddStaffResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -404,6 +421,33 @@ class AdminService(object):
             '/arena.v1.AdminService/ListActs',
             arena_dot_v1_dot_admin__pb2.ListActsRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.ListActsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddStaff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/AddStaff',
+            arena_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,8 @@ class AdminServiceStub:
     """
     ListActs: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListActsRequest, _admin_pb2.ListActsResponse]
     """Lists what organisers have done, newest first."""
+    AddStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]
+    """Makes a named token. An arena that has a runner's token takes uploads."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -87,6 +89,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """
     ListActs: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListActsRequest, _admin_pb2.ListActsResponse]  # type: ignore[assignment]
     """Lists what organisers have done, newest first."""
+    AddStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]  # type: ignore[assignment]
+    """Makes a named token. An arena that has a runner's token takes uploads."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
@@ -162,5 +166,13 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.ListActsResponse, _abc.Awaitable[_admin_pb2.ListActsResponse]]:
         """Lists what organisers have done, newest first."""
+
+    @_abc_1.abstractmethod
+    def AddStaff(
+        self,
+        request: _admin_pb2.AddStaffRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.AddStaffResponse, _abc.Awaitable[_admin_pb2.AddStaffResponse]]:
+        """Makes a named token. An arena that has a runner's token takes uploads."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

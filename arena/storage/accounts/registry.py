@@ -12,6 +12,7 @@ from sqlite_utils import Database, Migrations
 from arena.competition.names import name_key
 from arena.competition.ratings.ledger import VersionAdded
 from arena.competition.ratings.rater import Rater
+from arena.storage.accounts import uploads
 from arena.storage.ratings import rating_log
 from arena.storage.rows import insert
 from engine import InputError
@@ -87,6 +88,11 @@ def add_next_version(db: Database) -> None:
     db.table("bots").add_column("next_version_id", int)  # it takes over if it passes its trial
 
 
+@migrations()
+def add_uploaded(db: Database) -> None:
+    db.table("versions").add_column("uploaded", int, not_null_default=0)
+
+
 class NameTaken(InputError):
     """Someone else has the name, or one that could pass for it."""
 
@@ -133,6 +139,8 @@ class Version:
     state: BotState
     description: str
     owner: Owner
+    uploaded: bool = False
+    """Whether a runner plays it. Its author is never given its token."""
 
     @property
     def plays_on_ladder(self) -> bool:
@@ -177,6 +185,7 @@ def submit(
     name: str,
     endpoint: str | None = None,
     description: str | None = None,
+    upload: uploads.Upload | None = None,
 ) -> tuple[Version, str]:
     """Enter a bot with a checked name, or its next version. Returns that and its token.
 
@@ -190,7 +199,10 @@ def submit(
         db.table("bots").update(bot_id, {"description": description})
     if old and old.state is BotState.RETIRED:
         db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
-    version_id, token = _add_version(db, bot_id, {"endpoint": endpoint, "passed_trial": False})
+    row: dict[str, object] = {"endpoint": endpoint, "passed_trial": False, "uploaded": bool(upload)}
+    version_id, token = _add_version(db, bot_id, row)
+    if upload:
+        uploads.put(db, version_id, upload)
     if old and old.passed_trial:
         db.table("bots").update(bot_id, {"next_version_id": version_id})
     else:
@@ -325,7 +337,7 @@ def versions_where(db: Database, where: str, *values: object) -> list[Version]:
 
 def _version(row: dict[str, Any]) -> Version:
     row["owner"] = Owner(row.pop("owner_id"), row["owner"], bool(row.pop("banned")))
-    row |= {flag: bool(row[flag]) for flag in ("passed_trial", "current", "is_next")}
+    row |= {flag: bool(row[flag]) for flag in ("passed_trial", "current", "is_next", "uploaded")}
     row["kind"], row["state"] = BotKind(row["kind"]), BotState(row["state"])
     return Version(**row)
 

@@ -17,7 +17,7 @@ from arena.web.tournaments.overview import path_of
 
 router = APIRouter(prefix="/acts")
 
-ACTS = organising.ACTIONS | tournaments.ACTIONS
+ACTS = organising.ACTIONS | organising.STAFF_ACTIONS | tournaments.ACTIONS
 
 
 def _fields(typed: TheForm) -> FormData:

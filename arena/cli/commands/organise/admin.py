@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from arena.actions.organising import ACTIONS
+from arena.actions.organising import ACTIONS, STAFF_ACTIONS
 from arena.cli.support.actions import add_actions
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
@@ -18,6 +18,9 @@ from engine.text import counted
 app = Commands()
 
 add_actions(app, "arena admin", ACTIONS)
+staff = Commands(help="Named tokens, each with a role.")
+add_actions(staff, "arena admin staff", STAFF_ACTIONS)
+app.add_typer(staff, name="staff")
 
 
 @app.command(epilog="Example: arena admin owners --data arena-data")

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from sqlite_utils import Database
 
+from arena.competition.names import check_name
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.plain_values import from_proto
@@ -11,10 +12,10 @@ from arena.queries.reader import Caller, Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
-from arena.storage.accounts import erasing, registry, roster
+from arena.storage.accounts import erasing, registry, roster, staff
 from arena.storage.rows import rolled_back
 from arena.v1 import admin_pb2 as pb
-from engine.text import quote
+from engine.text import listed, quote
 
 
 class AdminService(Service):
@@ -108,6 +109,14 @@ class AdminService(Service):
         arena.lobby.refresh(lambda version: version.owner.id == owner.id)
         await arena.store.wipe_free_space()
         return pb.EraseOwnerResponse(owner=erased.owner, bots=erased.bots)
+
+    @rpc(Role.ADMIN)
+    async def add_staff(self, request: pb.AddStaffRequest, caller: Caller) -> pb.AddStaffResponse:
+        if request.role not in (roles := list(staff.StaffRole)):
+            why = f"the role {quote(request.role)} is not known; choose {listed(roles)}"
+            raise Refusal(Reason.BAD_REQUEST, why)
+        name, role = check_name(request.name, "name"), staff.StaffRole(request.role)
+        return pb.AddStaffResponse(token=await self.arena.store.write(staff.add, name, role))
 
     def _owner(self, name: str) -> registry.Owner:
         if owner := registry.find_owner(self.arena.store.reader, name):
