@@ -20,7 +20,8 @@ from math import hypot
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.marking.lineup import OPPONENTS
+from arena.settings.samples import usual
+from engine import find_game
 
 _SET_CHILD_SUBREAPER = 36
 _MATCH_DEALS = 12
@@ -57,8 +58,9 @@ def timed(folder: Path, words: list[str], source: Path | None = None) -> tuple[s
 def old_rate(folder: Path, source: Path, game: str, names: list[str], deals: int) -> float:
     """The deals a second of release 0.1.0, once it is under way."""
     entrants = ", ".join(f'{{ bot = "{name}", run = "in/{name}.py" }}' for name in names)
+    opponents = list(usual(find_game(game).setup()).opponents)
     (folder / "old.toml").write_text(
-        f'name = "Old"\ngame = "{game}"\nformat = "gauntlet"\nopponents = {list(OPPONENTS)}\n'
+        f'name = "Old"\ngame = "{game}"\nformat = "gauntlet"\nopponents = {opponents}\n'
         f"deals = {_MATCH_DEALS}\nrounds = {deals // _MATCH_DEALS}\nentrants = [{entrants}]\n"
     )
     timed(folder, ["tournament", "run", "old.toml", "--data", "old"], source)

@@ -15,6 +15,7 @@ from arena.competition.ratings.ledger import Ledger, VersionAdded
 from arena.competition.ratings.ranking import rank
 from arena.competition.ratings.rater import SYSTEMS, Rater
 from arena.competition.ratings.suspicion import suspicious_pairs
+from benchmarks.ratings_boards import BoardDealer
 from benchmarks.ratings_deals import DEALS, Dealer
 from benchmarks.ratings_season import Season
 
@@ -39,6 +40,8 @@ class Grading:
 
 # Fifty steps of 6% would pass 100%.
 GRADINGS = {"handmaiden": Grading(12, 12, wide=False), "farmer-henry": Grading(60, 20, wide=True)}
+FOUR = "connect-four"
+ALL_GRADINGS = GRADINGS | {FOUR: Grading(80, 20, wide=True)}
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def accuracy(season: Season) -> Figures:
 
 def twelve_bots(rater: Rater, dealer: Dealer, plan: Plan) -> Figures:
     """Short seasons are noisy, so each long one is also cut into many, each rated from nothing."""
-    shares = [GRADINGS[dealer.game].among_twelve * bot for bot in range(BOTS)]
+    shares = [ALL_GRADINGS[dealer.game].among_twelve * bot for bot in range(BOTS)]
     for number in range(plan.seasons):
         season = Season(Ledger(rater), dealer, shares, f"{BOTS}:{number}")
         season.play_at_random(plan.long)
@@ -86,7 +89,7 @@ def twelve_bots(rater: Rater, dealer: Dealer, plan: Plan) -> Figures:
                 part.record(match)
             yield from accuracy(part)
         yield from accuracy(season)
-        if GRADINGS[dealer.game].wide:
+        if ALL_GRADINGS[dealer.game].wide:
             yield from silent_changes(season, plan)
 
 
@@ -118,7 +121,7 @@ def place_newcomer(season: Season, tables: Iterator[Sequence[int]], plan: Plan) 
 
 def newcomers(rater: Rater, dealer: Dealer, plan: Plan) -> Figures:
     """Newcomers of evenly spread strengths each join the same settled field, three ways."""
-    grade = GRADINGS[dealer.game].among_fifty
+    grade = ALL_GRADINGS[dealer.game].among_fifty
     shares = [grade * bot for bot in range(FIELD)]
     field = Season(Ledger(rater), dealer, shares, "field")
     field.play_at_random(plan.settling)
@@ -154,7 +157,7 @@ def report(figures: Iterable[tuple[str, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--game", choices=GRADINGS, help="default: each in turn")
+    parser.add_argument("--game", choices=ALL_GRADINGS, help="default: each in turn")
     parser.add_argument("--part", choices=PARTS, help="default: each in turn")
     parser.add_argument("--system", choices=SYSTEMS, default="trueskill")
     parser.add_argument("--seasons", type=int, default=Plan.seasons)
@@ -165,9 +168,10 @@ def main() -> None:
     args = parser.parse_args()
     if args.seasons < 2:
         parser.error("--seasons must be at least 2")
-    for game in [args.game] if args.game else GRADINGS:
-        dealer = Dealer(game, args.seed, args.cache)
-        for part in [args.part] if args.part else PARTS:
+    for game in [args.game] if args.game else ALL_GRADINGS:
+        dealer = (BoardDealer if game == FOUR else Dealer)(game, args.seed, args.cache)
+        # Fifty bots are too many pairs for a stock of openings.
+        for part in [args.part] if args.part else ["twelve"] if game == FOUR else PARTS:
             print(f"\n{game}, {args.system}, {args.seasons} seasons", flush=True)
             report(PARTS[part](Rater(args.system), dealer, Plan(args.seasons)))
 

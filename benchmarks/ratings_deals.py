@@ -35,9 +35,11 @@ def play(setup: Setup, shares: Sequence[int], rng: random.Random) -> BaseState:
 class Dealer:
     """Plays matches. Each depends only on its arguments, so a cache changes no result."""
 
+    seats = SEATS
+
     def __init__(self, game: str, seed: int, cache: Path | None = None) -> None:
         self.game, self.seed = game, seed
-        self._setup = find_game(game).setup(SEATS)
+        self._setup = find_game(game).setup(self.seats)
         self._file = cache / f"{game}-{seed}.jsonl" if cache else None
         self._totals: dict[str, list[float]] = {}
         if self._file:

@@ -8,7 +8,7 @@ from statistics import fmean
 from arena.competition.matchmaking import Candidate, Matchmaker, Pace
 from arena.competition.ratings.ledger import Ledger, MatchPlayed
 from arena.competition.ratings.suspicion import MatchPoints
-from benchmarks.ratings_deals import DEALS, SEATS, Dealer
+from benchmarks.ratings_deals import DEALS, Dealer
 from engine import places_by
 
 
@@ -23,11 +23,11 @@ class Season:
         self._rng = random.Random(f"{dealer.game}:{dealer.seed}:{name}")
 
     def random_table(self) -> Sequence[int]:
-        return self._rng.sample(range(len(self.shares)), SEATS)
+        return self._rng.sample(range(len(self.shares)), self.dealer.seats)
 
     def ladder_tables(self, pace: Pace, limit: int) -> Iterator[Sequence[int]]:
         """The ladder's tables once the last bot has joined, where a match takes a second."""
-        matchmaker, ratings = Matchmaker(SEATS, pace, self._rng), self.ledger.ratings
+        matchmaker, ratings = Matchmaker(self.dealer.seats, pace, self._rng), self.ledger.ratings
         field = len(self.shares) - 1
         # The ladder is already running, so that the others are not all due at once.
         for now in count(-2 * round(pace.settled_every) - field):
@@ -51,7 +51,7 @@ class Season:
         self.log.append(match)
         settled = list(filter(self._settled, match.bots))
         places = places_by([-total for total in match.points])
-        self.ledger.apply(MatchPlayed(match.bots, places, (False,) * SEATS))
+        self.ledger.apply(MatchPlayed(match.bots, places, (False,) * len(places)))
         self.reopened += sum(not self._settled(bot) for bot in settled)
 
     def listed_at(self, bot: int) -> int:

@@ -29,6 +29,10 @@ class Luck:
     """Whether each roll shows at once. Otherwise, as with a shuffled bag, it is a roll to come."""
     opening: int = 0
     """The usual length, in moves."""
+    length: int = 1
+    """That of a random deal, in a game whose rolls are shown."""
+    size: int = 0
+    """The legal moves of all its turns together."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,11 @@ def survey(start: Start) -> Luck:
     starts = [(deal, 0) for deal, _ in picked if deal[0].rolls]
     if not all(deals) or any(_hides(start, deal, at, rng) for deal, at in picked + starts):
         return Luck()
+    length = median_low(map(len, deals))
+    size = median_low(sum(step.choices for step in deal) for deal in deals)
     if any(at for _, at in rolled):
-        return Luck(shown=True)
-    return Luck(False, True, median_low(map(_opening_length, deals)))
+        return Luck(True, True, 0, length, size)
+    return Luck(False, True, median_low(map(_opening_length, deals)), length, size)
 
 
 def declared_opening(start: Start) -> int:

@@ -45,6 +45,7 @@ def open_game(text: str, folder: Path | None = None) -> BaseGame:
     """A game as this machine's user names it. A `.py` file, relative to `folder`, is run."""
     game = read_game((folder or Path()) / text) if is_file(text) else find_game(text)
     if game.edition:
+        OPENED.pop(game.name, None)  # so that the latest is last
         OPENED[game.name] = game
     return game
 

@@ -20,7 +20,9 @@ from arena.referee.match import READY_TIME, Match
 from arena.referee.results import MatchRecord
 from arena.referee.seeds import digest
 from arena.referee.terms import Terms
+from arena.sdk.loading.sources import Source
 from arena.sdk.seat import BotFactory, log
+from arena.settings.samples import check_plays
 from arena.settings.terms import resolve_terms
 from engine import IllegalMove, InputError, open_game
 from engine.cards import ZERO_SEED
@@ -69,6 +71,9 @@ class Series:
         for lineup in self.lineups:
             if len(lineup) != self.terms.setup.players:
                 raise InputError(f"{len(lineup)} bots cannot fill {self.terms.setup.players} seats")
+        for entry in self.entries:
+            if isinstance(entry.bot, Source):
+                check_plays(entry.bot.target, self.terms.setup.game)
 
     @property
     def entries(self) -> list[LocalBot]:

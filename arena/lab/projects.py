@@ -10,6 +10,7 @@ import sample_bots
 from arena.competition.names import check_name
 from arena.files.text import source_name
 from arena.protocol.definitions import write_definitions
+from arena.settings.samples import usual
 from engine import BaseGame, InputError, game_names
 from engine.text import quote, shell_word
 
@@ -90,7 +91,7 @@ def first_steps(language: str, game: BaseGame) -> list[str]:
 
 def rivals(game: BaseGame) -> str:
     """Sample bots for the other seats of a game's usual table."""
-    return " ".join(islice(cycle(["low", "high", "random"]), game.default_seats - 1))
+    return " ".join(islice(cycle(usual(game.setup()).rivals), game.default_seats - 1))
 
 
 def new_game(folder: Path) -> list[Path]:

@@ -16,32 +16,30 @@ from arena.marking.platforms import Delivered
 from arena.marking.state import HAND_INS, HandIn
 from arena.processes.sandbox import Sandbox
 from arena.sdk.loading.sources import Source
-from arena.settings.samples import SAMPLES_GROUP
-from engine import InputError
+from arena.settings.samples import SAMPLES_GROUP, sample_names
+from engine import BaseGame, InputError, Setup
 from engine.registry import installed
 from engine.text import listed, quote
 
-OPPONENTS = ("random", "low", "counter")
-BASELINES = ("low", "random", "counter")
 BASELINE_LIMIT = 10
 
 
-def opponents(texts: Sequence[str], seats: int) -> dict[str, Source]:
+def opponents(texts: Sequence[str], setup: Setup) -> dict[str, Source]:
     """By name. Too few to fill the table are repeated. Raises `InputError` if one cannot load."""
-    sources = [Source.parse(text) for text in texts]
+    sources = [Source.parse(text, game=setup.game) for text in texts]
     for source in sources:
         load_in_time(LocalBot(source.name, source))
-    sources = list(islice(cycle(sources), max(len(sources), seats - 1)))
+    sources = list(islice(cycle(sources), max(len(sources), setup.players - 1)))
     return dict(zip(distinct_names(source.name for source in sources), sources, strict=True))
 
 
-def baselines(texts: Sequence[str], out: Path, sandbox: Sandbox) -> list[HandIn]:
+def baselines(texts: Sequence[str], game: BaseGame, out: Path, sandbox: Sandbox) -> list[HandIn]:
     """Each is a sample, or a file or folder. It is played just as a hand-in is."""
     if len(texts) > BASELINE_LIMIT:
         raise InputError(f"--baseline: the limit is {BASELINE_LIMIT}")
     found = []
     with ExitStack() as stack:
-        delivered = [_delivered(text, out, stack) for text in texts]
+        delivered = [_delivered(text, game, out, stack) for text in texts]
         for each, name in zip(
             delivered, distinct_names((d.name for d in delivered), 30), strict=True
         ):
@@ -52,16 +50,33 @@ def baselines(texts: Sequence[str], out: Path, sandbox: Sandbox) -> list[HandIn]
     return found
 
 
-def _delivered(text: str, out: Path, stack: ExitStack) -> Delivered:
-    samples = installed(SAMPLES_GROUP)
-    if sample := samples.get(text.casefold()):
-        code = (
-            f"from arena.sdk import Bot\nfrom {sample.module} import {sample.attr} as Sample\n\n\n"
-            "class Baseline(Sample, Bot):\n    pass\n"
-        )
-        return Delivered(sample.name, "", [Packed(("bot.py",), lambda: io.BytesIO(code.encode()))])
+def _delivered(text: str, game: BaseGame, out: Path, stack: ExitStack) -> Delivered:
+    samples = sample_names(game)
+    if text.partition("@")[0].casefold() in samples and not ("@" in text and Path(text).exists()):
+        source = Source.parse(text, game=game)
+        load_in_time(LocalBot(source.name, source))
+        code, name = _as_file(source).encode(), source.with_settings({}).text
+        return Delivered(name, "", [Packed(("bot.py",), lambda: io.BytesIO(code))])
     if not Path(text).exists():
         raise InputError(
             f"the baseline {quote(text)} is no file or folder, and no sample ({listed(samples)})"
         )
     return read_delivery(Path(text), stack, True, out, lambda _: None)[0]
+
+
+def _as_file(source: Source) -> str:
+    settings = dict(source.settings)
+    if source.game:  # the sandbox has its rules. What they name need not be a class
+        return (
+            "from arena.sdk import Bot\nfrom engine import find_game\n\n"
+            f"BOTS = find_game({source.game.id!r}).rules.bots\n"
+            f"[MAKE] = [BOTS[name] for name in BOTS if name.casefold() == {source.target!r}]\n\n\n"
+            "class Baseline(Bot):\n    move = None\n\n"
+            f"    def __new__(cls):\n        return MAKE(**{settings!r})\n"
+        )
+    sample = installed(SAMPLES_GROUP)[source.target]
+    body = f"def __init__(self):\n        super().__init__(**{settings!r})" if settings else "pass"
+    return (
+        f"from arena.sdk import Bot\nfrom {sample.module} import {sample.attr} as Sample\n\n\n"
+        f"class Baseline(Sample, Bot):\n    {body}\n"
+    )

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from arena.competition.formats.tournament import Fixture
 from arena.files.roster import ClassList, class_list
 from arena.files.text import write_private
-from arena.lab.arenas.local_arena import origin_of
 from arena.lab.entries import LocalBot
 from arena.marking import gauntlet, lineup
 from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
@@ -38,14 +37,14 @@ from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.seeds import digest, fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
+from arena.server.sources.house import origin_of
 from arena.settings.game_files import keep_games
+from arena.settings.samples import usual
 from arena.settings.terms import resolve_terms
 from arena.storage.store import Store
 from arena.storage.tournaments import HASH_MARK, Stored
 from engine import InputError, find_game
 from engine.text import counted, listed, quote
-
-DEALS = 600
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class Marking:
             other.image,
         )
         self._sandbox.check()
-        if self._plan.deals != (state.play.deals or DEALS):
+        if self._plan.deals != (state.play.deals or usual(self._plan.terms.setup).marked_deals):
             note(f"Each plays {self._plan.deals:,} deals, so that the seats come round evenly.")
         self._baselines: list[HandIn] = []
         self._students: list[Student] = []
@@ -108,8 +107,9 @@ class Marking:
             replace(state, play=PlayOptions(), other=OtherOptions(), cards="").write(out)
         self._store = self._resources.enter_context(closing(Store(out)))
         keep_games(out, [self._plan.terms.setup.game])
-        texts = state.other.baseline or lineup.BASELINES
-        self._baselines = lineup.baselines(texts, out, self._sandbox)
+        setup = self._plan.terms.setup
+        texts = state.other.baseline or usual(setup).baselines
+        self._baselines = lineup.baselines(texts, setup.game, out, self._sandbox)
         marked = {hand_in.folder for hand_in in state.hand_ins}
         self._students = self._find(out / HAND_INS, self._sandbox)
         late = [h.label for h in state.hand_ins if h.launch and h.folder not in marked]
@@ -277,8 +277,8 @@ def _filled(play: PlayOptions) -> PlayOptions:
     terms = _terms(play)
     return replace(
         play,
-        deals=play.deals or DEALS,
-        opponent=play.opponent or lineup.OPPONENTS,
+        deals=play.deals or usual(terms.setup).marked_deals,
+        opponent=play.opponent or usual(terms.setup).opponents,
         players=terms.setup.players,
         option=dict(terms.setup.options),
         move_time=terms.move_time,
@@ -296,6 +296,7 @@ def _terms(play: PlayOptions) -> Terms:
 
 
 def _plan(state: MarkingState) -> tuple[GauntletPlan, dict[str, Source]]:
-    play, terms = state.play, _terms(state.play)
-    opponents = lineup.opponents(play.opponent or lineup.OPPONENTS, terms.setup.players)
-    return GauntletPlan.of(state.tournament, terms, list(opponents), play.deals or DEALS), opponents
+    play, terms = _filled(state.play), _terms(state.play)
+    assert play.opponent and play.deals
+    opponents = lineup.opponents(play.opponent, terms.setup)
+    return GauntletPlan.of(state.tournament, terms, list(opponents), play.deals), opponents

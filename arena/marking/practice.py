@@ -4,7 +4,6 @@ A bot could print its hands, or put them in an error, so nothing that it says in
 reach its author. Practice deals are no secret: they are the same in every marking.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from arena.referee.seating import balanced_deals
 from arena.web.replay.pages import MoveMark
 from engine import InputError
 
-SAMPLES, TURNS = 100, 60
+SAMPLES, TURNS, SECONDS = 100, 60, 1.7
 """Fewer guesses and choices than `arena review` takes, since a whole class is reviewed."""
 MISTAKES_SHOWN = 5
 
@@ -32,6 +31,8 @@ class Practice:
     mistakes: tuple[MoveMark, ...] = ()
     habits: tuple[Habit, ...] = ()
     """Both come costliest first. A game that cannot be reviewed has neither."""
+    unreviewed: str = ""
+    """Then why not."""
 
     @classmethod
     def read(cls, file: Path) -> "Practice":
@@ -47,11 +48,12 @@ def practise(job: MarkingJob) -> Practice:
     played = play_match(replace(job, round=0, cards="", terms=terms))  # marked rounds count from 1
     match = played.record
     practice = Practice(to_json(match), played.output)
-    with suppress(InputError):
-        found = review(match, OWN_NAME, samples=SAMPLES, most_turns=TURNS)
-        mistakes = [
-            MoveMark(match.id, each.position.deal, each.position.at_move, 0, str(each))
-            for each in found.mistakes[:MISTAKES_SHOWN]
-        ]
-        practice = replace(practice, mistakes=tuple(mistakes), habits=found.habits)
-    return practice
+    try:
+        found = review(match, OWN_NAME, samples=SAMPLES, most_turns=TURNS, seconds=SECONDS)
+    except InputError as error:
+        return replace(practice, unreviewed=str(error))
+    mistakes = [
+        MoveMark(match.id, each.position.deal, each.position.at_move, 0, str(each))
+        for each in found.mistakes[:MISTAKES_SHOWN]
+    ]
+    return replace(practice, mistakes=tuple(mistakes), habits=found.habits)

@@ -9,6 +9,7 @@ from engine import (
     PACK,
     RANKS,
     SUITS,
+    BaseState,
     Card,
     Collected,
     Dealt,
@@ -19,6 +20,7 @@ from engine import (
     Passed,
     Played,
     Reshuffled,
+    Setup,
     State,
     Table,
     Took,
@@ -32,11 +34,13 @@ from engine import (
     rank,
     suit,
 )
+from engine.observed import Moved
 
 __all__ = [
     "PACK",
     "RANKS",
     "SUITS",
+    "BaseState",
     "Bot",
     "Card",
     "Collected",
@@ -47,10 +51,12 @@ __all__ = [
     "Killed",
     "MatchInfo",
     "MatchResult",
+    "Moved",
     "Paid",
     "Passed",
     "Played",
     "Reshuffled",
+    "Setup",
     "State",
     "Table",
     "Took",

@@ -16,7 +16,7 @@ from arena.protocol.network.web import server_address
 from arena.sdk.hosting import host_for, loaded
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import BotFactory, reporting
-from engine import InputError
+from engine import InputError, find_game
 from engine.text import printable
 
 BAD_BOT = 2
@@ -40,6 +40,7 @@ async def start_bot(
         "name": name,
         "source": source.text,
         "folder": str(source.folder),
+        "game": source.game and source.game.id,
         "server": str(server),
         "ca": server.ca and str(server.ca),
         "tokens": list(tokens),
@@ -69,7 +70,8 @@ def _main() -> None:
     try:
         # The parent reports results and incidents. Only tracebacks are news.
         with reporting(logging.ERROR, job["name"].replace("%", "%%") + ":"):
-            source, factory = Source.parse(job["source"], Path(job["folder"])), job["factory"]
+            game, factory = job["game"] and find_game(job["game"]), job["factory"]
+            source = Source.parse(job["source"], Path(job["folder"]), game)
             bot = pickle.loads(bytes.fromhex(factory)) if factory else loaded(source)
             asyncio.run(_play(bot, job))
     except InputError as error:

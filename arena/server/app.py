@@ -17,6 +17,7 @@ from arena.server.ratings.rebuilder import Rebuilder
 from arena.server.rpc.fair_reads import FairReads
 from arena.server.rpc.quotas import Quotas
 from arena.server.sources.guests import Guests
+from arena.server.sources.house_list import house_keys
 from arena.server.sources.ladder import Ladder
 from arena.server.sources.trials import Trials
 from arena.server.tasks import Tasks
@@ -77,7 +78,7 @@ class Arena:
         """The site's token, which also lets it name a visitor's address. It is never stored."""
         deps = TournamentDeps(
             config.all_pools,
-            config.house.bots,
+            house_keys(config),
             store,
             self.lobby,
             self.open_matches,

@@ -187,19 +187,27 @@ class LadderSettings(Section):
         return Pace(**dict(self))
 
 
+def _house_bot(text: str) -> str:
+    """Only a name can be checked here. The other forms are read when the arena starts."""
+    if not re.fullmatch(r"[\w -]*", text):
+        return text
+    if text.casefold() not in sample_names():
+        choices = listed([*sample_names(), "a file such as my_bot.py"])
+        raise InputError(f"{quote(text)} is not a sample; choose {choices}")
+    return text.casefold()
+
+
+_HouseBots = Annotated[
+    tuple[Annotated[str, AfterValidator(_house_bot)], ...], Field(max_length=100)
+]
+
+
 class House(Section):
-    bots: tuple[str, ...] = ("random", "high", "low", "counter")
-    """The sample bots that the arena runs in every pool."""
+    bots: _HouseBots | None = Field(default=None, examples=[["random", "search", "my_bot.py"]])
+    """The bots that the arena runs in every pool that has no `house` list of its own. A path starts
+    from this file. If unset, graded samples that suit each game."""
     matches_at_once: int = Field(default=16, ge=1, le=256)
     """For each of them, in each pool."""
-
-    @field_validator("bots")
-    @classmethod
-    def _are_samples(cls, bots: tuple[str, ...]) -> tuple[str, ...]:
-        for bot in bots:
-            if bot.casefold() not in sample_names():
-                raise InputError(f"{quote(bot)} is not a sample; choose {listed(sample_names())}")
-        return tuple(dict.fromkeys(bot.casefold() for bot in bots))
 
 
 class Ratings(Section):
@@ -216,6 +224,7 @@ class PoolSettings(Section):
     deals: int | None = None
     move_time: float | None = None
     bank: float | None = None
+    house: _HouseBots | None = None
     round_trip_credit: float = Field(default=USUAL_LEEWAY.round_trip, ge=0, le=10)
     reconnect_grace: float = Field(default=USUAL_LEEWAY.grace, ge=0, le=3_600)
 
@@ -248,9 +257,9 @@ class Config(Section):
     limits: Limits = Limits()
     endpoints: Endpoints = Endpoints()
     ladder: LadderSettings = LadderSettings()
-    house: House = House()
     ratings: Ratings = Ratings()
     pools: dict[PoolName, PoolSettings] = Field(default={}, max_length=100)
+    house: House = House()  # after the pools, whose games may have bots of their own
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Config":
@@ -282,7 +291,14 @@ class Config(Section):
         return {pool.name: pool for pool in pools}
 
     def without_house_bots(self) -> Self:
-        return self.model_copy(update={"house": self.house.model_copy(update={"bots": ()})})
+        pools = {name: pool.model_copy(update={"house": None}) for name, pool in self.pools.items()}
+        house = self.house.model_copy(update={"bots": ()})
+        return self.model_copy(update={"house": house, "pools": pools})
+
+    def house_bots(self, pool: str) -> tuple[str, ...] | None:
+        """Those that are named for a pool. None stands for its game's usual ones."""
+        own = self.pools[pool].house if pool in self.pools else None
+        return self.house.bots if own is None else own
 
     def with_opened_games(self) -> "Config":
         """With a pool for each game that was named on this machine, if none has its name."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from textwrap import wrap
 
 from arena.settings.config import Config, PoolSettings, Section
+from arena.settings.samples import usual
 from engine import game_names
 
 SLOW_MOVE_TIME = 30
@@ -59,6 +60,7 @@ def _pools() -> Iterator[str]:
             yield f"# {_line(key, getattr(terms, key))}"
         for key in ("round_trip_credit", "reconnect_grace"):
             yield f"# {_line(key, getattr(pool, key))}"
+        yield f"# {_line('house', usual(terms.setup).house)}"
     for game in game_names():
         yield from ("", "# Slow enough for a bot that asks a language model.")
         yield from (f"[pools.{game}-slow]", _line("game", game))

@@ -15,6 +15,8 @@ from arena.storage.store import DATABASE, open_reader
 from engine import InputError
 
 UNUSED_FILE = "arena.unused.toml"
+HOUSE = "house"
+"""It has a copy of each Python file that is a house bot, as it last ran."""
 
 
 @contextmanager
@@ -48,8 +50,9 @@ def back_up(folder: Path, target: Path) -> int:
                 texts = dict.fromkeys(read_text(p, SIZE_LIMIT) for p in paths if p.is_file())
                 for name, text in zip((CONFIG_FILE, UNUSED_FILE), texts, strict=False):
                     write_private(target / name, text)
-                if (folder / GAMES).is_dir():
-                    shutil.copytree(folder / GAMES, target / GAMES)
+                for kept in (GAMES, HOUSE):
+                    if (folder / kept).is_dir():
+                        shutil.copytree(folder / kept, target / kept)
                 Path(unfinished, DATABASE).chmod(0o600)
                 Path(unfinished, DATABASE).replace(target / DATABASE)
     except (OSError, sqlite3.Error) as error:

@@ -48,7 +48,7 @@ def test_a_ladders_matches_outlive_the_file_and_new_rules_need_a_new_season(shel
     shell.write("data/nim.py", NIM.replace("18 +", "40 +"))
     assert "needs the rules" in shell.refused("verify", "all.jsonl", "--game", "data/nim.py")
     assert "close-season" in shell.refused("serve", "--data", "data", "--port", 0)
-    cup = 'name = "C"\ngame = "data/nim.py"\nformat = "swiss"\nentrants = ["low", "high"]\n'
+    cup = 'name = "C"\ngame = "data/nim.py"\nformat = "swiss"\nentrants = ["random", "search"]\n'
     rated = shell.write("cup.toml", f"{cup}rated = true")
     assert "have changed" in shell.refused("tournament", "run", rated, "--data", "data")
     for folder in "data", "copy":
@@ -92,7 +92,7 @@ def test_a_program_plays_moves_with_spaces_in_them(shell):
 @pytest.mark.long
 def test_a_tournament_file_names_its_game_from_its_own_folder(shell):
     shell.write("cup/pig.py", PIG)
-    cup = 'name = "C"\ngame = "pig.py"\nformat = "knockout"\nentrants = ["random", "low"]'
+    cup = 'name = "C"\ngame = "pig.py"\nformat = "knockout"\nentrants = ["random", "search"]'
     result = shell.json("tournament", "run", shell.write("cup/cup.toml", cup), "--data", "data")
     assert [row["forfeits"] for row in result["standings"]] == [0, 0]
 

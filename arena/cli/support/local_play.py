@@ -57,7 +57,7 @@ class DuelOptions:
     seats: Annotated[int | None, Option(metavar="N", help="Default: the pool's.")] = None
     field: Annotated[
         list[str] | None,
-        Option(metavar="BOT", help="Fills the other seats. May be repeated. Default: low."),
+        Option(metavar="BOT", help="Fills the other seats. May be repeated. Default: a sample."),
     ] = None
     margin: Annotated[
         float | None,

@@ -36,7 +36,9 @@ CHAMPIONSHIP = {
 
 def demo_config(config: Config) -> Config:
     """The settings, with the demo's bots in the house, and a ladder that they play on alone."""
-    house = config.house.model_copy(update={"bots": (*dict.fromkeys(BOTS + config.house.bots),)})
+    house = config.house.model_copy(
+        update={"bots": (*dict.fromkeys(BOTS + (config.house.bots or ())),)}
+    )
     ladder = config.ladder.model_copy(update={"house_alone": True})
     return config.model_copy(update={"house": house, "ladder": ladder})
 

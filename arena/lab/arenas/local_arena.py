@@ -16,11 +16,11 @@ from arena.sdk.loading.sources import Source
 from arena.server.app import Arena
 from arena.server.matches.participants import MatchRequest, OpenMatch, Player
 from arena.server.serving import running
+from arena.server.sources.house import origin_of
 from arena.server.tasks import wait_until
 from arena.settings.config import Config, Listening
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
-from arena.storage.tournaments import HASH_MARK
 from engine import InputError
 from engine.text import quote
 
@@ -43,15 +43,6 @@ async def local_arena(
         async with running(folder, config, hosted_only=True) as arena:
             arena.ladder.paused = True
             yield arena
-
-
-def origin_of(source: Source) -> str:
-    """What is recorded of a local bot. A change in it makes a new version.
-
-    The hash of its main file comes first, since that is all that release 0.1.0 recorded.
-    """
-    hashes = dict.fromkeys(filter(None, (source.file_hash(alone=True), source.file_hash())))
-    return HASH_MARK.join([source.text, *hashes])
 
 
 async def start_local_bot(

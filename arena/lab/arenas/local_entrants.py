@@ -12,7 +12,7 @@ from arena.sandboxed.entrants import SandboxedEntrant, stage_entrants
 from arena.sdk.loading.sources import Form, Source, command_words
 from arena.settings.samples import sample_names
 from arena.settings.tournament_file import TournamentSettings, read_tournament
-from engine import InputError
+from engine import InputError, find_game
 from engine.registry import GAMES_GROUP, installed
 from engine.text import printable, quote
 
@@ -79,12 +79,13 @@ def unchecked(settings: TournamentSettings, sources: Mapping[str, Source]) -> li
 
 def _local_sources(settings: TournamentSettings, file: Path) -> dict[str, Source]:
     """What can be started here, by bot name: each `run`, and each sample that is only named."""
-    sources = {}
+    sources, game = {}, find_game(settings.game) if settings.game else None
     for entry in settings.entries:
-        run = entry.run or (entry.bot.casefold() if entry.bot.casefold() in sample_names() else "")
+        is_sample = entry.bot.casefold().partition("@")[0] in sample_names(game)
+        run = entry.run or (entry.bot.casefold() if is_sample else "")
         try:
             if run:
-                source = Source.parse(run, file.parent)
+                source = Source.parse(run, file.parent, game)
                 if source.form is Form.FILE:  # a list that was made on Windows works anywhere
                     source = Source.parse(run.replace("\\", "/"), file.parent)
                 sources[entry.bot] = source

@@ -13,11 +13,12 @@ from typing import Any
 from arena.client.arena_client import ArenaClient
 from arena.client.target import Target
 from arena.competition.names import name_key
-from arena.lab.arenas.local_arena import local_arena, origin_of
+from arena.lab.arenas.local_arena import local_arena
 from arena.protocol.errors import Refusal
 from arena.sdk.bot_process import start_bot, why_ended
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import BotFactory
+from arena.server.sources.house import origin_of
 from arena.server.tasks import Tasks
 from arena.settings.config import Config
 from arena.settings.drafts import settings_to_json

@@ -10,10 +10,10 @@ from arena.lab.entries import BotLike, entries
 from arena.lab.playing import Seed, Series, Workers, here, seed_text, terms
 from arena.lab.simulation import Summary, Tally
 from arena.referee.terms import Terms
+from arena.settings.samples import usual
 from engine import InputError
 from engine.text import printable, quote
 
-FIELD = ("low",)
 MARGIN = 0.05
 MOST_DEALS = 24_000
 
@@ -39,7 +39,7 @@ def duel(
     old: BotLike,
     game: str | Terms,
     *,
-    field: Sequence[BotLike] = FIELD,
+    field: Sequence[BotLike] | None = None,
     margin: float = MARGIN,
     min_deals: int = 0,
     max_deals: int = MOST_DEALS,
@@ -86,10 +86,12 @@ def duel(
     return standing
 
 
-def check_duel(terms: Terms, field: Sequence[BotLike], margin: float, max_deals: int) -> None:
+def check_duel(
+    terms: Terms, field: Sequence[BotLike] | None, margin: float, max_deals: int
+) -> None:
     """Raise `InputError` unless a duel can be played with these."""
     others, most = terms.setup.players - 1, _widest_gap(terms)
-    if not 1 <= len(field) <= others:
+    if field is not None and not 1 <= len(field) <= others:
         raise InputError(f"field: give from 1 to {others} bots for this table, not {len(field)}")
     if not 0 < margin <= most:
         raise InputError(f"margin: {quote(margin)} is not above 0 and at most {most:g}")
@@ -97,8 +99,9 @@ def check_duel(terms: Terms, field: Sequence[BotLike], margin: float, max_deals:
         raise InputError(f"max deals: {max_deals} is less than one match, of {terms.deals}")
 
 
-def seated(field: Sequence[BotLike], terms: Terms) -> list[BotLike]:
-    """The field, repeated to fill all seats but one."""
+def seated(field: Sequence[BotLike] | None, terms: Terms) -> list[BotLike]:
+    """The field, or else the game's usual one, repeated to fill all seats but one."""
+    field = field or usual(terms.setup).rivals[:1]
     return list(islice(cycle(field), terms.setup.players - 1))
 
 

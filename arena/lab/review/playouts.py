@@ -1,7 +1,8 @@
 """What a move cost: guess the hidden cards many times, and play each guess to its end.
 
 The better move is chosen on some guesses and measured on others. So the luck that made it look best
-is not in its measure, and the interval is an ordinary one.
+is not in its measure, and the interval is an ordinary one. In an open game a guess is the
+position itself, and playouts are random.
 """
 
 from collections import defaultdict
@@ -17,18 +18,29 @@ from arena.lab.in_process import chance_restored, seed_chance
 from arena.lab.review.follower import Follower
 from arena.lab.review.positions import Position
 from arena.lab.simulation import Score
-from engine import BaseState, InputError
+from arena.settings.samples import luck_of
+from engine import BaseState, InputError, Setup
+from sample_bots.tree import is_certain, level, winning_move
 
 Z_99 = 2.576
 _ROUNDS = 12
 """The choice may take this many rounds, which together are half as many guesses as the measure."""
 _LEAST_COST = 0.05
 """A move is not measured if it surely gains less than this."""
+_BIGGEST = 3_000
+"""The `Luck.size` of a game beyond which random playouts take too long, and tell too little."""
 
 
-def policy(follower: str | None) -> str:
+def policy(setup: Setup, follower: str | None) -> str:
     """How playouts are played, for people."""
+    if luck_of(setup).size > _BIGGEST:
+        return (
+            "This game is too big to play out, so a move is a mistake only if it misses a win in"
+            " one, or allows one."
+        )
     who = f"its own seat plays as {follower} does. Every other" if follower else "every"
+    if setup.game.edition:
+        return f"In a playout, a reply wins at once if it can. Then {who} seat moves at random."
     return (
         f"In a playout, {who} seat plays its cheapest card, as `low` does. With no card to play, it"
         " picks a move at random."
@@ -43,6 +55,8 @@ class Judgement:
     cost: float
     margin: float
     """Half the width of the cost's 99% interval."""
+    remedy: str
+    """How the better move differs, such as `a cheaper card`."""
 
 
 class Playouts:
@@ -54,12 +68,25 @@ class Playouts:
         self._rng = Random(f"{seed}:{view!r}:{len(position.history)}")
         guesses = setup.game.samples(setup, view, position.history, self._rng)
         if (first := next(guesses, None)) is None:
-            raise InputError(
-                f"{setup.game.name} cannot be reviewed, since it cannot guess hidden cards;"
-                " its plug-in needs Game.samples"
-            )
-        self._guesses = chain([first], guesses)
+            why = "it cannot guess hidden cards; its plug-in needs Game.samples"
+            if setup.game.edition:
+                why = "it has secrets, which its rules cannot guess from what one seat has seen"
+            raise InputError(f"{setup.game.name} cannot be reviewed, since {why}")
+        self._first, self._guesses = first, chain([first], guesses)
         self._costs = [self._costs_to(first, seat) for seat in range(setup.players)]
+
+    def worth_trying(self) -> list[str]:
+        return [move for move in self._position.legal if move != self._position.played]
+
+    def remedy(self, better: str) -> str:
+        at = self._position
+        pack, cost = at.setup.game.pack(at.setup.options), at.setup.game.cost
+        if better not in pack:
+            return better.partition(":")[0]
+        if at.played not in pack:
+            return f"a card, not {at.played.partition(':')[0]}"
+        step = cost(better, at.view) - cost(at.played, at.view)
+        return "a cheaper card" if step < 0 else "a stronger card" if step else "another suit"
 
     def add(self, gains: dict[str, Score], guesses: int) -> None:
         """For each move in `gains`, count its points less those of the move played."""
@@ -74,10 +101,17 @@ class Playouts:
         return defaultdict[str, float](lambda: inf, cards).__getitem__
 
     def _play_out(self, state: BaseState, move: str) -> float:
-        costs, apply, own = self._costs, state.apply, self._position.view.seat
-        if follower := self._follower:
-            follower.begin(state)
+        if self._follower:
+            self._follower.begin(state)
         state.play(move)
+        return self._play_on(state)
+
+    def _pick(self, seat: int, legal: list[str]) -> str:
+        move = min(legal, key=(cost := self._costs[seat]))
+        return self._rng.choice(legal) if cost(move) == inf else move
+
+    def _play_on(self, state: BaseState) -> float:
+        follower, apply, own = self._follower, state.apply, self._position.view.seat
         while (seat := state.to_move) is not None:
             legal = state.legal
             if len(legal) == 1:
@@ -85,9 +119,54 @@ class Playouts:
             elif follower and seat == own:
                 apply(seat, follower.move(state))
             else:
-                move = min(legal, key=(cost := costs[seat]))
-                apply(seat, self._rng.choice(legal) if cost(move) == inf else move)
+                apply(seat, self._pick(seat, legal))
         return state.final_points()[own]
+
+
+class OpenPlayouts(Playouts):
+    """Random play would often miss a win in one, and so forgive the move that allowed it."""
+
+    def __init__(self, position: Position, seed: str, follower: Follower | None = None) -> None:
+        super().__init__(position, seed, follower)
+        self._setup, self._is_big = position.setup, luck_of(position.setup).size > _BIGGEST
+        self._win = winning_move(self._setup, self._first)
+        self._replies: dict[object, str | None] = {}
+
+    def worth_trying(self) -> list[str]:
+        others = super().worth_trying()
+        if self._win or not self._is_big:
+            return [move for move in others if self._win in (None, move)]
+        if not self._allows_a_win(self._position.played):
+            return []
+        return list(islice((move for move in others if not self._allows_a_win(move)), 1))
+
+    def remedy(self, better: str) -> str:
+        if self._win:
+            return "a move that wins at once"
+        if self._allows_a_win(self._position.played):
+            return "a move that leaves no win in one"
+        return "a move that pays later"
+
+    def _allows_a_win(self, move: str) -> bool:
+        state = self._first.copy()
+        state.play(move)
+        is_theirs = state.to_move != self._position.view.seat
+        return is_theirs and is_certain(state.log[-1]) and bool(self._winning_reply(state))
+
+    def _winning_reply(self, state: BaseState) -> str | None:
+        if (latest := tuple(state.log[len(self._first.log) :])) not in self._replies:
+            self._replies[latest] = winning_move(self._setup, state)
+        return self._replies[latest]
+
+    def _pick(self, seat: int, legal: list[str]) -> str:
+        return self._rng.choice(legal)
+
+    def _play_on(self, state: BaseState) -> float:
+        if reply := self._winning_reply(state):
+            state.play(reply)
+        if self._is_big and not state.places:
+            return level(self._setup)[0]
+        return super()._play_on(state)
 
 
 def judge(
@@ -100,13 +179,15 @@ def judge(
             stack.enter_context(chance_restored())
             seed_chance(seed)
             follower = stack.enter_context(closing(Follower(bot, position)))
-        playouts = Playouts(position, seed, follower)
-        others = [move for move in position.legal if move != position.played]
+        kind = OpenPlayouts if position.setup.game.edition else Playouts
+        playouts = kind(position, seed, follower)
+        if not (others := playouts.worth_trying()):
+            return None
         if (better := _choose(playouts, others, samples)) is None:
             return None
         gain = Score()
         playouts.add({better: gain}, samples)
-    return Judgement(better, gain.mean, Z_99 * gain.standard_error)
+    return Judgement(better, gain.mean, Z_99 * gain.standard_error, playouts.remedy(better))
 
 
 def _choose(playouts: Playouts, moves: Iterable[str], samples: int) -> str | None:

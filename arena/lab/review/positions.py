@@ -21,10 +21,15 @@ class Position:
     history: tuple[Event, ...]
     legal: tuple[str, ...]
     played: str
+    moves_left: int = 0
+    """After it, in the deal as it was played."""
 
     @property
     def kind(self) -> str:
         """Such as `leading`."""
+        if self.setup.game.edition:
+            third = 3 * self.at_move // (self.at_move + self.moves_left + 1)
+            return ("early", "midway", "late")[third] + " in the deal"
         return self.setup.game.turn_kind(self.view)
 
 
@@ -48,5 +53,8 @@ def positions(match: MatchRecord, entrant: int) -> Iterator[Position]:
                 if choice not in seen:
                     seen.add(choice)
                     history = tuple(state.events(seat))
-                    yield Position(match.id, number, at_move, setup, view, history, legal, move)
+                    left = len(deal.moves) - at_move - 1
+                    yield Position(
+                        match.id, number, at_move, setup, view, history, legal, move, left
+                    )
             state.play(latest := move)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from math import ceil
+from math import ceil, inf
+from time import process_time
 
 from arena.lab.entries import BotLike, entries
 from arena.lab.rerunning import find_entrant
@@ -32,18 +33,8 @@ class Mistake:
     cost: float
     cost_low: float
     cost_high: float
-
-    @property
-    def remedy(self) -> str:
-        """How the better move differs, such as `a cheaper card`."""
-        at = self.position
-        pack, cost = at.setup.game.pack(at.setup.options), at.setup.game.cost
-        if self.better not in pack:
-            return self.better.partition(":")[0]
-        if at.played not in pack:
-            return f"a card, not {at.played.partition(':')[0]}"
-        step = cost(self.better, at.view) - cost(at.played, at.view)
-        return "a cheaper card" if step < 0 else "a stronger card" if step else "another suit"
+    remedy: str
+    """How the better move differs, such as `a cheaper card`."""
 
     def __str__(self) -> str:
         cost = f"{self.cost:.2f} points ({self.cost_low:.2f} to {self.cost_high:.2f})"
@@ -85,13 +76,15 @@ def review(
     seed: int | str = 0,
     playouts: BotLike | None = None,
     most_turns: int = MAX_TURNS,
+    seconds: float = inf,
     jobs: int | None = 1,
     on_progress: Callable[[int, int], object] = lambda done, turns: None,
 ) -> Review:
     """Judge each choice of `entrant`, a name in the matches, by `samples` guesses at the cards.
 
     `playouts` is a bot that plays on in the entrant's seat, in place of the cheapest card.
-    Of more than `most_turns` choices, it judges an even spread.
+    Of more than `most_turns` choices, it judges an even spread. In a game without cards it stops
+    once this process has worked for `seconds`, so it starts with the last moves, which tell most.
     With `jobs=1` it runs in this process, and with None on every core. The result is the same.
     """
     played = [matches] if isinstance(matches, MatchRecord) else matches
@@ -108,6 +101,10 @@ def review(
         if len(turns) > MAX_TURNS:
             raise InputError(f"a review takes {MAX_TURNS:,} turns at most; give it fewer matches")
     turns = turns[:: ceil(len(turns) / most_turns) or 1]
+    deadline = inf
+    if match.terms.setup.game.edition:
+        turns.sort(key=lambda turn: turn.moves_left)
+        deadline = process_time() + seconds
     bot = entries([playouts])[0] if playouts else None
     task, judged = partial(judge, samples=samples, seed=str(seed), bot=bot), []
     spread = ordered_map(task, turns, jobs, cargo=[bot] if bot else [])
@@ -116,16 +113,23 @@ def review(
         for turn, verdict in zip(turns, verdicts, strict=True):
             judged.append((turn, verdict))
             on_progress(len(judged), len(turns))
+            if process_time() > deadline:
+                break
     mistakes = [
         Mistake(
-            turn, found.better, found.cost, found.cost - found.margin, found.cost + found.margin
+            turn,
+            found.better,
+            found.cost,
+            found.cost - found.margin,
+            found.cost + found.margin,
+            found.remedy,
         )
         for turn, found in judged
         if found and found.cost > found.margin
     ]
     mistakes.sort(key=lambda mistake: -mistake.cost)
     habits = _habits(judged, mistakes, deals)
-    return Review(match.entrants[me].bot, deals, len(turns), tuple(mistakes), habits)
+    return Review(match.entrants[me].bot, deals, len(judged), tuple(mistakes), habits)
 
 
 def _habits(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from arena.lab.duels.duelling import (
-    FIELD,
     MARGIN,
     MOST_DEALS,
     Duel,
@@ -70,7 +69,7 @@ def tune(
     ranges: Mapping[str, str],
     game: str | Terms,
     *,
-    field: Sequence[BotLike] = FIELD,
+    field: Sequence[BotLike] | None = None,
     trials: int = TRIALS,
     deals: int = DEALS,
     margin: float = MARGIN,

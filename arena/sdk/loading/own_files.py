@@ -9,7 +9,7 @@ from pathlib import Path
 FILE_LIMIT = 2_000
 _READ_LIMIT = 500_000
 _CODE = (".py", ".js", ".mjs", ".cjs", ".sh")
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.M)
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w.,* \t]+)", re.M)
 # A name that is followed by a mode for writing is the bot's output, such as its log.
 _NAMED = re.compile(r"""["']([\w./ -]{1,200})["'](?!\s*,\s*(?:mode\s*=\s*)?["'][wax])""")
 

@@ -1,10 +1,12 @@
 """Gives the `Bot` class for any form of `BOT` that can play in this process."""
 
+from typing import cast
+
 from arena.sdk.bot import Bot
 from arena.sdk.loading.bot_modules import load_class
 from arena.sdk.loading.bot_settings import with_settings
 from arena.sdk.loading.sources import Form, Source
-from arena.settings.samples import SAMPLES_GROUP
+from arena.settings.samples import SAMPLES_GROUP, own_bots
 from engine import InputError
 from engine.registry import installed
 from engine.text import printable, quote
@@ -22,6 +24,11 @@ def load_bot(source: Source) -> type[Bot]:
 
 
 def _load_class(source: Source) -> type[Bot]:
+    if source.game:
+        own = own_bots(source.game)[source.target]
+        if source.settings and not isinstance(own, type):
+            raise InputError(f"bot {quote(source.target)} is no class, so it takes no settings")
+        return cast(type[Bot], own)
     if source.form is Form.SAMPLE:
         sample: type[Bot] = installed(SAMPLES_GROUP)[source.target].load()
         return sample

@@ -13,9 +13,8 @@ from pathlib import Path
 
 from arena.sdk.loading.bot_settings import SettingValue, parse_settings, write_settings
 from arena.sdk.loading.own_files import files_hash
-from arena.settings.samples import SAMPLES_GROUP, sample_names
-from engine import InputError
-from engine.registry import installed
+from arena.settings.samples import check_plays, game_with, sample_names
+from engine import BaseGame, InputError
 from engine.text import listed, quote
 
 _MODULE = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
@@ -44,10 +43,12 @@ class Source:
     """What relative paths start from."""
     settings: tuple[tuple[str, SettingValue], ...] = ()
     """Arguments for a Python bot's constructor, from `BOT@NAME=VALUE,…`."""
+    game: BaseGame | None = None
+    """The game whose rules hold this sample, if it is a game's own."""
 
     @classmethod
-    def parse(cls, text: str, folder: Path | None = None) -> "Source":
-        """Read any form of `BOT`, or raise `InputError`."""
+    def parse(cls, text: str, folder: Path | None = None, game: BaseGame | None = None) -> "Source":
+        """Read any form of `BOT`, or raise `InputError`. `game` is what it will play, if known."""
         text, folder = text.strip(), (folder or Path()).absolute()
         scheme, _, rest = text.partition(":")
         if scheme in ("grpc", "grpcs") and rest.startswith("//"):
@@ -65,15 +66,17 @@ class Source:
                 settings = tuple(parse_settings(split[1]).items())
             except InputError as error:
                 raise InputError(f"bot {quote(text)}: {error}") from None
-            return replace(cls.parse(split[0], folder), text=text, settings=settings)
-        if text.casefold() in installed(SAMPLES_GROUP):
-            return cls(text, Form.SAMPLE, text.casefold(), folder)
+            return replace(cls.parse(split[0], folder, game), text=text, settings=settings)
+        if (name := text.casefold()) in sample_names(game):
+            if game:
+                check_plays(name, game)
+            return cls(text, Form.SAMPLE, name, folder, game=game_with(name, game))
         if file_and_class(text)[0].casefold().endswith(".py"):
             return cls(text, Form.FILE, text, folder)
         if _MODULE.fullmatch(text):
             return cls(text, Form.MODULE, text, folder)
         raise InputError(
-            f"bot {quote(text)} is not known; give a sample ({listed(sample_names())}),"
+            f"bot {quote(text)} is not known; give a sample ({listed(sample_names(game))}),"
             " file.py, module:Class, stdio:COMMAND, cmd:COMMAND, grpc://HOST:PORT or a URL"
         )
 
@@ -167,7 +170,7 @@ def _split_settings(text: str) -> tuple[str, str] | None:
         if (
             file_and_class(bot)[0].casefold().endswith(".py")
             or _MODULE.fullmatch(bot)
-            or bot.casefold() in installed(SAMPLES_GROUP)
+            or bot.casefold() in sample_names()
         ):
             is_path = file_and_class(text)[0].casefold().endswith(".py") and "=" not in settings
             return None if is_path else (bot, settings)

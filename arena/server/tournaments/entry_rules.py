@@ -16,6 +16,7 @@ from arena.competition.formats.previews import Preview, preview
 from arena.competition.names import check_name, name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
+from arena.server.sources.house_list import house_keys
 from arena.settings.config import Config
 from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
@@ -173,7 +174,8 @@ class EntryRules:
         return found
 
     def _house_runs(self, version: Version) -> bool:
-        return version.kind is BotKind.HOUSE and name_key(version.bot) in self.config.house.bots
+        is_house, pool = version.kind is BotKind.HOUSE, version.pool
+        return is_house and name_key(version.bot) in house_keys(self.config).get(pool, ())
 
 
 def leaver(stored: Stored, bot: str, owner: Owner | None) -> Member:
@@ -247,7 +249,7 @@ class OpeningDraw:
     note: str
 
 
-def draw(db: Database, id: int, house_bots: Collection[str]) -> OpeningDraw:
+def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> OpeningDraw:
     """Raises `InputError` if it cannot start. Writes nothing."""
     stored = tournaments.load(db, id)
     tournament, left_out = stored.tournament, []
@@ -265,7 +267,7 @@ def draw(db: Database, id: int, house_bots: Collection[str]) -> OpeningDraw:
     board = (
         leaderboard(db, stored.summary.pool) if by_rating or stored.summary.settings.qualify else []
     )
-    qualifiers, notes = _qualifiers(db, stored, board, house_bots)
+    qualifiers, notes = _qualifiers(db, stored, board, house_bots.get(stored.summary.pool, ()))
     if left_out:
         names = _names(map(quote, left_out))
         notes.append(f"Left out, being retired or a banned owner's: {names}.")

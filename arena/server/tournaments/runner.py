@@ -44,7 +44,8 @@ class TournamentDeps:
     """The parts of the arena that a runner uses."""
 
     pools: Mapping[str, Pool]
-    house_bots: Collection[str]
+    house_bots: Mapping[str, Collection[str]]
+    """By pool."""
     store: Store
     lobby: Lobby
     open_matches: OpenMatches

@@ -47,15 +47,18 @@ def mark(
         Path | None, Option(metavar="FILE", help="The class list or grade sheet: CSV or .xlsx.")
     ] = None,
     deals: Annotated[
-        int | None, Option(metavar="N", min=1, max=50_000, help="For each hand-in. Default: 600.")
+        int | None,
+        Option(
+            metavar="N", min=1, max=50_000, help="For each. Default: 600; fewer in an open game."
+        ),
     ] = None,
     opponent: Annotated[
         list[str] | None,
-        Option(metavar="BOT", help="May be repeated. Default: random, low and counter."),
+        Option(metavar="BOT", help="May be repeated. Default: graded bots for the game."),
     ] = None,
     baseline: Annotated[
         list[str] | None,
-        Option(metavar="BOT", help="A sample, file or folder. Default: low, random and counter."),
+        Option(metavar="BOT", help="A sample, file or folder. Default: the usual opponents."),
     ] = None,
     grades: Annotated[
         str | None, Option(metavar="BANDS", help="Each grade's lowest score: A=0.55,B=0.45,F=0.")

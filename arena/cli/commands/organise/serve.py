@@ -63,7 +63,7 @@ def serve(
     *,
     server: ServerOptions,
     no_house_bots: Annotated[
-        bool, Option("--no-house-bots", help="Do not start the sample bots.")
+        bool, Option("--no-house-bots", help="Do not start the house bots.")
     ] = False,
     log_format: Annotated[
         LogFormat, Option(case_sensitive=False, help="json also logs each match.")
@@ -87,7 +87,7 @@ def serve(
     interrupts.run(_serve(data, config, config_file, not no_house_bots))
 
 
-async def serve_until_stopped(arena: Arena, house_bots: bool) -> None:
+async def serve_until_stopped(arena: Arena, house_bots: bool, file: Path | None = None) -> None:
     """Start the arena's children, say where it is, and wait for an interrupt."""
     EventLog(arena)
     stop = asyncio.Event()
@@ -104,7 +104,7 @@ async def serve_until_stopped(arena: Arena, house_bots: bool) -> None:
         arena.tasks.start(keep_running)
         print(f"The admin token is in {await ensure_admin_token(arena.store)}")
         if house_bots:
-            await start_house_bots(arena)
+            await start_house_bots(arena, file and file.parent)
         print(f"The site is at {site}")
         print(f"Bots connect to {arena.address}", flush=True)
         await stop.wait()
@@ -118,4 +118,4 @@ async def serve_until_stopped(arena: Arena, house_bots: bool) -> None:
 async def _serve(folder: Path, config: Config, file: Path | None, house_bots: bool) -> None:
     async with running(folder, config) as arena:
         with serving_with(folder, file):
-            await serve_until_stopped(arena, house_bots)
+            await serve_until_stopped(arena, house_bots, file)

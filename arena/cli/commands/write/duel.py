@@ -39,7 +39,7 @@ def duel(
     Both play the same deals against the same field, until a sequential test decides.
     """
     terms = asked.resolve(test.seats)
-    workers, seed = run.workers_for([new, old, *(test.field or duelling.FIELD)])
+    workers, seed = run.workers_for([new, old, *(test.field or ())])
     latest: list[Duel] = []
     interrupted = False
     with bots_running(run.debug), progress_bar(hidden=run.debug) as bars:

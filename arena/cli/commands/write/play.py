@@ -34,7 +34,9 @@ def play(
 ) -> None:
     """Play one match here: a process for each bot, over real gRPC."""
     terms = asked.resolve(len(bots), deals)
-    record = interrupts.run(_play([Source.parse(bot) for bot in bots], terms))
+    record = interrupts.run(
+        _play([Source.parse(bot, game=terms.setup.game) for bot in bots], terms)
+    )
     if as_json:
         print_json(to_json(record))
     if record.void_reason:

@@ -24,6 +24,7 @@ from arena.lab.review.playouts import policy
 from arena.lab.review.reviewing import SAMPLES
 from arena.records.match_json import to_json
 from engine import InputError
+from engine.observed import Observed
 from engine.text import counted
 
 app = Commands()
@@ -79,29 +80,31 @@ def review(
             jobs=jobs,
             on_progress=lambda done, turns: bars.update(bar, completed=done, total=turns),
         )
+    setup = played[0].terms.setup
     if as_json:
         moves, habits = [*map(_json, found.mistakes)], found.habits
         counts = {"bot": found.bot, "deals": found.deals, "turns": found.turns, "samples": samples}
-        print_json({"moves": moves, "habits": habits, "playouts": policy(playouts)} | counts)
+        print_json({"moves": moves, "habits": habits, "playouts": policy(setup, playouts)} | counts)
         return
     _print(found, played, top)
-    print(
-        f"\nEach cost is the mean of {samples:,} guesses at the hidden cards, with a 99% interval."
-    )
-    print(policy(playouts))
+    what = "playouts" if setup.game.edition else "guesses at the hidden cards"
+    print(f"\nEach cost is the mean of {samples:,} {what}, with a 99% interval.")
+    print(policy(setup, playouts))
     if web:
         _show(found, played)
 
 
 def _json(mistake: Mistake) -> dict[str, Any]:
     at = mistake.position
+    seen: dict[str, Any] = {"hand": at.view.hand, "table": at.view.table}
+    if isinstance(table := seen["table"], Observed):
+        seen = {"observation": table.observation}
     return {
         **{key: getattr(at, key) for key in ("match", "deal", "at_move", "played")},
         **{key: getattr(mistake, key) for key in ("better", "cost", "cost_low", "cost_high")},
         "kind": at.kind,
         "seat": at.view.seat,
-        "hand": at.view.hand,
-        "table": at.view.table,
+        **seen,
         "legal": at.legal,
     }
 
@@ -113,12 +116,12 @@ def _print(found: Review, played: Sequence[MatchRecord], top: int) -> None:
     for number, mistake in enumerate(found.mistakes[:top], 1):
         at = mistake.position
         where = f"Match {at.match}, deal" if len(played) > 1 else "Deal"
-        sizes = ", ".join(map(str, at.view.table.hand_sizes))
+        sizes = "" if at.setup.game.edition else ", ".join(map(str, at.view.table.hand_sizes))
         lines += [
             "",
             f"{number}. {where} {at.deal + 1}, move {at.at_move + 1}: {mistake}",
             f"   {hand_and_table(at.view)}",
-            f"   It is in seat {at.view.seat}, and the hands have {sizes} cards.",
+            f"   It is in seat {at.view.seat}{sizes and f', and the hands have {sizes} cards'}.",
         ]
     if more := len(found.mistakes[top:]):
         lines += ["", f"And {more:,} more; --top {len(found.mistakes)} shows all."]

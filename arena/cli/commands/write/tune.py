@@ -14,7 +14,6 @@ from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_json, print_table, progress_bar, say
 from arena.lab import Tuning, Verdict
-from arena.lab.duels import duelling
 from arena.sdk.loading.sources import Source
 from engine import InputError
 from engine.text import counted, printable, quote
@@ -50,7 +49,7 @@ def tune(
     It needs: pip install optuna
     """
     terms, source = asked.resolve(test.seats), Source.parse(bot)
-    bots = [bot, *(test.field or duelling.FIELD)]
+    bots = [bot, *(test.field or ())]
     if any(Source.parse(one).speaks_grpc for one in bots):
         raise InputError(
             "every candidate meets the same deals, so cmd: and grpc:// bots cannot play"

@@ -13,6 +13,7 @@ from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.sources.challenges import challenger, play_challenge
+from arena.server.sources.house_list import house_keys
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.settings.samples import sample_names
@@ -73,7 +74,8 @@ class AccountService(Service):
         assert caller.owner
         arena, owner_id = self.arena, caller.owner.id
         pool, name = arena.config.pool(request.pool), check_name(request.bot, "bot name")
-        if name_key(name) in {*sample_names(), "stand-in"}:
+        house = house_keys(arena.config)[pool.name]
+        if name_key(name) in {*sample_names(pool.terms.setup.game), *house, "stand-in"}:
             raise Refusal(
                 Reason.NAME_TAKEN, f"the house keeps the name {quote(name)}; choose another"
             )
