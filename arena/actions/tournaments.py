@@ -101,7 +101,7 @@ def replay(
 ) -> Done:
     """Have a disputed match played again.
 
-    The match is void, and it is played with new cards. In a bracket or in stages, the later matches
+    The match is void, and it is played with new deals. In a bracket or in stages, the later matches
     that rest on it are void too. A finished tournament opens again.
     """
     asked = pb.ReplayFixtureRequest(tournament=name, fixture=fixture, reason=reason)

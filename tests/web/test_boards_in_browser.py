@@ -42,7 +42,7 @@ def test_any_of_hundreds_of_moves_is_found_and_played_as_it_is_spelt(open_contes
     field.fill("499")
     assert f"Guest plays {odd}." in page.locator(".log").inner_text()
     page.get_by_role("button", name="word 499").click()
-    expect(page.get_by_text("You finished in")).to_be_visible()
+    expect(page.get_by_text("You finished in joint 1st place")).to_be_visible()
     assert deal.moves[::2] == ["Bxc3", odd, "word 499"]
 
 

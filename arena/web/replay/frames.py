@@ -85,7 +85,8 @@ class StepWriter:
         notes: dict[int, list[Note]] = {seat: [] for seat in range(len(self.entrants))}
         if sight.to_move is None:
             for seat, place in enumerate(self.seen.places):
-                notes[seat].append(Note(f"{ordinal(place)} place", urgent=place == 1))
+                joint = "joint " if self.game.edition and self.seen.places.count(place) > 1 else ""
+                notes[seat].append(Note(f"{joint}{ordinal(place)} place", urgent=place == 1))
         for seat in self._forfeited(sight):
             notes[seat].append(Note("Forfeited"))
         return frame(self.game, sight, self.names, self.seen.viewer or 0, notes, before)
