@@ -70,7 +70,8 @@ def _drawn(game: BaseGame, table: Observed) -> Position:
     except (Exception, SystemExit) as error:
         fault = f"The board cannot be drawn: {GameFault.of(error, game.file)}"
     try:
-        value = table.observation
+        if (value := table.observation) is None:
+            return Position(caption="The game shows nothing from this view.", fault=fault)
         parts = value.items() if isinstance(value, dict) else [("", value)]
         facts = tuple(Fact(label, "\n".join(_lines(part))) for label, part in parts)
     except RecursionError:
