@@ -14,7 +14,7 @@ _STEP_LIMIT = 200
 
 
 def strengths(
-    matches: Iterable[tuple[int, Mapping[K, float]]], deals_at_par: float
+    matches: Iterable[tuple[float, Mapping[K, float]]], deals_at_par: float
 ) -> defaultdict[K, float]:
     """Each match is its deals, and each bot's share less ½.
 

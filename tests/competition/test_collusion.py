@@ -177,3 +177,14 @@ def test_an_impossible_match_is_refused(bots, totals, deals):
 def test_a_false_alarm_rate_must_be_a_probability(rate):
     with pytest.raises(InputError, match="between 0 and 1"):
         suspicious_pairs([], rate)
+
+
+def test_a_weak_bot_is_not_named_for_winning_next_to_nothing_from_a_strong_one():
+    rng, matches = random.Random(1), []
+    for _ in range(3_000):
+        a, b = rng.sample(range(12), 2)
+        won = sum(rng.random() < 1 / (1 + 1.4 ** (a - b)) for _ in range(12))
+        matches.append(MatchPoints((a, b), (won, 12 - won), 12))
+    assert suspicious_pairs(matches) == []
+    thrown = [MatchPoints((8, 2), (12, 0), 12)] * 10
+    assert [(p.gainer, p.partner) for p in suspicious_pairs(matches[:500] + thrown)] == [(8, 2)]

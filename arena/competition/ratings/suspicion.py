@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -21,6 +21,8 @@ LEAST_MATCHES = 5
 PAIR_LIMIT = 25
 """The most pairs in a report. Each costs another pass over the matches."""
 _DEALS_AT_PAR = 0.01
+_WIDE, _REFITS = 0.4, 3
+"""Two seats' shares follow a curve, which is fitted when strengths lie further apart than this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,18 +141,45 @@ def _clearest(matches: Sequence[MatchPoints[K]]) -> Suspicion[K] | None:
     )
 
 
+def _fit(matches: Sequence[MatchPoints[K]]) -> tuple[Mapping[K, float], Callable[[float], float]]:
+    """The strengths, and how far above par a gap between them puts a share.
+
+    With little luck, a straight line gives the weakest less than nothing, so any win looks odd.
+    """
+    strengths = least_squares.strengths(((m.deals, m.above_par) for m in matches), _DEALS_AT_PAR)
+    spread = max(strengths.values(), default=0) - min(strengths.values(), default=0)
+    if spread < _WIDE or any(len(match.bots) > 2 for match in matches):
+        return strengths, lambda gap: gap
+
+    def straightened(match: MatchPoints[K]) -> tuple[float, dict[K, float]]:
+        """For a step of Newton's method."""
+        first, second = match.bots
+        gap = strengths[first] - strengths[second]
+        slope = max(1 - 4 * _logistic(gap) ** 2, 0.01)
+        gap += (match.above_par[first] - _logistic(gap)) / slope
+        return match.deals * slope, {first: gap, second: -gap}
+
+    for _ in range(_REFITS):
+        strengths = least_squares.strengths(map(straightened, matches), _DEALS_AT_PAR)
+    return strengths, _logistic
+
+
+def _logistic(gap: float) -> float:
+    return math.tanh(2 * gap) / 2
+
+
 def _tallies(
     matches: Sequence[MatchPoints[K]],
 ) -> tuple[dict[K, _Tally], dict[tuple[K, K], _Tally]]:
     """Each bot's results over all its matches, and over those beside each other bot."""
-    strengths = least_squares.strengths(((m.deals, m.above_par) for m in matches), _DEALS_AT_PAR)
+    strengths, predict = _fit(matches)
     overall: dict[K, _Tally] = defaultdict(_Tally)
     beside: dict[tuple[K, K], _Tally] = defaultdict(_Tally)
     for match in matches:
         table = sum(strengths[bot] for bot in match.bots)
         for bot, above in match.above_par.items():
             field = (table - strengths[bot]) / (len(match.bots) - 1)
-            share, excess = 0.5 + above, above - (strengths[bot] - field)
+            share, excess = 0.5 + above, above - predict(strengths[bot] - field)
             for other in match.bots:
                 tally = overall[bot] if other == bot else beside[bot, other]
                 tally.add(match.deals, share, excess)
