@@ -119,6 +119,11 @@ class Rules(ABC):
         """An observation as a board. It is given nothing else, so it can show no secret."""
         return None
 
+    def skip_ahead(self, random: Callable[[], float], goes_on: Callable[[int], bool]) -> None:
+        """For search: random moves, while the deal lasts and `goes_on(number of legal moves)`."""
+        while not self._outcome and goes_on(len(legal := sorted(self.legal))):
+            self.apply(self.to_move or 0, legal[int(random() * len(legal))])
+
     def finish(self, places: Sequence[int], points: Sequence[float] | None = None) -> None:
         """End the deal. Both go by seat. Without `points`, they follow from the places."""
         self.to_move, self.legal, self._outcome = None, [], (places, points)

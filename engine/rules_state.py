@@ -1,6 +1,6 @@
 """A deal of a game in one file. The author's object is kept inside, and its word is checked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
 from typing import Self
 
@@ -50,6 +50,11 @@ class RulesState(BaseState):
     def play(self, move: str) -> None:
         super().play(move)
         self._check("apply")
+
+    def skip_ahead(self, random: Callable[[], float], goes_on: Callable[[int], bool]) -> None:
+        """For a playout. The log misses these moves."""
+        self.rules.skip_ahead(random, goes_on)
+        self._catch_up("apply")
 
     def table(self) -> Observed:
         return self._observed(None)

@@ -52,6 +52,16 @@ class SpielRules(Rules):
             seen["information_state"] = state.information_state_string(seat)
         return seen
 
+    def skip_ahead(self, random: Callable[[], float], goes_on: Callable[[int], bool]) -> None:
+        """Giving each legal move its text takes most of the time of `apply`."""
+        state = self.state
+        while (actions := state.legal_actions()) and goes_on(len(actions)):
+            if state.is_chance_node():
+                self._roll()
+            else:
+                state.apply_action(actions[int(random() * len(actions))])
+        self._advance()
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy(self)
         twin.state, twin.dice = self.state.clone(), memo.get(id(self.dice)) or copy(self.dice)
@@ -62,10 +72,7 @@ class SpielRules(Rules):
         while not state.is_terminal():
             seat = len(self.chosen) if state.is_simultaneous_node() else state.current_player()
             if state.is_chance_node():
-                outcomes, chances = zip(*state.chance_outcomes(), strict=True)
-                *edges, whole = accumulate(chances)
-                drawn = self.dice.roll(MOST_SIDES) / MOST_SIDES * whole
-                state.apply_action(outcomes[bisect(edges, drawn)])
+                self._roll()
             elif seat == state.num_players():
                 state.apply_actions(self.chosen)
                 self.chosen = ()
@@ -76,6 +83,12 @@ class SpielRules(Rules):
                 self.chosen += (pyspiel.INVALID_ACTION,)
         returns = state.returns()
         self.finish(places_by([-won for won in returns]), returns)
+
+    def _roll(self) -> None:
+        outcomes, chances = zip(*self.state.chance_outcomes(), strict=True)
+        *edges, whole = accumulate(chances)
+        drawn = self.dice.roll(MOST_SIDES) / MOST_SIDES * whole
+        self.state.apply_action(outcomes[bisect(edges, drawn)])
 
     def _ask(self, seat: int, actions: list[int]) -> None:
         moves = [self.state.action_to_string(seat, action).strip() for action in actions]

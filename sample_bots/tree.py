@@ -9,7 +9,7 @@ from math import log, sqrt
 from random import Random
 from typing import NamedTuple
 
-from arena.sdk import BaseState, Moved, Setup
+from arena.sdk import Moved, RulesState, Setup
 
 EXPLORATION = 0.7
 LONGEST_PLAYOUT = 600  # moves; some deals go round in circles
@@ -39,7 +39,7 @@ class Tree:
         self.setup, self.rng, self.spend = setup, rng, spend
         self.spread = 1e-9  # the widest gap in points so far, which sets the scale
 
-    def best(self, seat: int, samples: Iterator[BaseState]) -> str:
+    def best(self, seat: int, samples: Iterator[RulesState]) -> str:
         state = next(samples)
         if move := winning_move(self.setup, state, self.spend):
             return move
@@ -50,10 +50,10 @@ class Tree:
             root = [b for b in root if b.sure and b.sure.points[seat] == end.points[seat]]
         return max(root, key=lambda branch: merit(branch, seat)).move
 
-    def branches(self, state: BaseState) -> list[Branch]:
+    def branches(self, state: RulesState) -> list[Branch]:
         return [Branch(move) for move in self.rng.sample(state.legal, len(state.legal))]
 
-    def grow(self, branches: list[Branch], state: BaseState) -> None:
+    def grow(self, branches: list[Branch], state: RulesState) -> None:
         """Walk down to a move that is new or certain, play on to the end, and count the result."""
         path: list[tuple[list[Branch], Branch, int, bool]] = []
         while (seat := state.to_move) is not None:
@@ -86,16 +86,19 @@ class Tree:
         ]
         return branches[hopes.index(max(hopes))]
 
-    def play_out(self, state: BaseState) -> tuple[float, ...]:
+    def play_out(self, state: RulesState) -> tuple[float, ...]:
         """Each seat's points; or none, if the effort runs out first."""
-        random, spend = self.rng.random, self.spend
-        for _ in range(LONGEST_PLAYOUT):
-            if (seat := state.to_move) is None:
-                return state.final_points()
-            if not spend(choices := len(state.legal)):
-                return ()
-            state.apply(seat, state.legal[int(random() * choices)])
-        return level(self.setup)
+        moves = 0
+
+        def goes_on(choices: int) -> bool:
+            nonlocal moves
+            moves += 1
+            return moves < LONGEST_PLAYOUT and self.spend(choices)
+
+        state.skip_ahead(self.rng.random, goes_on)
+        if state.places:
+            return state.final_points()
+        return level(self.setup) if moves == LONGEST_PLAYOUT else ()
 
 
 def settled(branches: list[Branch], seat: int) -> End | None:
@@ -112,7 +115,7 @@ def merit(branch: Branch, seat: int) -> tuple[float, ...]:
     return not is_lost, branch.tries, branch.total
 
 
-def winning_move(setup: Setup, state: BaseState, spend: Spend = lambda effort: True) -> str | None:
+def winning_move(setup: Setup, state: RulesState, spend: Spend = lambda effort: True) -> str | None:
     """One that wins at once, whatever the dice."""
     for move in state.legal:
         if not spend(COPY + len(state.legal)):
@@ -130,7 +133,7 @@ def is_certain(last: object) -> bool:
     return type(last) is Moved
 
 
-def end_of(setup: Setup, state: BaseState) -> End:
+def end_of(setup: Setup, state: RulesState) -> End:
     points, places = state.final_points(), state.places or ()
     is_most = not state.given_points or 0 < setup.game.widest_gap(setup) <= max(points) - min(
         points

@@ -9,7 +9,6 @@ from engine import (
     PACK,
     RANKS,
     SUITS,
-    BaseState,
     Card,
     Collected,
     Dealt,
@@ -35,12 +34,12 @@ from engine import (
     suit,
 )
 from engine.observed import Moved
+from engine.rules_state import RulesState
 
 __all__ = [
     "PACK",
     "RANKS",
     "SUITS",
-    "BaseState",
     "Bot",
     "Card",
     "Collected",
@@ -56,6 +55,7 @@ __all__ = [
     "Passed",
     "Played",
     "Reshuffled",
+    "RulesState",
     "Setup",
     "State",
     "Table",

@@ -236,3 +236,14 @@ def test_a_default_marking_tells_one_column_from_depth_two_from_depth_four(shell
     column, two, twin, four = marked["marks"]
     assert column["score_high"] < two["score_low"] < two["score_high"] < four["score_low"]
     assert twin["score"] == two["score"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["tic_tac_toe", "pig"])
+def test_search_plays_out_openspiels_games_natively(name):
+    pytest.importorskip("pyspiel")
+    terms = lab.terms(
+        f"openspiel:{name}", options={"winscore": 20} if name == "pig" else {}, deals=12
+    )
+    match = lab.play(["search@effort=5000", "random"], terms, seed=1, strict=True)
+    assert match.entrants[0].points > match.entrants[1].points

@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 from math import inf
 from random import Random
+from typing import Any
 
 from arena.lab.entries import LocalBot
 from arena.lab.in_process import chance_restored, seed_chance
@@ -20,7 +21,7 @@ from arena.lab.review.positions import Position
 from arena.lab.simulation import Score
 from arena.settings.samples import luck_of
 from engine import BaseState, InputError, Setup
-from sample_bots.tree import is_certain, level, winning_move
+from sample_bots.tree import LONGEST_PLAYOUT, is_certain, level, winning_move
 
 Z_99 = 2.576
 _ROUNDS = 12
@@ -72,7 +73,8 @@ class Playouts:
             if setup.game.edition:
                 why = "it has secrets, which its rules cannot guess from what one seat has seen"
             raise InputError(f"{setup.game.name} cannot be reviewed, since {why}")
-        self._first, self._guesses = first, chain([first], guesses)
+        self._first: Any = first
+        self._guesses = chain([first], guesses)
         self._costs = [self._costs_to(first, seat) for seat in range(setup.players)]
 
     def worth_trying(self) -> list[str]:
@@ -153,7 +155,7 @@ class OpenPlayouts(Playouts):
         is_theirs = state.to_move != self._position.view.seat
         return is_theirs and is_certain(state.log[-1]) and bool(self._winning_reply(state))
 
-    def _winning_reply(self, state: BaseState) -> str | None:
+    def _winning_reply(self, state: Any) -> str | None:
         if (latest := tuple(state.log[len(self._first.log) :])) not in self._replies:
             self._replies[latest] = winning_move(self._setup, state)
         return self._replies[latest]
@@ -161,12 +163,16 @@ class OpenPlayouts(Playouts):
     def _pick(self, seat: int, legal: list[str]) -> str:
         return self._rng.choice(legal)
 
-    def _play_on(self, state: BaseState) -> float:
+    def _play_on(self, state: Any) -> float:
         if reply := self._winning_reply(state):
             state.play(reply)
-        if self._is_big and not state.places:
-            return level(self._setup)[0]
-        return super()._play_on(state)
+        if self._follower and not self._is_big:
+            return super()._play_on(state)
+        if not (self._is_big or state.places):
+            moves = count()
+            state.skip_ahead(self._rng.random, lambda _: next(moves) < LONGEST_PLAYOUT)
+        points = state.final_points() if state.places else level(self._setup)
+        return float(points[self._position.view.seat])
 
 
 def judge(

@@ -55,6 +55,7 @@ def feedback_page(
             "tracebacks": list(dict.fromkeys(practice.output.tracebacks))[:CAUSES_SHOWN],
             "download": b64encode(compact(practice.match).encode()).decode(),
             "own_name": OWN_NAME,
+            "rules": replay.match.terms.setup.game.file,
         }
         if incidents and incidents[0][1].kind is IncidentKind.ABSENT:
             replay = None
