@@ -4,7 +4,8 @@
     python -m benchmarks.kaggle
 
 Each side has trivial bots in other processes, on loopback. kaggle-environments plays one game at a
-time, so the arena is measured that way too, as well as with 256 matches at once.
+time, so the arena is measured that way too, as well as with 256 matches at once. The arena plays
+examples/games/connect_four.py, and the moves of its openings are not counted.
 """
 
 import asyncio
@@ -13,12 +14,15 @@ import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
+from pathlib import Path
 from time import monotonic
 
 from arena.lab.arenas.bench import Load, measure
 from arena.sdk.loading.sources import Source
+from engine import open_game
 
 SECONDS = 20
+RULES = Path(__file__).parents[1] / "examples" / "games" / "connect_four.py"
 
 
 class _Agent(BaseHTTPRequestHandler):
@@ -68,10 +72,15 @@ def main() -> None:
     os.environ |= {"no_proxy": "127.0.0.1", "GRPC_ENABLE_FORK_SUPPORT": "0"}
     peer = connect_x()
     print(f"ConnectX over HTTP: {peer:,.0f} decisions a second")
-    for matches in (1, 256):
-        load = Load("handmaiden", Source.parse("random"), 4, matches)
-        ours = asyncio.run(measure(load, SECONDS)).decisions_per_second
-        print(f"The arena, {matches} at once: {ours:,.0f}, or {ours / peer:.1f} times as many")
+    for matches, connections, target in (1, 2, 8), (256, 2, 100):
+        load = Load(open_game(str(RULES)).name, Source.parse("random"), connections, matches)
+        speed = asyncio.run(measure(load, SECONDS))
+        assert not speed.deals_forfeited
+        ours = speed.decisions_per_second
+        print(
+            f"The arena, {matches} at once: {ours:,.0f}, or {ours / peer:.1f} times as many"
+            f" (target {target}); {speed.arena_cpu_us:.0f} µs of the referee's CPU each"
+        )
 
 
 if __name__ == "__main__":

@@ -52,16 +52,18 @@ def survey(start: Start) -> Luck:
     starts = [(deal, 0) for deal, _ in picked if deal[0].rolls]
     if not all(deals) or any(_hides(start, deal, at, rng) for deal, at in picked + starts):
         return Luck()
-    length = median_low(map(len, deals))
+    return _measured(deals, in_play=any(at for _, at in rolled))
+
+
+def declared(start: Start, in_play: bool) -> Luck:
+    """For a game that says whether dice matter in its play, and that shows every roll."""
+    return _measured([_played(start, Random(deal)) for deal in range(3)], in_play)
+
+
+def _measured(deals: list[list[_Step]], in_play: bool) -> Luck:
+    opening = 0 if in_play else median_low(map(_opening_length, deals))
     size = median_low(sum(step.choices for step in deal) for deal in deals)
-    if any(at for _, at in rolled):
-        return Luck(True, True, 0, length, size)
-    return Luck(False, True, median_low(map(_opening_length, deals)), length, size)
-
-
-def declared_opening(start: Start) -> int:
-    """The usual length, for a game that is known to have no luck in its play."""
-    return median_low(_opening_length(_played(start, Random(deal))) for deal in range(3))
+    return Luck(in_play, True, opening, median_low(map(len, deals)), size)
 
 
 def _played(start: Start, rng: Random, like: Sequence[_Step] = ()) -> list[_Step]:

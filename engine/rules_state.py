@@ -57,10 +57,10 @@ class RulesState(BaseState):
         self._catch_up("apply")
 
     def table(self) -> Observed:
-        return self._observed(None)
+        return self.observed(None)
 
     def view(self, seat: int) -> View[Observed]:
-        return make_view(seat, (), self._observed(seat))
+        return make_view(seat, (), self.observed(seat))
 
     def copy(self) -> Self:
         twin = copy(self)
@@ -88,7 +88,7 @@ class RulesState(BaseState):
             else:  # sorted, or moves that come from a set would differ from run to run
                 self.to_move, self.legal = self.rules.to_move, sorted(self.rules.legal)
         except (AttributeError, TypeError, ValueError) as error:
-            raise self._fault(
+            raise self.fault(
                 method, f"must set `to_move` and `legal`, or finish: {error}"
             ) from None
 
@@ -97,27 +97,27 @@ class RulesState(BaseState):
         if self.places:
             return
         if type(self.to_move) is not int or not 0 <= self.to_move < self.players:
-            raise self._fault(method, f"left `to_move` as {quote(self.to_move)}, which is no seat")
+            raise self.fault(method, f"left `to_move` as {quote(self.to_move)}, which is no seat")
         if not 1 <= len(set(self.legal)) == len(self.legal) <= MOST_LEGAL:
             why = f"must leave 1 to {MOST_LEGAL:,} different moves in `legal`, or finish"
-            raise self._fault(method, f"{why}; it left {quote(self.legal)}")
+            raise self.fault(method, f"{why}; it left {quote(self.legal)}")
         for move in self.legal:
             is_line = type(move) is str and move.isprintable() and move == move.strip()
             if not (is_line and 1 <= len(move) <= MOVE_LENGTH):
                 why = f"a move is one line of 1 to {MOVE_LENGTH} characters, with no outer spaces"
-                raise self._fault(method, f"put {quote(move)} in `legal`, but {why}")
+                raise self.fault(method, f"put {quote(move)} in `legal`, but {why}")
 
-    def _observed(self, seat: int | None) -> Observed:
+    def observed(self, seat: int | None) -> Observed:
         value = self.rules.observe(seat)
         try:
             text = to_json(value)
         except (TypeError, ValueError, RecursionError) as error:
-            raise self._fault("observe", f"gave a value that is not JSON: {error}") from None
+            raise self.fault("observe", f"gave a value that is not JSON: {error}") from None
         if len(text) > OBSERVATION_BYTES:
             why = f"gave {len(text):,} bytes of JSON; the limit is {OBSERVATION_BYTES:,}"
-            raise self._fault("observe", why)
+            raise self.fault("observe", why)
         return Observed(text)
 
-    def _fault(self, method: str, what: str) -> GameFault:
+    def fault(self, method: str, what: str) -> GameFault:
         code = getattr(self.rules, method).__code__
         return GameFault(code.co_filename, code.co_firstlineno, f"`{method}` {what}")

@@ -15,7 +15,7 @@ import pyspiel
 from engine import spiel_boards, spiel_trial
 from engine.base import Setup
 from engine.errors import InputError
-from engine.luck import Luck, declared_opening
+from engine.luck import Luck, declared
 from engine.observed import SPIEL
 from engine.options import Choice, Option, Options, Text, Whole
 from engine.rules_game import OPENING, RulesGame
@@ -64,9 +64,8 @@ class SpielGame(RulesGame):
         return {k: v for k, v in super().checked_options(words).items() if k in given}
 
     def find_luck(self, setup: Setup) -> Luck:
-        if self.kind.chance_mode.name != "DETERMINISTIC":
-            return Luck(shown=True)
-        return Luck(False, True, declared_opening(partial(self._state, setup, False)))
+        in_play = self.kind.chance_mode.name != "DETERMINISTIC"
+        return declared(partial(self._state, setup, False), in_play)
 
     def setup(
         self, players: int | None = None, options: Mapping[str, object] | None = None

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from engine.base import BaseState
 from engine.events import Private
-from engine.observed import Moved
+from engine.observed import Moved, Observed
 from engine.records import Record, steps
 from engine.text import listed, ordinal
+from engine.tidy import tidy_lines
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Story:
     opening: tuple[str, ...]
     moves: tuple[str, ...]
     ending: str
+    seen: tuple[tuple[str, ...], ...]
+    """In a game without cards: the lines of what each move's seat saw, and of the public end."""
 
 
 def tell(record: Record, names: Sequence[str] | None = None) -> Story:
@@ -33,11 +36,16 @@ def tell(record: Record, names: Sequence[str] | None = None) -> Story:
         return [said for event in events if (said := game.narrate(event, before, table, names))]
 
     opening = (*news(), *game.introduce(table, names))
-    moves = tuple(
-        " ".join(news()) or Moved(step.seat, step.move).tell(names)
-        for step in steps(state, record.moves)
-    )
-    return Story(opening, moves, _ending(state, names))
+    moves, seen = [], [_seen(state)]
+    for step in steps(state, record.moves):
+        moves.append(" ".join(news()) or Moved(step.seat, step.move).tell(names))
+        seen.append(_seen(state))
+    return Story(opening, tuple(moves), _ending(state, names), tuple(seen))
+
+
+def _seen(state: BaseState) -> tuple[str, ...]:
+    table = state.table() if state.to_move is None else state.view(state.to_move).table
+    return tuple(tidy_lines(table.observation)) if isinstance(table, Observed) else ()
 
 
 def _ending(state: BaseState, names: Sequence[str]) -> str:

@@ -51,6 +51,11 @@ class Encoding:
     """
 
     def __init__(self, setup: Setup, extra_moves: Iterable[str] = ()) -> None:
+        if setup.game.edition:
+            raise InputError(
+                f"{setup.game.name} has no cards, and only a card game can be turned into numbers"
+                " here; play its deals with `engine.open_game(GAME).setup().start(seed)`"
+            )
         opening = setup.start()
         table, chips = opening.table(), sum(opening.chips())
         pack = tuple(setup.game.pack(setup.options))

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from arena.lab.encoding import Encoding, Observation
-from engine import BaseState, InputError, MalformedMove, Record, find_game, tell
+from engine import BaseState, InputError, MalformedMove, Record, open_game, tell
 from engine.text import quote
 
 try:
@@ -35,7 +35,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         super().__init__()
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode {quote(render_mode)} is not known; choose ansi or None")
-        self.setup = find_game(game).setup(players, options)
+        self.setup = open_game(game).setup(players, options)
         self.encoding = Encoding(self.setup, extra_moves)
         self.metadata = {"name": game, "render_modes": ["ansi"], "is_parallelizable": False}
         self.render_mode = render_mode

@@ -1,5 +1,9 @@
-"""New projects, copied from arena/templates with the project's name filled in."""
+"""New projects, copied from arena/templates with the project's name filled in.
 
+A line that ends in `[cards]` or `[no cards]` is only for a game of that kind.
+"""
+
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -60,10 +64,17 @@ TOOLCHAINS = {
 }
 
 
-def new_bot(folder: Path, language: str, game: BaseGame) -> list[Path]:
-    """Make a bot's project, named after its folder. Returns the files that it wrote."""
+def new_bot(folder: Path, language: str, game: BaseGame, rules: str = "") -> list[Path]:
+    """Make a bot's project, named after its folder. Returns the files that it wrote.
+
+    `rules` is the path from there to a game in one file.
+    """
     name = check_name(folder.resolve().name, "bot name")
     words = {"my-bot": shell_word(name), "a-game": game.name, "some-samples": rivals(game)}
+    words |= {
+        '"the-rules-in-python"': json.dumps(rules or game.name, ensure_ascii=False),
+        "the-rules": shell_word(rules or game.name),
+    }
     files = _template(language, words)
     if tools := TOOLCHAINS.get(language):
         words |= {
@@ -74,19 +85,23 @@ def new_bot(folder: Path, language: str, game: BaseGame) -> list[Path]:
             "the-run-command": tools.run,
         }
         files |= _template("stdio", words)
-    if language != "node":
-        return _write(folder, files)
-    for path in sorted([*JAVASCRIPT.glob("*.js"), JAVASCRIPT / "package.json"]):
-        files[path.name] = path.read_text("utf-8")
-    return _write(folder, files) + write_definitions(folder / "proto")
+    if language == "node":
+        for path in sorted([*JAVASCRIPT.glob("*.js"), JAVASCRIPT / "package.json"]):
+            files[path.name] = path.read_text("utf-8")
+    if game.edition:
+        files |= _template(f"no-cards/{language}", words)
+    other = re.escape("[cards]" if game.edition else "[no cards]")
+    marked = re.compile(rf"(?m)^.*{other}\n|(?: +//)? \[(?:no )?cards\]$")
+    written = _write(folder, {name: marked.sub("", text) for name, text in files.items()})
+    return written + (write_definitions(folder / "proto") if language == "node" else [])
 
 
-def first_steps(language: str, game: BaseGame) -> list[str]:
+def first_steps(language: str, game: BaseGame, rules: str = "") -> list[str]:
     """The commands that make a new project play, from inside its folder."""
     steps, bot = (["npm install"], '"cmd:node main.js"') if language == "node" else ([], "bot.py")
     if tools := TOOLCHAINS.get(language):
         steps, bot = list(tools.build), f'"stdio:{tools.run}"'
-    return [*steps, f"arena play {bot} {rivals(game)} --game {game.name}"]
+    return [*steps, f"arena play {bot} {rivals(game)} --game {shell_word(rules or game.name)}"]
 
 
 def rivals(game: BaseGame) -> str:
@@ -97,11 +112,20 @@ def rivals(game: BaseGame) -> str:
 def new_game(folder: Path) -> list[Path]:
     """Make a game's package, named after its folder. Returns the files that it wrote."""
     name = game_name(folder)
+    return _write(folder, _game_template("game", name, f"{name.replace('-', '_')}_game"))
+
+
+def new_rules(file: Path) -> list[Path]:
+    """Make a game in one file, named after it."""
+    [text] = _game_template("rules", game_name(file.with_suffix("")), file.stem).values()
+    return _write(file.parent, {file.name: text})
+
+
+def _game_template(template: str, name: str, module: str) -> dict[str, str]:
     if name in game_names():
         raise InputError(f"a game named {quote(name)} is installed already; choose another name")
-    package, title = f"{name.replace('-', '_')}_game", name.replace("-", " ").title()
-    words = {"my-game": name, "my_game": package, "My BaseGame": title}
-    return _write(folder, _template("game", words))
+    title = name.replace("-", " ").title()
+    return _template(template, {"my-game": name, "my_game": module, "My Game": title})
 
 
 def game_name(folder: Path) -> str:

@@ -25,6 +25,7 @@ function asEvent({ kind, ...fields }) {
 function termsOf(line) {
   return {
     game: line.game,
+    rules: line.rules ?? "",
     players: line.table_size,
     options: Object.fromEntries(Object.entries(line.options).map(([k, v]) => [k, String(v)])),
     deals: line.deals,
@@ -66,6 +67,10 @@ async function hear(line) {
     refusal: line.refusal ?? "",
   };
   history = [...history, ...events];
+  if (line.rules) {
+    const view = { seat: line.seat, observation: JSON.stringify(line.observation), events };
+    Object.assign(turn, { view, observation: line.observation, moves: line.moves });
+  }
   const move = await bot.move(turn, Object.assign(match, { terms: termsOf(line), history }));
   return { move: cut(String(move)), note: cut(turn.note) };
 }

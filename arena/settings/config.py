@@ -220,7 +220,7 @@ class Ratings(Section):
 class PoolSettings(Section):
     game: Annotated[str, AfterValidator(game_setting)]
     seats: int | None = None
-    options: dict[str, int | str] = {}
+    options: dict[str, bool | int | float | str] = {}
     deals: int | None = None
     move_time: float | None = None
     bank: float | None = None

@@ -35,7 +35,7 @@ from arena.files.toml import SIZE_LIMIT, check_settings, plain_key, read_setting
 from arena.referee.terms import Terms
 from arena.settings.game_files import game_setting
 from engine.errors import InputError
-from engine.options import Choice
+from engine.options import Choice, Text
 from engine.registry import find_game
 from engine.text import quote
 
@@ -302,6 +302,8 @@ def _spelled(options: object, game: str | None) -> object:
     spelled = {}
     for key, value in options.items():
         option = declared.get(plain_key(key))
+        if isinstance(value, bool | float) and isinstance(option, Choice | Text):
+            value = str(value).lower()
         if not isinstance(value, int | str):
             raise InputError(f"{quote(key)} is neither a whole number nor text")
         if isinstance(option, Choice) and isinstance(value, str):

@@ -82,6 +82,10 @@ export class Session {
     try {
       const match = this.#matches.get(matchId);
       match.history = [...match.history.slice(0, turn.firstEvent), ...(turn.view.events ?? [])];
+      if (turn.view.observation) {
+        turn.observation = JSON.parse(turn.view.observation);
+        turn.moves = match.history.flatMap(({ moved }) => moved?.move ?? []);
+      }
       this.#send({ move: { matchId, turnId, ...(await this.bot.move(turn, match)) } });
     } catch (error) {
       this.#send({ failure: { matchId, turnId, detail: error?.name ?? "" } });

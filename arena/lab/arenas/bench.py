@@ -97,7 +97,7 @@ async def measure(
     config = Config(
         ladder=LadderSettings(settled_every=0, house_alone=True),
         limits=Limits(matches=load.matches, matches_a_bot=load.matches),
-    )
+    ).with_opened_games()
     seats = config.pool(load.pool).terms.setup.players
     if load.connections < seats:
         raise InputError(f"{load.pool} has {seats} seats; give at least that many connections")

@@ -159,7 +159,7 @@ async def _meet(bot: BotUnderCheck, setup: Setup, wanted: set[TurnKind]) -> set[
     for _ in range(MOST_DEALS // 2):
         async with bot.matches(setup=setup) as tables:
             await bot.play(tables)
-            met.update(kind_of(turn.legal) for turn in bot.interceptor.turns)
+            met.update(kind_of(setup.game, turn.legal) for turn in bot.interceptor.turns)
         if wanted <= met:
             break
     return met

@@ -4,7 +4,9 @@
 
 #include "bot.h"
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, legal, hand, seat, players, table, events, game, options,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Turn, legal, seat, players, events, game, options,
+                                   hand, table,  // [cards]
+                                   observation, moves,  // [no cards]
                                    deal, deals, move_time, time_left)
 
 int main() {

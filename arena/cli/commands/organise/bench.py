@@ -10,7 +10,8 @@ from arena.cli.support.options import GameName, Json
 from arena.cli.support.output import print_json, progress_bar
 from arena.lab.arenas.bench import USUAL_BOT, Load, measure
 from arena.sdk.loading.sources import Source
-from engine import game_names
+from engine import game_names, open_game
+from engine.registry import is_file
 from engine.text import counted
 
 app = Typer()
@@ -43,7 +44,8 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Measure decisions a second through the whole arena: gRPC, clocks, storage and ratings."""
-    load = Load(game or game_names()[0], Source.parse(bot or USUAL_BOT), connections, matches)
+    pool = open_game(game).name if game and (is_file(game) or ":" in game) else game
+    load = Load(pool or game_names()[0], Source.parse(bot or USUAL_BOT), connections, matches)
     with progress_bar() as bars:
         bar = bars.add_task("Seconds", total=seconds)
         speed = interrupts.run(measure(load, seconds, lambda s: bars.update(bar, completed=s)))

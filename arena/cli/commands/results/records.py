@@ -138,7 +138,9 @@ def _tell(deal: _Deal) -> None:
     story, notes = tell(deal.record, deal.names), deal.notes
     lines = [deal.heading, *story.opening]
     for made, sentence in enumerate(story.moves):
+        lines += [f"       {line}" for line in story.seen[made]]
         lines += [f"   ! {note}" for at, note in notes if at == made]
         lines.append(f"{made + 1:>3}. {sentence}")
+    lines += [f"       {line}" for line in story.seen[-1]]
     lines += [story.ending, *(note for at, note in notes if at >= len(story.moves))]
     print_untrusted(*lines, "")

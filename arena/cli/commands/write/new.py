@@ -1,5 +1,6 @@
 """`new`: a project to start from."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,8 @@ from typer import Argument, Option, Typer
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_json
 from arena.lab import projects
-from engine import InputError, find_game, game_names
+from engine import InputError, game_names, open_game
+from engine.registry import is_file
 from engine.text import shell_word
 
 app = Typer()
@@ -25,7 +27,9 @@ class Language(StrEnum):
 
 @app.command(epilog="Example: arena new my-bot --lang python")
 def new(
-    folder: Annotated[Path, Argument(metavar="NAME", help="Its name, and the folder to make.")],
+    folder: Annotated[
+        Path, Argument(metavar="NAME", help="The folder to make, or NAME.py for a game.")
+    ],
     lang: Annotated[
         Language | None, Option(case_sensitive=False, help="The bot's language. Default: python.")
     ] = None,
@@ -33,23 +37,29 @@ def new(
         str | None, Option("--game", metavar="GAME", help="The game in the bot's instructions.")
     ] = None,
     game_plugin: Annotated[
-        bool, Option("--game-plugin", help="Make a package for a new game, and not a bot.")
+        bool, Option("--game-plugin", help="Make a package for a card game, and not a bot.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Make a working project: a bot, or a new game."""
-    if game_plugin:
-        if lang not in (None, Language.PYTHON) or game:
-            raise InputError("--game-plugin makes a game, in Python; leave out --lang and --game")
+    """Make a working project: a bot, or a new game. NAME.py makes a whole game in one file."""
+    one_file, path = is_file(folder.name) and not game_plugin, shell_word(str(folder))
+    if (one_file or game_plugin) and (lang not in (None, Language.PYTHON) or game):
+        cause = "NAME.py" if one_file else "--game-plugin"
+        raise InputError(f"{cause} makes a game, in Python; leave out --lang and --game")
+    if one_file:
+        files = projects.new_rules(folder)
+        steps = [f"arena check --game {path}", f"arena play random random --game {path}"]
+    elif game_plugin:
         files = projects.new_game(folder)
-        steps = ['pip install --editable ".[test]"', "pytest"]
+        steps = [f"cd {path}", 'pip install --editable ".[test]"', "pytest"]
         steps.append(f"arena play low high random --game {projects.game_name(folder)}")
     else:
-        rules = find_game(game or game_names()[0])
-        files = projects.new_bot(folder, lang or Language.PYTHON, rules)
-        steps = projects.first_steps(lang or Language.PYTHON, rules)
+        rules = open_game(game or game_names()[0])
+        there = Path(os.path.relpath(game, folder)).as_posix() if game and is_file(game) else ""
+        files = projects.new_bot(folder, lang or Language.PYTHON, rules, there)
+        steps = [f"cd {path}", *projects.first_steps(lang or Language.PYTHON, rules, there)]
     if as_json:
         print_json({"folder": str(folder), "files": [str(file) for file in files]})
     else:
-        print(f"Made {folder}. Its README.md says more. To try it:\n")
-        print(*(f"  {step}" for step in [f"cd {shell_word(str(folder))}", *steps]), sep="\n")
+        print(f"Made {folder}.{'' if one_file else ' Its README.md says more.'} To try it:\n")
+        print(*(f"  {step}" for step in steps), sep="\n")
