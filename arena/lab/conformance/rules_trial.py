@@ -157,6 +157,6 @@ def fault_of(error: BaseException, file: str) -> GameFault:
     fault = GameFault.of(error, file)
     if isinstance(error, Hung):
         return GameFault(
-            *fault.args[:2], f"it never ends: it was still here after {HUNG_AFTER:g} s"
+            fault.args[0], fault.args[1], f"it never ends: it was still here after {HUNG_AFTER:g} s"
         )
     return fault
