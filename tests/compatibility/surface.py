@@ -32,7 +32,7 @@ def documented(statements, root):
     """Those whose names are shown by the manual, the examples or the starters under `root`."""
     pages = [root / "README.md", *root.glob("docs/*.md")]
     manual = "".join(p.read_text("utf-8") for p in pages if p.name != "architecture.md")
-    code = re.findall(r"```.*?```|`[^`]*`", manual, re.DOTALL)
+    code = re.findall(r"(?s:```.*?```)|`[^`\n]+`", manual)
     for folder in "examples", "sample_bots", "arena/templates":
         code += [path.read_text("utf-8") for path in (root / folder).rglob("*.py")]
     shown = set(re.findall(r"\w+", " ".join(code)))
