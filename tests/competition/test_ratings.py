@@ -208,7 +208,7 @@ def test_an_unknown_system_is_refused_with_the_choices():
 
 def test_a_missing_openskill_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "openskill.models", None)
-    with pytest.raises(InputError, match=r"pip install .*\[openskill\]"):
+    with pytest.raises(InputError, match="pip install openskill"):
         Rater("openskill")
 
 

@@ -87,5 +87,5 @@ def test_a_bad_range_is_refused_before_any_play(ranges, cause):
 
 def test_without_optuna_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(InputError, match=r"card-arena\[tune\]"):
+    with pytest.raises(InputError, match="pip install optuna"):
         lab.tune(Weighs, {"weight": "0..1"}, QUICK)
