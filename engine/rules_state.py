@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
+from functools import lru_cache
 from typing import Self
 
 from engine.base import BaseState, View, make_view
@@ -101,11 +102,10 @@ class RulesState(BaseState):
         if not 1 <= len(set(self.legal)) == len(self.legal) <= MOST_LEGAL:
             why = f"must leave 1 to {MOST_LEGAL:,} different moves in `legal`, or finish"
             raise self.fault(method, f"{why}; it left {quote(self.legal)}")
-        for move in self.legal:
-            is_line = type(move) is str and move.isprintable() and move == move.strip()
-            if not (is_line and 1 <= len(move) <= MOVE_LENGTH):
-                why = f"a move is one line of 1 to {MOVE_LENGTH} characters, with no outer spaces"
-                raise self.fault(method, f"put {quote(move)} in `legal`, but {why}")
+        if not all(map(_is_move, self.legal)):
+            bad = next(move for move in self.legal if not _is_move(move))
+            why = f"a move is one line of 1 to {MOVE_LENGTH} characters, with no outer spaces"
+            raise self.fault(method, f"put {quote(bad)} in `legal`, but {why}")
 
     def observed(self, seat: int | None) -> Observed:
         value = self.rules.observe(seat)
@@ -121,3 +121,9 @@ class RulesState(BaseState):
     def fault(self, method: str, what: str) -> GameFault:
         code = getattr(self.rules, method).__code__
         return GameFault(code.co_filename, code.co_firstlineno, f"`{method}` {what}")
+
+
+@lru_cache(MOST_LEGAL)  # the same few moves come up at every turn
+def _is_move(move: object) -> bool:
+    is_line = type(move) is str and move.isprintable() and move == move.strip()
+    return is_line and 1 <= len(str(move)) <= MOVE_LENGTH

@@ -15,7 +15,7 @@ from engine.cards import Card, shuffle
 from engine.errors import MoveError
 from engine.events import Played, Private, Revealed, Took
 from engine.game import Game, State
-from engine.options import Choice
+from engine.options import Choice, Whole
 from engine.records import Record, steps
 from engine.scoring import places_by
 
@@ -30,6 +30,7 @@ def random_setup(game: Game, rng: Random) -> Setup:
         if isinstance(o, Choice)
         else rng.choice([o.default, o.default, o.low, rng.randint(o.low, min(o.high, 300))])
         for o in game.options
+        if isinstance(o, Choice | Whole)
     }
     return game.setup(rng.choice(game.seats), options)
 

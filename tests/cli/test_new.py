@@ -59,7 +59,7 @@ def test_a_new_game_is_played_rated_replayed_and_verified_with_no_change_to_the_
     python(shell.folder, "pip", *install, "./Oh_Hell")
     env = {"PYTHONPATH": str(shell.folder / "site")}
     assert "9 passed" in python(shell.folder, "pytest", "Oh_Hell/tests", env=env)
-    example = re.search(r"^arena (play .*)", MANUAL.read_text("utf-8"), re.MULTILINE)[1]
+    example = re.search(r"^arena (play .* oh-hell)", MANUAL.read_text("utf-8"), re.MULTILINE)[1]
     assert "Oh Hell, 12 deals" in shell.run(*example.split(), env=env).stdout
 
     shell.write("data/arena.toml", TWO_HOUSE_BOTS)
