@@ -6,7 +6,7 @@ each opening from both seats. Their bot has the settings of OpenSpiel's own exam
 
 import argparse
 import random
-from collections import Counter
+from collections import defaultdict
 from statistics import fmean, stdev
 from time import process_time
 from typing import Any
@@ -19,7 +19,7 @@ from arena.sdk import Bot, Turn
 from sample_bots.search import Search
 
 GAMES = ("connect_four", "othello")
-SPENT = Counter[str]()
+SPENT = defaultdict[str, float](float)
 """Each side's CPU seconds."""
 
 
