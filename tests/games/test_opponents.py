@@ -12,6 +12,7 @@ from arena.lab.review import playouts
 from arena.sdk import Bot
 from arena.server.sources.house_list import house_of
 from arena.settings.config import Config
+from arena.settings.samples import usual
 from arena.storage.accounts import registry
 from arena.storage.store import open_reader
 from benchmarks.strength import match_info, turns
@@ -247,3 +248,10 @@ def test_search_plays_out_openspiels_games_natively(name):
     )
     match = lab.play(["search@effort=5000", "random"], terms, seed=1, strict=True)
     assert match.entrants[0].points > match.entrants[1].points
+
+
+def test_a_game_with_long_deals_is_marked_on_fewer():
+    pytest.importorskip("pyspiel")
+    games = "handmaiden", "openspiel:connect_four", "openspiel:othello"
+    cards, short, long = (usual(open_game(name).setup()).marked_deals for name in games)
+    assert cards == 600 > short > 2 * long
