@@ -131,7 +131,7 @@ class _PlaySettings(_Table):
 class StageSettings(_PlaySettings):
     """One `[[stages]]`. None leaves a term to the tournament."""
 
-    options: dict[str, int | str] = {}
+    options: dict[str, bool | int | str] = {}
     groups: int = Field(1, ge=1, le=GROUP_LIMIT)
     advance: int | None = Field(None, ge=1, le=ENTRANT_LIMIT)
     """How many go on from each group. Every stage but the last needs it."""
@@ -164,7 +164,7 @@ class TournamentSettings(_PlaySettings):
 
     game: Annotated[Name, AfterValidator(game_setting)] | None = None
     pool: Name | None = None
-    options: dict[str, int | str] = {}
+    options: dict[str, bool | int | str] = {}
     rated: bool = False
     private: bool = False
     sign_up: bool = False

@@ -12,6 +12,8 @@ import pytest
 from arena import lab
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
+from arena.settings.config import PoolSettings
+from arena.settings.tournament_file import read_tournament
 from engine import Dice, InputError, find_game, open_game
 from engine.rules_state import SHARED
 
@@ -146,6 +148,14 @@ def test_a_record_names_the_version_and_needs_it():
     assert pickle.loads(pickle.dumps(game)) is game
     with pytest.raises(InputError, match=r"pip install open-spiel==1\.0"):
         find_game(game.name, "1.0").setup().start()
+
+
+def test_a_settings_file_gives_parameters_in_their_own_types(tmp_path):
+    cup = 'name = "C"\nformat = "swiss"\nsign_up = true\ngame = "openspiel:laser_tag"\n'
+    (file := tmp_path / "cup.toml").write_text(cup + "options = { zero_sum = true, horizon = 5 }")
+    assert read_tournament(file).options == {"zero_sum": "true", "horizon": 5}
+    pool = PoolSettings(game="openspiel:go", options={"komi": 2.5, "board_size": 5})
+    assert "komi=2.5" in pool.terms().setup.start().table().text
 
 
 @pytest.mark.long

@@ -1,10 +1,12 @@
 """Each way to connect and each tool, once, with a game that has no cards."""
 
+import gzip
 import json
 import re
 import shlex
 import subprocess
 import sys
+from base64 import b64decode
 
 import pytest
 
@@ -105,6 +107,7 @@ def test_check_rerun_bench_and_tune_take_the_file(shell):
 def test_a_notebook_shows_a_match_and_the_learning_environment_refuses(shell):
     from arena.lab.environment import CardEnv
 
-    assert "stones" in display._html(lab.play(["random"] * 2, game(NIM).id, seed=1))
+    cell = display._html(lab.play(["random"] * 2, game(NIM).id, seed=1))
+    assert b"stones" in gzip.decompress(b64decode(re.search(r"H4sI[\w+/=]+", cell)[0]))
     with pytest.raises(InputError, match="nim has no cards"):
         CardEnv(str(shell.folder / "nim.py"))
