@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from arena import lab
 from arena.cli.main import app
 from arena.records.match_json import to_json
-from engine import InputError, find_game
+from engine import InputError
 from engine.registry import GAMES_GROUP, installed
 from tests.processes import ARENA, all_ended
 from tests.programs import PYTHON
@@ -129,12 +129,9 @@ def test_rerun_shows_a_hand_that_holds_a_plug_ins_own_card(arena, tmp_path, monk
     monkeypatch.setitem(installed(GAMES_GROUP), "snap", entry)
     (tmp_path / "knocks.py").write_text(CRASHES.replace('{}["plan"]', '"knock"'))
     (tmp_path / "sheds.py").write_text(CRASHES.replace('{}["plan"]', "turn.legal[0]"))
-    try:
-        match = lab.play(["sheds.py"] * 6, lab.terms("snap", deals=1), seed=1)
-        (tmp_path / "m.json").write_text(json.dumps(to_json(match)))
-        told = [arena(f"rerun knocks.py m.json --as {e.bot}").stdout for e in match.entrants]
-    finally:
-        find_game.cache_clear()
+    match = lab.play(["sheds.py"] * 6, lab.terms("snap", deals=1), seed=1)
+    (tmp_path / "m.json").write_text(json.dumps(to_json(match)))
+    told = [arena(f"rerun knocks.py m.json --as {e.bot}").stdout for e in match.entrants]
     assert any(" Joker; " in text for text in told)
 
 

@@ -153,7 +153,6 @@ def test_a_game_with_no_drawing_is_shown_plainly(page, view, monkeypatch):
     entry = EntryPoint("snap", "tests.web.plug_in:GAME", GAMES_GROUP)
     monkeypatch.setitem(installed(GAMES_GROUP), "snap", entry)
     view(plug_in.RECORD, "#deal=1&move=2")
-    find_game.cache_clear()
     expect(page.locator(".sentence")).to_contain_text("Seat 1 plays knock.")
     expect(page.locator(".centre .note")).to_have_text(["Knocked: yes"])
     expect(page.locator(".pile").get_by_label("Two of clubs")).to_be_visible()
