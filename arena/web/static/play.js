@@ -73,8 +73,9 @@ async function play() {
 }
 
 setInterval(tick, 250);
-play().catch((error) => {
-  deadline = null;
-  for (const button of follower.parts.table.querySelectorAll("button")) button.disabled = true;
-  follower.end(`This table is closed: ${error.message}.`, "warn");
-});
+play()
+  .catch((error) => follower.end(`This table is closed: ${error.message}.`, "warn"))
+  .finally(() => {
+    deadline = null;
+    for (const control of follower.parts.table.querySelectorAll("button, input")) control.disabled = true;
+  });
