@@ -46,11 +46,15 @@ def submit(
     endpoint = endpoint.strip()
     asked = pb.SubmitRequest(pool=pool, bot=name, endpoint=endpoint, description=description)
     reply = client.accounts.Submit(asked)
+    token = pb.VersionToken(version=reply.version, token=reply.token, endpoint=endpoint)
+    return Done(entered(name, reply), reply, tokens=[token])
+
+
+def entered(name: str, reply: pb.SubmitResponse) -> str:
     said = f"Entered version {reply.version} of {quote(name)}."
     if reply.HasField("playing_version"):
         said += f" Version {reply.playing_version} keeps its place until this one passes its trial."
-    token = pb.VersionToken(version=reply.version, token=reply.token, endpoint=endpoint)
-    return Done(said, reply, tokens=[token])
+    return said
 
 
 @ACTIONS.add(
@@ -78,7 +82,7 @@ def pause(client: ArenaClient, name: Name, pool: str = "") -> Done:
 def resume(client: ArenaClient, name: Name, pool: str = "") -> Done:
     """Put a paused or retired bot back on the ladder."""
     bot = _update(client, name, pool, state=pb.BOT_STATE_ACTIVE)
-    then = "" if bot.online else " It is not running, so start it again."
+    then = "" if bot.online or bot.uploaded else " It is not running, so start it again."
     return Done(f"{_named(bot)} is resumed.{then}", bot)
 
 
@@ -121,15 +125,21 @@ def rollback(
 ) -> Done:
     """Bring back an earlier version of a bot.
 
-    Its token works again, and it carries on from the rating that is listed now. Any version that
-    is on trial is given up.
+    Its upload or its token works again, and it carries on from the rating that is listed now. Any
+    version that is on trial is given up.
     """
     bot = client.accounts.RollBack(pb.RollBackRequest(pool=pool, bot=name, version=to)).bot
-    said = f"{quote(bot.name)} is back at version {bot.version}, whose token works again."
-    return Done(said, bot)
+    token = "" if bot.uploaded else ", whose token works again"
+    return Done(f"{quote(bot.name)} is back at version {bot.version}{token}.", bot)
 
 
-@ACTIONS.add("Replace the token of {name}?", "Replace token", "first", final=True)
+@ACTIONS.add(
+    "Replace the token of {name}?",
+    "Replace token",
+    "first",
+    final=True,
+    offered=lambda bot: bot.versions_in_use,
+)
 def rotate(
     client: ArenaClient,
     name: Annotated[

@@ -1,10 +1,11 @@
 """What an organiser does to owners, to the ladder and to ratings."""
 
 import re
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from arena.actions.action import Actions, Done, Label, Reason, ShownReason
 from arena.client.arena_client import ArenaClient
@@ -21,7 +22,20 @@ Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` l
 Wait = Annotated[
     bool, Option("--wait/--no-wait", help="Whether to return only once the ratings are rebuilt.")
 ]
+OneOwner = Annotated[
+    str,
+    Option("--owner", metavar="OWNER", help="For an extension: the one owner that it is for."),
+    Label("Owner"),
+]
 _NAME_LIMIT = 200
+
+
+def _time(text: str) -> datetime:
+    """A day alone is refused, since it may mean its start or its end."""
+    with suppress(ValueError):
+        if text == "now" or ":" in text:
+            return datetime.now(UTC) if text == "now" else datetime.fromisoformat(text)
+    raise BadParameter(f"{quote(text)} is not a time such as 2030-05-17T18:00, or now")
 
 
 @ACTIONS.add("Ban {owner}?", "Ban", "ada")
@@ -57,8 +71,8 @@ def reset_token(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
 def erase(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     """Remove a person's details for good.
 
-    The owner and its bots get made-up names, and their tokens stop working. Their matches stay, so
-    nobody else's results or ratings change.
+    The owner and its bots get made-up names, their tokens stop working, and their uploads and logs
+    are deleted. Their matches stay, so nobody else's results or ratings change.
     """
     erased = client.admin.EraseOwner(pb.EraseOwnerRequest(owner=owner, reason=reason))
     return Done(
@@ -101,18 +115,47 @@ def notice(
         datetime | None,
         Option(
             metavar="TIME",
-            formats=["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M%z"],
+            parser=_time,
             help="A closing time to show, such as 2030-05-17T18:00, by this machine's clock.",
         ),
-        Label("Closing time", "In your own time zone. It is only shown: nothing stops then."),
+        Label("Closing time", "In your own time zone. It is only shown: a deadline is what binds."),
     ] = None,
 ) -> Done:
     """Set the site's notice, title and closing time. All three are replaced each time."""
-    if closes_at and not 1970 < closes_at.year < 9999:  # which `timestamp` may not take
-        raise InputError("the closing time must be in the years 1971 to 9998")
-    seconds = closes_at.timestamp() if closes_at else None
+    seconds = _seconds(closes_at, "closing time") if closes_at else None
     client.admin.SetNotice(asked := pb.SetNoticeRequest(title=title, text=text, closes_at=seconds))
     return Done("The title and the notice are saved.", asked)
+
+
+@ACTIONS.add("The deadline of {pool}", "Set it", "2030-05-17T18:00 --game GAME")
+def deadline(
+    client: ArenaClient,
+    time: Annotated[
+        datetime,
+        Argument(
+            metavar="TIME",
+            parser=_time,
+            help="In this machine's zone, unless it ends in Z or +HH:MM.",
+        ),
+        Label("Time", "In your own time zone."),
+    ],
+    owner: OneOwner = "",
+    *,
+    pool: str,
+) -> Done:
+    """Set a pool's deadline, or give one owner an extension.
+
+    After it, by the arena's clock, no version is added or brought back. Bots play on, and an upload
+    that arrived in time still has its trial.
+    """
+    asked = pb.SetDeadlineRequest(pool=pool, owner=owner, time=_seconds(time, "deadline"))
+    return _set_deadline(client, asked)
+
+
+@ACTIONS.add("Lift the deadline of {pool}?", "Lift it", "--game GAME")
+def lift_deadline(client: ArenaClient, owner: OneOwner = "", *, pool: str) -> Done:
+    """Take a pool's deadline away, or one owner's extension."""
+    return _set_deadline(client, pb.SetDeadlineRequest(pool=pool, owner=owner))
 
 
 @ACTIONS.add("Void a match?", "Void it", 'm3f9c0d1e2a4b57 --reason "a power cut"', final=True)
@@ -190,6 +233,21 @@ def add_staff(
     reply = client.admin.AddStaff(pb.AddStaffRequest(name=name, role=role))
     said = f"The token of {quote(name)}, which is shown only once:"
     return Done(said, reply, tokens=[VersionToken(token=reply.token)])
+
+
+def _set_deadline(client: ArenaClient, asked: pb.SetDeadlineRequest) -> Done:
+    reply = client.admin.SetDeadline(asked)
+    pool, whose = printable(reply.pool, _NAME_LIMIT), asked.owner and f" for {quote(asked.owner)}"
+    if not reply.deadline:
+        return Done(f"The pool {pool} has no deadline{whose and ' for anyone'}.", reply)
+    when = datetime.fromtimestamp(reply.deadline).astimezone()
+    return Done(f"The deadline of {pool}{whose} is {when:%Y-%m-%d %H:%M:%S %Z}.", reply)
+
+
+def _seconds(time: datetime, what: str) -> float:
+    if not 1970 < time.year < 9999:  # which `timestamp` may not take
+        raise InputError(f"the {what} must be in the years 1971 to 9998")
+    return time.timestamp()
 
 
 def _rebuilt(pool: str, done: bool) -> str:

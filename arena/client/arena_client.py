@@ -16,6 +16,7 @@ from arena.v1.rankings_pb2_grpc import RankingServiceStub
 from arena.v1.rating_admin_pb2_grpc import RatingAdminServiceStub
 from arena.v1.site_pb2_grpc import SiteServiceStub
 from arena.v1.tournaments_pb2_grpc import TournamentServiceStub
+from arena.v1.uploads_pb2_grpc import UploadServiceStub
 
 if TYPE_CHECKING:
     from arena.client.folder_channel import FolderChannel
@@ -46,7 +47,7 @@ class ArenaClient:
         if site_key and visitor:
             self._metadata += for_visitor(site_key, visitor)
         self._channel = _channel_to(where, token)
-        channel = cast(grpc.Channel, self)  # a stub needs only `unary_unary` and `unary_stream`
+        channel = cast(grpc.Channel, self)  # a stub needs only the three kinds of call below
         self.accounts = AccountServiceStub(channel)
         self.admin = AdminServiceStub(channel)
         self.operations = OperationsServiceStub(channel)
@@ -54,6 +55,7 @@ class ArenaClient:
         self.rating_admin = RatingAdminServiceStub(channel)
         self.site = SiteServiceStub(channel)
         self.tournaments = TournamentServiceStub(channel)
+        self.uploads = UploadServiceStub(channel)
 
     @property
     def address(self) -> Address:
@@ -82,6 +84,13 @@ class ArenaClient:
             with self._refusals():
                 method = self._channel.unary_stream(path, **codecs)
                 yield from method(request, metadata=self._metadata, timeout=timeout)
+
+        return call
+
+    def stream_unary(self, path: str, **codecs: Any) -> Callable[..., Any]:
+        def call(requests: Iterator[object]) -> Any:
+            with self._refusals():
+                return self._channel.stream_unary(path, **codecs)(requests, metadata=self._metadata)
 
         return call
 

@@ -1,6 +1,7 @@
 """The services through an arena's site: a POST for a short call, and a WebSocket for a long one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from math import inf
 from typing import Any
 
@@ -44,9 +45,15 @@ class WebChannel:
             data = request_serializer(request)
             if (timeout or inf) <= LONGEST_POST:
                 return response_deserializer(self._post(path, data, dict(metadata), timeout))
-            for reply in list(self._replies(path, data, timeout)):
-                return response_deserializer(reply)
-            raise self._lost()
+            return response_deserializer(self._reply(path, [data], timeout))
+
+        return call
+
+    def stream_unary(
+        self, path: str, request_serializer: Any, response_deserializer: Any, **_: object
+    ) -> Callable[..., Any]:
+        def call(requests: Iterable[object], metadata: Any) -> Any:
+            return response_deserializer(self._reply(path, map(request_serializer, requests), None))
 
         return call
 
@@ -54,7 +61,7 @@ class WebChannel:
         self, path: str, request_serializer: Any, response_deserializer: Any, **_: object
     ) -> Callable[..., Iterator[Any]]:
         def call(request: object, metadata: Any, timeout: float | None) -> Iterator[Any]:
-            replies = self._replies(path, request_serializer(request), timeout)
+            replies = self._replies(path, [request_serializer(request)], timeout)
             yield from map(response_deserializer, replies)
 
         return call
@@ -80,12 +87,21 @@ class WebChannel:
             self._site, reply.status_code, reply.headers.get("location", "")
         )
 
-    def _replies(self, path: str, data: bytes, timeout: float | None) -> Iterator[bytes]:
+    def _reply(self, path: str, requests: Iterable[bytes], timeout: float | None) -> bytes:
+        for reply in list(self._replies(path, requests, timeout)):
+            return reply
+        raise self._lost()
+
+    def _replies(
+        self, path: str, requests: Iterable[bytes], timeout: float | None
+    ) -> Iterator[bytes]:
         try:
             with _Connect(**websocket.socket_options(self._site, path, self._token)) as socket:
                 self._sockets.add(socket)
                 try:
-                    socket.send(data)
+                    with suppress(ConnectionClosed):  # reading then gives the refusal
+                        for data in requests:
+                            socket.send(data)
                     while isinstance(reply := socket.recv(timeout), bytes):
                         yield reply
                 finally:

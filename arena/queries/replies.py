@@ -9,20 +9,23 @@ from typing import Any
 from arena.competition.formats.places import Standing
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
+from arena.protocol.wire import terms_to_proto
 from arena.queries import bots, matches, tournaments
 from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament
 from arena.queries.messages import Readers, as_message
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader, Role
+from arena.queries.uploads import counted_upload, find_upload, report
 from arena.records.match_json import to_json
 from arena.storage import audit_log
-from arena.storage.accounts import roster
+from arena.storage.accounts import roster, uploads
 from arena.storage.matches import collusion, head_to_head, incidents
 from arena.storage.ratings import history, seasons
-from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2
+from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
 from arena.v1 import rankings_pb2 as pb
 
 _TOURNAMENTS_A_PAGE = 50
+_CODE_A_REPLY = 1 << 20
 
 
 def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.GetLeaderboardResponse:
@@ -110,6 +113,43 @@ def list_incidents(
     return as_message(accounts_pb2.ListIncidentsResponse, incidents=found, next_page_token=more)
 
 
+def get_upload(
+    reader: Reader, request: uploads_pb2.GetUploadRequest
+) -> uploads_pb2.GetUploadResponse:
+    version = find_upload(reader, request.pool, request.bot, request.version)
+    return as_message(uploads_pb2.GetUploadResponse, report(reader.db, version))
+
+
+def get_code(reader: Reader, request: uploads_pb2.GetCodeRequest) -> uploads_pb2.GetCodeResponse:
+    version = find_upload(reader, request.pool, request.bot, request.version)
+    data = uploads.piece(reader.db, version.id, request.offset, _CODE_A_REPLY)
+    return uploads_pb2.GetCodeResponse(data=data)
+
+
+def list_logs(reader: Reader, request: uploads_pb2.ListLogsRequest) -> uploads_pb2.ListLogsResponse:
+    bot = find_own_bot(reader, request.pool, request.bot)
+    pager = Pager.of(request.page_size, request.page_token)
+    which = bot.bot_id, request.match_id, reader.sees_private
+    found, more = pager.cut(uploads.logs(reader.db, *which, pager.to_read, pager.key))
+    return as_message(uploads_pb2.ListLogsResponse, logs=found, next_page_token=more)
+
+
+def list_hand_ins(
+    reader: Reader, request: uploads_pb2.ListHandInsRequest
+) -> uploads_pb2.ListHandInsResponse:
+    pool, pager = find_pool(reader, request.pool), Pager.of(request.page_size, request.page_token)
+    owners, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
+    reply = uploads_pb2.ListHandInsResponse(next_page_token=more, terms=terms_to_proto(pool.terms))
+    for owner in owners:
+        name, counted = owner.person.owner, counted_upload(reader.db, pool.name, owner.id)
+        people = [*filter(None, [roster.person_behind(reader.db, name)])]
+        if people or (counted.bots and not owner.banned):
+            reply.hand_ins.append(
+                as_message(uploads_pb2.HandIn, counted, owner=name, people=people)
+            )
+    return reply
+
+
 def list_owners(
     reader: Reader, request: admin_pb2.ListOwnersRequest
 ) -> admin_pb2.ListOwnersResponse:
@@ -147,6 +187,10 @@ READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {
     "ListTournaments": (Role.READER, list_tournaments),
     "GetTournament": (Role.READER, get_tournament),
     "ListIncidents": (Role.OWNER | Role.ADMIN, list_incidents),
+    "GetUpload": (Role.OWNER | Role.ADMIN, get_upload),
+    "GetCode": (Role.OWNER | Role.ADMIN, get_code),
+    "ListLogs": (Role.OWNER | Role.ADMIN, list_logs),
+    "ListHandIns": (Role.ADMIN, list_hand_ins),
     "ListOwners": (Role.ADMIN, list_owners),
     "ListActs": (Role.ADMIN, list_acts),
     "GetCollusionReport": (Role.ADMIN, get_collusion_report),

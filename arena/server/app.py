@@ -60,7 +60,8 @@ class Arena:
         """Cancelled when the arena stops."""
         leeways = {name: pool.leeway for name, pool in config.all_pools.items()}
         self.open_matches = OpenMatches(store, self.rater, config.limits.matches, leeways)
-        self.lobby = Lobby(store, self.open_matches)
+        uploads_only = {name for name, pool in config.all_pools.items() if pool.uploads_only}
+        self.lobby = Lobby(store, self.open_matches, uploads_only)
         self.ladder = Ladder(
             config.all_pools, config.ladder.pace(), store, self.lobby, self.open_matches, self.tasks
         )

@@ -21,6 +21,7 @@ from arena.server.rpc.services.rating_admin import RatingAdminService
 from arena.server.rpc.services.site import SiteService
 from arena.server.rpc.services.standard import standard_services
 from arena.server.rpc.services.tournaments import TournamentService
+from arena.server.rpc.services.uploads import UploadService
 from arena.settings.config import Config
 from arena.storage.store import Store
 
@@ -33,6 +34,7 @@ SERVICES: tuple[type[Service], ...] = (
     RatingAdminService,
     SiteService,
     TournamentService,
+    UploadService,
 )
 
 _CLOSE_TIMEOUT = 1.0

@@ -135,6 +135,10 @@ class Limits(Section):
     """In all pools together. Retired bots do not count."""
     submissions_a_day: _Count = 100
     """New bots and versions from one owner. It may make as many rollbacks."""
+    upload_mb: int = Field(default=20, ge=1, le=200)
+    """The size of one upload, as it is sent."""
+    stored_mb_an_owner: _Count = 200
+    """All of one owner's uploads together. Every version's is kept."""
     challenges_an_hour: _Count = 60
     """Unrated matches that one owner asks for."""
     challenges_at_once: _Count = 2
@@ -227,6 +231,7 @@ class PoolSettings(Section):
     house: _HouseBots | None = None
     round_trip_credit: float = Field(default=USUAL_LEEWAY.round_trip, ge=0, le=10)
     reconnect_grace: float = Field(default=USUAL_LEEWAY.grace, ge=0, le=3_600)
+    uploads_only: bool = False
 
     def leeway(self) -> Leeway:
         return Leeway(self.round_trip_credit, self.reconnect_grace)
@@ -247,6 +252,7 @@ class Pool:
     name: str
     terms: Terms
     leeway: Leeway = USUAL_LEEWAY
+    uploads_only: bool = False
 
 
 class Config(Section):
@@ -286,7 +292,7 @@ class Config(Section):
         Those of the organiser's own games come first, so that pages lead with them.
         """
         settings = {game: PoolSettings(game=game) for game in game_names()} | self.pools
-        pools = [Pool(name, pool.terms(), pool.leeway()) for name, pool in settings.items()]
+        pools = [Pool(name, p.terms(), p.leeway(), p.uploads_only) for name, p in settings.items()]
         pools.sort(key=lambda pool: not pool.terms.setup.game.edition)
         return {pool.name: pool for pool in pools}
 

@@ -21,6 +21,7 @@ _POOLS = """\
 # `move_time` seconds for each move, and `bank` more in each match to pay for its overruns. For its
 # network, up to `round_trip_credit` seconds come off each move, and its clock waits
 # `reconnect_grace` seconds a match while it is disconnected. A bot can use both to think.
+# With `uploads_only`, it refuses bots that their authors host.
 # Once a pool has played, its game is fixed, and so are the season's seats, options and deals."""
 
 
@@ -58,7 +59,7 @@ def _pools() -> Iterator[str]:
         yield f"# options = {{ {options} }}"
         for key in ("deals", "move_time", "bank"):
             yield f"# {_line(key, getattr(terms, key))}"
-        for key in ("round_trip_credit", "reconnect_grace"):
+        for key in ("round_trip_credit", "reconnect_grace", "uploads_only"):
             yield f"# {_line(key, getattr(pool, key))}"
         yield f"# {_line('house', usual(terms.setup).house)}"
     for game in game_names():

@@ -168,6 +168,8 @@ class TournamentSettings(_PlaySettings):
     rated: bool = False
     private: bool = False
     sign_up: bool = False
+    uploads_only: bool = False
+    """Whether it refuses bots that their authors host."""
     starts_at: datetime | None = None
     """Always has a zone: one given without is in the zone of the machine that reads it."""
     absent_wait: float = Field(60, ge=0, le=604_800)

@@ -25,7 +25,7 @@ class ArenaNotice:
     title: str = ""
     text: str = ""
     closes_at: float | None = None
-    """Seconds since 1970. It is only shown; nothing stops then."""
+    """Seconds since 1970. It is only shown: what stops entries is a pool's deadline."""
 
 
 def put(db: Database, notice: ArenaNotice) -> None:
@@ -36,12 +36,17 @@ def put(db: Database, notice: ArenaNotice) -> None:
     ):
         if len(text) > limit:
             raise InputError(f"the {what} has {len(text):,} characters; the limit is {limit}")
-    if notice.closes_at is not None and not 0 < notice.closes_at < _YEAR_9999:
-        raise InputError("the closing time must be in the years 1970 to 9998")
+    check_time(notice.closes_at, "closing time")
     title = printable(" ".join(notice.title.split()), 10 * TITLE_LIMIT)
     kept = ArenaNotice(title, notice.text.strip(), notice.closes_at)
     db.table("notices").insert({"id": 1, **asdict(kept)}, replace=True)
     audit_log.record(db, "notice", kept.title or "the arena", kept.text)
+
+
+def check_time(seconds: float | None, what: str) -> None:
+    """Refuse one that a page could not show."""
+    if seconds is not None and not 0 < seconds < _YEAR_9999:
+        raise InputError(f"the {what} must be in the years 1970 to 9998")
 
 
 def get(db: Database) -> ArenaNotice:

@@ -143,7 +143,13 @@ class Pool(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
+    UPLOADS_ONLY_FIELD_NUMBER: _builtins.int
+    DEADLINE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    uploads_only: _builtins.bool
+    """Whether it refuses bots that their authors host."""
+    deadline: _builtins.float
+    """After it, the caller can add or bring back no version. It includes the caller's extension."""
     @_builtins.property
     def terms(self) -> _play_pb2.Terms: ...
     def __init__(
@@ -151,12 +157,16 @@ class Pool(_message.Message):
         *,
         name: _builtins.str = ...,
         terms: _play_pb2.Terms | None = ...,
+        uploads_only: _builtins.bool = ...,
+        deadline: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_deadline", b"_deadline", "deadline", b"deadline", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deadline", b"_deadline", "deadline", b"deadline", "name", b"name", "terms", b"terms", "uploads_only", b"uploads_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__deadline: _TypeAlias = _typing.Literal["deadline"]  # noqa: Y015
+    _WhichOneofArgType__deadline: _TypeAlias = _typing.Literal["_deadline", b"_deadline"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__deadline) -> _WhichOneofReturnType__deadline | None: ...
 
 Global___Pool: _TypeAlias = Pool  # noqa: Y015
 
@@ -186,6 +196,7 @@ class GetArenaResponse(_message.Message):
     LADDER_STOPPED_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     CALLER_FIELD_NUMBER: _builtins.int
+    TAKES_UPLOADS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     registration: Global___Registration.ValueType
     sign_in_required: _builtins.bool
@@ -194,6 +205,7 @@ class GetArenaResponse(_message.Message):
     role: Global___Role.ValueType
     caller: _builtins.str
     """The name of the owner or bot that the caller's token belongs to."""
+    takes_uploads: _builtins.bool
     @_builtins.property
     def pools(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pool]:
         """Empty if the arena requires sign-in and the caller has not signed in."""
@@ -208,10 +220,11 @@ class GetArenaResponse(_message.Message):
         ladder_stopped: _builtins.str = ...,
         role: Global___Role.ValueType = ...,
         caller: _builtins.str = ...,
+        takes_uploads: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "ladder_stopped", b"ladder_stopped", "name", b"name", "pools", b"pools", "registration", b"registration", "role", b"role", "sign_in_required", b"sign_in_required"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "ladder_stopped", b"ladder_stopped", "name", b"name", "pools", b"pools", "registration", b"registration", "role", b"role", "sign_in_required", b"sign_in_required", "takes_uploads", b"takes_uploads"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -409,6 +422,7 @@ class OwnBot(_message.Message):
     EARLIER_VERSIONS_FIELD_NUMBER: _builtins.int
     VERSIONS_IN_USE_FIELD_NUMBER: _builtins.int
     CHALLENGING_VERSION_FIELD_NUMBER: _builtins.int
+    UPLOADED_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     name: _builtins.str
     description: _builtins.str
@@ -438,6 +452,8 @@ class OwnBot(_message.Message):
     """Offers that it has turned down, in all its versions."""
     challenging_version: _builtins.int
     """The version that would play a Challenge: `current_version` if it is online, or else `version`."""
+    uploaded: _builtins.bool
+    """Whether `version` is an upload."""
     @_builtins.property
     def earlier_versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The versions that RollBack can bring back: the last 20, oldest first."""
@@ -445,7 +461,7 @@ class OwnBot(_message.Message):
     @_builtins.property
     def versions_in_use(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The versions whose tokens can play, oldest first: `current_version`, `version`, and any that
-        is still in a match or a tournament.
+        is still in a match or a tournament. An upload has no token.
         """
 
     def __init__(
@@ -472,10 +488,11 @@ class OwnBot(_message.Message):
         earlier_versions: _abc.Iterable[_builtins.int] | None = ...,
         versions_in_use: _abc.Iterable[_builtins.int] | None = ...,
         challenging_version: _builtins.int = ...,
+        uploaded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "mean_move_ms", b"mean_move_ms", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "status_ends_at", b"status_ends_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "challenging_version", b"challenging_version", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "version", b"version", "versions_in_use", b"versions_in_use"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "challenging_version", b"challenging_version", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "uploaded", b"uploaded", "version", b"version", "versions_in_use", b"versions_in_use"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean_move_ms: _TypeAlias = _typing.Literal["mean_move_ms"]  # noqa: Y015
     _WhichOneofArgType__mean_move_ms: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms"]  # noqa: Y015

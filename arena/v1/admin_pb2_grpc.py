@@ -81,6 +81,11 @@ class AdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
                 _registered_method=True)
+        self.SetDeadline = channel.unary_unary(
+                '/arena.v1.AdminService/SetDeadline',
+                request_serializer=arena_dot_v1_dot_admin__pb2.SetDeadlineRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.SetDeadlineResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer(object):
@@ -154,6 +159,13 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetDeadline(self, request, context):
+        """Sets or lifts the time after which a pool takes no version, or one owner's extension.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -201,6 +213,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.AddStaff,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.AddStaffRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.AddStaffResponse.SerializeToString,
+            ),
+            'SetDeadline': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetDeadline,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.SetDeadlineRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.SetDeadlineResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -448,6 +465,33 @@ class AdminService(object):
             '/arena.v1.AdminService/AddStaff',
             arena_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetDeadline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/SetDeadline',
+            arena_dot_v1_dot_admin__pb2.SetDeadlineRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.SetDeadlineResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -59,6 +59,8 @@ class AdminServiceStub:
     """Lists what organisers have done, newest first."""
     AddStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]
     """Makes a named token. An arena that has a runner's token takes uploads."""
+    SetDeadline: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetDeadlineRequest, _admin_pb2.SetDeadlineResponse]
+    """Sets or lifts the time after which a pool takes no version, or one owner's extension."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -91,6 +93,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Lists what organisers have done, newest first."""
     AddStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]  # type: ignore[assignment]
     """Makes a named token. An arena that has a runner's token takes uploads."""
+    SetDeadline: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetDeadlineRequest, _admin_pb2.SetDeadlineResponse]  # type: ignore[assignment]
+    """Sets or lifts the time after which a pool takes no version, or one owner's extension."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
@@ -174,5 +178,13 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.AddStaffResponse, _abc.Awaitable[_admin_pb2.AddStaffResponse]]:
         """Makes a named token. An arena that has a runner's token takes uploads."""
+
+    @_abc_1.abstractmethod
+    def SetDeadline(
+        self,
+        request: _admin_pb2.SetDeadlineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.SetDeadlineResponse, _abc.Awaitable[_admin_pb2.SetDeadlineResponse]]:
+        """Sets or lifts the time after which a pool takes no version, or one owner's extension."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

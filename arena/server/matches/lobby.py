@@ -1,7 +1,7 @@
 """Which versions are online, and whether they may be."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from weakref import WeakValueDictionary
 
 from arena.competition.ratings.rater import MU, SIGMA, Rating
@@ -22,7 +22,10 @@ _REPLACED = "this version has connected again from elsewhere, and the newer conn
 class Lobby:
     """One `Player` for each version that is in use, or that may come back."""
 
-    def __init__(self, store: Store, open_matches: OpenMatches) -> None:
+    def __init__(
+        self, store: Store, open_matches: OpenMatches, uploads_only: Container[str]
+    ) -> None:
+        self._uploads_only = uploads_only
         self.replays_url = ""
         self.online: defaultdict[str, dict[int, Player]] = defaultdict(dict)
         """By pool, then by version id."""
@@ -56,6 +59,8 @@ class Lobby:
         version = player.version
         if version.owner.banned:
             return Refusal(Reason.BANNED, "the organiser has banned this bot's owner")
+        if objection := self.for_uploads_only(version):
+            return objection
         if player.seats or player.pins:
             return None
         if version.state is BotState.RETIRED:
@@ -66,6 +71,13 @@ class Lobby:
                 f"version {version.number} has been replaced; use the token of the newest `submit`,"
                 " or bring this one back with `arena rollback`",
             )
+        return None
+
+    def for_uploads_only(self, version: Version) -> Refusal | None:
+        """The objection to a version that its author hosts, if its pool has one."""
+        if version.pool in self._uploads_only and version.is_self_hosted:
+            why = f"{version.pool} is for uploaded bots only"
+            return Refusal(Reason.WRONG_STATE, why, "use `arena submit --upload`")
         return None
 
     def connect(self, player: Player, transport: Transport, capacity: int) -> None:

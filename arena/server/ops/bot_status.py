@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
+from arena.queries.uploads import report
 from arena.referee.causes import WEBHOOK
 from arena.server.app import Arena
 from arena.server.matches.participants import Player
@@ -44,7 +45,7 @@ def status_of(arena: Arena, bot_id: int) -> Status:
             f"Version {old} has the same endpoint, so it goes offline when version {new} takes that"
             f" over. It keeps its place until version {new} has passed its trial."
         )
-    if latest.transport or not current.transport:
+    if latest.transport or latest.version.uploaded or not current.transport:
         meanwhile = "plays on" if current.transport else "keeps its place"
         return _of_version(arena, latest).adding(
             f"Version {old} {meanwhile} until version {new} has passed its trial."
@@ -60,9 +61,16 @@ def _of_version(arena: Arena, player: Player) -> Status:
         if not version.passed_trial:
             return Status(pb.BOT_STATUS_ON_TRIAL, "It is playing a short match, with no rating.")
         return Status(pb.BOT_STATUS_PLAYING, f"It is in {counted(len(player.seats), 'match')}.")
+    if objection := arena.lobby.for_uploads_only(version):
+        return Status(pb.BOT_STATUS_OFFLINE, f"It cannot play: {objection.message}.")
+    if version.uploaded and (problem := report(arena.store.reader, version).problem):
+        detail = f"Version {version.number} cannot play. {problem} Mend it, and upload it again."
+        return Status(pb.BOT_STATUS_FAILING_TO_START, detail)
     if version.state is BotState.PAUSED and version.passed_trial:
-        then = "" if player.transport else ", and start it"
+        then = "" if player.transport or version.uploaded else ", and start it"
         return Status(pb.BOT_STATUS_PAUSED, f"To put it back on the ladder, resume it{then}.")
+    if version.uploaded and not player.present:
+        return Status(pb.BOT_STATUS_OFFLINE, f"Version {version.number} is waiting for a runner.")
     if not player.transport:
         return Status(pb.BOT_STATUS_OFFLINE, _why_offline(player))
     if not player.present:
@@ -73,7 +81,8 @@ def _of_version(arena: Arena, player: Player) -> Status:
     status = _on_ladder(arena, player) if version.passed_trial else _on_trial(arena, player)
     if error := incidents.start_failure(arena.store.reader, version):
         waits = status.kind in (pb.BOT_STATUS_RESTING, pb.BOT_STATUS_ON_TRIAL)
-        detail = error if WEBHOOK in error else f"{error} {_MEND}"
+        mend = "Its log has the details." if version.uploaded else _MEND
+        detail = error if WEBHOOK in error else f"{error} {mend}"
         return Status(pb.BOT_STATUS_FAILING_TO_START, detail, status.ends_at if waits else None)
     return status
 
@@ -98,25 +107,24 @@ def _on_trial(arena: Arena, player: Player) -> Status:
 
 
 def _on_ladder(arena: Arena, player: Player) -> Status:
+    stay = "" if player.version.uploaded else " Leave it running."
     if player.tournaments_due or player.due:
         what = "a tournament" if player.tournaments_due else "a challenge"
-        return Status(pb.BOT_STATUS_RESERVED, f"It is kept free for {what}. Leave it running.")
+        return Status(pb.BOT_STATUS_RESERVED, f"It is kept free for {what}.{stay}")
     if why := arena.ladder.stopped:
-        return Status(pb.BOT_STATUS_LADDER_STOPPED, f"No match starts: {why}. Leave it running.")
+        return Status(pb.BOT_STATUS_LADDER_STOPPED, f"No match starts: {why}.{stay}")
     (rest, due_at), now = arena.ladder.outlook(player), time.time()
     if rest.until > now:
-        advice = (
-            "The rest doubles each time, so mend that." if rest.seconds else "Leave it running."
-        )
-        return Status(pb.BOT_STATUS_RESTING, f"{rest.cause} {advice}", rest.until)
+        advice = " The rest doubles each time, so mend that." if rest.seconds else stay
+        return Status(pb.BOT_STATUS_RESTING, f"{rest.cause}{advice}", rest.until)
     pool = arena.config.pool(player.version.pool)
     online = [other for other in arena.lobby.online[pool.name].values() if other.present]
     owners = {other.version.owner.id for other in online if other.version.plays_on_ladder}
     if (missing := pool.terms.setup.players - len(owners)) > 0:
-        why = f"A table needs the bots of {counted(missing, 'more owner')}. Leave it running."
+        why = f"A table needs the bots of {counted(missing, 'more owner')}.{stay}"
         return Status(pb.BOT_STATUS_WAITING_FOR_OPPONENTS, why)
     if due_at > now:
-        why = "It has had its turn, but may be called earlier to fill a table. Leave it running."
+        why = f"It has had its turn, but may be called earlier to fill a table.{stay}"
         return Status(pb.BOT_STATUS_NOT_DUE, why, due_at)
-    why = "The other bots are busy or resting, or it has met them too often. Leave it running."
+    why = f"The other bots are busy or resting, or it has met them too often.{stay}"
     return Status(pb.BOT_STATUS_WAITING_FOR_OPPONENTS, why)

@@ -19,11 +19,12 @@ from arena.protocol.network.rate_limits import (
 from arena.queries.reader import Caller, Role
 from arena.server.tasks import steady_time
 from arena.settings.config import Limits
-from arena.storage.accounts import registry
+from arena.storage.accounts import registry, uploads
 from engine.text import counted
 
 GUEST_TABLES_AN_HOUR = 240
 """Deals that one owner may sit down to at the site. Each is stored."""
+UPLOADS_AT_ONCE = 2
 
 
 class Quotas:
@@ -50,6 +51,8 @@ class Quotas:
         )
         self.challenges = _rate(limits.challenges_an_hour, HOUR, "challenge", "an hour")
         self.rollbacks = _rate(limits.submissions_a_day, DAY, "rollback", "a day")
+        self.uploads = _rate(2 * limits.submissions_a_day, DAY, "upload", "a day, finished or not")
+        self.open_uploads = ConcurrencyLimit(UPLOADS_AT_ONCE, f"{UPLOADS_AT_ONCE} uploads at once")
         self.guest_tables = _rate(GUEST_TABLES_AN_HOUR, HOUR, "table", "an hour")
         self.open_challenges = ConcurrencyLimit(
             limits.challenges_at_once, f"{counted(limits.challenges_at_once, 'challenge')} at once"
@@ -89,6 +92,16 @@ class Quotas:
         times = registry.submission_times(db, owner_id, since)
         if len(times) >= most:
             raise too_soon(f"{counted(most, 'submission')} a day", times[-most] - since)
+
+    def check_upload(self, db: Database, owner_id: int, size: int) -> None:
+        """Before taking `size` more bytes, and with 0 after storing them."""
+        most, in_all = self._limits.upload_mb, self._limits.stored_mb_an_owner
+        if size > most << 20:
+            why = f"the upload has {size:,} bytes; the limit is {most} MB"
+            raise Refusal(Reason.LIMIT_REACHED, why)
+        if uploads.stored_bytes(db, owner_id) + size > in_all << 20:
+            why = f"the limit is {in_all:,} MB for all of an owner's uploads"
+            raise Refusal(Reason.LIMIT_REACHED, f"{why}; send less, or ask the organiser for more")
 
     def _account(self, caller: Caller, method: str) -> tuple["_CallLimits", Hashable]:
         if caller.version:  # apart from its owner, who must be able to stop it

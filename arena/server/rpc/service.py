@@ -98,7 +98,7 @@ class Service:
         try:
             with ExitStack() as counted:
                 try:
-                    caller = self._identify(context)
+                    caller = self.identify(context)
                     caller.require(answer.roles)
                     counted.enter_context(self.arena.quotas.calling(caller, method.full_name))
                 except Refusal as why:
@@ -127,7 +127,7 @@ class Service:
             reply = await (answering if answer.ends_with_call else to_its_end(answering))
             await stream.write(reply.SerializeToString())
 
-    def _identify(self, context: Context) -> Caller:
+    def identify(self, context: Context) -> Caller:
         metadata = metadata_of(context)
         token = re.sub(r"(?i)^bearer\s+", "", metadata.get("authorization", "").strip())
         address = metadata.get(VISITOR) or peer_address(context.peer())

@@ -32,6 +32,7 @@ from engine.text import counted, listed, printable, quote
 SOURCE_LIMIT = 2_100
 _JUST_GONE = 60
 _NAMES_LIMIT = 1_000
+_GONE, _NO_UPLOAD = "retired or a banned owner's", "hosted by its author"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class EntryRules:
         owners: dict[str, str] = {}
         for entry in settings.entries:
             version = self._version(db, draft.pool, entry.bot)
+            _check_is_taken(settings, version)
             owner = _spelled(owner_of(version, entry.owner), owners)
             tournaments.add_member(db, id, version, owner, opponent=entry in settings.all_opponents)
         audit_log.record(db, "create tournament", settings.name)
@@ -147,6 +149,7 @@ class EntryRules:
     def _add(
         self, db: Database, stored: Stored, version: Version, named: str | None = None
     ) -> None:
+        _check_is_taken(stored.summary.settings, version)
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
         owner = _spelled(owner_of(version, named), owners)
         progress.admit(stored.tournament, Competitor(version.bot, owner))
@@ -234,6 +237,18 @@ def _check_sign_up_is_open(summary: TournamentSummary) -> None:
         raise Refusal(Reason.WRONG_STATE, why)
 
 
+def _is_refused(settings: TournamentSettings, version: Version) -> bool:
+    return settings.uploads_only and version.is_self_hosted
+
+
+def _check_is_taken(settings: TournamentSettings, version: Version) -> None:
+    if _is_refused(settings, version):
+        why = (
+            f"{quote(settings.name)} is for uploaded bots only, and {quote(version.bot)} is not one"
+        )
+        raise Refusal(Reason.WRONG_STATE, why)
+
+
 def _check_owner(version: Version, owner: Owner) -> None:
     if version.owner.id != owner.id:
         raise Refusal(Reason.NOT_ALLOWED, f"{quote(version.bot)} is another owner's bot")
@@ -242,7 +257,8 @@ def _check_owner(version: Version, owner: Owner) -> None:
 @dataclass(frozen=True)
 class OpeningDraw:
     qualifiers: Sequence[Version]
-    left_out: Sequence[str]
+    left_out: Mapping[str, str]
+    """Why, by bot."""
     ranks: Mapping[str, int]
     """On the leaderboard, by bot."""
     foreseen: Preview
@@ -252,25 +268,31 @@ class OpeningDraw:
 def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> OpeningDraw:
     """Raises `InputError` if it cannot start. Writes nothing."""
     stored = tournaments.load(db, id)
-    tournament, left_out = stored.tournament, []
+    tournament, left_out = stored.tournament, {}
     if gone := [quote(bot) for bot, m in stored.members.items() if m.opponent and m.is_gone]:
         raise InputError(
             f"an opponent is retired, or its owner is banned: {_names(gone)}; bring it back, or"
             " make the tournament again with another"
         )
-    for bot in sorted(tournament.active):
-        if stored.members[bot].is_gone:
-            tournament = progress.withdraw(tournament, bot)
-            left_out.append(bot)
+    for bot, member in sorted(stored.members.items()):
+        to_pin = registry.current_version(db, member.version.bot_id)
+        if member.opponent:
+            _check_is_taken(stored.summary.settings, to_pin)
+        elif bot in tournament.active and member.is_gone:
+            left_out[bot] = _GONE
+        elif bot in tournament.active and _is_refused(stored.summary.settings, to_pin):
+            left_out[bot] = _NO_UPLOAD
+    for bot in left_out:
+        tournament = progress.withdraw(tournament, bot)
     plans = [tournament.plan, *(stage.plan for stage in tournament.plan.stages)]
     by_rating = any(plan.seeding is Seeding.RATING for plan in plans)
     board = (
         leaderboard(db, stored.summary.pool) if by_rating or stored.summary.settings.qualify else []
     )
     qualifiers, notes = _qualifiers(db, stored, board, house_bots.get(stored.summary.pool, ()))
-    if left_out:
-        names = _names(map(quote, left_out))
-        notes.append(f"Left out, being retired or a banned owner's: {names}.")
+    for reason in dict.fromkeys(left_out.values()):
+        names = _names(quote(bot) for bot in left_out if left_out[bot] == reason)
+        notes.append(f"Left out, being {reason}: {names}.")
     ranks = _ranks(board)
     added = (
         Competitor(version.bot, owner_of(version), listed=number)
@@ -287,8 +309,7 @@ def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> Op
 
 
 def store_draw(db: Database, id: int, made: OpeningDraw) -> None:
-    for bot in made.left_out:
-        reason = "retired, or its owner is banned"
+    for bot, reason in made.left_out.items():
         withdraw(db, tournaments.load(db, id), bot, None, reason)
     for version in made.qualifiers:
         tournaments.add_member(db, id, version, owner_of(version))
@@ -296,6 +317,10 @@ def store_draw(db: Database, id: int, made: OpeningDraw) -> None:
         if bot in made.ranks:
             tournaments.set_rank(db, id, member.version, made.ranks[bot])
     tournaments.start(db, id, made.foreseen.fixtures, made.foreseen.matches, made.note)
+    started = tournaments.load(db, id)
+    for member in started.members.values():  # a version may have taken over since the draw
+        if not member.withdrawn:
+            _check_is_taken(started.summary.settings, member.version)
 
 
 def _ranks(board: Sequence[Row]) -> dict[str, int]:
@@ -322,6 +347,8 @@ def _qualifiers(
         is_house = version.kind is BotKind.HOUSE and name_key(row.bot) in house_bots
         if owner is None and not (is_house and rule.house):
             passed_over.append(f"{quote(row.bot)} ({'a house bot' if is_house else 'not running'})")
+        elif _is_refused(stored.summary.settings, version):
+            passed_over.append(f"{quote(row.bot)} ({_NO_UPLOAD})")
         elif owner and rule.per_owner and owned[owner] >= rule.per_owner:
             passed_over.append(f"{quote(row.bot)} (per_owner)")
         else:

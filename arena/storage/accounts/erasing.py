@@ -13,7 +13,7 @@ from arena.competition.formats.progress import lots_after_renaming
 from arena.competition.names import name_key
 from arena.records import packing
 from arena.storage import audit_log, tournaments
-from arena.storage.accounts import registry, roster
+from arena.storage.accounts import registry, roster, uploads
 from arena.storage.accounts.registry import Owner, Version
 from arena.storage.rows import LAST_SEQ
 from engine import InputError
@@ -75,7 +75,8 @@ def erase(db: Database, owner: Owner, reason: str) -> Erased:
         and tournament_id in (select id from tournaments where started_at is null)""",
         theirs,
     )
-    for table in ("roster", "move_notes"):
+    uploads.erase(db, owner.id)
+    for table in ("roster", "move_notes", "deadlines"):
         db.execute(f"delete from {table} where owner_id = ?", [owner.id])
     db.table("owners").update(owner.id, {"name": alias, "key": alias})
     # An organiser may have named them as the owner of a local entrant.

@@ -143,6 +143,11 @@ class Version:
     """Whether a runner plays it. Its author is never given its token."""
 
     @property
+    def is_self_hosted(self) -> bool:
+        """Whether its author runs it, and so could run any code in its name."""
+        return self.kind is BotKind.SUBMITTED and not self.uploaded
+
+    @property
     def plays_on_ladder(self) -> bool:
         is_active = self.state is BotState.ACTIVE and not self.owner.banned
         return self.current and self.passed_trial and is_active and self.kind is not BotKind.LOCAL
@@ -186,6 +191,7 @@ def submit(
     endpoint: str | None = None,
     description: str | None = None,
     upload: uploads.Upload | None = None,
+    arrived: float | None = None,
 ) -> tuple[Version, str]:
     """Enter a bot with a checked name, or its next version. Returns that and its token.
 
@@ -200,7 +206,7 @@ def submit(
     if old and old.state is BotState.RETIRED:
         db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
     row: dict[str, object] = {"endpoint": endpoint, "passed_trial": False, "uploaded": bool(upload)}
-    version_id, token = _add_version(db, bot_id, row)
+    version_id, token = _add_version(db, bot_id, row | {"created_at": arrived or time.time()})
     if upload:
         uploads.put(db, version_id, upload)
     if old and old.passed_trial:

@@ -11,12 +11,15 @@ from io import BytesIO
 from sqlite_utils import Database, Migrations
 
 from arena.files.archives import Packed
-from arena.storage.rows import insert
+from arena.storage.rows import LAST_SEQ, insert
 
 TEXT_LIMIT = 17_000
 """Characters of a log or a build's output: a little more than a runner keeps."""
 LOGS_KEPT = 100
 """For each bot, the newest."""
+_OF_OWNER = (
+    "version_id in (select v.id from versions v join bots b on b.id = bot_id where owner_id = ?)"
+)
 
 migrations = Migrations("uploads")
 
@@ -68,6 +71,16 @@ class Build:
     """Why it cannot play. Empty if it can."""
 
 
+@dataclass(frozen=True, slots=True)
+class MatchLog:
+    id: int
+    match_id: str
+    time: float
+    version: int
+    purpose: str
+    text: str
+
+
 def put(db: Database, version_id: int, upload: Upload) -> None:
     insert(db, "uploads", [{"version_id": version_id, "name": upload.name, "data": upload.data}])
 
@@ -76,6 +89,27 @@ def get(db: Database, version_id: int) -> Upload | None:
     """It may be large, so read it off the event loop."""
     row = db.execute("select name, data from uploads where version_id = ?", [version_id]).fetchone()
     return row and Upload(*row)
+
+
+def name_and_size(db: Database, version_id: int) -> tuple[str, int]:
+    sql = "select name, length(data) from uploads where version_id = ?"
+    name, size = db.execute(sql, [version_id]).fetchone()
+    return name, size
+
+
+def piece(db: Database, version_id: int, offset: int, size: int) -> bytes:
+    with db.conn.blobopen("uploads", "data", version_id, readonly=True) as blob:
+        return bytes(blob[offset : offset + size])
+
+
+def stored_bytes(db: Database, owner_id: int) -> int:
+    sql = f"select total(length(data)) from uploads where {_OF_OWNER}"
+    return int(db.execute(sql, [owner_id]).fetchone()[0])
+
+
+def erase(db: Database, owner_id: int) -> None:
+    for table in ("uploads", "builds", "logs"):
+        db.execute(f"delete from {table} where {_OF_OWNER}", [owner_id])
 
 
 def keep_build(db: Database, version_id: int, build: Build) -> None:
@@ -101,6 +135,20 @@ def keep_log(db: Database, version_id: int, match_id: str, text: str) -> None:
     insert(db, "logs", [row | {"text": text[-TEXT_LIMIT:]}], replace=True)
     older = "select id from logs where bot_id = ? order by id desc limit -1 offset ?"
     db.execute(f"delete from logs where id in ({older})", [bot_id, LOGS_KEPT])
+
+
+def logs(
+    db: Database, bot_id: int, match_id: str, private_too: bool, limit: int, before: int | None
+) -> list[MatchLog]:
+    """A page, newest first, of one match or of all. A match that is not over has none yet."""
+    rows = db.execute(
+        """select l.id, match_id, at, number, purpose, text
+        from logs l join matches m on m.id = match_id join versions v on v.id = l.version_id
+        where l.bot_id = ? and ? in ('', match_id) and (? or not private) and l.id < ?
+        order by l.id desc limit ?""",
+        [bot_id, match_id, private_too, before or LAST_SEQ, limit],
+    )
+    return [MatchLog(*row) for row in rows]
 
 
 def _is_kept(db: Database, version_id: int) -> bool:

@@ -25,7 +25,7 @@ USUAL_STAGES = {
 _PLAIN = ("name", "pool", "seeding", "seats", "deals", "move_time", "absent_wait")
 _OF_A_FORMAT = ("format", "rounds", "max_deals")
 _OF_A_STAGE = ("name", "groups", "advance", "deals", "seats", *_OF_A_FORMAT)
-_SWITCHES = ("rated", "private", "sign_up")
+_SWITCHES = ("rated", "private", "sign_up", "uploads_only")
 _LABELS = {
     "move_time": "seconds a move",
     "absent_wait": "the wait for an absent bot",

@@ -1,5 +1,6 @@
 """Where owners register, and enter and look after their bots."""
 
+import time
 from hmac import compare_digest
 
 from sqlite_utils import Database
@@ -12,18 +13,15 @@ from arena.queries.lookups import arena_notice, find_own_bot
 from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
+from arena.server.rpc.submitting import check_is_taken, description_of, submit
 from arena.server.sources.challenges import challenger, play_challenge
-from arena.server.sources.house_list import house_keys
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
-from arena.settings.samples import sample_names
 from arena.storage import audit_log
-from arena.storage.accounts import registry, rests
+from arena.storage.accounts import deadlines, registry, rests
 from arena.storage.accounts.registry import BotState, Version
 from arena.v1 import accounts_pb2 as pb
-from engine.text import quote
 
-DESCRIPTION_LIMIT = 500
 _EARLIER_VERSIONS = 20
 
 _ROLES = {Role.OWNER: pb.ROLE_OWNER, Role.BOT: pb.ROLE_BOT, Role.ADMIN: pb.ROLE_ADMIN}
@@ -37,14 +35,24 @@ class AccountService(Service):
     async def get_arena(self, request: pb.GetArenaRequest, caller: Caller) -> pb.GetArenaResponse:
         config = self.arena.config
         pools = config.all_pools.values() if caller.role in Role.READER else ()
+        due = deadlines.in_force(self.arena.store.reader, caller.owner)
         return pb.GetArenaResponse(
             name=arena_notice(self.reader(caller)).title,
-            pools=[pb.Pool(name=pool.name, terms=terms_to_proto(pool.terms)) for pool in pools],
+            pools=[
+                pb.Pool(
+                    name=pool.name,
+                    terms=terms_to_proto(pool.terms),
+                    uploads_only=pool.uploads_only,
+                    deadline=due.get(pool.name),
+                )
+                for pool in pools
+            ],
             registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
             sign_in_required=config.access.sign_in_required,
             ladder_stopped=self.arena.ladder.stopped or "",
             role=_ROLES.get(caller.role, pb.ROLE_UNSPECIFIED),
             caller=caller.name,
+            takes_uploads=self.arena.takes_uploads,
         )
 
     @rpc(Role.ANYONE)
@@ -72,42 +80,20 @@ class AccountService(Service):
     @rpc(Role.OWNER)
     async def submit(self, request: pb.SubmitRequest, caller: Caller) -> pb.SubmitResponse:
         assert caller.owner
-        arena, owner_id = self.arena, caller.owner.id
-        pool, name = arena.config.pool(request.pool), check_name(request.bot, "bot name")
-        house = house_keys(arena.config)[pool.name]
-        if name_key(name) in {*sample_names(pool.terms.setup.game), *house, "stand-in"}:
-            raise Refusal(
-                Reason.NAME_TAKEN, f"the house keeps the name {quote(name)}; choose another"
-            )
-        endpoint = await arena.dialer.vet(request.endpoint) if request.endpoint else None
-        description = _description(request)
-
-        def add(db: Database) -> tuple[Version, str]:
-            arena.quotas.check_submissions(db, owner_id)
-            added = registry.submit(
-                db, arena.rater, owner_id, pool.name, name, endpoint, description
-            )
-            arena.quotas.check_bots(db, owner_id)
-            return added
-
-        version, token = await arena.store.write(add)
-        arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
-        arena.dialer.watch(arena.lobby.player(version.id))
-        current = registry.current_version(arena.store.reader, version.bot_id)
-        return pb.SubmitResponse(
-            token=token,
-            version=version.number,
-            pool=pool.name,
-            playing_version=current.number if version.is_next else None,
-            owner=caller.owner.name,
-        )
+        return await submit(self.arena, caller.owner, request)
 
     @rpc(Role.OWNER)
     async def roll_back(self, request: pb.RollBackRequest, caller: Caller) -> pb.RollBackResponse:
         arena, bot = self.arena, find_own_bot(self.reader(caller), request.pool, request.bot)
         number = request.version if request.HasField("version") else None
         arena.quotas.rollbacks.take(bot.owner.id, steady_time())
-        version = await arena.store.write(registry.roll_back, arena.rater, bot.bot_id, number)
+
+        def roll_back(db: Database, asked_at: float) -> Version:
+            version = registry.roll_back(db, arena.rater, bot.bot_id, number)
+            check_is_taken(arena, db, version, asked_at)
+            return version
+
+        version = await arena.store.write(roll_back, time.time())
         arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
         arena.dialer.watch(arena.lobby.player(version.id))
         return pb.RollBackResponse(bot=self._own_bot(version))
@@ -121,14 +107,15 @@ class AccountService(Service):
         self, request: pb.UpdateBotRequest, caller: Caller
     ) -> pb.UpdateBotResponse:
         arena, bot = self.arena, find_own_bot(self.reader(caller), request.pool, request.bot)
-        state, description = _STATES.get(request.state), _description(request)
+        state, description = _STATES.get(request.state), description_of(request)
         if request.state and not state:
             raise Refusal(Reason.BAD_REQUEST, f"{request.state} is not a BotState")
 
-        def update(db: Database) -> Version:
+        def update(db: Database, asked_at: float) -> Version:
             was_retired = registry.get_version(db, bot.id).state is BotState.RETIRED
             registry.update_bot(db, bot.bot_id, state, description)
             if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
+                check_is_taken(arena, db, registry.latest_version(db, bot.bot_id), asked_at)
                 arena.quotas.check_bots(db, bot.owner.id)
             if caller.role is Role.ADMIN:
                 changes = [state, description is not None and "new description"]
@@ -136,7 +123,7 @@ class AccountService(Service):
                 audit_log.record(db, "update-bot", f"{bot.bot} in {bot.pool}", what)
             return registry.get_version(db, bot.id)
 
-        updated = await arena.store.write(update)
+        updated = await arena.store.write(update, time.time())
         arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
         return pb.UpdateBotResponse(bot=self._own_bot(updated))
 
@@ -156,6 +143,8 @@ class AccountService(Service):
         )
         if request.HasField("version"):
             versions = [registry.numbered_version(store.reader, latest, request.version)]
+        if not (versions := [version for version in versions if not version.uploaded]):
+            raise Refusal(Reason.WRONG_STATE, "an uploaded version has no token to replace")
 
         def replace(db: Database) -> list[pb.VersionToken]:
             return [
@@ -229,15 +218,7 @@ class AccountService(Service):
             status_detail=status.detail,
             declines=rests.declines(db, bot.bot_id),
             earlier_versions=[v.number for v in registry.fallbacks(db, bot)][-_EARLIER_VERSIONS:],
-            versions_in_use=[version.number for version in lobby.in_use(bot.bot_id)],
+            versions_in_use=[v.number for v in lobby.in_use(bot.bot_id) if not v.uploaded],
             challenging_version=challenger(self.arena, bot.bot_id).number,
+            uploaded=bot.uploaded,
         )
-
-
-def _description(request: pb.SubmitRequest | pb.UpdateBotRequest) -> str | None:
-    if not request.HasField("description"):
-        return None
-    if len(request.description) > DESCRIPTION_LIMIT:
-        why = f"the description is too long; the limit is {DESCRIPTION_LIMIT} characters"
-        raise Refusal(Reason.BAD_REQUEST, why)
-    return " ".join(request.description.split())

@@ -12,7 +12,7 @@ from arena.queries.reader import Caller, Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
-from arena.storage.accounts import erasing, registry, roster, staff
+from arena.storage.accounts import deadlines, erasing, registry, roster, staff
 from arena.storage.rows import rolled_back
 from arena.v1 import admin_pb2 as pb
 from engine.text import listed, quote
@@ -117,6 +117,17 @@ class AdminService(Service):
             raise Refusal(Reason.BAD_REQUEST, why)
         name, role = check_name(request.name, "name"), staff.StaffRole(request.role)
         return pb.AddStaffResponse(token=await self.arena.store.write(staff.add, name, role))
+
+    @rpc(Role.ADMIN)
+    async def set_deadline(
+        self, request: pb.SetDeadlineRequest, caller: Caller
+    ) -> pb.SetDeadlineResponse:
+        store, pool = self.arena.store, self.arena.config.pool(request.pool).name
+        owner = self._owner(request.owner) if request.owner else None
+        notices.check_time(at := request.time if request.HasField("time") else None, "deadline")
+        await store.write(deadlines.put, pool, owner, at)
+        due = deadlines.in_force(store.reader, owner)
+        return pb.SetDeadlineResponse(pool=pool, deadline=due.get(pool))
 
     def _owner(self, name: str) -> registry.Owner:
         if owner := registry.find_owner(self.arena.store.reader, name):

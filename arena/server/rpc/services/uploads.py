@@ -1,0 +1,78 @@
+"""Takes an owner's code in, as bytes. What is in them is for a runner to find out."""
+
+import re
+from tempfile import TemporaryFile
+from typing import IO
+
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.servers import Context
+from arena.queries.reader import Caller, Role
+from arena.server.rpc.service import Service, next_request, rpc
+from arena.server.rpc.submitting import submit
+from arena.server.tasks import steady_time, to_its_end
+from arena.storage.accounts.uploads import Upload
+from arena.storage.store import DiskError
+from arena.v1 import uploads_pb2 as pb
+from engine.text import quote
+
+MOST_MESSAGES = 4_096
+NAME_LIMIT = 200
+_FILE_NAME = re.compile(r"(?!\.+$)[^/\\\x00-\x1f]+")
+
+
+class UploadService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["UploadService"]
+
+    @rpc(Role.OWNER)
+    async def upload(self, stream: Context, caller: Caller) -> None:
+        assert caller.owner
+        arena, owner, first = self.arena, caller.owner, await self._next(stream)
+        self._check(first)
+        arena.quotas.check_upload(arena.store.reader, owner.id, first.size)
+        await submit(arena, owner, first.submit, lambda: Upload(first.file_name, b""), dry_run=True)
+        # The file has no name, so not even a crash leaves it behind.
+        with (
+            arena.quotas.open_uploads.hold(owner.id),
+            TemporaryFile(dir=arena.store.folder) as file,
+        ):
+            arena.quotas.uploads.take(owner.id, steady_time())
+            await self._receive(stream, first, file)
+            self.identify(stream)  # its owner may have been banned or erased meanwhile
+            reply = await to_its_end(
+                submit(arena, owner, first.submit, lambda: Upload(first.file_name, file.read()))
+            )
+        await stream.write(pb.UploadResponse(submitted=reply).SerializeToString())
+
+    def _check(self, first: pb.UploadRequest) -> None:
+        if not self.arena.takes_uploads:
+            raise Refusal(
+                Reason.WRONG_STATE,
+                "this arena takes no uploads; its organiser turns them on with `arena serve"
+                " --run-uploads`, or with `arena admin staff add NAME --role runner`",
+            )
+        if len(first.file_name.encode()) > NAME_LIMIT or not _FILE_NAME.fullmatch(first.file_name):
+            why = f"{quote(first.file_name)} is not a file's name of up to {NAME_LIMIT} bytes"
+            raise Refusal(Reason.BAD_REQUEST, why)
+        if not first.size:
+            raise Refusal(Reason.BAD_REQUEST, f"{quote(first.file_name)} is empty")
+
+    async def _receive(self, stream: Context, first: pb.UploadRequest, file: IO[bytes]) -> None:
+        """It leaves the file at its start."""
+        for number in range(MOST_MESSAGES):
+            data = (await self._next(stream) if number else first).data
+            if file.tell() + len(data) > first.size:
+                raise Refusal(Reason.BAD_REQUEST, f"more than the stated {first.size:,} bytes came")
+            try:
+                file.write(data)
+                if file.tell() == first.size:
+                    file.seek(0)
+                    return
+            except OSError as error:
+                raise DiskError(f"the disk is full or failing ({error.strerror})") from None
+        raise Refusal(Reason.LIMIT_REACHED, f"the limit is {MOST_MESSAGES:,} messages an upload")
+
+    async def _next(self, stream: Context) -> pb.UploadRequest:
+        request = await next_request(self.descriptor.methods_by_name["Upload"], stream, self.arena)
+        if not isinstance(request, pb.UploadRequest):
+            raise Refusal(Reason.BAD_REQUEST, "the upload was broken off, and nothing is kept")
+        return request
