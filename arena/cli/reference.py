@@ -9,7 +9,7 @@ from arena.cli.loading import INDEX, commands_in, summary
 
 MODULES = {
     ("arena", "Write a bot"): ("write", "demo new play check proto duel review tune rerun"),
-    ("arena", "Enter it in an arena"): ("enter", "login actions run bots rivals"),
+    ("arena", "Enter it in an arena"): ("enter", "login actions run bots uploads rivals"),
     ("arena", "See results"): ("results", "leaderboard rate records export"),
     ("arena", "Run an arena"): ("organise", "init serve mark backup bench"),
     ("tournament", "Commands"): ("tournament", "run steer standings"),

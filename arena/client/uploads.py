@@ -1,6 +1,7 @@
 """Sends code to an arena, and fetches it back, a piece at a time."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from arena.client.arena_client import ArenaClient
 from arena.v1 import uploads_pb2 as pb
@@ -10,11 +11,14 @@ _PIECE = 64 * 1024
 
 
 def send(client: ArenaClient, asked: SubmitRequest, file_name: str, data: bytes) -> SubmitResponse:
+    first = partial(pb.UploadRequest, submit=asked, file_name=file_name, size=len(data))
+
     def requests() -> Iterator[pb.UploadRequest]:
-        yield pb.UploadRequest(submit=asked, file_name=file_name, size=len(data))
+        yield first()
         for start in range(0, len(data), _PIECE):
             yield pb.UploadRequest(data=data[start : start + _PIECE])
 
+    client.uploads.Upload(iter([first(dry_run=True)]))
     return client.uploads.Upload(requests()).submitted
 
 

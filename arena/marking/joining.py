@@ -4,13 +4,15 @@ There is one rule. A row gets a hand-in if all that is known of its author point
 no other hand-in may be the row's. Anything less is a doubt, and a row in doubt gets no mark.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from arena.competition.names import name_key
 from arena.competition.people import Person, id_key
 from arena.files.roster import Listed
 from arena.files.text import plain_words
+from arena.marking.platforms import Delivered
 from arena.marking.state import HandIn
 from engine.text import listed, quote
 
@@ -77,6 +79,50 @@ def join(
     taken = {student.hand_in for student in joined.values()}
     students = [joined.get(row) or Student(row, None, doubt) for row in people]
     return students + [Student(None, h, h.doubt) for h in unjoined if h not in taken]
+
+
+def join_owners(
+    people: Sequence[Listed], owners: Sequence[Delivered], hand_ins: Sequence[HandIn]
+) -> list[Student]:
+    """As `join`, for an arena: by a row's owner, or else by its ids, and never by its name."""
+    marked = {hand_in.name: hand_in for hand_in in hand_ins}
+    by_name = {name_key(owner.name): {owner.name: owner} for owner in owners}
+    by_id: defaultdict[str, dict[str, Delivered]] = defaultdict(dict)
+    for owner in owners:
+        for key in (key for person in owner.members for key in _ids(person)):
+            by_id[key][owner.name] = owner
+    fits = {
+        row: by_name.get(name_key(row.person.owner))
+        or {n: o for key in {*_ids(row.person), *row.ids} for n, o in by_id[key].items()}
+        for row in people
+    }
+    rows_of = Counter(name for found in fits.values() for name in found)
+    sure = {
+        row: owner
+        for row, found in fits.items()
+        for owner in found.values()
+        if len(found) == 1 and rows_of[owner.name] <= max(1, len(owner.members))
+    }
+    joined = {owner.name for owner in sure.values()}
+    strays = [o for o in owners if o.name not in joined and (o.files or o.doubt)]
+    others = [
+        Student(None, marked[o.name] if o.files else HandIn("", o.name), o.doubt) for o in strays
+    ]
+
+    def student(row: Listed) -> Student:
+        owner = sure.get(row)
+        if owner and (owner.files or owner.doubt):
+            return Student(row, marked[owner.name] if owner.files else None, owner.doubt)
+        if strays:
+            whose = _labels(HandIn("", stray.name) for stray in strays)
+            return Student(row, None, f"No upload is surely theirs, but that of {whose} may be.")
+        return Student(row, None)
+
+    return [*map(student, people), *others]
+
+
+def _ids(person: Person) -> set[str]:
+    return {*map(id_key, (person.id, person.email, person.login))} - {""}
 
 
 def names_agree(one: str, other: str) -> bool:

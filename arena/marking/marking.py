@@ -14,8 +14,9 @@ from arena.lab.entries import LocalBot
 from arena.marking import gauntlet, lineup
 from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
 from arena.marking.intake.admitting import Wishes, admit, copies
+from arena.marking.intake.collecting import Collected
 from arena.marking.intake.delivery import read_delivery
-from arena.marking.joining import Student, join
+from arena.marking.joining import Student, join, join_owners
 from arena.marking.matches import MarkingJob, play_match
 from arena.marking.practice import practise
 from arena.marking.reports.feedback import Assignment
@@ -49,7 +50,7 @@ from engine.text import counted, listed, quote
 
 @dataclass(frozen=True)
 class MarkingRequest:
-    hand_ins: Path
+    hand_ins: Path | Collected
     out: Path
     play: PlayOptions
     other: OtherOptions
@@ -101,8 +102,9 @@ class Marking:
 
     def take_in(self) -> list[Student]:
         out, state = self._out, self._state
-        with ExitStack() as stack:  # to refuse a wrong path before anything is written
-            read_delivery(self._request.hand_ins, stack, self._request.one, out, lambda _: None)
+        if isinstance(path := self._request.hand_ins, Path):
+            with ExitStack() as stack:  # to refuse a wrong path before anything is written
+                read_delivery(path, stack, self._request.one, out, lambda _: None)
         if not state.hand_ins:
             replace(state, play=PlayOptions(), other=OtherOptions(), cards="").write(out)
         self._store = self._resources.enter_context(closing(Store(out)))
@@ -178,18 +180,30 @@ class Marking:
             )
         if other.fill:
             raise InputError("--fill needs the platform's grade sheet; give it with --roster")
-        return None
+        source = self._request.hand_ins
+        return source.roster() if isinstance(source, Collected) else None
 
     def _find(self, store: Path, sandbox: Sandbox | None) -> list[Student]:
         request, state = self._request, self._state
         people = self._people.people if self._people else ()
         with ExitStack() as stack:
-            delivered = read_delivery(request.hand_ins, stack, request.one, self._out, self._note)
+            if isinstance(source := request.hand_ins, Collected):
+                delivered = [owner for owner in source.owners if owner.files]
+            else:
+                delivered = read_delivery(source, stack, request.one, self._out, self._note)
             state.hand_ins = admit(
-                delivered, state.hand_ins, people, request.wishes, store, sandbox, self._note
+                delivered,
+                state.hand_ins,
+                people,
+                request.wishes,
+                store,
+                sandbox,
+                self._note,
+                state.from_arena,
             )
         if kept := len(state.hand_ins) - len(delivered):
-            self._note(f"Kept from an earlier run: {counted(kept, 'hand-in')}.")
+            how = "No longer marked" if state.from_arena else "Kept"
+            self._note(f"{how} from an earlier run: {counted(kept, 'hand-in')}.")
         for hand_in in state.hand_ins if sandbox else ():
             if hand_in.launch and not (store / hand_in.folder).is_dir():
                 raise InputError(
@@ -197,6 +211,8 @@ class Marking:
                 )
         for sentence in copies(state.hand_ins):
             self._note(sentence)
+        if isinstance(source, Collected):
+            return join_owners(people, source.owners, state.hand_ins)
         return join(people, state.hand_ins, self._note)
 
     def _entrants(self) -> dict[str, HandIn]:
@@ -251,6 +267,12 @@ class Marking:
 
 def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
     play, other = request.play.over(state.play), request.other.over(state.other)
+    if state.hand_ins and state.from_arena != isinstance(request.hand_ins, Collected):
+        kind = "an arena's uploads" if state.from_arena else "files that were handed in"
+        raise InputError(f"this marking is of {kind}; give --out a new folder")
+    state = replace(state, from_arena=isinstance(request.hand_ins, Collected))
+    if isinstance(request.hand_ins, Collected):
+        play = play.over(_as_in(request.hand_ins.terms))
     if request.other.fill not in (None, state.other.fill):
         other = replace(other, out_of=request.other.out_of)  # another column has another maximum
     if not state.cards:
@@ -263,7 +285,8 @@ def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
         if play.seed == state.cards:
             raise InputError("--fresh-cards needs another --seed, or none")
         cards = play.seed or fresh_secret()
-        return MarkingState(play, other, state.hand_ins, state.edition + 1, cards)
+        fresh = MarkingState(play, other, state.hand_ins, state.edition + 1, cards)
+        return replace(fresh, from_arena=state.from_arena)
     was, now = asdict(_filled(state.play)), asdict(_filled(play))
     if changed := [f"--{key.replace('_', '-')}" for key in was if was[key] != now[key]]:
         raise InputError(
@@ -276,9 +299,14 @@ def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
 def _filled(play: PlayOptions) -> PlayOptions:
     terms = _terms(play)
     return replace(
-        play,
+        _as_in(terms).over(play),
         deals=play.deals or usual(terms.setup).marked_deals,
         opponent=play.opponent or usual(terms.setup).opponents,
+    )
+
+
+def _as_in(terms: Terms) -> PlayOptions:
+    return PlayOptions(
         players=terms.setup.players,
         option=dict(terms.setup.options),
         move_time=terms.move_time,

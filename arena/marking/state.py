@@ -103,6 +103,8 @@ class MarkingState:
     """Whether 0.2.0 has written feedback pages, which revealed them."""
     reported: bool = False
     """Whether marks have been written from them."""
+    from_arena: bool = False
+    """Whether its hand-ins are an arena's uploads, each under its owner's name."""
 
     @property
     def tournament(self) -> str:

@@ -29,6 +29,7 @@ class Profile:
     state: BotState
     description: str
     passed_trial: bool
+    uploaded: bool
     owner: str | None
     """Only for an organiser."""
     row: Row | None
@@ -47,6 +48,7 @@ def profile(reader: Reader, bot: Version, rows: Sequence[Row]) -> Profile:
         state=bot.state,
         description="" if bot.owner.banned and not reader.sees_people else bot.description,
         passed_trial=bot.passed_trial,
+        uploaded=bot.uploaded,
         owner=bot.owner.name if reader.sees_people and bot.kind is BotKind.SUBMITTED else None,
         row=next((row for row in rows if row.bot == bot.bot), None),
         history=bot_history(reader.db, bot),

@@ -10,7 +10,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
 from arena.storage import notices, tournaments
-from arena.storage.accounts import registry
+from arena.storage.accounts import deadlines, registry
 from arena.storage.accounts.registry import Version
 from arena.storage.matches import pool_terms
 from arena.storage.notices import ArenaNotice
@@ -106,3 +106,10 @@ def arena_notice(reader: Reader) -> ArenaNotice:
     return (
         ArenaNotice(title) if reader.viewer.role is Role.STRANGER else replace(stored, title=title)
     )
+
+
+def deadlines_for(reader: Reader) -> dict[str, float]:
+    """By pool, with the viewer's own extensions."""
+    due = deadlines.in_force(reader.db, reader.viewer.owner)
+    shown = reader.config.all_pools if reader.viewer.role in Role.READER else ()
+    return {pool: due[pool] for pool in shown if pool in due}

@@ -55,11 +55,16 @@ class UploadRequest(_message.Message):
     FILE_NAME_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
     file_name: _builtins.str
     """With no folder. Its ending says whether it is a script, a notebook or an archive."""
     size: _builtins.int
     data: _builtins.bytes
     """A message may have 256 KiB in all."""
+    dry_run: _builtins.bool
+    """Only say whether it would be taken. Ask this first: gRPC may lose a refusal's text if it comes
+    while data is being sent.
+    """
     @_builtins.property
     def submit(self) -> _accounts_pb2.SubmitRequest:
         """With no endpoint."""
@@ -71,10 +76,11 @@ class UploadRequest(_message.Message):
         file_name: _builtins.str = ...,
         size: _builtins.int = ...,
         data: _builtins.bytes = ...,
+        dry_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["submit", b"submit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "file_name", b"file_name", "size", b"size", "submit", b"submit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "dry_run", b"dry_run", "file_name", b"file_name", "size", b"size", "submit", b"submit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -87,7 +93,7 @@ class UploadResponse(_message.Message):
     SUBMITTED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def submitted(self) -> _accounts_pb2.SubmitResponse:
-        """With no token."""
+        """With no token. Unset after a dry run."""
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from arena.web import rules
 from arena.web.api import routes as api
 from arena.web.backend import Backend
-from arena.web.entering import bots, owners
+from arena.web.entering import bots, owners, uploads
 from arena.web.http import visitors
 from arena.web.http.app import base_app
 from arena.web.http.bots_first import BotsFirst
@@ -38,6 +38,7 @@ ROUTERS = (
     tournaments.router,
     room.router,
     owners.router,
+    uploads.router,
     bots.router,
     organising.router,
     api.router,

@@ -1,6 +1,7 @@
 """Pages as text, the same for a server and for a folder of static files."""
 
 import re
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena.protocol.errors import Refusal
-from arena.protocol.statuses import status_words
+from arena.protocol.statuses import status_words, trial_words
 from arena.queries.lookups import slug
 from arena.storage.notices import ArenaNotice
 from engine import BaseGame, InputError
@@ -58,10 +59,12 @@ class Site:
     manuals: Collection[str] = ()
     """The games whose rules have a page."""
     notice: ArenaNotice = field(default_factory=ArenaNotice)
+    deadlines: Mapping[str, float] = field(default_factory=dict)
+    """By pool: those that hold for the visitor."""
 
-    def announcing(self, notice: ArenaNotice) -> "Site":
-        """The same site under the organiser's title and notice."""
-        return replace(self, name=notice.title, notice=notice)
+    def announcing(self, notice: ArenaNotice, deadlines: Mapping[str, float] = {}) -> "Site":
+        """The same site under the organiser's title, notice and deadlines."""
+        return replace(self, name=notice.title, notice=notice, deadlines=deadlines)
 
     def has(self, path: str) -> bool:
         """Whether a section is there to link to."""
@@ -117,6 +120,16 @@ def _html_file(path: str) -> str:
     return re.sub(r"(?<=/)(?=[~_])", "n~", path or "index") + ".html"
 
 
+def _time_left(deadline: float) -> str:
+    """By the arena's clock, since that is the one that counts."""
+    if (seconds := deadline - time.time()) < 60:
+        return "passed" if seconds < 0 else f"{int(seconds)} s left"
+    hours, minutes = divmod(int(seconds // 60), 60)
+    if hours >= 48:
+        return f"{hours // 24:,} days {hours % 24} h left"
+    return f"{hours} h " * (hours > 0) + f"{minutes} min left"
+
+
 def _half_points(value: float) -> str:
     whole, part = divmod(abs(value), 1)
     half = "-" * (value < 0) + f"{whole:.0f}½".removeprefix("0")
@@ -139,6 +152,8 @@ TEMPLATES.filters.update(
     record_name=_record_name,
     file_name=lambda game: f"{game.name}-{game.edition}.py",
     status_words=status_words,
+    trial_words=trial_words,
+    time_left=_time_left,
     tenths=lambda value: f"{value:z.1f}".replace("-", "−"),
     sentence=sentence,
     refusal=for_a_page,

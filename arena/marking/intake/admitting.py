@@ -44,13 +44,21 @@ def admit(
     store: Path,
     sandbox: Sandbox | None,
     note: Callable[[str], None],
+    from_arena: bool = False,
 ) -> list[HandIn]:
-    """Every hand-in of the marking. With no `sandbox` it only looks, and builds nothing."""
+    """Every hand-in of the marking. With no `sandbox` it only looks, and builds nothing.
+
+    An arena knows whose each is, and whether older files have been brought back.
+    """
     hand_ins, room = {hand_in.bot: hand_in for hand_in in known}, TOTAL_LIMIT
     chosen = {_named(who, delivered, "--choose"): file for who, file in wishes.choices.items()}
     restored = {_named(who, delivered, "--restore") for who in wishes.restored}
     run = 1 + max((hand_in.run for hand_in in known), default=0)
-    earlier = _earlier(delivered, known, people)
+    if from_arena:
+        by_owner = {old.name: old for old in known}
+        earlier, restored = [by_owner.get(d.name) for d in delivered], set(range(len(delivered)))
+    else:
+        earlier = _earlier(delivered, known, people)
     for number, (student, old) in enumerate(zip(delivered, earlier, strict=True)):
         new = HandIn(
             old.bot if old else f"hand-in-{len(hand_ins) + 1}",

@@ -27,13 +27,7 @@ def read_delivery(
     path: Path, stack: ExitStack, one: bool, out: Path, note: Callable[[str], None]
 ) -> list[Delivered]:
     """With `one`, all of `path` is a single hand-in. The folder `out` is never part of it."""
-    if not path.is_dir():
-        opened(path).close()
-    name = path.resolve().stem
-    if path.is_file() and path.name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK)):
-        files = [Packed((path.name,), lambda: path.open("rb"))]
-    else:
-        files = contents(path, stack)
+    name, files = path.resolve().stem, files_in(path, stack)
     if out.resolve().is_relative_to(path.resolve()):
         if not (own := out.resolve().relative_to(path.resolve()).parts):
             raise InputError(f"{source_name(out)}: the hand-ins are here; give --out a new folder")
@@ -45,6 +39,19 @@ def read_delivery(
     if len(found) > ENTRANT_LIMIT:
         raise InputError(f"{source_name(path)}: the limit is {ENTRANT_LIMIT:,} hand-ins")
     return found
+
+
+def files_in(path: Path, stack: ExitStack) -> list[Packed]:
+    """Those of a folder or an archive, or the one that it is."""
+    if not path.is_dir():
+        opened(path).close()
+    if is_one_file(path):
+        return [Packed((path.name,), lambda: path.open("rb"))]
+    return contents(path, stack)
+
+
+def is_one_file(path: Path) -> bool:
+    return path.is_file() and path.name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK))
 
 
 def _by_student(files: list[Packed], top: str, note: Callable[[str], None]) -> list[Delivered]:

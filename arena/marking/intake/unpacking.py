@@ -19,6 +19,7 @@ from engine.text import quote
 SIZE_LIMIT, FILE_LIMIT, NESTING_LIMIT = 50 * MB, 2_000, 3
 ARCHIVES_LIMIT = 500 * MB
 """For the archives themselves, which may be large only for the tools that are left out."""
+TOO_LARGE_WITH_MODULES = "node_modules is left out, since the hand-in is too large with it."
 _MAGIC = re.compile(r"^([ \t]*)(?:get_ipython\(\)\.|[!%]+[a-zA-Z]).*", re.MULTILINE)
 _DEFINITIONS = (ast.ClassDef, ast.FunctionDef)
 
@@ -30,7 +31,7 @@ def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> N
     except OverAllowance:  # most bots need nothing from there, and a small one is kept
         shutil.rmtree(folder)
         notes += _unpack(files, folder, without="node_modules")
-        notes.append("node_modules is left out, since the hand-in is too large with it.")
+        notes.append(TOO_LARGE_WITH_MODULES)
     notes += notebooks_to_scripts(folder)
     for path in folder.rglob("*"):
         if path.is_file():

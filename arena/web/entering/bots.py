@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from arena.actions.action import Done
 from arena.actions.bots import ACTIONS
 from arena.client.arena_client import ArenaClient
+from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import Address
 from arena.protocol.network.web import is_url, server_address
 from arena.queries.bots import in_pool
@@ -17,6 +18,7 @@ from arena.queries.lookups import slug
 from arena.queries.reader import Role
 from arena.sdk.transport.starting import starting_command
 from arena.v1 import accounts_pb2 as pb
+from arena.v1.uploads_pb2 import GetUploadRequest, GetUploadResponse
 from arena.web.acting import TheClient, only_for
 from arena.web.action_forms import carry_out, question_page
 from arena.web.backend import Backend, TheArena
@@ -52,6 +54,15 @@ def own_bots(client: ArenaClient) -> list[pb.OwnBot]:
     return list(client.accounts.ListBots(pb.ListBotsRequest()).bots)
 
 
+def latest_upload(client: ArenaClient, pool: str, name: str) -> GetUploadResponse | None:
+    try:
+        return client.uploads.GetUpload(GetUploadRequest(pool=pool, bot=name))
+    except Refusal as refusal:
+        if refusal.reason is not Reason.NOT_FOUND:
+            raise
+        return None
+
+
 def bot_page(
     request: Request,
     backend: Backend,
@@ -67,17 +78,20 @@ def bot_page(
     incidents = client.accounts.ListIncidents(asked)
     with backend.reading() as reader:
         playing = {other.bot for other in in_pool(reader, bot.pool) if other.plays_on_ladder}
+    is_started_by_hand = not (bot.uploaded or is_url(bot.endpoint))
     context = {
         "bot": bot,
         "pool": backend.config.all_pools.get(bot.pool),
         "incidents": incidents,
+        "upload": latest_upload(client, bot.pool, bot.name),
+        "takes_uploads": client.accounts.GetArena(pb.GetArenaRequest()).takes_uploads,
         "actions": [(key, action) for key, action in ACTIONS.items() if action.offered(bot)],
         "is_resumable": bot.state != pb.BOT_STATE_ACTIVE,
         "secrets": [
             (new.version, is_url(new.endpoint), starting_command(address, new.endpoint, new.token))
             for new in reversed(tokens)
         ],
-        "command": not is_url(bot.endpoint) and starting_command(address, bot.endpoint, "TOKEN"),
+        "command": is_started_by_hand and starting_command(address, bot.endpoint, "TOKEN"),
         "address": address,
         "opponents": sorted(playing.intersection(backend.presence(bot.pool).online) - {bot.name}),
     }

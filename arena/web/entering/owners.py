@@ -59,7 +59,7 @@ def submit(
 ) -> Response:
     name, pool = typed["bot"], typed["pool"]
     try:
-        _check_is_new(backend, visitor, name, pool)
+        check_is_new(backend, visitor, name, pool)
         done = bots.submit(client, name, typed["description"], typed["endpoint"], pool=pool)
     except InputError as error:
         return show_form(request, _home(request, backend, client), typed, error)
@@ -91,11 +91,13 @@ def _sign_up_page(backend: Backend) -> Page:
 def _home(request: Request, backend: Backend, client: ArenaClient, token: str = "") -> Page:
     try:
         own = own_bots(client)
+        takes_uploads = client.accounts.GetArena(pb.GetArenaRequest()).takes_uploads
     except Refusal:  # the page may hold what was typed, or the only copy of a token
-        own = None
+        own, takes_uploads = None, False
     context = {
         "bots": own,
         "pools": backend.config.all_pools,
+        "takes_uploads": takes_uploads,
         "token": token,
         "address": address_for_bots(request, backend),
     }
@@ -111,7 +113,7 @@ def _welcome(request: Request, backend: Backend, token: str) -> Response:
     return response
 
 
-def _check_is_new(backend: Backend, visitor: Visitor, name: str, pool: str) -> None:
+def check_is_new(backend: Backend, visitor: Visitor, name: str, pool: str) -> None:
     """To the referee a known name means its next version, and that is asked about first."""
     wanted = backend.config.pool(pool).name, name_key(name)
     with backend.reading(visitor.caller) as reader:

@@ -72,8 +72,8 @@ def show(
 ) -> HTMLResponse:
     """A page as a response. Its template also sees `visitor`, which is None without an arena."""
     site: Site = request.app.state.site
-    if notice := getattr(request.state, "notice", None):
-        site = site.announcing(notice)
+    if news := getattr(request.state, "news", None):
+        site = site.announcing(*news)
     visitor = getattr(request.state, "visitor", None)
     said = unquote(request.cookies.get(SAID_COOKIE, ""))
     response = HTMLResponse(site.render(page, visitor, printable(said, 300)), status, headers)

@@ -1,5 +1,6 @@
 """The one door for every request: who is asking, how often, from where, and with how much."""
 
+from contextlib import ExitStack
 from time import monotonic
 
 from fastapi import Request
@@ -8,9 +9,9 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.protocol.errors import Refusal
-from arena.protocol.network.rate_limits import Rate
+from arena.protocol.network.rate_limits import ConcurrencyLimit, Rate
 from arena.protocol.network.web import RPC_PATH
-from arena.queries.lookups import arena_notice
+from arena.queries.lookups import arena_notice, deadlines_for
 from arena.queries.reader import Role
 from arena.web.backend import Backend
 from arena.web.forms import NOT_STORED
@@ -25,7 +26,9 @@ REQUESTS_A_SECOND = {"signed in": 50, "address": 300}
 BURST_SECONDS = 5
 _UNGATED = ("/static/", f"{RPC_PATH}/")  # the referee itself checks and counts each call
 _READING = ("GET", "HEAD")
-_TOO_LARGE = f"The request is too large; the limit is {MOST_BODY_BYTES >> 20} MiB."
+_UPLOAD = "/enter/upload"
+_UPLOADS_AT_ONCE = 2
+_REST_OF_FORM = MOST_BODY_BYTES // 2
 
 
 class Gate:
@@ -37,25 +40,35 @@ class Gate:
             who: Rate(BURST_SECONDS * rate, BURST_SECONDS, f"{rate} requests a second")
             for who, rate in REQUESTS_A_SECOND.items()
         }
+        self._uploads = ConcurrencyLimit(_UPLOADS_AT_ONCE, f"{_UPLOADS_AT_ONCE} uploads at once")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self._app
-        if scope["type"] == "http" and not scope["path"].startswith(_UNGATED):
-            request = Request(scope)
-            try:
-                answer = self._admit(request)
-            except (HTTPException, Refusal) as error:
-                answer = explain(request, error)
-        await answer(scope, _limited(receive), send)
+        answer, most = self._app, MOST_BODY_BYTES
+        with ExitStack() as held:
+            if scope["type"] == "http" and not scope["path"].startswith(_UNGATED):
+                request = Request(scope)
+                try:
+                    answer = self._admit(request)
+                    most = self._most_bytes(request, held)
+                    _check_size(int(request.headers.get("content-length", 0)), most)
+                except (HTTPException, Refusal) as error:
+                    answer = explain(request, error)
+            await answer(scope, _limited(receive, most), send)
+
+    def _most_bytes(self, request: Request, held: ExitStack) -> int:
+        """Only an owner's upload may be large, and it takes a place for as long as it lasts."""
+        caller = request.state.visitor.caller
+        if (request.method, request.scope["path"], caller.role) != ("POST", _UPLOAD, Role.OWNER):
+            return MOST_BODY_BYTES
+        held.enter_context(self._uploads.hold(caller.owner.id))
+        return (self._backend.config.limits.upload_mb << 20) + _REST_OF_FORM
 
     def _admit(self, request: Request) -> ASGIApp:
         request.state.visitor = visitor = recognise(request, self._backend)
         self._charge(visitor)
         if not wants_json(request):
             with self._backend.reading(visitor.caller) as reader:
-                request.state.notice = arena_notice(reader)
-        if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
-            raise HTTPException(413, _TOO_LARGE)
+                request.state.news = arena_notice(reader), deadlines_for(reader)
         if request.method not in _READING and is_cross_site(request):
             raise HTTPException(403, "That form was sent from another site, so it was ignored.")
         if visitor.caller.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
@@ -92,7 +105,12 @@ def is_cross_site(request: HTTPConnection) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
-def _limited(receive: Receive) -> Receive:
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise HTTPException(413, f"The request is too large; the limit is {most >> 20} MiB.")
+
+
+def _limited(receive: Receive, most: int) -> Receive:
     """Also stops a body that came with no length."""
     size = 0
 
@@ -100,8 +118,7 @@ def _limited(receive: Receive) -> Receive:
         nonlocal size
         message = await receive()
         size += len(message.get("body", b""))
-        if size > MOST_BODY_BYTES:
-            raise HTTPException(413, _TOO_LARGE)
+        _check_size(size, most)
         return message
 
     return counting

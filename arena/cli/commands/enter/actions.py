@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option, confirm
@@ -15,6 +16,7 @@ from arena.cli.support.option_groups import Commands
 from arena.cli.support.output import say
 from arena.client.arena_client import ArenaClient
 from arena.client.logins import Holder, latest, prefer
+from arena.client.uploads import send
 from arena.competition.names import name_key
 from arena.files.toml import plain_key
 from arena.protocol.network.web import is_url
@@ -26,9 +28,15 @@ from engine.text import listed, printable, quote, shell_word
 _LINE_LIMIT = 2000
 
 Yes = Annotated[bool, Option("--yes", help="Do not ask, even if the bot is playing.")]
+Code = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="A file, folder or archive for the arena to run. It has no token."),
+]
 
 
-def _submit(client: ArenaClient, name: str, **given: Any) -> Done:
+def _submit(client: ArenaClient, name: str, *, upload: Code = None, **given: Any) -> Done:
+    if upload:
+        return _upload(client, upload, pb.SubmitRequest(bot=name, **given))
     done, address = bots.submit(client, name, **given), client.address
     reply, [new] = done.value, done.tokens
     saved = remember(address, Holder.BOT, new.token, name, reply.pool, reply.owner, new.version)
@@ -48,10 +56,22 @@ def _submit(client: ArenaClient, name: str, **given: Any) -> Done:
     return Done(done.said, _json(new), "\n\n".join(lines))
 
 
+def _upload(client: ArenaClient, path: Path, asked: pb.SubmitRequest) -> Done:
+    from arena.marking.intake.packing import pack  # which the other actions would wait for
+
+    upload, file_hash = pack(path, notes := list[str]())
+    for note in notes:
+        say(note)
+    reply = send(client, asked, upload.name, upload.data)
+    advice = f"See its build and its trial with: arena logs {shell_word(asked.bot)}"
+    value = {"token": None, "version": reply.version, "file_hash": file_hash}
+    return Done(bots.entered(asked.bot, reply), value, advice)
+
+
 def _rollback(client: ArenaClient, **given: Any) -> Done:
     done = bots.rollback(client, **given)
     bot, advice = done.value, printable(done.value.status_detail, _LINE_LIMIT)
-    if not (prefer(client.address, bot.name, bot.pool, bot.version) or bot.online):
+    if not (prefer(client.address, bot.name, bot.pool, bot.version) or bot.online or bot.uploaded):
         advice += (
             "\nThat token is not saved here. If you have lost it, `arena rotate` makes another."
         )

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option
 
+from arena.cli.support.option_groups import Anywhere, Commands, pool_name
 from arena.cli.support.options import (
     Allowed,
     Bank,
@@ -15,6 +17,7 @@ from arena.cli.support.options import (
     GameOptions,
     Json,
     MoveTime,
+    PoolName,
     allowed_names,
     game_options,
 )
@@ -23,6 +26,7 @@ from arena.files.roster import SIZE_LIMIT, parse_columns
 from arena.files.sheets import read_sheet_text
 from arena.files.text import source_name
 from arena.marking.intake.admitting import Wishes
+from arena.marking.intake.collecting import Collected, collect
 from arena.marking.joining import Student
 from arena.marking.marking import Marking, MarkingRequest
 from arena.marking.reports.feedback import Assignment
@@ -33,14 +37,17 @@ from arena.processes.sandbox import Isolation, find_isolation
 from engine import InputError, open_game
 from engine.text import counted, printable, quote
 
-app = Typer()
+app = Commands()
 
 
 @app.command(epilog="Example: arena mark hand-ins.zip --game handmaiden --out marks")
 def mark(
+    context: Context,
     hand_ins: Annotated[
-        Path, Argument(metavar="HAND_INS", help="A zip or a folder, as your platform gives it.")
-    ],
+        Path | None,
+        Argument(metavar="[HAND_INS]", help="A zip or a folder, as your platform gives it."),
+    ] = None,
+    *,
     game: Annotated[str, Option("--game", metavar="GAME", help="The game.")],
     out: Annotated[Path, Option("--out", metavar="DIR", help="The folder for this marking.")],
     roster: Annotated[
@@ -78,6 +85,10 @@ def mark(
         list[str] | None,
         Option(metavar="STUDENT", help="Mark these files, though newer ones had replaced them."),
     ] = None,
+    pick: Annotated[
+        list[str] | None,
+        Option(metavar="BOT:VERSION", help="In an arena: the upload that counts for its owner."),
+    ] = None,
     one: Annotated[bool, Option("--one", help="HAND_INS is one hand-in, such as yours.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what was found.")] = False,
     fresh_cards: Annotated[
@@ -111,20 +122,34 @@ def mark(
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on a Ray cluster: HOST:PORT or auto.")
     ] = None,
+    pool: PoolName = None,
+    target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """Mark a class's bots, and write DIR/marks.csv and a page of feedback for each student.
 
     Every hand-in plays the same deals, in a sandbox. Run it again to go on after a stop, or to add
-    late or mended hand-ins. DIR remembers the options.
+    late or mended hand-ins. DIR remembers the options. With --data or --server in place of
+    HAND_INS, it marks an arena's uploads for those on its roster, on the pool's terms.
     """
-    rules = open_game(game)
+    if bool(hand_ins) == bool(target.data or target.server):
+        raise InputError("give either HAND_INS, or an arena with --data DIR or --server ADDRESS")
+    if hand_ins and (pick or pool):
+        raise InputError("--pick and --pool are for an arena's uploads; leave them out")
+    source: Path | Collected
+    if hand_ins:
+        source, rules = hand_ins, open_game(game)
+    else:
+        scratch = Path(context.with_resource(TemporaryDirectory(prefix="arena-")))
+        with target.connect("admin") as client:
+            source = collect(client, pool_name(game, pool), pick or (), scratch)
+        rules = source.terms.setup.game
     options = dict(rules.setup(players, game_options(rules, option)).options)
     opponents, baselines = (tuple(bots) if bots else None for bots in (opponent, baseline))
     people = read_sheet_text(roster, SIZE_LIMIT, encoding, say) if roster else None
     columns = parse_columns(column or ()) if column or roster else None
     request = MarkingRequest(
-        hand_ins,
+        source,
         out,
         PlayOptions(
             rules.id, deals, opponents, players, options if option else None, move_time, bank, seed

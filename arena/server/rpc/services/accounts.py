@@ -9,7 +9,7 @@ from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
-from arena.queries.lookups import arena_notice, find_own_bot
+from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot
 from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
@@ -18,7 +18,7 @@ from arena.server.sources.challenges import challenger, play_challenge
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.storage import audit_log
-from arena.storage.accounts import deadlines, registry, rests
+from arena.storage.accounts import registry, rests
 from arena.storage.accounts.registry import BotState, Version
 from arena.v1 import accounts_pb2 as pb
 
@@ -35,7 +35,7 @@ class AccountService(Service):
     async def get_arena(self, request: pb.GetArenaRequest, caller: Caller) -> pb.GetArenaResponse:
         config = self.arena.config
         pools = config.all_pools.values() if caller.role in Role.READER else ()
-        due = deadlines.in_force(self.arena.store.reader, caller.owner)
+        due = deadlines_for(self.reader(caller))
         return pb.GetArenaResponse(
             name=arena_notice(self.reader(caller)).title,
             pools=[

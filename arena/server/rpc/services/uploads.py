@@ -1,6 +1,7 @@
 """Takes an owner's code in, as bytes. What is in them is for a runner to find out."""
 
 import re
+from functools import partial
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -29,19 +30,17 @@ class UploadService(Service):
         arena, owner, first = self.arena, caller.owner, await self._next(stream)
         self._check(first)
         arena.quotas.check_upload(arena.store.reader, owner.id, first.size)
-        await submit(arena, owner, first.submit, lambda: Upload(first.file_name, b""), dry_run=True)
-        # The file has no name, so not even a crash leaves it behind.
-        with (
-            arena.quotas.open_uploads.hold(owner.id),
-            TemporaryFile(dir=arena.store.folder) as file,
-        ):
+        add = partial(submit, arena, owner, first.submit)
+        with arena.quotas.open_uploads.hold(owner.id):
+            await add(lambda: Upload(first.file_name, b""), dry_run=True)
+            if first.dry_run:
+                return await stream.write(pb.UploadResponse().SerializeToString())
             arena.quotas.uploads.take(owner.id, steady_time())
-            await self._receive(stream, first, file)
-            self.identify(stream)  # its owner may have been banned or erased meanwhile
-            reply = await to_its_end(
-                submit(arena, owner, first.submit, lambda: Upload(first.file_name, file.read()))
-            )
-        await stream.write(pb.UploadResponse(submitted=reply).SerializeToString())
+            with TemporaryFile(dir=arena.store.folder) as file:  # not even a crash leaves it behind
+                await self._receive(stream, first, file)
+                self.identify(stream)  # its owner may have been banned or erased meanwhile
+                reply = await to_its_end(add(lambda: Upload(first.file_name, file.read())))
+        return await stream.write(pb.UploadResponse(submitted=reply).SerializeToString())
 
     def _check(self, first: pb.UploadRequest) -> None:
         if not self.arena.takes_uploads:

@@ -1,0 +1,72 @@
+"""Collects each owner's upload that counts, and the roster, from an arena."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import partial
+from pathlib import Path
+
+from arena.client.arena_client import ArenaClient, paged
+from arena.client.uploads import fetch
+from arena.competition.people import Person
+from arena.files.archives import Packed
+from arena.files.roster import ClassList, Listed
+from arena.files.sheets import Grid, GridRow
+from arena.files.text import opened
+from arena.marking.platforms import Delivered
+from arena.protocol.plain_values import from_proto
+from arena.protocol.wire import terms_from_proto
+from arena.referee.terms import Terms
+from arena.v1.uploads_pb2 import HandIn, ListHandInsRequest
+from engine import InputError
+from engine.text import quote
+
+
+@dataclass(frozen=True)
+class Collected:
+    terms: Terms
+    """The pool's."""
+    owners: Sequence[Delivered]
+    """Each by its name, with its people as `members`. One with nothing to mark has no files."""
+
+    def roster(self) -> ClassList | None:
+        people = [person for owner in self.owners for person in owner.members]
+        rows = tuple(GridRow(line, astuple(person)) for line, person in enumerate(people, 2))
+        listed = (
+            Listed(p, row, frozenset(), frozenset()) for p, row in zip(people, rows, strict=True)
+        )
+        grid = Grid(1, Person.__match_args__, rows, ",", "")
+        return ClassList(grid, tuple(listed), ()) if people else None
+
+
+def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) -> Collected:
+    """All is fetched into `folder` first, so that a lost connection is nobody's broken hand-in."""
+    terms = client.uploads.ListHandIns(ListHandInsRequest(pool=pool, page_size=1)).terms
+    hand_ins = list(paged(client.uploads.ListHandIns, ListHandInsRequest(pool=pool), "hand_ins"))
+    if not any(hand_in.bots for hand_in in hand_ins):
+        raise InputError(f"nobody has uploaded a bot to {quote(pool)}, so there is nothing to mark")
+    for pick in picks:
+        _pick(hand_ins, pick)
+    owners = []
+    for number, hand_in in enumerate(hand_ins):
+        people = tuple(from_proto(Person, person) for person in hand_in.people)
+        owner = Delivered(hand_in.owner, notes=list(hand_in.notes), members=people)
+        if hand_in.bot:
+            about, data = fetch(client, pool, hand_in.bot, hand_in.version)
+            (path := folder / str(number)).write_bytes(data)
+            owner.files.append(Packed((Path(about.file_name).name,), partial(opened, path)))
+        elif hand_in.doubt:
+            advice = (
+                f"To say which upload counts, add --pick {quote(f'{hand_in.bots[-1]}:VERSION')}."
+            )
+            owner.doubt = f"{hand_in.doubt} {advice}"
+        owners.append(owner)
+    return Collected(terms_from_proto(terms), owners)
+
+
+def _pick(hand_ins: Sequence[HandIn], pick: str) -> None:
+    bot, _, version = pick.rpartition(":")
+    own = next((hand_in for hand_in in hand_ins if bot in hand_in.bots), None)
+    if not (own and version.isdecimal() and 0 < int(version[:10]) < 10**9):
+        raise InputError(f"--pick {quote(pick)} is not BOT:VERSION, with an uploaded bot's name")
+    own.bot, own.version = bot, int(version)
+    own.notes[:] = [f"It is version {own.version} of {quote(bot)}, which the marker picked."]

@@ -1,0 +1,127 @@
+"""`arena mark` with an arena in place of HAND_INS."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+from arena.competition.people import Person
+from arena.storage.accounts import roster
+from tests.programs import need_bubblewrap
+from tests.uploads.conftest import CODE
+
+MARK = "mark", "--game", "handmaiden", "--out", "out"
+NIM = '''from engine import Rules
+class Nim(Rules):
+    """Take the last stone."""
+    name, seats, open_information = "nim", range(2, 3), True
+    def __init__(self, players, options, dice):
+        self.stones, self.to_move, self.legal = 9 + dice.roll(6), 0, ["1", "2"]
+    def apply(self, seat, move):
+        self.stones -= int(move)
+        if self.stones == 0:
+            self.finish((1, 2) if seat == 0 else (2, 1))
+        else:
+            self.to_move, self.legal = 1 - seat, ["1", "2"][: self.stones]
+    def observe(self, seat):
+        return self.stones
+'''
+
+
+def enrol(course, *names):
+    """Each has an id of their own, and all have the same name."""
+    people = [Person(name, "Sam Lee", id=f"id-{name}") for name in names]
+    return {each.person.owner: each.token for each in course.write(roster.enrol, people)}
+
+
+def found(ask, *more):
+    rows = ask(*MARK, "--dry-run", *more)["found"]
+    return {row["id"] or row["student"]: (bool(row["bot"]), row["note"]) for row in rows}
+
+
+def test_the_upload_that_counts_is_the_one_that_plays_and_a_doubt_is_said(course, ask, arena):
+    tokens = enrol(course, "new", "back", "failed", "waits", "two", "hosts", "none", "unsure")
+    upload = lambda name: course.upload(tokens[name], name)  # noqa: E731
+    for name in ("back", "failed", "waits", "two", "hosts"):
+        course.passes(upload(name))
+    upload("new")
+    course.passes(upload("back"))
+    arena("rollback", "back", *course.flags(tokens["back"]))
+    course.fails(upload("failed"))
+    upload("waits")
+    course.upload(tokens["two"], "second")
+    arena("submit", "hosts", "--game", "handmaiden", *course.flags(tokens["hosts"]))
+    upload("unsure")
+    course.fails(upload("unsure"))
+
+    rows = found(ask, "--data", course.contest.folder)
+    assert rows == found(ask, *course.as_admin)
+    for name, (has_bot, words) in {
+        "new": (True, "It is version 1"),
+        "back": (True, "It is version 1"),
+        "failed": (True, 'It is version 1 of "failed". Version 2 failed'),
+        "waits": (False, 'Version 2 of "waits" has not had its trial. To say which'),
+        "two": (False, 'They uploaded "two" and "second"'),
+        "hosts": (False, 'Version 2 of "hosts" is not an upload'),
+        "none": (False, "Nothing was handed in"),
+        "unsure": (False, 'Version 1 of "unsure" has not had its trial'),
+    }.items():
+        assert rows[f"id-{name}"][0] == has_bot
+        assert rows[f"id-{name}"][1].startswith(words)
+    assert found(ask, *course.as_admin, "--pick", "second:1")["id-two"][0]
+    for pick in ("second", "nobody:1", "second:7"):
+        arena(*MARK, "--dry-run", *course.as_admin, "--pick", pick, code=2)
+    assert "admin token" in arena(*MARK, *course.flags(tokens["new"]), code=2).err
+    assert "either HAND_INS" in arena(*MARK, code=2).err
+
+
+def test_rows_are_joined_by_identity_and_never_by_name(course, ask):
+    tokens = enrol(course, "ann", "bo")
+    course.upload(tokens["ann"])
+    Path("sheet.csv").write_text("Name,Student ID\nSam Lee,id-bo\nAnn Married,id-ann\n")
+    rows = found(ask, *course.as_admin, "--roster", "sheet.csv")
+    assert (rows["id-ann"][0], rows["id-bo"]) == (True, (False, "Nothing was handed in."))
+    course.upload(course.contest.owner("Sam Lee"), "stray")
+    rows = found(ask, *course.as_admin)
+    assert rows["id-bo"] == (False, 'No upload is surely theirs, but that of "Sam Lee" may be.')
+    assert rows["Sam Lee"][0]
+
+
+@pytest.mark.long
+def test_marks_follow_the_arena_from_run_to_run_in_a_game_of_its_own(tmp_path, shell, monkeypatch):
+    need_bubblewrap()
+    monkeypatch.chdir(tmp_path)
+    shell.write("nim.py", NIM)
+    shell.write("bot.py", CODE.decode())
+    served = shell.serve("--no-house-bots", toml='[pools.nim]\ngame = "../nim.py"\nmove_time = 7')
+    data = "--data", served.data
+    shell.run("admin", "staff", "add", "lab", "--role", "runner", *data)
+    shell.write("class.csv", "owner,name,id\nann,Ann,1\nbo,Bo,2\ncy,Cy,3\n")
+    shell.run("admin", "roster", "class.csv", "--out", "tokens.csv", *data)
+    tokens = {row["owner"]: row["token"] for row in sheet("tokens.csv")}
+
+    def upload(owner, bot):
+        there = "--server", served.address, "--token", tokens[owner]
+        return shell.json("submit", bot, "--game", "nim", "--upload", "bot.py", *there)["file_hash"]
+
+    def mark(*flags):
+        few = "--deals", 4, "--baseline", "random", "--opponent", "random"
+        shell.run("mark", "--out", "out", *few, *flags)
+        return {row["owner"]: row for row in sheet("out/marks.csv")}
+
+    first = upload("ann", "a")
+    upload("bo", "b"), upload("bo", "b2")
+    marks = mark("--game", "nim", *data)
+    assert (marks["ann"]["file_hash"], marks["ann"]["forfeited_deals"]) == (first, "0")
+    assert (marks["bo"]["score"], marks["cy"]["score"]) == ("", "0.0")
+    assert '"move_time": 7.0' in Path("out/marking.json").read_text()
+    remote = "--game", "nim.py", "--server", served.address, "--token", served.admin_token
+    shell.write("bot.py", CODE.decode() + "# mended\n")
+    assert upload("ann", "a") == mark(*remote)["ann"]["file_hash"] != first
+    shell.write("bot.py", CODE.decode())
+    assert upload("ann", "a") == mark(*remote)["ann"]["file_hash"] == first
+    assert "a new folder" in shell.refused("mark", "bot.py", "--game", "nim.py", "--out", "out")
+
+
+def sheet(name):
+    return list(csv.DictReader(Path(name).read_text("utf-8-sig").splitlines()))
