@@ -14,13 +14,13 @@ from arena.lab.entries import LocalBot
 from arena.marking import gauntlet, lineup
 from arena.marking.gauntlet import TRIAL_ROUNDS, GauntletPlan
 from arena.marking.intake.admitting import Wishes, admit, copies
-from arena.marking.intake.collecting import Collected
+from arena.marking.intake.collecting import ArenaHandIns
 from arena.marking.intake.delivery import read_delivery
 from arena.marking.joining import Student, join, join_owners
 from arena.marking.matches import MarkingJob, play_match
 from arena.marking.practice import practise
 from arena.marking.reports.feedback import Assignment
-from arena.marking.reports.mark_sheets import Upload, marks_sheet
+from arena.marking.reports.mark_sheets import GradeColumn, marks_sheet
 from arena.marking.reports.marks import Bands, Mark
 from arena.marking.reports.writing import Reporter, keep_output
 from arena.marking.state import (
@@ -50,7 +50,7 @@ from engine.text import counted, listed, quote
 
 @dataclass(frozen=True)
 class MarkingRequest:
-    hand_ins: Path | Collected
+    hand_ins: Path | ArenaHandIns
     out: Path
     play: PlayOptions
     other: OtherOptions
@@ -75,7 +75,7 @@ class Marking:
         other, game = state.other, self._plan.terms.setup.game
         self._bands, self._people = Bands.parse(other.grades), self._class_list()
         grid = self._people and self._people.grid
-        self._upload = Upload.of(grid, other.fill, self._bands, other.out_of) if grid else None
+        self._column = GradeColumn.of(grid, other.fill, self._bands, other.out_of) if grid else None
         self._sandbox = Sandbox(
             request.isolation,
             SandboxLimits(other.memory * MB) if other.memory else SandboxLimits(),
@@ -163,8 +163,8 @@ class Marking:
         reporter = Reporter(self._store.reader, self._stored, out, self._baselines)
         marks = reporter.write_pages(self._students, self._bands, self._practice_file)
         write_private(out / MARKS, marks_sheet(marks, people))
-        if self._upload:
-            write_private(out / UPLOAD, self._upload.filled(marks, self._note))
+        if self._column:
+            write_private(out / UPLOAD, self._column.filled(marks, self._note))
         else:
             (out / UPLOAD).unlink(missing_ok=True)
         return marks, reporter.assignment
@@ -181,13 +181,13 @@ class Marking:
         if other.fill:
             raise InputError("--fill needs the platform's grade sheet; give it with --roster")
         source = self._request.hand_ins
-        return source.roster() if isinstance(source, Collected) else None
+        return source.roster() if isinstance(source, ArenaHandIns) else None
 
     def _find(self, store: Path, sandbox: Sandbox | None) -> list[Student]:
         request, state = self._request, self._state
         people = self._people.people if self._people else ()
         with ExitStack() as stack:
-            if isinstance(source := request.hand_ins, Collected):
+            if isinstance(source := request.hand_ins, ArenaHandIns):
                 delivered = [owner for owner in source.owners if owner.files]
             else:
                 delivered = read_delivery(source, stack, request.one, self._out, self._note)
@@ -211,7 +211,7 @@ class Marking:
                 )
         for sentence in copies(state.hand_ins):
             self._note(sentence)
-        if isinstance(source, Collected):
+        if isinstance(source, ArenaHandIns):
             return join_owners(people, source.owners, state.hand_ins)
         return join(people, state.hand_ins, self._note)
 
@@ -267,11 +267,11 @@ class Marking:
 
 def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
     play, other = request.play.over(state.play), request.other.over(state.other)
-    if state.hand_ins and state.from_arena != isinstance(request.hand_ins, Collected):
+    if state.hand_ins and state.from_arena != isinstance(request.hand_ins, ArenaHandIns):
         kind = "an arena's uploads" if state.from_arena else "files that were handed in"
         raise InputError(f"this marking is of {kind}; give --out a new folder")
-    state = replace(state, from_arena=isinstance(request.hand_ins, Collected))
-    if isinstance(request.hand_ins, Collected):
+    state = replace(state, from_arena=isinstance(request.hand_ins, ArenaHandIns))
+    if isinstance(request.hand_ins, ArenaHandIns):
         play = play.over(_as_in(request.hand_ins.terms))
     if request.other.fill not in (None, state.other.fill):
         other = replace(other, out_of=request.other.out_of)  # another column has another maximum

@@ -6,7 +6,7 @@ import pytest
 
 from arena.files.roster import class_list
 from arena.marking.joining import Student
-from arena.marking.reports.mark_sheets import Upload, marks_sheet
+from arena.marking.reports.mark_sheets import GradeColumn, marks_sheet
 from arena.marking.reports.marks import Bands, Estimate, Mark, gap, gap_of_zero
 from arena.marking.state import HandIn
 from engine import InputError
@@ -54,7 +54,7 @@ def uploaded(text, heading="Lab", grades=None, out_of=None):
         score = {"Ann": Estimate(0.5833, 0, 1), "Bob": None}.get(row.person.name, Estimate(0, 0, 0))
         student = Student(row, HandIn("b", "Ann") if row.person.name == "Ann" else None)
         marks.append(Mark(student, score, grade=score and bands.grade(score.value)))
-    sheet = Upload.of(people.grid, heading, bands, out_of).filled(marks, notes.append)
+    sheet = GradeColumn.of(people.grid, heading, bands, out_of).filled(marks, notes.append)
     return sheet.removeprefix("\ufeff"), notes[0]
 
 

@@ -22,7 +22,7 @@ from engine.text import quote
 
 
 @dataclass(frozen=True)
-class Collected:
+class ArenaHandIns:
     terms: Terms
     """The pool's."""
     owners: Sequence[Delivered]
@@ -38,7 +38,7 @@ class Collected:
         return ClassList(grid, tuple(listed), ()) if people else None
 
 
-def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) -> Collected:
+def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) -> ArenaHandIns:
     """All is fetched into `folder` first, so that a lost connection is nobody's broken hand-in."""
     terms = client.uploads.ListHandIns(ListHandInsRequest(pool=pool, page_size=1)).terms
     hand_ins = list(paged(client.uploads.ListHandIns, ListHandInsRequest(pool=pool), "hand_ins"))
@@ -60,7 +60,7 @@ def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) 
             )
             owner.doubt = f"{hand_in.doubt} {advice}"
         owners.append(owner)
-    return Collected(terms_from_proto(terms), owners)
+    return ArenaHandIns(terms_from_proto(terms), owners)
 
 
 def _pick(hand_ins: Sequence[HandIn], pick: str) -> None:

@@ -57,7 +57,7 @@ def marks_sheet(marks: Sequence[Mark], people: ClassList | None) -> str:
 
 
 @dataclass(frozen=True)
-class Upload:
+class GradeColumn:
     """The column of the platform's sheet that gets the marks."""
 
     grid: Grid
@@ -69,7 +69,7 @@ class Upload:
     @classmethod
     def of(
         cls, grid: Grid, heading: str | None, bands: Bands, out_of: float | None
-    ) -> "Upload | None":
+    ) -> "GradeColumn | None":
         """None if there is nothing to fill. It refuses a column whose scale is in doubt."""
         if (column := _column(grid, heading)) is None:
             return None

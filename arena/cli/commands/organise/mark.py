@@ -26,7 +26,7 @@ from arena.files.roster import SIZE_LIMIT, parse_columns
 from arena.files.sheets import read_sheet_text
 from arena.files.text import source_name
 from arena.marking.intake.admitting import Wishes
-from arena.marking.intake.collecting import Collected, collect
+from arena.marking.intake.collecting import ArenaHandIns, collect
 from arena.marking.joining import Student
 from arena.marking.marking import Marking, MarkingRequest
 from arena.marking.reports.feedback import Assignment
@@ -136,7 +136,7 @@ def mark(
         raise InputError("give either HAND_INS, or an arena with --data DIR or --server ADDRESS")
     if hand_ins and (pick or pool):
         raise InputError("--pick and --pool are for an arena's uploads; leave them out")
-    source: Path | Collected
+    source: Path | ArenaHandIns
     if hand_ins:
         source, rules = hand_ins, open_game(game)
     else:
