@@ -233,7 +233,8 @@ def test_a_default_marking_tells_one_column_from_depth_two_from_depth_four(shell
     hand_ins = {"a": FIRST, "b": MINIMAX.replace("DEPTH", "2"), "d": MINIMAX.replace("DEPTH", "4")}
     for name, code in (hand_ins | {"c": hand_ins["b"]}).items():
         shell.write(f"in/{name}.py", code)
-    marked = shell.json("mark", "in", "--game", FOUR, "--out", "o", "--seed", 1)
+    one_baseline = "--baseline", "random"  # they take time, and change no score
+    marked = shell.json("mark", "in", "--game", FOUR, "--out", "o", "--seed", 1, *one_baseline)
     column, two, twin, four = marked["marks"]
     assert column["score_high"] < two["score_low"] < two["score_high"] < four["score_low"]
     assert twin["score"] == two["score"]
