@@ -15,6 +15,9 @@ from tests.compatibility.surface import surface
 from tests.processes import python
 from tests.waiting import soon
 
+MADE_OPTIONAL = {"arena check needs ['bot']": "arena check needs []"}
+"""An old call still works, since each is still taken."""
+
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
 
 
@@ -29,7 +32,8 @@ def cut_to(old, new):
 
 @each_release
 def test_every_function_flag_route_and_setting_is_still_there(release):
-    promised = set((release / "surface.txt").read_text().splitlines())
+    lines = (release / "surface.txt").read_text().splitlines()
+    promised = {MADE_OPTIONAL.get(line, line) for line in lines}
     assert sorted(promised - set(surface())) == []
 
 
