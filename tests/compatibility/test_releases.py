@@ -15,7 +15,10 @@ from tests.compatibility.surface import surface
 from tests.processes import python
 from tests.waiting import soon
 
-MADE_OPTIONAL = {"arena check needs ['bot']": "arena check needs []"}
+MADE_OPTIONAL = {
+    "arena check needs ['bot']": "arena check needs []",
+    "arena mark needs ['hand_ins', '--game', '--out']": "arena mark needs ['--game', '--out']",
+}
 """An old call still works, since each is still taken."""
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
