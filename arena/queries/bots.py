@@ -82,7 +82,7 @@ def house_and_own(reader: Reader, pool: str) -> list[Version]:
 
 
 @dataclass(frozen=True)
-class Board:
+class PoolBoard:
     """It is the same for every viewer."""
 
     pool: Pool
@@ -93,9 +93,9 @@ class Board:
     rebuilding: bool
 
 
-def board(reader: Reader, pool: Pool, season: int | None = None) -> Board:
+def board(reader: Reader, pool: Pool, season: int | None = None) -> PoolBoard:
     db, name, closed = reader.db, pool.name, seasons.closed(reader.db, pool.name)
-    return Board(
+    return PoolBoard(
         pool=pool,
         rows=seasons.final_leaderboard(db, name, season) if season else leaderboard(db, name),
         closed=closed,

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlencode
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.bots import Board, profile
+from arena.queries.bots import PoolBoard, profile
 from arena.queries.lookups import find_bots, slug
 from arena.queries.matches import MatchFilter
 from arena.queries.paging import LARGEST_PAGE, Pager
@@ -27,7 +27,10 @@ _NAMES_OFFERED = 500
 
 
 def board_page(
-    board: Board, config: Config, presence: GetPresenceResponse | None, number: int | None = None
+    board: PoolBoard,
+    config: Config,
+    presence: GetPresenceResponse | None,
+    number: int | None = None,
 ) -> Page:
     """Page `number` of the list, or all of it. With no `presence`, it is not live."""
     rows = board.rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE] if number else board.rows
@@ -51,7 +54,7 @@ def board_page(
 
 
 def bot_page(
-    reader: Reader, board: Board, bot: Version, presence: GetPresenceResponse | None
+    reader: Reader, board: PoolBoard, bot: Version, presence: GetPresenceResponse | None
 ) -> Page:
     """With None for `presence`, the page is not live."""
     about = profile(reader, bot, board.rows)

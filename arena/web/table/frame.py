@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from arena.referee.sights import Sight
 from arena.web.table.drawing import Note, Pile, find_drawing
-from arena.web.table.position import Position, position
+from arena.web.table.position import PositionFrame, position
 from engine import BaseGame
 from engine.cards import Card, card_name, is_card
 
@@ -45,7 +45,7 @@ class Frame:
 class BoardSeat:
     name: str
     notes: tuple[Note, ...]
-    position: Position | None
+    position: PositionFrame | None
     """What only it sees, for a viewer who sees all."""
 
 
@@ -54,7 +54,7 @@ class BoardFrame:
     """A frame of a game without cards. `bottom` is the viewer's seat."""
 
     seats: tuple[BoardSeat, ...]
-    position: Position
+    position: PositionFrame
     to_move: int | None
     legal: tuple[MoveChoice, ...]
     bottom: int
@@ -101,7 +101,9 @@ def frame(
     )
 
 
-def _own_position(game: BaseGame, sight: Sight, seat: int, public: Position) -> Position | None:
+def _own_position(
+    game: BaseGame, sight: Sight, seat: int, public: PositionFrame
+) -> PositionFrame | None:
     if sight.tables.get(seat, sight.table) == sight.table:
         return None
     own = position(game, sight.tables[seat])

@@ -19,7 +19,7 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Position:
+class PositionFrame:
     """It has `cells`, row after row, or else `facts`."""
 
     cells: tuple[Cell | None, ...] = ()
@@ -33,10 +33,12 @@ class Position:
     fault: str = ""
 
 
-def position(game: BaseGame, now: Observed | Unseen, before: object = None) -> Position:
+def position(game: BaseGame, now: Observed | Unseen, before: object = None) -> PositionFrame:
     if isinstance(now, Unseen):
         where = f"{game.file or game.name}:{now.line}"
-        return Position(fault=f"This position cannot be shown: the observation failed at {where}")
+        return PositionFrame(
+            fault=f"This position cannot be shown: the observation failed at {where}"
+        )
     new = _drawn(game, now)
     if not isinstance(before, Observed):
         return new
@@ -54,7 +56,7 @@ def _look(cell: Cell | None) -> object:
 
 
 @lru_cache(32)  # each is wanted again as the position before the next
-def _drawn(game: BaseGame, table: Observed) -> Position:
+def _drawn(game: BaseGame, table: Observed) -> PositionFrame:
     fault = ""
     try:
         board = game.rules.picture(table.observation) if isinstance(game, RulesGame) else None
@@ -62,16 +64,16 @@ def _drawn(game: BaseGame, table: Observed) -> Position:
             columns = max(map(len, board.rows))
             rows = ([*row, *[None] * (columns - len(row))] for row in board.rows)
             cells = tuple(cell for row in rows for cell in row)
-            return Position(cells, columns, board.style, board.caption)
+            return PositionFrame(cells, columns, board.style, board.caption)
         if board is not None:
             fault = "The board cannot be drawn: `picture` must give a Board or None"
     except (Exception, SystemExit) as error:
         fault = f"The board cannot be drawn: {GameFault.of(error, game.file)}"
     try:
         if (value := table.observation) is None:
-            return Position(caption="The game shows nothing from this view.", fault=fault)
+            return PositionFrame(caption="The game shows nothing from this view.", fault=fault)
         parts = value.items() if isinstance(value, dict) else [("", value)]
         facts = tuple(Fact(label, "\n".join(tidy_lines(part))) for label, part in parts)
     except RecursionError:
         facts = (Fact("", table.text),)
-    return Position(facts=facts, fault=fault)
+    return PositionFrame(facts=facts, fault=fault)
