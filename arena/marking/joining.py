@@ -105,20 +105,18 @@ def join_owners(
     }
     joined = {owner.name for owner in sure.values()}
     strays = [o for o in owners if o.name not in joined and (o.files or o.doubt)]
-    others = [
-        Student(None, marked[o.name] if o.files else HandIn("", o.name), o.doubt) for o in strays
-    ]
 
-    def student(row: Listed) -> Student:
-        owner = sure.get(row)
-        if owner and (owner.files or owner.doubt):
-            return Student(row, marked[owner.name] if owner.files else None, owner.doubt)
+    def student(row: Listed | None, owner: Delivered | None) -> Student:
+        if owner and owner.files:
+            return Student(row, marked[owner.name], marked[owner.name].doubt)
+        if owner and owner.doubt:
+            return Student(row, None if row else HandIn("", owner.name), owner.doubt)
         if strays:
             whose = _labels(HandIn("", stray.name) for stray in strays)
             return Student(row, None, f"No upload is surely theirs, but that of {whose} may be.")
         return Student(row, None)
 
-    return [*map(student, people), *others]
+    return [student(row, sure.get(row)) for row in people] + [student(None, o) for o in strays]
 
 
 def _ids(person: Person) -> set[str]:

@@ -64,6 +64,12 @@ def report(db: Database, version: Version) -> UploadReport:
     )
 
 
+def awaiting_trial(db: Database, pool: str) -> list[Version]:
+    """The uploads that will take over from another version, if they pass."""
+    found = _uploads(db, "b.pool = ? and b.state != 'retired' and v.id = b.next_version_id", pool)
+    return [version for version in found if report(db, version).state is UploadState.UNTRIED]
+
+
 @dataclass(frozen=True)
 class Counted:
     """What an owner has handed in: a version, or a doubt, or neither."""

@@ -2,11 +2,13 @@
 
 import json
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from arena.protocol.errors import Reason
+from arena.storage import tournaments
 from arena.storage.accounts import deadlines, registry
 from arena.storage.store import open_reader
 from arena.v1 import tournaments_pb2
@@ -111,3 +113,19 @@ def test_a_tournament_for_uploads_only_never_pins_another_kind(course, arena):
     course.contest.do(course.contest.rig.enter("sly", owner="sly"))
     started = arena("tournament", "start", "Cup", "--json", *course.as_admin).out
     assert json.loads(started)["note"] == 'Left out, being hosted by its author: "sly".'
+
+
+def test_a_tournament_waits_for_the_trial_of_an_upload_that_came_before_its_start(course, ada):
+    course.passes(course.upload(course.contest.owner("bob"), "other"))
+    course.passes(course.upload(ada))
+    second = course.upload(ada)
+    settings = {"name": "Cup", "format": "round-robin", "game": "handmaiden", "seats": 2}
+    settings |= {"entrants": ["mine", "other"], "starts_at": datetime.now(UTC).isoformat()}
+    with course.client(course.contest.admin_token) as admin:
+        asked = tournaments_pb2.CreateTournamentRequest(settings_json=json.dumps(settings))
+        admin.tournaments.CreateTournament(asked)
+    [runner] = course.contest.arena.tournament_commands.runners.values()
+    assert "has not had its trial" in course.contest.do(runner.draw()).note
+    course.online(second)
+    course.contest.do(soon(lambda: runner.summary.started_at))
+    assert course.read(tournaments.load, runner.id).members["mine"].version.number == 2

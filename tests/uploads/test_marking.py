@@ -40,11 +40,14 @@ def found(ask, *more):
 
 
 def test_the_upload_that_counts_is_the_one_that_plays_and_a_doubt_is_said(course, ask, arena):
-    tokens = enrol(course, "new", "back", "failed", "waits", "two", "hosts", "none", "unsure")
+    tokens = enrol(
+        course, "new", "back", "failed", "waits", "two", "hosts", "none", "unsure", "twin"
+    )
     upload = lambda name: course.upload(tokens[name], name)  # noqa: E731
     for name in ("back", "failed", "waits", "two", "hosts"):
         course.passes(upload(name))
     upload("new")
+    course.upload(tokens["twin"], "twin", CODE + CODE.replace(b"Mine", b"Other"))
     course.passes(upload("back"))
     arena("rollback", "back", *course.flags(tokens["back"]))
     course.fails(upload("failed"))
@@ -63,11 +66,14 @@ def test_the_upload_that_counts_is_the_one_that_plays_and_a_doubt_is_said(course
         "waits": (False, 'Version 2 of "waits" has not had its trial. To say which'),
         "two": (False, 'They uploaded "two" and "second"'),
         "hosts": (False, 'Version 2 of "hosts" is not an upload'),
+        "twin": (False, "It has 2 bots"),
         "none": (False, "Nothing was handed in"),
         "unsure": (False, 'Version 1 of "unsure" has not had its trial'),
     }.items():
         assert rows[f"id-{name}"][0] == has_bot
         assert rows[f"id-{name}"][1].startswith(words)
+    assert "--choose" in rows["id-twin"][1]
+    assert found(ask, *course.as_admin, "--choose", "twin=bot.py:Other")["id-twin"][0]
     assert found(ask, *course.as_admin, "--pick", "second:1")["id-two"][0]
     for pick in ("second", "nobody:1", "second:7"):
         arena(*MARK, "--dry-run", *course.as_admin, "--pick", pick, code=2)
@@ -116,6 +122,7 @@ def test_marks_follow_the_arena_from_run_to_run_in_a_game_of_its_own(tmp_path, s
     assert (marks["bo"]["score"], marks["cy"]["score"]) == ("", "0.0")
     assert '"move_time": 7.0' in Path("out/marking.json").read_text()
     remote = "--game", "nim.py", "--server", served.address, "--token", served.admin_token
+    assert "--game" in shell.refused("mark", "--out", "out", "--game", "nim", *remote[2:])
     shell.write("bot.py", CODE.decode() + "# mended\n")
     assert upload("ann", "a") == mark(*remote)["ann"]["file_hash"] != first
     shell.write("bot.py", CODE.decode())

@@ -18,6 +18,7 @@ from arena.protocol.wire import terms_from_proto
 from arena.referee.terms import Terms
 from arena.v1.uploads_pb2 import HandIn, ListHandInsRequest
 from engine import InputError
+from engine.observed import AbsentGame
 from engine.text import quote
 
 
@@ -40,7 +41,13 @@ class ArenaHandIns:
 
 def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) -> ArenaHandIns:
     """All is fetched into `folder` first, so that a lost connection is nobody's broken hand-in."""
-    terms = client.uploads.ListHandIns(ListHandInsRequest(pool=pool, page_size=1)).terms
+    first = client.uploads.ListHandIns(ListHandInsRequest(pool=pool, page_size=1))
+    terms = terms_from_proto(first.terms)
+    if isinstance(game := terms.setup.game, AbsentGame):
+        raise InputError(
+            f"the arena plays {quote(game.id)}, whose rules are not here; give --game the very file"
+            " that the arena has"
+        )
     hand_ins = list(paged(client.uploads.ListHandIns, ListHandInsRequest(pool=pool), "hand_ins"))
     if not any(hand_in.bots for hand_in in hand_ins):
         raise InputError(f"nobody has uploaded a bot to {quote(pool)}, so there is nothing to mark")
@@ -60,7 +67,7 @@ def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) 
             )
             owner.doubt = f"{hand_in.doubt} {advice}"
         owners.append(owner)
-    return ArenaHandIns(terms_from_proto(terms), owners)
+    return ArenaHandIns(terms, owners)
 
 
 def _pick(hand_ins: Sequence[HandIn], pick: str) -> None:

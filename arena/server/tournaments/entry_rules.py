@@ -16,6 +16,7 @@ from arena.competition.formats.previews import Preview, preview
 from arena.competition.names import check_name, name_key
 from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
+from arena.queries.uploads import awaiting_trial
 from arena.server.sources.house_list import house_keys
 from arena.settings.config import Config
 from arena.settings.drafts import Draft
@@ -293,6 +294,10 @@ def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> Op
     for reason in dict.fromkeys(left_out.values()):
         names = _names(quote(bot) for bot in left_out if left_out[bot] == reason)
         notes.append(f"Left out, being {reason}: {names}.")
+    playing = {*tournament.active, *(version.bot for version in qualifiers)}
+    if untried := [v.bot for v in awaiting_trial(db, stored.summary.pool) if v.bot in playing]:
+        names = _names(map(quote, untried))
+        notes.append(f"Playing the version before, as an upload has not had its trial: {names}.")
     ranks = _ranks(board)
     added = (
         Competitor(version.bot, owner_of(version), listed=number)

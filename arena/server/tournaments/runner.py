@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from arena.competition.formats.progress import draw_fixtures, is_over
 from arena.competition.formats.tournament import Fixture, TournamentState
+from arena.queries.uploads import awaiting_trial
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
@@ -33,6 +34,7 @@ WINDOW = 256
 VOID_LIMIT = 5
 """A fixture that is void this often pauses the tournament, since something is broken."""
 _LOOK_AHEAD = 2_000
+TRIAL_WAIT = 300.0
 _TICK = 0.25
 _SLEEP_FACTOR = 10
 """After booking, it sleeps so many times as long as that took, to leave time for play."""
@@ -161,6 +163,8 @@ class TournamentRunner:
         summary, self._fault = self.summary, None
         is_time = summary.starts_at is not None and summary.starts_at <= time.time()
         if summary.state is TournamentState.WAITING and is_time and not self.needs_host:
+            if await self._waits_for_trials():
+                return
             try:
                 await self._store.write(entry_rules.store_draw, self.id, await self.draw())
             except InputError as error:
@@ -168,6 +172,14 @@ class TournamentRunner:
                     tournaments.put_off, self.id, f"It could not start: {error}."
                 )
             await self.sync()
+
+    async def _waits_for_trials(self) -> bool:
+        """An upload that came before the set time counts, so the start waits a while for it."""
+        set_time = self.summary.settings.starts_at
+        if not set_time or time.time() > set_time.timestamp() + TRIAL_WAIT:
+            return False
+        untried = await self._store.read(awaiting_trial, self.summary.pool)
+        return any(version.created_at <= set_time.timestamp() for version in untried)
 
     def _book(self) -> None:
         """Book only what can be played soon, so that the scheduler's queue stays short."""
