@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from random import Random
 from typing import Any
 
@@ -17,7 +17,7 @@ from engine.rules import Dice, Rules
 from engine.rules_state import SHARED, RulesState
 
 OPENING = Whole("opening", 0, 100, 0, "Moves that the referee makes at random, to start a deal")
-_OPENING_TRIES, _REPLIES_TRIED = 10, 30
+_OPENING_TRIES, _REPLIES_TRIED, _OPEN_STARTS = 10, 30, 4096
 
 
 class RulesGame(BaseGame):
@@ -28,6 +28,7 @@ class RulesGame(BaseGame):
         self.seats, self.default_seats = rules.seats, rules.seats[0]
         self.options = (*rules.options, *[OPENING] * rules.open_information)
         self._luck: dict[object, Luck] = {}
+        self._opening = lru_cache(_OPEN_STARTS)(self._draw_opening)
 
     def setup(
         self, players: int | None = None, options: Mapping[str, object] | None = None
@@ -61,18 +62,7 @@ class RulesGame(BaseGame):
         return setup.players if OPENING.name in setup.options else 1
 
     def opening(self, setup: Setup, seed: str) -> Sequence[str]:
-        """Random moves after which no one move ends the deal. If none are found, one fewer."""
-        dice = Dice(f"{seed[:SHARED]}:opening")
-        for length in range(int(setup.options.get(OPENING.name, 0)), 0, -1):
-            for _ in range(_OPENING_TRIES):
-                state, moves = self.start(setup, seed, None), list[str]()
-                while len(moves) < length and not state.places:
-                    moves.append(state.legal[dice.roll(len(state.legal))])
-                    state.play(moves[-1])
-                replies = state.legal[:_REPLIES_TRIED]
-                if replies and not any(self._ends(setup, seed, [*moves, m]) for m in replies):
-                    return moves
-        return ()
+        return self._opening(setup.players, tuple(setup.options.items()), seed[:SHARED])
 
     def widest_gap(self, setup: Setup) -> float:
         return self.rules.widest_gap
@@ -92,11 +82,29 @@ class RulesGame(BaseGame):
             state.dice.seed = str(rng.getrandbits(64))
             yield state.copy()
 
-    def _ends(self, setup: Setup, seed: str, moves: Sequence[str]) -> bool:
-        state = self._state(setup, False, seed, ())  # quicker than a copy
-        for move in moves:
-            state.apply(state.to_move or 0, move)
-        return bool(state.places)
+    def _draw_opening(
+        self, players: int, options: tuple[tuple[str, int | str], ...], seed: str
+    ) -> tuple[str, ...]:
+        """Random moves after which no one move ends the deal. If none are found, one fewer."""
+        setup, dice = Setup(self, players, dict(options)), Dice(f"{seed}:opening")
+
+        def after(*moves: str) -> RulesState:
+            state = self._state(setup, False, seed, ())  # quicker than a copy
+            for move in moves:
+                state.apply(state.to_move or 0, move)
+            return state
+
+        for length in range(int(setup.options.get(OPENING.name, 0)), 0, -1):
+            for _ in range(_OPENING_TRIES):
+                state, moves = after(), list[str]()
+                rolls = state.dice.made  # a later roll would differ between the deals of a start
+                while len(moves) < length and not state.places:
+                    moves.append(state.legal[dice.roll(len(state.legal))])
+                    state.play(moves[-1])
+                replies = state.legal[:_REPLIES_TRIED] if state.dice.made == rolls else ()
+                if replies and not any(after(*moves, reply).places for reply in replies):
+                    return tuple(moves)
+        return ()
 
     def _state(self, setup: Setup, shown: bool, seed: str, given: Sequence[int]) -> RulesState:
         return RulesState(self.rules, setup.players, _own(setup.options), seed, shown, given)
