@@ -1,7 +1,9 @@
 """The command line of Docker and Podman, which is the same for both."""
 
+import subprocess
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -45,6 +47,16 @@ def command(
     for key, value in {**_NO_PROXIES, **variables}.items():
         words += ["--env", f"{key}={value}"]
     return [*words, image]
+
+
+def first_process(engine: str, name: str) -> int | None:
+    """None if it cannot be seen from here, as when the engine runs in a virtual machine."""
+    words = [engine, "inspect", "--format", "{{.State.Pid}} {{.Id}}", name]
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        pid, id = subprocess.run(words, capture_output=True, text=True, timeout=60).stdout.split()
+        if id in Path("/proc", pid, "mountinfo").read_text("utf-8"):  # or it is another's number
+            return int(pid)
+    return None
 
 
 @cache

@@ -23,6 +23,8 @@ else:
 
 OUTPUT_LIMIT = 64 * 1024
 """Bytes in a line that it prints."""
+LINE_LIMIT = 1_000
+"""Lines in a turn. Even blank ones take time to read, which other bots would wait for."""
 TICK = 0.05
 _POLL_INTERVAL = 0.003
 _END_TIME = 5.0
@@ -45,7 +47,7 @@ class Program:
         self.timed_out = False
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._allowed, self._charged, self._ticks = inf, 0.0, 0
-        self._printed = bytearray()
+        self._printed, self._lines = bytearray(), 0
         self._group = ProcessGroup(last_act=last_act)
         with ExitStack() as undo:
             undo.callback(self._group.kill)
@@ -61,6 +63,7 @@ class Program:
     def start_clock(self, seconds: float) -> None:
         with self._lock:
             self._allowed, self._charged, self._ticks = seconds, 0.0, 0
+        self._lines = 0
 
     def stop_clock(self) -> float:
         """The seconds charged since `start_clock`."""
@@ -83,7 +86,11 @@ class Program:
             sleep(_POLL_INTERVAL)
 
     def next_line(self) -> bytes | None:
-        """None if its output has ended, or if it is stopped for a line that is too long."""
+        """None if its output has ended, or if it is stopped for printing too much."""
+        self._lines += 1
+        if self._lines > LINE_LIMIT:
+            self.stopped_for = f"printed over {LINE_LIMIT:,} lines in one turn"
+            return None
         while (end := self._printed.find(b"\n", 0, OUTPUT_LIMIT)) < 0:
             if len(self._printed) >= OUTPUT_LIMIT:
                 self.stopped_for = f"printed over {OUTPUT_LIMIT // 1024} KiB at once"
@@ -96,11 +103,11 @@ class Program:
         return line
 
     def lines_so_far(self) -> list[bytes]:
-        """The whole lines that it has printed, without waiting for more."""
+        """The different whole lines that it has printed, without waiting for more."""
         if len(self._printed) < OUTPUT_LIMIT and _in_pipe(self.output):
             self._printed += os.read(self.output.fileno(), OUTPUT_LIMIT)
         *lines, self._printed[:] = bytes(self._printed).split(b"\n")
-        return lines
+        return list(dict.fromkeys(lines))
 
     def close_input(self) -> None:
         with suppress(OSError):
@@ -142,14 +149,14 @@ class Program:
                 return
 
     def _tick(self) -> None:
-        self.timed_out = self._charge(lambda: TICK)
+        self.timed_out = self._charge(TICK)
 
-    def _charge(self, cost: Callable[[], float]) -> bool:
+    def _charge(self, cost: float) -> bool:
         """Count a tick, and say whether time is up. Ticks stand still with this process."""
         with self._lock:
             self._ticks += 1
             if self._allowed < inf and self._ticks > 1:  # the first began before this move
-                self._charged += cost()
+                self._charged += cost
             return self._charged > self._allowed
 
 

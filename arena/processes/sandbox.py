@@ -86,12 +86,24 @@ class Sandbox:
         """Raise `InputError` if something that is allowed is not on this machine."""
         _shown(self)
 
+    def disks(self, folder: Path) -> dict[str, int]:
+        """The size of each place that it can write to. They are kept in memory."""
+        own = sum(file.stat().st_size + 4096 for file in folder.rglob("*") if file.is_file())
+        return {WORK: self.limits.disk + own, "/tmp": self.limits.disk}
+
     def start(
-        self, words: Sequence[str], folder: Path, name: str, start_in: str, **options: Any
+        self,
+        words: Sequence[str],
+        folder: Path,
+        name: str,
+        start_in: str,
+        entrance: Sequence[str] = (),
+        **options: Any,
     ) -> Popen[bytes]:
         """Run `words` with three pipes, in a copy of `folder`, starting in `start_in` within it.
 
         The sandbox prints a newline once it stands. With no isolation, it runs in `folder` itself.
+        `entrance` is words to put before the sandbox's own.
         """
         own = {key: value for key, value in os.environ.items() if not key.startswith("ARENA_")}
         options["env"] = own | _ENVIRONMENT
@@ -100,7 +112,7 @@ class Sandbox:
             if self.isolation is Isolation.NONE:
                 options["cwd"] = folder / start_in
             else:
-                words = self._command(words, folder.absolute(), name, start_in, pipes)
+                words = [*entrance, *self._command(words, folder.absolute(), name, start_in, pipes)]
             if self.isolation is Isolation.BUBBLEWRAP:
                 options["env"] = {}  # the program could read those of bubblewrap's first process
             process = Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE, pass_fds=pipes, **options)
@@ -119,8 +131,7 @@ class Sandbox:
         mounts = [(folder, _ORIGINAL), *((path, f"{_PACKAGES}/{path.name}") for path in packages)]
         mounts += [(path, path.as_posix()) for path in tools]
         _let_others_read(folder)
-        own = sum(file.stat().st_size + 4096 for file in folder.rglob("*") if file.is_file())
-        disks = {WORK: limits.disk + own, "/tmp": limits.disk}
+        disks = self.disks(folder)
         variables = _ENVIRONMENT | {
             "HOME": "/tmp",
             "USER": bubblewrap.USER,
@@ -145,6 +156,7 @@ class Sandbox:
             return ""
         script = f"ulimit -c 0; ulimit -d {_RESERVED * self.limits.memory // 1024}; "
         script += f"ulimit -n {_OPEN_FILES} 2>/dev/null; "  # a pipe or a socket holds memory too
+        script += "echo 1000 2>/dev/null >/proc/self/oom_score_adj; "  # the first to be killed
         if bubblewrap.counts_processes_apart() or _can_leave_root(self):
             most = 2 * self.limits.processes  # above the limit, so that the cause can be named
             script += f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null; "

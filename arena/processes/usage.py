@@ -3,12 +3,11 @@
 import os
 import re
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 # Fields of /proc/PID/stat, counted from the one after the name.
-_STATE, _PARENT, _TIMES, _THREADS, _PAGES = 0, 1, slice(11, 15), 17, 21
+_STATE, _PARENT, _GROUP, _TIMES, _THREADS, _PAGES = 0, 1, 2, slice(11, 15), 17, 21
 
 
 @dataclass(frozen=True)
@@ -20,18 +19,30 @@ class Usage:
 
 
 class UsageMeter:
-    """Make it before the process starts, and then add that to `members`."""
+    """It measures nothing until it is told what to `follow`."""
 
     def __init__(self) -> None:
         self.members: set[int] = set()
-        self._others = _alive()
+        self.groups: set[int] = set()
+        """Their process groups at the last `usage`, less the one that they were started in."""
+        self._others: set[int] = set()
+        self._relays: set[int] = set()
+        self._outer_group = 0
+
+    def follow(self, pid: int, relay: int | None = None) -> None:
+        """A container's input and output pass through `relay`, and through its own parent."""
+        if row := _stat(f"/proc/{pid}"):
+            self.members = {pid}
+            self._relays = {relay, int(row[_PARENT])} if relay else set()
+            self._outer_group = int(row[_GROUP]) if int(row[_GROUP]) != pid else 0
 
     def usage(self, memory_limit: int) -> Usage | None:
-        """None on a system that does not tell. Memory is exact only where it passes the limit."""
-        if sys.platform != "linux":
+        """None if there is none to read. Memory is exact only where it passes the limit."""
+        if sys.platform != "linux" or not self.members:
             return None
         self._find_members()
         rows = {pid: row for pid in self.members if (row := _stat(f"/proc/{pid}"))}
+        self.groups = {int(row[_GROUP]) for row in rows.values()} - {0, self._outer_group}
         resident = {pid: int(row[_PAGES]) * os.sysconf("SC_PAGE_SIZE") for pid, row in rows.items()}
         if (memory := sum(resident.values())) > memory_limit:
             memory = sum(_own_share(pid, size) for pid, size in resident.items())
@@ -39,14 +50,12 @@ class UsageMeter:
         threads = sum(int(row[_THREADS]) for row in rows.values())
         return Usage(ticks / os.sysconf("SC_CLK_TCK"), memory, threads)
 
-    def wants_to_run(self) -> bool:
-        """Whether any thread is running, or is waiting for a core or for the disk."""
-        for pid in self.members:
-            with suppress(OSError):
-                for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208 (Path is slower)
-                    if _stat(f"/proc/{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]):
-                        return True
-        return False
+    def running(self) -> int:
+        """How many threads are running, or are waiting for a core or for the disk."""
+        return sum(map(_running, self.members))
+
+    def is_relaying(self) -> bool:
+        return any(map(_running, self._relays))
 
     def _find_members(self) -> None:
         alive = _alive()
@@ -56,6 +65,14 @@ class UsageMeter:
         while children := {pid for pid in parents.keys() - members if parents[pid] in members}:
             members |= children
         self.members, self._others = members, alive - members
+
+
+def _running(pid: int) -> int:
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")  # noqa: PTH208 (Path is slower)
+    except OSError:
+        return 0
+    return sum(_stat(f"/proc/{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]) for thread in threads)
 
 
 def _own_share(pid: int, resident: int) -> int:

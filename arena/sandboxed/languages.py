@@ -1,5 +1,6 @@
 """Tries each language that a bot needs, so that this machine's lack is never the bot's fault."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -35,11 +36,13 @@ _COMMAND = re.compile(
     re.MULTILINE,
 )
 _SCRIPT_LIMIT = 10_000
+_GSON, _NLOHMANN = "/usr/share/java/gson.jar", "nlohmann/json.hpp"
+_INCLUDES_NLOHMANN = re.compile(rb"^ *# *include *<nlohmann/json\.hpp>", re.MULTILINE)
 
 
 def fit_for(sandbox: Sandbox, folder: Path, launch: Launch, build: str = "") -> Sandbox:
     """The sandbox, with the image that suits this bot. Raises `MachineFault` if none does."""
-    texts = _with_scripts(f"{build}\n{launch.command}", folder / launch.folder)
+    texts = list(_with_scripts(f"{build}\n{launch.command}", folder / launch.folder))
     named = {name for text in texts for name in _COMMAND.findall(text)}
     if launch.javascript or (launch.script and launch.file.suffix.lower() != ".py"):
         named.add("node")
@@ -50,6 +53,8 @@ def fit_for(sandbox: Sandbox, folder: Path, launch: Launch, build: str = "") -> 
             _try(sandbox, name, *_TRIALS[name])
         elif name in _PYTHONS:
             _try_python(sandbox, name, "sys")
+    if build:
+        _try_libraries(sandbox, folder, "\n".join(texts), named)
     if build and sandbox.isolation is not Isolation.NONE:
         _try(sandbox, "tar", "--hard-dereference", "--version")  # which brings a build out
     if launch.python:
@@ -57,6 +62,20 @@ def fit_for(sandbox: Sandbox, folder: Path, launch: Launch, build: str = "") -> 
     elif launch.file.suffix.lower() == ".py":
         _try_python(sandbox, sandbox.python, "sys")
     return sandbox
+
+
+def _try_libraries(sandbox: Sandbox, folder: Path, commands: str, named: set[str]) -> None:
+    """Those that the starters take from the machine, unless the bot brings its own."""
+    files = [file for file in folder.rglob("*") if file.is_file() and not file.is_symlink()]
+    names = {file.name for file in files}
+    if _GSON in commands and "gson.jar" not in names:
+        _try(sandbox, "jar", "tf", _GSON, what="Gson (libgoogle-gson-java)")
+    sources = (file.read_bytes() for file in files if file.suffix in (".h", ".hpp", ".cpp", ".cc"))
+    if "json.hpp" not in names and any(map(_INCLUDES_NLOHMANN.search, sources)):
+        folders = [f"-I{path}/include" for path in sandbox.allowed if Path(path).is_absolute()]
+        for compiler in sorted(named & {"g++", "c++", "clang++"}):
+            words = [compiler, *folders, "-MM", "-include", _NLOHMANN, "-xc++", os.devnull]
+            _try(sandbox, *words, what="nlohmann/json (nlohmann-json3-dev)")
 
 
 def _with_scripts(command: str, folder: Path) -> Iterator[str]:
@@ -79,7 +98,7 @@ def _try_python(sandbox: Sandbox, python: str, *modules: str) -> None:
 
 
 @cache
-def _try(sandbox: Sandbox, *words: str) -> None:
+def _try(sandbox: Sandbox, *words: str, what: str = "") -> None:
     log = CappedLog()
     with TemporaryDirectory(prefix="arena-") as scratch:
         (empty := Path(scratch, "files")).mkdir()
@@ -94,6 +113,6 @@ def _try(sandbox: Sandbox, *words: str) -> None:
     else:
         where, cure = "in the sandbox", "Install it under /usr, or give its folder to --allow"
     raise MachineFault(
-        f"{Path(words[0]).name} is needed, but does not work {where}: it {trial.ending(code)}"
-        f" ({log.last_words()}). {cure}"
+        f"{what or Path(words[0]).name} is needed, but does not work {where}:"
+        f" it {trial.ending(code)} ({log.last_words()}). {cure}"
     )

@@ -1,6 +1,7 @@
 """The container sandbox, on real Podman. It has its own settings and storage, and pulls nothing."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -166,3 +167,19 @@ def test_it_plays_where_podman_may_not_limit_cores(tmp_path, bot, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     containers._one_core.cache_clear()
     assert played(tmp_path / "ada", {"bot.py": bot()}, sandbox=PODMAN)[0] == ""
+
+
+def test_time_spent_waiting_for_a_core_is_not_charged(tmp_path, bot):
+    """The move takes two seconds, but the bot has only a sixth of a core."""
+    pin = f"os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])"
+    rival = [sys.executable, "-c", f"import os, time; {pin}\nwhile time.process_time() < 4: pass"]
+    wait = ("self.until = self.until or time.time() + 2", "while time.time() < self.until: pass")
+    files = {"bot.py": bot(*wait, start=f"{pin}; self.until = None")}
+    fit_for(PODMAN, tmp_path, Launch("bot.py"))
+    rivals = [subprocess.Popen(rival, start_new_session=True) for _ in range(5)]
+    try:
+        assert played(tmp_path / "ada", files, sandbox=PODMAN, seconds=1.4)[0] == ""
+    finally:
+        for process in rivals:
+            process.kill()
+            process.wait()
