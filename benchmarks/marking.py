@@ -1,9 +1,7 @@
 """Marking's speed, and what the same cards are worth: `python -m benchmarks.marking`. Linux only.
 
-With `--beside FOLDER`, a copy of release 0.1.0, the same hand-ins are also marked in that release's
-way: a gauntlet of `run` entrants, with no sandbox. That is slow, so it plays fewer deals. To keep
-that fair, its rate runs from its first result to its last, and leaves out its start. The rate of
-`arena mark` is for the whole command.
+With `--beside FOLDER`, a checkout of release 0.2.0 or later, the same hand-ins are marked by that
+too, on the same cards. Both rates are for the whole command. `--quick` takes about a minute so.
 """
 
 import argparse
@@ -11,20 +9,16 @@ import ctypes
 import json
 import os
 import resource
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from math import hypot
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from arena.settings.samples import usual
-from engine import find_game
+from typing import NamedTuple
 
 _SET_CHILD_SUBREAPER = 36
-_MATCH_DEALS = 12
 _MOVES = {
     "low": "min(turn.playable, key=turn.cost, default=turn.legal[0])",
     "high": "max(turn.playable, key=turn.cost, default=turn.legal[0])",
@@ -35,6 +29,13 @@ _BOT = (
     "from random import random\nfrom arena.sdk import Bot\n"
     "class Mine(Bot):\n    def move(self, turn):\n        return {}\n"
 )
+
+
+class Marked(NamedTuple):
+    marks: dict[str, dict[str, float]]
+    """One for each kind of bot."""
+    seconds: float
+    cpu: float
 
 
 def timed(folder: Path, words: list[str], source: Path | None = None) -> tuple[str, float, float]:
@@ -55,19 +56,17 @@ def timed(folder: Path, words: list[str], source: Path | None = None) -> tuple[s
     return printed, time.monotonic() - began, cpu() - before
 
 
-def old_rate(folder: Path, source: Path, game: str, names: list[str], deals: int) -> float:
-    """The deals a second of release 0.1.0, once it is under way."""
-    entrants = ", ".join(f'{{ bot = "{name}", run = "in/{name}.py" }}' for name in names)
-    opponents = list(usual(find_game(game).setup()).opponents)
-    (folder / "old.toml").write_text(
-        f'name = "Old"\ngame = "{game}"\nformat = "gauntlet"\nopponents = {opponents}\n'
-        f"deals = {_MATCH_DEALS}\nrounds = {deals // _MATCH_DEALS}\nentrants = [{entrants}]\n"
+def marked(folder: Path, words: list[str], deals: int, source: Path | None = None) -> Marked:
+    label, out = ("beside", "old") if source else ("arena mark", "new")
+    timed(folder, ["mark", "--help"], source)  # which writes its byte code
+    printed, seconds, cpu = timed(folder, [*words, "--out", out], source)
+    print(
+        f"{label}: {deals / seconds:.1f} deals a second ({seconds:.0f} s in all,"
+        f" {1000 * cpu / deals:.1f} CPU-ms a deal)",
+        flush=True,
     )
-    timed(folder, ["tournament", "run", "old.toml", "--data", "old"], source)
-    with closing(sqlite3.connect(folder / "old/arena.db")) as db:
-        sql = "select count(*), max(finished_at) - min(finished_at) from matches"
-        matches, seconds = db.execute(sql).fetchone()
-    return float((matches - 1) * _MATCH_DEALS / seconds)
+    marks = {mark["student"].split("-")[0]: mark for mark in json.loads(printed)["marks"]}
+    return Marked(marks, seconds, cpu)
 
 
 def main() -> None:
@@ -76,7 +75,9 @@ def main() -> None:
     parser.add_argument("--hand-ins", type=int, default=40)
     parser.add_argument("--deals", type=int, default=600, help="a multiple of 12")
     parser.add_argument("--beside", type=Path)
-    parser.add_argument("--beside-deals", type=int, default=24, help="a multiple of 12")
+    parser.add_argument(
+        "--quick", action="store_const", const=4, dest="hand_ins", help="4 hand-ins"
+    )
     asked = parser.parse_args()
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1)  # or a sandbox's time would not be counted
     with TemporaryDirectory() as scratch:
@@ -85,28 +86,23 @@ def main() -> None:
         (folder / "in").mkdir()
         for name in names:
             (folder / f"in/{name}.py").write_text(_BOT.format(_MOVES[name.split("-")[0]]))
-        words = ["mark", "in", "--game", asked.game, "--deals", str(asked.deals), "--out", "new"]
-        printed, seconds, cpu = timed(folder, [*words, "--baseline", "low", "--json"])
+        words = ["mark", "in", "--game", asked.game, "--deals", str(asked.deals), "--json"]
+        words += ["--baseline", "low", "--seed", "the same cards for both releases"]
         deals = (len(names) + 1) * asked.deals
-        print(
-            f"arena mark, {len(names)} hand-ins and a baseline, {asked.deals} deals each:"
-            f" {deals / seconds:.1f} deals a second ({seconds:.0f} s in all,"
-            f" {1000 * cpu / deals:.1f} CPU-ms a deal)",
-            flush=True,
-        )
-        marks = {mark["student"].split("-")[0]: mark for mark in json.loads(printed)["marks"]}
+        print(f"{len(names)} hand-ins and a baseline, {asked.deals} deals each")
+        marks, seconds, cpu = marked(folder, words, deals)
         widths = {kind: mark["score_high"] - mark["score_low"] for kind, mark in marks.items()}
         for kind in marks.keys() - {"low"}:
             paired = marks[kind]["gap_high"] - marks[kind]["gap_low"]
             apart = hypot(widths[kind], widths["low"])
             print(f"  {kind} against low: ±{paired / 2:.4f}, or ±{apart / 2:.4f} on other cards")
         if asked.beside:
-            old = old_rate(folder, asked.beside, asked.game, names, asked.beside_deals)
+            old = marked(folder, words, deals, asked.beside)
+            is_same = all(old.marks[kind]["score"] == mark["score"] for kind, mark in marks.items())
             print(
-                f"0.1.0, {len(names)} hand-ins, {asked.beside_deals} deals each:"
-                f" {old:.1f} deals a second (its start-up is not counted)"
+                f"Ratio: {old.seconds / seconds:.2f} times as fast, or {old.cpu / cpu:.2f} by CPU"
+                f" time. The scores {'are the same' if is_same else 'DIFFER'}"
             )
-            print(f"Ratio: {deals / seconds / old:.1f} times the deals a second")
 
 
 if __name__ == "__main__":
