@@ -90,3 +90,11 @@ class AbsentGame(BaseGame):
             f"this needs the rules of {quote(self.name)}, edition {quote(self.edition)}; give"
             " that very file as --game FILE.py. The match's page on the arena's site links to it"
         )
+
+
+class UnrunGame(AbsentGame):
+    """One whose rules came from an arena. They are only text here, for a sandbox to run."""
+
+    def __init__(self, name: str, edition: str, source: str, file: str) -> None:
+        super().__init__(name, edition)
+        self.source, self.file = source, file

@@ -37,6 +37,11 @@ def game_names() -> list[str]:
     return sorted(installed(GAMES_GROUP))
 
 
+def game_modules() -> tuple[str, ...]:
+    """The top-level modules that the installed games are in."""
+    return tuple(sorted({e.module.partition(".")[0] for e in installed(GAMES_GROUP).values()}))
+
+
 def is_file(text: str) -> bool:
     return text.casefold().endswith(".py")
 

@@ -11,7 +11,7 @@ MODULES = {
     ("arena", "Write a bot"): ("write", "demo new play check proto duel review tune rerun"),
     ("arena", "Enter it in an arena"): ("enter", "login actions run bots uploads rivals"),
     ("arena", "See results"): ("results", "leaderboard rate records export"),
-    ("arena", "Run an arena"): ("organise", "init serve mark backup bench"),
+    ("arena", "Run an arena"): ("organise", "init serve runner mark backup bench"),
     ("tournament", "Commands"): ("tournament", "run steer standings"),
     ("admin", "Commands"): ("organise", "roster admin"),
 }

@@ -43,6 +43,8 @@ class Candidate:
     free: int
     """How many more matches it can take now."""
     version: int = 1
+    uploaded: bool = False
+    """A table with one takes a runner's job, which may leave other uploads with no free seat."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +105,10 @@ class Pairing:
     @property
     def bots(self) -> tuple[int, ...]:
         return tuple(seated.bot for seated in self.seated)
+
+    @property
+    def has_upload(self) -> bool:
+        return any(seated.uploaded for seated in self.seated)
 
     def rivals_of(self, seated: Candidate) -> frozenset[int]:
         return frozenset(other.owner for other in self.seated if other is not seated)
@@ -182,7 +188,10 @@ class Matchmaker:
         self._wait = pace.settled_every
 
     def tables(self, candidates: Sequence[Candidate], now: float, limit: int) -> list[Pairing]:
-        """At most `limit` matches, which are remembered as started now."""
+        """At most `limit` matches, which are remembered as started now.
+
+        Only the last can have an upload.
+        """
         self._wait = self.pace.settled_every * max(1, len(candidates) / self.pace.crowd)
         self._submitted = Counter(one.owner for one in candidates if not one.house)
         ready = [c for c in candidates if c.free > 0 and self.rest_of(c).until <= now]
@@ -213,6 +222,8 @@ class Matchmaker:
                 for seated in table:
                     (house if seated.house else submitted).seat(seated)
                 tables.append(self._start(table, now))
+                if tables[-1].has_upload:
+                    break
                 due.append(first)
         return tables
 

@@ -13,6 +13,7 @@ FAILED_TO_START = "it failed to start"
 WEBHOOK = "the webhook"
 """A `Failure` whose detail begins so is about a call to a host, and not about the bot's code."""
 GAME_FAILED = "the game's own code failed"
+RUNNER_FAILED = "the arena's runner failed during the match"
 DROPPED = "Its connection dropped"
 _CHECK_NETWORK = "Check its network, and that it reconnects"
 

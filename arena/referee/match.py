@@ -117,12 +117,20 @@ class Match:
         return [(e, self._offer) for e in self._playing()] + self._begin_if_ready(now)
 
     @_void_if_the_game_fails
-    def hear(self, entrant: int, message: FromBot, now: float) -> Outgoing:
-        """Take anything that a bot says. What is stale or out of turn is dropped."""
+    def hear(
+        self, entrant: int, message: FromBot, now: float, took: float | None = None
+    ) -> Outgoing:
+        """Take anything that a bot says. What is stale or out of turn is dropped.
+
+        A move that a sandbox has timed is charged what it `took`.
+        """
         if isinstance(message, (Ready, Decline)):
             return self._hear_reply_to_offer(entrant, message, now)
         if entrant != self._asked or message.turn_id != self.states[entrant].turn_id:
             return []
+        if took is not None:
+            state = self.states[entrant]
+            self._set_clock(state, state.clock.start(now, -took))
         if now > self.deadline:
             return self.check(now)
         if isinstance(message, Failure):

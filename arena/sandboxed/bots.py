@@ -19,6 +19,7 @@ from arena.sdk.bot_json import Json, match_json
 from arena.sdk.loading.driver import ProgramBot
 from arena.sdk.loading.sources import file_and_class
 from arena.sdk.seat import Fault
+from engine.observed import UnrunGame
 from engine.registry import GAMES_GROUP, installed
 from engine.rules_file import FileGame
 from engine.text import printable
@@ -73,7 +74,7 @@ class _WrappedBot(SandboxedBot):
         _compile_own_modules()
         program, (file, name) = super()._start(), file_and_class(self._how.file.name)
         start: Json = {"file": file, "class": name, "dice": self._dice}
-        if isinstance(game := self._match.setup.game, FileGame):
+        if isinstance(game := self._match.setup.game, FileGame | UnrunGame):
             start["game_source"] = game.source, game.file
         elif not game.edition:
             start["game_is_at"] = installed(GAMES_GROUP)[game.name].value

@@ -23,6 +23,7 @@ from arena.server.sources.trials import Trials
 from arena.server.tasks import Tasks
 from arena.server.tournaments.commands import TournamentCommands
 from arena.server.tournaments.runner import TournamentDeps
+from arena.server.uploads.fleet import Fleet
 from arena.settings.config import Config
 from arena.settings.game_files import keep_games
 from arena.storage import audit_log
@@ -44,8 +45,8 @@ class Arena:
     """Where it listens."""
     local_address: Address
     """Where its own children reach it: on loopback, without TLS."""
-    has_own_runner = False
-    """Whether it was started with a runner beside it."""
+    runner_key = ""
+    """The token of the runner beside it, if it has one. It is never stored."""
 
     def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
         for pool in () if hosted_only else config.all_pools.values():
@@ -72,6 +73,7 @@ class Arena:
         self.away_tracker = AwayTracker(store, self.lobby, config.ratings.away_after_days * 86_400)
         self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
         self.dialer = EndpointDialer(config, store, self.lobby, self.open_matches, self.tasks)
+        self.fleet = Fleet(config.all_pools, store, self.lobby, self.open_matches, self.tasks)
         self.site_pulse = Pulse()
         self.open_matches.relays += self.site_pulse, self.dialer.webhooks.pulse
         self.guests = Guests(self.lobby, self.open_matches, self.scheduler, self.tasks)
@@ -91,7 +93,7 @@ class Arena:
 
     @property
     def takes_uploads(self) -> bool:
-        return self.has_own_runner or staff.has_any(self.store.reader, staff.StaffRole.RUNNER)
+        return bool(self.runner_key) or staff.has_any(self.store.reader, staff.StaffRole.RUNNER)
 
     def site_is_at(self, url: str) -> None:
         """Have links to replays lead there, unless the settings name another address."""
@@ -115,6 +117,7 @@ class Arena:
         self.tasks.start(self.open_matches.keep_time())
         self.tasks.start(self.scheduler.run())
         self.dialer.start()
+        self.fleet.start()
         await self.tournament_commands.open()
 
     async def stop(self) -> None:

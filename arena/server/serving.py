@@ -18,6 +18,7 @@ from arena.server.rpc.services.operations import OperationsService
 from arena.server.rpc.services.play import PlayService
 from arena.server.rpc.services.rankings import RankingService
 from arena.server.rpc.services.rating_admin import RatingAdminService
+from arena.server.rpc.services.runners import RunnerService
 from arena.server.rpc.services.site import SiteService
 from arena.server.rpc.services.standard import standard_services
 from arena.server.rpc.services.tournaments import TournamentService
@@ -32,6 +33,7 @@ SERVICES: tuple[type[Service], ...] = (
     RankingService,
     OperationsService,
     RatingAdminService,
+    RunnerService,
     SiteService,
     TournamentService,
     UploadService,

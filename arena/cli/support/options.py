@@ -63,6 +63,17 @@ Allowed = Annotated[
         help="A Python package, or a folder of programs, to show in the sandbox. May be repeated.",
     ),
 ]
+Memory = Annotated[
+    int | None,
+    Option("--memory", metavar="MB", min=64, max=1 << 20, help="For a bot. Default: 512."),
+]
+Image = Annotated[
+    str | None, Option("--image", metavar="NAME", help="The image, for Docker or Podman.")
+]
+MatchJobs = Annotated[
+    int | None,
+    Option("--jobs", metavar="N", min=1, max=256, help="Matches at once. Default: one a core."),
+]
 GameOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="KEY=VALUE", help="One of the game's options. May be repeated."),

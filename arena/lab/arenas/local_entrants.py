@@ -13,7 +13,7 @@ from arena.sdk.loading.sources import Form, Source, command_words
 from arena.settings.samples import sample_names
 from arena.settings.tournament_file import TournamentSettings, read_tournament
 from engine import InputError, find_game
-from engine.registry import GAMES_GROUP, installed
+from engine.registry import game_modules
 from engine.text import printable, quote
 
 
@@ -58,8 +58,7 @@ def sandboxed(
     if not sources:
         yield {}
         return
-    games = {entry.module.partition(".")[0] for entry in installed(GAMES_GROUP).values()}
-    sandbox = Sandbox(find_isolation(), allowed=allowed, modules=tuple(sorted(games)))
+    sandbox = Sandbox(find_isolation(), allowed=allowed, modules=game_modules())
     sandbox.check()
     with TemporaryDirectory(prefix="arena-") as stage:
         yield stage_entrants(sources, sandbox, Path(stage), private)

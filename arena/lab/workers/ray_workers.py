@@ -148,10 +148,22 @@ def _parcel(cargo: Cargo) -> bytes | io.BytesIO:
     """A bot's pickle, or a folder's archive. A class's folders may be too large to stage."""
     if isinstance(cargo, LocalBot):
         return pack_bot(cargo, script_is_there=False)
+    return folder_parcel(cargo)
+
+
+def folder_parcel(folder: Path) -> io.BytesIO:
     with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
-        archive.add(cargo, ".")
+        archive.add(folder, ".")
     data.seek(0)
     return data
+
+
+def unpack_parcel(parcel: io.BytesIO, folder: Path) -> Path:
+    folder.mkdir()
+    with tarfile.open(fileobj=parcel) as archive:
+        for file in in_tar(archive):
+            unpack(file, folder, Allowance(sys.maxsize, 1))
+    return folder
 
 
 def _run(call: bytes, **parcels: bytes | io.BytesIO) -> object:
@@ -162,11 +174,7 @@ def _run(call: bytes, **parcels: bytes | io.BytesIO) -> object:
         def received(number: int) -> Cargo:
             if isinstance(parcel := parcels[f"n{number}"], bytes):
                 return _bot_on_node(parcel)
-            (folder := Path(scratch, str(number))).mkdir()
-            with tarfile.open(fileobj=parcel) as archive:
-                for file in in_tar(archive):
-                    unpack(file, folder, Allowance(sys.maxsize, 1))
-            return folder
+            return unpack_parcel(parcel, Path(scratch, str(number)))
 
         return Unpacker(call, received).load()()
 

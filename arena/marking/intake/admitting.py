@@ -112,10 +112,10 @@ def take_in(
                     build(folder, command, launch.folder, fit, log)
                 shutil.rmtree(store / new.folder, ignore_errors=True)
                 folder.rename(store / new.folder)
-            new = replace(new, launch=launch)
+            new = replace(new, launch=launch, build_log=log.text())
         except MachineFault as fault:
             why = f"{quote(new.label)} cannot be marked here: {fault}"
-            raise MachineFault(f"{why}. Or mark the others without it") from None
+            raise MachineFault(f"{why}. Or mark the others without it") from fault
         except InputError as error:
             why = str(error)
             why = why if why.startswith("bot.toml") else why[:1].upper() + why[1:]

@@ -23,20 +23,25 @@ PATIENCE = 10.0
 """Seconds to keep trying an arena that has never answered, since its address may be wrong."""
 
 
-class Conversation(Protocol):
-    """A `Session`, or a `Relay` to a bot that has one of its own."""
+class Caller(Protocol):
+    """What is kept connected."""
 
     welcome: Welcome | None
     over: asyncio.Event
 
     async def converse(self, stream: Stream) -> None: ...
     async def close(self) -> None: ...
+
+
+class Conversation(Caller, Protocol):
+    """A `Session`, or a `Relay` to a bot that has one of its own."""
+
     def leave(self) -> None: ...
     def quit(self) -> None: ...
 
 
 async def dial(
-    session: Conversation, server: Address, token: str, patience: float = PATIENCE
+    session: Caller, server: Address, token: str, patience: float = PATIENCE, method: str = PLAY
 ) -> None:
     """Play until the session is over. Raises a `Refusal` that trying again would not mend."""
     clock = asyncio.get_running_loop().time
@@ -45,7 +50,7 @@ async def dial(
     try:
         while not session.over.is_set():
             began = clock()
-            refusal = await _call(session, server, token)
+            refusal = await _call(session, server, token, method)
             if session.over.is_set():
                 return
             if session.welcome:
@@ -64,11 +69,11 @@ async def dial(
         await session.close()
 
 
-async def _call(session: Conversation, server: Address, token: str) -> Refusal:
+async def _call(session: Caller, server: Address, token: str, method: str) -> Refusal:
     """Play over one connection, and say why it ended."""
     session.welcome = None
     try:
-        async with _play_stream(server, token) as stream:
+        async with _stream(server, token, method) as stream:
             await session.converse(stream)
     except Refusal as refusal:
         return refusal
@@ -80,15 +85,15 @@ async def _call(session: Conversation, server: Address, token: str) -> Refusal:
 
 
 @asynccontextmanager
-async def _play_stream(server: Address, token: str) -> AsyncIterator[Stream]:
+async def _stream(server: Address, token: str, method: str) -> AsyncIterator[Stream]:
     if isinstance(server, WebAddress):
         from arena.sdk.transport.websocket import open_socket
 
-        async with open_socket(server, PLAY, token) as stream:
+        async with open_socket(server, method, token) as stream:
             yield stream
         return
     async with server.aio_channel() as channel:
-        call: grpc.aio.StreamStreamCall[bytes, bytes] = channel.stream_stream(PLAY)(
+        call: grpc.aio.StreamStreamCall[bytes, bytes] = channel.stream_stream(method)(
             metadata=bearer(token)
         )
         try:

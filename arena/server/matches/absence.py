@@ -33,7 +33,7 @@ class AbsenceTimeout:
     def gives_up_on(self, participant: Participant, now: float) -> bool:
         """Whether it is away, and is not waited for any longer. Ask often while it is needed."""
         account = self._accounts[participant]
-        if participant.present:
+        if participant.present or participant.awaits_runner:
             account.seen_away_at = None
             return False
         if account.seen_away_at is not None:

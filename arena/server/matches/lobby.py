@@ -152,6 +152,13 @@ class Lobby:
                 )
             self.review(player)
 
+    def refresh_owner(self, owner_id: int) -> None:
+        """After a write that may add versions or bring some back, for the arena to call or run."""
+        where = "b.owner_id = ? and v.id in (b.version_id, b.next_version_id)"
+        for version in registry.versions_where(self._store.reader, where, owner_id):
+            self.player(version.id)
+        self.refresh(lambda version: version.owner.id == owner_id)
+
     def refresh_ratings(self) -> None:
         """Read all ratings again, after a rebuild or the close of a season."""
         self._rate(rating_log.current(self._store.reader, list(self._players)))

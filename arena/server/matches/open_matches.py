@@ -86,11 +86,13 @@ class OpenMatches:
         self._step(table, table.match.open, self.now())
         return table
 
-    def hear(self, participant: Participant, message: FromBot, now: float) -> None:
+    def hear(
+        self, participant: Participant, message: FromBot, now: float, took: float | None = None
+    ) -> None:
         """Pass on what a participant says. Talk of a match that is not its own is dropped."""
         if seat := participant.seats.get(message.match_id):
             table, entrant = seat
-            self._step(table, table.match.hear, entrant, message, now)
+            self._step(table, table.match.hear, entrant, message, now, took)
 
     def measured(self, participant: Participant) -> None:
         for table, entrant in participant.seats.values():

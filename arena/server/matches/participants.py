@@ -51,6 +51,8 @@ class Participant:
     """Anyone who can be seated: a bot, or a person at the site."""
 
     version: Version | None = None
+    awaits_runner = False
+    """It is an upload that may play, so any absence is the arena's own."""
 
     def __init__(self, contestant: Contestant) -> None:
         self.contestant = contestant
@@ -70,11 +72,14 @@ class Participant:
         """It has quit, so its open matches do not wait for it."""
         self.missed: deque[WireMessage] = deque(maxlen=_MISSED_KEPT)
         """Results that came while it was away."""
+        self.spare_jobs: Callable[[], int] | None = None
+        """For an upload: how many more matches its runners can take, of any bot."""
 
     @property
     def free(self) -> int:
         """How many more matches it can take now."""
-        return max(0, self.capacity - len(self.seats)) if self.transport else 0
+        own = max(0, self.capacity - len(self.seats)) if self.transport else 0
+        return min(own, self.spare_jobs()) if self.spare_jobs else own
 
     @property
     def present(self) -> bool:
@@ -102,7 +107,8 @@ class Participant:
     def is_busy_with(self, purposes: Container[Purpose]) -> bool:
         """Whether it has no seat free, and only matches of these kinds could free one."""
         tables = (table for table, _ in self.seats.values())
-        return self.present and not self.free and all(t.request.purpose in purposes for t in tables)
+        is_full = self.present and len(self.seats) >= self.capacity
+        return is_full and all(t.request.purpose in purposes for t in tables)
 
 
 class Player(Participant):

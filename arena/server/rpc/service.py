@@ -131,15 +131,18 @@ class Service:
         metadata = metadata_of(context)
         token = re.sub(r"(?i)^bearer\s+", "", metadata.get("authorization", "").strip())
         address = metadata.get(VISITOR) or peer_address(context.peer())
-        if VISITOR in metadata and not self._is_site_key(metadata.get(SITE_KEY, "")):
+        if VISITOR in metadata and not _is_key(metadata.get(SITE_KEY, ""), self.arena.site_key):
             raise Refusal(Reason.NOT_ALLOWED, "only the arena's site may call for a visitor")
-        if self._is_site_key(token):
+        if _is_key(token, self.arena.site_key):
             return Caller(Role.SITE, address)
+        if _is_key(token, self.arena.runner_key):
+            return Caller(Role.RUNNER, address, staff="local")
         closed = self.arena.config.access.sign_in_required
         return identify(self.arena.store.reader, token, address, closed)
 
-    def _is_site_key(self, key: str) -> bool:
-        return compare_digest(key.encode(errors="replace"), self.arena.site_key.encode())
+
+def _is_key(given: str, key: str) -> bool:
+    return bool(key) and compare_digest(given.encode(errors="replace"), key.encode())
 
 
 async def next_request(method: MethodDescriptor, stream: Stream, arena: Arena) -> object | None:

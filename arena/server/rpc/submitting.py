@@ -52,8 +52,7 @@ async def submit(
     version, token = await arena.store.write(add)
     if dry_run:
         return pb.SubmitResponse()
-    arena.lobby.refresh(lambda other: other.bot_id == version.bot_id)
-    arena.dialer.watch(arena.lobby.player(version.id))
+    arena.lobby.refresh_owner(owner.id)
     current = registry.current_version(arena.store.reader, version.bot_id)
     return pb.SubmitResponse(
         token="" if version.uploaded else token,

@@ -72,27 +72,33 @@ class Ladder:
         room = 0 if self.paused else self._open_matches.room()
         if room <= 0:
             return
-        self._pools.append(self._pools.pop(0))  # each in turn has first call on the room
         now = self._open_matches.now()
-        for pool in self._pools:
+        for pool in list(self._pools):
             if self._failing.get(pool.name, Rest()).until > now:
                 continue
-            online = self._lobby.online[pool.name].values()
-            players = {p.version.bot_id: p for p in online if p.version.plays_on_ladder}
-            candidates = [self._candidate(player, now) for player in players.values()]
-            for pairing in self.matchmakers[pool.name].tables(candidates, now, room):
-                participants = tuple(players[bot] for bot in pairing.bots)
-                request = MatchRequest(
-                    pool.name, pool.terms, participants, Purpose.LADDER, rated=True
-                )
-                self._open[self._open_matches.open(request)] = pairing
-                room -= 1
+            while pairings := self._start_tables(pool, now, room):
+                room -= len(pairings)
+                self._pools.remove(pool)  # the others now have first call on the room and the jobs
+                self._pools.append(pool)
+                if not pairings[-1].has_upload:
+                    break
 
     def outlook(self, player: Player) -> tuple[Rest, float]:
         """A bot's latest rest, and when it is next due, both in seconds since 1970."""
         matchmaker, shift = self.matchmakers[player.version.pool], self._open_matches.to_wall_time()
         candidate = self._candidate(player, self._open_matches.now())
         return matchmaker.rest_of(candidate).shifted(shift), matchmaker.due_at(candidate) + shift
+
+    def _start_tables(self, pool: Pool, now: float, room: int) -> list[Pairing]:
+        online = self._lobby.online[pool.name].values()
+        players = {p.version.bot_id: p for p in online if p.version.plays_on_ladder}
+        candidates = [self._candidate(player, now) for player in players.values()]
+        pairings = self.matchmakers[pool.name].tables(candidates, now, room)
+        for pairing in pairings:
+            participants = tuple(players[bot] for bot in pairing.bots)
+            request = MatchRequest(pool.name, pool.terms, participants, Purpose.LADDER, rated=True)
+            self._open[self._open_matches.open(request)] = pairing
+        return pairings
 
     def _candidate(self, player: Player, now: float) -> Candidate:
         version = player.version
@@ -106,7 +112,8 @@ class Ladder:
         ):
             free = 0
         house = version.kind is BotKind.HOUSE
-        return Candidate(version.bot_id, version.owner.id, player.rating, house, free, version.id)
+        bot, owner = version.bot_id, version.owner.id
+        return Candidate(bot, owner, player.rating, house, free, version.id, version.uploaded)
 
     def _recall(self, version: Version) -> None:
         """Tell the matchmaker what is stored of a bot, so that a restart wipes no slate."""

@@ -23,6 +23,8 @@ TRIAL_DEALS = 2
 FIRST_RETRY = 5.0
 LONGEST_RETRY = 120.0
 """Seconds between a version's trials. The wait doubles, and connecting again does not end it."""
+LONGEST_RETRY_OF_UPLOAD = 86_400.0
+"""Nobody can mend an upload, and each of its trials takes a runner's job."""
 _POLL_INTERVAL = 1.0
 
 
@@ -52,12 +54,13 @@ class Trials:
         version = player.version
         key = version.pool, Scope.TRIAL, version.id
         rest, void = rests.get(self._store.reader, *key), Rest()
+        longest = LONGEST_RETRY_OF_UPLOAD if version.uploaded else LONGEST_RETRY
         try:
             while _needs_trial(player):
                 if (wait := max(rest.until, void.until) - time.time()) > 0:
                     await asyncio.sleep(min(wait, _POLL_INTERVAL))
                 elif failure := await self._try(player):
-                    rest = rest.again(failure, time.time(), FIRST_RETRY, LONGEST_RETRY)
+                    rest = rest.again(failure, time.time(), FIRST_RETRY, longest)
                     await self._store.write(rests.put, *key, rest)
                     player.tell(
                         f"Trial failed: {failure} It is tried again in {rest.seconds:.0f} s,"
@@ -81,7 +84,8 @@ class Trials:
         try:
             record = await self._scheduler.play(request, AbsenceTimeout(0))
         except NotSeated as error:
-            return f"It {error.absent[player]}."
+            is_own_doing = player.present or not player.version.uploaded
+            return f"It {error.absent[player]}." if is_own_doing else ""
         if (record.void_reason or "").startswith(GAME_FAILED):
             player.tell(f"Its trial will be played again, since {record.void_reason}.")
         return _failure(record)

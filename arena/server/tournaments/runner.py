@@ -12,6 +12,7 @@ from sqlite_utils import Database
 from arena.competition.formats.progress import draw_fixtures, is_over
 from arena.competition.formats.tournament import Fixture, TournamentState
 from arena.queries.uploads import awaiting_trial
+from arena.referee.causes import RUNNER_FAILED
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
@@ -230,7 +231,7 @@ class TournamentRunner:
         key = booked.fixture.key
         self._has_news = True
         self._stale |= not booked.counted
-        if booked.void_reason:
+        if booked.void_reason and booked.void_reason != RUNNER_FAILED:
             self._voids[key] += 1
             if self._voids[key] % VOID_LIMIT == 0:
                 bots = listed(map(quote, booked.fixture.bots), "and")

@@ -246,7 +246,7 @@ async def _refuse(
     socket: WebSocket, method: MethodDescriptor | None, kind: str, refusal: Refusal
 ) -> None:
     """A bot is told in `Closing`, even if that repeats the referee's. Others get the error JSON."""
-    if method and method.output_type.name == PlayResponse.DESCRIPTOR.name:
+    if method and method.output_type.name in ("PlayResponse", "RunResponse"):
         closing = PlayResponse(messages=[wire.closing(refusal)])
         await _send(socket, _from_referee(method, closing.SerializeToString(), kind))
     else:

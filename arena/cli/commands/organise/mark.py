@@ -15,7 +15,9 @@ from arena.cli.support.options import (
     Columns,
     Encoding,
     GameOptions,
+    Image,
     Json,
+    Memory,
     MoveTime,
     PoolName,
     allowed_names,
@@ -95,12 +97,8 @@ def mark(
         bool, Option("--fresh-cards", help="Mark everyone again, on new cards.")
     ] = False,
     allow: Allowed = None,
-    memory: Annotated[
-        int | None, Option(metavar="MB", min=64, max=1 << 20, help="For a hand-in. Default: 512.")
-    ] = None,
-    image: Annotated[
-        str | None, Option("--image", metavar="NAME", help="The image, for Docker or Podman.")
-    ] = None,
+    memory: Memory = None,
+    image: Image = None,
     no_sandbox: Annotated[
         bool, Option("--no-sandbox", help="Run the hand-ins with your own rights.")
     ] = False,

@@ -11,15 +11,18 @@ from typer import Option
 from arena.cli.support import interrupts
 from arena.cli.support.interrupts import first_interrupt
 from arena.cli.support.option_groups import Commands
-from arena.cli.support.options import Data
+from arena.cli.support.options import Allowed, Data, Image, MatchJobs, Memory, allowed_names
 from arena.cli.support.output import log_to_terminal, say
 from arena.files.text import source_name
+from arena.processes.sandbox import Sandbox
+from arena.runner.running import checked_sandbox, keep_beside
 from arena.server.app import Arena
 from arena.server.ops.event_log import EventLog, log_as_json
 from arena.server.serving import running
 from arena.server.sources.house import start_house_bots
 from arena.settings.config import CONFIG_FILE, Config, served_from
 from arena.storage.accounts.admin_token import ensure_admin_token
+from arena.storage.accounts.registry import new_token
 from arena.storage.backups import serving_with
 from arena.web.http.process import start_site
 from engine import InputError
@@ -65,6 +68,13 @@ def serve(
     no_house_bots: Annotated[
         bool, Option("--no-house-bots", help="Do not start the house bots.")
     ] = False,
+    run_uploads: Annotated[
+        bool, Option("--run-uploads", help="Take uploads, and play them on this machine.")
+    ] = False,
+    jobs: MatchJobs = None,
+    allow: Allowed = None,
+    memory: Memory = None,
+    image: Image = None,
     log_format: Annotated[
         LogFormat, Option(case_sensitive=False, help="json also logs each match.")
     ] = LogFormat.TEXT,
@@ -72,7 +82,11 @@ def serve(
     """Run the arena, with the settings in DIR/arena.toml if there is one.
 
     The first Ctrl-C, or SIGTERM, gives open matches time to finish. The second stops at once.
+    --jobs, --allow, --memory and --image are for the runner that --run-uploads starts.
     """
+    if (jobs or allow or memory or image) and not run_uploads:
+        raise InputError("--jobs, --allow, --memory and --image need --run-uploads")
+    sandbox = checked_sandbox(allowed_names(allow), memory, image) if run_uploads else None
     if not config_file and (origin := served_from(data)):
         raise InputError(
             f"this folder was last served with --config {source_name(origin)}; give that again, or"
@@ -84,7 +98,7 @@ def serve(
     (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
     if no_house_bots:
         config = config.without_house_bots()
-    interrupts.run(_serve(data, config, config_file, not no_house_bots))
+    interrupts.run(_serve(data, config, config_file, not no_house_bots, sandbox, jobs))
 
 
 async def serve_until_stopped(arena: Arena, house_bots: bool, file: Path | None = None) -> None:
@@ -115,7 +129,17 @@ async def serve_until_stopped(arena: Arena, house_bots: bool, file: Path | None 
         await arena.open_matches.drain(seconds)
 
 
-async def _serve(folder: Path, config: Config, file: Path | None, house_bots: bool) -> None:
+async def _serve(
+    folder: Path,
+    config: Config,
+    file: Path | None,
+    house_bots: bool,
+    sandbox: Sandbox | None,
+    jobs: int | None,
+) -> None:
     async with running(folder, config) as arena:
+        if sandbox:
+            arena.runner_key, _ = new_token("runner")
+            arena.tasks.start(keep_beside(arena.local_address, arena.runner_key, sandbox, jobs))
         with serving_with(folder, file):
             await serve_until_stopped(arena, house_bots, file)

@@ -94,8 +94,7 @@ class AccountService(Service):
             return version
 
         version = await arena.store.write(roll_back, time.time())
-        arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
-        arena.dialer.watch(arena.lobby.player(version.id))
+        arena.lobby.refresh_owner(bot.owner.id)
         return pb.RollBackResponse(bot=self._own_bot(version))
 
     @rpc(Role.OWNER)
@@ -124,7 +123,7 @@ class AccountService(Service):
             return registry.get_version(db, bot.id)
 
         updated = await arena.store.write(update, time.time())
-        arena.lobby.refresh(lambda other: other.bot_id == bot.bot_id)
+        arena.lobby.refresh_owner(bot.owner.id)
         return pb.UpdateBotResponse(bot=self._own_bot(updated))
 
     @rpc(Role.OWNER)

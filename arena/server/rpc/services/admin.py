@@ -30,7 +30,7 @@ class AdminService(Service):
             registry.set_banned(db, owner.id, request.banned)
 
         await self.arena.store.write(ban)
-        self.arena.lobby.refresh(lambda version: version.owner.id == owner.id)
+        self.arena.lobby.refresh_owner(owner.id)
         return pb.SetBanResponse()
 
     @rpc(Role.ADMIN)

@@ -1,0 +1,1 @@
+"""The arena's side of runners: `fleet` keeps uploads online, over a `link` to each runner."""
