@@ -95,7 +95,6 @@ class Fleet:
         is_wanted = version.pool in self._pools and not self._lobby.objection(player)
         if is_wanted and id not in self._wanted:
             self._wanted[id], player.awaits_runner = player, True
-            player.spare_jobs = lambda: sum(link.spare for link in self._holders(id))
             for link in self.links:
                 link.to_build[id] = player
                 self._start_builds(link)
@@ -262,6 +261,7 @@ class Fleet:
         elif player.transport:
             self._lobby.set_capacity(player, capacity)
         else:
+            player.spare_jobs = lambda: sum(link.spare for link in self._holders(id))
             self._lobby.connect(player, _Uploaded(self, player), capacity)
 
 
