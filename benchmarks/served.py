@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,12 +30,14 @@ class Served:
     site: str
 
     @classmethod
-    async def start(cls, folder: Path, port: int = 0) -> "Served":
+    async def start(
+        cls, folder: Path, port: int = 0, flags: Sequence[str] = ("--no-house-bots",)
+    ) -> "Served":
         """Return once it listens. Its log goes to `serve.log` in the folder."""
-        flags = ("--data", folder, "--port", str(port), "--http-port", "0", "--no-house-bots")
+        places = ("--data", folder, "--port", str(port), "--http-port", "0")
         with (folder / "serve.log").open("ab") as log:
             process = await asyncio.create_subprocess_exec(
-                *ARENA, "serve", *flags, stdin=DEVNULL, stdout=PIPE, stderr=log
+                *ARENA, "serve", *places, *flags, stdin=DEVNULL, stdout=PIPE, stderr=log
             )
         assert process.stdout
         site = ""

@@ -14,7 +14,6 @@ from zlib import crc32
 from arena.lab.entries import NEIGHBOURS, LocalBot
 from arena.lab.notebook.loop_thread import LoopThread, loop_for_this_thread
 from arena.lab.watchdog import Hung, Watchdog
-from arena.processes.programs import MachineFault
 from arena.referee import messages as m
 from arena.sdk.seat import BotFactory, Fault, Reply, Seat
 
@@ -90,7 +89,7 @@ class InProcessSeat:
             self._runner.close()
 
     def _report(self, error: BaseException) -> None:
-        if self._strict or isinstance(error, BdbQuit | MachineFault):
+        if self._strict or isinstance(error, BdbQuit):
             raise error
         # A program's fault has no Python frames worth showing, and its incident says it all.
         if not self.conduct.traceback and not isinstance(error, Fault):

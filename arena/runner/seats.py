@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.processes.programs import MachineFault
 from arena.processes.sandbox import Sandbox
 from arena.protocol import wire
 from arena.referee import messages as m
@@ -60,10 +59,10 @@ class SandboxedSeat:
         return "\n".join([self._bot.printed, *self._bot.tracebacks, *self._faults]).strip()
 
     def _report(self, error: BaseException) -> None:
-        if isinstance(error, MachineFault):
-            raise error
+        if isinstance(error, OSError | MemoryError) or type(error) is RuntimeError:
+            raise error  # this machine is out of files, memory or threads
         if isinstance(error, Fault):
-            self._faults[f"[No move: {error}.]".encode(errors="replace").decode()] = None
+            self._faults[f"[No move: {error}.]"] = None
 
 
 def _with_rules(offer: m.Offer, seating: pb.Seating) -> m.Offer:

@@ -20,7 +20,7 @@ from arena.protocol.network.streams import Outbox
 from arena.runner.cluster import Cluster, ClusterSeat
 from arena.runner.seats import BuiltBot, SandboxedSeat
 from arena.sdk.seat import log
-from arena.storage.accounts.uploads import Upload
+from arena.storage.accounts.uploads import TEXT_LIMIT, Upload
 from arena.v1 import runner_pb2 as pb
 from engine import InputError
 from engine.text import printable
@@ -90,9 +90,9 @@ class Shift:
             found = take_in(HandIn("bot", "it"), delivered, None, None, folder, self._sandbox)
             if found.launch:
                 self._built[folder] = BuiltBot(folder / found.folder, found.launch)
-            texts = found.file_hash, "\n".join([*found.notes, found.build_log]), found.problem or ""
-            file_hash, output, problem = (text.encode(errors="replace").decode() for text in texts)
-            built = pb.Built(file_hash=file_hash, output=output.strip(), problem=problem)
+            output = _sendable("\n".join([*found.notes, found.build_log]).strip())
+            problem = _sendable(found.problem or "")
+            built = pb.Built(file_hash=found.file_hash, output=output, problem=problem)
             news = pb.RunRequest(built=built)
         except Exception as error:
             news = _fault(error.__cause__ or error if isinstance(error, MachineFault) else error)
@@ -119,7 +119,7 @@ class Shift:
         del self._places[id, match_id]
         with suppress(Exception):  # its node may have gone
             printed = seat.close() if seat else ""
-        self._say(id, match_id, pb.RunRequest(log=printed).SerializeToString())
+        self._say(id, match_id, pb.RunRequest(log=_sendable(printed)).SerializeToString())
 
     def _say(self, id: int, match_id: str, data: bytes) -> None:
         """From a thread, which may have outlived the loop."""
@@ -130,6 +130,11 @@ class Shift:
 
 def _in_thread(work: Callable[..., object], *arguments: object) -> None:
     Thread(target=work, args=arguments, daemon=True).start()
+
+
+def _sendable(text: str) -> str:
+    """A message that the arena refused would end the stream, and so void every match."""
+    return text[-TEXT_LIMIT:].encode(errors="replace").decode()
 
 
 def _fault(error: BaseException) -> pb.RunRequest:

@@ -5,12 +5,14 @@ import logging
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Sequence
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from arena.processes.child import Child, collect_garbage_seldom, receive_job
+from arena.processes.programs import MachineFault
 from arena.protocol.network.channels import Address
 from arena.protocol.network.web import server_address
 from arena.sdk.hosting import host_for, loaded
@@ -22,6 +24,7 @@ from engine.text import printable
 BAD_BOT = 2
 """The exit code of a bot that could not be loaded, or that the arena refused."""
 _CAUSE_LIMIT = 1_000
+_MACHINE_FAULT = "\0"  # no printable cause begins so
 
 
 async def start_bot(
@@ -51,8 +54,10 @@ async def start_bot(
 
 
 async def why_ended(child: Child) -> str:
-    """Wait for a bot's process to end, and say why it did."""
+    """Wait for a bot's process to end, and say why it did. Raises if its sandbox has failed."""
     said = (await child.answer()).decode(errors="replace").strip()
+    if said.startswith(_MACHINE_FAULT):
+        raise MachineFault(said.removeprefix(_MACHINE_FAULT))
     return said or f"its process ended with exit code {await child.wait()}"
 
 
@@ -67,6 +72,15 @@ def _main() -> None:
     collect_garbage_seldom()
     code, to_parent = 0, os.dup(1)
     os.dup2(2, 1)  # what the bot prints is for people
+
+    def thread_failed(failure: threading.ExceptHookArgs) -> None:
+        if isinstance(failure.exc_value, MachineFault):  # it stays online, and forfeits nothing
+            cause = printable(str(failure.exc_value), _CAUSE_LIMIT)
+            os.write(to_parent, f"{_MACHINE_FAULT}{cause}\n".encode())
+        else:
+            threading.__excepthook__(failure)
+
+    threading.excepthook = thread_failed
     try:
         # The parent reports results and incidents. Only tracebacks are news.
         with reporting(logging.ERROR, job["name"].replace("%", "%%") + ":"):

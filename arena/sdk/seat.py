@@ -11,6 +11,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, TypeAlias
 
+from arena.processes.programs import MachineFault
 from arena.referee import messages as m
 from arena.referee.causes import FAILED_TO_START, TEXT_LIMIT
 from arena.referee.notes import cut
@@ -61,7 +62,8 @@ class Seat:
     """Turns messages into calls, whether they came over the wire or from a referee close by.
 
     After a reconnection messages come again. The bot hears each thing once, and its answer is
-    repeated for it. `report` is handed whatever the bot raises.
+    repeated for it. `report` is handed whatever the bot raises. A `MachineFault` is not its own,
+    and passes through.
     """
 
     def __init__(
@@ -234,6 +236,8 @@ class Seat:
 
     def _failed(self, error: BaseException) -> str:
         """What the arena is told. It is public, so it leaves out the error's own text."""
+        if isinstance(error, MachineFault):
+            raise error
         self._report(error)
         if isinstance(error, Fault):
             return _sendable(error)

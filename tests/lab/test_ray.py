@@ -5,15 +5,19 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 
+import psutil
 import pytest
 
 from arena.lab.entries import entries
 from arena.lab.workers import ray_workers
 from engine import InputError
 from tests.programs import PYTHON, need, need_bubblewrap
+from tests.uploads.runners import SETTINGS, assert_no_forfeits, plays_on, start_runner, upload
+from tests.waiting import eventually
 
 # On a busy machine, Ray alone takes a minute to start.
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -80,6 +84,31 @@ def ray_cluster(tmp_path_factory):
         address = head.stdout.readline().strip()
         assert address.startswith("127.0.0.1:")
         yield address, environment
+
+
+def test_a_runner_plays_uploads_there_and_a_worker_that_dies_costs_no_forfeit(ray_cluster, shell):
+    need_bubblewrap()
+    address, environment = ray_cluster
+    served = shell.serve("--no-house-bots", toml=SETTINGS)
+    runner = start_runner(shell, served, "ray", "--ray", address, "--jobs", 1, env=environment)
+    for name in ("ada", "bob"):
+        upload(served, name)
+    plays_on(served)
+    assert not [each for each in runner.descendants() if each.name() == "bwrap"]
+
+    def jobs():
+        """Those of this test's own cluster, which is a child of this process."""
+        found = []
+        for each in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if "ray::_Job" in " ".join(each.cmdline()) and each.children():
+                    found.append(each)
+        return found
+
+    eventually(jobs)[0].kill()
+    served.expect("runner ray cannot play")
+    plays_on(served)
+    assert_no_forfeits(served)
 
 
 def test_a_seed_gives_the_same_duel_there_as_here_though_a_worker_dies(ray_cluster, shell):

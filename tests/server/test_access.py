@@ -12,17 +12,19 @@ from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import bearer
 from arena.server.serving import SERVICES
-from arena.storage.accounts import registry
+from arena.storage.accounts import registry, staff
 from arena.v1.accounts_pb2 import RegisterRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
 ANYONE = {"stranger", "visitor", "owner", "bot", "admin"}
 READERS = ANYONE - {"stranger"}
 OWNER, BOT, ADMIN, SITE = {"owner"}, {"bot"}, {"admin"}, {"site"}
+RUNNER = {"runner"}
 
 # Written out here, apart from the code, so that a new RPC takes a decision in two places.
 ALLOWED = {
     "PlayService.Play": BOT,
+    "RunnerService.Run": RUNNER,
     "AccountService.GetArena": ANYONE,
     "AccountService.Register": ANYONE,
     "AccountService.Submit": OWNER,
@@ -112,12 +114,13 @@ def test_every_rpc_in_the_protocol_is_served_and_has_its_callers_listed():
     assert served == {name.partition(".")[0] for name in METHODS}
 
 
-@pytest.mark.parametrize("who", sorted(ANYONE | SITE))
+@pytest.mark.parametrize("who", sorted(ANYONE | SITE | RUNNER))
 async def test_every_rpc_admits_its_own_callers_and_no_others(open_rig, who):
     rig = await open_rig("[access]\nsign_in_required = true" if who != "visitor" else "")
     owner = await rig.register("ann")
     tokens = {"owner": owner, "bot": await rig.submit(owner, "a"), "admin": await rig.admin_token()}
     tokens["site"] = rig.arena.site_key
+    tokens["runner"] = await rig.arena.store.write(staff.add, "lab", staff.StaffRole.RUNNER)
     refusal = Reason.NOT_ALLOWED if who in tokens else Reason.BAD_TOKEN
     assert await answers(rig, tokens.get(who)) == {
         name: Reason.BAD_REQUEST if who in callers else refusal for name, callers in ALLOWED.items()

@@ -13,9 +13,10 @@ from typing import Any
 from arena.server.tasks import Tasks, log
 from arena.storage.tournaments import unfinished
 from engine import InputError
-from tests.simulation.audit import Broken
+from tests.simulation.audit import Broken, require
 from tests.simulation.invariants import Inspector
 from tests.simulation.programs import HABITS, Deed, Program
+from tests.simulation.runners import Runner, Uploaded
 from tests.simulation.virtual import simulate
 from tests.simulation.world import POOL, World, opened
 
@@ -32,8 +33,9 @@ def run_seed(seed: int) -> Counter[str]:
     errors = _Errors()
     for logger in (log, logging.getLogger("asyncio")):
         logger.addHandler(errors)
+    kind = ChaosWithRunners if seed % 5 == 2 else Chaos
     try:
-        return simulate(seed, lambda rng: _run(rng, story, errors))
+        return simulate(seed, lambda rng: _run(kind, rng, story, errors))
     except Exception as error:
         again = f"python -m tests.simulation --seed {seed}"
         steps = "\n  ".join(story[-_STEPS_SHOWN:])
@@ -52,9 +54,11 @@ class _Errors(logging.Handler):
         self.logged.append(self.format(record))
 
 
-async def _run(rng: random.Random, story: list[str], errors: _Errors) -> Counter[str]:
+async def _run(
+    kind: type["Chaos"], rng: random.Random, story: list[str], errors: _Errors
+) -> Counter[str]:
     async with opened(rng, _settings(rng)) as world:
-        chaos = Chaos(world, story, errors.logged)
+        chaos = kind(world, story, errors.logged)
         await chaos.populate()
         for _ in range(STEPS):
             await chaos.step()
@@ -97,7 +101,7 @@ class Chaos:
     async def populate(self) -> None:
         for bot in self.saints + self.rogues:
             shared = bot in self.rogues and self.rng.random() < 0.3
-            program = await self.world.submit(bot, "gang" if shared else bot)
+            program = await self.submit(bot, "gang" if shared else bot)
             program.capacity = self.rng.choice((1, 1, 2))
             program.connect()
         await self.watch(3)
@@ -143,12 +147,18 @@ class Chaos:
                 raise Broken("a tournament, match or challenge never ends")
             await self.watch(1)
         self.inspector.check()
-        for program in world.programs.values():
-            program.drop(for_good=True)
+        self.leave()
         await asyncio.sleep(7)
         await world.call("RebuildRatings", pool=POOL, wait=True)
         self.inspector.check()
         self.inspector.check_at_rest()
+
+    def leave(self) -> None:
+        for program in self.world.programs.values():
+            program.drop(for_good=True)
+
+    async def submit(self, bot: str, owner: str = "") -> Program:
+        return await self.world.submit(bot, owner)
 
     def _say(self, *words: object) -> None:
         self.story[-1:] = [" ".join(map(str, (*self.story[-1:], *words)))]
@@ -195,7 +205,7 @@ class Chaos:
         self._program().set_capacity(self.rng.choice((0, 1, 1, 3)))
 
     async def resubmit(self) -> None:
-        program = await self.world.submit(self._pick(self.rogues))
+        program = await self.submit(self._pick(self.rogues))
         program.habit = self.rng.choice((None, None, self.rng.choice(HABITS)))
         if self.rng.random() < 0.8:
             program.connect()
@@ -315,3 +325,56 @@ class Chaos:
         await world.start()
         for program in online:
             program.connect()
+
+
+class ChaosWithRunners(Chaos):
+    """Most of the rogues' versions are uploads. Two runners come, go, stall and fail."""
+
+    def __init__(self, world: World, story: list[str], errors: list[str]) -> None:
+        super().__init__(world, story, errors)
+        self.runners = [Runner(world, jobs) for jobs in (1, self.rng.choice((1, 2)))]
+        self._acts |= {self.start_runner: 10, self.kill_runner: 4, self.trouble_runner: 5}
+
+    async def populate(self) -> None:
+        self.runners[0].start()
+        await super().populate()
+
+    async def submit(self, bot: str, owner: str = "") -> Program:
+        is_upload = bot in self.rogues and self.rng.random() < 0.8
+        return await self.world.submit(bot, owner, Uploaded if is_upload else Program)
+
+    async def watch(self, seconds: float) -> None:
+        await super().watch(seconds)
+        for runner in self.runners:
+            require(runner.most_matches <= runner.jobs, "a runner had more matches than jobs")
+        self.done["runners' moves"] = sum(runner.moves for runner in self.runners)
+
+    async def calm_down(self) -> None:
+        if POOL not in self.world.settings["pools"]:
+            await self.restart()
+        self.leave_runners()
+        self.runners[0].start()
+        await super().calm_down()
+
+    def leave(self) -> None:
+        super().leave()
+        self.leave_runners()
+
+    def leave_runners(self) -> None:
+        for runner in self.runners:
+            runner.kill()
+
+    async def restart(self) -> None:
+        self.leave_runners()
+        await super().restart()
+        self.runners[0].start()
+
+    async def start_runner(self) -> None:
+        self.rng.choice(self.runners).start()
+
+    async def kill_runner(self) -> None:
+        self.rng.choice(self.runners).kill()
+
+    async def trouble_runner(self) -> None:
+        runner = self.rng.choice(self.runners)
+        runner.trouble = self._pick(["stalled", "overloaded", "faulty", "", ""])

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from sqlite_utils import Database
 
-from arena.competition import formats
+from arena.competition.formats import progress
 from arena.competition.formats.tournament import Tournament
 from arena.server.matches import scheduler
 from arena.server.matches.absence import AbsenceTimeout
@@ -66,12 +66,12 @@ def a_result_goes_to_the_version_that_played() -> Patch:
 
 
 def a_withdrawal_turns_walkovers_into_forfeits() -> Patch:
-    withdraw = formats.withdraw
+    withdraw = progress.withdraw
 
     def forgetful(tournament: Tournament, bot: str) -> Tournament:
         return replace(withdraw(tournament, bot), results=tournament.results)
 
-    return patch.object(formats, "withdraw", forgetful)
+    return patch.object(progress, "withdraw", forgetful)
 
 
 def a_tournament_plays_on_without_its_pool() -> Patch:

@@ -17,10 +17,13 @@ from google.protobuf.message_factory import GetMessageClass
 from arena.queries.reader import Caller, Role
 from arena.referee.messages import MatchEnd
 from arena.server.app import Arena
+from arena.server.rpc.submitting import submit
 from arena.server.serving import SERVICES
 from arena.settings.config import Config
 from arena.storage.accounts import registry
+from arena.storage.accounts.uploads import Upload
 from arena.storage.store import DATABASE, Store
+from arena.v1.accounts_pb2 import SubmitRequest
 from tests.simulation.programs import Deed, Program
 
 POOL = "ladder"
@@ -65,8 +68,14 @@ class World:
         owner = self.owners.setdefault(bot, owner or bot)
         if not registry.find_owner(self.arena.store.reader, owner):
             await self.call("Register", owner=owner)
-        number = (await self.call("Submit", owner, pool=POOL, bot=bot)).version
         reader = self.arena.store.reader
+        if getattr(kind, "is_uploaded", False):
+            found = registry.find_owner(reader, owner)
+            assert found
+            asked, upload = SubmitRequest(pool=POOL, bot=bot), Upload("bot.py", b"pass")
+            number = (await submit(self.arena, found, asked, lambda: upload)).version
+        else:
+            number = (await self.call("Submit", owner, pool=POOL, bot=bot)).version
         current = registry.find_bot(reader, POOL, bot)
         assert current
         version = registry.numbered_version(reader, current, number)

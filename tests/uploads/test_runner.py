@@ -1,52 +1,58 @@
 """Real runners, with real sandboxes, as an organiser starts them."""
 
+import io
+import os
+import shutil
+import signal
+import zipfile
+
 import psutil
 import pytest
 
-from arena.client.uploads import send
-from arena.referee.causes import RUNNER_FAILED
-from arena.v1.accounts_pb2 import RegisterRequest, SubmitRequest
+from arena.v1 import uploads_pb2 as pb
 from tests.processes import all_ended, held_port
+from tests.programs import need_bubblewrap
+from tests.uploads.runners import (
+    BOT,
+    SETTINGS,
+    STEADY,
+    assert_no_forfeits,
+    plays_on,
+    rated,
+    start_runner,
+    upload,
+)
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.long
 
-SETTINGS = """
-[pools.duel]
-game = "handmaiden"
-seats = 2
-deals = 2
-[ladder]
-settled_every = 0
+RULES = """import os
+from engine import Choice, Rules
+open({ran!r}, "a").write(f"{{os.getpid()}} ") if os.path.exists({ran!r}) else None
+class Count(Rules):
+    name, seats, open_information = "count", range(2, 3), True
+    options = (Choice("last", ("3", "5"), "5", "Whoever says it wins."),)
+    def __init__(self, players, options, dice):
+        self.last, self.said, self.to_move, self.legal = int(options["last"]), 0, 0, ["up"]
+    def apply(self, seat, move):
+        self.said, self.to_move = self.said + 1, 1 - seat
+        if self.said == self.last:
+            self.finish((1, 2) if seat == 0 else (2, 1))
+    def observe(self, seat):
+        return self.said
 """
-BOT = """import time
-from arena.sdk import Bot
-class Mine(Bot):
-    def move(self, turn):
-        print("thinking")
-        {}
-        return turn.legal[0]
-"""
-STEADY = BOT.format("time.sleep(0.02)")
 
 
-def upload(served, name, code=STEADY, file="bot.py", pool="duel"):
-    """Returns its owner's token."""
-    with served.client() as client:
-        token = client.accounts.Register(RegisterRequest(owner=name)).token
-    with served.client(token) as client:
-        data = code if isinstance(code, bytes) else code.encode()
-        send(client, SubmitRequest(pool=pool, bot=name), file, data)
-    return token
+@pytest.fixture(autouse=True)
+def _sandbox():
+    need_bubblewrap()
 
 
-def rated(served, since=0):
-    return [match for match in served.matches()[since:] if match.rated]
-
-
-def plays_on(served):
-    so_far = len(served.matches())
-    eventually(lambda: rated(served, so_far))
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
 
 
 def own_runner(served):
@@ -77,6 +83,91 @@ def test_an_upload_reaches_the_leaderboard_and_outlives_the_runner_and_the_arena
         served.process.kill()
         eventually(lambda: all_ended([runner]))
         plays_on(served := shell.serve(*flags, port=port))
-    matches = served.matches()
-    assert {match.void_reason for match in matches} <= {None, RUNNER_FAILED}
-    assert not any(entrant.forfeits for match in matches for entrant in match.entrants)
+    assert_no_forfeits(served)
+
+
+def test_two_runners_share_the_work_and_one_that_stalls_costs_no_forfeit(shell):
+    served = shell.serve("--no-house-bots", toml=SETTINGS)
+    first = start_runner(shell, served, "first", "--jobs", 1)
+    second = start_runner(shell, served, "second", "--jobs", 1, server=served.site)
+    for name in ("ada", "bob"):
+        upload(served, name)
+    plays_on(served)
+    eventually(lambda: all(runner.descendants()[2:] for runner in (first, second)))
+    first.signal(signal.SIGSTOP)
+    served.expect("runner first has gone")
+    plays_on(served)
+    first.signal(signal.SIGCONT)
+    second.signal(signal.SIGTERM)
+    second.wait()
+    plays_on(served)
+    assert_no_forfeits(served)
+    for server in (served.address, served.site):
+        wrong = shell.refused("runner", "--server", server, "--token", served.admin_token)
+        assert "this needs a runner's token" in wrong
+
+
+def test_a_bot_sees_nothing_and_ending_its_own_sandbox_is_its_own_loss(shell):
+    served = shell.serve("--no-house-bots", toml=SETTINGS)
+    start_runner(shell, served, "lab", "--jobs", 1, env={"ARENA_TOKEN": "secret"})
+    looks = f"""assert "secret" not in str(os.environ) and not os.path.exists({str(served.data)!r})
+        assert not os.path.exists("left") or open("left").read() == turn.match.id
+        open("left", "w").write(turn.match.id)"""
+    upload(served, "ada", "import os\n" + BOT.format(looks))
+    ends = "turn.match.rated and [os.kill(pid, 9) for pid in (os.getppid(), os.getpid()) if pid]"
+    upload(served, "bob", "import os\n" + BOT.format(ends))
+    match = eventually(lambda: rated(served))[0]
+    assert {each.bot: bool(each.forfeits) for each in match.entrants} == {"ada": False, "bob": True}
+    assert not any(match.void_reason for match in served.matches())
+
+
+def test_a_broken_build_is_the_owners_and_a_missing_language_the_organisers(shell):
+    missing = next(name for name in ("ghc", "julia", "kotlinc", "bun") if not shutil.which(name))
+    served = shell.serve("--no-house-bots", "--run-uploads", toml=SETTINGS)
+    toml = 'build = "{}"\nrun = "./bot"'.format
+    ada = upload(served, "ada", zipped({"bot.toml": toml("echo oops; false")}), "ada.zip")
+    bob = upload(served, "bob", zipped({"bot.toml": toml(f"{missing} bot")}), "bob.zip")
+
+    def report(name, token):
+        with served.client(token) as client:
+            return client.uploads.GetUpload(pb.GetUploadRequest(bot=name))
+
+    served.expect(f"runner local cannot play version 1 of .bob.: {missing} is needed")
+    assert report("bob", bob).state == pb.UPLOAD_STATE_UNTRIED
+    eventually(lambda: report("ada", ada).state == pb.UPLOAD_STATE_FAILED)
+    assert report("ada", ada).build_output == "oops"
+
+
+def test_a_games_file_runs_in_the_sandbox_and_never_in_the_runner(shell):
+    ran = shell.folder / shell.write("ran", "")
+    shell.write("data/count.py", RULES.format(ran=str(ran)))
+    served = shell.serve("--no-house-bots", toml='[pools.duel]\ngame = "count.py"\ndeals = 2')
+    runner = start_runner(shell, served, "lab", "--jobs", 1)
+    for name in ("ada", "bob"):
+        upload(served, name, BOT.format("assert turn.match.setup.start().legal == ['up']"))
+    plays_on(served)
+    assert_no_forfeits(served)
+    assert str(served.process.pid) in (ran_in := ran.read_text().split())
+    assert str(runner.process.pid) not in ran_in
+
+
+def test_nothing_starts_without_a_sandbox(shell):
+    for words in (("runner", "--server", "localhost:1"), ("serve", "--data", "d", "--run-uploads")):
+        assert "no sandbox works" in shell.refused(*words, env={"PATH": str(shell.folder)})
+
+
+def test_a_sandbox_that_fails_midway_stops_a_tournament_and_costs_no_forfeit(shell):
+    """The sandbox's program works for the command itself, and not for its entrants' processes."""
+    script = f"""#!/bin/sh
+grep -q bot_process /proc/$PPID/cmdline && echo no room >&2 && exit 1
+exec {shutil.which("bwrap")} "$@"
+"""
+    (shell.folder / shell.write("bin/bwrap", script)).chmod(0o755)
+    shell.write("ada/bot.py", STEADY)
+    entrants = 'entrants = [{ bot = "ada", run = "ada/bot.py" }, "low"]\ndeals = 2'
+    cup = shell.write("c.toml", f'name="C"\ngame="handmaiden"\nformat="round-robin"\n{entrants}')
+    words = "tournament", "run", cup, "--data", "data", "--sandbox"
+    path = {"PATH": f"{shell.folder / 'bin'}:{os.environ['PATH']}"}
+    assert "no room. Nobody forfeits" in shell.refused(*words, env=path)
+    rows = shell.json(*words)["standings"]
+    assert [(row["matches"], row["forfeits"]) for row in rows] == [(1, 0)] * 2

@@ -14,6 +14,7 @@ from arena.client.arena_client import ArenaClient
 from arena.client.target import Target
 from arena.competition.names import name_key
 from arena.lab.arenas.local_arena import local_arena
+from arena.processes.programs import MachineFault
 from arena.protocol.errors import Refusal
 from arena.sdk.bot_process import start_bot, why_ended
 from arena.sdk.loading.sources import Source
@@ -108,7 +109,7 @@ async def host(
 ) -> None:
     """Run the local entrants, each in a process of its own, until the tournament has ended.
 
-    If it is cut short, it closes the client.
+    If it is cut short, as when a sandbox fails, it closes the client.
     """
     request = pb.HostTournamentRequest(
         tournament=name, sources=_origins(sources), matches_at_once=matches_at_once
@@ -116,12 +117,18 @@ async def host(
     by_key = {name_key(bot): source for bot, source in sources.items()}
     factories = {name_key(bot): factory for bot, factory in (sandboxed or {}).items()}
     replies, bots = client.tournaments.HostTournament(request), Tasks()
+    fault: asyncio.Future[MachineFault] = asyncio.Future()
 
     async def run_bot(bot: str, token: str) -> None:
         key = name_key(bot)
         child = await start_bot(bot, by_key[key], client.address, [token], 1, factories.get(key))
         try:
             cause = await why_ended(child)
+        except MachineFault as error:
+            if not fault.done():
+                fault.set_result(error)
+            client.close()
+            await asyncio.Future()  # it is stopped with the others
         finally:
             await child.stop()
         with suppress(Refusal):  # the arena then waits for it, as for any absent bot
@@ -135,6 +142,9 @@ async def host(
             on_progress(reply.progress)
     except BaseException:
         client.close()  # first, so that the arena voids the open matches
+        if fault.done():
+            why = f"{fault.result()}. Nobody forfeits, and the same command goes on from there"
+            raise MachineFault(why) from None
         raise
     finally:
         await bots.cancel()
