@@ -21,6 +21,12 @@ _REFUSED = {
     "unshare": (272, 97),
     "clone3": (435, 435),  # a filter cannot read its flags
 }
+# These seem to work. A bot that gave way to all others would hold its match up, off its clock.
+_IGNORED = {
+    "setpriority": (141, 140),
+    "sched_setscheduler": (144, 119),
+    "sched_setattr": (314, 274),
+}
 _CLONE, _NEW_USER_NAMESPACE = (56, 220), 0x10000000
 _X32_CALL = 0x40000000
 
@@ -40,6 +46,8 @@ def seccomp_filter() -> bytes:
     steps += [_step(_LOAD, _NUMBER), _step(_IF_ANY_BIT, _X32_CALL, skip_if_not=1), refuse]
     for numbers in _REFUSED.values():
         steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=1), refuse]
+    for numbers in _IGNORED.values():
+        steps += [_step(_IF_EQUAL, numbers[column], skip_if_not=1), _step(_RETURN, _FAIL_WITH | 0)]
     steps += [_step(_IF_EQUAL, _CLONE[column], skip_if_so=1), allow, _step(_LOAD, _FIRST_ARGUMENT)]
     steps += [_step(_IF_ANY_BIT, _NEW_USER_NAMESPACE, skip_if_not=1), refuse, allow]
     return b"".join(steps)

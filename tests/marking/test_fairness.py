@@ -90,6 +90,12 @@ def test_many_busy_processes_give_way_to_others(folder):
         until(lambda: sum(n >= min(19, os.nice(0) + 6) for n in niceness()) >= 6)
 
 
+def test_it_cannot_put_itself_at_the_back_of_the_queue(folder):
+    text = "os.nice(9); os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))\n"
+    with program(folder, f"{text}input(); print(os.nice(0), os.sched_getscheduler(0))") as running:
+        assert turn(running) == b"%d %d" % (os.nice(0), os.sched_getscheduler(0))
+
+
 def test_a_bot_with_a_busy_thread_and_a_pool_still_hears_and_plays(folder, bot):
     start = (
         "import multiprocessing, threading; self.pool = multiprocessing.Pool(2);"
