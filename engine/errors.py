@@ -1,6 +1,5 @@
 """Errors that are the fault of whoever sent the input, or wrote the game."""
 
-import traceback
 from pathlib import PurePath
 
 from engine.text import printable
@@ -39,6 +38,8 @@ class GameFault(InputError):
             return error
         if isinstance(error, SyntaxError) and error.filename == file:
             return cls(file, error.lineno, f"SyntaxError: {error.msg}")
+        import traceback  # deferred: every sandboxed match imports the engine
+
         frames = traceback.extract_tb(error.__traceback__)
         last = ([frame for frame in frames if frame.filename == file] or frames)[-1]
         return cls(last.filename, last.lineno, f"{type(error).__name__}: {error}")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from operator import mul
 from random import Random
-from statistics import median_low
 
 from engine.rules import MOST_SIDES
 from engine.rules_state import RulesState
@@ -61,6 +60,8 @@ def declared(start: Start, in_play: bool) -> Luck:
 
 
 def _measured(deals: list[list[_Step]], in_play: bool) -> Luck:
+    from statistics import median_low  # deferred: every sandboxed match imports the engine
+
     opening = 0 if in_play else median_low(map(_opening_length, deals))
     size = median_low(sum(step.choices for step in deal) for deal in deals)
     return Luck(in_play, True, opening, median_low(map(len, deals)), size)

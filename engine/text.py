@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from time import gmtime, strftime
 
 QUOTE_LIMIT = 60
 
@@ -62,4 +62,4 @@ def snake_case(name: str) -> str:
 
 def iso_time(seconds: float) -> str:
     """A moment as `2030-01-31T09:30:00Z`."""
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(seconds))

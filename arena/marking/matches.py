@@ -22,14 +22,14 @@ from arena.referee.terms import Terms
 from arena.sandboxed.bots import SandboxedBot, sandboxed_bot
 from arena.sandboxed.languages import fit_for
 from arena.sandboxed.launch import Launch
-from engine import InputError
+from arena.sdk.bot import Bot
+from arena.sdk.seat import BotFactory
+from engine import Game, InputError
 from engine.cards import ZERO_SEED
 from engine.text import printable, quote
 
 OWN_NAME = "hand-in"
 """What every hand-in is called while it plays."""
-
-_load = cache(load_in_time)
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,10 @@ def _play(job: MarkingJob, bot: SandboxedBot, who: Contestant) -> Match:
     match = Match(f"round-{job.round}", job.terms, [who, *names], secret, rated=False)
     watchdog = Watchdog(job.terms.move_time + job.terms.bank + READY_TIME, may_exit=True)
     seats = [InProcessSeat(LocalBot(OWN_NAME, type(bot)), lambda: bot, ZERO_SEED)]
-    seats += [InProcessSeat(e, _load(e), ZERO_SEED, watchdog=watchdog) for e in job.opponents]
+    has_cards = isinstance(job.terms.setup.game, Game)
+    seats += [
+        InProcessSeat(e, _load(e, has_cards), ZERO_SEED, watchdog=watchdog) for e in job.opponents
+    ]
     with ExitStack() as stack:
         for seat in seats:
             stack.callback(seat.close)
@@ -92,6 +95,23 @@ def _play(job: MarkingJob, bot: SandboxedBot, who: Contestant) -> Match:
         record = play_out(match, seats, secret, now=lambda: bot.charged)
     _check_opponents(match, record, seats)
     return match
+
+
+@cache
+def _load(opponent: LocalBot, has_cards: bool) -> BotFactory:
+    """Our samples skip their forced moves. No clock is seen here, so that gives nothing away.
+
+    Without cards `search` may draw on chance even then, so skipping would change its later moves.
+    """
+    factory = load_in_time(opponent)
+
+    def make() -> Bot:
+        bot = factory()
+        if has_cards and type(bot).__module__.startswith("sample_bots."):
+            bot.skip_forced_moves = True
+        return bot
+
+    return make
 
 
 def _check_opponents(match: Match, record: MatchRecord, seats: list[InProcessSeat]) -> None:

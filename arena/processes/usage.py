@@ -19,13 +19,13 @@ class Usage:
 
 
 class UsageMeter:
-    """It measures nothing until it is told what to `follow`."""
+    """Make it before the process starts, and then have it `follow` that."""
 
     def __init__(self) -> None:
         self.members: set[int] = set()
         self.groups: set[int] = set()
         """Their process groups at the last `usage`, less the one that they were started in."""
-        self._others: set[int] = set()
+        self._others = _alive()
         self._relays: set[int] = set()
         self._outer_group = 0
 
