@@ -12,8 +12,7 @@ from random import Random
 from statistics import fmean, median
 
 from arena import lab
-from arena.lab.duels.duelling import MARGIN, MOST_DEALS
-from arena.lab.duels.sequential import Evidence, Verdict
+from arena.lab.duels import MARGIN, MOST_DEALS, Evidence, Verdict
 from arena.lab.entries import entries
 from arena.lab.playing import Series
 from arena.sdk import MatchInfo, Turn

@@ -31,10 +31,10 @@ from engine.events import (
     plays,
     took,
 )
-from engine.first_lead import layouts_after_lowest_leads
 from engine.frozen import quick_maker
 from engine.game import Game, State, Table
 from engine.options import Choice, Options, Whole
+from engine.sampling import layouts_after_lowest_leads
 from engine.scoring import places_by
 
 HAND_SIZE = 7

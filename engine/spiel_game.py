@@ -12,14 +12,14 @@ from typing import Any
 
 import pyspiel
 
-from engine import spiel_boards, spiel_trial
+from engine import spiel_trial
 from engine.base import Setup
 from engine.errors import InputError
 from engine.luck import Luck, declared
 from engine.observed import SPIEL
 from engine.options import Choice, Option, Options, Text, Whole
 from engine.rules_game import OPENING, RulesGame
-from engine.spiel_rules import SpielRules
+from engine.spiel_rules import PICTURES, SpielRules
 from engine.text import listed, printable, quote
 
 VERSION: str = pyspiel.__version__
@@ -50,7 +50,7 @@ class SpielGame(RulesGame):
             "open_information": is_open,
             "options": tuple(_options(kind)),
             "load": self._load,
-            "picture": staticmethod(spiel_boards.PICTURES.get(kind.short_name, SpielRules.picture)),
+            "picture": staticmethod(PICTURES.get(kind.short_name, SpielRules.picture)),
         }
         super().__init__(type(kind.short_name, (SpielRules,), members), VERSION)
         self.default_seats, self.manual = players, self._manual(usual)

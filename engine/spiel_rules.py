@@ -1,7 +1,11 @@
-"""A deal of one of OpenSpiel's games, behind the interface of a game in one file."""
+"""A deal of one of OpenSpiel's games, behind the interface of a game in one file.
 
+Five of them have a picture, which is read from the text that OpenSpiel gives for a position.
+"""
+
+import re
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from itertools import accumulate
 from typing import Any, ClassVar, Self
@@ -9,12 +13,15 @@ from typing import Any, ClassVar, Self
 import pyspiel
 
 from engine.options import Options
-from engine.rules import MOST_SIDES, Dice, Rules
+from engine.rules import MOST_SIDES, Board, Cell, Dice, Rules
 from engine.scoring import places_by
 
 _PUBLIC = pyspiel.IIGObservationType(
     public_info=True, perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE
 )
+_SEATS = {"x": 0, "o": 1}
+_CHESSMEN = dict(zip("kqrbnp", "♚♛♜♝♞♟", strict=True))
+_GO_COLUMNS = "abcdefghjklmnopqrstuvwxyz"
 
 
 class SpielRules(Rules):
@@ -97,3 +104,56 @@ class SpielRules(Rules):
             moves = [f"{move} #{n}" if moves.count(move) > 1 else move for move, n in pairs]
         self.actions: dict[str, int] = dict(zip(moves, actions, strict=True))
         self.to_move, self.legal = seat, moves
+
+
+def _discs(rows: Iterable[str], move: Callable[[int, int], str]) -> list[list[Cell]]:
+    return [
+        [Cell(seat=_SEATS.get(mark), move=move(r, c)) for c, mark in enumerate(row.lower())]
+        for r, row in enumerate(rows)
+    ]
+
+
+def _connect_four(seen: Any) -> Board:
+    mark = "xo"[seen["to_move"] or 0]
+    return Board(_discs(seen["text"].split(), lambda r, c: f"{mark}{c}"), "holes")
+
+
+def _tic_tac_toe(seen: Any) -> Board:
+    mover = "xo"[seen["to_move"] or 0]
+    rows = [
+        [
+            Cell(mark.strip(".").upper(), _SEATS.get(mark), f"{mover}({r},{c})")
+            for c, mark in enumerate(row)
+        ]
+        for r, row in enumerate(seen["text"].split())
+    ]
+    return Board(rows)
+
+
+def _othello(seen: Any) -> Board:
+    rows = (row.replace(" ", "") for row in re.findall(r"(?m)^\d (.*) \d$", seen["text"]))
+    return Board(_discs(rows, lambda r, c: f"{'abcdefgh'[c]}{r + 1}"))
+
+
+def _go(seen: Any) -> Board:
+    rows, colour = re.findall(r"(?m)^ ?\d+ (\S+)$", seen["text"]), "BW"[seen["to_move"] or 0]
+    return Board(_discs(rows, lambda r, c: f"{colour} {_GO_COLUMNS[c]}{len(rows) - r}"), "lines")
+
+
+def _chess(seen: Any) -> Board:
+    """In OpenSpiel, White is seat 1."""
+    ranks = re.sub(r"\d", lambda gap: "." * int(gap[0]), seen["text"].split()[0]).split("/")
+    rows = [
+        [Cell() if man == "." else Cell(_CHESSMEN[man.lower()], int(man.isupper())) for man in rank]
+        for rank in ranks
+    ]
+    return Board(rows, "chequered")
+
+
+PICTURES: dict[str, Callable[[Any], Board | None]] = {
+    "connect_four": _connect_four,
+    "tic_tac_toe": _tic_tac_toe,
+    "othello": _othello,
+    "go": _go,
+    "chess": _chess,
+}

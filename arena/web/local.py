@@ -20,21 +20,14 @@ PAGE_SIZE = 100
 
 
 def serve_records(
-    records: Sequence[object],
-    ready: Callable[[str], object],
-    port: int = 0,
-    marks: Sequence[MoveMark] = (),
+    records: Sequence[object], ready: Callable[[str], object], marks: Sequence[MoveMark] = ()
 ) -> None:
     """Serve parsed deal records and exported matches on loopback, until interrupted.
 
-    `ready` is given the address once it can be opened. Port 0 takes any free one.
+    `ready` is given the address once it can be opened.
     """
     app = records_app(records, marks)
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except (OSError, OverflowError) as error:
-        raise InputError(f"port {port} cannot be used ({error}); choose another") from None
-    with listener, suppress(KeyboardInterrupt):
+    with socket.create_server((LOOPBACK, 0)) as listener, suppress(KeyboardInterrupt):
         ready(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
 

@@ -2,8 +2,7 @@
 
 from fastapi import FastAPI
 
-from arena.web import rules
-from arena.web.api import routes as api
+from arena.web import api, rules
 from arena.web.backend import Backend
 from arena.web.entering import bots, owners, uploads
 from arena.web.http import visitors

@@ -10,7 +10,7 @@ import pytest
 from arena import lab
 from arena.competition.formats.tally import FixtureTotals
 from arena.competition.formats.tournament import Fixture, Result
-from arena.lab.duels.sequential import Evidence
+from arena.lab.duels import Evidence
 from arena.lab.playing import JobResult
 from arena.lab.simulation import Summary
 from arena.marking.reports.marks import gap

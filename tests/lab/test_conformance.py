@@ -4,8 +4,7 @@ import pytest
 
 from arena import lab
 from arena.lab.conformance import checks
-from arena.lab.conformance.checks import CheckResult, check_bot
-from arena.lab.conformance.situations import kinds_in
+from arena.lab.conformance.checks import CheckResult, check_bot, kinds_in
 from arena.protocol.definitions import write_definitions
 from arena.sdk.loading.sources import Source
 from arena.settings.samples import sample_names

@@ -6,7 +6,7 @@ import pytest
 
 from arena import lab
 from arena.lab import Verdict
-from arena.lab.duels.sequential import Evidence
+from arena.lab.duels import Evidence
 from arena.sdk import Bot
 from engine import InputError
 

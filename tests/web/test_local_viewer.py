@@ -4,7 +4,6 @@ import copy
 import json
 import random
 import signal
-import socket
 import subprocess
 import sys
 
@@ -147,13 +146,6 @@ async def test_a_record_with_any_value_changed_is_refused_or_shown(original):
                 statuses.add(status)
         holder[key] = right
     assert statuses >= {"refused", 200}
-
-
-def test_a_port_in_use_is_named():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        with pytest.raises(InputError, match=f"port {port} cannot be used"):
-            serve_records([MATCH], pytest.fail, port)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

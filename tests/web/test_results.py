@@ -20,7 +20,7 @@ from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import seasons
 from arena.storage.rows import LAST_SEQ
 from arena.v1.rankings_pb2 import GetRatingHistoryRequest
-from arena.web.api import routes as api
+from arena.web import api
 from arena.web.results.charts import Axis
 from tests.plug_ins.conftest import kuhn, site_packages  # noqa: F401
 from tests.waiting import PATIENCE, eventually, soon

@@ -55,7 +55,7 @@ class Speed:
     deals_per_second: float
 
 
-class Progress:
+class _Played:
     """Counts what has been played, in matches that are over and those still open."""
 
     def __init__(self, open_matches: OpenMatches) -> None:
@@ -64,30 +64,17 @@ class Progress:
         self._stored: Counter[str] = Counter()
         open_matches.on_result.append(self._add)
 
-    @property
-    def decisions(self) -> int:
-        return self._total("decisions")
-
-    @property
-    def deals(self) -> int:
-        return self._total("deals")
-
-    @property
-    def forfeits(self) -> int:
-        return self._total("forfeits")
-
-    def _total(self, what: str) -> int:
-        tables = self._open_matches.by_id.values()
-        return self._stored[what] + sum(_counts(table)[what] for table in tables)
+    def totals(self) -> Counter[str]:
+        return sum(map(_counts, self._open_matches.by_id.values()), self._stored.copy())
 
     def _add(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
         self.matches += 1
-        self._stored.update(_counts(table))
+        self._stored += _counts(table)
 
 
-def _counts(table: OpenMatch) -> dict[str, int]:
+def _counts(table: OpenMatch) -> Counter[str]:
     match = table.match
-    return {"decisions": match.decisions, "deals": len(match.deals), "forfeits": match.forfeits}
+    return Counter(decisions=match.decisions, deals=len(match.deals), forfeits=match.forfeits)
 
 
 async def measure(
@@ -109,24 +96,23 @@ async def measure(
         arena.ladder.paused = False
         shortest, longest = seconds or SHORTEST, seconds or LONGEST
         await asyncio.sleep(min(WARM_UP, shortest))
-        tally = Progress(arena.open_matches)
-        began, cpu, before = monotonic(), process_time(), tally.decisions
-        deals_before = tally.deals
+        played = _Played(arena.open_matches)
+        began, cpu, before = monotonic(), process_time(), played.totals()
         while (elapsed := monotonic() - began) < (
-            shortest if tally.matches >= load.matches else longest
+            shortest if played.matches >= load.matches else longest
         ):
             progress(elapsed)
             await asyncio.sleep(min(0.25, longest - elapsed))
-        made, cpu = tally.decisions - before, process_time() - cpu
-        each = cpu / max(made, 1) * 1e6
+        cpu, after = process_time() - cpu, played.totals()
+        made = after["decisions"] - before["decisions"]
         return Speed(
             decisions_per_second=made / elapsed,
             decisions=made,
             seconds=elapsed,
-            matches_stored=tally.matches,
-            deals_forfeited=tally.forfeits,
-            arena_cpu_us=each,
-            deals_per_second=(tally.deals - deals_before) / elapsed,
+            matches_stored=played.matches,
+            deals_forfeited=after["forfeits"],
+            arena_cpu_us=cpu / max(made, 1) * 1e6,
+            deals_per_second=(after["deals"] - before["deals"]) / elapsed,
         )
 
 

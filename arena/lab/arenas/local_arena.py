@@ -63,9 +63,7 @@ async def start_local_bot(
     return player
 
 
-async def wait_for_bots(
-    arena: Arena, players: Iterable[Player], seconds: float = START_TIME
-) -> list[Player]:
+async def wait_for_bots(arena: Arena, players: Iterable[Player]) -> list[Player]:
     """Wait until each is online or has ended. Returns those that are not online."""
     players, settled = list(players), asyncio.Event()
 
@@ -76,7 +74,7 @@ async def wait_for_bots(
     check()
     arena.lobby.on_change.append(check)
     try:
-        await wait_until(settled, seconds)
+        await wait_until(settled, START_TIME)
     finally:
         arena.lobby.on_change.remove(check)
     return [player for player in players if not player.transport]

@@ -1,1 +1,1 @@
-"""`arena check`: plays a bot in an arena of its own, through an `Interceptor`."""
+"""`arena check`: a bot in an arena of its own, or a game in one file under random play."""

@@ -1,24 +1,34 @@
-"""A bot under check, and matches for it that stop at its first fault."""
+"""A bot under check: its stream intercepted, and matches for it that stop at its first fault."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from time import monotonic
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError
 
 from arena.competition.names import distinct_names
 from arena.lab.arenas.local_arena import local_arena
-from arena.lab.conformance.interceptor import Interceptor
+from arena.protocol.errors import Reason, Refusal
+from arena.protocol.network.channels import MAX_REQUEST_BYTES, Address
+from arena.protocol.network.servers import Context, metadata_of, on_loopback, stream_server
+from arena.protocol.network.streams import Stream
 from arena.referee import causes
 from arena.referee.results import Incident, IncidentKind
 from arena.referee.terms import Terms
 from arena.sdk.bot_process import start_bot
 from arena.sdk.loading.sources import Source
+from arena.sdk.transport.dial import PLAY
 from arena.server.app import Arena
+from arena.server.matches.connection import Connection
 from arena.server.matches.participants import MatchRequest, OpenMatch, Player
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
+from arena.v1 import play_pb2 as pb
 from engine import Setup
 
 AT_ONCE = 3
@@ -37,6 +47,72 @@ _OFFER_ADVICE = (
     "Answer each Offer within 10 s with Ready: its match_id, and 64 random lower-case hex digits."
     " A Python bot declines if its constructor or on_match_start raises an exception."
 )
+
+
+class Cut(Exception):
+    """Raised by `Interceptor.on_move` to lose the move, and the connection with it."""
+
+
+class Interceptor:
+    """A `PlayService` for one bot."""
+
+    def __init__(self, arena: Arena, player: Player, token: str) -> None:
+        self.on_move: Callable[[pb.Move], None] = lambda move: None
+        """Sees each move before the referee does, and may change it."""
+        self.turns: list[pb.Turn] = []
+        self.pongs: set[int] = set()
+        self.hellos = 0
+        self.complaint: str | None = None
+        """Why the arena last refused the bot or hung up on it."""
+        self._arena, self._player, self._token = arena, player, token
+
+    def listening(self) -> AbstractAsyncContextManager[Address]:
+        return on_loopback(stream_server(PLAY, self._serve, MAX_REQUEST_BYTES))
+
+    async def _serve(self, context: Context) -> None:
+        arena = self._arena
+        try:
+            if metadata_of(context).get("authorization", "").split()[-1:] != [self._token]:
+                why = "its call lacks the metadata `authorization: Bearer $ARENA_TOKEN`"
+                raise Refusal(Reason.BAD_TOKEN, why)
+            connection = Connection(
+                self._player, arena.lobby, arena.open_matches, arena.config.limits
+            )
+            await connection.converse(_InterceptedStream(self, context))
+        except Refusal as refusal:
+            self.complaint = str(refusal)
+            raise
+        context.set_code(grpc.StatusCode.UNAVAILABLE)  # as a broken link looks to a client
+        context.set_details("the connection was dropped")
+
+
+class _InterceptedStream:
+    def __init__(self, interceptor: Interceptor, stream: Stream) -> None:
+        self._interceptor, self._stream = interceptor, stream
+
+    async def read(self) -> Any:
+        if (data := await self._stream.read()) is grpc.aio.EOF:
+            return data
+        try:
+            request = pb.PlayRequest.FromString(data)
+        except DecodeError:
+            return data  # for the arena to refuse
+        with suppress(Cut):
+            for message in request.messages:
+                self._interceptor.hellos += message.HasField("hello")
+                if message.HasField("pong"):
+                    self._interceptor.pongs.add(message.pong.id)
+                elif message.HasField("ready"):
+                    message.ready.skip_forced_moves = False  # so that it meets every kind of turn
+                elif message.HasField("move"):
+                    self._interceptor.on_move(message.move)
+            return request.SerializeToString()
+        return grpc.aio.EOF
+
+    async def write(self, data: bytes, /) -> None:
+        messages = pb.PlayResponse.FromString(data).messages
+        self._interceptor.turns += [each.turn for each in messages if each.HasField("turn")]
+        await self._stream.write(data)
 
 
 class Failed(Exception):

@@ -9,20 +9,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count, islice
 from math import inf
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from arena.lab.entries import LocalBot
-from arena.lab.in_process import chance_restored, seed_chance
-from arena.lab.review.follower import Follower
+from arena.lab.in_process import InProcessSeat, chance_restored, seed_chance
 from arena.lab.review.positions import Position
 from arena.lab.simulation import Score
+from arena.referee import messages as m
+from arena.referee.terms import MAX_DEALS, Terms
 from arena.settings.samples import luck_of
 from engine import BaseState, InputError, Setup
+from engine.cards import ZERO_SEED
+from engine.text import quote
 from sample_bots.tree import LONGEST_PLAYOUT, is_certain, level, winning_move
 
+Answer = TypeVar("Answer")
+
+_MATCH = "playouts"
+_load = cache(LocalBot.load)
 Z_99 = 2.576
 _ROUNDS = 12
 """The choice may take this many rounds, which together are half as many guesses as the measure."""
@@ -30,6 +38,44 @@ _LEAST_COST = 0.05
 """A move is not measured if it surely gains less than this."""
 _BIGGEST = 3_000
 """The `Luck.size` of a game beyond which random playouts take too long, and tell too little."""
+
+
+class Follower:
+    """To the bot, each playout is another deal of one match, with the position's history."""
+
+    def __init__(self, bot: LocalBot, position: Position) -> None:
+        self._position, self._terms = position, Terms(position.setup, MAX_DEALS)
+        self._seats = tuple(range(position.setup.players))
+        self._seat = InProcessSeat(bot, _load(bot), ZERO_SEED)
+        self._deal = self._turn = self._told = self._logged = 0
+        self._ask(m.Offer(_MATCH, self._terms, False, ZERO_SEED), m.Ready)
+        names = tuple(f"Seat {seat}" for seat in self._seats)
+        self._seat.hear(m.MatchStart(_MATCH, names, position.view.seat))
+
+    def begin(self, guess: BaseState) -> None:
+        self._deal, self._told, self._logged = self._deal + 1, 0, len(guess.log)
+        self._seat.hear(m.DealStart(_MATCH, self._deal, self._seats))
+
+    def move(self, state: BaseState) -> str:
+        seat, first = self._position.view.seat, self._told
+        events = [*self._position.history[first:], *state.events(seat, self._logged)]
+        self._turn, self._told, self._logged = self._turn + 1, first + len(events), len(state.log)
+        time_ms = round(1000 * self._terms.move_time)
+        view = state.view(seat)
+        turn = m.Turn(_MATCH, self._turn, self._deal, state.legal, view, events, first, time_ms)
+        if (move := self._ask(turn, m.Move).move) not in state.legal:
+            raise InputError(f"{quote(self._seat.name)} made an illegal move in a playout")
+        return move
+
+    def close(self) -> None:
+        self._seat.hear(m.MatchEnd(_MATCH, "the playouts are over"))
+        self._seat.close()
+
+    def _ask(self, message: m.ToBot, wanted: type[Answer]) -> Answer:
+        if isinstance(reply := self._seat.hear(message), wanted):
+            return reply
+        why = self._seat.conduct.traceback or "It gave no answer."
+        raise InputError(f"{quote(self._seat.name)} failed in a playout.\n{why}")
 
 
 def policy(setup: Setup, follower: str | None) -> str:
@@ -54,8 +100,9 @@ class Judgement:
 
     better: str
     cost: float
-    margin: float
-    """Half the width of the cost's 99% interval."""
+    cost_low: float
+    cost_high: float
+    """With `cost_low`, a 99% interval."""
     remedy: str
     """How the better move differs, such as `a cheaper card`."""
 
@@ -193,7 +240,8 @@ def judge(
             return None
         gain = Score()
         playouts.add({better: gain}, samples)
-    return Judgement(better, gain.mean, Z_99 * gain.standard_error, playouts.remedy(better))
+    cost, margin = gain.mean, Z_99 * gain.standard_error
+    return Judgement(better, cost, cost - margin, cost + margin, playouts.remedy(better))
 
 
 def _choose(playouts: Playouts, moves: Iterable[str], samples: int) -> str | None:

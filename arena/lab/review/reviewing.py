@@ -25,16 +25,10 @@ MAX_TURNS = 100_000
 
 
 @dataclass(frozen=True)
-class Mistake:
-    """A move that surely cost points. `cost_low` and `cost_high` are a 99% interval."""
+class Mistake(Judgement):
+    """A move that surely cost points."""
 
     position: Position
-    better: str
-    cost: float
-    cost_low: float
-    cost_high: float
-    remedy: str
-    """How the better move differs, such as `a cheaper card`."""
 
     def __str__(self) -> str:
         cost = f"{self.cost:.2f} points ({self.cost_low:.2f} to {self.cost_high:.2f})"
@@ -116,16 +110,9 @@ def review(
             if process_time() > deadline:
                 break
     mistakes = [
-        Mistake(
-            turn,
-            found.better,
-            found.cost,
-            found.cost - found.margin,
-            found.cost + found.margin,
-            found.remedy,
-        )
+        Mistake(**vars(found), position=turn)
         for turn, found in judged
-        if found and found.cost > found.margin
+        if found and found.cost_low > 0
     ]
     mistakes.sort(key=lambda mistake: -mistake.cost)
     habits = _habits(judged, mistakes, deals)

@@ -5,12 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from arena.protocol.network.channels import Address
-from arena.protocol.network.servers import (
-    Context,
-    metadata_of,
-    on_loopback,
-    stream_server,
-)
+from arena.protocol.network.servers import Context, metadata_of, on_loopback, stream_server
 from arena.protocol.network.streams import Stream, abandon
 from arena.protocol.network.web import WebAddress
 from arena.sdk.transport.dial import PLAY

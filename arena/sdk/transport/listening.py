@@ -8,15 +8,8 @@ from google.protobuf.message import DecodeError
 
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network import handshake
-from arena.protocol.network.channels import (
-    is_loopback,
-)
-from arena.protocol.network.servers import (
-    PEER_GONE,
-    Context,
-    bind,
-    stream_server,
-)
+from arena.protocol.network.channels import is_loopback
+from arena.protocol.network.servers import PEER_GONE, Context, bind, stream_server
 from arena.protocol.network.streams import abandon
 from arena.sdk.seat import BotFactory, log
 from arena.sdk.session import Session

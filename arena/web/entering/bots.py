@@ -19,8 +19,7 @@ from arena.queries.reader import Role
 from arena.sdk.transport.starting import starting_command
 from arena.v1 import accounts_pb2 as pb
 from arena.v1.uploads_pb2 import GetUploadRequest, GetUploadResponse
-from arena.web.acting import TheClient, only_for
-from arena.web.action_forms import carry_out, question_page
+from arena.web.acting import TheClient, carry_out, only_for, question_page
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import FormData, TheForm, go_to, show_form
 from arena.web.site import Page

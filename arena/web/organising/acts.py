@@ -8,8 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from arena.actions import organising, tournaments
 from arena.actions.action import Done
 from arena.queries.lookups import arena_notice
-from arena.web.acting import TheClient
-from arena.web.action_forms import carry_out, question_page
+from arena.web.acting import TheClient, carry_out, question_page
 from arena.web.forms import FormData, TheForm, show_form
 from arena.web.http.visitors import TheReader
 from arena.web.site import Page

@@ -4,18 +4,16 @@ from fastapi import APIRouter, Request, Response
 
 from arena.client.arena_client import ArenaClient
 from arena.competition.formats.plan import Format
-from arena.settings.drafts import settings_to_json
+from arena.competition.names import name_key
+from arena.files.toml import check_settings
+from arena.queries import bots
+from arena.settings.drafts import Draft, settings_to_json
 from arena.settings.tournament_file import TournamentSettings, read_uploaded_tournament
+from arena.storage.accounts.registry import BotKind
 from arena.v1 import tournaments_pb2 as pb
 from arena.web.acting import TheClient
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import FormData, TheForm, go_to, show_form
-from arena.web.organising.settings_form import (
-    STAGES_OFFERED,
-    USUAL_STAGES,
-    from_form,
-    in_form_words,
-)
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
 from engine import InputError
@@ -25,6 +23,31 @@ router = APIRouter(prefix="/new")
 
 SUPPOSED_FIELD = 16
 """For the preview of a tournament whose entrants have yet to sign up."""
+STAGES_OFFERED = 4
+USUAL_STAGES = {
+    "stage1-name": "Groups",
+    "stage1-format": Format.ROUND_ROBIN.value,
+    "stage1-groups": "2",
+    "stage1-advance": "2",
+    "stage2-name": "Final",
+    "stage2-format": Format.KNOCKOUT.value,
+}
+"""What a blank form suggests."""
+
+_PLAIN = ("name", "pool", "seeding", "seats", "deals", "move_time", "absent_wait")
+_OF_A_FORMAT = ("format", "rounds", "max_deals")
+_OF_A_STAGE = ("name", "groups", "advance", "deals", "seats", *_OF_A_FORMAT)
+_SWITCHES = ("rated", "private", "sign_up", "uploads_only")
+_LABELS = {
+    "move_time": "seconds a move",
+    "absent_wait": "the wait for an absent bot",
+    "max_deals": "most deals",
+    "starts_at": "the start time",
+    "qualify.ladder": "top of the ladder",
+    "stages #": "stage ",
+    "entrants #": "named entrant ",
+    "opponents #": "opponent ",
+}
 
 
 @router.get("")
@@ -88,3 +111,67 @@ def _from_file(typed: FormData) -> TournamentSettings:
         raise InputError("choose a tournament file, or paste its text")
     source = typed.source("toml", "the tournament file")
     return read_uploaded_tournament(typed["toml"], source, typed["roster"].rstrip())
+
+
+def from_form(backend: Backend, typed: FormData) -> TournamentSettings:
+    table = _given(typed, _PLAIN) | {key: bool(typed[key]) for key in _SWITCHES}
+    if typed["format"] == Format.STAGES:
+        table["stages"] = _stages(typed)
+    else:
+        table |= _with_opponents(typed, _given(typed, _OF_A_FORMAT))
+    if typed["starts_at"]:
+        table["starts_at"] = typed["starts_at"] + typed["offset"]
+    if top := typed["ladder"].strip():
+        table["qualify"] = {"ladder": top, "house": not typed["no_house"]}
+    table["entrants"] = entrants = _entrants(backend, typed)
+    settings = check_settings(table, "the tournament", TournamentSettings)
+    if len(entrants) < (least := settings.format.least_entrants) and not settings.field_is_open:
+        raise InputError(
+            f"too few entrants: a {settings.format.noun} needs {least}, and this has"
+            f" {len(entrants)}; name more, take the top of the ladder, or let owners sign up"
+        )
+    # The form asks for a game, so it is held to the rule for a file that names one.
+    draft = Draft.of(settings, backend.config)
+    draft.check_rated(backend.config.pool(draft.pool), "leave those empty, or switch Rated off")
+    return settings
+
+
+def in_form_words(error: InputError) -> InputError:
+    """The settings name a key as a file spells it, and the form has labels."""
+    text = str(error)
+    for key, label in _LABELS.items():
+        text = text.replace(key, label)
+    return error if text == str(error) else InputError(text)
+
+
+def _given(typed: FormData, keys: tuple[str, ...], prefix: str = "") -> dict[str, object]:
+    return {key: text for key in keys if (text := typed[prefix + key].strip())}
+
+
+def _stages(typed: FormData) -> list[dict[str, object]]:
+    rows = [_given(typed, _OF_A_STAGE, f"stage{n}-") for n in range(1, STAGES_OFFERED + 1)]
+    if not (stages := [row for row in rows if row]):
+        raise InputError("a tournament in stages needs a stage; give one a name and a format")
+    return [_with_opponents(typed, s) if s.get("format") == Format.GAUNTLET else s for s in stages]
+
+
+def _with_opponents(typed: FormData, table: dict[str, object]) -> dict[str, object]:
+    opponents = _lines(typed["opponents"])
+    if table.get("format") == Format.GAUNTLET and not opponents:
+        raise InputError("a gauntlet needs opponents; name them under Opponents, one a line")
+    return table | {"opponents": opponents}
+
+
+def _entrants(backend: Backend, typed: FormData) -> list[str]:
+    entrants = _lines(typed["entrants"])
+    if not typed["everyone"]:
+        return entrants
+    named = {name_key(name) for name in (*entrants, *_lines(typed["opponents"]))}
+    with backend.reading() as reader:
+        found = bots.in_pool(reader, backend.config.pool(typed["pool"]).name)
+    on_ladder = [v.bot for v in found if v.plays_on_ladder and v.kind is BotKind.SUBMITTED]
+    return entrants + [bot for bot in on_ladder if name_key(bot) not in named]
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]

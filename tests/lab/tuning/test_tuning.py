@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from arena import lab
-from arena.lab.tuning.ranges import OneOf, Span, read_range
+from arena.lab.tuning import OneOf, Span, read_range
 from arena.sdk import Bot
 from engine import InputError
 

@@ -8,12 +8,7 @@ from typer import Option
 from arena.actions.bots import Name
 from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnServer
 from arena.cli.support.options import Json
-from arena.cli.support.output import (
-    local_time,
-    print_json,
-    print_table,
-    print_untrusted,
-)
+from arena.cli.support.output import local_time, print_json, print_table, print_untrusted
 from arena.client.arena_client import paged
 from arena.protocol.statuses import status_words
 from arena.v1.accounts_pb2 import ListBotsRequest, ListIncidentsRequest, OwnBot

@@ -13,7 +13,6 @@ from arena.cli.support.output import print_json
 from arena.client.arena_client import paged
 from arena.records import sheets
 from arena.v1 import tournaments_pb2 as pb
-from arena.v1.tournaments_pb2 import ListTournamentsRequest
 from engine import InputError
 
 app = Commands()
@@ -22,7 +21,7 @@ app = Commands()
 @app.command("list", epilog="Example: arena tournament list --server localhost:50051")
 def list_(*, target: Anywhere, as_json: Json = False) -> None:
     """List tournaments, newest first."""
-    request = ListTournamentsRequest()
+    request = pb.ListTournamentsRequest()
     with target.connect("admin", "owner") as client:
         found = list(paged(client.tournaments.ListTournaments, request, "tournaments"))
     if as_json:

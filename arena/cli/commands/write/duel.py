@@ -14,7 +14,6 @@ from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import BOT_FORMS, Json
 from arena.cli.support.output import print_json, print_rows, print_untrusted, progress_bar, say
 from arena.lab import Duel, MatchRecord, Summary, Terms, Verdict
-from arena.lab.duels import duelling
 from arena.lab.simulation import Score, Tally
 from arena.records.match_json import to_json
 from engine.text import counted, printable
@@ -54,7 +53,7 @@ def duel(
                 say(f"After {standing.deals:,} deals: {_estimate(standing)}")
 
         try:
-            duelling.duel(
+            lab.duel(
                 new, old, terms, seed=seed, workers=workers, on_progress=show, **test.keywords()
             )
         except KeyboardInterrupt:

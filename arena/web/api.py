@@ -1,21 +1,33 @@
-"""The API's routes, and its OpenAPI document and reference page, which their docstrings fill."""
+"""The JSON API: what it answers with, its routes, and the documents that their docstrings fill.
 
-from collections.abc import AsyncIterator, Iterator
-from typing import Annotated, Any
+Keys may be added to an answer, and none is taken away.
+"""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
+from arena.competition.formats.plan import Format
+from arena.competition.formats.tournament import TournamentState
+from arena.competition.formats.views import TournamentView
 from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.queries import matches
 from arena.queries.bots import Profile, profile
-from arena.queries.lookups import arena_notice, find_bot
+from arena.queries.lookups import arena_notice, find_bot, slug
 from arena.queries.paging import LARGEST_PAGE, Pager
-from arena.queries.tournaments import newest
+from arena.queries.tournaments import FixtureRow, TournamentDetail, newest
 from arena.records.match_json import ClaimedMatch, to_json
-from arena.storage.matches.match_lists import Selection
+from arena.settings import config
+from arena.storage.matches.match_lists import EntrantScore, MatchSummary, Selection
+from arena.storage.matches.match_log import Purpose
 from arena.storage.ratings import seasons
-from arena.web.api import shapes
+from arena.storage.ratings.leaderboard import Row
+from arena.storage.ratings.seasons import Season
+from arena.storage.tournaments import TournamentSummary
+from arena.v1.site_pb2 import OpenTable
 from arena.web.backend import TheArena
 from arena.web.http.app import show
 from arena.web.http.visitors import TheReader, TheVisitor
@@ -25,11 +37,11 @@ from arena.web.site import Page
 from arena.web.tournaments.routes import TheTournament
 from engine.text import iso_time
 
+T = TypeVar("T")
 PREFIX = "/api/v1"
 DOWNLOADS_AT_ONCE = 4
 JSON_LINES = "application/jsonl"
 
-router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": shapes.Error}})
 _downloads = ConcurrencyLimit(DOWNLOADS_AT_ONCE, f"{DOWNLOADS_AT_ONCE} downloads at once")
 
 PageSize = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="1 to 200.")]
@@ -40,7 +52,155 @@ PageToken = Annotated[
 _RESULTS = "void; or with bot: forfeited, or won or lost, which is against the opponent if given."
 _Game = Annotated[str | None, Query(description="A game, which means its default pool.")]
 _Pool = Annotated[str | None, Query(description="A pool, in place of game.")]
-reference_router = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class Error:
+    error: str
+
+
+@dataclass(frozen=True)
+class About:
+    title: str
+    notice: str
+    closes_at: str | None
+
+
+@dataclass(frozen=True)
+class PoolInfo:
+    name: str
+    game: str
+    players: int
+    options: dict[str, int | str]
+    deals: int
+    move_time: float
+    bank: float
+    closed_seasons: Sequence[Season]
+
+    @classmethod
+    def of(cls, pool: config.Pool, closed: Sequence[Season]) -> "PoolInfo":
+        setup = pool.terms.setup
+        game = {"game": setup.game.name, "players": setup.players, "options": dict(setup.options)}
+        return _copied(cls, pool.terms, name=pool.name, closed_seasons=closed, **game)
+
+
+@dataclass(frozen=True)
+class Pools:
+    pools: list[PoolInfo]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class MatchBrief:
+    id: str
+    pool: str
+    purpose: Purpose
+    tournament: str | None
+    status: Literal["finished", "void"]
+    rated: bool
+    finished_at: str
+    entrants: Sequence[EntrantScore]
+
+    @classmethod
+    def of(cls, match: MatchSummary) -> "MatchBrief":
+        status = "void" if match.void_reason else "finished"
+        return _copied(cls, match, status=status, finished_at=iso_time(match.finished_at))
+
+
+@dataclass(frozen=True)
+class Matches:
+    matches: list[MatchBrief]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+@dataclass(frozen=True)
+class LiveTable:
+    id: str
+    pool: str
+    purpose: Purpose
+    tournament: str | None
+    entrants: list[str]
+    points: list[float]
+    deals_played: int
+    deals: int
+
+    @classmethod
+    def of(cls, table: OpenTable) -> "LiveTable":
+        return cls(
+            id=table.match_id,
+            pool=table.pool,
+            purpose=Purpose(table.purpose),
+            tournament=table.tournament or None,
+            entrants=table.entrants[:],
+            points=table.points[:],
+            deals_played=table.deals_played,
+            deals=table.terms.deals,
+        )
+
+
+@dataclass(frozen=True)
+class LiveTables:
+    tables: list[LiveTable]
+
+
+@dataclass(frozen=True)
+class TournamentInfo:
+    name: str
+    slug: str
+    pool: str
+    game: str
+    players: int
+    format: Format
+    state: TournamentState
+    note: str
+    rated: bool
+    private: bool
+    sign_up_open: bool
+    starts_at: str | None
+    started_at: str | None
+    ended_at: str | None
+    entrants: int
+    matches_played: int
+    matches_planned: int
+
+    @classmethod
+    def of(cls, summary: TournamentSummary) -> "TournamentInfo":
+        setup, own = summary.terms.setup, vars(summary)
+        times = {key: own[key] and iso_time(own[key]) for key in own if key.endswith("_at")}
+        more = {"slug": slug(summary.name), "game": setup.game.name, "players": setup.players}
+        return _copied(cls, summary, **times, **more)
+
+
+@dataclass(frozen=True)
+class Tournaments:
+    tournaments: list[TournamentInfo]
+    next_page_token: str
+
+
+@dataclass(frozen=True)
+class Standings(TournamentView):
+    tournament: TournamentInfo
+
+    @classmethod
+    def of(cls, event: TournamentDetail) -> "Standings":
+        return _copied(cls, event, tournament=TournamentInfo.of(event.summary))
+
+
+@dataclass(frozen=True)
+class Fixtures:
+    fixtures: Sequence[FixtureRow]
+    next_page_token: str
+
+
+def _copied(shape: type[T], source: object, **given: object) -> T:
+    """Only the shape decides which keys there are, so none that the source has is sent unasked."""
+    keys = [field.name for field in fields(cast(Any, shape))]
+    return shape(**{key: given[key] if key in given else getattr(source, key) for key in keys})
 
 
 def _selection(
@@ -67,19 +227,23 @@ async def _download_slot() -> AsyncIterator[None]:
 _Selected = Annotated[Selection, Depends(_selection)]
 
 
+router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": Error}})
+reference_router = APIRouter(include_in_schema=False)
+
+
 @router.get("/arena")
-def get_arena(reader: TheReader) -> shapes.About:
+def get_arena(reader: TheReader) -> About:
     """The arena's title, the organiser's notice, and when the contest closes."""
     notice = arena_notice(reader)
     closes_at = iso_time(notice.closes_at) if notice.closes_at else None
-    return shapes.About(notice.title, notice.text, closes_at)
+    return About(notice.title, notice.text, closes_at)
 
 
 @router.get("/pools")
-def list_pools(reader: TheReader) -> shapes.Pools:
+def list_pools(reader: TheReader) -> Pools:
     """Every pool, with its terms and its closed seasons."""
     pools = reader.config.all_pools.values()
-    return shapes.Pools([shapes.PoolInfo.of(p, seasons.closed(reader.db, p.name)) for p in pools])
+    return Pools([PoolInfo.of(p, seasons.closed(reader.db, p.name)) for p in pools])
 
 
 @router.get("/leaderboard")
@@ -89,11 +253,11 @@ def get_leaderboard(
     game: _Game = None,
     pool: _Pool = None,
     season: Annotated[int | None, Query(ge=1, le=100_000, description="A closed season.")] = None,
-) -> shapes.Leaderboard:
+) -> Leaderboard:
     """A pool's bots, best first. Those that are away come last."""
     if not (name := pool or game):
         raise HTTPException(400, "Name a game with ?game=, or a pool with ?pool=.")
-    return shapes.Leaderboard(backend.board(reader, name, season).rows)
+    return Leaderboard(backend.board(reader, name, season).rows)
 
 
 @router.get("/bots/{pool}/{name:path}")
@@ -105,10 +269,10 @@ def get_bot(backend: TheArena, reader: TheReader, pool: str, name: str) -> Profi
 @router.get("/matches")
 def list_matches(
     reader: TheReader, selection: _Selected, page_size: PageSize = 50, page_token: PageToken = ""
-) -> shapes.Matches:
+) -> Matches:
     """Matches that are over, newest first and without their deals."""
     found, older = matches.page(reader, Pager.of(page_size, page_token), selection)
-    return shapes.Matches([shapes.MatchBrief.of(match) for match in found], older)
+    return Matches([MatchBrief.of(match) for match in found], older)
 
 
 @router.get("/matches/{match_id}", responses={200: {"model": ClaimedMatch}})
@@ -144,37 +308,33 @@ def download_matches(
 
 
 @router.get("/live")
-def list_tables(backend: TheArena, visitor: TheVisitor) -> shapes.LiveTables:
+def list_tables(backend: TheArena, visitor: TheVisitor) -> LiveTables:
     """Up to 100 matches under way, oldest first."""
-    return shapes.LiveTables(
-        [shapes.LiveTable.of(table) for table in open_tables(backend, visitor)]
-    )
+    return LiveTables([LiveTable.of(table) for table in open_tables(backend, visitor)])
 
 
 @router.get("/tournaments")
 def list_tournaments(
     reader: TheReader, page_size: PageSize = 50, page_token: PageToken = ""
-) -> shapes.Tournaments:
+) -> Tournaments:
     """Tournaments, newest first. Private ones need the admin token."""
     found, older = newest(reader, Pager.of(page_size, page_token))
-    return shapes.Tournaments([shapes.TournamentInfo.of(summary) for summary in found], older)
+    return Tournaments([TournamentInfo.of(summary) for summary in found], older)
 
 
 @router.get("/tournaments/{tournament}")
-def get_tournament(event: TheTournament) -> shapes.Standings:
+def get_tournament(event: TheTournament) -> Standings:
     """Standings, with any bracket, crosstable, race or stages. Owners need the admin token."""
-    return shapes.Standings.of(event)
+    return Standings.of(event)
 
 
 @router.get("/tournaments/{tournament}/fixtures")
-def list_fixtures(event: TheTournament, page_token: PageToken = "") -> shapes.Fixtures:
+def list_fixtures(event: TheTournament, page_token: PageToken = "") -> Fixtures:
     """A tournament's tables in playing order, up to 48 a page, with results and match ids."""
     index, table_pages = int(page_token or 0), event.table_pages or [[]]
     if index >= len(table_pages):
         raise HTTPException(400, "That page_token is past the last page.")
-    return shapes.Fixtures(
-        table_pages[index], str(index + 1) if index + 1 < len(table_pages) else ""
-    )
+    return Fixtures(table_pages[index], str(index + 1) if index + 1 < len(table_pages) else "")
 
 
 @reference_router.get(f"{PREFIX}/openapi.json")

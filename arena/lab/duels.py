@@ -1,21 +1,84 @@
-"""Is the new bot stronger than the old? Both play the same deals against the same field."""
+"""Is the new bot stronger than the old? Both play the same deals against the same field.
+
+The test may be looked at after every result, and stopped as soon as it is sure.
+
+For differences d that are symmetric about m, with S = Σ(d − m) and V = Σ(d − m)², the value
+exp(λS − λ²V/2) is a supermartingale for every λ (de la Peña). So is its mean over a normal λ,
+
+    √(ρ / (V + ρ)) · exp(S² / 2(V + ρ)),
+
+and by Ville's inequality that ever reaches 1/α with probability at most α. The interval holds each
+m for which it has not. Between equal bots d is symmetric about 0 whatever the game, so they leave
+the interval upwards with probability at most α/2. No variance has to be known or estimated.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from itertools import cycle, islice
+from math import log
 
-from arena.lab.duels.sequential import Evidence, Verdict
 from arena.lab.entries import BotLike, entries
 from arena.lab.playing import Seed, Series, Workers, here, seed_text, terms
-from arena.lab.simulation import Summary, Tally
+from arena.lab.simulation import Summary
 from arena.referee.terms import Terms
 from arena.settings.samples import usual
 from engine import InputError
 from engine.text import printable, quote
 
+ALPHA = 0.10
+RHO = 0.5
+"""Sets where the interval is tightest: after some tens of matches. Any value is valid."""
+_HALVINGS = 30
 MARGIN = 0.05
 MOST_DEALS = 24_000
+
+
+class Verdict(StrEnum):
+    STRONGER = "stronger"
+    NOT_STRONGER = "not-stronger"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The differences seen so far, each from −`most` to `most`."""
+
+    most: float
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+    """Summed about the mean."""
+
+    def add(self, difference: float) -> "Evidence":
+        mean = self.mean + (difference - self.mean) / (self.count + 1)
+        squares = self.squares + (difference - self.mean) * (difference - mean)
+        return Evidence(self.most, self.count + 1, mean, squares)
+
+    def verdict(self, margin: float) -> Verdict:
+        """Stronger once the interval lies above 0; not stronger once it lies below `margin`."""
+        if self._rules_out(self.mean):
+            return Verdict.STRONGER
+        return Verdict.NOT_STRONGER if self._rules_out(margin - self.mean) else Verdict.UNDECIDED
+
+    def interval(self) -> tuple[float, float]:
+        """Holds the true mean, at every count at once, with probability 1 − `ALPHA`."""
+        near, far = 0.0, 2 * self.most
+        for _ in range(_HALVINGS):
+            middle = (near + far) / 2
+            near, far = (near, middle) if self._rules_out(middle) else (middle, far)
+        return max(-self.most, self.mean - far), min(self.most, self.mean + far)
+
+    def _rules_out(self, distance: float) -> bool:
+        """Whether the true mean is surely nearer than `distance` to the one seen."""
+        # The surprise rises with the distance and at last falls, so both ends must be checked.
+        least = min(self._surprise(distance), self._surprise(2 * self.most))
+        return distance > 0 and least >= -log(ALPHA)
+
+    def _surprise(self, distance: float) -> float:
+        spread = self.squares + self.count * distance**2 + RHO
+        return ((self.count * distance) ** 2 / spread - log(spread / RHO)) / 2
 
 
 @dataclass(frozen=True)
@@ -113,10 +176,7 @@ def check_started(summary: Summary, names: Iterable[str]) -> None:
     """A verdict on a program that does not start, or against one, would mean nothing."""
     for name in names:
         tally = summary.bots[name]
-        if _never_moved(tally) and not tally.conduct.traceback:
+        never_moved = tally.forfeits == tally.overall.deals >= tally.conduct.moves
+        if never_moved and not tally.conduct.traceback:
             cause = printable(tally.first_incident or "", 1_000)
             raise InputError(f"bot {quote(name)} made no move. {cause}")
-
-
-def _never_moved(tally: Tally) -> bool:
-    return tally.forfeits == tally.overall.deals >= tally.conduct.moves

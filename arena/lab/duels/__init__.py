@@ -1,1 +1,0 @@
-"""Duels between two bots, and the test that ends one."""
