@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Generic, TypeVar
 
 from arena.competition import least_squares
@@ -21,8 +22,9 @@ LEAST_MATCHES = 5
 PAIR_LIMIT = 25
 """The most pairs in a report. Each costs another pass over the matches."""
 _DEALS_AT_PAR = 0.01
-_WIDE, _REFITS = 0.4, 3
-"""Two seats' shares follow a curve, which is fitted when strengths lie further apart than this."""
+_WIDE = 0.4
+"""Shares follow a curve, which is fitted when strengths lie further apart than this."""
+_REFITS, _SETTLED = 30, 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,26 +144,43 @@ def _clearest(matches: Sequence[MatchPoints[K]]) -> Suspicion[K] | None:
 
 
 def _fit(matches: Sequence[MatchPoints[K]]) -> tuple[Mapping[K, float], Callable[[float], float]]:
-    """The strengths, and how far above par a gap between them puts a share.
+    """The strengths, and how far above par a gap between two of them puts a share.
 
     With little luck, a straight line gives the weakest less than nothing, so any win looks odd.
     """
     strengths = least_squares.strengths(((m.deals, m.above_par) for m in matches), _DEALS_AT_PAR)
-    spread = max(strengths.values(), default=0) - min(strengths.values(), default=0)
-    if spread < _WIDE or any(len(match.bots) > 2 for match in matches):
-        return strengths, lambda gap: gap
+    if max(strengths.values(), default=0) - min(strengths.values(), default=0) < _WIDE:
+        return strengths, _straight
 
     def straightened(match: MatchPoints[K]) -> tuple[float, dict[K, float]]:
-        """For a step of Newton's method."""
-        first, second = match.bots
-        gap = strengths[first] - strengths[second]
-        slope = max(1 - 4 * _logistic(gap) ** 2, 0.01)
-        gap += (match.above_par[first] - _logistic(gap)) / slope
-        return match.deals * slope, {first: gap, second: -gap}
+        """For a step of Newton's method. It takes the steepest slope, so as not to overshoot."""
+        closest = min(abs(strengths[a] - strengths[b]) for a, b in combinations(match.bots, 2))
+        slope = max(1 - 4 * _logistic(closest) ** 2, 0.01)
+        line, curve = (_expected(match, strengths, shape) for shape in (_straight, _logistic))
+        gaps = {bot: line[bot] + (won - curve[bot]) / slope for bot, won in match.above_par.items()}
+        return match.deals * slope, gaps
 
     for _ in range(_REFITS):
+        before = strengths
         strengths = least_squares.strengths(map(straightened, matches), _DEALS_AT_PAR)
+        if all(abs(strengths[bot] - before[bot]) < _SETTLED for bot in before):
+            break
     return strengths, _logistic
+
+
+def _expected(
+    match: MatchPoints[K], strengths: Mapping[K, float], shape: Callable[[float], float]
+) -> dict[K, float]:
+    """How far above par each bot should be: its mean against each of the others."""
+    table = {bot: strengths[bot] for bot in match.bots}
+    return {
+        bot: sum([shape(own - other) for other in table.values()]) / (len(table) - 1)
+        for bot, own in table.items()
+    }
+
+
+def _straight(gap: float) -> float:
+    return gap
 
 
 def _logistic(gap: float) -> float:
@@ -172,14 +191,13 @@ def _tallies(
     matches: Sequence[MatchPoints[K]],
 ) -> tuple[dict[K, _Tally], dict[tuple[K, K], _Tally]]:
     """Each bot's results over all its matches, and over those beside each other bot."""
-    strengths, predict = _fit(matches)
+    strengths, shape = _fit(matches)
     overall: dict[K, _Tally] = defaultdict(_Tally)
     beside: dict[tuple[K, K], _Tally] = defaultdict(_Tally)
     for match in matches:
-        table = sum(strengths[bot] for bot in match.bots)
+        expected = _expected(match, strengths, shape)
         for bot, above in match.above_par.items():
-            field = (table - strengths[bot]) / (len(match.bots) - 1)
-            share, excess = 0.5 + above, above - predict(strengths[bot] - field)
+            share, excess = 0.5 + above, above - expected[bot]
             for other in match.bots:
                 tally = overall[bot] if other == bot else beside[bot, other]
                 tally.add(match.deals, share, excess)
