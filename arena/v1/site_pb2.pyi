@@ -426,11 +426,14 @@ class SitRequest(_message.Message):
     OPPONENTS_FIELD_NUMBER: _builtins.int
     OWNER_ID_FIELD_NUMBER: _builtins.int
     ADDRESS_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     owner_id: _builtins.int
     """Who is signed in; 0 for nobody."""
     address: _builtins.str
     """The person's IP address."""
+    seat: _builtins.int
+    """Where the person sits, from 0."""
     @_builtins.property
     def opponents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """House bots, or bots of `owner_id`. House bots, or else the stand-in, fill the seats left over."""
@@ -442,10 +445,11 @@ class SitRequest(_message.Message):
         opponents: _abc.Iterable[_builtins.str] | None = ...,
         owner_id: _builtins.int = ...,
         address: _builtins.str = ...,
+        seat: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "opponents", b"opponents", "owner_id", b"owner_id", "pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "opponents", b"opponents", "owner_id", b"owner_id", "pool", b"pool", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -507,14 +511,17 @@ class GetSeatResponse(_message.Message):
     SECONDS_LEFT_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     REPLACED_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     match_id: _builtins.str
-    """Empty until the deal begins. The person is entrant 0."""
+    """Empty until the deal begins."""
     turn_id: _builtins.int
     """Set while the person is on turn."""
     seconds_left: _builtins.float
     failure: _builtins.str
     """Why the deal could not be played, if it could not."""
+    seat: _builtins.int
+    """The person's seat, which is also their number as an entrant."""
     @_builtins.property
     def playing(self) -> Global___GetTableResponse:
         """Set while the deal is under way."""
@@ -533,10 +540,11 @@ class GetSeatResponse(_message.Message):
         seconds_left: _builtins.float = ...,
         failure: _builtins.str = ...,
         replaced: _abc.Iterable[_builtins.str] | None = ...,
+        seat: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id", "playing", b"playing", "turn_id", b"turn_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id", "failure", b"failure", "match_id", b"match_id", "playing", b"playing", "pool", b"pool", "replaced", b"replaced", "seconds_left", b"seconds_left", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id", "failure", b"failure", "match_id", b"match_id", "playing", b"playing", "pool", b"pool", "replaced", b"replaced", "seat", b"seat", "seconds_left", b"seconds_left", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__turn_id: _TypeAlias = _typing.Literal["turn_id"]  # noqa: Y015
     _WhichOneofArgType__turn_id: _TypeAlias = _typing.Literal["_turn_id", b"_turn_id"]  # noqa: Y015

@@ -254,3 +254,21 @@ async def test_a_trial_that_the_game_voids_is_not_held_against_the_bot(open_rig,
     await soon(lambda: ended.qsize() >= 2)
     rest = rests.get(rig.arena.store.reader, "nim", rests.Scope.TRIAL, player.version.id)
     assert (rest.cause, rest.seconds) == ("", 0)
+
+
+def test_a_person_chooses_a_seat_and_sees_only_its_secrets(open_contest):
+    contest = open_contest(pool(DICE, "seats = 3"))
+    refused = contest.http.post("/play", data={"pool": DICE.name, "seat": 3})
+    assert "no seat 3" in refused.text
+    contest.http.post("/play", data={"pool": DICE.name, "seat": 2})
+    turn = next_turn(contest)
+    deal = contest.arena.open_matches.by_id[turn["match"]].match.deal
+    own = " ".join(map(str, deal.state.rules.cups[2]))
+
+    def start():
+        return contest.get("/play/steps.json", first=0).json()["steps"][0]
+
+    assert (deal.state.to_move, facts(start())["your_dice"]) == (2, own)
+    contest.http.post("/play/steps.json", json={"turn": turn["turn"]["id"], "move": "liar"})
+    eventually(lambda: contest.get(f"/matches/{turn['match']}").status_code == 200)
+    assert facts(start())["your_dice"] == own

@@ -27,7 +27,6 @@ from engine.text import counted, quote
 
 GUEST = Contestant("Guest", 0)
 """Never the owner's name, which would show whose bots the others are."""
-GUEST_ENTRANT = 0
 SEAT_WAIT = 60.0
 """Seconds that a guest waits for busy opponents."""
 MOST_TABLES = 200
@@ -47,10 +46,12 @@ class Guest(Participant):
     relay: Pulse | None = None
     playing: asyncio.Task[None]
 
-    def __init__(self, open_matches: OpenMatches, pool: str, counted_as: int | str) -> None:
+    def __init__(
+        self, open_matches: OpenMatches, pool: str, seat: int, counted_as: int | str
+    ) -> None:
         super().__init__(GUEST)
         self.transport, self.capacity = self, 1
-        self.pool, self.counted_as = pool, counted_as
+        self.pool, self.sits_in, self.counted_as = pool, seat, counted_as
         self.match_id = self.failure = ""
         self.replaced: list[str] = []
         self._open_matches = open_matches
@@ -110,16 +111,21 @@ class Guests:
         why = "you are not at a table, perhaps because the arena has restarted; start a new deal"
         raise Refusal(Reason.NOT_FOUND, why)
 
-    def seat(self, pool: Pool, names: Sequence[str], owner_id: int | None, address: str) -> str:
+    def seat(
+        self, pool: Pool, seat: int, names: Sequence[str], owner_id: int | None, address: str
+    ) -> str:
         """Book one deal against the bots named, and return the guest's key."""
         if why := self._open_matches.closed:
             raise Refusal(Reason.UNAVAILABLE, why)
-        guest = Guest(self._open_matches, pool.name, owner_id or address)
+        if seat >= pool.terms.setup.players:
+            raise Refusal(Reason.BAD_REQUEST, f"the table has no seat {seat}")
+        guest = Guest(self._open_matches, pool.name, seat, owner_id or address)
         opponents = self._opponents(pool, names, owner_id)
         guest.replaced = _replaced(list(names), opponents)
         self._check_room(guest, MOST_AN_OWNER if owner_id else MOST_AN_ADDRESS)
         terms = replace(pool.terms, deals=1, move_time=PERSON_MOVE_TIME, bank=PERSON_BANK)
-        request = MatchRequest(pool.name, terms, (guest, *opponents), Purpose.FRIENDLY)
+        table = (*opponents[:seat], guest, *opponents[seat:])
+        request = MatchRequest(pool.name, terms, table, Purpose.FRIENDLY)
         guest.playing = self._tasks.start(self._play(guest, request))
         for old in [key for key, g in self._guests.items() if g.playing.done()][:-_FINISHED_KEPT]:
             del self._guests[old]

@@ -24,8 +24,6 @@ from arena.web.site import Page
 from engine.rules_state import MOVE_LENGTH
 
 SEAT_COOKIE = "arena_seat"
-_GUEST = 0
-"""The entrant that a person is."""
 _TABLE_GONE = "Your last table is gone. A restart of the arena ends a deal that is under way."
 _LEAVE = Question(
     "Leave the table?",
@@ -53,11 +51,13 @@ def sit(
     visitor: TheVisitor,
     pool: Annotated[str, Form()],
     opponent: Annotated[list[str] | None, Form(max_length=20)] = None,
+    seat: Annotated[int, Form(ge=0, lt=100)] = 0,
 ) -> Response:
     chosen, caller = backend.config.pool(pool), visitor.caller
     _leave(request, backend)
     asked = pb.SitRequest(
         pool=chosen.name,
+        seat=seat,
         opponents=[name[:100] for name in opponent or () if name],
         owner_id=caller.owner.id if caller.owner else 0,
         address=caller.network,
@@ -92,7 +92,7 @@ def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step 
         with backend.reading(visitor.caller) as reader:
             match = find_match(reader, seat.match_id)
         last = len(match.deals[0].moves)
-        snapshot = MatchSnapshot.finished(match, 0, last if first is None else first, [_GUEST])
+        snapshot = MatchSnapshot.finished(match, 0, last if first is None else first, [seat.seat])
     else:
         waiting = {"match": seat.match_id, "steps": [], "over": bool(seat.failure)}
         return JSONResponse(waiting | {"void_reason": seat.failure})

@@ -15,7 +15,6 @@ from arena.server.app import Arena
 from arena.server.matches.participants import OpenMatch
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
-from arena.server.sources.guests import GUEST_ENTRANT
 from arena.server.tasks import steady_time
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
@@ -94,7 +93,9 @@ class SiteService(Service):
         pool, owner_id = self.arena.config.pool(request.pool), request.owner_id or None
         if owner_id:
             self.arena.quotas.guest_tables.take(owner_id, steady_time())
-        key = self.arena.guests.seat(pool, request.opponents, owner_id, request.address)
+        key = self.arena.guests.seat(
+            pool, request.seat, request.opponents, owner_id, request.address
+        )
         return pb.SitResponse(key=key)
 
     @rpc(Role.SITE)
@@ -106,13 +107,14 @@ class SiteService(Service):
         return pb.GetSeatResponse(
             pool=guest.pool,
             match_id=guest.match_id,
-            playing=_look(table, None, [GUEST_ENTRANT], first) if table else None,
+            playing=_look(table, None, [guest.sits_in], first) if table else None,
             turn_id=turn_id,
             seconds_left=table.match.deadline - self.arena.open_matches.now()
             if table and on_turn
             else 0,
             failure=guest.failure,
             replaced=guest.replaced,
+            seat=guest.sits_in,
         )
 
     @rpc(Role.SITE)
