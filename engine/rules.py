@@ -126,4 +126,6 @@ class Rules(ABC):
 
     def finish(self, places: Sequence[int], points: Sequence[float] | None = None) -> None:
         """End the deal. Both go by seat. Without `points`, they follow from the places."""
+        if min(places) != 1:  # (1, 0) may be scores, or places from 0: their winners differ
+            raise ValueError(f"`finish` takes each seat's place, and the best is 1, not {places}")
         self.to_move, self.legal, self._outcome = None, [], (places, points)

@@ -33,6 +33,7 @@ def fault(words, old, new, blamed=None, marks=()):
         fault("never ends", TAKE, "while self.stones: self.x = 1", marks=pytest.mark.long),
         fault("ZeroDivisionError", TAKE, "self.stones -= 1 // (self.stones > 9)"),
         fault("SyntaxError", TAKE, "self.stones -= )"),
+        fault("the best is 1", "(1, 2) if seat == 0 else (2, 1)", "(1 - seat, seat)"),
         fault("not JSON", SHOW, "return {1, 2}", "def observe(self, seat):"),
         fault(
             "only look", SHOW, "self.stones += 1; return self.stones", "def observe(self, seat):"

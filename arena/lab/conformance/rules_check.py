@@ -102,7 +102,7 @@ def _found(game: FileGame, setup: Setup, report: Report) -> Iterator[str]:
     if not game.rules.open_information:
         yield "It has secrets, so search cannot look ahead."
     elif not game.luck(setup).shown:
-        yield "Its dice hide rolls to come, so search cannot look ahead."
+        yield "Its dice hide rolls to come from `observe(None)`, so search cannot look ahead."
     elif OPENING.name in setup.options:
         opening = counted(int(setup.options[OPENING.name]), "move")
         yield f"It has no luck in its play, so each deal has a random opening of {opening}."
