@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 GAMES_GROUP = "card_arena.games"
 
 OPENED: dict[str, BaseGame] = {}
-"""By name, the games that this process's user has named, other than the installed ones."""
+"""By id, the games that this process's user has named, other than the installed ones."""
 SHELVES: set[Path] = set()
 """Where this process's data folders keep earlier rules, each edition in a folder of its name."""
 
@@ -50,8 +50,8 @@ def open_game(text: str, folder: Path | None = None) -> BaseGame:
     """A game as this machine's user names it. A `.py` file, relative to `folder`, is run."""
     game = read_game((folder or Path()) / text) if is_file(text) else find_game(text)
     if game.edition:
-        OPENED.pop(game.name, None)  # so that the latest is last
-        OPENED[game.name] = game
+        OPENED.pop(game.id, None)  # so that the latest is last
+        OPENED[game.id] = game
     return game
 
 
@@ -66,8 +66,8 @@ def find_game(name: str, edition: str | None = None) -> BaseGame:
         return found if found and found.name == name else AbsentGame(name, edition)
     if name in installed(GAMES_GROUP):
         return _plug_in(installed(GAMES_GROUP)[name])
-    if name in OPENED:
-        return OPENED[name]
+    if editions := [game for game in OPENED.values() if game.name == name]:
+        return editions[-1]
     choices = listed([*game_names(), f"{SPIEL}NAME", "a file of rules such as my_game.py"])
     raise InputError(f"game {quote(name)} is not known; choose {choices}")
 

@@ -122,7 +122,7 @@ def receive_job() -> dict[str, Any]:
     threading.Thread(target=watch, name="lifeline", daemon=True).start()
     job: dict[str, Any] = json.loads(line)
     for game in starmap(game_from_source, job["games"]):
-        OPENED[game.name] = game
+        OPENED[game.id] = game
     return job
 
 

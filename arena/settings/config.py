@@ -310,9 +310,9 @@ class Config(Section):
         """With a pool for each game that was named on this machine, if none has its name."""
         names = {pool.terms.setup.game.name for pool in self.all_pools.values()}
         added = {
-            dashed(name.replace(":", "-"))[:_POOL_NAME_LIMIT]: PoolSettings(game=game.id)
-            for name, game in OPENED.items()
-            if name not in names
+            dashed(game.name.replace(":", "-"))[:_POOL_NAME_LIMIT]: PoolSettings(game=game.id)
+            for game in OPENED.values()
+            if game.name not in names
         }
         return Config.model_construct(None, **dict(self) | {"pools": added | self.pools})
 

@@ -4,6 +4,7 @@ import random
 import re
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -256,3 +257,13 @@ def test_a_game_with_long_deals_is_marked_on_fewer():
     games = "handmaiden", "openspiel:connect_four", "openspiel:othello"
     cards, short, long = (usual(open_game(name).setup()).marked_deals for name in games)
     assert cards == 600 > short > 2 * long
+
+
+@pytest.mark.long
+def test_the_house_has_the_rules_of_each_of_two_editions(shell):
+    toml = "[house]\nbots = []\n[ladder]\nhouse_alone = true\n"
+    for pool, dice in ("few", "default=1"), ("many", "default=2"):
+        shell.write(f"data/{pool}.py", Path(LIARS).read_text("utf-8").replace("default=5", dice))
+        toml += f"[pools.{pool}]\ngame = '{pool}.py'\ndeals = 2\nhouse = ['honest', 'random']\n"
+    served = shell.serve(toml=toml)
+    eventually(lambda: {match.pool for match in served.matches()} == {"few", "many"})
