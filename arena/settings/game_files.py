@@ -12,6 +12,8 @@ from engine import BaseGame, InputError, open_game
 from engine.registry import SHELVES, is_file
 from engine.rules_file import FileGame
 
+log = logging.getLogger(__name__)
+
 GAMES = "games"
 """It has each file as it was last played, and a folder for each edition."""
 
@@ -41,6 +43,6 @@ def game_setting(text: str, info: ValidationInfo) -> str:
     home, folder = info.context
     path = home / Path(text.replace("\\", "/")).expanduser()
     if not path.exists() and (kept := folder / GAMES / path.name).is_file():
-        logging.warning("%s is gone, so its copy in %s is used", *map(source_name, (path, kept)))
+        log.warning("%s is gone, so its copy in %s is used", *map(source_name, (path, kept)))
         path = kept
     return open_game(str(path)).id
