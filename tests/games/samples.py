@@ -33,7 +33,7 @@ class Nim(Rules):
 '''
 
 PIG = '''\
-from engine import Rules
+from engine import Rules, places_by
 
 
 class Pig(Rules):
@@ -57,7 +57,7 @@ class Pig(Rules):
         self.scores[seat] += (move != "roll") * max(self.sum, 1)
         self.sum, self.to_move = 0, (seat + 1) % len(self.scores)
         if self.scores[seat] >= 30:
-            self.finish([-score for score in self.scores])
+            self.finish(places_by([-score for score in self.scores]))
 
     def observe(self, seat):
         return {"scores": self.scores, "sum": self.sum}

@@ -1,13 +1,17 @@
 """A game in one file, in an arena and in the local commands."""
 
 import json
+import logging
 import signal
 import sys
 
 import pytest
 
+from arena.settings.config import Config
 from arena.settings.drafts import settings_from_json
+from arena.settings.game_files import keep_games
 from engine import InputError, open_game
+from engine.rules_file import game_from_source
 from tests.games.samples import NIM, PIG
 from tests.programs import need_bubblewrap
 from tests.waiting import eventually
@@ -57,6 +61,26 @@ def test_a_ladders_matches_outlive_the_file_and_new_rules_need_a_new_season(shel
     shell.run("admin", "close-season", "--pool", "stones", "--data", "data")
     for folder in "data", "copy":
         shell.serve("--no-house-bots", data=folder)
+
+
+def test_one_export_may_hold_several_games(shell):
+    games = [("--game", shell.write(f"{n}.py", rules)) for n, rules in enumerate([NIM, PIG])]
+    played = [shell.json("play", "random", "random", *game, "--deals", 2) for game in games]
+    file = shell.write("all.jsonl", "\n".join(map(json.dumps, played)))
+    assert "needs the rules" in shell.refused("verify", file, *games[0])
+    shell.run("verify", file, *games[0], *games[1])
+
+
+def test_a_kept_copy_is_used_and_the_log_is_left_for_the_arena_to_set_up(
+    tmp_path, monkeypatch, capsys
+):
+    keep_games(tmp_path, [nim := game_from_source(NIM, "nim.py")])
+    (tmp_path / "arena.toml").write_text(POOL)
+    with monkeypatch.context() as patch:
+        patch.setattr(logging.root, "handlers", [])
+        assert Config.of_folder(tmp_path).pool("stones").terms.setup.game is nim
+        assert logging.root.handlers == []
+    assert "nim.py is gone" in capsys.readouterr().err
 
 
 async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(

@@ -43,11 +43,12 @@ def pool_name(game: GameName = None, pool: PoolName = None) -> str:
 
 
 def _own_rules(
-    game: Annotated[
-        str | None, Option("--game", metavar="FILE", help="The rules, for a game in one file.")
+    games: Annotated[
+        list[str] | None,
+        Option("--game", metavar="FILE", help="The rules, once for each game in one file."),
     ] = None,
 ) -> None:
-    if game:
+    for game in games or ():
         open_game(game)
 
 
