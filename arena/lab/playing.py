@@ -37,7 +37,7 @@ Seed: TypeAlias = int | str
 
 
 @dataclass(frozen=True)
-class Job:
+class MatchJob:
     """One match. With bots that heed only their turns and `random`, it fixes every move."""
 
     id: str
@@ -79,13 +79,13 @@ class Series:
     def entries(self) -> list[LocalBot]:
         return list({entry.name: entry for lineup in self.lineups for entry in lineup}.values())
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[MatchJob]:
         for number, first in enumerate(range(0, self.deals, self.terms.deals)):
             terms = replace(self.terms, deals=min(self.terms.deals, self.deals - first))
             secret = digest(f"{self.seed}:{number}")
             for lineup in self.lineups:
                 name = digest(":".join([secret, *(entry.name for entry in lineup)]))[:12]
-                yield Job(name, lineup, terms, secret, (ZERO_SEED,) * len(lineup))
+                yield MatchJob(name, lineup, terms, secret, (ZERO_SEED,) * len(lineup))
 
 
 Workers: TypeAlias = Callable[[Series], Generator[JobResult, None, None]]
@@ -142,7 +142,7 @@ class JobRunner:
     _loaded: dict[LocalBot, BotFactory] = field(default_factory=dict)
     _hangs_in_a_row: Counter[LocalBot] = field(default_factory=Counter)
 
-    def run(self, job: Job) -> JobResult:
+    def run(self, job: MatchJob) -> JobResult:
         factories = [self._load(entry) for entry in job.lineup]
         watchdog = Watchdog(job.terms.move_time + job.terms.bank + self.slack, self.in_worker)
         with chance_restored(), ExitStack() as stack:

@@ -36,7 +36,7 @@ class Contestant:
 STAND_IN = Contestant("stand-in", 0, Presence.STAND_IN)
 
 
-class Link(Enum):
+class LinkState(Enum):
     UP = auto()
     DOWN = auto()
     GONE = auto()
@@ -51,7 +51,7 @@ class EntrantState:
     """False for the stand-in's seat, and once the bot has forfeited the match."""
     contribution: str | None = None
     skips_forced_moves: bool = False
-    link: Link = Link.UP
+    link: LinkState = LinkState.UP
     cut_off: str | None = None
     """Why the arena hung up on it, if that is why its link is not up."""
     credit: float = 0.0

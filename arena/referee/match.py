@@ -8,7 +8,7 @@ from arena.referee import causes, seeds
 from arena.referee.causes import OfferFailure
 from arena.referee.clock import USUAL_LEEWAY, Clock, Leeway
 from arena.referee.deal import Deal, stand_in
-from arena.referee.entrant_state import Contestant, EntrantState, Link, Presence
+from arena.referee.entrant_state import Contestant, EntrantState, LinkState, Presence
 from arena.referee.messages import (
     DealEnd,
     DealStart,
@@ -175,7 +175,7 @@ class Match:
     ) -> Outgoing:
         """A bot's connection is lost. If the arena hung up on it, `cut_off` says why."""
         state, was = self.states[entrant], self.states[entrant].link
-        state.link = Link.GONE if for_good or was is Link.GONE else Link.DOWN
+        state.link = LinkState.GONE if for_good or was is LinkState.GONE else LinkState.DOWN
         state.cut_off = cut_off
         if self.result or not state.playing:
             return []
@@ -185,7 +185,7 @@ class Match:
             return []
         if entrant == self._asked and for_good:
             return self._forfeit(now, IncidentKind.DISCONNECT, causes.gone(cut_off))
-        if was is Link.UP and not for_good:
+        if was is LinkState.UP and not for_good:
             detail = causes.dropped(self._leeway.grace, cut_off)
             self.deal.note(self.deal.seats.index(entrant), IncidentKind.DISCONNECT, detail, now)
             if entrant == self._asked:
@@ -196,7 +196,7 @@ class Match:
     def reconnected(self, entrant: int, now: float) -> Outgoing:
         """A bot has a new connection, and may remember nothing."""
         state, deal = self.states[entrant], self.deal
-        state.link, state.cut_off = Link.UP, None
+        state.link, state.cut_off = LinkState.UP, None
         post: Outgoing = [(entrant, self._offer)]
         if deal is None:
             return post
@@ -230,7 +230,7 @@ class Match:
 
     def _unanswered(self, entrant: int) -> OfferFailure:
         state = self.states[entrant]
-        if state.link is Link.UP:
+        if state.link is LinkState.UP:
             return causes.silent(entrant, READY_TIME)
         return causes.left_early(entrant, for_good=False, cut_off=state.cut_off)
 
@@ -278,7 +278,7 @@ class Match:
             state = self.states[deal.seats[seat]]
             if not state.playing or seat in deal.forfeits:
                 deal.play(stand_in(deal.state.legal))
-            elif state.link is Link.GONE:
+            elif state.link is LinkState.GONE:
                 self._penalise(
                     deal.seats[seat], IncidentKind.DISCONNECT, causes.gone(state.cut_off), now
                 )
@@ -293,7 +293,7 @@ class Match:
     def _ask(self, entrant: int, now: float) -> tuple[int, Turn]:
         state = self.states[entrant]
         clock = state.clock.start(now, state.credit)
-        self._set_clock(state, clock if state.link is Link.UP else clock.stop(now))
+        self._set_clock(state, clock if state.link is LinkState.UP else clock.stop(now))
         self._asked, self._refusals = entrant, []
         state.turn_id += 1
         return self._turn(entrant, now)

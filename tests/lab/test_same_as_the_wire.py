@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from arena.lab.entries import LocalBot
-from arena.lab.playing import Job, JobRunner
+from arena.lab.playing import JobRunner, MatchJob
 from arena.referee.terms import Terms
 from arena.sdk import Bot, MatchResult, Turn
 from engine import find_game
@@ -54,7 +54,7 @@ async def test_every_call_on_a_bot_is_the_same_as_over_grpc(rig, game, players, 
 
     lineup = tuple(LocalBot(name, recorder(near[name])) for name in names)
     contributions = tuple(entrant.contribution for entrant in match.entrants)
-    job = Job(match.id, lineup, terms, match.secret, contributions)
+    job = MatchJob(match.id, lineup, terms, match.secret, contributions)
     outcome = await asyncio.to_thread(JobRunner().run, job)
 
     for name in names:

@@ -79,7 +79,9 @@ def test_a_python_bot_is_handed_the_same_values_as_outside(folder, capsys):
     job = matches.MarkingJob("k", 1, "s", record.terms, (), folder, Launch(), USUAL)
     lineup = lab.entries.entries([folder / "bot.py", "low"])
     zeros = ("0" * 64,) * 2
-    lab.playing.JobRunner().run(lab.playing.Job("k", lineup, job.terms, job.secret("cards"), zeros))
+    lab.playing.JobRunner().run(
+        lab.playing.MatchJob("k", lineup, job.terms, job.secret("cards"), zeros)
+    )
     assert output.log.split() == capsys.readouterr().out.split() != []
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from arena.lab.playing import Job, JobResult, JobRunner, Series, Workers
+from arena.lab.playing import JobResult, JobRunner, MatchJob, Series, Workers
 from arena.lab.workers.cores import checked_count, process_pool
 from arena.lab.workers.parcels import Cargo
 from arena.lab.workers.ray_workers import ray_pool
@@ -64,5 +64,5 @@ def _play(
             yield replace(outcome, match=replace(outcome.match, terms=job.terms))
 
 
-def _work(job: Job) -> JobResult:
+def _work(job: MatchJob) -> JobResult:
     return _RUNNER.run(job)

@@ -23,7 +23,7 @@ PATIENCE = 10.0
 """Seconds to keep trying an arena that has never answered, since its address may be wrong."""
 
 
-class Caller(Protocol):
+class Dialler(Protocol):
     """What is kept connected."""
 
     welcome: Welcome | None
@@ -33,7 +33,7 @@ class Caller(Protocol):
     async def close(self) -> None: ...
 
 
-class Conversation(Caller, Protocol):
+class Conversation(Dialler, Protocol):
     """A `Session`, or a `Relay` to a bot that has one of its own."""
 
     def leave(self) -> None: ...
@@ -41,7 +41,7 @@ class Conversation(Caller, Protocol):
 
 
 async def dial(
-    session: Caller, server: Address, token: str, patience: float = PATIENCE, method: str = PLAY
+    session: Dialler, server: Address, token: str, patience: float = PATIENCE, method: str = PLAY
 ) -> None:
     """Play until the session is over. Raises a `Refusal` that trying again would not mend."""
     clock = asyncio.get_running_loop().time
@@ -69,7 +69,7 @@ async def dial(
         await session.close()
 
 
-async def _call(session: Caller, server: Address, token: str, method: str) -> Refusal:
+async def _call(session: Dialler, server: Address, token: str, method: str) -> Refusal:
     """Play over one connection, and say why it ended."""
     session.welcome = None
     try:

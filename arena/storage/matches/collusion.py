@@ -37,7 +37,7 @@ class Habits:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class CollusionReport:
     matches: int
     """How many were examined."""
     pairs: list[Suspicion[str]]
@@ -56,7 +56,7 @@ class _Seat(NamedTuple):
     away_ms: int
 
 
-def collusion_report(db: Database, pool: str) -> Report:
+def collusion_report(db: Database, pool: str) -> CollusionReport:
     """The pairs and the bots to look into. This can take many seconds.
 
     It takes the newest rated or tournament matches that bots alone played. A bot's versions count
@@ -75,7 +75,9 @@ def collusion_report(db: Database, pool: str) -> Report:
     tables = [list(seats) for _, seats in groupby(map(_Seat._make, rows), lambda seat: seat.seq)]
     tables = [table for table in tables if all(seat.is_bot for seat in table)]
     sql = "select name, count from declines join bots on id = bot_id where pool = ?"
-    return Report(len(tables), _pairs(tables), _habits(tables, dict(db.execute(sql, [pool]))))
+    return CollusionReport(
+        len(tables), _pairs(tables), _habits(tables, dict(db.execute(sql, [pool])))
+    )
 
 
 def _pairs(tables: Sequence[list[_Seat]]) -> list[Suspicion[str]]:
