@@ -24,9 +24,9 @@ class Mine(Bot):
 
 def test_play_prints_only_a_match_with_its_entrants_in_the_order_given(shell):
     chatty = shell.write("chatty.py", bot("print('thinking')"))
-    match = shell.json(
-        *("play", "low", chatty, "low", *HANDMAIDEN, "--deals", 3, "--option", "Stakes=fixed")
-    )
+    terms = "--pool", "handmaiden-slow", "--deals", 3, "--option", "Stakes=fixed"
+    match = shell.json("play", "low", chatty, "low", *terms)
+    assert match["clock"]["move_time"] == 30
     assert [entrant["bot"] for entrant in match["entrants"]] == ["low", "chatty", "low-2"]
     assert (match["status"], match["rated"], len(match["deals"])) == ("finished", False, 3)
     assert match["deals"][0]["options"]["stakes"] == "fixed"

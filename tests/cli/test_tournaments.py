@@ -138,7 +138,7 @@ def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(sh
 def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(shell, arena):
     good = "from arena.sdk import Bot\nclass A(Bot):\n def move(self, t): return t.legal[0]\n"
     shell.write("class/good.py", good)
-    shell.write("class/broken.py", "def (")
+    shell.write("class/broken.py", "import no_such_module")
     shell.write(
         "class/list.csv", "\ufeffBot;Run;Owner\r\ngood;.\\good.py;=Ada\r\nbad;broken.py;Bob\r\n"
     )
@@ -147,6 +147,8 @@ def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(she
     done = shell.run("tournament", "run", cup, "--data", "data")
     assert "finished after 2 matches" in done.stdout
     assert "broken.py" in done.stderr
+    fixtures = arena("tournament", "standings", "cup", "--fixtures", "--data", "data").out
+    assert "no_such_module" in fixtures
 
     sheet = arena("tournament", "standings", "cup", "--data", "data", "--csv").out
     first, second = csv.DictReader(sheet.splitlines())

@@ -73,13 +73,6 @@ def test_replacing_the_token_of_a_bot_in_a_match_warns_first(served, arena, shel
     assert "A new token cuts it off" in arena("rotate", "thinker").err
 
 
-def test_a_local_entrant_that_fails_to_import_has_the_error_in_the_record(shell, arena):
-    shell.write("bad.py", "import no_such_module")
-    shell.run("tournament", "run", cup('"low"', '{bot = "bad", run = "bad.py"}'), "--data", "d")
-    shown = arena("tournament", "standings", "Cup", "--fixtures", "--data", "d").out
-    assert "no_such_module" in shown
-
-
 def test_a_duel_of_programs_that_never_start_is_an_error(shell):
     never = f"stdio:{Path(sys.executable).as_posix()} -c pass"
     assert "made no move" in shell.refused("duel", never, never, "--game", "handmaiden")
@@ -150,8 +143,3 @@ def test_every_read_only_command_works_on_a_stopped_arenas_folder(arena):
     }.items():
         assert shown in arena(*words.split(), "--data", "d").out, words
     assert not Path("d/admin-token").exists()
-
-
-def test_local_play_knows_the_slow_pools_that_init_writes(shell):
-    match = shell.json("play", "low", "high", "--pool", "handmaiden-slow", "--deals", 1)
-    assert match["clock"]["move_time"] == 30

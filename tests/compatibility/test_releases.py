@@ -84,6 +84,7 @@ def test_its_ratings_are_unchanged_and_equal_to_a_rebuild(release, arena, tmp_pa
     assert stored() == released
 
 
+@pytest.mark.long
 @each_release
 def test_a_bot_and_a_game_from_its_arena_new_still_work(release, shell):
     shutil.unpack_archive(release / "projects.zip", shell.folder)
@@ -96,6 +97,7 @@ def test_a_bot_and_a_game_from_its_arena_new_still_work(release, shell):
     assert [entrant["forfeits"] for entrant in json.loads(played.stdout)["entrants"]] == [0, 0]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "kept", sorted(RELEASES.glob("*/marking.zip")), ids=lambda p: p.parent.name
 )

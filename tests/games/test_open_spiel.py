@@ -90,12 +90,18 @@ def test_the_others_are_refused_with_the_reason(name, why):
         ("connect_four", {"rows": 0}, "does not play with rows=0"),
         ("connect_four", {"rows": 40_000, "columns": 40_000}, "does not play"),
         ("go", {"komi": "nan"}, "not a number"),
-        ("dark_chess", {"fen": "Nonsense"}, 'fen="Nonsense"'),
     ],
 )
 def test_no_option_opens_a_file_or_ends_the_process(name, options, why):
     with pytest.raises(InputError, match=why):
         find_game(f"openspiel:{name}").setup(None, options)
+
+
+def test_an_option_that_may_hang_the_game_is_refused(monkeypatch):
+    """With this one OpenSpiel does not do the same each time."""
+    monkeypatch.setattr("engine.spiel_game._TRIAL_TIME", 2)
+    with pytest.raises(InputError, match='fen="Nonsense"'):
+        find_game("openspiel:dark_chess").setup(None, {"fen": "Nonsense"})
 
 
 def test_moves_made_at_once_stay_secret_until_all_are_made():

@@ -12,8 +12,8 @@ def test_bench_counts_the_decisions_of_real_matches(shell):
     assert speed["deals_forfeited"] == 0
 
 
-def test_bench_needs_a_connection_for_each_seat(shell):
-    assert "has 4 seats" in shell.refused("bench", "--connections", 3)
+def test_bench_needs_a_connection_for_each_seat(arena):
+    assert "has 4 seats" in arena("bench", "--connections", 3, code=2).err
 
 
 async def test_with_no_length_given_it_counts_until_matches_are_stored(monkeypatch):
