@@ -87,7 +87,7 @@ async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(
     open_rig, tmp_path, caplog
 ):
     (file := tmp_path / "nim.py").write_text(
-        NIM.replace("-= int(move)", "-= 1 // (self.stones > 9)")
+        NIM.replace("-= int(move)", "-= 1 // (self.stones > 7)")
     )
     rig = await open_rig(f'[pools.nim]\ngame = "{open_game(str(file)).id}"')
     players = [await rig.bot(name, pool="nim") for name in ("ann", "bob")]
@@ -95,7 +95,7 @@ async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(
         record = await rig.table(*players, game="nim", rated=True).result()
         assert "nim.py:16: ZeroDivisionError" in record.void_reason
         assert (record.rated, [entrant.forfeits for entrant in record.entrants]) == (False, [0, 0])
-    assert "1 // (self.stones > 9)" in caplog.text
+    assert "1 // (self.stones > 7)" in caplog.text
 
 
 def test_an_arena_runs_no_file_that_a_request_names(tmp_path):

@@ -106,11 +106,14 @@ def test_a_person_is_told_of_a_replaced_opponent_a_void_deal_and_a_lost_table(co
     assert "A restart of the arena" in contest.get("/play").text
 
 
-def test_watchers_share_one_question_and_the_referee_answers_only_so_many(contest, monkeypatch):
+def test_watchers_share_one_question_and_the_referee_answers_only_so_many(
+    open_contest, monkeypatch
+):
+    monkeypatch.setattr("arena.queries.cache.monotonic", lambda: 1.0)  # before a cache takes it
+    contest = open_contest()
     match = contest.open(*contest.bots("a", "b", bot=gated(0))).match.id
     looks = []
     monkeypatch.setattr(site, "_look", lambda *a, look=site._look: looks.append(a) or look(*a))
-    monkeypatch.setattr("arena.queries.cache.monotonic", lambda: 1.0)
     monkeypatch.setattr(contest.arena.open_matches, "now", lambda: 1.0)
     for _ in range(10):
         assert contest.get(f"/live/{match}/steps.json").status_code == 200
