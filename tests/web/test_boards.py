@@ -17,7 +17,7 @@ from arena.web.export import export_site
 from arena.web.local import records_app
 from arena.web.replay.embedded import embedded_replay
 from arena.web.replay.frames import frames
-from arena.web.table.position import position
+from arena.web.table.frame import position
 from engine import Board, Cell, Record
 from engine.cards import ZERO_SEED
 from engine.observed import Observed

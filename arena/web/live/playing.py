@@ -18,8 +18,7 @@ from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import Question, go_to, show_form
 from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
-from arena.web.live.snapshot import NO_STEPS, MatchSnapshot
-from arena.web.live.watching import Step
+from arena.web.live.watching import NO_STEPS, MatchSnapshot, Step
 from arena.web.site import Page
 from engine.rules_state import MOVE_LENGTH
 

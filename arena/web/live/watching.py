@@ -1,26 +1,100 @@
-"""Watching. All who watch a deal share one question to the referee, a few times a second."""
+"""Watching. All who watch a deal share one question to the referee, a few times a second.
 
-from typing import Annotated
+A match's snapshot comes from the referee while it lasts, and from the file afterwards.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 
+from arena.protocol.codec import find_codec
 from arena.protocol.errors import Reason, Refusal
+from arena.protocol.sights import sights_from_proto
+from arena.protocol.wire import terms_from_proto
 from arena.queries.matches import find_match, page
 from arena.queries.paging import Pager
-from arena.referee.terms import MAX_DEALS
+from arena.referee.results import MatchRecord
+from arena.referee.sights import DealSights, deal_sights
+from arena.referee.terms import MAX_DEALS, Terms
 from arena.v1 import site_pb2 as pb
 from arena.web.backend import Backend, TheArena
 from arena.web.http.app import show
 from arena.web.http.visitors import TheVisitor, Visitor
-from arena.web.live.snapshot import NO_STEPS, MatchSnapshot
+from arena.web.replay.frames import StepWriter
+from arena.web.replay.pages import told_apart
 from arena.web.site import Page
 
+NO_STEPS = 10_000_000
+"""A first step that no deal reaches, for asking only how a match stands."""
 _JUST_FINISHED = 6
 
 Step = Annotated[int | None, Query(ge=0, le=NO_STEPS)]
 
 router = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class MatchSnapshot:
+    """It holds only what its viewer may see."""
+
+    match_id: str
+    terms: Terms
+    names: list[str]
+    points: list[float]
+    deals_played: int
+    number: int
+    seen: DealSights | None
+    """None if the match was called off before any deal ended."""
+    over: bool = False
+    void_reason: str | None = None
+
+    @classmethod
+    def under_way(cls, reply: pb.GetTableResponse) -> "MatchSnapshot":
+        table = reply.table
+        terms, names = terms_from_proto(table.terms), told_apart(table.entrants[:])
+        seen = sights_from_proto(reply.seen, find_codec(terms.setup.game.id))
+        return cls(
+            table.match_id, terms, names, table.points[:], table.deals_played, reply.deal, seen
+        )
+
+    @classmethod
+    def finished(
+        cls, match: MatchRecord, wanted: int | None, first: int, shown: Sequence[int] = ()
+    ) -> "MatchSnapshot":
+        number = max(0, min(wanted or 0, len(match.deals) - 1))
+        deal = match.deals[number] if match.deals else None
+        return cls(
+            match_id=match.id,
+            terms=match.terms,
+            names=told_apart([each.bot for each in match.entrants]),
+            points=[each.points for each in match.entrants],
+            deals_played=len(match.deals),
+            number=number,
+            seen=deal_sights(match.record(deal), deal, shown, first) if deal else None,
+            over=True,
+            void_reason=match.void_reason,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """For static/follow.js."""
+        seen, game = self.seen, self.terms.setup.game
+        return {
+            "match": self.match_id,
+            "scores": [
+                {"name": n, "points": p} for n, p in zip(self.names, self.points, strict=True)
+            ],
+            "deals": self.terms.deals,
+            "deals_played": self.deals_played,
+            "deal": self.number,
+            "moves": seen.moves if seen else 0,
+            "first": seen.first if seen else 0,
+            "steps": list(StepWriter(game, self.names, seen).steps()) if seen else [],
+            "over": self.over,
+            "void_reason": self.void_reason,
+        }
 
 
 def open_tables(backend: Backend, visitor: Visitor) -> list[pb.OpenTable]:
