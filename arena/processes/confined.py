@@ -178,7 +178,7 @@ class Confined(Program):
             if not (now := self._meter.usage(limits.memory)):
                 super()._tick()
                 return
-            self._used, cpu, running = now, now.cpu - before.cpu, self._meter.running()
+            self._used, cpu, running = now, now.cpu - before.cpu, now.running
             is_waiting = running or self._reins.is_holding or self._meter.is_relaying()
             if self._sandbox.isolation is not Isolation.NONE:
                 self._reins.tick(cpu, running)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 # Fields of /proc/PID/stat, counted from the one after the name.
 _STATE, _PARENT, _GROUP, _TIMES, _THREADS, _PAGES = 0, 1, 2, slice(11, 15), 17, 21
+_BUSY = b"R", b"D"
+_LOOKS_SKIPPED = 9  # at most, since a process has its number a moment before it is listed
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class Usage:
     """Seconds, since it started."""
     memory: int
     threads: int
+    running: int = 0
+    """As `UsageMeter.running` gives."""
 
 
 class UsageMeter:
@@ -27,12 +31,13 @@ class UsageMeter:
         """Their process groups at the last `usage`, less the one that they were started in."""
         self._others = _alive()
         self._relays: set[int] = set()
-        self._outer_group = 0
+        self._looks_since = 0
+        self._outer_group, self._newest = 0, b""
 
     def follow(self, pid: int, relay: int | None = None) -> None:
         """A container's input and output pass through `relay`, and through its own parent."""
         if row := _stat(f"/proc/{pid}"):
-            self.members = {pid}
+            self.members, self._newest = {pid}, b""
             self._relays = {relay, int(row[_PARENT])} if relay else set()
             self._outer_group = int(row[_GROUP]) if int(row[_GROUP]) != pid else 0
 
@@ -48,7 +53,11 @@ class UsageMeter:
             memory = sum(_own_share(pid, size) for pid, size in resident.items())
         ticks = sum(int(ticks) for row in rows.values() for ticks in row[_TIMES])
         threads = sum(int(row[_THREADS]) for row in rows.values())
-        return Usage(ticks / os.sysconf("SC_CLK_TCK"), memory, threads)
+        running = sum(
+            row[_STATE] in _BUSY if row[_THREADS] == b"1" else _running(pid)
+            for pid, row in rows.items()
+        )
+        return Usage(ticks / os.sysconf("SC_CLK_TCK"), memory, threads, running)
 
     def running(self) -> int:
         """How many threads are running, or are waiting for a core or for the disk."""
@@ -58,7 +67,12 @@ class UsageMeter:
         return any(map(_running, self._relays))
 
     def _find_members(self) -> None:
-        alive = _alive()
+        """Listing every process is slow, and needless if the system has started none."""
+        newest = _read("/proc/loadavg").rpartition(b" ")[2]
+        if newest == self._newest and self._looks_since < _LOOKS_SKIPPED:
+            self._looks_since += 1
+            return
+        alive, self._newest, self._looks_since = _alive(), newest, 0
         new = alive - self.members - self._others
         parents = {pid: int(row[_PARENT]) for pid in new if (row := _stat(f"/proc/{pid}"))}
         members = self.members & alive
@@ -72,7 +86,8 @@ def _running(pid: int) -> int:
         threads = os.listdir(f"/proc/{pid}/task")  # noqa: PTH208 (Path is slower)
     except OSError:
         return 0
-    return sum(_stat(f"/proc/{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]) for thread in threads)
+    rows = (_stat(f"/proc/{pid}/task/{thread}") for thread in threads)
+    return sum(row[_STATE] in _BUSY for row in rows if row)
 
 
 def _own_share(pid: int, resident: int) -> int:
@@ -92,8 +107,12 @@ def _alive() -> set[int]:
 
 def _stat(folder: str) -> list[bytes]:
     """Empty if the process has gone."""
+    return _read(f"{folder}/stat").rpartition(b")")[2].split()
+
+
+def _read(path: str) -> bytes:
     try:
-        with open(f"{folder}/stat", "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read(2048).rpartition(b")")[2].split()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read(2048)
     except OSError:
-        return []
+        return b""

@@ -18,7 +18,7 @@ from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import OpenMatch, Player
 from arena.server.tasks import Tasks, log
-from arena.server.uploads.link import Link, Sitting
+from arena.server.uploads.link import RunnerLink, Sitting
 from arena.settings.config import Pool
 from arena.storage.accounts import registry, uploads
 from arena.storage.store import Store
@@ -75,7 +75,7 @@ class Fleet:
         open_matches: OpenMatches,
         tasks: Tasks,
     ) -> None:
-        self.links: list[Link] = []
+        self.links: list[RunnerLink] = []
         self._pools, self._store, self._tasks = pools, store, tasks
         self._lobby, self._open_matches = lobby, open_matches
         self._wanted: dict[int, Player] = {}
@@ -108,7 +108,7 @@ class Fleet:
                 link.ready.discard(id)
                 link.outbox.put((id, "", pb.RunResponse(drop=True)))
 
-    async def attend(self, link: Link) -> None:
+    async def attend(self, link: RunnerLink) -> None:
         """Give a runner work, until this is cancelled or the runner stalls."""
         if _OWN_CLOCK not in self._open_matches.relays:
             self._open_matches.relays.append(_OWN_CLOCK)
@@ -129,7 +129,7 @@ class Fleet:
             for id in link.ready:
                 self._update(id)
 
-    def hear(self, link: Link, said: pb.RunRequest) -> None:
+    def hear(self, link: RunnerLink, said: pb.RunRequest) -> None:
         """Talk of anything that this runner was not given is dropped."""
         link.heard_at, id = self._open_matches.now(), said.version_id
         if link not in self.links:
@@ -150,7 +150,7 @@ class Fleet:
                 self._expect(link.sittings[message.match_id], id)
             link.outbox.put((id, message.match_id, whole))
 
-    def _seat(self, id: int, table: OpenMatch) -> Link:
+    def _seat(self, id: int, table: OpenMatch) -> RunnerLink:
         match_id, setup = table.match.id, table.match.terms.setup
         link = max(self._holders(id), key=lambda each: (match_id in each.sittings, each.spare))
         link.sittings.setdefault(match_id, Sitting(table))
@@ -172,7 +172,7 @@ class Fleet:
                 self._expect(link.sittings[table.match.id], id)
                 link.outbox.put((id, table.match.id, (table.record.result().ending(), table.codec)))
 
-    def _hear_seat(self, link: Link, sitting: Sitting, said: pb.RunRequest) -> None:
+    def _hear_seat(self, link: RunnerLink, sitting: Sitting, said: pb.RunRequest) -> None:
         id, kind = said.version_id, said.WhichOneof("kind")
         player = self._lobby.player(id)
         for message in said.messages:
@@ -202,12 +202,12 @@ class Fleet:
             if isinstance(participant, Player) and participant.version.id in ids and state.playing:
                 self._open_matches.abort(table, RUNNER_FAILED)
 
-    def _start_builds(self, link: Link) -> None:
+    def _start_builds(self, link: RunnerLink) -> None:
         while player := link.next_build(self._open_matches.now()):
             link.building[player.version.id] = link.to_build.pop(player.version.id)
             self._tasks.start(self._send_code(link, player))
 
-    async def _send_code(self, link: Link, player: Player) -> None:
+    async def _send_code(self, link: RunnerLink, player: Player) -> None:
         id, game = player.version.id, self._pools[player.version.pool].terms.setup.game.id
         upload = await self._store.read(uploads.get, id)
         if id not in link.building or not upload:
@@ -218,7 +218,7 @@ class Fleet:
             code = pb.Code(file_name=upload.name, data=data, size=size, game=game)
             link.outbox.put((id, "", pb.RunResponse(code=code)))
 
-    async def _hear_build(self, link: Link, player: Player, said: pb.RunRequest) -> None:
+    async def _hear_build(self, link: RunnerLink, player: Player, said: pb.RunRequest) -> None:
         id, built = player.version.id, said.built
         # What has played was built once, so it is this runner that lacks something.
         has_worked = player.version.passed_trial or self._holders(id)
@@ -239,7 +239,7 @@ class Fleet:
             self._update(id)
         self._start_builds(link)
 
-    def _try_later(self, link: Link, player: Player, fault: str) -> None:
+    def _try_later(self, link: RunnerLink, player: Player, fault: str) -> None:
         version, fault = player.version, printable(fault, 1_000)
         rest = link.rests[version.id]
         if fault != rest.cause:
@@ -248,7 +248,7 @@ class Fleet:
         link.rests[version.id] = rest.again(fault, self._open_matches.now(), *FAULT_REST)
         link.to_build[version.id] = player
 
-    def _holders(self, id: int) -> list[Link]:
+    def _holders(self, id: int) -> list[RunnerLink]:
         return [link for link in self.links if id in link.ready]
 
     def _update(self, id: int) -> None:
@@ -265,6 +265,6 @@ class Fleet:
             self._lobby.connect(player, _Uploaded(self, player), capacity)
 
 
-def _seats(link: Link, table: OpenMatch) -> Mapping[int, float]:
+def _seats(link: RunnerLink, table: OpenMatch) -> Mapping[int, float]:
     sitting = link.sittings.get(table.match.id)
     return sitting.due if sitting else {}

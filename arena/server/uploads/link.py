@@ -34,7 +34,7 @@ Outgoing = tuple[int, str, wire.WireMessage | pb.RunResponse]
 """A version's id, a match's, and what is said of them."""
 
 
-class Link:
+class RunnerLink:
     def __init__(self, name: str, jobs: int, now: float) -> None:
         self.name, self.jobs, self.heard_at = name, jobs, now
         self.outbox: Outbox[Outgoing] = Outbox(_pack)

@@ -9,7 +9,7 @@ from arena.protocol.network.streams import Stream, abandon, until_one_ends
 from arena.queries.reader import Caller, Role
 from arena.server.matches.connection import turn_away
 from arena.server.rpc.service import Service, next_request, rpc
-from arena.server.uploads.link import Link
+from arena.server.uploads.link import RunnerLink
 from arena.v1 import runner_pb2 as pb
 from arena.v1.play_pb2 import ArenaMessage, Welcome
 
@@ -23,7 +23,7 @@ class RunnerService(Service):
         first = await next_request(self.descriptor.methods_by_name["Run"], stream, arena)
         if not (isinstance(first, pb.RunRequest) and first.jobs):
             raise Refusal(Reason.BAD_REQUEST, "a runner's first message must give its jobs")
-        link = Link(caller.name, first.jobs, arena.open_matches.now())
+        link = RunnerLink(caller.name, first.jobs, arena.open_matches.now())
         link.outbox.put((0, "", ArenaMessage(welcome=Welcome())))
         work = arena.fleet.attend(link), self._read(stream, link), link.outbox.write_to(stream)
         tasks = [asyncio.create_task(each) for each in work]
@@ -35,7 +35,7 @@ class RunnerService(Service):
     async def turn_away(self, stream: Stream, why: Refusal) -> None:
         await turn_away(stream, why)
 
-    async def _read(self, stream: Stream, link: Link) -> None:
+    async def _read(self, stream: Stream, link: RunnerLink) -> None:
         try:
             while isinstance(data := await stream.read(), bytes):
                 self.arena.fleet.hear(link, pb.RunRequest.FromString(data))
