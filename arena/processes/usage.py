@@ -9,7 +9,7 @@ from pathlib import Path
 # Fields of /proc/PID/stat, counted from the one after the name.
 _STATE, _PARENT, _GROUP, _TIMES, _THREADS, _PAGES = 0, 1, 2, slice(11, 15), 17, 21
 _BUSY = b"R", b"D"
-_LOOKS_SKIPPED = 9  # at most, since a process has its number a moment before it is listed
+_LIST_EVERY = 10  # looks, since a process has its number a moment before it is listed
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class UsageMeter:
         """Their process groups at the last `usage`, less the one that they were started in."""
         self._others = _alive()
         self._relays: set[int] = set()
-        self._looks_since = 0
+        self._looks = 0
         self._outer_group, self._newest = 0, b""
 
     def follow(self, pid: int, relay: int | None = None) -> None:
@@ -45,8 +45,10 @@ class UsageMeter:
         """None if there is none to read. Memory is exact only where it passes the limit."""
         if sys.platform != "linux" or not self.members:
             return None
-        self._find_members()
-        rows = {pid: row for pid in self.members if (row := _stat(f"/proc/{pid}"))}
+        rows = self._rows()
+        if self._may_have_grown() or len(rows) < len(self.members):
+            self._find_members()
+            rows = self._rows()
         self.groups = {int(row[_GROUP]) for row in rows.values()} - {0, self._outer_group}
         resident = {pid: int(row[_PAGES]) * os.sysconf("SC_PAGE_SIZE") for pid, row in rows.items()}
         if (memory := sum(resident.values())) > memory_limit:
@@ -66,13 +68,17 @@ class UsageMeter:
     def is_relaying(self) -> bool:
         return any(map(_running, self._relays))
 
-    def _find_members(self) -> None:
+    def _rows(self) -> dict[int, list[bytes]]:
+        return {pid: row for pid in self.members if (row := _stat(f"/proc/{pid}"))}
+
+    def _may_have_grown(self) -> bool:
         """Listing every process is slow, and needless if the system has started none."""
-        newest = _read("/proc/loadavg").rpartition(b" ")[2]
-        if newest == self._newest and self._looks_since < _LOOKS_SKIPPED:
-            self._looks_since += 1
-            return
-        alive, self._newest, self._looks_since = _alive(), newest, 0
+        before, self._newest = self._newest, _read("/proc/loadavg").rpartition(b" ")[2]
+        self._looks += 1
+        return before != self._newest or self._looks % _LIST_EVERY == 0
+
+    def _find_members(self) -> None:
+        alive = _alive()
         new = alive - self.members - self._others
         parents = {pid: int(row[_PARENT]) for pid in new if (row := _stat(f"/proc/{pid}"))}
         members = self.members & alive
