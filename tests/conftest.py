@@ -1,6 +1,7 @@
 import json
 import os
 from contextlib import AsyncExitStack
+from unittest.mock import patch
 
 import pytest
 
@@ -11,6 +12,7 @@ from arena.cli.main import main
 from arena.files.toml import read_settings
 from arena.server.serving import running
 from arena.settings.config import Config
+from engine.registry import OPENED
 from tests.processes import Shell
 from tests.rig import Rig
 
@@ -21,6 +23,13 @@ def _own_environment(monkeypatch, tmp_path_factory):
     for name in ("SERVER", "TOKEN", "CA", "ENDPOINT_TOKEN", "ENDPOINT_CA"):
         monkeypatch.delenv(f"ARENA_{name}", raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture(autouse=True)
+def _own_games():
+    """A game that one test opens would otherwise have a pool in every later test's local arena."""
+    with patch.dict(OPENED):
+        yield
 
 
 @pytest.fixture

@@ -63,6 +63,7 @@ def test_a_ladders_matches_outlive_the_file_and_new_rules_need_a_new_season(shel
         shell.serve("--no-house-bots", data=folder)
 
 
+@pytest.mark.long
 def test_one_export_may_hold_several_games(shell):
     games = [("--game", shell.write(f"{n}.py", rules)) for n, rules in enumerate([NIM, PIG])]
     played = [shell.json("play", "random", "random", *game, "--deals", 2) for game in games]
@@ -74,7 +75,8 @@ def test_one_export_may_hold_several_games(shell):
 def test_a_kept_copy_is_used_and_the_log_is_left_for_the_arena_to_set_up(
     tmp_path, monkeypatch, capsys
 ):
-    keep_games(tmp_path, [nim := game_from_source(NIM, "nim.py")])
+    own_edition = f"{NIM}# kept\n"  # a text that is loaded already keeps its first file's name
+    keep_games(tmp_path, [nim := game_from_source(own_edition, "nim.py")])
     (tmp_path / "arena.toml").write_text(POOL)
     with monkeypatch.context() as patch:
         patch.setattr(logging.root, "handlers", [])

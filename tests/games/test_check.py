@@ -111,5 +111,5 @@ def test_a_replay_shows_an_observation_as_safe_text(shell):
     )
 
 
-def test_a_check_needs_a_bot_or_a_file(shell):
-    assert "--game FILE.py" in shell.refused("check", "--game", "handmaiden")
+def test_a_check_needs_a_bot_or_a_file(arena):
+    assert "--game FILE.py" in arena("check", "--game", "handmaiden", code=2).err

@@ -128,8 +128,8 @@ def test_without_rules_search_says_so_once_and_plays_at_random(capsys):
 
 
 @pytest.mark.parametrize("command", ["play", "simulate"])
-def test_a_card_sample_is_refused_in_a_game_without_cards(shell, command):
-    assert "is for card games" in shell.refused(command, "low", "random", "--game", FOUR)
+def test_a_card_sample_is_refused_in_a_game_without_cards(arena, command):
+    assert "is for card games" in arena(command, "low", "random", "--game", FOUR, code=2).err
 
 
 @pytest.mark.long
