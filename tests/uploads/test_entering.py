@@ -82,11 +82,13 @@ def test_an_arena_with_no_runner_says_how_uploads_are_turned_on(open_contest, ar
     Path("bot.py").write_bytes(CODE)
     submit = *SUBMIT, "bot.py", *there, contest.owner("ada")
     assert "--run-uploads" in arena(*submit, code=2).err
+    assert "nothing installed" not in contest.get("/enter").text
     add = "admin", "staff", "add", "lab", "--role"
     assert "choose runner" in arena(*add, "king", *there, contest.admin_token, code=2).err
     assert set(ask(*add, "runner", *there, contest.admin_token)) == {"token"}
     assert "already" in arena(*add, "runner", *there, contest.admin_token, code=2).err
     assert ask(*submit)["version"] == 1
+    assert "nothing installed" in contest.get("/enter").text
 
 
 @pytest.mark.parametrize(

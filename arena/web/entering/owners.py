@@ -1,5 +1,7 @@
 """Signing up, an owner's own page, and entering a new bot."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Request, Response
 
 from arena.actions import bots
@@ -35,7 +37,7 @@ def home(
 ) -> Response:
     if visitor.caller.role is Role.OWNER:
         return show_form(request, _home(request, backend, client), typed)
-    return show_form(request, _sign_up_page(backend), typed)
+    return show_form(request, _sign_up_page(backend, client), typed)
 
 
 @router.post("")
@@ -44,7 +46,7 @@ def sign_up(request: Request, backend: TheArena, client: TheClient, typed: TheFo
     try:
         token = client.accounts.Register(asked).token
     except InputError as error:
-        return show_form(request, _sign_up_page(backend), typed, error)
+        return show_form(request, _sign_up_page(backend, client), typed, error)
     return _welcome(request, backend, token)
 
 
@@ -82,10 +84,13 @@ def rotate(request: Request, backend: TheArena, client: TheClient) -> Response:
     return _welcome(request, backend, token)
 
 
-def _sign_up_page(backend: Backend) -> Page:
+def _sign_up_page(backend: Backend, client: ArenaClient) -> Page:
     access = backend.config.access
     context = {"registration": access.registration, "has_codes": bool(access.invite_codes)}
-    return Page("enter", "entering/sign_up.html", context)
+    takes_uploads = False
+    with suppress(Refusal):  # the page may hold what was typed
+        takes_uploads = client.accounts.GetArena(pb.GetArenaRequest()).takes_uploads
+    return Page("enter", "entering/sign_up.html", context | {"takes_uploads": takes_uploads})
 
 
 def _home(request: Request, backend: Backend, client: ArenaClient, token: str = "") -> Page:
