@@ -72,6 +72,7 @@ def test_the_upload_that_counts_is_the_one_that_plays_and_a_doubt_is_said(course
     }.items():
         assert rows[f"id-{name}"][0] == has_bot
         assert rows[f"id-{name}"][1].startswith(words)
+    assert "--pick BOT:VERSION" in rows["id-two"][1]  # and so favours neither
     assert "--choose" in rows["id-twin"][1]
     assert found(ask, *course.as_admin, "--choose", "twin=bot.py:Other")["id-twin"][0]
     assert found(ask, *course.as_admin, "--pick", "second:1")["id-two"][0]

@@ -62,10 +62,7 @@ def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) 
             (path := folder / str(number)).write_bytes(data)
             owner.files.append(Packed((Path(about.file_name).name,), partial(opened, path)))
         elif hand_in.doubt:
-            advice = (
-                f"To say which upload counts, add --pick {quote(f'{hand_in.bots[-1]}:VERSION')}."
-            )
-            owner.doubt = f"{hand_in.doubt} {advice}"
+            owner.doubt = f"{hand_in.doubt} To say which upload counts, add --pick BOT:VERSION."
         owners.append(owner)
     return ArenaHandIns(terms, owners)
 
