@@ -17,11 +17,11 @@ class Mine(Bot):  # private-words
 
 
 class Course:
-    def __init__(self, contest):
+    def __init__(self, contest, runner="lab"):
         self.contest, self.store = contest, contest.arena.store
         self.address = contest.arena.address
         self.as_admin = "--server", self.address, "--token", contest.admin_token
-        self.runner = self.write(staff.add, "lab", staff.StaffRole.RUNNER)
+        self.runner = self.write(staff.add, runner, staff.StaffRole.RUNNER)
 
     def write(self, *change):
         return self.contest.do(self.store.write(*change))

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from arena.storage.store import open_reader
 from arena.v1 import tournaments_pb2
 from arena.v1 import uploads_pb2 as pb
 from tests.rig import refused
-from tests.uploads.conftest import CODE
+from tests.uploads.conftest import CODE, Course
 from tests.waiting import soon
+from tests.web.contest import Contest
 from tests.web.organiser import post
 
 GAME = "--game", "handmaiden"
@@ -55,6 +57,21 @@ def test_after_the_deadline_nothing_is_added_or_brought_back_without_an_extensio
     arena("admin", "lift-deadline", *GAME, *course.as_admin)
     arena("submit", "late", *GAME, *course.flags(bob))
     assert "Deadline" not in course.contest.get("/enter", ada).text
+
+
+def test_a_deadline_an_extension_and_an_upload_in_time_outlast_a_restart(
+    tmp_path, serve, open_contest, arena
+):
+    with closing(Contest(tmp_path / "data", "", serve)) as before:
+        course, ada, bob = Course(before), before.owner("ada"), before.owner("bob")
+        in_time = course.upload(bob, "punctual")
+        arena("admin", "deadline", "now", *GAME, *course.as_admin)
+        arena("admin", "deadline", "2999-01-01T00:00Z", "--owner", "ada", *GAME, *course.as_admin)
+    course = Course(open_contest(), runner="another")
+    with refused(Reason.WRONG_STATE, "the deadline"):
+        course.upload(bob, "punctual")
+    assert course.upload(ada).number == 1
+    assert course.online(in_time).version.current
 
 
 def test_an_upload_has_arrived_only_when_its_last_byte_has(course, ada):
