@@ -120,6 +120,14 @@ def test_the_daily_limit_is_met_before_any_code_is_sent(open_course):
         client.uploads.Upload(iter([pb.UploadRequest(submit=ASKED, file_name="b.py", size=9)]))
 
 
+def test_uploads_that_are_broken_off_count_towards_a_limit_of_their_own(open_course):
+    course = open_course("[limits]\nsubmissions_a_day = 1")
+    with course.client(course.contest.owner("ada")) as client:
+        for words in ("broken off", "broken off", "2 uploads a day, finished or not"):
+            with pytest.raises(ValueError, match=words):
+                client.uploads.Upload(iter([pb.UploadRequest(submit=ASKED, file_name="b", size=9)]))
+
+
 def test_a_broken_upload_stops_nothing_and_no_upload_ever_has_a_token(course, ada, arena, ask):
     flags = course.flags(ada)
     first = course.online(course.upload(ada))
