@@ -232,13 +232,18 @@ def test_a_game_with_secrets_is_marked_against_its_own_bots(shell):
 def test_a_default_marking_tells_one_column_from_depth_two_from_depth_four(shell):
     need_bubblewrap()
     hand_ins = {"a": FIRST, "b": MINIMAX.replace("DEPTH", "2"), "d": MINIMAX.replace("DEPTH", "4")}
-    for name, code in (hand_ins | {"c": hand_ins["b"]}).items():
+    for name, code in hand_ins.items():
         shell.write(f"in/{name}.py", code)
     one_baseline = "--baseline", "random"  # they take time, and change no score
     marked = shell.json("mark", "in", "--game", FOUR, "--out", "o", "--seed", 1, *one_baseline)
-    column, two, twin, four = marked["marks"]
+    column, two, four = marked["marks"]
     assert column["score_high"] < two["score_low"] < two["score_high"] < four["score_low"]
-    assert twin["score"] == two["score"]
+
+    for name in "ab":
+        shell.write(f"twins/{name}.py", hand_ins["b"])
+    few = "--out", "t", "--deals", 36, *one_baseline
+    one, twin = shell.json("mark", "twins", "--game", FOUR, *few)["marks"]
+    assert (one["score"], one["score_low"]) == (twin["score"], twin["score_low"])
 
 
 @pytest.mark.long

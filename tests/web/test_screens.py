@@ -77,6 +77,8 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     page.get_by_label("Notice").fill("Write a bot that plays Handmaiden. The best eight go on.")
     page.get_by_label("Closing time").fill("2031-01-17T16:00")
     page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("The title and the notice are saved.")).to_be_visible()
+    page.goto(contest.url)
     expect(page.get_by_text("Closing time: Jan 17, 2031, 4:00")).to_be_visible()
     for _ in sizes("home"):
         assert_whole(page, ".announcement", ".board .who bdi")
@@ -110,7 +112,7 @@ def test_a_championship_made_in_the_form_can_be_read_on_its_page_and_in_the_room
     for width in sizes("room"):
         parts = ".champion bdi", ".seat .name", ".prompt", ".tally bdi", ".announcement"
         assert_whole(page, *parts, on_screen=width > 390)
-        for slide in (1, 2):
+        for slide in (1, 2, 3):
             assert_whole(page, f"article:nth-child({slide}) bdi", on_screen=width > 390)
             page.evaluate("turnSlide()")
 

@@ -115,6 +115,8 @@ def _slides(event: Overview) -> Iterator[Slide]:
         else:
             for n in range(0, len(stage.groups), 2):
                 yield Slide(stage.name, stage.format, groups=stage.groups[n : n + 2], over=over)
+    if sum(bool(stage.groups) for stage in event.stages) == 1 and not summary.state.ended:
+        return  # until a second stage, it would only mix the groups
     title = "Overall standings" if event.stages else "Standings"
     title = title if summary.started_at else "Entrants"
     yield Slide(title, summary.format, groups=[event], over=summary.state.ended)
