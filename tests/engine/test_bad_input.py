@@ -19,6 +19,7 @@ from engine import (
     tell,
 )
 from tests.engine.positions import rows
+from tests.texts import is_safe
 
 # Seat 0 holds the Twos and 3C 3D 3H, and leads. Seat 1 holds 3S, the Fours, 5C and 5D.
 GOOD = {"game": "handmaiden", "players": 2, "deck": list(PACK), "moves": []}
@@ -158,7 +159,7 @@ def test_any_json_is_refused_as_bad_input_or_replays_and_round_trips(good, chang
         record = Record.from_json(good | change)
         steps, _ = replay(record)
     except InputError as error:
-        assert str(error).isprintable()
+        assert is_safe(str(error))
     else:
         assert len(steps) == len(tell(record).moves) == len(record.moves)
         assert Record.from_json(json.loads(json.dumps(record.to_json()))) == record

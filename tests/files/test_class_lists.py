@@ -12,6 +12,7 @@ from arena.files.roster import class_list, parse_columns, read_class_list, token
 from arena.settings.tournament_file import read_roster
 from engine import InputError
 from engine.text import printable
+from tests.texts import is_safe
 
 ANN, ZOE = Person("", "Ann Lee", "ann@example.org"), Person("", "Zoë Sum", "zoe@example.org")
 CLEAN = "name,email\nAnn Lee,ann@example.org\nZoë Sum,zoe@example.org\n"
@@ -181,7 +182,7 @@ def test_any_class_list_gives_distinct_people_or_an_input_error(header, pieces):
         people = [each.person for each in found.people]
     except InputError as error:
         assert str(error).startswith("class.csv")
-        assert str(error).isprintable()
+        assert is_safe(str(error))
     else:
         known_as = [person.owner or person.email or person.name for person in people]
         assert all(who and who.isprintable() for who in known_as)

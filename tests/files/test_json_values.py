@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from arena.files.json_values import read_values
 from engine import InputError
+from tests.texts import is_safe
 
 VALUES = [{"moves": ["6H", "é"]}, {"players": 2}]
 FORMS = [json.dumps(VALUES, indent=1), "\n".join(map(json.dumps, VALUES))]
@@ -20,6 +21,6 @@ def test_a_damaged_file_gives_values_or_an_input_error(tmp_path_factory, text, a
     except InputError as error:
         assert damaged != data
         assert "damaged.json" in str(error)
-        assert str(error).isprintable()
+        assert is_safe(str(error))
     else:
         assert values == VALUES if damaged == data else values

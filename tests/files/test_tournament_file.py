@@ -19,6 +19,7 @@ from arena.settings.tournament_file import (
     read_uploaded_tournament,
 )
 from engine import InputError
+from tests.texts import is_safe
 
 BASE = {"name": '"Cup"', "game": '"handmaiden"', "format": '"swiss"', "entrants": '["a", "b"]'}
 
@@ -147,7 +148,7 @@ def test_any_values_give_a_tournament_or_an_input_error(changes, header, rows):
     try:
         cup = read_uploaded_tournament(toml(**changes), "cup.toml", header and header + rows)
     except InputError as error:
-        assert str(error).isprintable()
+        assert is_safe(str(error))
     else:
         assert cup.roster is None
 
@@ -160,7 +161,7 @@ def test_a_damaged_file_gives_a_tournament_or_an_input_error(tmp_path_factory, a
     try:
         cup = read_tournament(path)
     except InputError as error:
-        assert str(error).isprintable()
+        assert is_safe(str(error))
         assert "damaged.toml" in str(error)
     else:
         assert len(cup.entrants) == 2
@@ -173,7 +174,7 @@ def test_any_roster_gives_distinct_printable_names_or_an_input_error(rows):
         entries = read_roster("\n".join(map(",".join, [["bot", "run", "owner"], *rows])), "r.csv")
     except InputError as error:
         assert str(error).startswith("r.csv, line")
-        assert str(error).isprintable()
+        assert is_safe(str(error))
     else:
         names = [entry.bot for entry in entries]
         assert all(name and name.isprintable() for name in names)

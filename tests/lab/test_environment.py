@@ -159,5 +159,5 @@ def test_without_the_extra_the_import_says_what_to_install(missing, monkeypatch)
     monkeypatch.delitem(sys.modules, "arena.lab.environment")
     if missing == "numpy":
         monkeypatch.delitem(sys.modules, "arena.lab.encoding")
-    with pytest.raises(ModuleNotFoundError, match="pip install gymnasium numpy pettingzoo"):
+    with pytest.raises(ModuleNotFoundError, match=f"pip install .*{missing}"):
         importlib.import_module("arena.lab.environment")

@@ -9,6 +9,7 @@ from arena.records.match_json import ClaimedMatch, to_json
 from arena.records.verify import mismatches
 from engine import InputError, Record, replay
 from tests.referee.sitting import Sitting
+from tests.texts import is_safe
 
 
 def exported(**terms):
@@ -99,4 +100,4 @@ def test_junk_anywhere_gives_sentences_or_an_input_error(path, value):
         sentences = mismatches(match)
     except InputError as error:
         sentences = [str(error)]
-    assert all(sentence.isprintable() for sentence in sentences)
+    assert all(is_safe(sentence) for sentence in sentences)

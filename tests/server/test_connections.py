@@ -161,7 +161,7 @@ async def test_a_fault_in_a_game_voids_its_match_and_no_other(rig, caplog):
     table.match.deal.state.apply = lambda seat, move: 1 / 0
     await peer.answer(turn)
 
-    assert "fault of its own" in (await table.result()).void_reason
+    assert "the game's own code failed" in (await table.result()).void_reason
     assert "ZeroDivisionError" in caplog.text
     assert not (await rig.table(await rig.bot("bob"), None).result()).void_reason
 

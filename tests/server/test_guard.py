@@ -11,6 +11,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import Address
 from arena.server.matches.endpoint_policy import EndpointPolicy
 from engine import InputError
+from tests.texts import is_safe
 
 PUBLIC, PUBLIC_V6 = "93.184.215.14", "2606:2800:21f::1"
 PRIVATE_RANGES = ["0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16"]
@@ -110,7 +111,7 @@ async def test_any_endpoint_is_refused_or_reads_back_and_is_public(pieces, form)
     try:
         endpoint = Address.parse(form.format("".join(pieces)))
     except InputError as error:
-        assert str(error).isprintable()
+        assert is_safe(str(error))
         return
     assert Address.parse(str(endpoint)) == endpoint
     with suppress(Refusal):
