@@ -54,6 +54,8 @@ class Action:
     """Whose saved token a command takes, as for `Target.connect`."""
     final: bool = False
     """Whether it cannot be undone."""
+    assistants: bool = False
+    """Whether the site offers it to an assistant. It is the RPC that decides."""
     rebuilds: bool = False
     """Whether ratings must then be rebuilt, so that a command on a stopped folder waits."""
     asks: bool = True

@@ -14,7 +14,7 @@ from arena.v1 import admin_pb2 as pb
 from arena.v1.accounts_pb2 import VersionToken
 from arena.v1.rating_admin_pb2 import CloseSeasonRequest, RebuildRatingsRequest, VoidMatchRequest
 from engine import InputError
-from engine.text import printable, quote
+from engine.text import listed, printable, quote
 
 ACTIONS, STAFF_ACTIONS = Actions("admin"), Actions("admin")
 
@@ -56,7 +56,7 @@ def unban(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     return Done(f"{quote(owner)} is not banned.", {"owner": owner, "banned": False})
 
 
-@ACTIONS.add("Reset the token of {owner}?", "Reset it", "ada", final=True)
+@ACTIONS.add("Reset the token of {owner}?", "Reset it", "ada", final=True, assistants=True)
 def reset_token(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     """Replace an owner's lost or leaked token.
 
@@ -127,7 +127,7 @@ def notice(
     return Done("The title and the notice are saved.", asked)
 
 
-@ACTIONS.add("The deadline of {pool}", "Set it", "2030-05-17T18:00 --game GAME")
+@ACTIONS.add("The deadline of {pool}", "Set it", "2030-05-17T18:00 --game GAME", assistants=True)
 def deadline(
     client: ArenaClient,
     time: Annotated[
@@ -152,7 +152,7 @@ def deadline(
     return _set_deadline(client, asked)
 
 
-@ACTIONS.add("Lift the deadline of {pool}?", "Lift it", "--game GAME")
+@ACTIONS.add("Lift the deadline of {pool}?", "Lift it", "--game GAME", assistants=True)
 def lift_deadline(client: ArenaClient, owner: OneOwner = "", *, pool: str) -> Done:
     """Take a pool's deadline away, or one owner's extension."""
     return _set_deadline(client, pb.SetDeadlineRequest(pool=pool, owner=owner))
@@ -219,20 +219,42 @@ def close_season(
     return Done(f"{quote(closed.name)} is closed.", value, f"Read it with: {command}")
 
 
-@STAFF_ACTIONS.add("Make a named token", "Make it", "lab-1 --role runner", command="add")
+@STAFF_ACTIONS.add("A token for a new {role}", "Make it", "grace --role assistant", command="add")
 def add_staff(
     client: ArenaClient,
     name: Annotated[str, Argument(metavar="NAME", help="Whose it is."), Label("Name")],
-    role: Annotated[str, Option("--role", metavar="ROLE", help="runner"), Label("Role")],
+    role: Annotated[str, Option("--role", metavar="ROLE", help="assistant or runner.")],
 ) -> Done:
     """Make a named token.
 
-    A runner's token plays uploaded bots, so its holder can read their code. It can do nothing
-    else. An arena that has one takes uploads.
+    An assistant can see people and uploads, reset a student's token, give an extension, mark, and
+    have a match played again. A runner plays uploaded bots, so its holder can read their code, but
+    can do nothing else. An arena that has a runner takes uploads.
     """
     reply = client.admin.AddStaff(pb.AddStaffRequest(name=name, role=role))
     said = f"The token of {quote(name)}, which is shown only once:"
     return Done(said, reply, tokens=[VersionToken(token=reply.token)])
+
+
+@STAFF_ACTIONS.add("Revoke the token of {name}?", "Revoke", "grace", command="revoke", final=True)
+def revoke_staff(
+    client: ArenaClient,
+    name: Annotated[str, Argument(metavar="NAME", help="As `arena admin staff list` gives it.")],
+    reason: Reason = "",
+) -> Done:
+    """End a named token.
+
+    It stops working at once, on the site too. A runner's open matches are void, and nobody
+    forfeits.
+    """
+    reply = client.admin.RevokeStaff(pb.RevokeStaffRequest(name=name, reason=reason))
+    said = f"The token of {quote(name)} is revoked."
+    if reply.uploads_ended:
+        said += " It was the last runner, so the arena takes and plays no uploads."
+    if reply.owners:
+        owners = listed(map(quote, reply.owners), "and")
+        said += f" Its holder reset the tokens of {owners}, and may know them until you reset them."
+    return Done(said, reply)
 
 
 def _set_deadline(client: ArenaClient, asked: pb.SetDeadlineRequest) -> Done:

@@ -9,6 +9,7 @@ from sqlite_utils import Database
 
 from arena.protocol.errors import Reason, Refusal
 from arena.settings.config import Config
+from arena.storage import audit_log
 from arena.storage.accounts import registry, staff
 from arena.storage.accounts.registry import BotKind, Owner, Version, token_hash
 from arena.storage.matches.match_lists import Selection
@@ -24,12 +25,15 @@ class Role(Flag):
     OWNER = auto()
     BOT = auto()
     ADMIN = auto()
+    ASSISTANT = auto()
+    """Sees what the organiser sees, but may do only what can be put right."""
     SITE = auto()
     """The arena's own web site."""
     RUNNER = auto()
     """What plays uploaded bots. It may do nothing else, not even read."""
 
-    READER = VISITOR | OWNER | BOT | ADMIN
+    STAFF = ADMIN | ASSISTANT
+    READER = VISITOR | OWNER | BOT | STAFF
     ANYONE = STRANGER | READER
 
 
@@ -37,6 +41,7 @@ _TOKENS = {
     Role.OWNER: "an owner's token",
     Role.BOT: "a bot's token",
     Role.ADMIN: "the admin token",
+    Role.ASSISTANT: "an assistant's token",
     Role.SITE: "the key of the arena's own site",
     Role.RUNNER: "a runner's token",
 }
@@ -62,9 +67,18 @@ class Caller:
         return self.role is Role.ADMIN
 
     @property
+    def is_staff(self) -> bool:
+        return self.role in Role.STAFF
+
+    @property
     def name(self) -> str:
         """The bot's, the owner's or the staff token's; empty for anyone else."""
         return self.version.bot if self.version else self.owner.name if self.owner else self.staff
+
+    @property
+    def in_log(self) -> str:
+        """An owner is marked as one, so that no choice of name passes for the staff's."""
+        return f"owner {self.name}" if self.owner else self.staff or audit_log.ORGANISER
 
     @property
     def network(self) -> str:
@@ -112,7 +126,8 @@ def identify(db: Database, token: str | None, address: str, sign_in_required: bo
     else:
         raise Refusal(
             Reason.BAD_TOKEN,
-            "this arena does not know that token; it may be another arena's, or have been replaced",
+            "this arena does not know that token; it may be another arena's, or have been replaced"
+            " or revoked",
         )
     if caller.owner and caller.owner.banned:
         raise Refusal(Reason.BANNED, "the organiser has banned this owner")
@@ -135,16 +150,16 @@ class Reader:
     @property
     def sees_private(self) -> bool:
         """Private tournaments, and their matches."""
-        return self.viewer.is_organiser
+        return self.viewer.is_staff
 
     @property
     def sees_people(self) -> bool:
         """Who owns a bot, and who is behind an owner's name."""
-        return self.viewer.is_organiser
+        return self.viewer.is_staff
 
     @property
     def notes_of(self) -> Owner | None:
-        """Whose notes on moves it may read: an owner's own. The organiser and a bot read none."""
+        """Whose notes on moves it may read: an owner's own. The staff and a bot read none."""
         return self.viewer.owner if self.viewer.role is Role.OWNER else None
 
     def knows(self, bot: Version) -> bool:
@@ -155,5 +170,5 @@ class Reader:
         return bool(in_public) or history.was_ever_rated(self.db, bot)
 
     def manages(self, bot: Version) -> bool:
-        """Whether it may read a bot's incidents, and change the bot."""
-        return self.viewer.is_organiser or bot.owner == self.viewer.owner
+        """Whether it may read a bot's incidents and code, and make any change that its role may."""
+        return self.viewer.is_staff or bot.owner == self.viewer.owner

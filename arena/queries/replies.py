@@ -18,7 +18,7 @@ from arena.queries.reader import Reader, Role
 from arena.queries.uploads import counted_upload, find_upload, report
 from arena.records.match_json import to_json
 from arena.storage import audit_log
-from arena.storage.accounts import roster, uploads
+from arena.storage.accounts import roster, staff, uploads
 from arena.storage.matches import collusion, head_to_head, incidents
 from arena.storage.ratings import history, seasons
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
@@ -62,7 +62,7 @@ def get_match(reader: Reader, request: pb.GetMatchRequest) -> pb.GetMatchRespons
 
 
 def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
-    if not (request.pool or reader.viewer.owner or reader.viewer.is_organiser):
+    if not (request.pool or reader.viewer.owner or reader.viewer.is_staff):
         raise Refusal(Reason.BAD_REQUEST, "name the bot's pool, or give its owner's token")
     bot = (find_bot if request.pool else find_own_bot)(reader, request.pool, request.bot)
     pager = Pager.of(request.page_size, request.page_token)
@@ -170,6 +170,11 @@ def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> admin_pb2.L
     return as_message(admin_pb2.ListActsResponse, acts=found, next_page_token=more)
 
 
+def list_staff(reader: Reader, request: admin_pb2.ListStaffRequest) -> admin_pb2.ListStaffResponse:
+    everyone = staff.everyone(reader.db)
+    return admin_pb2.ListStaffResponse(staff=[admin_pb2.Staff(**asdict(one)) for one in everyone])
+
+
 def get_collusion_report(
     reader: Reader, request: rating_admin_pb2.GetCollusionReportRequest
 ) -> rating_admin_pb2.GetCollusionReportResponse:
@@ -186,13 +191,14 @@ READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {
     "ListMatches": (Role.READER, list_matches),
     "ListTournaments": (Role.READER, list_tournaments),
     "GetTournament": (Role.READER, get_tournament),
-    "ListIncidents": (Role.OWNER | Role.ADMIN, list_incidents),
-    "GetUpload": (Role.OWNER | Role.ADMIN, get_upload),
-    "GetCode": (Role.OWNER | Role.ADMIN, get_code),
-    "ListLogs": (Role.OWNER | Role.ADMIN, list_logs),
-    "ListHandIns": (Role.ADMIN, list_hand_ins),
-    "ListOwners": (Role.ADMIN, list_owners),
-    "ListActs": (Role.ADMIN, list_acts),
-    "GetCollusionReport": (Role.ADMIN, get_collusion_report),
+    "ListIncidents": (Role.OWNER | Role.STAFF, list_incidents),
+    "GetUpload": (Role.OWNER | Role.STAFF, get_upload),
+    "GetCode": (Role.OWNER | Role.STAFF, get_code),
+    "ListLogs": (Role.OWNER | Role.STAFF, list_logs),
+    "ListHandIns": (Role.STAFF, list_hand_ins),
+    "ListOwners": (Role.STAFF, list_owners),
+    "ListActs": (Role.STAFF, list_acts),
+    "ListStaff": (Role.ADMIN, list_staff),
+    "GetCollusionReport": (Role.STAFF, get_collusion_report),
 }
 """By the RPC's name: who may ask, and the answer."""

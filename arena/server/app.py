@@ -16,6 +16,7 @@ from arena.server.ratings.away_tracker import AwayTracker
 from arena.server.ratings.rebuilder import Rebuilder
 from arena.server.rpc.fair_reads import FairReads
 from arena.server.rpc.quotas import Quotas
+from arena.server.rpc.staff_calls import StaffCalls
 from arena.server.sources.guests import Guests
 from arena.server.sources.house_list import house_keys
 from arena.server.sources.ladder import Ladder
@@ -55,6 +56,7 @@ class Arena:
         self.config = config
         self.store = store
         self.quotas = Quotas(config.limits)
+        self.staff_calls = StaffCalls()
         self.reads = FairReads(store)
         self.rater = Rater(config.ratings.system)
         self.tasks = Tasks()

@@ -1,15 +1,20 @@
-"""What the organiser has done, and why."""
+"""What the staff have done: who, and why."""
 
 import time
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from sqlite_utils import Database, Migrations
 
-from arena.storage.rows import LAST_SEQ
+from arena.storage.rows import LAST_SEQ, insert
 from engine import InputError
 
 REASON_LIMIT = 500
+ORGANISER, SCHEDULE = "organiser", "schedule"
 _LADDER = "the ladder"
+
+actor = ContextVar("actor", default=ORGANISER)
+"""Who is acting. Each call's task sets it, and `Store.write` carries it to the writer's thread."""
 
 migrations = Migrations("acts")
 
@@ -21,6 +26,12 @@ def create_tables(db: Database) -> None:
     )
 
 
+@migrations()
+def add_actor(db: Database) -> None:
+    """Before there were assistants, every act was the organiser's."""
+    db.execute("alter table acts add column actor text not null default 'organiser'")
+
+
 @dataclass(frozen=True, slots=True)
 class Act:
     id: int
@@ -29,6 +40,7 @@ class Act:
     """Such as `ban` or `void`."""
     subject: str
     reason: str
+    by: str
 
 
 def check_reason(reason: str) -> None:
@@ -39,12 +51,14 @@ def check_reason(reason: str) -> None:
 def record(db: Database, act: str, subject: str, reason: str = "") -> None:
     """Log an act, in the transaction that carries it out."""
     check_reason(reason)
-    db.table("acts").insert({"at": time.time(), "act": act, "subject": subject, "reason": reason})
+    row = {"at": time.time(), "act": act, "subject": subject, "reason": reason}
+    insert(db, "acts", [row | {"actor": actor.get()}])
 
 
 def newest_first(db: Database, limit: int, before: int | None = None) -> list[Act]:
     """A page of the log. `before` is the id of the previous page's last act."""
-    sql = "select id, at, act, subject, reason from acts where id < ? order by id desc limit ?"
+    sql = """select id, at, act, subject, reason, actor from acts where id < ?
+        order by id desc limit ?"""
     return [Act(*row) for row in db.execute(sql, [before or LAST_SEQ, limit])]
 
 

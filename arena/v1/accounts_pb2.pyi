@@ -55,6 +55,7 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     ROLE_OWNER: _Role.ValueType  # 1
     ROLE_BOT: _Role.ValueType  # 2
     ROLE_ADMIN: _Role.ValueType  # 3
+    ROLE_ASSISTANT: _Role.ValueType  # 4
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What a token is for."""
@@ -64,6 +65,7 @@ ROLE_UNSPECIFIED: Role.ValueType  # 0
 ROLE_OWNER: Role.ValueType  # 1
 ROLE_BOT: Role.ValueType  # 2
 ROLE_ADMIN: Role.ValueType  # 3
+ROLE_ASSISTANT: Role.ValueType  # 4
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 class _BotStatus:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/admin.proto\x12\x08\x61rena.v1\"\x87\x01\n\x0cOwnerDetails\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x04 \x01(\x08\x12\x12\n\ncreated_at\x18\x05 \x01(\x01\x12\x0c\n\x04\x62ots\x18\x06 \x03(\t\x12\n\n\x02id\x18\x07 \x01(\t\x12\r\n\x05login\x18\x08 \x01(\t\":\n\x11ListOwnersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"U\n\x12ListOwnersResponse\x12&\n\x06owners\x18\x01 \x03(\x0b\x32\x16.arena.v1.OwnerDetails\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\">\n\rSetBanRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x02 \x01(\x08\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x10\n\x0eSetBanResponse\"2\n\x11ResetTokenRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"#\n\x12ResetTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"2\n\x11\x45raseOwnerRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"1\n\x12\x45raseOwnerResponse\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\"2\n\x10SetLadderRequest\x12\x0e\n\x06paused\x18\x01 \x01(\x08\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x13\n\x11SetLadderResponse\"O\n\x06Person\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\r\n\x05login\x18\x05 \x01(\t\"[\n\x13ImportRosterRequest\x12 \n\x06people\x18\x01 \x03(\x0b\x32\x10.arena.v1.Person\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x11\n\toverwrite\x18\x03 \x01(\x08\"]\n\tEnrolment\x12 \n\x06person\x18\x01 \x01(\x0b\x32\x10.arena.v1.Person\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0e\n\x06is_new\x18\x03 \x01(\x08\x12\x0f\n\x07\x63hanges\x18\x04 \x03(\t\"?\n\x14ImportRosterResponse\x12\'\n\nenrolments\x18\x01 \x03(\x0b\x32\x13.arena.v1.Enrolment\"A\n\x03\x41\x63t\x12\x0c\n\x04time\x18\x01 \x01(\x01\x12\x0b\n\x03\x61\x63t\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\"8\n\x0fListActsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListActsResponse\x12\x1b\n\x04\x61\x63ts\x18\x01 \x03(\x0b\x32\r.arena.v1.Act\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"U\n\x10SetNoticeRequest\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x16\n\tcloses_at\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_closes_at\"\x13\n\x11SetNoticeResponse\"-\n\x0f\x41\x64\x64StaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\"!\n\x10\x41\x64\x64StaffResponse\x12\r\n\x05token\x18\x01 \x01(\t\"M\n\x12SetDeadlineRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x11\n\x04time\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_time\"G\n\x13SetDeadlineResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x15\n\x08\x64\x65\x61\x64line\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_deadline2\xd3\x05\n\x0c\x41\x64minService\x12G\n\nListOwners\x12\x1b.arena.v1.ListOwnersRequest\x1a\x1c.arena.v1.ListOwnersResponse\x12;\n\x06SetBan\x12\x17.arena.v1.SetBanRequest\x1a\x18.arena.v1.SetBanResponse\x12G\n\nResetToken\x12\x1b.arena.v1.ResetTokenRequest\x1a\x1c.arena.v1.ResetTokenResponse\x12\x44\n\tSetLadder\x12\x1a.arena.v1.SetLadderRequest\x1a\x1b.arena.v1.SetLadderResponse\x12\x44\n\tSetNotice\x12\x1a.arena.v1.SetNoticeRequest\x1a\x1b.arena.v1.SetNoticeResponse\x12M\n\x0cImportRoster\x12\x1d.arena.v1.ImportRosterRequest\x1a\x1e.arena.v1.ImportRosterResponse\x12G\n\nEraseOwner\x12\x1b.arena.v1.EraseOwnerRequest\x1a\x1c.arena.v1.EraseOwnerResponse\x12\x41\n\x08ListActs\x12\x19.arena.v1.ListActsRequest\x1a\x1a.arena.v1.ListActsResponse\x12\x41\n\x08\x41\x64\x64Staff\x12\x19.arena.v1.AddStaffRequest\x1a\x1a.arena.v1.AddStaffResponse\x12J\n\x0bSetDeadline\x12\x1c.arena.v1.SetDeadlineRequest\x1a\x1d.arena.v1.SetDeadlineResponseB>\n\x12\x63\x61rdarena.arena.v1B\nAdminProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rena/v1/admin.proto\x12\x08\x61rena.v1\"\x87\x01\n\x0cOwnerDetails\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x04 \x01(\x08\x12\x12\n\ncreated_at\x18\x05 \x01(\x01\x12\x0c\n\x04\x62ots\x18\x06 \x03(\t\x12\n\n\x02id\x18\x07 \x01(\t\x12\r\n\x05login\x18\x08 \x01(\t\":\n\x11ListOwnersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"U\n\x12ListOwnersResponse\x12&\n\x06owners\x18\x01 \x03(\x0b\x32\x16.arena.v1.OwnerDetails\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\">\n\rSetBanRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x02 \x01(\x08\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x10\n\x0eSetBanResponse\"2\n\x11ResetTokenRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"#\n\x12ResetTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"2\n\x11\x45raseOwnerRequest\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"1\n\x12\x45raseOwnerResponse\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0c\n\x04\x62ots\x18\x02 \x03(\t\"2\n\x10SetLadderRequest\x12\x0e\n\x06paused\x18\x01 \x01(\x08\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x13\n\x11SetLadderResponse\"O\n\x06Person\x12\r\n\x05owner\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\r\n\x05login\x18\x05 \x01(\t\"[\n\x13ImportRosterRequest\x12 \n\x06people\x18\x01 \x03(\x0b\x32\x10.arena.v1.Person\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x11\n\toverwrite\x18\x03 \x01(\x08\"]\n\tEnrolment\x12 \n\x06person\x18\x01 \x01(\x0b\x32\x10.arena.v1.Person\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0e\n\x06is_new\x18\x03 \x01(\x08\x12\x0f\n\x07\x63hanges\x18\x04 \x03(\t\"?\n\x14ImportRosterResponse\x12\'\n\nenrolments\x18\x01 \x03(\x0b\x32\x13.arena.v1.Enrolment\"M\n\x03\x41\x63t\x12\x0c\n\x04time\x18\x01 \x01(\x01\x12\x0b\n\x03\x61\x63t\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\n\n\x02\x62y\x18\x05 \x01(\t\"8\n\x0fListActsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListActsResponse\x12\x1b\n\x04\x61\x63ts\x18\x01 \x03(\x0b\x32\r.arena.v1.Act\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"U\n\x10SetNoticeRequest\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x16\n\tcloses_at\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_closes_at\"\x13\n\x11SetNoticeResponse\"-\n\x0f\x41\x64\x64StaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\"!\n\x10\x41\x64\x64StaffResponse\x12\r\n\x05token\x18\x01 \x01(\t\"7\n\x05Staff\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x12\n\ncreated_at\x18\x03 \x01(\x01\"\x12\n\x10ListStaffRequest\"3\n\x11ListStaffResponse\x12\x1e\n\x05staff\x18\x01 \x03(\x0b\x32\x0f.arena.v1.Staff\"2\n\x12RevokeStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"<\n\x13RevokeStaffResponse\x12\x0e\n\x06owners\x18\x01 \x03(\t\x12\x15\n\ruploads_ended\x18\x02 \x01(\x08\"M\n\x12SetDeadlineRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x11\n\x04time\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_time\"G\n\x13SetDeadlineResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x15\n\x08\x64\x65\x61\x64line\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_deadline2\xe5\x06\n\x0c\x41\x64minService\x12G\n\nListOwners\x12\x1b.arena.v1.ListOwnersRequest\x1a\x1c.arena.v1.ListOwnersResponse\x12;\n\x06SetBan\x12\x17.arena.v1.SetBanRequest\x1a\x18.arena.v1.SetBanResponse\x12G\n\nResetToken\x12\x1b.arena.v1.ResetTokenRequest\x1a\x1c.arena.v1.ResetTokenResponse\x12\x44\n\tSetLadder\x12\x1a.arena.v1.SetLadderRequest\x1a\x1b.arena.v1.SetLadderResponse\x12\x44\n\tSetNotice\x12\x1a.arena.v1.SetNoticeRequest\x1a\x1b.arena.v1.SetNoticeResponse\x12M\n\x0cImportRoster\x12\x1d.arena.v1.ImportRosterRequest\x1a\x1e.arena.v1.ImportRosterResponse\x12G\n\nEraseOwner\x12\x1b.arena.v1.EraseOwnerRequest\x1a\x1c.arena.v1.EraseOwnerResponse\x12\x41\n\x08ListActs\x12\x19.arena.v1.ListActsRequest\x1a\x1a.arena.v1.ListActsResponse\x12\x41\n\x08\x41\x64\x64Staff\x12\x19.arena.v1.AddStaffRequest\x1a\x1a.arena.v1.AddStaffResponse\x12\x44\n\tListStaff\x12\x1a.arena.v1.ListStaffRequest\x1a\x1b.arena.v1.ListStaffResponse\x12J\n\x0bRevokeStaff\x12\x1c.arena.v1.RevokeStaffRequest\x1a\x1d.arena.v1.RevokeStaffResponse\x12J\n\x0bSetDeadline\x12\x1c.arena.v1.SetDeadlineRequest\x1a\x1d.arena.v1.SetDeadlineResponseB>\n\x12\x63\x61rdarena.arena.v1B\nAdminProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -63,23 +63,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_IMPORTROSTERRESPONSE']._serialized_start=935
   _globals['_IMPORTROSTERRESPONSE']._serialized_end=998
   _globals['_ACT']._serialized_start=1000
-  _globals['_ACT']._serialized_end=1065
-  _globals['_LISTACTSREQUEST']._serialized_start=1067
-  _globals['_LISTACTSREQUEST']._serialized_end=1123
-  _globals['_LISTACTSRESPONSE']._serialized_start=1125
-  _globals['_LISTACTSRESPONSE']._serialized_end=1197
-  _globals['_SETNOTICEREQUEST']._serialized_start=1199
-  _globals['_SETNOTICEREQUEST']._serialized_end=1284
-  _globals['_SETNOTICERESPONSE']._serialized_start=1286
-  _globals['_SETNOTICERESPONSE']._serialized_end=1305
-  _globals['_ADDSTAFFREQUEST']._serialized_start=1307
-  _globals['_ADDSTAFFREQUEST']._serialized_end=1352
-  _globals['_ADDSTAFFRESPONSE']._serialized_start=1354
-  _globals['_ADDSTAFFRESPONSE']._serialized_end=1387
-  _globals['_SETDEADLINEREQUEST']._serialized_start=1389
-  _globals['_SETDEADLINEREQUEST']._serialized_end=1466
-  _globals['_SETDEADLINERESPONSE']._serialized_start=1468
-  _globals['_SETDEADLINERESPONSE']._serialized_end=1539
-  _globals['_ADMINSERVICE']._serialized_start=1542
-  _globals['_ADMINSERVICE']._serialized_end=2265
+  _globals['_ACT']._serialized_end=1077
+  _globals['_LISTACTSREQUEST']._serialized_start=1079
+  _globals['_LISTACTSREQUEST']._serialized_end=1135
+  _globals['_LISTACTSRESPONSE']._serialized_start=1137
+  _globals['_LISTACTSRESPONSE']._serialized_end=1209
+  _globals['_SETNOTICEREQUEST']._serialized_start=1211
+  _globals['_SETNOTICEREQUEST']._serialized_end=1296
+  _globals['_SETNOTICERESPONSE']._serialized_start=1298
+  _globals['_SETNOTICERESPONSE']._serialized_end=1317
+  _globals['_ADDSTAFFREQUEST']._serialized_start=1319
+  _globals['_ADDSTAFFREQUEST']._serialized_end=1364
+  _globals['_ADDSTAFFRESPONSE']._serialized_start=1366
+  _globals['_ADDSTAFFRESPONSE']._serialized_end=1399
+  _globals['_STAFF']._serialized_start=1401
+  _globals['_STAFF']._serialized_end=1456
+  _globals['_LISTSTAFFREQUEST']._serialized_start=1458
+  _globals['_LISTSTAFFREQUEST']._serialized_end=1476
+  _globals['_LISTSTAFFRESPONSE']._serialized_start=1478
+  _globals['_LISTSTAFFRESPONSE']._serialized_end=1529
+  _globals['_REVOKESTAFFREQUEST']._serialized_start=1531
+  _globals['_REVOKESTAFFREQUEST']._serialized_end=1581
+  _globals['_REVOKESTAFFRESPONSE']._serialized_start=1583
+  _globals['_REVOKESTAFFRESPONSE']._serialized_end=1643
+  _globals['_SETDEADLINEREQUEST']._serialized_start=1645
+  _globals['_SETDEADLINEREQUEST']._serialized_end=1722
+  _globals['_SETDEADLINERESPONSE']._serialized_start=1724
+  _globals['_SETDEADLINERESPONSE']._serialized_end=1795
+  _globals['_ADMINSERVICE']._serialized_start=1798
+  _globals['_ADMINSERVICE']._serialized_end=2667
 # @@protoc_insertion_point(module_scope)

@@ -26,8 +26,9 @@ if _version_not_supported:
 
 
 class AdminServiceStub(object):
-    """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
-    every change is logged with its `reason`, which may be empty or up to 500 characters.
+    """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
+    assistant may list owners and acts, reset a token and give an extension. Every change is logged
+    with who made it and its `reason`, which may be empty or up to 500 characters.
     """
 
     def __init__(self, channel):
@@ -81,6 +82,16 @@ class AdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
                 _registered_method=True)
+        self.ListStaff = channel.unary_unary(
+                '/arena.v1.AdminService/ListStaff',
+                request_serializer=arena_dot_v1_dot_admin__pb2.ListStaffRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.ListStaffResponse.FromString,
+                _registered_method=True)
+        self.RevokeStaff = channel.unary_unary(
+                '/arena.v1.AdminService/RevokeStaff',
+                request_serializer=arena_dot_v1_dot_admin__pb2.RevokeStaffRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.RevokeStaffResponse.FromString,
+                _registered_method=True)
         self.SetDeadline = channel.unary_unary(
                 '/arena.v1.AdminService/SetDeadline',
                 request_serializer=arena_dot_v1_dot_admin__pb2.SetDeadlineRequest.SerializeToString,
@@ -89,8 +100,9 @@ class AdminServiceStub(object):
 
 
 class AdminServiceServicer(object):
-    """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
-    every change is logged with its `reason`, which may be empty or up to 500 characters.
+    """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
+    assistant may list owners and acts, reset a token and give an extension. Every change is logged
+    with who made it and its `reason`, which may be empty or up to 500 characters.
     """
 
     def ListOwners(self, request, context):
@@ -159,6 +171,20 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListStaff(self, request, context):
+        """Lists the named tokens, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeStaff(self, request, context):
+        """Ends a named token, and every call that is open with it. A runner's open matches are void.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SetDeadline(self, request, context):
         """Sets or lifts the time after which a pool takes no version, or one owner's extension.
         """
@@ -214,6 +240,16 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_admin__pb2.AddStaffRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.AddStaffResponse.SerializeToString,
             ),
+            'ListStaff': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStaff,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.ListStaffRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.ListStaffResponse.SerializeToString,
+            ),
+            'RevokeStaff': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeStaff,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.RevokeStaffRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.RevokeStaffResponse.SerializeToString,
+            ),
             'SetDeadline': grpc.unary_unary_rpc_method_handler(
                     servicer.SetDeadline,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.SetDeadlineRequest.FromString,
@@ -228,8 +264,9 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService(object):
-    """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
-    every change is logged with its `reason`, which may be empty or up to 500 characters.
+    """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
+    assistant may list owners and acts, reset a token and give an extension. Every change is logged
+    with who made it and its `reason`, which may be empty or up to 500 characters.
     """
 
     @staticmethod
@@ -465,6 +502,60 @@ class AdminService(object):
             '/arena.v1.AdminService/AddStaff',
             arena_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStaff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/ListStaff',
+            arena_dot_v1_dot_admin__pb2.ListStaffRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.ListStaffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeStaff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/RevokeStaff',
+            arena_dot_v1_dot_admin__pb2.RevokeStaffRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.RevokeStaffResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,8 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AdminServiceStub:
-    """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
-    every change is logged with its `reason`, which may be empty or up to 500 characters.
+    """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
+    assistant may list owners and acts, reset a token and give an extension. Every change is logged
+    with who made it and its `reason`, which may be empty or up to 500 characters.
     """
 
     @_typing.overload
@@ -59,13 +60,18 @@ class AdminServiceStub:
     """Lists what organisers have done, newest first."""
     AddStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]
     """Makes a named token. An arena that has a runner's token takes uploads."""
+    ListStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListStaffRequest, _admin_pb2.ListStaffResponse]
+    """Lists the named tokens, oldest first."""
+    RevokeStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeStaffRequest, _admin_pb2.RevokeStaffResponse]
+    """Ends a named token, and every call that is open with it. A runner's open matches are void."""
     SetDeadline: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetDeadlineRequest, _admin_pb2.SetDeadlineResponse]
     """Sets or lifts the time after which a pool takes no version, or one owner's extension."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
-    """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
-    every change is logged with its `reason`, which may be empty or up to 500 characters.
+    """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
+    assistant may list owners and acts, reset a token and give an extension. Every change is logged
+    with who made it and its `reason`, which may be empty or up to 500 characters.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -93,12 +99,17 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Lists what organisers have done, newest first."""
     AddStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]  # type: ignore[assignment]
     """Makes a named token. An arena that has a runner's token takes uploads."""
+    ListStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListStaffRequest, _admin_pb2.ListStaffResponse]  # type: ignore[assignment]
+    """Lists the named tokens, oldest first."""
+    RevokeStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeStaffRequest, _admin_pb2.RevokeStaffResponse]  # type: ignore[assignment]
+    """Ends a named token, and every call that is open with it. A runner's open matches are void."""
     SetDeadline: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetDeadlineRequest, _admin_pb2.SetDeadlineResponse]  # type: ignore[assignment]
     """Sets or lifts the time after which a pool takes no version, or one owner's extension."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
-    """What an organiser can do to owners and to the ladder. Every call needs the admin token, and
-    every change is logged with its `reason`, which may be empty or up to 500 characters.
+    """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
+    assistant may list owners and acts, reset a token and give an extension. Every change is logged
+    with who made it and its `reason`, which may be empty or up to 500 characters.
     """
 
     @_abc_1.abstractmethod
@@ -178,6 +189,22 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.AddStaffResponse, _abc.Awaitable[_admin_pb2.AddStaffResponse]]:
         """Makes a named token. An arena that has a runner's token takes uploads."""
+
+    @_abc_1.abstractmethod
+    def ListStaff(
+        self,
+        request: _admin_pb2.ListStaffRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListStaffResponse, _abc.Awaitable[_admin_pb2.ListStaffResponse]]:
+        """Lists the named tokens, oldest first."""
+
+    @_abc_1.abstractmethod
+    def RevokeStaff(
+        self,
+        request: _admin_pb2.RevokeStaffRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RevokeStaffResponse, _abc.Awaitable[_admin_pb2.RevokeStaffResponse]]:
+        """Ends a named token, and every call that is open with it. A runner's open matches are void."""
 
     @_abc_1.abstractmethod
     def SetDeadline(

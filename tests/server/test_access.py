@@ -16,10 +16,10 @@ from arena.storage.accounts import registry, staff
 from arena.v1.accounts_pb2 import RegisterRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
-ANYONE = {"stranger", "visitor", "owner", "bot", "admin"}
+ANYONE = {"stranger", "visitor", "owner", "bot", "admin", "assistant"}
 READERS = ANYONE - {"stranger"}
 OWNER, BOT, ADMIN, SITE = {"owner"}, {"bot"}, {"admin"}, {"site"}
-RUNNER = {"runner"}
+RUNNER, STAFF = {"runner"}, {"admin", "assistant"}
 
 # Written out here, apart from the code, so that a new RPC takes a decision in two places.
 ALLOWED = {
@@ -32,23 +32,25 @@ ALLOWED = {
     "AccountService.ListBots": OWNER,
     "AccountService.UpdateBot": OWNER | ADMIN,
     "AccountService.RotateToken": OWNER,
-    "AccountService.ListIncidents": OWNER | ADMIN,
+    "AccountService.ListIncidents": OWNER | STAFF,
     "AccountService.Challenge": OWNER,
-    "AdminService.ListOwners": ADMIN,
+    "AdminService.ListOwners": STAFF,
     "AdminService.SetBan": ADMIN,
-    "AdminService.ResetToken": ADMIN,
+    "AdminService.ResetToken": STAFF,
     "AdminService.EraseOwner": ADMIN,
     "AdminService.SetLadder": ADMIN,
     "AdminService.SetNotice": ADMIN,
     "AdminService.AddStaff": ADMIN,
-    "AdminService.SetDeadline": ADMIN,
+    "AdminService.ListStaff": ADMIN,
+    "AdminService.RevokeStaff": ADMIN,
+    "AdminService.SetDeadline": STAFF,
     "UploadService.Upload": OWNER,
-    "UploadService.GetUpload": OWNER | ADMIN,
-    "UploadService.GetCode": OWNER | ADMIN,
-    "UploadService.ListLogs": OWNER | ADMIN,
-    "UploadService.ListHandIns": ADMIN,
+    "UploadService.GetUpload": OWNER | STAFF,
+    "UploadService.GetCode": OWNER | STAFF,
+    "UploadService.ListLogs": OWNER | STAFF,
+    "UploadService.ListHandIns": STAFF,
     "AdminService.ImportRoster": ADMIN,
-    "AdminService.ListActs": ADMIN,
+    "AdminService.ListActs": STAFF,
     "OperationsService.GetMetrics": READERS | SITE,
     "RankingService.GetLeaderboard": READERS,
     "RankingService.GetMatch": READERS,
@@ -59,7 +61,7 @@ ALLOWED = {
     "RatingAdminService.VoidMatch": ADMIN,
     "RatingAdminService.RebuildRatings": ADMIN,
     "RatingAdminService.CloseSeason": ADMIN,
-    "RatingAdminService.GetCollusionReport": ADMIN,
+    "RatingAdminService.GetCollusionReport": STAFF,
     "TournamentService.ListTournaments": READERS,
     "TournamentService.GetTournament": READERS,
     "TournamentService.WatchTournament": READERS,
@@ -120,7 +122,8 @@ async def test_every_rpc_admits_its_own_callers_and_no_others(open_rig, who):
     owner = await rig.register("ann")
     tokens = {"owner": owner, "bot": await rig.submit(owner, "a"), "admin": await rig.admin_token()}
     tokens["site"] = rig.arena.site_key
-    tokens["runner"] = await rig.arena.store.write(staff.add, "lab", staff.StaffRole.RUNNER)
+    for role in staff.StaffRole:
+        tokens[role] = await rig.arena.store.write(staff.add, f"the {role}", role)
     refusal = Reason.NOT_ALLOWED if who in tokens else Reason.BAD_TOKEN
     assert await answers(rig, tokens.get(who)) == {
         name: Reason.BAD_REQUEST if who in callers else refusal for name, callers in ALLOWED.items()

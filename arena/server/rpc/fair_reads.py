@@ -36,7 +36,7 @@ class FairReads:
 
     async def run(self, caller: Caller, kind: str, query: Callable[[Database], T]) -> T:
         """`Store.read`, when it is the caller's turn."""
-        if caller.is_organiser:
+        if caller.is_staff:
             return await self._store.read(query)
         # Visitors may share an address, so one kind of call does not hold up their others.
         key = caller.owner.id if caller.owner else (caller.network, kind)

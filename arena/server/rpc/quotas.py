@@ -61,7 +61,7 @@ class Quotas:
     @contextmanager
     def calling(self, caller: Caller, method: str) -> Iterator[None]:
         """Count a call for as long as it lasts."""
-        if caller.role in Role.ADMIN | Role.SITE | Role.RUNNER:
+        if caller.role in Role.STAFF | Role.SITE | Role.RUNNER:
             yield
             return
         self.charge(caller, method)

@@ -12,7 +12,7 @@ All are served as streams of bytes, so that the token is checked before anything
 import asyncio
 import re
 from collections.abc import Callable
-from contextlib import ExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing
 from functools import partial
 from hmac import compare_digest
 from typing import Any, ClassVar, TypeVar
@@ -30,6 +30,8 @@ from arena.queries.reader import Caller, Reader, Role, identify, peer_address
 from arena.queries.replies import READS
 from arena.server.app import Arena
 from arena.server.tasks import log, to_its_end
+from arena.storage import audit_log
+from arena.storage.accounts import staff
 from arena.storage.accounts.registry import NameTaken
 from arena.storage.store import DiskError
 from engine import InputError
@@ -96,15 +98,18 @@ class Service:
         self, method: MethodDescriptor, answer: Any, _: object, context: Context
     ) -> None:
         try:
-            with ExitStack() as counted:
+            async with AsyncExitStack() as held:
                 try:
                     caller = self.identify(context)
                     caller.require(answer.roles)
-                    counted.enter_context(self.arena.quotas.calling(caller, method.full_name))
+                    held.enter_context(self.arena.quotas.calling(caller, method.full_name))
                 except Refusal as why:
                     await asyncio.sleep(_PAUSE)
                     await self.turn_away(context, why)
                     raise
+                if caller.staff:
+                    await held.enter_async_context(self.arena.staff_calls.open(caller.staff))
+                audit_log.actor.set(caller.in_log)
                 await self._answer(method, answer, caller, context)
         except PEER_GONE:
             return
@@ -136,7 +141,7 @@ class Service:
         if _is_key(token, self.arena.site_key):
             return Caller(Role.SITE, address)
         if _is_key(token, self.arena.runner_key):
-            return Caller(Role.RUNNER, address, staff="local")
+            return Caller(Role.RUNNER, address, staff=staff.LOCAL_RUNNER)
         closed = self.arena.config.access.sign_in_required
         return identify(self.arena.store.reader, token, address, closed)
 

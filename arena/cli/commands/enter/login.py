@@ -63,14 +63,15 @@ def login(
     )
     with ArenaClient(address, token) as client:
         arena = client.accounts.GetArena(pb.GetArenaRequest())
-    if arena.role not in (pb.ROLE_OWNER, pb.ROLE_ADMIN):
+    if arena.role in (pb.ROLE_UNSPECIFIED, pb.ROLE_BOT):
         raise InputError("that is a bot's token, which goes to `arena run`; give your owner's")
-    holder = Holder.ADMIN if arena.role == pb.ROLE_ADMIN else Holder.OWNER
+    holder = Holder.OWNER if arena.role == pb.ROLE_OWNER else Holder.ADMIN
+    role = pb.Role.Name(arena.role).removeprefix("ROLE_").lower()
     save(address, holder, token.strip(), arena.caller)
     who = quote(arena.caller) if arena.caller else "the organiser"
     print_result(
         as_json,
-        {"server": str(address), "role": holder, "owner": arena.caller or None},
+        {"server": str(address), "role": role, "owner": arena.caller or None},
         f"Logged in to {quote(arena.name)} at {address} as {who}.",
         f"The token is saved in {logins_file()}",
     )

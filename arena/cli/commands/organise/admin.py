@@ -11,7 +11,7 @@ from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
 from arena.cli.support.output import local_time, print_json, print_rows, print_table
 from arena.client.arena_client import paged
-from arena.v1.admin_pb2 import ListActsRequest, ListOwnersRequest
+from arena.v1.admin_pb2 import ListActsRequest, ListOwnersRequest, ListStaffRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest, Habits, Suspicion
 from engine.text import counted
 
@@ -21,6 +21,20 @@ add_actions(app, "arena admin", ACTIONS)
 staff = Commands(help="Named tokens, each with a role.")
 add_actions(staff, "arena admin staff", STAFF_ACTIONS)
 app.add_typer(staff, name="staff")
+
+
+@staff.command("list", epilog="Example: arena admin staff list --data arena-data")
+def list_staff(*, target: Anywhere, as_json: Json = False) -> None:
+    """List the named tokens."""
+    with target.connect("admin") as client:
+        found = list(client.admin.ListStaff(ListStaffRequest()).staff)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = [(one.name, one.role, local_time(one.created_at)) for one in found]
+        print_table(counted(len(found), "named token"), ("Name", "Role", "Made"), rows)
+    else:
+        print("There is no named token. Make one with `arena admin staff add`.")
 
 
 @app.command(epilog="Example: arena admin owners --data arena-data")
@@ -49,14 +63,14 @@ def log(
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
-    """List what organisers have done, newest first."""
+    """List what the staff have done, newest first."""
     with target.connect("admin") as client:
         found = list(islice(paged(client.admin.ListActs, ListActsRequest(), "acts"), limit))
     if as_json:
         print_json(found)
     elif found:
-        rows = [(local_time(act.time), act.act, act.subject, act.reason) for act in found]
-        print_table("Organisers' acts", ("When", "Act", "Subject", "Reason"), rows)
+        rows = [(local_time(act.time), act.by, act.act, act.subject, act.reason) for act in found]
+        print_table("The log", ("When", "Who", "Act", "Subject", "Reason"), rows)
     else:
         print("No organiser has done anything yet.")
 

@@ -24,7 +24,6 @@ from arena.v1 import accounts_pb2 as pb
 
 _EARLIER_VERSIONS = 20
 
-_ROLES = {Role.OWNER: pb.ROLE_OWNER, Role.BOT: pb.ROLE_BOT, Role.ADMIN: pb.ROLE_ADMIN}
 _STATES = {pb.BotState.Value(f"BOT_STATE_{state.name}"): state for state in BotState}
 
 
@@ -50,7 +49,7 @@ class AccountService(Service):
             registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
             sign_in_required=config.access.sign_in_required,
             ladder_stopped=self.arena.ladder.stopped or "",
-            role=_ROLES.get(caller.role, pb.ROLE_UNSPECIFIED),
+            role=getattr(pb, f"ROLE_{caller.role.name}", pb.ROLE_UNSPECIFIED),
             caller=caller.name,
             takes_uploads=self.arena.takes_uploads,
         )

@@ -33,7 +33,7 @@ class AdminService(Service):
         self.arena.lobby.refresh_owner(owner.id)
         return pb.SetBanResponse()
 
-    @rpc(Role.ADMIN)
+    @rpc(Role.STAFF)
     async def reset_token(
         self, request: pb.ResetTokenRequest, caller: Caller
     ) -> pb.ResetTokenResponse:
@@ -41,6 +41,7 @@ class AdminService(Service):
 
         def reset(db: Database) -> str:
             audit_log.record(db, "reset-token", owner.name, request.reason)
+            staff.note_reset(db, owner.id, caller.staff)
             return registry.replace_owner_token(db, owner.id)
 
         return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
@@ -119,9 +120,24 @@ class AdminService(Service):
         return pb.AddStaffResponse(token=await self.arena.store.write(staff.add, name, role))
 
     @rpc(Role.ADMIN)
+    async def revoke_staff(
+        self, request: pb.RevokeStaffRequest, caller: Caller
+    ) -> pb.RevokeStaffResponse:
+        arena = self.arena
+        gone = await arena.store.write(staff.revoke, request.name, request.reason)
+        arena.staff_calls.end(gone.name)
+        return pb.RevokeStaffResponse(
+            owners=staff.reset_by(arena.store.reader, gone.name),
+            uploads_ended=gone.role is staff.StaffRole.RUNNER and not arena.takes_uploads,
+        )
+
+    @rpc(Role.STAFF)
     async def set_deadline(
         self, request: pb.SetDeadlineRequest, caller: Caller
     ) -> pb.SetDeadlineResponse:
+        if not (request.owner or caller.is_organiser):
+            why = "an assistant may give one owner an extension, but not change the pool's deadline"
+            raise Refusal(Reason.NOT_ALLOWED, why, "name the owner with --owner")
         store, pool = self.arena.store, self.arena.config.pool(request.pool).name
         owner = self._owner(request.owner) if request.owner else None
         notices.check_time(at := request.time if request.HasField("time") else None, "deadline")

@@ -49,7 +49,7 @@ class RatingAdminService(Service):
         self.arena.ratings_replaced()
         return pb.CloseSeasonResponse(season=Season(**asdict(season)))
 
-    @rpc(Role.ADMIN, ends_with_call=True)
+    @rpc(Role.STAFF, ends_with_call=True)
     async def get_collusion_report(
         self, request: pb.GetCollusionReportRequest, caller: Caller
     ) -> pb.GetCollusionReportResponse:
