@@ -1,13 +1,15 @@
 """Someone on an organiser's roster."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from unicodedata import category
 
 from arena.competition.names import check_name, name_key
 from engine import InputError
 from engine.text import quote
 
+DETAILS = ("name", "email", "id", "login")
 DETAIL_LIMIT = 200
 
 _GROUPED_DIGITS = re.compile(r"\d{1,3}([,. '’]\d{3})+")
@@ -15,7 +17,7 @@ _GROUPED_DIGITS = re.compile(r"\d{1,3}([,. '’]\d{3})+")
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Everyone may see `owner`, and only organisers the rest. What is not known is empty."""
+    """Only the staff and team-mates see any of it. What is not known is empty."""
 
     owner: str = ""
     name: str = ""
@@ -23,9 +25,12 @@ class Person:
     id: str = ""
     """Their number at their school or on its platform."""
     login: str = ""
+    team: str = ""
 
     @classmethod
-    def checked(cls, owner: str, name: str, email: str, id: str = "", login: str = "") -> "Person":
+    def checked(
+        cls, owner: str, name: str, email: str, id: str = "", login: str = "", team: str = ""
+    ) -> "Person":
         """A person as they are stored, or `InputError`."""
         details = {"name": name, "email": email, "id": id, "login": login}
         for detail in details.values():
@@ -35,11 +40,24 @@ class Person:
                 )
             if any(category(c) == "Cc" and not c.isspace() for c in detail):
                 raise InputError(f"{quote(detail)} holds a control code; type it again without")
-        owner = owner.strip() and check_name(owner, "owner name")
+        team = team.strip() and check_name(team, "team name")
+        # A sheet of tokens gives a member's team as the owner.
+        owner = "" if name_key(owner) in ("", name_key(team)) else check_name(owner, "owner name")
         person = cls(owner, **{key: " ".join(text.split()) for key, text in details.items()})
         if person == cls():
             raise InputError("a person needs an owner name, a name, an email address or an id")
-        return person
+        return replace(person, team=team)
+
+    @classmethod
+    def joined(cls, people: Sequence["Person"]) -> "Person":
+        """A team in one row: each detail of all its members."""
+        details = zip(*map(astuple, people), strict=True)
+        return cls(*("; ".join(dict.fromkeys(filter(None, values))) for values in details))
+
+    @property
+    def shown(self) -> str:
+        """What a team-mate sees."""
+        return self.name or self.login or self.owner
 
     def __str__(self) -> str:
         return quote(self.name or self.email or self.owner or self.login or self.id)
@@ -65,7 +83,7 @@ def share_a_word(one: Person, other: Person) -> bool:
 
 def may_be_two(known: Person, new: Person) -> bool:
     """For two records that have a detail in common: whether to doubt that they are one person."""
-    pairs = {key: (getattr(known, key), getattr(new, key)) for key in Person.__match_args__}
+    pairs = {key: (getattr(known, key), getattr(new, key)) for key in ("owner", *DETAILS)}
     same = {key: id_key(a) == id_key(b) for key, (a, b) in pairs.items() if a and b}
     agreed = {key for key, is_same in same.items() if is_same}
     differ = same.keys() - agreed - {"owner"}

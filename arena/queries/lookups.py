@@ -1,4 +1,4 @@
-"""Finds the arena's notice, or a pool, bot or tournament by its name or its `slug`."""
+"""Finds the arena's notice, or a pool, owner, bot or tournament by its name or its `slug`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,13 +10,15 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
 from arena.storage import notices, tournaments
-from arena.storage.accounts import deadlines, registry
-from arena.storage.accounts.registry import Version
+from arena.storage.accounts import deadlines, registry, roster, teams
+from arena.storage.accounts.registry import Owner, Version
 from arena.storage.matches import pool_terms
 from arena.storage.notices import ArenaNotice
 from arena.storage.tournaments import TournamentSummary
 from engine import InputError
 from engine.text import listed, quote
+
+_CANDIDATES = 10
 
 
 def slug(name: str) -> str:
@@ -78,6 +80,38 @@ def find_own_bot(reader: Reader, pool: str, name: str) -> Version:
         pools = listed([bot.pool for bot in found])
         raise Refusal(Reason.BAD_REQUEST, f"{quote(name)} is in several pools; name one: {pools}")
     return found[0]
+
+
+def find_owner(reader: Reader, text: str) -> Owner:
+    """By its name, or by the owner name, id, email address, login or name of a member."""
+    found = {teams.owner_for(reader.db, each): each for each in _called(reader, text)}
+    return teams.owner_for(reader.db, _only(reader, text, list(found.values())))
+
+
+def find_person(reader: Reader, text: str) -> Owner:
+    """As `find_owner`, for one member. A team's name will do unless it has several."""
+    called = _called(reader, text)
+    found = (member for each in called for member in teams.members_of(reader.db, each) or [each])
+    return _only(reader, text, list(dict.fromkeys(found)))
+
+
+def _called(reader: Reader, text: str) -> list[Owner]:
+    if reader.sees_people and (found := roster.called(reader.db, text[:1000])):
+        return found
+    why = f"there is no owner named {quote(text)}, and nobody has that id, email or name"
+    raise Refusal(Reason.NOT_FOUND, why, "`arena admin owners` lists them")
+
+
+def _only(reader: Reader, text: str, found: list[Owner]) -> Owner:
+    if len(found) == 1:
+        return found[0]
+    choices = [
+        f"{quote(roster.EXACTLY + each.name)} for"
+        f" {roster.described(roster.person_of(reader.db, each.id))}"
+        for each in found[:_CANDIDATES]
+    ]
+    why = f"{quote(text)} could mean any of {len(found)}; give {listed(choices)}"
+    raise Refusal(Reason.BAD_REQUEST, why)
 
 
 def find_tournament(reader: Reader, name: str) -> TournamentSummary:

@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from arena.protocol.errors import Reason, Refusal
 from arena.settings.config import Config
 from arena.storage import audit_log
-from arena.storage.accounts import registry, staff
+from arena.storage.accounts import registry, staff, teams
 from arena.storage.accounts.registry import BotKind, Owner, Version, token_hash
 from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import history
@@ -61,6 +61,10 @@ class Caller:
     version: Version | None = None
     staff: str = ""
     """The name of a staff token."""
+    member: Owner | None = None
+    """Whose own token an owner's is. It is `owner` too, unless that is a team."""
+    token_hash: bytes = b""
+    """Of a bot's token."""
 
     @property
     def is_organiser(self) -> bool:
@@ -72,8 +76,8 @@ class Caller:
 
     @property
     def name(self) -> str:
-        """The bot's, the owner's or the staff token's; empty for anyone else."""
-        return self.version.bot if self.version else self.owner.name if self.owner else self.staff
+        """The bot's, the member's or the staff token's; empty for anyone else."""
+        return self.version.bot if self.version else self.member.name if self.member else self.staff
 
     @property
     def in_log(self) -> str:
@@ -116,13 +120,13 @@ def identify(db: Database, token: str | None, address: str, sign_in_required: bo
         return Caller(Role.STRANGER if sign_in_required else Role.VISITOR, address)
     hashed = token_hash(token)
     if version := registry.version_with_token(db, hashed):
-        caller = Caller(Role.BOT, address, version.owner, version)
-    elif owner := registry.owner_with_token(db, hashed):
-        caller = Caller(Role.OWNER, address, owner)
+        caller = Caller(Role.BOT, address, version.owner, version, token_hash=hashed)
+    elif member := registry.member_with_token(db, hashed):
+        caller = Caller(Role.OWNER, address, teams.owner_for(db, member), member=member)
     elif registry.is_admin_token(db, hashed):
         caller = Caller(Role.ADMIN, address)
-    elif member := staff.with_token(db, hashed):
-        caller = Caller(Role[member.role.name], address, staff=member.name)
+    elif holder := staff.with_token(db, hashed):
+        caller = Caller(Role[holder.role.name], address, staff=holder.name)
     else:
         raise Refusal(
             Reason.BAD_TOKEN,

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from arena.competition.formats.places import Standing
+from arena.competition.people import DETAILS, Person
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
 from arena.protocol.wire import terms_to_proto
@@ -18,7 +18,7 @@ from arena.queries.reader import Reader, Role
 from arena.queries.uploads import counted_upload, find_upload, report
 from arena.records.match_json import to_json
 from arena.storage import audit_log
-from arena.storage.accounts import roster, staff, uploads
+from arena.storage.accounts import divisions, roster, staff, uploads
 from arena.storage.matches import collusion, head_to_head, incidents
 from arena.storage.ratings import history, seasons
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
@@ -85,17 +85,20 @@ def get_tournament(
 ) -> tournaments_pb2.GetTournamentResponse:
     found = tournaments.detail(reader, find_tournament(reader, request.tournament))
     summary, members = found.summary, found.stored.members
-    owners = {row.owner for row in found.standings}
-    people = {owner: owner and roster.person_behind(reader.db, owner) for owner in owners}
+    # A bot may have gone with its owner to a team since.
+    owners = {r.bot: members[r.bot].version.label(r.owner) for r in found.standings if r.owner}
+    people = {
+        bot: Person.joined(roster.people_behind(reader.db, o or "")) for bot, o in owners.items()
+    }
 
     def of_person(detail: str, row: Standing) -> str | None:
-        return getattr(people[row.owner], detail, None)
+        return getattr(people.get(row.bot), detail, None)
 
     more: Readers = {
         "Stage.terms": lambda stage: summary.terms_of(stage.number),
         "Standing.version": lambda row: summary.started_at and members[row.bot].version.number,
         "Standing.file_hash": lambda row: members[row.bot].file_hash,
-        **{f"Standing.{key}": partial(of_person, key) for key in ("name", "email", "id", "login")},
+        **{f"Standing.{key}": partial(of_person, key) for key in DETAILS},
     }
     reply = tournaments_pb2.GetTournamentResponse
     fixtures = found.fixtures() if request.with_fixtures else []
@@ -141,8 +144,10 @@ def list_hand_ins(
     owners, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
     reply = uploads_pb2.ListHandInsResponse(next_page_token=more, terms=terms_to_proto(pool.terms))
     for owner in owners:
-        name, counted = owner.person.owner, counted_upload(reader.db, pool.name, owner.id)
-        people = [*filter(None, [roster.person_behind(reader.db, name)])]
+        name, counted = owner.owner, counted_upload(reader.db, pool.name, owner.id)
+        people = roster.people_behind(reader.db, name)
+        if len(owner.members) > 1 and counted.bots:  # invited team-mates get a row each too
+            people = owner.members
         if people or (counted.bots and not owner.banned):
             reply.hand_ins.append(
                 as_message(uploads_pb2.HandIn, counted, owner=name, people=people)
@@ -155,13 +160,12 @@ def list_owners(
 ) -> admin_pb2.ListOwnersResponse:
     pager = Pager.of(request.page_size, request.page_token)
     found, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
-    shown = [
-        admin_pb2.OwnerDetails(
-            **asdict(one.person), banned=one.banned, created_at=one.created_at, bots=one.bots
-        )
-        for one in found
-    ]
-    return admin_pb2.ListOwnersResponse(owners=shown, next_page_token=more)
+    joined: Readers = {
+        f"OwnerDetails.{key}": partial(lambda key, o: getattr(Person.joined(o.members), key), key)
+        for key in DETAILS
+    }
+    given = {"owners": found, "next_page_token": more, "divisions": divisions.columns(reader.db)}
+    return as_message(admin_pb2.ListOwnersResponse, None, joined, **given)
 
 
 def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> admin_pb2.ListActsResponse:

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.lookups import find_own_bot
 from arena.queries.reader import Reader
-from arena.storage.accounts import deadlines, registry, rests, uploads
+from arena.storage.accounts import deadlines, registry, rests, roster, uploads
 from arena.storage.accounts.registry import BotState, Version
 from engine.text import listed, quote
 
@@ -32,6 +32,7 @@ class UploadReport:
     problem: str
     file_hash: str
     build_output: str
+    made_by: str
 
 
 def find_upload(reader: Reader, pool: str, name: str, number: int) -> Version:
@@ -61,6 +62,7 @@ def report(db: Database, version: Version) -> UploadReport:
         problem,
         build.file_hash,
         build.output,
+        roster.maker_of(db, version),
     )
 
 
@@ -110,6 +112,8 @@ def _of_bot(db: Database, kept: Sequence[Version]) -> Counted:
     if untried and (latest.is_next or report(db, latest).state is UploadState.FAILED):
         return Counted(doubt=f"Version {untried[-1].number} of {name} has not had its trial.")
     notes = [f"It is version {current.number} of {name}."]
+    if maker := roster.maker_of(db, current):
+        notes.append(f"{quote(maker)} uploaded it.")
     if latest.is_next:
         notes.append(f"Version {latest.number} failed its build or its trial.")
     if current.created_at > deadlines.in_force(db, current.owner).get(current.pool, float("inf")):

@@ -126,7 +126,9 @@ class Access(Section):
 
 class Limits(Section):
     owners: _Count = 10_000
-    """Owners in the whole arena."""
+    """People with an owner's token, in the whole arena."""
+    team_size: _Count = 4
+    """People in a team that grows by `arena invite`. With 1, nobody can invite."""
     registrations_an_address: _Count = 200
     """Registrations a day from one address. Those with an invite code do not count."""
     wrong_codes_an_hour: _Count = 300

@@ -14,7 +14,16 @@ from sqlite_utils import Database, Migrations
 from arena.files.text import source_name
 from arena.settings.game_files import shelve_games
 from arena.storage import audit_log, notices, tournaments
-from arena.storage.accounts import deadlines, presence, registry, rests, roster, staff, uploads
+from arena.storage.accounts import (
+    deadlines,
+    divisions,
+    presence,
+    registry,
+    rests,
+    roster,
+    staff,
+    uploads,
+)
 from arena.storage.matches import head_to_head, match_log, move_notes
 from arena.storage.ratings import rating_log, seasons
 from engine import InputError
@@ -45,6 +54,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     staff.migrations,
     uploads.migrations,
     deadlines.migrations,
+    divisions.migrations,
 )
 
 

@@ -241,6 +241,7 @@ class RegisterRequest(_message.Message):
     owner: _builtins.str
     """1 to 40 characters, in any script."""
     invite_code: _builtins.str
+    """The organiser's, or one from Invite."""
     def __init__(
         self,
         *,
@@ -260,20 +261,92 @@ class RegisterResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TOKEN_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """The owner's."""
+    team: _builtins.str
+    """The team that the code was for, if any."""
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["team", b"team", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RegisterResponse: _TypeAlias = RegisterResponse  # noqa: Y015
+
+@_typing.final
+class InviteRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InviteRequest: _TypeAlias = InviteRequest  # noqa: Y015
+
+@_typing.final
+class InviteResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InviteResponse: _TypeAlias = InviteResponse  # noqa: Y015
+
+@_typing.final
+class UninviteRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UninviteRequest: _TypeAlias = UninviteRequest  # noqa: Y015
+
+@_typing.final
+class UninviteResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UninviteResponse: _TypeAlias = UninviteResponse  # noqa: Y015
 
 @_typing.final
 class SubmitRequest(_message.Message):
@@ -425,6 +498,7 @@ class OwnBot(_message.Message):
     VERSIONS_IN_USE_FIELD_NUMBER: _builtins.int
     CHALLENGING_VERSION_FIELD_NUMBER: _builtins.int
     UPLOADED_FIELD_NUMBER: _builtins.int
+    MAKERS_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     name: _builtins.str
     description: _builtins.str
@@ -466,6 +540,10 @@ class OwnBot(_message.Message):
         is still in a match or a tournament. An upload has no token.
         """
 
+    @_builtins.property
+    def makers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Maker]:
+        """Of its last 20 versions, oldest first."""
+
     def __init__(
         self,
         *,
@@ -491,10 +569,11 @@ class OwnBot(_message.Message):
         versions_in_use: _abc.Iterable[_builtins.int] | None = ...,
         challenging_version: _builtins.int = ...,
         uploaded: _builtins.bool = ...,
+        makers: _abc.Iterable[Global___Maker] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "mean_move_ms", b"mean_move_ms", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "status_ends_at", b"status_ends_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "challenging_version", b"challenging_version", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "uploaded", b"uploaded", "version", b"version", "versions_in_use", b"versions_in_use"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms", "_round_trip_ms", b"_round_trip_ms", "_slowest_move_ms", b"_slowest_move_ms", "_status_ends_at", b"_status_ends_at", "challenging_version", b"challenging_version", "current_version", b"current_version", "declines", b"declines", "description", b"description", "earlier_versions", b"earlier_versions", "endpoint", b"endpoint", "makers", b"makers", "mean_move_ms", b"mean_move_ms", "name", b"name", "notice", b"notice", "online", b"online", "open_matches", b"open_matches", "passed_trial", b"passed_trial", "pool", b"pool", "round_trip_ms", b"round_trip_ms", "slowest_move_ms", b"slowest_move_ms", "state", b"state", "status", b"status", "status_detail", b"status_detail", "status_ends_at", b"status_ends_at", "uploaded", b"uploaded", "version", b"version", "versions_in_use", b"versions_in_use"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__mean_move_ms: _TypeAlias = _typing.Literal["mean_move_ms"]  # noqa: Y015
     _WhichOneofArgType__mean_move_ms: _TypeAlias = _typing.Literal["_mean_move_ms", b"_mean_move_ms"]  # noqa: Y015
@@ -516,6 +595,34 @@ class OwnBot(_message.Message):
 Global___OwnBot: _TypeAlias = OwnBot  # noqa: Y015
 
 @_typing.final
+class Maker(_message.Message):
+    """Who submitted a version."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    name: _builtins.str
+    """Empty unless the bot is a team's."""
+    time: _builtins.float
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+        name: _builtins.str = ...,
+        time: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "time", b"time", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Maker: _TypeAlias = Maker  # noqa: Y015
+
+@_typing.final
 class ListBotsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -535,16 +642,30 @@ class ListBotsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BOTS_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    MEMBERS_FIELD_NUMBER: _builtins.int
+    MAY_INVITE_FIELD_NUMBER: _builtins.int
+    team: _builtins.str
+    """The name of the caller's team, if there is one."""
+    may_invite: _builtins.bool
+    """Whether this arena takes Invite."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___OwnBot]: ...
+    @_builtins.property
+    def members(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its members, the caller too."""
+
     def __init__(
         self,
         *,
         bots: _abc.Iterable[Global___OwnBot] | None = ...,
+        team: _builtins.str = ...,
+        members: _abc.Iterable[_builtins.str] | None = ...,
+        may_invite: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "may_invite", b"may_invite", "members", b"members", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -609,21 +730,27 @@ class RotateTokenRequest(_message.Message):
     POOL_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    KEEP_OTHERS_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     bot: _builtins.str
     """Empty for the owner's own token."""
     version: _builtins.int
     """By default, each of `versions_in_use` in OwnBot."""
+    keep_others: _builtins.bool
+    """For a bot that dials in: make the caller a token of their own, and leave the others working.
+    It replaces only the one that the caller last got in this way.
+    """
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         bot: _builtins.str = ...,
         version: _builtins.int | None = ...,
+        keep_others: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "bot", b"bot", "pool", b"pool", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "bot", b"bot", "keep_others", b"keep_others", "pool", b"pool", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
     _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015

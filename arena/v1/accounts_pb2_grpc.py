@@ -53,6 +53,16 @@ class AccountServiceStub(object):
                 request_serializer=arena_dot_v1_dot_accounts__pb2.SubmitRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_accounts__pb2.SubmitResponse.FromString,
                 _registered_method=True)
+        self.Invite = channel.unary_unary(
+                '/arena.v1.AccountService/Invite',
+                request_serializer=arena_dot_v1_dot_accounts__pb2.InviteRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_accounts__pb2.InviteResponse.FromString,
+                _registered_method=True)
+        self.Uninvite = channel.unary_unary(
+                '/arena.v1.AccountService/Uninvite',
+                request_serializer=arena_dot_v1_dot_accounts__pb2.UninviteRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_accounts__pb2.UninviteResponse.FromString,
+                _registered_method=True)
         self.RollBack = channel.unary_unary(
                 '/arena.v1.AccountService/RollBack',
                 request_serializer=arena_dot_v1_dot_accounts__pb2.RollBackRequest.SerializeToString,
@@ -109,6 +119,21 @@ class AccountServiceServicer(object):
     def Submit(self, request, context):
         """Enters a bot, or the next version of one, which takes over once it has passed its trial.
         This and the calls below need an owner's token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Invite(self, request, context):
+        """Makes a code with which one person can Register into the caller's team. It replaces the
+        caller's last. It is refused in an arena that has a roster.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Uninvite(self, request, context):
+        """Removes a team-mate who was invited after the caller. No token that they were given works on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -173,6 +198,16 @@ def add_AccountServiceServicer_to_server(servicer, server):
                     servicer.Submit,
                     request_deserializer=arena_dot_v1_dot_accounts__pb2.SubmitRequest.FromString,
                     response_serializer=arena_dot_v1_dot_accounts__pb2.SubmitResponse.SerializeToString,
+            ),
+            'Invite': grpc.unary_unary_rpc_method_handler(
+                    servicer.Invite,
+                    request_deserializer=arena_dot_v1_dot_accounts__pb2.InviteRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_accounts__pb2.InviteResponse.SerializeToString,
+            ),
+            'Uninvite': grpc.unary_unary_rpc_method_handler(
+                    servicer.Uninvite,
+                    request_deserializer=arena_dot_v1_dot_accounts__pb2.UninviteRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_accounts__pb2.UninviteResponse.SerializeToString,
             ),
             'RollBack': grpc.unary_unary_rpc_method_handler(
                     servicer.RollBack,
@@ -290,6 +325,60 @@ class AccountService(object):
             '/arena.v1.AccountService/Submit',
             arena_dot_v1_dot_accounts__pb2.SubmitRequest.SerializeToString,
             arena_dot_v1_dot_accounts__pb2.SubmitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Invite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AccountService/Invite',
+            arena_dot_v1_dot_accounts__pb2.InviteRequest.SerializeToString,
+            arena_dot_v1_dot_accounts__pb2.InviteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Uninvite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AccountService/Uninvite',
+            arena_dot_v1_dot_accounts__pb2.UninviteRequest.SerializeToString,
+            arena_dot_v1_dot_accounts__pb2.UninviteResponse.FromString,
             options,
             channel_credentials,
             insecure,

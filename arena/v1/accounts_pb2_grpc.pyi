@@ -45,6 +45,12 @@ class AccountServiceStub:
     """Enters a bot, or the next version of one, which takes over once it has passed its trial.
     This and the calls below need an owner's token.
     """
+    Invite: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.InviteRequest, _accounts_pb2.InviteResponse]
+    """Makes a code with which one person can Register into the caller's team. It replaces the
+    caller's last. It is refused in an arena that has a roster.
+    """
+    Uninvite: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.UninviteRequest, _accounts_pb2.UninviteResponse]
+    """Removes a team-mate who was invited after the caller. No token that they were given works on."""
     RollBack: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RollBackRequest, _accounts_pb2.RollBackResponse]
     """Brings back an earlier version. It carries on from the rating that is listed now."""
     ListBots: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListBotsRequest, _accounts_pb2.ListBotsResponse]
@@ -75,6 +81,12 @@ class AccountServiceAsyncStub(AccountServiceStub):
     """Enters a bot, or the next version of one, which takes over once it has passed its trial.
     This and the calls below need an owner's token.
     """
+    Invite: _aio.UnaryUnaryMultiCallable[_accounts_pb2.InviteRequest, _accounts_pb2.InviteResponse]  # type: ignore[assignment]
+    """Makes a code with which one person can Register into the caller's team. It replaces the
+    caller's last. It is refused in an arena that has a roster.
+    """
+    Uninvite: _aio.UnaryUnaryMultiCallable[_accounts_pb2.UninviteRequest, _accounts_pb2.UninviteResponse]  # type: ignore[assignment]
+    """Removes a team-mate who was invited after the caller. No token that they were given works on."""
     RollBack: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RollBackRequest, _accounts_pb2.RollBackResponse]  # type: ignore[assignment]
     """Brings back an earlier version. It carries on from the rating that is listed now."""
     ListBots: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListBotsRequest, _accounts_pb2.ListBotsResponse]  # type: ignore[assignment]
@@ -120,6 +132,24 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
         """Enters a bot, or the next version of one, which takes over once it has passed its trial.
         This and the calls below need an owner's token.
         """
+
+    @_abc_1.abstractmethod
+    def Invite(
+        self,
+        request: _accounts_pb2.InviteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.InviteResponse, _abc.Awaitable[_accounts_pb2.InviteResponse]]:
+        """Makes a code with which one person can Register into the caller's team. It replaces the
+        caller's last. It is refused in an arena that has a roster.
+        """
+
+    @_abc_1.abstractmethod
+    def Uninvite(
+        self,
+        request: _accounts_pb2.UninviteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.UninviteResponse, _abc.Awaitable[_accounts_pb2.UninviteResponse]]:
+        """Removes a team-mate who was invited after the caller. No token that they were given works on."""
 
     @_abc_1.abstractmethod
     def RollBack(

@@ -29,6 +29,9 @@ class AdminServiceStub(object):
     """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
     assistant may list owners and acts, reset a token and give an extension. Every change is logged
     with who made it and its `reason`, which may be empty or up to 500 characters.
+
+    An `owner` in a request is an owner's name, or a member's id, email, login or name. One that
+    could mean several is refused; `owner:NAME` is only ever an owner's name.
     """
 
     def __init__(self, channel):
@@ -52,6 +55,11 @@ class AdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_admin__pb2.ResetTokenRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.ResetTokenResponse.FromString,
                 _registered_method=True)
+        self.RemoveMember = channel.unary_unary(
+                '/arena.v1.AdminService/RemoveMember',
+                request_serializer=arena_dot_v1_dot_admin__pb2.RemoveMemberRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.RemoveMemberResponse.FromString,
+                _registered_method=True)
         self.SetLadder = channel.unary_unary(
                 '/arena.v1.AdminService/SetLadder',
                 request_serializer=arena_dot_v1_dot_admin__pb2.SetLadderRequest.SerializeToString,
@@ -71,6 +79,11 @@ class AdminServiceStub(object):
                 '/arena.v1.AdminService/EraseOwner',
                 request_serializer=arena_dot_v1_dot_admin__pb2.EraseOwnerRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_admin__pb2.EraseOwnerResponse.FromString,
+                _registered_method=True)
+        self.EraseRoster = channel.unary_unary(
+                '/arena.v1.AdminService/EraseRoster',
+                request_serializer=arena_dot_v1_dot_admin__pb2.EraseRosterRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_admin__pb2.EraseRosterResponse.FromString,
                 _registered_method=True)
         self.ListActs = channel.unary_unary(
                 '/arena.v1.AdminService/ListActs',
@@ -103,6 +116,9 @@ class AdminServiceServicer(object):
     """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
     assistant may list owners and acts, reset a token and give an extension. Every change is logged
     with who made it and its `reason`, which may be empty or up to 500 characters.
+
+    An `owner` in a request is an owner's name, or a member's id, email, login or name. One that
+    could mean several is refused; `owner:NAME` is only ever an owner's name.
     """
 
     def ListOwners(self, request, context):
@@ -121,7 +137,14 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ResetToken(self, request, context):
-        """Replaces an owner's token. The bots keep theirs.
+        """Replaces one person's token. Team-mates and bots keep theirs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveMember(self, request, context):
+        """Takes a person out of a team. No token that they were given works any more.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -152,6 +175,14 @@ class AdminServiceServicer(object):
     def EraseOwner(self, request, context):
         """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
         tokens stop working. Its matches stay, so other bots' results and ratings do not change.
+        Of a team it erases one member, and the team and its bots only with the last.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseRoster(self, request, context):
+        """Says whom it would erase: everyone on the roster, or the people given. With `whom`, it does.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -210,6 +241,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_admin__pb2.ResetTokenRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.ResetTokenResponse.SerializeToString,
             ),
+            'RemoveMember': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveMember,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.RemoveMemberRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.RemoveMemberResponse.SerializeToString,
+            ),
             'SetLadder': grpc.unary_unary_rpc_method_handler(
                     servicer.SetLadder,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.SetLadderRequest.FromString,
@@ -229,6 +265,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.EraseOwner,
                     request_deserializer=arena_dot_v1_dot_admin__pb2.EraseOwnerRequest.FromString,
                     response_serializer=arena_dot_v1_dot_admin__pb2.EraseOwnerResponse.SerializeToString,
+            ),
+            'EraseRoster': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseRoster,
+                    request_deserializer=arena_dot_v1_dot_admin__pb2.EraseRosterRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_admin__pb2.EraseRosterResponse.SerializeToString,
             ),
             'ListActs': grpc.unary_unary_rpc_method_handler(
                     servicer.ListActs,
@@ -267,6 +308,9 @@ class AdminService(object):
     """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
     assistant may list owners and acts, reset a token and give an extension. Every change is logged
     with who made it and its `reason`, which may be empty or up to 500 characters.
+
+    An `owner` in a request is an owner's name, or a member's id, email, login or name. One that
+    could mean several is refused; `owner:NAME` is only ever an owner's name.
     """
 
     @staticmethod
@@ -340,6 +384,33 @@ class AdminService(object):
             '/arena.v1.AdminService/ResetToken',
             arena_dot_v1_dot_admin__pb2.ResetTokenRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.ResetTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveMember(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/RemoveMember',
+            arena_dot_v1_dot_admin__pb2.RemoveMemberRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.RemoveMemberResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -448,6 +519,33 @@ class AdminService(object):
             '/arena.v1.AdminService/EraseOwner',
             arena_dot_v1_dot_admin__pb2.EraseOwnerRequest.SerializeToString,
             arena_dot_v1_dot_admin__pb2.EraseOwnerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseRoster(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.AdminService/EraseRoster',
+            arena_dot_v1_dot_admin__pb2.EraseRosterRequest.SerializeToString,
+            arena_dot_v1_dot_admin__pb2.EraseRosterResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -30,6 +30,9 @@ class AdminServiceStub:
     """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
     assistant may list owners and acts, reset a token and give an extension. Every change is logged
     with who made it and its `reason`, which may be empty or up to 500 characters.
+
+    An `owner` in a request is an owner's name, or a member's id, email, login or name. One that
+    could mean several is refused; `owner:NAME` is only ever an owner's name.
     """
 
     @_typing.overload
@@ -43,7 +46,9 @@ class AdminServiceStub:
     leaderboard, and their results stay.
     """
     ResetToken: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ResetTokenRequest, _admin_pb2.ResetTokenResponse]
-    """Replaces an owner's token. The bots keep theirs."""
+    """Replaces one person's token. Team-mates and bots keep theirs."""
+    RemoveMember: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RemoveMemberRequest, _admin_pb2.RemoveMemberResponse]
+    """Takes a person out of a team. No token that they were given works any more."""
     SetLadder: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetLadderRequest, _admin_pb2.SetLadderResponse]
     """Pauses or resumes every pool's ladder. Open matches, trials and tournaments go on."""
     SetNotice: _grpc.UnaryUnaryMultiCallable[_admin_pb2.SetNoticeRequest, _admin_pb2.SetNoticeResponse]
@@ -55,7 +60,10 @@ class AdminServiceStub:
     EraseOwner: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseOwnerRequest, _admin_pb2.EraseOwnerResponse]
     """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
     tokens stop working. Its matches stay, so other bots' results and ratings do not change.
+    Of a team it erases one member, and the team and its bots only with the last.
     """
+    EraseRoster: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseRosterRequest, _admin_pb2.EraseRosterResponse]
+    """Says whom it would erase: everyone on the roster, or the people given. With `whom`, it does."""
     ListActs: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListActsRequest, _admin_pb2.ListActsResponse]
     """Lists what organisers have done, newest first."""
     AddStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]
@@ -72,6 +80,9 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
     assistant may list owners and acts, reset a token and give an extension. Every change is logged
     with who made it and its `reason`, which may be empty or up to 500 characters.
+
+    An `owner` in a request is an owner's name, or a member's id, email, login or name. One that
+    could mean several is refused; `owner:NAME` is only ever an owner's name.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -82,7 +93,9 @@ class AdminServiceAsyncStub(AdminServiceStub):
     leaderboard, and their results stay.
     """
     ResetToken: _aio.UnaryUnaryMultiCallable[_admin_pb2.ResetTokenRequest, _admin_pb2.ResetTokenResponse]  # type: ignore[assignment]
-    """Replaces an owner's token. The bots keep theirs."""
+    """Replaces one person's token. Team-mates and bots keep theirs."""
+    RemoveMember: _aio.UnaryUnaryMultiCallable[_admin_pb2.RemoveMemberRequest, _admin_pb2.RemoveMemberResponse]  # type: ignore[assignment]
+    """Takes a person out of a team. No token that they were given works any more."""
     SetLadder: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetLadderRequest, _admin_pb2.SetLadderResponse]  # type: ignore[assignment]
     """Pauses or resumes every pool's ladder. Open matches, trials and tournaments go on."""
     SetNotice: _aio.UnaryUnaryMultiCallable[_admin_pb2.SetNoticeRequest, _admin_pb2.SetNoticeResponse]  # type: ignore[assignment]
@@ -94,7 +107,10 @@ class AdminServiceAsyncStub(AdminServiceStub):
     EraseOwner: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseOwnerRequest, _admin_pb2.EraseOwnerResponse]  # type: ignore[assignment]
     """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
     tokens stop working. Its matches stay, so other bots' results and ratings do not change.
+    Of a team it erases one member, and the team and its bots only with the last.
     """
+    EraseRoster: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseRosterRequest, _admin_pb2.EraseRosterResponse]  # type: ignore[assignment]
+    """Says whom it would erase: everyone on the roster, or the people given. With `whom`, it does."""
     ListActs: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListActsRequest, _admin_pb2.ListActsResponse]  # type: ignore[assignment]
     """Lists what organisers have done, newest first."""
     AddStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]  # type: ignore[assignment]
@@ -110,6 +126,9 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """What an organiser can do to owners and to the ladder. A call needs the admin token, but an
     assistant may list owners and acts, reset a token and give an extension. Every change is logged
     with who made it and its `reason`, which may be empty or up to 500 characters.
+
+    An `owner` in a request is an owner's name, or a member's id, email, login or name. One that
+    could mean several is refused; `owner:NAME` is only ever an owner's name.
     """
 
     @_abc_1.abstractmethod
@@ -136,7 +155,15 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.ResetTokenRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.ResetTokenResponse, _abc.Awaitable[_admin_pb2.ResetTokenResponse]]:
-        """Replaces an owner's token. The bots keep theirs."""
+        """Replaces one person's token. Team-mates and bots keep theirs."""
+
+    @_abc_1.abstractmethod
+    def RemoveMember(
+        self,
+        request: _admin_pb2.RemoveMemberRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RemoveMemberResponse, _abc.Awaitable[_admin_pb2.RemoveMemberResponse]]:
+        """Takes a person out of a team. No token that they were given works any more."""
 
     @_abc_1.abstractmethod
     def SetLadder(
@@ -172,7 +199,16 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_admin_pb2.EraseOwnerResponse, _abc.Awaitable[_admin_pb2.EraseOwnerResponse]]:
         """Removes an owner's details for good, and gives the owner and its bots made-up names. Its
         tokens stop working. Its matches stay, so other bots' results and ratings do not change.
+        Of a team it erases one member, and the team and its bots only with the last.
         """
+
+    @_abc_1.abstractmethod
+    def EraseRoster(
+        self,
+        request: _admin_pb2.EraseRosterRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.EraseRosterResponse, _abc.Awaitable[_admin_pb2.EraseRosterResponse]]:
+        """Says whom it would erase: everyone on the roster, or the people given. With `whom`, it does."""
 
     @_abc_1.abstractmethod
     def ListActs(

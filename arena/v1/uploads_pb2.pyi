@@ -147,6 +147,7 @@ class GetUploadResponse(_message.Message):
     PROBLEM_FIELD_NUMBER: _builtins.int
     FILE_HASH_FIELD_NUMBER: _builtins.int
     BUILD_OUTPUT_FIELD_NUMBER: _builtins.int
+    MADE_BY_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     file_name: _builtins.str
     size: _builtins.int
@@ -158,6 +159,8 @@ class GetUploadResponse(_message.Message):
     file_hash: _builtins.str
     """As in marks.csv. Empty until a runner has unpacked it."""
     build_output: _builtins.str
+    made_by: _builtins.str
+    """In a team, the member who uploaded it."""
     def __init__(
         self,
         *,
@@ -169,10 +172,11 @@ class GetUploadResponse(_message.Message):
         problem: _builtins.str = ...,
         file_hash: _builtins.str = ...,
         build_output: _builtins.str = ...,
+        made_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["build_output", b"build_output", "file_hash", b"file_hash", "file_name", b"file_name", "problem", b"problem", "size", b"size", "state", b"state", "time", b"time", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["build_output", b"build_output", "file_hash", b"file_hash", "file_name", b"file_name", "made_by", b"made_by", "problem", b"problem", "size", b"size", "state", b"state", "time", b"time", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

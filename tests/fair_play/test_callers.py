@@ -14,7 +14,8 @@ from tests.waiting import PATIENCE
 
 
 def owner(id):
-    return Caller(Role.OWNER, "127.0.0.1", Owner(id, f"owner{id}", False))
+    owner = Owner(id, f"owner{id}", False)
+    return Caller(Role.OWNER, "127.0.0.1", owner, member=owner)
 
 
 async def test_one_callers_long_reads_leave_a_thread_for_everyone_else(rig):

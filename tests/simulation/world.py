@@ -57,7 +57,7 @@ class World:
         """A call by an owner, or else by the organiser. A refusal is raised."""
         service, method = _METHODS[rpc]
         found = registry.find_owner(self.arena.store.reader, owner) if owner else None
-        caller = Caller(Role.OWNER if owner else Role.ADMIN, "127.0.0.1", found)
+        caller = Caller(Role.OWNER if owner else Role.ADMIN, "127.0.0.1", found, member=found)
         request = GetMessageClass(method.input_type)(**fields)
         return await service(self.arena)._answerer(method)(request, caller)
 

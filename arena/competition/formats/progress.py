@@ -129,29 +129,32 @@ def _rules(tournament: Tournament) -> rules.FormatRules:
     return stages if tournament.plan.stages else rules.RULES[tournament.plan.format]
 
 
-def lots_after_renaming(tournament: Tournament, bot: str, new_name: str) -> dict[str, str]:
-    """The plan's new `kept_lots`. Lots are drawn from names; these keep the bot's rank in each."""
+def lots_after_renaming(tournament: Tournament, new_names: Mapping[str, str]) -> dict[str, str]:
+    """The plan's new `kept_lots`. Lots are drawn from names; these keep each bot's rank in each."""
     kept = dict(tournament.plan.kept_lots)
-    for plan, about, bots in _lots_with(tournament, bot):
-        own, lots = plan.lot(*about, bot), [plan.lot(*about, other) for other in bots]
-        below = max((lot for lot in lots if lot < own), default=bytes(_BYTES))
-        above = min((lot for lot in lots if lot > own), default=b"\xff" * _BYTES)
-        between = (int.from_bytes(below) + int.from_bytes(above)) // 2
-        kept[plan.lot(*about, new_name).hex()] = between.to_bytes(_BYTES).hex()
+    for plan, about, bots in _lots(tournament):
+        drawn = sorted((int.from_bytes(plan.lot(*about, bot)), bot) for bot in bots)
+        below, renamed = 0, list[str]()
+        for above, bot in (*drawn, (256**_BYTES - 1, "")):
+            if bot in new_names:
+                renamed.append(new_names[bot])
+                continue
+            for step, name in enumerate(renamed, 1):
+                between = below + (above - below) * step // (len(renamed) + 1)
+                kept[plan.lot(*about, name).hex()] = between.to_bytes(_BYTES).hex()
+            below, renamed = above, []
     return kept
 
 
-def _lots_with(
-    tournament: Tournament, bot: str
-) -> Iterator[tuple[Plan, tuple[str, ...], Sequence[str]]]:
+def _lots(tournament: Tournament) -> Iterator[tuple[Plan, tuple[str, ...], Sequence[str]]]:
     """Each lot that is drawn again to show a result: its plan, what it is about, and its bots."""
     whole, everyone = tournament.plan, [entrant.bot for entrant in tournament.entrants]
-    own = [fixture for fixture in tournament.fixtures if bot in fixture.bots]
-    parts = {(f.stage, f.group): stages.group_plan(whole, f.stage, f.group) for f in own if f.stage}
+    groups = {(f.stage, f.group) for f in tournament.fixtures if f.stage}
+    parts = {group: stages.group_plan(whole, *group) for group in sorted(groups)}
     for plan in (whole, *parts.values()):
         for about in ((), ("cut",), ("seed",)):
             yield plan, about, everyone
-    for fixture in own:
+    for fixture in tournament.fixtures:
         plan = parts.get((fixture.stage, fixture.group), whole)
         if plan.format.has_bracket:
             yield plan, (fixture.key,), fixture.bots

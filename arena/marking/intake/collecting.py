@@ -1,13 +1,14 @@
 """Collects each owner's upload that counts, and the roster, from an arena."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from arena.client.arena_client import ArenaClient, paged
 from arena.client.uploads import fetch
-from arena.competition.people import Person
+from arena.competition.people import DETAILS, Person
 from arena.files.archives import Packed
 from arena.files.roster import ClassList, Listed
 from arena.files.sheets import Grid, GridRow
@@ -31,11 +32,13 @@ class ArenaHandIns:
 
     def roster(self) -> ClassList | None:
         people = [person for owner in self.owners for person in owner.members]
-        rows = tuple(GridRow(line, astuple(person)) for line, person in enumerate(people, 2))
+        columns = ("owner", *DETAILS, *["team"] * any(person.team for person in people))
+        cells = map(attrgetter(*columns), people)
+        rows = tuple(GridRow(line, own) for line, own in enumerate(cells, 2))
         listed = (
             Listed(p, row, frozenset(), frozenset()) for p, row in zip(people, rows, strict=True)
         )
-        grid = Grid(1, Person.__match_args__, rows, ",", "")
+        grid = Grid(1, columns, rows, ",", "")
         return ClassList(grid, tuple(listed), ()) if people else None
 
 

@@ -44,9 +44,10 @@ class Connection:
         open_matches: OpenMatches,
         limits: Limits,
         relay: Pulse | None = None,
+        token_hash: bytes = b"",
     ) -> None:
         self.round_trip, self.relay = 0.0, relay
-        self._player, self._limits = player, limits
+        self._player, self._limits, self._token_hash = player, limits, token_hash
         self._lobby, self._open_matches = lobby, open_matches
         self._outbox: Outbox[wire.WireMessage] = Outbox(self._pack)
         self._closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
@@ -173,7 +174,8 @@ class Connection:
             raise Refusal(Reason.BAD_REQUEST, "the first message on a stream must be Hello")
         self._greeted = True
         wanted = body.matches_at_once if body.HasField("matches_at_once") else 1
-        self._lobby.connect(self._player, self, min(wanted, self._limits.matches_a_bot))
+        capacity = min(wanted, self._limits.matches_a_bot)
+        self._lobby.connect(self._player, self, capacity, self._token_hash)
 
     def _take(self, body: object, now: float) -> None:
         match body:

@@ -15,6 +15,7 @@ from arena.storage.store import Store
 from arena.v1 import play_pb2 as pb
 
 _EXITED = Refusal(Reason.WRONG_STATE, "its process has ended")
+_TOKEN_GONE = "this bot's token has been replaced"
 _UNRATED = Rating(MU, SIGMA, 0, 0.0)
 _REPLACED = "this version has connected again from elsewhere, and the newer connection wins"
 
@@ -80,11 +81,16 @@ class Lobby:
             return Refusal(Reason.WRONG_STATE, why, "use `arena submit --upload`")
         return None
 
-    def connect(self, player: Player, transport: Transport, capacity: int) -> None:
-        """Put a player online, and resume its open matches."""
+    def connect(
+        self, player: Player, transport: Transport, capacity: int, token_hash: bytes = b""
+    ) -> None:
+        """Put a player online, and resume its open matches. By default, by the version's token."""
         if objection := self.objection(player):
             raise objection
+        if token_hash and not registry.version_with_token(self._store.reader, token_hash):
+            raise Refusal(Reason.BAD_TOKEN, _TOKEN_GONE)
         old, version = player.transport, player.version
+        player.token_hash = token_hash or version.token_hash
         player.transport, player.capacity = transport, capacity
         player.gone, player.cut_off, player.exit_cause = False, None, ""
         if old:
@@ -140,24 +146,26 @@ class Lobby:
     def refresh(self, changed: Callable[[Version], bool]) -> None:
         """Read some versions again after a write, and hang up on any that may not stay."""
         for player in [p for p in self._players.values() if changed(p.version)]:
-            old, new = player.version, registry.get_version(self._store.reader, player.version.id)
+            new = registry.get_version(self._store.reader, player.version.id)
             was_unwelcome, player.version = self.objection(player), new
             if was_unwelcome and not self.objection(player):
                 player.cut_off, player.notice = None, ""  # they tell why it was sent away
             self._rate(rating_log.current(self._store.reader, [new.id]))
-            if player.transport and new.token_hash != old.token_hash:
+            if player.transport and not registry.version_with_token(
+                self._store.reader, player.token_hash
+            ):
                 # Not for good: its author has the rest of the grace to restart it.
-                player.transport.close(
-                    Refusal(Reason.BAD_TOKEN, "this bot's token has been replaced")
-                )
+                player.transport.close(Refusal(Reason.BAD_TOKEN, _TOKEN_GONE))
             self.review(player)
 
     def refresh_owner(self, owner_id: int) -> None:
         """After a write that may add versions or bring some back, for the arena to call or run."""
         where = "b.owner_id = ? and v.id in (b.version_id, b.next_version_id)"
-        for version in registry.versions_where(self._store.reader, where, owner_id):
+        versions = registry.versions_where(self._store.reader, where, owner_id)
+        for version in versions:
             self.player(version.id)
-        self.refresh(lambda version: version.owner.id == owner_id)
+        bot_ids = {version.bot_id for version in versions}  # some may have been another owner's
+        self.refresh(lambda version: version.bot_id in bot_ids)
 
     def refresh_ratings(self) -> None:
         """Read all ratings again, after a rebuild or the close of a season."""

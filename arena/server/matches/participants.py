@@ -119,6 +119,8 @@ class Player(Participant):
     def __init__(self, version: Version, rating: Rating) -> None:
         super().__init__(Contestant(version.bot, version.number))
         self.version = version
+        self.token_hash = version.token_hash
+        """Of the token that it connected with. Each member of a team may have one."""
         self.rating = rating
         self.pins = 0
         """How many tournaments it is entered in. They keep it playing after a newer version."""

@@ -25,6 +25,7 @@ from engine.text import counted
 GUEST_TABLES_AN_HOUR = 240
 """Deals that one owner may sit down to at the site. Each is stored."""
 UPLOADS_AT_ONCE = 2
+INVITATIONS_A_DAY = 20
 
 
 class Quotas:
@@ -49,6 +50,7 @@ class Quotas:
         self.wrong_codes = _rate(
             limits.wrong_codes_an_hour, HOUR, "wrong invite code", "an hour from one address"
         )
+        self.invitations = _rate(INVITATIONS_A_DAY, DAY, "invitation", "a day")
         self.challenges = _rate(limits.challenges_an_hour, HOUR, "challenge", "an hour")
         self.rollbacks = _rate(limits.submissions_a_day, DAY, "rollback", "a day")
         self.uploads = _rate(2 * limits.submissions_a_day, DAY, "upload", "a day, finished or not")
@@ -106,8 +108,8 @@ class Quotas:
     def _account(self, caller: Caller, method: str) -> tuple["_CallLimits", Hashable]:
         if caller.version:  # apart from its owner, who must be able to stop it
             return self._holders, (Role.BOT, caller.version.bot_id)
-        if caller.owner:
-            return self._holders, (Role.OWNER, caller.owner.id)
+        if caller.member:
+            return self._holders, (Role.OWNER, caller.member.id)
         # By method too, so that a room full of spectators keeps nobody in it from registering.
         return self._visitors, (caller.network, method)
 

@@ -7,10 +7,11 @@ from sqlite_utils import Database
 
 from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
+from arena.queries.reader import Caller
 from arena.server.app import Arena
 from arena.settings.samples import sample_names
-from arena.storage.accounts import deadlines, registry
-from arena.storage.accounts.registry import Owner, Version
+from arena.storage.accounts import deadlines, registry, teams
+from arena.storage.accounts.registry import Version
 from arena.storage.accounts.uploads import Upload
 from arena.storage.rows import rolled_back
 from arena.v1 import accounts_pb2 as pb
@@ -21,13 +22,14 @@ DESCRIPTION_LIMIT = 500
 
 async def submit(
     arena: Arena,
-    owner: Owner,
+    caller: Caller,
     request: pb.SubmitRequest,
     read_upload: Callable[[], Upload] | None = None,
     dry_run: bool = False,
 ) -> pb.SubmitResponse:
     """`read_upload` is called off the event loop. A `dry_run` only refuses what would be."""
-    arrived = time.time()
+    assert caller.owner and caller.member
+    owner, member, arrived = caller.owner, caller.member, time.time()
     pool, name = arena.config.pool(request.pool), check_name(request.bot, "bot name")
     if name_key(name) in {*sample_names(), "stand-in"}:
         raise Refusal(Reason.NAME_TAKEN, f"the house keeps the name {quote(name)}; choose another")
@@ -38,10 +40,20 @@ async def submit(
 
     def add(db: Database) -> tuple[Version, str]:
         with rolled_back(db, when=dry_run):
+            check_is_member(db, caller)
             arena.quotas.check_submissions(db, owner.id)
             upload = read_upload and read_upload()
             added = registry.submit(
-                db, arena.rater, owner.id, pool.name, name, endpoint, description, upload, arrived
+                db,
+                arena.rater,
+                owner.id,
+                pool.name,
+                name,
+                endpoint,
+                description,
+                upload,
+                arrived,
+                member.id,
             )
             check_is_taken(arena, db, added[0], arrived)
             arena.quotas.check_bots(db, owner.id)
@@ -59,8 +71,15 @@ async def submit(
         version=version.number,
         pool=pool.name,
         playing_version=current.number if version.is_next else None,
-        owner=owner.name,
+        owner=member.name,
     )
+
+
+def check_is_member(db: Database, caller: Caller) -> None:
+    """In each transaction that makes a token: the caller may have been moved meanwhile."""
+    assert caller.owner and caller.member
+    if teams.owner_for(db, caller.member).id != caller.owner.id:
+        raise Refusal(Reason.WRONG_STATE, "your team has just changed; see `arena bots`")
 
 
 def check_is_taken(arena: Arena, db: Database, version: Version, asked_at: float) -> None:

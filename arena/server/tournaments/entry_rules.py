@@ -55,7 +55,7 @@ class EntryRules:
         for entry in settings.entries:
             version = self._version(db, draft.pool, entry.bot)
             _check_is_taken(settings, version)
-            owner = _spelled(owner_of(version, entry.owner), owners)
+            owner = _spelled(version.label(entry.owner), owners)
             tournaments.add_member(db, id, version, owner, opponent=entry in settings.all_opponents)
         audit_log.record(db, "create tournament", settings.name)
         return id
@@ -152,7 +152,7 @@ class EntryRules:
     ) -> None:
         _check_is_taken(stored.summary.settings, version)
         owners = {name_key(owner): owner for owner in stored.tournament.owners.values()}
-        owner = _spelled(owner_of(version, named), owners)
+        owner = _spelled(version.label(named), owners)
         progress.admit(stored.tournament, Competitor(version.bot, owner))
         tournaments.add_member(db, stored.summary.id, version, owner)
 
@@ -210,11 +210,6 @@ def withdraw(db: Database, stored: Stored, bot: str, owner: Owner | None, reason
 
 def wrong_state(summary: TournamentSummary, consequence: str) -> Refusal:
     return Refusal(Reason.WRONG_STATE, f"{quote(summary.name)} is {summary.state}, {consequence}")
-
-
-def owner_of(version: Version, named: str | None = None) -> str | None:
-    """A submitted bot's owner is who submitted it, whatever the file says."""
-    return version.owner.name if version.kind is BotKind.SUBMITTED else named
 
 
 def _spelled(owner: str | None, spellings: dict[str, str]) -> str | None:
@@ -300,7 +295,7 @@ def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> Op
         notes.append(f"Playing the version before, as an upload has not had its trial: {names}.")
     ranks = _ranks(board)
     added = (
-        Competitor(version.bot, owner_of(version), listed=number)
+        Competitor(version.bot, version.label(), listed=number)
         for number, version in enumerate(qualifiers, len(stored.members) + 1)
     )
     entrants = [replace(e, rated=ranks.get(e.bot)) for e in (*tournament.entrants, *added)]
@@ -317,7 +312,7 @@ def store_draw(db: Database, id: int, made: OpeningDraw) -> None:
     for bot, reason in made.left_out.items():
         withdraw(db, tournaments.load(db, id), bot, None, reason)
     for version in made.qualifiers:
-        tournaments.add_member(db, id, version, owner_of(version))
+        tournaments.add_member(db, id, version, version.label())
     for bot, member in tournaments.load(db, id).members.items():
         if bot in made.ranks:
             tournaments.set_rank(db, id, member.version, made.ranks[bot])
@@ -348,7 +343,7 @@ def _qualifiers(
         version = registry.find_bot(db, stored.summary.pool, row.bot)
         if version is None or row.bot in stored.members:
             continue
-        owner = owner_of(version)
+        owner = version.label()
         is_house = version.kind is BotKind.HOUSE and name_key(row.bot) in house_bots
         if owner is None and not (is_house and rule.house):
             passed_over.append(f"{quote(row.bot)} ({'a house bot' if is_house else 'not running'})")

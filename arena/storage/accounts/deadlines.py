@@ -39,5 +39,10 @@ def in_force(db: Database, owner: Owner | None) -> dict[str, float]:
     return dict(db.execute(sql, {"everyone": _EVERYONE, "owner": owner and owner.id}))
 
 
+def of(db: Database, owner: Owner) -> dict[str, float]:
+    """An owner's extensions, by pool."""
+    return dict(db.execute("select pool, at from deadlines where owner_id = ?", [owner.id]))
+
+
 def in_words(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"

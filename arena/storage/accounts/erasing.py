@@ -1,9 +1,10 @@
-"""Removes a person from the data. Their matches stay under made-up names, so ratings hold."""
+"""Removes people from the data. Their matches stay under made-up names, so ratings hold."""
 
 import json
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
@@ -11,9 +12,10 @@ from sqlite_utils import Database
 
 from arena.competition.formats.progress import lots_after_renaming
 from arena.competition.names import name_key
+from arena.competition.people import DETAILS
 from arena.records import packing
 from arena.storage import audit_log, tournaments
-from arena.storage.accounts import registry, roster, uploads
+from arena.storage.accounts import registry, roster, teams
 from arena.storage.accounts.registry import Owner, Version
 from arena.storage.rows import LAST_SEQ
 from engine import InputError
@@ -21,9 +23,14 @@ from engine.text import quote
 
 ERASED_TEXT = "Its owner's details were erased."
 
-_THEIR_BOTS = "select id from bots where owner_id = :owner"
+_THEM = "select value from json_each(:them)"
+_THEIR_BOTS = f"select id from bots where owner_id in ({_THEM})"
+_THEIR_VERSIONS = f"select id from versions where bot_id in ({_THEIR_BOTS})"
 _THEIR_MATCHES = f"select match_seq from entrants where bot_id in ({_THEIR_BOTS})"
-_THEIR_TOURNAMENTS = f"select tournament_id from tournament_members where bot_id in ({_THEIR_BOTS})"
+_THEIR_TOURNAMENTS = (
+    f"select distinct tournament_id from tournament_members where bot_id in ({_THEIR_BOTS})"
+)
+_CODE, _OWN = ("uploads", "builds", "logs"), ("roster", "move_notes", "deadlines")
 _BEFORE_A_WORD = re.compile(r"\b(the|an?|its|his|her|their|our|your|every|each) $", re.IGNORECASE)
 _BEFORE_A_NAME = re.compile(r"\b(with|from|by|against|of|bot|owner|named) $", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"[\"'`’”]| (is|was|has|had|[a-z]{3,}ed)\b")
@@ -38,91 +45,126 @@ class Erased:
     bots: tuple[str, ...]
 
 
-def shut_out(db: Database, owner: Owner) -> None:
+def with_their_teams(db: Database, members: Sequence[Owner]) -> list[Owner]:
+    """All that goes with these members: themselves, and each team that has no other."""
+    owners, leaving = dict.fromkeys(teams.owner_for(db, each) for each in members), set(members)
+    left_empty = (owner for owner in owners if leaving.issuperset(teams.members_of(db, owner)))
+    return list(dict.fromkeys([*members, *left_empty]))
+
+
+def shut_out(db: Database, owners: Sequence[Owner]) -> None:
     """The first step: no token of theirs works, and no new match seats their bots."""
+    theirs = _ids(owners)
     under_way = db.execute(
-        f"""select name from tournaments where id in ({_THEIR_TOURNAMENTS})
-        and started_at not null and ended_at is null""",
-        {"owner": owner.id},
+        f"""select o.name, t.name from tournament_members m
+        join tournaments t on t.id = tournament_id join bots b on b.id = bot_id
+        join owners o on o.id = b.owner_id
+        where o.id in ({_THEM}) and started_at not null and ended_at is null""",
+        theirs,
     ).fetchone()
     if under_way:
         raise InputError(
-            f"{quote(owner.name)} has a bot in {quote(under_way[0])}, which is under way; erase"
+            f"{quote(under_way[0])} has a bot in {quote(under_way[1])}, which is under way; erase"
             " them when it has ended or is cancelled. Until then, you can ban them"
         )
-    registry.replace_owner_token(db, owner.id)
-    for version in registry.versions_where(db, "b.owner_id = ?", owner.id):
-        registry.replace_version_token(db, version.id)
-        db.table("versions").update(version.id, {"endpoint": None})
-    db.execute("update bots set state = 'retired', description = '' where owner_id = ?", [owner.id])
+    for owner in owners:
+        registry.replace_owner_token(db, owner.id)
+        teams.revoke_bot_tokens(db, owner)
+    for (version_id,) in db.execute(_THEIR_VERSIONS, theirs).fetchall():
+        registry.replace_version_token(db, version_id)
+    for sql in (
+        f"update versions set endpoint = null where id in ({_THEIR_VERSIONS})",
+        f"update versions set endpoint = null where maker_id in ({_THEM})",
+        f"update bots set state = 'retired', description = '' where owner_id in ({_THEM})",
+    ):
+        db.execute(sql, theirs)
 
 
-def erase(db: Database, owner: Owner, reason: str) -> Erased:
-    """Call this when none of their matches is open. Then wipe the file's free space."""
-    shut_out(db, owner)
-    person, bots = roster.person_behind(db, owner.name), registry.bots_of(db, owner.id)
-    alias = _unused(db, "owners", f"erased-{owner.id}")
-    aliases = {bot.bot_id: _unused(db, "bots", f"erased-bot-{bot.bot_id}") for bot in bots}
-    details = dict.fromkeys([owner.name, *filter(None, astuple(person) if person else ())], alias)
-    names, theirs = details | {bot.bot: aliases[bot.bot_id] for bot in bots}, {"owner": owner.id}
-    scrub, scrub_own = (partial(without_names, aliases=names, likely=n) for n in (details, names))
+def erase(db: Database, owners: Sequence[Owner], reason: str) -> list[Erased]:
+    """Call this when none of their matches is open. Then wipe the file's free space.
 
-    for bot in bots:
-        _rename_bot(db, bot, aliases[bot.bot_id])
-    # An opponent stays, under its new name, since a gauntlet's line-ups need it.
-    db.execute(
+    Each table is gone through once, however many they are.
+    """
+    shut_out(db, owners)
+    theirs, details = _ids(owners), dict[str, str]()
+    aliases = {owner: _unused(db, "owners", f"erased-{owner.id}") for owner in owners}
+    bots = {
+        bot: _unused(db, "bots", f"erased-bot-{bot.bot_id}")
+        for owner in owners
+        for bot in registry.bots_of(db, owner.id)
+    }
+    for owner, alias in aliases.items():
+        person = roster.person_of(db, owner.id)
+        details |= dict.fromkeys(filter(None, (getattr(person, key) for key in DETAILS)), alias)
+    details |= {owner.name: alias for owner, alias in aliases.items()}
+    names = details | {bot.bot: alias for bot, alias in bots.items()}
+    scrub, scrub_own = (_scrubber(names, likely) for likely in (details, names))
+
+    _rename_bots(db, bots, theirs)
+    for sql in (
+        # An opponent stays, under its new name, since a gauntlet's line-ups need it.
         f"""delete from tournament_members where bot_id in ({_THEIR_BOTS}) and not opponent
         and tournament_id in (select id from tournaments where started_at is null)""",
-        theirs,
-    )
-    uploads.erase(db, owner.id)
-    for table in ("roster", "move_notes", "deadlines"):
-        db.execute(f"delete from {table} where owner_id = ?", [owner.id])
-    db.table("owners").update(owner.id, {"name": alias, "key": alias})
+        *(f"delete from {table} where version_id in ({_THEIR_VERSIONS})" for table in _CODE),
+        *(f"delete from {table} where owner_id in ({_THEM})" for table in _OWN),
+        f"delete from divisions where member_id in ({_THEM})",
+    ):
+        db.execute(sql, theirs)
+    sql = "update owners set name = :alias, key = :alias, team_id = null where id = :id"
+    for owner, alias in aliases.items():
+        db.execute(sql, {"alias": alias, "id": owner.id})
     # An organiser may have named them as the owner of a local entrant.
-    labels = {name_key(detail) for detail in details}
-    _rewrite(db, "tournament_members", "owner", lambda o: alias if name_key(o) in labels else o)
-    _rewrite(db, "tournaments", "settings", partial(_in_json, {"owner"}, labels, alias))
-    subjects = _subjects(db, owner, bots, names)
+    labels = {name_key(detail): alias for detail, alias in details.items()}
+    _rewrite(db, "tournament_members", "owner", lambda o: labels.get(name_key(o), o))
+    _rewrite(db, "tournaments", "settings", partial(_in_json, {"owner"}, labels))
+    subjects = _subjects(db, aliases, bots)
     for act in audit_log.newest_first(db, LAST_SEQ):
         is_name = not act.act.endswith(("tournament", "rebuild", "pause", "resume"))
         own = subjects.get(name_key(act.subject)) if is_name else None
         subject = own or (scrub(act.subject) if act.act == "notice" else act.subject)
-        reason = (scrub_own if own else scrub)(act.reason)
-        db.execute(
-            "update acts set subject = ?, reason = ? where id = ?", [subject, reason, act.id]
-        )
+        why = (scrub_own if own else scrub)(act.reason)
+        db.execute("update acts set subject = ?, reason = ? where id = ?", [subject, why, act.id])
+    actors = {f"owner {owner.name}": f"owner {alias}" for owner, alias in aliases.items()}
+    _rewrite(db, "acts", "actor", lambda actor: actors.get(actor, actor))
     _rewrite(db, "tournaments", "note", scrub)
     _rewrite(db, "notices", "title", scrub)
     _rewrite(db, "notices", "text", scrub)
     _rewrite(db, "rests", "cause", scrub_own)
     _rewrite(db, "matches", "void_reason", scrub, "void_reason like 'the organiser%'")
     _rewrite(db, "matches", "void_reason", scrub_own, f"seq in ({_THEIR_MATCHES})", theirs)
-    audit_log.record(db, "erase", alias, scrub_own(reason))
-    return Erased(alias, tuple(aliases.values()))
+    for alias in aliases.values():
+        audit_log.record(db, "erase", alias, scrub_own(reason))
+    bots_of = defaultdict(list)
+    for bot, alias in bots.items():
+        bots_of[bot.owner.id].append(alias)
+    return [Erased(alias, tuple(bots_of[owner.id])) for owner, alias in aliases.items()]
+
+
+def _ids(owners: Iterable[Owner]) -> dict[str, str]:
+    return {"them": json.dumps([owner.id for owner in owners])}
 
 
 def _subjects(
-    db: Database, owner: Owner, bots: Sequence[Version], names: Mapping[str, str]
+    db: Database, owners: Mapping[Owner, str], bots: Mapping[Version, str]
 ) -> dict[str, str]:
     """Each subject that an act about them could have, by `name_key`, and what it becomes."""
-    subjects = {owner.name: names[owner.name]}
-    for bot in bots:
+    subjects = {owner.name: alias for owner, alias in owners.items()}
+    for bot, alias in bots.items():
         events = db.execute("select name from tournaments where pool = ?", [bot.pool])
         ends = [
             f"in {bot.pool}",
             *(f"{way} {name}" for (name,) in events for way in ("to", "from")),
         ]
-        subjects |= {f"{bot.bot} {end}": f"{names[bot.bot]} {end}" for end in ends}
+        subjects |= {f"{bot.bot} {end}": f"{alias} {end}" for end in ends}
     sql = f"""select id from matches where void_reason not null and seq in ({_THEIR_MATCHES})
         union select f.key || ' of ' || name from fixtures f join tournaments on id = tournament_id
-        where exists (select 1 from json_each(f.bots) join bots b on b.name = value
-            where b.owner_id = :owner)"""
-    subjects |= {same: same for (same,) in db.execute(sql, {"owner": owner.id})}
+        where exists (select 1 from json_each(f.bots)
+            where value in (select name from bots where owner_id in ({_THEM})))"""
+    subjects |= {same: same for (same,) in db.execute(sql, _ids(owners))}
     return {name_key(old): new for old, new in subjects.items()}
 
 
-def _in_json(keys: Container[str], names: Container[str], alias: str, text: str) -> str:
+def _in_json(keys: Container[str], aliases: Mapping[str, str], text: str) -> str:
     """With the alias for each of the `name_key`s that stands under one of these keys."""
 
     def renamed(value: object, key: str = "") -> object:
@@ -130,32 +172,35 @@ def _in_json(keys: Container[str], names: Container[str], alias: str, text: str)
             return [renamed(item, key) for item in value]
         if isinstance(value, dict):
             return {name: renamed(item, name) for name, item in value.items()}
-        return (
-            alias if key in keys and isinstance(value, str) and name_key(value) in names else value
-        )
+        is_name = key in keys and isinstance(value, str)
+        return aliases.get(name_key(str(value)), value) if is_name else value
 
     return json.dumps(renamed(json.loads(text)))
 
 
-def _rename_bot(db: Database, bot: Version, alias: str) -> None:
-    in_json = partial(_in_json, {"", "bot"}, {name_key(bot.bot)}, alias)
-    its = {"bot": bot.bot_id}
-    entered = "select tournament_id from tournament_members where bot_id = :bot"
-    for (id,) in db.execute(entered, its).fetchall():
-        kept = lots_after_renaming(tournaments.load(db, id).tournament, bot.bot, alias)
+def _rename_bots(db: Database, bots: Mapping[Version, str], theirs: dict[str, str]) -> None:
+    by_id = {bot.bot_id: alias for bot, alias in bots.items()}
+    for (id,) in db.execute(_THEIR_TOURNAMENTS, theirs).fetchall():
+        stored = tournaments.load(db, id)
+        entered = {bot: member.version.bot_id for bot, member in stored.members.items()}
+        new = {bot: by_id[bot_id] for bot, bot_id in entered.items() if bot_id in by_id}
+        kept = lots_after_renaming(stored.tournament, new)
         db.table("tournaments").update(id, {"kept_lots": json.dumps(kept)})
-    _rewrite(db, "tournaments", "settings", in_json, f"id in ({entered})", its)
-    _rewrite(db, "fixtures", "bots", in_json, f"tournament_id in ({entered})", its)
-    sql = f"select rowid, bots, result from fixtures where tournament_id in ({entered})"
-    for rowid, seated, result in db.execute(sql, its).fetchall():
-        if result and alias in (names := json.loads(seated)):
-            outcomes, own = json.loads(result), names.index(alias)
-            outcomes[own] = [v and ERASED_TEXT if type(v) is str else v for v in outcomes[own]]
+        in_json = partial(_in_json, {"", "bot"}, {name_key(bot): new[bot] for bot in new})
+        _rewrite(db, "tournaments", "settings", in_json, f"id = {id}")
+        sql = "select rowid, bots, result from fixtures where tournament_id = ? and result != ''"
+        for rowid, seated, result in db.execute(sql, [id]).fetchall():
+            outcomes = [
+                [v and ERASED_TEXT if type(v) is str and bot in new else v for v in outcome]
+                for bot, outcome in zip(json.loads(seated), json.loads(result), strict=True)
+            ]
             sql = "update fixtures set result = ? where rowid = ?"
             db.execute(sql, [json.dumps(outcomes), rowid])
-    _erase_incidents(db, bot.bot_id)
-    db.execute("update entrants set bot = ? where bot_id = ?", [alias, bot.bot_id])
-    db.table("bots").update(bot.bot_id, {"name": alias, "key": name_key(alias)})
+        _rewrite(db, "fixtures", "bots", in_json, f"tournament_id = {id}")
+    for bot_id, alias in by_id.items():
+        _erase_incidents(db, bot_id)
+        db.execute("update entrants set bot = ? where bot_id = ?", [alias, bot_id])
+        db.execute("update bots set name = ?, key = ? where id = ?", [alias, alias, bot_id])
 
 
 def _erase_incidents(db: Database, bot_id: int) -> None:
@@ -194,7 +239,28 @@ def _rewrite(
 
 def _unused(db: Database, table: str, stem: str) -> str:
     names = (stem + f"-{number}" * (number > 1) for number in count(1))
-    return next(name for name in names if not db.table(table).count_where("key = ?", [name]))
+    sql = f"select 1 from {table} where key = ?"
+    return next(name for name in names if not db.execute(sql, [name]).fetchone())
+
+
+def _scrubber(aliases: Mapping[str, str], likely: Container[str]) -> Callable[[str], str]:
+    """`without_names`, looking only for those whose words a text has: they may be thousands."""
+    by_words = defaultdict(list)
+    for name in aliases:
+        by_words[_words(name)].append(name)
+    lengths = set(map(len, by_words))
+
+    def scrub(text: str) -> str:
+        words = _words(text)
+        runs = {words[i : i + length] for length in lengths for i in range(len(words) + 1)}
+        found = {name: aliases[name] for run in runs for name in by_words.get(run, ())}
+        return without_names(text, found, likely) if found else text
+
+    return scrub
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(name_key, re.findall(r"\w+", text)))
 
 
 def without_names(text: str, aliases: Mapping[str, str], likely: Container[str]) -> str:

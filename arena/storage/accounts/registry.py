@@ -93,6 +93,26 @@ def add_uploaded(db: Database) -> None:
     db.table("versions").add_column("uploaded", int, not_null_default=0)
 
 
+@migrations()
+def add_teams(db: Database) -> None:
+    db.table("owners").add_column("team_id", int)  # see teams.py
+    db.table("owners").create_index(["team_id"])
+    db.table("owners").add_column("invitation_hash", bytes)
+    db.table("owners").create_index(["invitation_hash"])
+    for member in ("maker_id", "holder_id"):  # who submitted it, and who was shown its token
+        db.table("versions").add_column(member, int)
+        db.table("versions").create_index([member])
+        db.execute(
+            f"""update versions set {member} =
+            (select owner_id from bots where id = bot_id and kind = 'submitted')"""
+        )
+    # More tokens for a version, so that team-mates need not share one.
+    columns = {"version_id": int, "member_id": int, "token_hash": bytes}
+    db.table("bot_tokens").create(columns, pk=("version_id", "member_id"), strict=True)
+    db.table("bot_tokens").create_index(["token_hash"], unique=True)
+    db.table("bot_tokens").create_index(["member_id"])
+
+
 class NameTaken(InputError):
     """Someone else has the name, or one that could pass for it."""
 
@@ -141,11 +161,17 @@ class Version:
     owner: Owner
     uploaded: bool = False
     """Whether a runner plays it. Its author is never given its token."""
+    maker_id: int | None = None
+    """The member who submitted it."""
 
     @property
     def is_self_hosted(self) -> bool:
         """Whether its author runs it, and so could run any code in its name."""
         return self.kind is BotKind.SUBMITTED and not self.uploaded
+
+    def label(self, named: str | None = None) -> str | None:
+        """Its owner in a tournament: a submitted bot's own, whatever the file has `named`."""
+        return self.owner.name if self.kind is BotKind.SUBMITTED else named
 
     @property
     def plays_on_ladder(self) -> bool:
@@ -159,16 +185,22 @@ def add_owner(db: Database, name: str) -> str:
         raise NameTaken(f"the owner name {quote(name)} is taken; choose another")
     token, hashed = new_token("owner")
     row = {"name": name, "key": name_key(name), "token_hash": hashed, "created_at": time.time()}
-    db.table("owners").insert(row)
+    insert(db, "owners", [row])
     return token
 
 
 def find_owner(db: Database, name: str) -> Owner | None:
-    return _owner(db, "key", name_key(name))
+    """A team or a person, whether or not that person is in a team."""
+    return next(iter(owners_where(db, "key = ?", name_key(name))), None)
 
 
-def owner_with_token(db: Database, hashed: bytes) -> Owner | None:
-    return _owner(db, "token_hash", hashed)
+def member_with_token(db: Database, hashed: bytes) -> Owner | None:
+    return next(iter(owners_where(db, "token_hash = ?", hashed)), None)
+
+
+def owners_where(db: Database, where: str, *values: object) -> list[Owner]:
+    rows = db.execute(f"select id, name, banned from owners where {where} order by id", values)
+    return [Owner(id, name, bool(banned)) for id, name, banned in rows]
 
 
 def is_admin_token(db: Database, hashed: bytes) -> bool:
@@ -192,6 +224,7 @@ def submit(
     description: str | None = None,
     upload: uploads.Upload | None = None,
     arrived: float | None = None,
+    member_id: int | None = None,
 ) -> tuple[Version, str]:
     """Enter a bot with a checked name, or its next version. Returns that and its token.
 
@@ -206,6 +239,8 @@ def submit(
     if old and old.state is BotState.RETIRED:
         db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
     row: dict[str, object] = {"endpoint": endpoint, "passed_trial": False, "uploaded": bool(upload)}
+    row["maker_id"] = member_id or owner_id
+    row["holder_id"] = None if upload else row["maker_id"]
     version_id, token = _add_version(db, bot_id, row | {"created_at": arrived or time.time()})
     if upload:
         uploads.put(db, version_id, upload)
@@ -246,9 +281,20 @@ def set_kind(db: Database, bot_id: int, kind: BotKind) -> None:
     db.table("bots").update(bot_id, {"kind": kind.value})
 
 
-def replace_version_token(db: Database, version_id: int) -> str:
+def replace_version_token(db: Database, version_id: int, member_id: int | None = None) -> str:
+    """Every token that the version had stops working."""
     token, hashed = new_token("bot")
-    db.table("versions").update(version_id, {"token_hash": hashed})
+    sql = "update versions set token_hash = ?, holder_id = ? where id = ?"
+    db.execute(sql, [hashed, member_id, version_id])
+    db.execute("delete from bot_tokens where version_id = ?", [version_id])
+    return token
+
+
+def add_version_token(db: Database, version_id: int, member_id: int) -> str:
+    """It replaces only the one that this member last got in this way."""
+    token, hashed = new_token("bot")
+    row = {"version_id": version_id, "member_id": member_id, "token_hash": hashed}
+    insert(db, "bot_tokens", [row], replace=True)
     return token
 
 
@@ -283,6 +329,12 @@ def fallbacks(db: Database, latest: Version) -> list[Version]:
     return versions_where(db, where, latest.bot_id, latest.id)
 
 
+def newest_versions(db: Database, bot_id: int, most: int) -> list[Version]:
+    """Oldest first."""
+    where = "v.id in (select id from versions where bot_id = ? order by number desc limit ?)"
+    return versions_where(db, where, bot_id, most)
+
+
 def numbered_version(db: Database, bot: Version, number: int) -> Version:
     for version in versions_where(db, "v.bot_id = ? and v.number = ?", bot.bot_id, number):
         return version
@@ -305,7 +357,8 @@ def get_version(db: Database, version_id: int) -> Version:
 
 
 def version_with_token(db: Database, hashed: bytes) -> Version | None:
-    return next(iter(versions_where(db, "v.token_hash = ?", hashed)), None)
+    where = "v.token_hash = ? or v.id = (select version_id from bot_tokens where token_hash = ?)"
+    return next(iter(versions_where(db, where, hashed, hashed)), None)
 
 
 def find_bot(db: Database, pool: str, name: str) -> Version | None:
@@ -345,12 +398,8 @@ def _version(row: dict[str, Any]) -> Version:
     row["owner"] = Owner(row.pop("owner_id"), row["owner"], bool(row.pop("banned")))
     row |= {flag: bool(row[flag]) for flag in ("passed_trial", "current", "is_next", "uploaded")}
     row["kind"], row["state"] = BotKind(row["kind"]), BotState(row["state"])
+    del row["holder_id"]
     return Version(**row)
-
-
-def _owner(db: Database, column: str, value: object) -> Owner | None:
-    row = db.execute(f"select id, name, banned from owners where {column} = ?", [value]).fetchone()
-    return row and Owner(row[0], row[1], bool(row[2]))
 
 
 def _add_bot(db: Database, owner_id: int, pool: str, name: str, kind: BotKind) -> int:
@@ -393,17 +442,19 @@ class MoveTimes:
 
 
 def owner_count(db: Database) -> int:
-    """Those who registered or are on the roster."""
-    return db.table("owners").count_where("key is not null")
+    """Those who registered, were invited or are on the roster."""
+    return db.table("owners").count_where("token_hash is not null")
 
 
 def set_banned(db: Database, owner_id: int, banned: bool) -> None:
     db.table("owners").update(owner_id, {"banned": banned})
 
 
-def replace_owner_token(db: Database, owner_id: int) -> str:
+def replace_owner_token(db: Database, member_id: int) -> str:
+    """An invitation that was made with the old one goes too."""
     token, hashed = new_token("owner")
-    db.table("owners").update(owner_id, {"token_hash": hashed})
+    sql = "update owners set token_hash = ?, invitation_hash = null where id = ?"
+    db.execute(sql, [hashed, member_id])
     return token
 
 

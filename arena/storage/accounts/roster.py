@@ -1,20 +1,24 @@
-"""Who is behind the owners that the organiser made. Only an organiser may see it."""
+"""Who is behind the owners that the organiser made. A row's `owner_id` is the member's own."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import count
 
 from sqlite_utils import Database, Migrations
 
-from arena.competition.people import Person, id_key, may_be_two
-from arena.storage.accounts import registry
-from arena.storage.accounts.registry import NameTaken
+from arena.competition.names import name_key
+from arena.competition.people import DETAILS, Person, id_key, may_be_two
+from arena.storage.accounts import registry, teams
+from arena.storage.accounts.registry import NameTaken, Owner, Version
 from arena.storage.rows import insert
 from engine import InputError
 from engine.text import quote
 
 migrations = Migrations("roster")
 
-_DETAILS = ("name", "email", "id", "login")
+EXACTLY = "owner:"
+"""Before an owner name that could also be someone's id or name."""
+_MOST_WORDS = 12
 
 
 @migrations()
@@ -51,83 +55,157 @@ class Enrolment:
     person: Person
     token: str
     """Empty for someone who was on the roster already."""
-    changes: tuple[str, ...] = ()
+    changes: tuple[str, ...]
     """Each detail that was added to such a person, or replaced."""
+    member_id: int
 
 
 @dataclass(frozen=True, slots=True)
 class OwnerDetails:
     id: int
-    person: Person
+    owner: str
+    members: list[Person]
     banned: bool
     created_at: float
     bots: tuple[str, ...]
 
 
 def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[Enrolment]:
-    """Make an owner for each newcomer. An empty field never wipes what is known of the others.
+    """Give each newcomer a token. An empty field never wipes what is known of the others.
 
     Unless told to `overwrite`, it refuses a row that may be someone else than the one it matches.
+    It puts nobody in a team: `form_teams` does.
     """
     seen: dict[int, Person] = {}
-    enrolments = []
+    enrolments, unused_names = [], _unused_names(db, people)
     for person in people:
         token = ""
         if not (found := _recognise(db, person)):
-            owner = person.owner or _unused_name(db, people)
+            owner = person.owner or next(unused_names)
             token = registry.add_owner(db, owner)
             added = registry.find_owner(db, owner)
             assert added
             found = added.id, Person(owner)
-        owner_id, known = found
-        if owner_id in seen:
+        member_id, known = found
+        if member_id in seen:
             raise InputError(
-                f"the roster lists {seen[owner_id]} and {person}, who cannot be told apart;"
+                f"the roster lists {seen[member_id]} and {person}, who cannot be told apart;"
                 " remove one, or give each an id, email address or owner name of their own"
             )
         if may_be_two(known, person) and not overwrite:
             raise InputError(
-                f"{_described(person)} would replace {_described(known)} on the roster. If they"
+                f"{described(person)} would replace {described(known)} on the roster. If they"
                 " are two people, give the new one an owner name, id or email address of their"
                 " own. If they are one, use `arena admin roster --overwrite`"
             )
-        seen[owner_id] = person
-        now = replace(known, **{key: new for key in _DETAILS if (new := getattr(person, key))})
-        row = {key: getattr(now, key) for key in _DETAILS}
+        seen[member_id] = person
+        now = replace(known, **{key: new for key in DETAILS if (new := getattr(person, key))})
+        row = {key: getattr(now, key) for key in DETAILS}
         row |= {f"{key}_key": id_key(value) for key, value in row.items()}
-        insert(db, "roster", [row | {"owner_id": owner_id}], replace=True)
-        enrolments.append(Enrolment(now, token, () if token else _changes(known, now)))
+        insert(db, "roster", [row | {"owner_id": member_id}], replace=True)
+        enrolments.append(Enrolment(now, token, () if token else _changes(known, now), member_id))
     return enrolments
+
+
+def form_teams(
+    db: Database, enrolments: Sequence[Enrolment], names: Sequence[str]
+) -> tuple[list[Enrolment], list[str]]:
+    """Put each person in the team of that name, or alone if it is empty.
+
+    It also returns what the organiser should agree to: who gains or loses the use of which bots.
+    """
+    places, placed, moves = {}, [], []
+    for each, name in zip(enrolments, names, strict=True):
+        [member] = registry.owners_where(db, "id = ?", each.member_id)
+        places[member] = teams.named(db, name) if name else member
+        old, new = each.person.team, name and places[member].name
+        changes = each.changes
+        if old != new and not each.token:
+            steps = [f"leaves {quote(old)}"] * bool(old) + [f"joins {quote(new)}"] * bool(new)
+            changes += (" and ".join(steps),)
+            moves.append(f"{each.person} {changes[-1]}.")
+        placed.append(replace(each, person=replace(each.person, team=new), changes=changes))
+    return placed, moves + teams.move(db, places)
 
 
 def owner_details(db: Database, limit: int, after: int | None) -> list[OwnerDetails]:
     """A page, oldest first. `after` is the id of the previous page's last."""
     rows = db.execute(
-        """select o.id, o.banned, o.created_at, o.name, ifnull(r.name, ''), ifnull(r.email, ''),
-            ifnull(r.id, ''), ifnull(r.login, '')
-        from owners o left join roster r on r.owner_id = o.id
-        where o.key is not null and o.id > ? order by o.id limit ?""",
+        """select id, name, banned, created_at from owners o
+        where key is not null and team_id is null and id > ? and (token_hash not null
+            or exists (select 1 from owners where team_id = o.id)
+            or exists (select 1 from bots where owner_id = o.id))
+        order by id limit ?""",
         [after or 0, limit],
     )
     return [
         OwnerDetails(
             id=owner_id,
-            person=Person(*person),
+            owner=name,
+            members=members(db, owner_id),
             banned=bool(banned),
             created_at=created_at,
-            bots=tuple(
-                dict.fromkeys(version.bot for version in registry.bots_in_use(db, owner_id))
-            ),
+            bots=tuple(dict.fromkeys(bot.bot for bot in registry.bots_in_use(db, owner_id))),
         )
-        for owner_id, banned, created_at, *person in rows.fetchall()
+        for owner_id, name, banned, created_at in rows.fetchall()
     ]
 
 
-def person_behind(db: Database, owner: str) -> Person | None:
-    """None for an owner who is not on the roster."""
-    known = registry.find_owner(db, owner)
-    found = _where(db, "owner_id", known.id) if known else []
-    return found[0][1] if found else None
+def members(db: Database, owner_id: int) -> list[Person]:
+    """Oldest first. One who is not on the roster has only an owner name."""
+    where = "o.team_id = ? or o.id = ? and o.team_id is null and o.token_hash not null"
+    return [person for _, person in _people(db, where, owner_id, owner_id)]
+
+
+def people_behind(db: Database, owner: str) -> list[Person]:
+    """The members of the owner of that name who are on the roster."""
+    if not (known := registry.find_owner(db, owner)):
+        return []
+    where = "r.owner_id not null and (o.team_id = ? or o.id = ?)"
+    return [person for _, person in _people(db, where, known.id, known.id)]
+
+
+def person_of(db: Database, member_id: int) -> Person:
+    return _people(db, "o.id = ?", member_id)[0][1]
+
+
+def maker_of(db: Database, version: Version) -> str:
+    """For the bot's team and the staff only. Empty unless the bot is a team's."""
+    if version.maker_id is None or version.maker_id == version.owner.id:
+        return ""
+    return person_of(db, version.maker_id).shown
+
+
+def is_empty(db: Database) -> bool:
+    return not db.execute("select 1 from roster").fetchone()
+
+
+def everyone(db: Database) -> list[Owner]:
+    return registry.owners_where(db, "id in (select owner_id from roster)")
+
+
+def called(db: Database, text: str) -> list[Owner]:
+    """Each team or person with that owner name, id, email address, login or name."""
+    if text.startswith(EXACTLY):
+        return registry.owners_where(db, "key = ?", name_key(text.removeprefix(EXACTLY)))
+    if not (key := id_key(text)):
+        return []
+    # "King, Ada" on the roster is also "Ada King", and the other way round.
+    words = key.replace(",", " ").split()[:_MOST_WORDS]
+    turns = [(" ".join(words[i:]), " ".join(words[:i])) for i in range(1, len(words))]
+    names = [key, *(f"{a}{comma} {b}" for a, b in turns for comma in ("", ","))]
+    where = f"""key = ? or id in (select owner_id from roster where id_key = ? or email_key = ?
+        or login_key = ? or name_key in ({", ".join("?" * len(names))}))"""
+    return registry.owners_where(db, where, name_key(text), key, key, key, *names)
+
+
+def recognised(db: Database, person: Person) -> Owner | None:
+    """Whom an import would take a row for. It refuses one that may be someone else."""
+    if not (found := _recognise(db, person)):
+        return None
+    if may_be_two(found[1], person):
+        raise InputError(f"{described(person)} may not be {described(found[1])}; mend the row")
+    return registry.owners_where(db, "id = ?", found[0])[0]
 
 
 def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
@@ -151,7 +229,7 @@ def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
     found = [
         (id, known)
         for id, known in _where(db, "name_key", id_key(person.name))
-        if not any(getattr(known, key) and getattr(person, key) for key in _DETAILS[1:])
+        if not any(getattr(known, key) and getattr(person, key) for key in DETAILS[1:])
     ]
     if len(found) > 1:
         raise InputError(f"several people are named {person}; add an id, email or owner column")
@@ -159,7 +237,7 @@ def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
 
 
 def _changes(known: Person, now: Person) -> tuple[str, ...]:
-    pairs = {key: (getattr(known, key), getattr(now, key)) for key in _DETAILS}
+    pairs = {key: (getattr(known, key), getattr(now, key)) for key in DETAILS}
     return tuple(
         f"{key} {quote(old)} becomes {quote(new)}" if old else f"{key} {quote(new)} is added"
         for key, (old, new) in pairs.items()
@@ -167,21 +245,26 @@ def _changes(known: Person, now: Person) -> tuple[str, ...]:
     )
 
 
-def _described(person: Person) -> str:
+def described(person: Person) -> str:
     others = [quote(value) for value in astuple(person) if value and quote(value) != str(person)]
     return f"{person} ({', '.join(others)})" if others else str(person)
 
 
 def _where(db: Database, column: str, value: object) -> list[tuple[int, Person]]:
+    return _people(db, f"r.{column} = ?", value)
+
+
+def _people(db: Database, where: str, *values: object) -> list[tuple[int, Person]]:
     rows = db.execute(
-        f"""select o.id, o.name, r.name, r.email, r.id, r.login
-        from roster r join owners o on o.id = r.owner_id where r.{column} = ?""",
-        [value],
+        f"""select o.id, o.name, r.name, r.email, r.id, r.login, t.name
+        from owners o left join roster r on r.owner_id = o.id
+        left join owners t on t.id = o.team_id where {where} order by o.id""",
+        values,
     )
-    return [(owner_id, Person(*person)) for owner_id, *person in rows]
+    return [(id, Person(*(detail or "" for detail in details))) for id, *details in rows]
 
 
-def _unused_name(db: Database, people: list[Person]) -> str:
-    asked_for = {person.owner.casefold() for person in people if person.owner}
+def _unused_names(db: Database, people: list[Person]) -> Iterator[str]:
+    asked_for = {name_key(name) for person in people for name in (person.owner, person.team)}
     names = (f"entrant-{number}" for number in count(db.table("roster").count + 1))
-    return next(n for n in names if n not in asked_for and not registry.find_owner(db, n))
+    return (n for n in names if n not in asked_for and not registry.find_owner(db, n))

@@ -107,11 +107,6 @@ def stored_bytes(db: Database, owner_id: int) -> int:
     return int(db.execute(sql, [owner_id]).fetchone()[0])
 
 
-def erase(db: Database, owner_id: int) -> None:
-    for table in ("uploads", "builds", "logs"):
-        db.execute(f"delete from {table} where {_OF_OWNER}", [owner_id])
-
-
 def keep_build(db: Database, version_id: int, build: Build) -> None:
     """It replaces any earlier one. Nothing is kept once the upload has been erased."""
     if _is_kept(db, version_id):

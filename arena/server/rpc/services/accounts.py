@@ -13,14 +13,15 @@ from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot
 from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
-from arena.server.rpc.submitting import check_is_taken, description_of, submit
+from arena.server.rpc.submitting import check_is_member, check_is_taken, description_of, submit
 from arena.server.sources.challenges import challenger, play_challenge
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.storage import audit_log
-from arena.storage.accounts import registry, rests
-from arena.storage.accounts.registry import BotState, Version
+from arena.storage.accounts import registry, rests, roster, teams
+from arena.storage.accounts.registry import BotState, Owner, Version
 from arena.v1 import accounts_pb2 as pb
+from engine.text import quote
 
 _EARLIER_VERSIONS = 20
 
@@ -57,6 +58,10 @@ class AccountService(Service):
     @rpc(Role.ANYONE)
     async def register(self, request: pb.RegisterRequest, caller: Caller) -> pb.RegisterResponse:
         quotas = self.arena.quotas
+        if (code := request.invite_code.strip()).startswith(teams.INVITATION) and (
+            code not in self.arena.config.access.invite_codes
+        ):
+            return await self._join(code, check_name(request.owner, "owner name"))
         vouched_for = caller.role is Role.ADMIN or self._is_invited(request.invite_code, caller)
         name = check_name(request.owner, "owner name")
 
@@ -78,8 +83,34 @@ class AccountService(Service):
 
     @rpc(Role.OWNER)
     async def submit(self, request: pb.SubmitRequest, caller: Caller) -> pb.SubmitResponse:
+        return await submit(self.arena, caller, request)
+
+    @rpc(Role.OWNER)
+    async def invite(self, request: pb.InviteRequest, caller: Caller) -> pb.InviteResponse:
+        assert caller.owner and caller.member
+        arena, most = self.arena, self.arena.config.limits.team_size
+        self._check_invitations(arena.store.reader)
+        arena.quotas.invitations.take(caller.owner.id, steady_time())
+        return pb.InviteResponse(code=await arena.store.write(teams.invite, caller.member, most))
+
+    @rpc(Role.OWNER)
+    async def uninvite(self, request: pb.UninviteRequest, caller: Caller) -> pb.UninviteResponse:
         assert caller.owner
-        return await submit(self.arena, caller.owner, request)
+
+        def remove(db: Database) -> None:
+            assert caller.owner and caller.member
+            check_is_member(db, caller)
+            # So that a guest cannot take the team from its host.
+            later = (m for m in teams.members_of(db, caller.owner) if m.id > caller.member.id)
+            mate = next((m for m in later if name_key(m.name) == name_key(request.name)), None)
+            if not mate or roster.people_behind(db, caller.owner.name):
+                why = f"no invited team-mate named {quote(request.name)} joined after you"
+                raise Refusal(Reason.NOT_FOUND, why, "the organiser can remove anyone")
+            teams.remove(db, mate)
+
+        await self.arena.store.write(remove)
+        self.arena.lobby.refresh_owner(caller.owner.id)
+        return pb.UninviteResponse()
 
     @rpc(Role.OWNER)
     async def roll_back(self, request: pb.RollBackRequest, caller: Caller) -> pb.RollBackResponse:
@@ -98,7 +129,14 @@ class AccountService(Service):
 
     @rpc(Role.OWNER)
     async def list_bots(self, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
-        return pb.ListBotsResponse(bots=map(self._own_bot, bots.own(self.reader(caller))))
+        assert caller.owner
+        db, in_team = self.arena.store.reader, caller.owner != caller.member
+        return pb.ListBotsResponse(
+            bots=map(self._own_bot, bots.own(self.reader(caller))),
+            team=caller.owner.name if in_team else "",
+            members=[each.shown for each in roster.members(db, caller.owner.id) if in_team],
+            may_invite=self._takes_invitations(db),
+        )
 
     @rpc(Role.OWNER | Role.ADMIN)
     async def update_bot(
@@ -129,10 +167,10 @@ class AccountService(Service):
     async def rotate_token(
         self, request: pb.RotateTokenRequest, caller: Caller
     ) -> pb.RotateTokenResponse:
-        assert caller.owner
-        store = self.arena.store
+        assert caller.member
+        store, member_id = self.arena.store, caller.member.id
         if not request.bot:
-            token = await store.write(registry.replace_owner_token, caller.owner.id)
+            token = await store.write(registry.replace_owner_token, member_id)
             return pb.RotateTokenResponse(token=token)
         bot_id = find_own_bot(self.reader(caller), request.pool, request.bot).bot_id
         latest, versions = (
@@ -143,12 +181,14 @@ class AccountService(Service):
             versions = [registry.numbered_version(store.reader, latest, request.version)]
         if not (versions := [version for version in versions if not version.uploaded]):
             raise Refusal(Reason.WRONG_STATE, "an uploaded version has no token to replace")
+        make = registry.add_version_token if request.keep_others else registry.replace_version_token
 
         def replace(db: Database) -> list[pb.VersionToken]:
+            check_is_member(db, caller)
             return [
                 pb.VersionToken(
                     version=v.number,
-                    token=registry.replace_version_token(db, v.id),
+                    token=make(db, v.id, member_id),
                     endpoint=v.endpoint or "",
                 )
                 for v in sorted(versions, key=lambda version: version.id == latest.id)
@@ -172,6 +212,25 @@ class AccountService(Service):
         ]
         replay = self.arena.config.server.replay_url(record.id)
         return pb.ChallengeResponse(match_id=record.id, scores=scores, replay_url=replay)
+
+    async def _join(self, code: str, name: str) -> pb.RegisterResponse:
+        def join(db: Database) -> tuple[Owner, str]:
+            self._check_invitations(db)
+            joined = teams.join(db, code, name, self.arena.config.limits.team_size)
+            self.arena.quotas.check_owners(db)
+            return joined
+
+        team, token = await self.arena.store.write(join)
+        self.arena.lobby.refresh_owner(team.id)
+        return pb.RegisterResponse(token=token, team=team.name)
+
+    def _takes_invitations(self, db: Database) -> bool:
+        is_closed = self.arena.config.access.registration is Registration.ROSTER
+        return self.arena.config.limits.team_size > 1 and not is_closed and roster.is_empty(db)
+
+    def _check_invitations(self, db: Database) -> None:
+        if not self._takes_invitations(db):
+            raise Refusal(Reason.NOT_ALLOWED, "in this arena, only the organiser makes teams")
 
     def _is_invited(self, code: str, caller: Caller) -> bool:
         """Refuses a caller who may not register at all."""
@@ -219,4 +278,8 @@ class AccountService(Service):
             versions_in_use=[v.number for v in lobby.in_use(bot.bot_id) if not v.uploaded],
             challenging_version=challenger(self.arena, bot.bot_id).number,
             uploaded=bot.uploaded,
+            makers=[
+                pb.Maker(version=v.number, name=roster.maker_of(db, v), time=v.created_at)
+                for v in registry.newest_versions(db, bot.bot_id, _EARLIER_VERSIONS)
+            ],
         )

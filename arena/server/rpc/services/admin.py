@@ -1,6 +1,8 @@
 """What an organiser does to owners and to the ladder. Each act is logged in its own transaction."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from hashlib import sha256
 
 from sqlite_utils import Database
 
@@ -8,11 +10,14 @@ from arena.competition.names import check_name
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.plain_values import from_proto
+from arena.queries.lookups import find_owner, find_person
+from arena.queries.messages import as_message
 from arena.queries.reader import Caller, Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
-from arena.storage.accounts import deadlines, erasing, registry, roster, staff
+from arena.storage.accounts import deadlines, divisions, erasing, registry, roster, staff, teams
+from arena.storage.accounts.registry import Owner
 from arena.storage.rows import rolled_back
 from arena.v1 import admin_pb2 as pb
 from engine.text import listed, quote
@@ -23,7 +28,7 @@ class AdminService(Service):
 
     @rpc(Role.ADMIN)
     async def set_ban(self, request: pb.SetBanRequest, caller: Caller) -> pb.SetBanResponse:
-        owner = self._owner(request.owner)
+        owner = find_owner(self.reader(caller), request.owner)
 
         def ban(db: Database) -> None:
             audit_log.record(db, "ban" if request.banned else "unban", owner.name, request.reason)
@@ -31,20 +36,37 @@ class AdminService(Service):
 
         await self.arena.store.write(ban)
         self.arena.lobby.refresh_owner(owner.id)
-        return pb.SetBanResponse()
+        return pb.SetBanResponse(owner=owner.name)
 
     @rpc(Role.STAFF)
     async def reset_token(
         self, request: pb.ResetTokenRequest, caller: Caller
     ) -> pb.ResetTokenResponse:
-        owner = self._owner(request.owner)
+        member = find_person(self.reader(caller), request.owner)
 
         def reset(db: Database) -> str:
-            audit_log.record(db, "reset-token", owner.name, request.reason)
-            staff.note_reset(db, owner.id, caller.staff)
-            return registry.replace_owner_token(db, owner.id)
+            if member in teams.empty_teams(db):
+                raise Refusal(Reason.WRONG_STATE, f"nobody is left in {quote(member.name)}")
+            audit_log.record(db, "reset-token", member.name, request.reason)
+            staff.note_reset(db, member.id, caller.staff)
+            return registry.replace_owner_token(db, member.id)
 
         return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
+
+    @rpc(Role.ADMIN)
+    async def remove_member(
+        self, request: pb.RemoveMemberRequest, caller: Caller
+    ) -> pb.RemoveMemberResponse:
+        member = find_person(self.reader(caller), request.owner)
+        team = teams.owner_for(self.arena.store.reader, member)
+
+        def remove(db: Database) -> None:
+            audit_log.record(db, "remove-member", member.name, request.reason)
+            teams.remove(db, member)
+
+        await self.arena.store.write(remove)
+        self.arena.lobby.refresh_owner(team.id)
+        return pb.RemoveMemberResponse(team=team.name)
 
     @rpc(Role.ADMIN)
     async def set_ladder(
@@ -67,10 +89,21 @@ class AdminService(Service):
     async def import_roster(
         self, request: pb.ImportRosterRequest, caller: Caller
     ) -> pb.ImportRosterResponse:
-        def enrol(db: Database) -> list[roster.Enrolment]:
-            people = [Person.checked(**asdict(from_proto(Person, p))) for p in request.people]
+        def enrol(db: Database) -> tuple[list[roster.Enrolment], list[str]]:
+            people, moves = _checked(request.people), list[str]()
             with rolled_back(db, when=request.dry_run):
                 enrolments = roster.enrol(db, people, request.overwrite)
+                if request.has_teams:
+                    enrolments, moves = roster.form_teams(db, enrolments, [p.team for p in people])
+                if moves and not (request.dry_run or request.allow_moves):
+                    why = (
+                        "this list moves people between teams; see how in a dry run, then allow it"
+                    )
+                    raise Refusal(Reason.WRONG_STATE, why)
+                if request.HasField("divisions"):
+                    cells = zip(enrolments, request.divisions.rows, strict=False)
+                    by_member = {each.member_id: row.cells for each, row in cells}
+                    divisions.put(db, request.divisions.headings, by_member)
                 new = sum(bool(enrolment.token) for enrolment in enrolments)
                 changed = sum(bool(enrolment.changes) for enrolment in enrolments)
                 if new:
@@ -78,38 +111,75 @@ class AdminService(Service):
                 subject = f"{len(people):,} listed, {new:,} new"
                 subject += f", {changed:,} changed" if changed else ""
                 audit_log.record(db, "import-roster", subject)
-            return enrolments
+            return enrolments, moves
 
+        enrolments, moves = await self.arena.store.write(enrol)
+        if moves and not request.dry_run:
+            self.arena.lobby.refresh(lambda _: True)
         return pb.ImportRosterResponse(
             enrolments=[
                 pb.Enrolment(
-                    person=pb.Person(**asdict(each.person)),
+                    person=as_message(pb.Person, each.person),
                     token="" if request.dry_run else each.token,
                     is_new=bool(each.token),
                     changes=each.changes,
                 )
-                for each in await self.arena.store.write(enrol)
-            ]
+                for each in enrolments
+            ],
+            moves=moves,
         )
 
     @rpc(Role.ADMIN)
     async def erase_owner(
         self, request: pb.EraseOwnerRequest, caller: Caller
     ) -> pb.EraseOwnerResponse:
-        arena, owner = self.arena, self._owner(request.owner)
-        audit_log.check_reason(request.reason)
-        await arena.store.write(erasing.shut_out, owner)
-        arena.lobby.refresh(lambda version: version.owner.id == owner.id)
+        member = find_person(self.reader(caller), request.owner)
+        going = erasing.with_their_teams(self.arena.store.reader, [member])
+        erased = await self._erase(going, request.reason)
+        bots = [bot for each in erased for bot in each.bots]
+        return pb.EraseOwnerResponse(owner=erased[-1].owner, bots=bots)
+
+    @rpc(Role.ADMIN)
+    async def erase_roster(
+        self, request: pb.EraseRosterRequest, caller: Caller
+    ) -> pb.EraseRosterResponse:
+        def whom(db: Database) -> tuple[list[Owner], pb.EraseRosterResponse]:
+            found = {person: roster.recognised(db, person) for person in _checked(request.people)}
+            members = list(dict.fromkeys(filter(None, found.values())))
+            members = members if found else roster.everyone(db)
+            going = erasing.with_their_teams(db, members)
+            going += [] if found else teams.empty_teams(db)  # a team's name may hold people's
+            return going, pb.EraseRosterResponse(
+                people=[as_message(pb.Person, roster.person_of(db, m.id)) for m in members],
+                teams=[team.name for team in going[len(members) :]],
+                unknown=[as_message(pb.Person, p) for p, member in found.items() if not member],
+                whom=sha256(str([owner.id for owner in going]).encode()).hexdigest(),
+            )
+
+        going, reply = await self.arena.store.read(whom)
+        if request.whom and request.whom != reply.whom:
+            raise Refusal(
+                Reason.WRONG_STATE, "the roster has changed since it was shown; look again"
+            )
+        if request.whom and going:
+            await self._erase(going, request.reason)
+        return reply
+
+    async def _erase(self, going: Sequence[Owner], reason: str) -> list[erasing.Erased]:
+        arena, ids = self.arena, {owner.id for owner in going}
+        audit_log.check_reason(reason)
+        await arena.store.write(erasing.shut_out, going)
+        arena.lobby.refresh(lambda _: True)  # their tokens may be playing for teams that stay
         # A match under way would store the old names again.
         for table in list(arena.open_matches.by_id.values()):
             seated = (each for each in table.request.participants if isinstance(each, Player))
-            if any(player.version.owner.id == owner.id for player in seated):
+            if any(player.version.owner.id in ids for player in seated):
                 arena.open_matches.abort(table, "the organiser erased the owner of one of its bots")
                 await table.result()
-        erased = await arena.store.write(erasing.erase, owner, request.reason)
-        arena.lobby.refresh(lambda version: version.owner.id == owner.id)
+        erased = await arena.store.write(erasing.erase, going, reason)
+        arena.lobby.refresh(lambda version: version.owner.id in ids)
         await arena.store.wipe_free_space()
-        return pb.EraseOwnerResponse(owner=erased.owner, bots=erased.bots)
+        return erased
 
     @rpc(Role.ADMIN)
     async def add_staff(self, request: pb.AddStaffRequest, caller: Caller) -> pb.AddStaffResponse:
@@ -139,14 +209,14 @@ class AdminService(Service):
             why = "an assistant may give one owner an extension, but not change the pool's deadline"
             raise Refusal(Reason.NOT_ALLOWED, why, "name the owner with --owner")
         store, pool = self.arena.store, self.arena.config.pool(request.pool).name
-        owner = self._owner(request.owner) if request.owner else None
+        owner = find_owner(self.reader(caller), request.owner) if request.owner else None
         notices.check_time(at := request.time if request.HasField("time") else None, "deadline")
         await store.write(deadlines.put, pool, owner, at)
         due = deadlines.in_force(store.reader, owner)
-        return pb.SetDeadlineResponse(pool=pool, deadline=due.get(pool))
+        return pb.SetDeadlineResponse(
+            pool=pool, deadline=due.get(pool), owner=owner.name if owner else ""
+        )
 
-    def _owner(self, name: str) -> registry.Owner:
-        if owner := registry.find_owner(self.arena.store.reader, name):
-            return owner
-        why = f"there is no owner named {quote(name)}"
-        raise Refusal(Reason.NOT_FOUND, why, "`arena admin owners` lists them")
+
+def _checked(people: Iterable[pb.Person]) -> list[Person]:
+    return [Person.checked(**asdict(from_proto(Person, person))) for person in people]

@@ -27,7 +27,9 @@ class PlayService(Service):
             raise
         player = arena.lobby.player(caller.version.id)
         relay = arena.site_pulse if VISITOR in metadata_of(stream) else None
-        connection = Connection(player, arena.lobby, arena.open_matches, arena.config.limits, relay)
+        connection = Connection(
+            player, arena.lobby, arena.open_matches, arena.config.limits, relay, caller.token_hash
+        )
         await connection.converse(stream)
 
     async def turn_away(self, stream: Stream, why: Refusal) -> None:

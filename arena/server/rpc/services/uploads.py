@@ -30,7 +30,7 @@ class UploadService(Service):
         arena, owner, first = self.arena, caller.owner, await self._next(stream)
         self._check(first)
         arena.quotas.check_upload(arena.store.reader, owner.id, first.size)
-        add = partial(submit, arena, owner, first.submit)
+        add = partial(submit, arena, caller, first.submit)
         with arena.quotas.open_uploads.hold(owner.id):
             await add(lambda: Upload(first.file_name, b""), dry_run=True)
             if first.dry_run:

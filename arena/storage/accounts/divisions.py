@@ -1,0 +1,53 @@
+"""The roster's columns that the organiser has made public, such as section. No other is kept."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from sqlite_utils import Database, Migrations
+
+from arena.competition.names import check_name, name_key
+from arena.storage.rows import insert
+from engine import InputError
+
+MOST_COLUMNS = 5
+
+migrations = Migrations("divisions")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    columns = {"key": str, "member_id": int, "heading": str, "value": str}
+    db.table("divisions").create(columns, pk=("key", "member_id"), strict=True)
+
+
+def put(db: Database, headings: Sequence[str], cells: Mapping[int, Sequence[str]]) -> None:
+    """Keep these columns and no others. `cells` are by member; those not listed keep theirs."""
+    if len(headings) > MOST_COLUMNS:
+        raise InputError(f"the limit is {MOST_COLUMNS} columns for divisions")
+    keys = [name_key(heading) for heading in headings]
+    db.execute(f"delete from divisions where key not in ({', '.join('?' * len(keys))})", keys)
+    rows = [
+        {
+            "key": name_key(heading),
+            "member_id": member_id,
+            "heading": check_name(heading, "column's heading"),
+            "value": value.strip() and check_name(value, f"value of {heading}"),
+        }
+        for member_id, values in cells.items()
+        for heading, value in zip(headings, values, strict=False)
+    ]
+    insert(db, "divisions", rows, replace=True)
+
+
+def columns(db: Database) -> list[str]:
+    return [name for (name,) in db.execute("select min(heading) from divisions group by key")]
+
+
+def by_owner(db: Database, column: str) -> dict[int, set[str]]:
+    """By owner id. A team is in the division of each of its members. Each has one spelling."""
+    sql = """select ifnull(team_id, id), value from divisions d join owners on id = member_id
+        where d.key = ? and value != '' order by id"""
+    found, spellings = defaultdict(set), dict[str, str]()
+    for owner_id, value in db.execute(sql, [name_key(column)]):
+        found[owner_id].add(spellings.setdefault(name_key(value), value))
+    return dict(found)

@@ -1,0 +1,178 @@
+"""Who acts for each owner.
+
+Everyone who has a token is a row of `owners`, and a member of one owner: that row itself, or the
+team that it points to. A team is a row with a name and no token. Bots belong to the owner.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+
+from sqlite_utils import Database
+
+from arena.competition.names import name_key
+from arena.storage.accounts import deadlines, registry
+from arena.storage.accounts.registry import BotState, NameTaken, Owner, owners_where
+from arena.storage.rows import insert
+from engine import InputError
+from engine.text import listed, quote
+
+INVITATION = "team_"
+"""How the code of one begins."""
+_IS_TEAM = "key not null and token_hash is null"
+
+
+@dataclass(frozen=True, slots=True)
+class _Estate:
+    """What an owner has."""
+
+    bots: list[registry.Version]
+    extensions: dict[str, float]
+
+    def __str__(self) -> str:
+        names = [quote(name) for name in dict.fromkeys(bot.bot for bot in self.bots)]
+        bots = [f"its bots ({', '.join(names)}) with their uploads and ratings"] * bool(names)
+        return listed(bots + [f"its extension in {pool}" for pool in self.extensions], "and")
+
+
+def owner_for(db: Database, member: Owner) -> Owner:
+    where = "id = (select ifnull(team_id, id) from owners where id = ?)"
+    return owners_where(db, where, member.id)[0]
+
+
+def members_of(db: Database, owner: Owner) -> list[Owner]:
+    """Oldest first. A team that all have left has none."""
+    where = "team_id = ? or id = ? and team_id is null and token_hash not null"
+    return owners_where(db, where, owner.id, owner.id)
+
+
+def empty_teams(db: Database) -> list[Owner]:
+    return owners_where(db, f"{_IS_TEAM} and id not in (select ifnull(team_id, 0) from owners)")
+
+
+def named(db: Database, name: str) -> Owner:
+    """The team with a checked name. It is made if there is none."""
+    key = name_key(name)
+    if not (found := registry.find_owner(db, name)):
+        row = {"name": name, "key": key, "created_at": time.time()}
+        return Owner(insert(db, "owners", [row]), name, False)
+    if not owners_where(db, f"id = ? and {_IS_TEAM}", found.id):
+        raise NameTaken(f"a person has the owner name {quote(found.name)}; give the team another")
+    return found
+
+
+def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
+    """Make each member one of its new owner. Returns what becomes of the bots of those they leave.
+
+    Bots stay while any member does. If all go to one place, as when a team is renamed, the bots go
+    too. Otherwise they are retired, so that neither newcomers nor nobody go on playing them.
+    """
+    leavers = defaultdict(list)
+    for member, new in places.items():
+        if (old := owner_for(db, member)) == new:
+            continue
+        if old.banned or new.banned:
+            name = quote(old.name if old.banned else new.name)
+            raise InputError(
+                f"{name} is banned, so nobody can join or leave it; lift the ban first"
+            )
+        leavers[old].append(member)
+    # All is read before anything is written, since two teams may swap their names.
+    estates = {old: _Estate(registry.bots_of(db, old.id), deadlines.of(db, old)) for old in leavers}
+    emptied = {old for old in leavers if len(members_of(db, old)) == len(leavers[old])}
+    heirs = {
+        old: places[leavers[old][0]]
+        for old in emptied
+        if len({places[member] for member in leavers[old]}) == 1
+    }
+    for old in heirs:
+        db.execute("delete from deadlines where owner_id = ?", [old.id])
+    for old, members in leavers.items():
+        for member in members:
+            team_id = None if places[member] == member else places[member].id
+            db.execute("update owners set team_id = ? where id = ?", [team_id, member.id])
+            if old not in heirs:
+                revoke_bot_tokens(db, member)
+    said = []
+    for old, estate in estates.items():
+        fate = f"keeps {estate}"
+        if old in heirs:
+            fate = f"hands {quote(heirs[old].name)} {estate}"
+            _hand_over(db, estate, old, heirs[old])
+        elif old in emptied:
+            fate = f"breaks up, and {fate}" + ". The bots are retired" * bool(estate.bots)
+            for bot in estate.bots:
+                registry.update_bot(db, bot.bot_id, BotState.RETIRED, None)
+        if estate.bots or estate.extensions:
+            said.append(f"{quote(old.name)} {fate}.")
+    return said
+
+
+def invite(db: Database, host: Owner, most: int) -> str:
+    """A code for one team-mate, in place of the host's last. So only the mate sees the token."""
+    _check_room(db, owner_for(db, host), most)
+    code, hashed = registry.new_token("team")
+    db.execute("update owners set invitation_hash = ? where id = ?", [hashed, host.id])
+    return code
+
+
+def join(db: Database, code: str, name: str, most: int) -> tuple[Owner, str]:
+    """Add a member with a checked name. Returns the team, new for a lone host, and a token."""
+    hosts = owners_where(db, "invitation_hash = ?", registry.token_hash(code))
+    if not hosts or (team := owner_for(db, hosts[0])).banned:
+        raise InputError("that invitation is wrong, used or replaced; ask for a new one")
+    _check_room(db, team, most)
+    token, host = registry.add_owner(db, name), hosts[0]
+    if team == host:
+        names = (f"team-{number}" for number in count(host.id))
+        team = named(db, next(n for n in names if not registry.find_owner(db, n)))
+        move(db, {host: team})
+    db.execute("update owners set invitation_hash = null where id = ?", [host.id])
+    db.execute("update owners set team_id = ? where key = ?", [team.id, name_key(name)])
+    return team, token
+
+
+def remove(db: Database, member: Owner) -> None:
+    """Take a member out of a team, with no token that works: it would be a new owner's."""
+    if len(members_of(db, owner_for(db, member))) < 2:
+        raise InputError(f"{quote(member.name)} has no team-mate to be parted from")
+    db.execute("update owners set team_id = null where id = ?", [member.id])
+    registry.replace_owner_token(db, member.id)
+    revoke_bot_tokens(db, member)
+
+
+def revoke_bot_tokens(db: Database, member: Owner) -> None:
+    """Those that a member was given. The others' tokens for the same versions work on."""
+    db.execute("delete from bot_tokens where member_id = ?", [member.id])
+    sql = "update versions set token_hash = randomblob(32), holder_id = null where holder_id = ?"
+    db.execute(sql, [member.id])
+
+
+def _check_room(db: Database, owner: Owner, most: int) -> None:
+    if len(members_of(db, owner)) >= most:
+        raise InputError(f"the team is full; the limit is {most}")
+
+
+def _hand_over(db: Database, estate: _Estate, old: Owner, heir: Owner) -> None:
+    for bot in estate.bots:
+        db.execute("update bots set owner_id = ? where id = ?", [heir.id, bot.bot_id])
+        # A draw that has been made rests on who owned what then.
+        db.execute(
+            """update tournament_members set owner = ? where bot_id = ?
+            and tournament_id in (select id from tournaments where started_at is null)""",
+            [heir.name, bot.bot_id],
+        )
+        db.execute(
+            """update or ignore move_notes set owner_id = ? where owner_id = ?
+            and exists (select 1 from entrants e where e.match_seq = move_notes.match_seq
+                and bot_id = ?)""",
+            [heir.id, old.id, bot.bot_id],
+        )
+    for pool, at in estate.extensions.items():
+        db.execute(
+            "insert into deadlines values (?, ?, ?)"
+            " on conflict do update set at = max(at, excluded.at)",
+            [heir.id, pool, at],
+        )
