@@ -16,6 +16,7 @@ from arena.processes.programs import fault_of
 from arena.processes.system_calls import seccomp_filter
 
 USER = "bot"
+SHARED_MEMORY = {"/dev/shm": 8 << 20}
 TO_INSTALL = "It must be 0.8 or later; on Debian or Ubuntu: apt install bubblewrap"
 
 _SYSTEM = (
@@ -41,7 +42,6 @@ _SYSTEM = (
     "usr/local/go",
 )
 _OTHER_PACKAGES = ("lib*/python*/*-packages", "lib/node_modules")
-_SHARED_MEMORY = 8 << 20
 _SPARE_USERS = range(0x7000_0000, 0x7FFE_0000)  # systemd gives these ids to nobody
 _BLOCKED = re.compile("uid map: Permission denied|RTM_NEWADDR: Operation not permitted")
 _TO_UNBLOCK = """
@@ -69,30 +69,37 @@ def can_leave_root(needed: Iterable[Path]) -> bool:
 
 def command(
     mounts: Iterable[tuple[Path, str]],
-    disks: Mapping[str, int],
+    disks: dict[str, int],
     variables: Mapping[str, str],
     leave_root: bool = False,
     pipes: list[int] | None = None,
+    forks: bool = False,
 ) -> list[str]:
     """The words that go before the program's own. It adds to `pipes` what to pass, and then close.
 
     Linux limits no process count of root's, even in a user namespace. So with `leave_root` the
-    program runs as a user of its own instead.
+    program runs as a user of its own instead. With `forks` it is our own `forking.py`, which stays
+    among this machine's processes, and shuts each of its forks in by itself.
     """
-    words = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session"]
-    words += ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts"]
+    words = [shutil.which("bwrap") or "bwrap", "--unshare-ipc", "--unshare-net", "--unshare-uts"]
     words += ["--unshare-cgroup-try", "--cap-drop", "ALL"]
     if leave_root:
         words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
     else:
-        words += ["--unshare-user", "--disable-userns"]
-    words += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
-    for inside, size in {**disks, "/dev/shm": _SHARED_MEMORY}.items():
+        words += ["--unshare-user"] if forks else ["--unshare-user", "--disable-userns"]
+    if forks:
+        words += ["--bind", "/proc", "/proc"]  # Linux mounts a new one only where one is seen whole
+    else:
+        words += ["--die-with-parent", "--new-session", "--unshare-pid", "--proc", "/proc"]
+    words += ["--hostname", "sandbox", "--dev", "/dev"]
+    for inside, size in (disks | SHARED_MEMORY).items():
         words += ["--perms", "1777", "--size", str(size), "--tmpfs", inside]
     words += _system_view()
     user = secrets.choice(_SPARE_USERS)
     if pipes is not None and sys.platform == "linux":
-        words += _own_files(user if leave_root else os.getuid(), pipes)
+        words += _own_files(
+            user if leave_root else os.getuid(), b"" if forks else seccomp_filter(), pipes
+        )
     for path, inside in mounts:
         words += ["--dir", str(Path(inside).parent), "--ro-bind", str(path), inside]
     folders = ["/programs", str(base_python().parent)]
@@ -106,7 +113,7 @@ def command(
     return words
 
 
-def _own_files(user: int, pipes: list[int]) -> list[str]:
+def _own_files(user: int, calls: bytes, pipes: list[int]) -> list[str]:
     """The filter of system calls, and a name for its user and for itself, as any machine has."""
 
     def piped(data: bytes) -> str:
@@ -116,7 +123,7 @@ def _own_files(user: int, pipes: list[int]) -> list[str]:
             pipe.write(data)
         return str(reading)
 
-    words = ["--seccomp", piped(calls)] if (calls := seccomp_filter()) else []
+    words = ["--seccomp", piped(calls)] if calls else []
     for path, text in (
         ("/etc/passwd", f"{USER}:x:{user}:{user}::/tmp:/bin/sh\n"),
         ("/etc/hosts", "127.0.0.1 localhost sandbox\n"),

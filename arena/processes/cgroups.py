@@ -19,6 +19,8 @@ class MemoryGroup:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._is_old = (folder / "tasks").exists()
+        self.members = str(folder / ("tasks" if self._is_old else "cgroup.procs"))
+        """A process joins by writing 0 to this file, if the kernel lets it in."""
 
     @classmethod
     def make(cls, name: str, memory: int) -> "MemoryGroup | None":
@@ -36,12 +38,6 @@ class MemoryGroup:
             group.remove()
             return None
         return group
-
-    @property
-    def entrance(self) -> list[str]:
-        """The words that go before a command, to run it in the group if the kernel lets it in."""
-        members = self.folder / ("tasks" if self._is_old else "cgroup.procs")
-        return ["/bin/sh", "-c", 'echo 0 2>/dev/null >"$0"; exec "$@"', str(members)]
 
     @property
     def removal(self) -> str:

@@ -61,7 +61,8 @@ class CappedLog:
 class Confined(Program):
     """Raises `MachineFault` if the sandbox does not start.
 
-    With no sandbox it still runs in a copy of its folder, unless `in_place`.
+    With no sandbox it still runs in a copy of its folder, unless `in_place`. If the words
+    only call `main` of a Python module, `warm` may name that and others, as for `Sandbox.start`.
     """
 
     def __init__(
@@ -72,6 +73,7 @@ class Confined(Program):
         start_in: str,
         log: CappedLog,
         in_place: bool = False,
+        warm: tuple[str, ...] = (),
     ) -> None:
         self._sandbox, self._log, self._undo = sandbox, log, ExitStack()
         self._meter, self._used = UsageMeter(), Usage(0.0, 0, 0)
@@ -91,10 +93,10 @@ class Confined(Program):
         if self._cgroup:
             last_act = self._cgroup.removal
             self._undo.callback(self._cgroup.remove)
-        entrance = self._cgroup.entrance if self._cgroup else []
+        cgroup = self._cgroup.members if self._cgroup else ""
         try:
             super().__init__(
-                partial(sandbox.start, words, folder, name, start_in, entrance), last_act
+                partial(sandbox.start, words, folder, name, start_in, cgroup, warm), last_act
             )
         except OSError as error:
             self._undo.close()

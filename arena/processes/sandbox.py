@@ -8,13 +8,14 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from subprocess import PIPE, Popen
-from typing import Any
+from typing import Any, cast
 
 from arena.processes import bubblewrap, containers
 from arena.processes.packages import (
@@ -25,13 +26,15 @@ from arena.processes.packages import (
     package_paths,
 )
 from arena.processes.programs import MachineFault, fault_of
+from arena.processes.warm import Fork, WarmPython
 from engine.text import printable
 
 MB = 1 << 20
 WORK = "/work"
 
 _ORIGINAL, _PACKAGES = "/original", "/packages"
-_OPEN_FILES = 1_024
+_JOIN_CGROUP = 'echo 0 2>/dev/null >"$0"; exec "$@"'
+_OPEN_FILES = 1_024  # a pipe or a socket holds memory too
 _RESERVED = 4  # Java, Go and Node.js reserve several times the memory that they use
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # or the order of a set of cards would differ from run to run
@@ -97,41 +100,54 @@ class Sandbox:
         folder: Path,
         name: str,
         start_in: str,
-        entrance: Sequence[str] = (),
+        cgroup: str = "",
+        warm: tuple[str, ...] = (),
         **options: Any,
     ) -> Popen[bytes]:
         """Run `words` with three pipes, in a copy of `folder`, starting in `start_in` within it.
 
         The sandbox prints a newline once it stands. With no isolation, it runs in `folder` itself.
-        `entrance` is words to put before the sandbox's own.
+        `cgroup` is the file by which it joins one. Where the kernel allows, a Python that has
+        loaded the modules `warm` is forked instead, and calls `main` of the first.
         """
         own = {key: value for key, value in os.environ.items() if not key.startswith("ARENA_")}
-        options["env"] = own | _ENVIRONMENT
-        pipes: list[int] = []
-        try:
-            if self.isolation is Isolation.NONE:
-                options["cwd"] = folder / start_in
-            else:
-                words = [*entrance, *self._command(words, folder.absolute(), name, start_in, pipes)]
-            if self.isolation is Isolation.BUBBLEWRAP:
+        options |= {"env": own | _ENVIRONMENT, "stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+        if self.isolation is Isolation.NONE:
+            return Popen(words, cwd=folder / start_in, **options)
+        _let_others_read(folder)
+        disks, process = self.disks(folder), None
+        if warm and self._can_fork():
+            plan = {"disks": disks | bubblewrap.SHARED_MEMORY, "work": WORK, "start_in": start_in}
+            with suppress(OSError):
+                place = folder, cgroup or os.devnull, plan | {"most": self._most_processes}
+                fork = Fork(_warm_python(self, warm), *place, options["process_group"])
+                process = cast(Popen[bytes], fork)
+        if not process:
+            if not self.is_container:
                 options["env"] = {}  # the program could read those of bubblewrap's first process
-            process = Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE, pass_fds=pipes, **options)
-        finally:
-            for descriptor in pipes:
-                os.close(descriptor)
+            script = f'{self._limits_of_one()}cp -R {_ORIGINAL}/. {WORK} && echo && cd "{WORK}/$0"'
+            with _closed_after() as pipes:
+                outer = self._command(script, disks, pipes, folder.absolute(), name)
+                joining = ["/bin/sh", "-c", _JOIN_CGROUP, cgroup] if cgroup else []
+                process = Popen([*joining, *outer, start_in, *words], pass_fds=pipes, **options)
         if sys.platform == "linux":  # or another user could not open /dev/stdin and the like
             for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
                 os.fchmod(pipe.fileno(), 0o666)
         return process
 
     def _command(
-        self, words: Sequence[str], folder: Path, name: str, start_in: str, pipes: list[int]
+        self,
+        script: str,
+        disks: dict[str, int],
+        pipes: list[int],
+        folder: Path | None = None,
+        name: str = "",
     ) -> list[str]:
+        """The script's `$0` and the program's words must follow. A warm Python has no folder."""
         (packages, tools), limits = _shown(self), self.limits
-        mounts = [(folder, _ORIGINAL), *((path, f"{_PACKAGES}/{path.name}") for path in packages)]
+        mounts = [(folder, _ORIGINAL)] if folder else []
+        mounts += [(path, f"{_PACKAGES}/{path.name}") for path in packages]
         mounts += [(path, path.as_posix()) for path in tools]
-        _let_others_read(folder)
-        disks = self.disks(folder)
         variables = _ENVIRONMENT | {
             "HOME": "/tmp",
             "USER": bubblewrap.USER,
@@ -145,22 +161,50 @@ class Sandbox:
                 *which, mounts, disks, variables, limits.memory, limits.processes
             )
         else:
-            outer = bubblewrap.command(mounts, disks, variables, _can_leave_root(self), pipes)
+            leave_root = _can_leave_root(self)
+            outer = bubblewrap.command(mounts, disks, variables, leave_root, pipes, not folder)
+            most = f"ulimit -c 0; ulimit -d {_RESERVED * limits.memory // 1024}"
+            script = f"{most}; ulimit -n {_OPEN_FILES} 2>/dev/null; {script}"
         first = "".join(f"{tool.as_posix()}/bin:{tool.as_posix()}:" for tool in tools)
-        script = f"{self._ulimits()}cp -R {_ORIGINAL}/. {WORK} && echo"
-        script += f' && export PATH={shlex.quote(first)}"$PATH" && cd "{WORK}/$0" && exec "$@"'
-        return [*outer, "/bin/sh", "-c", script, start_in, *words]
+        script += f' && export PATH={shlex.quote(first)}"$PATH" && exec "$@"'
+        return [*outer, "/bin/sh", "-c", script]
 
-    def _ulimits(self) -> str:
+    def _limits_of_one(self) -> str:
+        """Those that a fork sets for itself, since they must not bind the warm Python."""
         if self.is_container:
             return ""
-        script = f"ulimit -c 0; ulimit -d {_RESERVED * self.limits.memory // 1024}; "
-        script += f"ulimit -n {_OPEN_FILES} 2>/dev/null; "  # a pipe or a socket holds memory too
-        script += "echo 1000 2>/dev/null >/proc/self/oom_score_adj; "  # the first to be killed
+        script = "echo 1000 2>/dev/null >/proc/self/oom_score_adj; "  # the first to be killed
         if bubblewrap.counts_processes_apart() or _can_leave_root(self):
-            most = 2 * self.limits.processes  # above the limit, so that the cause can be named
+            most = self._most_processes
             script += f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null; "
         return script
+
+    @property
+    def _most_processes(self) -> int:
+        return 2 * self.limits.processes  # above the limit, so that the cause can be named
+
+    def _can_fork(self) -> bool:
+        """Not as root, who would own the new /proc, and whose processes are not counted."""
+        is_known = self.isolation is Isolation.BUBBLEWRAP and bubblewrap.counts_processes_apart()
+        return sys.platform == "linux" and is_known and bool(os.geteuid() or _can_leave_root(self))
+
+
+@lru_cache(1)
+def _warm_python(sandbox: Sandbox, modules: tuple[str, ...]) -> WarmPython:
+    serve = f"from arena.processes.forking import serve; serve(*{modules!r})"
+    with _closed_after() as pipes:
+        outer = sandbox._command(":", dict.fromkeys((WORK, "/tmp"), MB), pipes)
+        return WarmPython([*outer, "warm", sandbox.python, "-P", "-c", serve], pipes)
+
+
+@contextmanager
+def _closed_after() -> Iterator[list[int]]:
+    descriptors: list[int] = []
+    try:
+        yield descriptors
+    finally:
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
 @cache

@@ -53,5 +53,9 @@ def seccomp_filter() -> bytes:
     return b"".join(steps)
 
 
+def clone_number() -> int:
+    return _CLONE[_MACHINES[platform.machine()][0]]
+
+
 def _step(instruction: int, value: int, skip_if_so: int = 0, skip_if_not: int = 0) -> bytes:
     return struct.pack("=HBBI", instruction, skip_if_so, skip_if_not, value)

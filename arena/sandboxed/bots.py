@@ -25,7 +25,8 @@ from engine.rules_file import FileGame
 from engine.text import printable
 
 TRACEBACKS_KEPT = 3
-_OUR_FRAMES = re.compile(r'^  File "(.*sandboxed.inside\.py|<string>)", line \d+ in .*\n', re.M)
+_OUR_FILES = r".*sandboxed.inside\.py|.*processes.forking\.py|<string>"
+_OUR_FRAMES = re.compile(rf'^  File "({_OUR_FILES})", line \d+ in .*\n', re.M)
 
 
 class SandboxedBot(ProgramBot):
@@ -39,6 +40,8 @@ class SandboxedBot(ProgramBot):
         self.tracebacks: list[str] = []
         self.on_close: Callable[[str], None] | None = None
         """If set, it is handed the output of each process, which is then not kept."""
+        self.may_fork = False
+        """Whether a Python bot may be forked from this process's one warm Python."""
         self._sandbox, self._folder, self._how = sandbox, folder, launch
         self._dice = dice or secrets.token_hex(16)
 
@@ -56,7 +59,9 @@ class SandboxedBot(ProgramBot):
 
     def _launch(self) -> Program:
         words = self._how.words(self._sandbox, self._dice)
-        return Confined(self._sandbox, words, self._folder, self._how.folder, self.log)
+        modules = inside.__name__, type(self._match.setup.game).__module__
+        warm = modules if self.may_fork and self._how.python else ()
+        return Confined(self._sandbox, words, self._folder, self._how.folder, self.log, warm=warm)
 
     def _tell_author(self, text: str) -> None:
         self.log.add(f"[{text}]\n".encode())

@@ -111,7 +111,7 @@ def test_a_hog_or_a_crash_forfeits_with_its_true_cause(play, bot, line, cause):
 def test_a_bot_that_spins_or_sleeps_runs_out_of_time(play, bot, line):
     incidents, output = play(bot(line), seconds=0.2)
     assert "It had not moved" in incidents
-    assert "inside.py" not in output.log
+    assert "/packages/arena" not in output.log
 
 
 def test_a_traceback_can_be_stored_whatever_it_holds(play, bot):

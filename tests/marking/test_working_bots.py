@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -177,12 +178,15 @@ def test_a_missing_compiler_stops_the_marking_before_anyone_is_marked(shell, fol
 
 
 def test_a_sandbox_that_fails_in_the_middle_of_a_marking_stops_it(folder, bot, monkeypatch):
-    fit_for(USUAL, folder, Launch("bot.py"))
+    own = replace(
+        USUAL, limits=SandboxLimits(processes=99)
+    )  # so that no warm Python is there from another test
+    fit_for(own, folder, Launch("bot.py"))
     (broken := folder.parent / "bwrap").write_text("#!/bin/sh\necho No space left >&2; exit 1")
     broken.chmod(0o755)
     monkeypatch.setenv("PATH", str(folder.parent))
     with pytest.raises(MachineFault, match="did not start: No space left"):
-        played(folder, {"bot.py": bot()})
+        played(folder, {"bot.py": bot()}, sandbox=own)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="AppArmor is Linux's")
