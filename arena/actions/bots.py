@@ -1,4 +1,4 @@
-"""What an owner does to a bot. The organiser may also pause, resume, retire and describe one."""
+"""What an owner does. The organiser may also pause, resume, retire and describe a bot."""
 
 from typing import Annotated, Any
 
@@ -7,9 +7,9 @@ from typer import Argument, Option
 from arena.actions.action import Actions, Done, Label
 from arena.client.arena_client import ArenaClient
 from arena.v1 import accounts_pb2 as pb
-from engine.text import printable, quote
+from engine.text import listed, printable, quote
 
-ACTIONS = Actions("owner")
+ACTIONS, TEAM_ACTIONS = Actions("owner"), Actions("owner")
 
 Name = Annotated[str, Argument(metavar="NAME", help="One of your bots.")]
 _MOST_VERSIONS = 2**31
@@ -155,11 +155,30 @@ def rotate(
     """Replace your token, or a bot's.
 
     The old one stops working at once, so a running bot is cut off and forfeits its open matches.
-    Stop it first with one Ctrl-C, and start it again with the new token.
+    Stop it first with one Ctrl-C, and start it again with the new token. In a team, every member's
+    token for the bot stops working.
     """
     reply = client.accounts.RotateToken(pb.RotateTokenRequest(pool=pool, bot=name, version=version))
     tokens = reply.tokens or [pb.VersionToken(token=reply.token)]
     return Done("Each new token is shown only once.", reply, tokens=tokens)
+
+
+@ACTIONS.add(
+    "Get a token of your own for {name}?",
+    "Own token",
+    "first",
+    offered=lambda bot: bot.versions_in_use and any(maker.name for maker in bot.makers),
+)
+def token(client: ArenaClient, name: Name, pool: str = "") -> Done:
+    """Get a token with which to run your team's bot.
+
+    Your team-mates' tokens go on working. It replaces only the one that you last got in this way.
+    """
+    reply = client.accounts.RotateToken(
+        pb.RotateTokenRequest(pool=pool, bot=name, keep_others=True)
+    )
+    versions = listed([new.version for new in reply.tokens], "and")
+    return Done(f"For version {versions}, shown only once:", reply, tokens=reply.tokens)
 
 
 @ACTIONS.add(
@@ -177,6 +196,31 @@ def retire(client: ArenaClient, name: Name, pool: str = "") -> Done:
     """
     bot = _update(client, name, pool, state=pb.BOT_STATE_RETIRED)
     return Done(f"{_named(bot)} is retired.", bot)
+
+
+@TEAM_ACTIONS.add("Invite a team-mate?", "Invite", "")
+def invite(client: ArenaClient) -> Done:
+    """Get a code with which one person can join your team.
+
+    They sign up with it, and can then read, change and run all your bots. It replaces your last
+    code. In an arena that has a roster, only the organiser makes teams.
+    """
+    reply = client.accounts.Invite(pb.InviteRequest())
+    advice = f"\nThey run: arena register NAME --invite CODE --server {client.address}"
+    said = "Give this invite code to one team-mate:"
+    return Done(said, reply, advice, [pb.VersionToken(token=reply.code)])
+
+
+@TEAM_ACTIONS.add("Remove {name} from your team?", "Remove", "bob", final=True)
+def uninvite(
+    client: ArenaClient, name: Annotated[str, Argument(metavar="NAME", help="A team-mate.")]
+) -> Done:
+    """Remove a team-mate who joined after you.
+
+    Their token stops working, and so does each bot's token that they were given.
+    """
+    reply = client.accounts.Uninvite(pb.UninviteRequest(name=name))
+    return Done(f"{quote(name)} is out of your team.", reply)
 
 
 def _update(client: ArenaClient, name: str, pool: str, **change: Any) -> pb.OwnBot:

@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 
 from arena.actions.action import Actions, Done, Label, Reason, ShownReason
 from arena.client.arena_client import ArenaClient
+from arena.competition.people import EXACTLY
 from arena.protocol.plain_values import as_json_value
 from arena.v1 import admin_pb2 as pb
 from arena.v1.accounts_pb2 import VersionToken
@@ -18,7 +19,11 @@ from engine.text import listed, printable, quote
 
 ACTIONS, STAFF_ACTIONS = Actions("admin"), Actions("admin")
 
-Owner = Annotated[str, Argument(metavar="OWNER", help="As `arena admin owners` lists it.")]
+NOT_ERASED = "Backups, exports, sheets of tokens and the server's own log are not changed."
+
+Owner = Annotated[
+    str, Argument(metavar="OWNER", help="An owner's name, or a person's id, email, login or name.")
+]
 Wait = Annotated[
     bool, Option("--wait/--no-wait", help="Whether to return only once the ratings are rebuilt.")
 ]
@@ -40,31 +45,42 @@ def _time(text: str) -> datetime:
 
 @ACTIONS.add("Ban {owner}?", "Ban", "ada")
 def ban(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
-    """Shut an owner out.
+    """Shut an owner out: a person who is alone, or a whole team.
 
     Their bots are disconnected and leave the leaderboard. The results stay, and you can lift the
     ban.
     """
-    client.admin.SetBan(pb.SetBanRequest(owner=owner, banned=True, reason=reason))
+    owner = client.admin.SetBan(pb.SetBanRequest(owner=owner, banned=True, reason=reason)).owner
     return Done(f"{quote(owner)} is banned.", {"owner": owner, "banned": True})
 
 
 @ACTIONS.add("Lift the ban on {owner}?", "Lift the ban", "ada")
 def unban(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     """Let an owner back in, with the same tokens, bots and ratings."""
-    client.admin.SetBan(pb.SetBanRequest(owner=owner, banned=False, reason=reason))
+    owner = client.admin.SetBan(pb.SetBanRequest(owner=owner, banned=False, reason=reason)).owner
     return Done(f"{quote(owner)} is not banned.", {"owner": owner, "banned": False})
 
 
 @ACTIONS.add("Reset the token of {owner}?", "Reset it", "ada", final=True, assistants=True)
 def reset_token(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
-    """Replace an owner's lost or leaked token.
+    """Replace one person's lost or leaked token.
 
     The old one stops working at once, and you are shown the new one. Their bots play on.
     """
     reply = client.admin.ResetToken(pb.ResetTokenRequest(owner=owner, reason=reason))
-    said = f"The new token of {quote(owner)}, which is shown only once:"
+    said = f"The new token of {_named(owner)}, which is shown only once:"
     return Done(said, reply, tokens=[VersionToken(token=reply.token)])
+
+
+@ACTIONS.add("Take {owner} out of their team?", "Remove", "ada")
+def remove(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
+    """Take a person out of their team.
+
+    Their token stops working, and so does each bot's token that they were given. The team keeps
+    its bots. To let them play alone, reset their token.
+    """
+    reply = client.admin.RemoveMember(pb.RemoveMemberRequest(owner=owner, reason=reason))
+    return Done(f"{_named(owner)} is out of {quote(reply.team)}, and has no token.", reply)
 
 
 @ACTIONS.add("Erase {owner}?", "Erase", "ada", final=True)
@@ -72,14 +88,12 @@ def erase(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     """Remove a person's details for good.
 
     The owner and its bots get made-up names, their tokens stop working, and their uploads and logs
-    are deleted. Their matches stay, so nobody else's results or ratings change.
+    are deleted. Their matches stay, so nobody else's results or ratings change. A team keeps its
+    bots until its last member is erased.
     """
     erased = client.admin.EraseOwner(pb.EraseOwnerRequest(owner=owner, reason=reason))
-    return Done(
-        f"{quote(owner)} is erased. Its results stay under the name {erased.owner}. Backups,"
-        " exports, sheets of tokens and the server's own log are not changed.",
-        erased,
-    )
+    said = f"{_named(owner)} is erased. Its results stay under the name {erased.owner}."
+    return Done(f"{said} {NOT_ERASED}", erased)
 
 
 @ACTIONS.add("Pause the ladder?", "Pause it", "", command="pause")
@@ -259,11 +273,15 @@ def revoke_staff(
 
 def _set_deadline(client: ArenaClient, asked: pb.SetDeadlineRequest) -> Done:
     reply = client.admin.SetDeadline(asked)
-    pool, whose = printable(reply.pool, _NAME_LIMIT), asked.owner and f" for {quote(asked.owner)}"
+    pool, whose = printable(reply.pool, _NAME_LIMIT), asked.owner and f" for {quote(reply.owner)}"
     if not reply.deadline:
         return Done(f"The pool {pool} has no deadline{whose and ' for anyone'}.", reply)
     when = datetime.fromtimestamp(reply.deadline).astimezone()
     return Done(f"The deadline of {pool}{whose} is {when:%Y-%m-%d %H:%M:%S %Z}.", reply)
+
+
+def _named(owner: str) -> str:
+    return quote(owner.removeprefix(EXACTLY))
 
 
 def _seconds(time: datetime, what: str) -> float:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
@@ -17,6 +18,7 @@ from arena.files.toml import plain_key
 from arena.protocol.network.channels import Address
 from arena.protocol.network.web import server_address
 from arena.sdk.loading.sources import Form, Source
+from arena.v1.accounts_pb2 import OwnBot
 from engine import InputError
 from engine.text import listed, quote
 
@@ -53,6 +55,7 @@ class Login:
         return self.server, self.holder, name_key(self.name), self.pool, self.version
 
 
+B = TypeVar("B", Login, OwnBot)
 _LOGINS = TypeAdapter(list[Login])
 
 
@@ -96,7 +99,12 @@ def saved_bot(server: Address, name: str | None, pool: str | None, source: str) 
     if not bots:
         which = (quote(name) if name else "a bot") + (f" in {quote(pool)}" if pool else "")
         raise NoSavedBot(f"no token is saved for {which} at {server}")
-    likely = bots if name else _likely(_of_last_owner(server, bots), Source.parse(source))
+    return which_bot(bots, name, source, _of_last_owner(server, bots))
+
+
+def which_bot(bots: list[B], name: str | None, source: str, own: list[B] | None = None) -> B:
+    """Of `bots`, which all have the `name` if there is one. Only one of `own` is guessed."""
+    likely = bots if name else _likely(bots if own is None else own, Source.parse(source))
     if len(likely) == 1:
         return likely[0]
     choices = listed([f"--name {quote(bot.name)} --pool {bot.pool}" for bot in likely or bots])
@@ -109,7 +117,7 @@ def _of_last_owner(server: Address, bots: list[Login]) -> list[Login]:
     return [bot for bot in bots if name_key(bot.owner) in ("", name_key(owners[-1].name))]
 
 
-def _likely(bots: list[Login], source: Source) -> list[Login]:
+def _likely(bots: list[B], source: Source) -> list[B]:
     """Those named like its file or its folder; or else all, unless one has a project next door."""
     folder = source.path.resolve().parent if source.form is Form.FILE else source.folder
     for clue in (source.path.stem if source.form is Form.FILE else source.name, folder.name):

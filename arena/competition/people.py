@@ -11,6 +11,8 @@ from engine.text import quote
 
 DETAILS = ("name", "email", "id", "login")
 DETAIL_LIMIT = 200
+EXACTLY = "owner:"
+"""Before an owner name that could also be someone's id or name."""
 
 _GROUPED_DIGITS = re.compile(r"\d{1,3}([,. '’]\d{3})+")
 

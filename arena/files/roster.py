@@ -25,6 +25,7 @@ PEOPLE_LIMIT = 2_000
 
 _CANVAS_DUMMIES = ("student test", "test student")
 _NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
+_ALONE = ("solo", "alone", "individual", "unassigned", "no team", "no group", "no groups")
 _TIMES = ("timestamp", "completion time", "submitted at", "zeitstempel", "horodateur")
 _PARTICIPANT = re.compile(r"(?:parti?e?cipante?|teilnehmer(?:/in)?|deelnemer) ?(\d+)", re.I)
 _SCIENTIFIC = re.compile(r"(\d)[.,](\d+)E\+(\d+)", re.I)
@@ -47,7 +48,9 @@ _KNOWN = {
     " identifiant, identificador, identificativo, user id, canvas user id, id",
     "login": "login, sis login id, login id, username, user name, github username, github,"
     " benutzername, anmeldename",
-    "group": "group, groups, group name, team, team name, gruppe, groupe, grupo, gruppo, groep",
+    "team": "team, team name, teamname, teams, team number, team no, team id, project team,"
+    " project group, equipe, equipo, squadra",
+    "group": "group, groups, group name, group code, gruppe, groupe, grupo, gruppo, groep",
 }
 DETAILS = {detail: tuple(words.split(", ")) for detail, words in _KNOWN.items()}
 _QUESTIONS = {
@@ -78,6 +81,19 @@ class ClassList:
     people: tuple[Listed, ...]
     unused: tuple[str, ...]
     """The headings that say nothing of who a person is."""
+    has_teams: bool = False
+    group_heading: str = ""
+    """Of a column that may hold teams, or may not."""
+
+    def has_column(self, heading: str) -> bool:
+        return any(_same(own, heading) for own in self.grid.headings)
+
+    def column(self, heading: str) -> list[str]:
+        """Each person's cell."""
+        for i, own in enumerate(self.grid.headings):
+            if _same(own, heading):
+                return [each.row.cells[i] for each in self.people]
+        raise InputError(f"no column is named {quote(heading)}; {_choice(self.grid)}")
 
 
 def read_class_list(
@@ -114,22 +130,28 @@ def class_list(
     people = _people(grid, rows, where, source, note)
     if not people:
         raise InputError(f"{source}: it lists nobody; put one person on each row under the header")
-    used = {i for indexes in _personal(where) for i in indexes}
+    used = {i for indexes in (*_personal(where), where["team"][:1]) for i in indexes}
     unused = (heading for i, heading in enumerate(grid.headings) if heading and i not in used)
-    return ClassList(grid, tuple(people), tuple(unused))
+    group = next((grid.headings[i] for i in where["group"]), "")
+    return ClassList(grid, tuple(people), tuple(unused), bool(where["team"]), group)
 
 
 def token_sheet(tokens: Iterable[tuple[Person, str]]) -> str:
     """CSV for a mail merge. The byte-order mark makes Excel read it as UTF-8."""
     sheet, pairs = io.StringIO(), list(tokens)
-    more = [key for key in ("id", "login") if any(getattr(person, key) for person, _ in pairs)]
-    rows = [(p.owner, p.name, p.email, token, *(getattr(p, k) for k in more)) for p, token in pairs]
+    more = [
+        key for key in ("id", "login", "team") if any(getattr(person, key) for person, _ in pairs)
+    ]
+    rows = [
+        (p.team or p.owner, p.name, p.email, token, *(getattr(p, k) for k in more))
+        for p, token in pairs
+    ]
     write_sheet(sheet, ("owner", "name", "email", "token", *more), rows)
     return "\ufeff" + sheet.getvalue()
 
 
 def _personal(where: Mapping[str, list[int]]) -> list[list[int]]:
-    return [columns for detail, columns in where.items() if detail != "group"]
+    return [columns for detail, columns in where.items() if detail not in ("team", "group")]
 
 
 def _people(
@@ -184,9 +206,20 @@ def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
     emails = [plain_id(cell) for cell in (*cells["email"], *cells["login"]) if "@" in cell]
     logins = [login for login in map(plain_id, given("login")) if login not in emails[:1]]
     owner = "" if owner.casefold() in ("n/a", "-") else owner
-    person = Person.checked(owner, name, *(next(iter(own), "") for own in (emails, ids, logins)))
+    email, id, login = (next(iter(own), "") for own in (emails, ids, logins))
+    person = Person.checked(owner, name, email, id, login, _team(cells["team"]))
     groups = {group.strip() for cell in given("group") for group in (cell, *cell.split(","))}
+    words = ("", "team ", "group ") if person.team.isdecimal() else ("",)
+    groups |= {word + person.team for word in words if person.team}
     return Listed(person, row, frozenset(map(id_key, (*ids, *logins, *emails))), frozenset(groups))
+
+
+def _team(cells: Sequence[str]) -> str:
+    """A team may be named by a number that a spreadsheet has touched, or by an emoji alone."""
+    cell = next(iter(cells), "")
+    if not cell.strip("-–—?./ ") or plain_words(cell) in (*_NOTHING[1:], *_ALONE):
+        return ""
+    return number if (number := plain_id(cell)).isdecimal() else cell
 
 
 def _id(cell: str) -> str:

@@ -2,10 +2,11 @@
 
 There is one rule. A row gets a hand-in if all that is known of its author points to that row, and
 no other hand-in may be the row's. Anything less is a doubt, and a row in doubt gets no mark.
+Then the members of a team share what any of them handed in.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from arena.competition.names import name_key
@@ -34,11 +35,13 @@ class Student:
         own = self.hand_in.name if self.hand_in else ""
         if not person:
             return own
+        own = "" if person.team else own  # it may be a team-mate's
         return person.name or own or person.login or person.email or person.owner or person.id
 
     @property
     def id(self) -> str:
-        own = self.hand_in.id if self.hand_in else ""
+        is_alone = not (self.listed and self.listed.person.team)
+        own = self.hand_in.id if self.hand_in and is_alone else ""
         return (self.listed.person.id if self.listed else "") or own
 
 
@@ -77,6 +80,7 @@ def join(
         )
         doubt = f"No hand-in is surely theirs, but {_labels(unjoined)} may be."
     taken = {student.hand_in for student in joined.values()}
+    joined |= _shared(people, joined)
     students = [joined.get(row) or Student(row, None, doubt) for row in people]
     return students + [Student(None, h, h.doubt) for h in unjoined if h not in taken]
 
@@ -86,7 +90,12 @@ def join_owners(
 ) -> list[Student]:
     """As `join`, for an arena: by a row's owner, or else by its ids, and never by its name."""
     marked = {hand_in.name: hand_in for hand_in in hand_ins}
-    by_name = {name_key(owner.name): {owner.name: owner} for owner in owners}
+    by_name = {
+        name_key(name): {owner.name: owner}
+        for owner in owners
+        for name in (owner.name, *(person.owner for person in owner.members))
+    }
+    teams = {name_key(o.name): {o.name: o} for o in owners if any(p.team for p in o.members)}
     by_id: defaultdict[str, dict[str, Delivered]] = defaultdict(dict)
     for owner in owners:
         for key in (key for person in owner.members for key in _ids(person)):
@@ -94,6 +103,7 @@ def join_owners(
     fits = {
         row: by_name.get(name_key(row.person.owner))
         or {n: o for key in {*_ids(row.person), *row.ids} for n, o in by_id[key].items()}
+        or teams.get(name_key(row.person.team), {})
         for row in people
     }
     rows_of = Counter(name for found in fits.values() for name in found)
@@ -116,7 +126,27 @@ def join_owners(
             return Student(row, None, f"No upload is surely theirs, but that of {whose} may be.")
         return Student(row, None)
 
-    return [student(row, sure.get(row)) for row in people] + [student(None, o) for o in strays]
+    own = {row: student(row, owner) for row, owner in sure.items() if owner.files or owner.doubt}
+    own |= _shared(people, own)
+    return [own.get(r) or student(r, None) for r in people] + [student(None, o) for o in strays]
+
+
+def _shared(people: Sequence[Listed], own: Mapping[Listed, Student]) -> dict[Listed, Student]:
+    """What each member of a team gets, given what those who handed in would get alone."""
+    teams, shared = defaultdict(list), dict[Listed, Student]()
+    for row in people:
+        if row.person.team:
+            teams[name_key(row.person.team)].append(row)
+    for rows in teams.values():
+        students = [own[row] for row in rows if row in own]
+        hand_ins = [student.hand_in for student in students if student.hand_in]
+        hand_in = next(iter(hand_ins), None)
+        doubt = next((student.doubt for student in students if student.doubt), None)
+        if len({each.file_hash or each for each in hand_ins}) > 1:
+            hand_in = None
+            doubt = f"Their team handed in different files, of which {_labels(hand_ins)} may count."
+        shared |= {row: Student(row, hand_in, doubt) for row in rows if students}
+    return shared
 
 
 def _ids(person: Person) -> set[str]:
@@ -141,11 +171,13 @@ def _settle(row: Listed, claims: Sequence[_Claim], note: Callable[[str], None]) 
     rivals = latest = [claim for claim in claims if claim.is_sure or not claim.id] or claims
     if len({claim.id for claim in rivals} - {""}) <= 1:  # one person may send mended files
         latest = [c for c in rivals if c.hand_in.run == max(r.hand_in.run for r in rivals)]
-    if len({claim.hand_in for claim in latest}) > 1 or not latest[0].is_sure:
+    # A team may hand in the same files twice: under its own name, and under a member's.
+    kinds = {(row.person.team and c.hand_in.file_hash) or c.hand_in for c in latest}
+    if len(kinds) > 1 or not any(claim.is_sure for claim in latest):
         which = _labels(claim.hand_in for claim in latest)
         return Student(row, None, f"It is unclear whether {which} is theirs; check name and id.")
-    hand_in = latest[0].hand_in
-    if earlier := [claim.hand_in for claim in rivals if claim.hand_in != hand_in]:
+    hand_in = next(claim.hand_in for claim in latest if claim.is_sure)
+    if earlier := [claim.hand_in for claim in rivals if claim.hand_in.run != hand_in.run]:
         note(f"For {row.person}, the newer {quote(hand_in.label)} counts, not {_labels(earlier)}.")
     return Student(row, hand_in, hand_in.doubt)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arena.queries.reader import Reader
 from arena.settings.config import Pool
-from arena.storage.accounts import registry
+from arena.storage.accounts import registry, roster
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.matches import head_to_head
 from arena.storage.matches.head_to_head import HeadToHead
@@ -32,6 +32,8 @@ class Profile:
     uploaded: bool
     owner: str | None
     """Only for an organiser."""
+    makers: list[roster.Maker]
+    """Likewise."""
     row: Row | None
     history: list[History]
     rivals: list[HeadToHead]
@@ -50,6 +52,7 @@ def profile(reader: Reader, bot: Version, rows: Sequence[Row]) -> Profile:
         passed_trial=bot.passed_trial,
         uploaded=bot.uploaded,
         owner=bot.owner.name if reader.sees_people and bot.kind is BotKind.SUBMITTED else None,
+        makers=roster.makers(reader.db, bot.bot_id) if reader.sees_people else [],
         row=next((row for row in rows if row.bot == bot.bot), None),
         history=bot_history(reader.db, bot),
         rivals=head_to_head.rivals(reader.db, bot, RIVALS, reader.sees_private),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from arena.competition.names import name_key
+from arena.competition.people import EXACTLY
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
@@ -106,8 +107,7 @@ def _only(reader: Reader, text: str, found: list[Owner]) -> Owner:
     if len(found) == 1:
         return found[0]
     choices = [
-        f"{quote(roster.EXACTLY + each.name)} for"
-        f" {roster.described(roster.person_of(reader.db, each.id))}"
+        f"{quote(EXACTLY + each.name)} for {roster.described(roster.person_of(reader.db, each.id))}"
         for each in found[:_CANDIDATES]
     ]
     why = f"{quote(text)} could mean any of {len(found)}; give {listed(choices)}"

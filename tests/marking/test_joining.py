@@ -237,3 +237,24 @@ def test_a_file_by_email_replaces_nothing_if_two_people_have_its_name(deliver):
     assert deliver("Ann Lee", "11", "Hers", rows) == "Hers"
     assert deliver("Ann Lee", "", "Whose", rows) == DOUBT
     assert deliver("Ann Lee", "11", "Hers", rows, restored=["11"]) == "Hers"
+
+
+TEAMS = "Name,Team\nAnn Lee,3\nBob Ray,3.0\nCy Dunn,Équipe B\nDi Fox,-\nEd Orr,-\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"Ann Lee": "a", "Di Fox": "d"}, ["a", "a", None, "d", None]),
+        ({"Group 3": "a", "equipe_b": "c"}, ["a", "a", "c", None, None]),
+        ({"Ann Lee": "a", "Bob Ray": "a", "3": "a"}, ["a", "a", None, None, None]),
+        ({"Ann Lee": "a", "Bob Ray": "b"}, [DOUBT, DOUBT, None, None, None]),
+        ({"Ann Lee": "a", "Team 3": "b"}, [DOUBT] * 5),
+    ],
+)
+def test_a_team_shares_what_any_member_handed_in_unless_two_differ(files, expected):
+    people = class_list(TEAMS, "class.csv", {}, print).people
+    hand_ins = [HandIn(name, name, file_hash=own) for name, own in files.items()]
+    students = join(people, hand_ins, print)[:5]
+    assert [s.name for s in students] == [row.person.name for row in people]
+    assert [DOUBT if s.doubt else s.hand_in and s.hand_in.file_hash for s in students] == expected

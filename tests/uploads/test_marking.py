@@ -133,3 +133,17 @@ def test_marks_follow_the_arena_from_run_to_run_in_a_game_of_its_own(tmp_path, s
 
 def sheet(name):
     return list(csv.DictReader(Path(name).read_text("utf-8-sig").splitlines()))
+
+
+@pytest.mark.parametrize("gradebook", [None, "name,id\nAnn,s-a\nBob,s-b\nCy,s-c\n"])
+def test_each_member_of_a_team_has_a_row_with_its_upload(course, ask, gradebook):
+    Path("class.csv").write_text("name,id,Team\nAnn,s-a,Red\nBob,s-b,red\nCy,s-c,Blue\n")
+    data = "--data", course.contest.folder
+    ann, bob, _ = ask("admin", "roster", "class.csv", *data)["people"]
+    assert ann["owner"] == bob["owner"] == "Red"
+    course.passes(course.upload(bob["token"], "ace"))
+    if gradebook:
+        Path("book.csv").write_text(gradebook)
+    rows = found(ask, *data, *["--roster", "book.csv"] * bool(gradebook))
+    assert {id: has_bot for id, (has_bot, _) in rows.items()} == {"s-a": 1, "s-b": 1, "s-c": 0}
+    assert '"Bob" uploaded it.' in rows["s-a"][1]

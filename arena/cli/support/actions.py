@@ -1,6 +1,6 @@
 """Makes a command of each action."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from inspect import Parameter, Signature, cleandoc, signature
 from typing import Any
@@ -10,7 +10,7 @@ from arena.cli.support.option_groups import AnyPool, Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
 from arena.cli.support.output import print_result
 from arena.client.arena_client import ArenaClient
-from arena.client.target import Target
+from arena.client.target import Target, Who
 
 
 def add_actions(
@@ -31,7 +31,7 @@ def add_actions(
 
 def _command(action: Action, wrapper: Callable[..., Done] | None) -> Callable[..., None]:
     def command(target: Target, as_json: bool, **given: Any) -> None:
-        with _client(action, target) as client:
+        with client_of(target, action.who, action.rebuilds) as client:
             done = (wrapper or action.do)(client, **given)
         tokens = (f"\n  {new.token}" for new in done.tokens)
         print_result(as_json, done.value, *filter(None, (done.said, *tokens, done.advice)))
@@ -54,9 +54,12 @@ def _with_pool_options(field: Parameter) -> Parameter:
     return field.replace(annotation=OnePool if field.default is field.empty else AnyPool)
 
 
-def _client(action: Action, target: Target) -> AbstractContextManager[ArenaClient]:
+def client_of(
+    target: Target, who: Sequence[Who], rebuilds: bool = False
+) -> AbstractContextManager[ArenaClient]:
+    """A stopped arena is run for as long as it is open."""
     if not target.is_stopped:
-        return target.connect(*action.who)
+        return target.connect(*who)
     from arena.lab.arenas.organising import running_arena  # which loads the whole server
 
-    return running_arena(target, then_rebuild=action.rebuilds)
+    return running_arena(target, then_rebuild=rebuilds)

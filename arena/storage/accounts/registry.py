@@ -329,12 +329,6 @@ def fallbacks(db: Database, latest: Version) -> list[Version]:
     return versions_where(db, where, latest.bot_id, latest.id)
 
 
-def newest_versions(db: Database, bot_id: int, most: int) -> list[Version]:
-    """Oldest first."""
-    where = "v.id in (select id from versions where bot_id = ? order by number desc limit ?)"
-    return versions_where(db, where, bot_id, most)
-
-
 def numbered_version(db: Database, bot: Version, number: int) -> Version:
     for version in versions_where(db, "v.bot_id = ? and v.number = ?", bot.bot_id, number):
         return version

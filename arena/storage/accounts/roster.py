@@ -7,7 +7,7 @@ from itertools import count
 from sqlite_utils import Database, Migrations
 
 from arena.competition.names import name_key
-from arena.competition.people import DETAILS, Person, id_key, may_be_two
+from arena.competition.people import DETAILS, EXACTLY, Person, id_key, may_be_two
 from arena.storage.accounts import registry, teams
 from arena.storage.accounts.registry import NameTaken, Owner, Version
 from arena.storage.rows import insert
@@ -16,9 +16,8 @@ from engine.text import quote
 
 migrations = Migrations("roster")
 
-EXACTLY = "owner:"
-"""Before an owner name that could also be someone's id or name."""
 _MOST_WORDS = 12
+_MAKERS_SHOWN = 20
 
 
 @migrations()
@@ -68,6 +67,13 @@ class OwnerDetails:
     banned: bool
     created_at: float
     bots: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Maker:
+    version: int
+    name: str
+    time: float
 
 
 def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[Enrolment]:
@@ -174,6 +180,13 @@ def maker_of(db: Database, version: Version) -> str:
     if version.maker_id is None or version.maker_id == version.owner.id:
         return ""
     return person_of(db, version.maker_id).shown
+
+
+def makers(db: Database, bot_id: int) -> list[Maker]:
+    """Of a bot's last versions, oldest first."""
+    where = "v.id in (select id from versions where bot_id = ? order by number desc limit ?)"
+    versions = registry.versions_where(db, where, bot_id, _MAKERS_SHOWN)
+    return [Maker(each.number, maker_of(db, each), each.created_at) for each in versions]
 
 
 def is_empty(db: Database) -> bool:

@@ -1,20 +1,21 @@
-"""Signing up, an owner's own page, and entering a new bot."""
+"""Signing up, an owner's own page and team, and entering a new bot."""
 
 from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
 
 from arena.actions import bots
+from arena.actions.action import Done
 from arena.client.arena_client import ArenaClient
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.bots import own as own_versions
 from arena.queries.reader import Role
 from arena.v1 import accounts_pb2 as pb
-from arena.web.acting import TheClient, client_for
+from arena.web.acting import TheClient, carry_out, client_for, question_page
 from arena.web.backend import Backend, TheArena
-from arena.web.entering.bots import OWNERS_ONLY, address_for_bots, bot_page, own_bots
-from arena.web.forms import Question, TheForm, go_to, show_form
+from arena.web.entering.bots import OWNERS_ONLY, address_for_bots, bot_page
+from arena.web.forms import FormData, Question, TheForm, go_to, show_form
 from arena.web.http.visitors import TOKEN_COOKIE, TheVisitor, Visitor, keep_secret, visitor_with
 from arena.web.site import Page
 from engine import InputError
@@ -84,26 +85,50 @@ def rotate(request: Request, backend: TheArena, client: TheClient) -> Response:
     return _welcome(request, backend, token)
 
 
+@router.get("/team/{action}", dependencies=OWNERS_ONLY)
+def ask_about_team(request: Request, typed: TheForm, action: str) -> Response:
+    return show_form(request, _team_question(action, typed))
+
+
+@router.post("/team/{action}", dependencies=OWNERS_ONLY)
+def change_team(
+    request: Request, backend: TheArena, client: TheClient, typed: TheForm, action: str
+) -> Response:
+    def with_code(done: Done) -> Page:
+        return _home(request, backend, client, code=done.tokens[0].token)
+
+    question = _team_question(action, typed)
+    return carry_out(request, client, bots.TEAM_ACTIONS[action], question, typed, with_code)
+
+
+def _team_question(action: str, typed: FormData) -> Page:
+    return question_page(bots.TEAM_ACTIONS, action, f"enter/team/{action}", "enter", typed)
+
+
 def _sign_up_page(backend: Backend, client: ArenaClient) -> Page:
     access = backend.config.access
-    context = {"registration": access.registration, "has_codes": bool(access.invite_codes)}
+    context = {"registration": access.registration}
     takes_uploads = False
     with suppress(Refusal):  # the page may hold what was typed
         takes_uploads = client.accounts.GetArena(pb.GetArenaRequest()).takes_uploads
     return Page("enter", "entering/sign_up.html", context | {"takes_uploads": takes_uploads})
 
 
-def _home(request: Request, backend: Backend, client: ArenaClient, token: str = "") -> Page:
+def _home(
+    request: Request, backend: Backend, client: ArenaClient, token: str = "", code: str = ""
+) -> Page:
     try:
-        own = own_bots(client)
+        own = client.accounts.ListBots(pb.ListBotsRequest())
         takes_uploads = client.accounts.GetArena(pb.GetArenaRequest()).takes_uploads
     except Refusal:  # the page may hold what was typed, or the only copy of a token
         own, takes_uploads = None, False
     context = {
-        "bots": own,
+        "bots": own and list(own.bots),
+        "team": own,
         "pools": backend.config.all_pools,
         "takes_uploads": takes_uploads,
         "token": token,
+        "code": code,
         "address": address_for_bots(request, backend),
     }
     return Page("enter", "entering/home.html", context)

@@ -128,3 +128,4 @@ app = Commands()
 add_actions(
     app, "arena", bots.ACTIONS, {"submit": _submit, "rollback": _rollback, "rotate": _rotate}
 )
+add_actions(app, "arena", bots.TEAM_ACTIONS)

@@ -21,13 +21,16 @@ app = Commands()
 def bots(*, target: OnServer, as_json: Json = False) -> None:
     """List your bots: what each is doing or why it is not playing, and how fast it is."""
     with target.connect("owner") as client:
-        found = client.accounts.ListBots(ListBotsRequest()).bots
+        reply = client.accounts.ListBots(ListBotsRequest())
+    if reply.team and not as_json:
+        print_untrusted(f"Your team is {quote(reply.team)}: {', '.join(reply.members)}.")
+    found = reply.bots
     if as_json:
         print_json([*found])
     elif found:
         headings = ("Bot", "Pool", ">Version", "Status", ">Round trip", ">Mean move", ">Slowest")
         print_table("Your bots", headings, map(_row, found))
-        print_untrusted(*(f"{bot.name}: {_explained(bot)}" for bot in found))
+        print_untrusted(*(f"{bot.name}: {_explained(bot)}{_made(bot)}" for bot in found))
     else:
         print("You have no bots yet. Enter one with: arena submit NAME --game GAME")
 
@@ -61,6 +64,11 @@ def incidents(
 def _status(bot: OwnBot) -> str:
     until = f" until {local_time(bot.status_ends_at)}" if bot.HasField("status_ends_at") else ""
     return status_words(bot.status) + until
+
+
+def _made(bot: OwnBot) -> str:
+    makers = [f"v{maker.version} by {maker.name}" for maker in bot.makers if maker.name]
+    return f" ({', '.join(makers[-3:])})" if makers else ""
 
 
 def _explained(bot: OwnBot) -> str:

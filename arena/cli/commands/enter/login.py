@@ -25,19 +25,21 @@ app = Commands()
 def register(
     owner: Annotated[str, Argument(metavar="OWNER", help="Your name in the arena.")],
     server: Server = None,
-    invite: Annotated[str, Option(metavar="CODE", help="If the arena asks for one.")] = "",
+    invite: Annotated[str, Option(metavar="CODE", help="The organiser's, or a team-mate's.")] = "",
     ca: Ca = None,
     as_json: Json = False,
 ) -> None:
     """Become an owner, and get the token that submits bots."""
     with ArenaClient(Target(server=server, ca=ca).address()) as client:
         request = pb.RegisterRequest(owner=owner, invite_code=invite)
-        token = client.accounts.Register(request).token
+        reply = client.accounts.Register(request)
+    token, team = reply.token, reply.team and f" in {quote(reply.team)}"
     saved = remember(client.address, Holder.OWNER, token, owner)
     if as_json:
         print_json({"token": token})
         return
-    print(f"Registered {quote(owner)}. Keep this token, which is shown only once:\n\n  {token}\n")
+    print(f"Registered {quote(owner)}{team}. Keep this token, which is shown only once:")
+    print(f"\n  {token}\n")
     if saved:
         print("You are logged in. Next:\n\n  arena submit NAME --game GAME")
     else:

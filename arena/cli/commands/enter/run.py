@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,22 +12,25 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from arena.cli.commands.enter.login import remember
 from arena.cli.support import interrupts
 from arena.cli.support.interrupts import first_interrupt
 from arena.cli.support.option_groups import AnyPool, Commands, OnServer
 from arena.cli.support.options import BOT_FORMS
 from arena.cli.support.output import say
-from arena.client.logins import NoSavedBot, saved_bot
+from arena.client.arena_client import ArenaClient
+from arena.client.logins import Holder, NoSavedBot, saved_bot, saved_for, which_bot
 from arena.client.target import Target
 from arena.competition.names import name_key
 from arena.processes.child import collect_garbage_seldom
+from arena.protocol.errors import Refusal
 from arena.protocol.network.channels import Address, bearer, host_port, is_loopback
 from arena.sdk.hosting import Host, host_for, loaded
 from arena.sdk.loading.python_bots import load_bot
 from arena.sdk.loading.sources import Source
 from arena.sdk.seat import BotFactory, reporting
 from arena.sdk.transport.listening import Listener, ListenSettings
-from arena.v1.accounts_pb2 import ListBotsRequest
+from arena.v1.accounts_pb2 import GetArenaRequest, ListBotsRequest, OwnBot, RotateTokenRequest
 from engine import InputError
 from engine.text import quote, shell_word
 
@@ -141,27 +145,56 @@ def run(
 
 def _saved_token(target: Target, name: str | None, pool: str, source: str) -> str:
     """A token is shown once, so a bot that was entered from another machine has none here."""
+    address, entered = target.address(), None
+    if saved_for(address, Holder.OWNER):
+        with suppress(InputError), target.connect("owner") as client:
+            entered = client.accounts.ListBots(ListBotsRequest())
+    own = (
+        [bot for bot in entered.bots if not name or name_key(bot.name) == name_key(name)]
+        if entered
+        else []
+    )
+    own = [bot for bot in own if not pool or name_key(bot.pool) == name_key(pool)]
+    if entered and entered.team and (hosted := [bot for bot in own if bot.versions_in_use]):
+        return _team_token(target, which_bot(hosted, name, source))
     try:
-        return saved_bot(target.address(), name, pool, source).token
+        return saved_bot(address, name, pool, source).token
     except NoSavedBot as error:
         why = str(error)
-    try:
-        with target.connect("owner") as client:
-            own = list(client.accounts.ListBots(ListBotsRequest()).bots)
-    except InputError:
+    if entered is None:
         raise InputError(
             f"{why}. For a bot that is entered already, give its token with --token; or use"
             " `arena login`, and then `arena rotate NAME` for a new one. For a new bot, use"
             " `arena submit` first"
-        ) from None
-    own = [bot for bot in own if not name or name_key(bot.name) == name_key(name)]
-    if not (own := [bot for bot in own if not pool or name_key(bot.pool) == name_key(pool)]):
+        )
+    if not own:
         raise InputError(f"{why}, and you have entered none; use `arena submit` first")
     raise InputError(
         f"{quote(own[0].name)} is entered, but its token is not saved on this machine. Give it with"
         f" --token, or get a new one with `arena rotate {shell_word(own[0].name)}`, which cuts off"
         " any copy that is running"
     )
+
+
+def _team_token(target: Target, bot: OwnBot) -> str:
+    """The saved one, unless a team-mate has outdated it. A new one leaves theirs working."""
+    address = target.address()
+    with suppress(NoSavedBot, Refusal):
+        saved = saved_bot(address, bot.name, bot.pool, "")
+        with ArenaClient(address, saved.token) as client:
+            client.accounts.GetArena(GetArenaRequest())
+        if saved.version in bot.versions_in_use:
+            return saved.token
+    number = bot.version if bot.version in bot.versions_in_use else bot.versions_in_use[-1]
+    asked = RotateTokenRequest(pool=bot.pool, bot=bot.name, version=number, keep_others=True)
+    with target.connect("owner") as client:
+        token = client.accounts.RotateToken(asked).token
+    remember(address, Holder.BOT, token, bot.name, bot.pool, "", number)
+    say(
+        f"You have your own token for version {number} of {quote(bot.name)}, and take over from any"
+        " copy of it that is running. If your code differs, use `arena submit` first."
+    )
+    return token
 
 
 async def _play_until_stopped(start: Callable[[], Host]) -> None:

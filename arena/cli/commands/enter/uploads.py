@@ -45,7 +45,8 @@ def logs(
     if as_json:
         print_json({"upload": upload, "logs": found})
         return
-    print_untrusted(f"Version {upload.version} {trial_words(upload)}. {upload.problem}".strip())
+    by = upload.made_by and f", by {upload.made_by},"
+    print_untrusted(f"Version {upload.version}{by} {trial_words(upload)}. {upload.problem}".strip())
     _print_indented(upload.build_output)
     for log in found:
         where = f"version {log.version}, match {log.match_id}"

@@ -11,7 +11,7 @@ from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
 from arena.cli.support.output import local_time, print_json, print_rows, print_table
 from arena.client.arena_client import paged
-from arena.v1.admin_pb2 import ListActsRequest, ListOwnersRequest, ListStaffRequest
+from arena.v1.admin_pb2 import ListActsRequest, ListOwnersRequest, ListStaffRequest, Person
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest, Habits, Suspicion
 from engine.text import counted
 
@@ -46,8 +46,16 @@ def owners(*, target: Anywhere, as_json: Json = False) -> None:
         print_json(found)
     elif found:
         rows = [
-            (o.owner, o.name, o.email, o.id or o.login, ", ".join(o.bots), "banned" * o.banned)
+            (
+                o.owner,
+                p.name or p.owner * bool(p.team),
+                p.email,
+                p.id or p.login,
+                ", ".join(o.bots),
+                "banned" * o.banned,
+            )
             for o in found
+            for p in o.members or [Person()]
         ]
         print_table(
             counted(len(found), "owner"), ("Owner", "Name", "Email", "Id", "Bots", ""), rows

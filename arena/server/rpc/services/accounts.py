@@ -10,6 +10,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
 from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot
+from arena.queries.messages import as_message
 from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
@@ -169,7 +170,7 @@ class AccountService(Service):
     ) -> pb.RotateTokenResponse:
         assert caller.member
         store, member_id = self.arena.store, caller.member.id
-        if not request.bot:
+        if not (request.bot or request.keep_others):
             token = await store.write(registry.replace_owner_token, member_id)
             return pb.RotateTokenResponse(token=token)
         bot_id = find_own_bot(self.reader(caller), request.pool, request.bot).bot_id
@@ -278,8 +279,5 @@ class AccountService(Service):
             versions_in_use=[v.number for v in lobby.in_use(bot.bot_id) if not v.uploaded],
             challenging_version=challenger(self.arena, bot.bot_id).number,
             uploaded=bot.uploaded,
-            makers=[
-                pb.Maker(version=v.number, name=roster.maker_of(db, v), time=v.created_at)
-                for v in registry.newest_versions(db, bot.bot_id, _EARLIER_VERSIONS)
-            ],
+            makers=[as_message(pb.Maker, each) for each in roster.makers(db, bot.bot_id)],
         )
