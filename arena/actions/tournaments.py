@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from arena.actions.action import Actions, Done, Label, Reason, ShownReason
 from arena.client.arena_client import ArenaClient
@@ -89,6 +89,7 @@ def withdraw(client: ArenaClient, name: Name, bot: Bot, reason: Reason = "") -> 
     "Play it again",
     'Cup r2-t5 --reason "power cut"',
     final=True,
+    assistants=True,
     rebuilds=True,
 )
 def replay(
@@ -102,7 +103,7 @@ def replay(
     """Have a disputed match played again.
 
     The match is void, and it is played with new deals. In a bracket or in stages, the later matches
-    that rest on it are void too. A finished tournament opens again.
+    that rest on it are void too, which an assistant is refused. A finished tournament opens again.
     """
     asked = pb.ReplayFixtureRequest(tournament=name, fixture=fixture, reason=reason)
     reply = client.tournaments.ReplayFixture(asked)
@@ -110,6 +111,43 @@ def replay(
     if reply.discarded:
         advice = f"So will what rested on it: {listed(reply.discarded, 'and')}. {advice}"
     return Done("The match is void, and will be played again.", reply, advice)
+
+
+@ACTIONS.add(
+    "Play again all that a bot missed?",
+    "Play them again",
+    'first --reason "it was ill"',
+    final=True,
+    assistants=True,
+    rebuilds=True,
+)
+def replay_missed(
+    client: ArenaClient,
+    bot: Annotated[Bot, Label("Bot")],
+    reason: ShownReason,
+    name: Annotated[
+        str,
+        Option("--tournament", metavar="NAME", help="Default: all that have not ended."),
+        Label("Tournament"),
+    ] = "",
+    pool: str = "",
+) -> Done:
+    """Have every match that a bot missed played again.
+
+    Each match that it forfeited by not coming is void, as are any later matches that rest on one.
+    Have the bot online, or it misses them again.
+    """
+    asked = pb.ReplayMissedRequest(bot=bot, tournament=name, pool=pool, reason=reason)
+    reply, lines = client.tournaments.ReplayMissed(asked, timeout=None), []
+    for each in reply.replays:
+        where = f"In {quote(each.tournament)},"
+        if each.fixtures:
+            lines.append(f"{where} {listed(each.fixtures, 'and')} will be played again.")
+        if each.discarded:
+            lines.append(f"So will what rested on that: {listed(each.discarded, 'and')}.")
+        lines += (f"{where} {key} stands: {why}." for key, why in sorted(each.left.items()))
+    where = quote(name) if name else "any tournament that has not ended"
+    return Done("\n".join(lines) or f"{quote(bot)} has forfeited no match in {where}.", reply)
 
 
 def _steer(

@@ -15,6 +15,7 @@ WEBHOOK = "the webhook"
 GAME_FAILED = "the game's own code failed"
 RUNNER_FAILED = "the arena's runner failed during the match"
 DROPPED = "Its connection dropped"
+_ABSENT = ", so it forfeits the match."
 _CHECK_NETWORK = "Check its network, and that it reconnects"
 
 
@@ -59,7 +60,12 @@ def bad_contribution(entrant: int) -> OfferFailure:
 
 
 def absent(why: str) -> str:
-    return f"It {why}, so it forfeits the match."
+    return f"It {why}{_ABSENT}"
+
+
+def was_absent(cause: str) -> bool:
+    """Whether a forfeit was for not coming. Any other begins with the forfeit of a deal."""
+    return cause.endswith(_ABSENT) and "forfeits the deal" not in cause
 
 
 def dropped(grace: float, cut_off: str | None) -> str:

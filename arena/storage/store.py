@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -103,7 +104,8 @@ class Store:
                     raise DiskError(f"the disk is full or failing ({error})") from None
                 raise
 
-        return await asyncio.get_running_loop().run_in_executor(self._writer, commit)
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._writer, copy_context().run, commit)
 
     async def read(
         self, query: Callable[Concatenate[Database, P], T], *args: P.args, **kwargs: P.kwargs

@@ -712,10 +712,31 @@ class Progress(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class StuckEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     PLAYING_FIELD_NUMBER: _builtins.int
     WAITING_FOR_FIELD_NUMBER: _builtins.int
     NEEDS_HOST_FIELD_NUMBER: _builtins.int
+    STUCK_FIELD_NUMBER: _builtins.int
     needs_host: _builtins.bool
     """It has local entrants, and nobody is hosting them."""
     @_builtins.property
@@ -728,6 +749,12 @@ class Progress(_message.Message):
     def waiting_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Bots that are due to play, are not online, and have not yet run out of time."""
 
+    @_builtins.property
+    def stuck(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For the staff only. By name, why no runner can play an upload in `waiting_for`. That is not
+        the bot's fault, so it is waited for until a runner can, or until it is withdrawn.
+        """
+
     def __init__(
         self,
         *,
@@ -735,10 +762,11 @@ class Progress(_message.Message):
         playing: _abc.Iterable[_builtins.str] | None = ...,
         waiting_for: _abc.Iterable[_builtins.str] | None = ...,
         needs_host: _builtins.bool = ...,
+        stuck: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["needs_host", b"needs_host", "playing", b"playing", "tournament", b"tournament", "waiting_for", b"waiting_for"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["needs_host", b"needs_host", "playing", b"playing", "stuck", b"stuck", "tournament", b"tournament", "waiting_for", b"waiting_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1428,6 +1456,118 @@ class ReplayFixtureResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReplayFixtureResponse: _TypeAlias = ReplayFixtureResponse  # noqa: Y015
+
+@_typing.final
+class ReplayMissedRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    tournament: _builtins.str
+    """Empty for every tournament that has not ended."""
+    pool: _builtins.str
+    """Needed only with no tournament, if several pools have a bot of that name."""
+    reason: _builtins.str
+    """Required."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        tournament: _builtins.str = ...,
+        pool: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "pool", b"pool", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplayMissedRequest: _TypeAlias = ReplayMissedRequest  # noqa: Y015
+
+@_typing.final
+class Replays(_message.Message):
+    """What became of a bot's forfeits in one tournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LeftEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    FIXTURES_FIELD_NUMBER: _builtins.int
+    DISCARDED_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    @_builtins.property
+    def fixtures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys of the fixtures that will be played again."""
+
+    @_builtins.property
+    def discarded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in ReplayFixtureResponse."""
+
+    @_builtins.property
+    def left(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By key: why a fixture that it forfeited will not be."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        fixtures: _abc.Iterable[_builtins.str] | None = ...,
+        discarded: _abc.Iterable[_builtins.str] | None = ...,
+        left: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["discarded", b"discarded", "fixtures", b"fixtures", "left", b"left", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Replays: _TypeAlias = Replays  # noqa: Y015
+
+@_typing.final
+class ReplayMissedResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REPLAYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def replays(self) -> _containers.RepeatedCompositeFieldContainer[Global___Replays]:
+        """One for each tournament in which it has forfeited."""
+
+    def __init__(
+        self,
+        *,
+        replays: _abc.Iterable[Global___Replays] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["replays", b"replays"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplayMissedResponse: _TypeAlias = ReplayMissedResponse  # noqa: Y015
 
 @_typing.final
 class HostTournamentRequest(_message.Message):

@@ -88,6 +88,11 @@ class TournamentServiceStub(object):
                 request_serializer=arena_dot_v1_dot_tournaments__pb2.ReplayFixtureRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_tournaments__pb2.ReplayFixtureResponse.FromString,
                 _registered_method=True)
+        self.ReplayMissed = channel.unary_unary(
+                '/arena.v1.TournamentService/ReplayMissed',
+                request_serializer=arena_dot_v1_dot_tournaments__pb2.ReplayMissedRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_tournaments__pb2.ReplayMissedResponse.FromString,
+                _registered_method=True)
         self.HostTournament = channel.unary_stream(
                 '/arena.v1.TournamentService/HostTournament',
                 request_serializer=arena_dot_v1_dot_tournaments__pb2.HostTournamentRequest.SerializeToString,
@@ -173,7 +178,15 @@ class TournamentServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ReplayFixture(self, request, context):
-        """Voids a fixture's match and has it played again. This reopens a finished tournament.
+        """Voids a fixture's match and has it played again. This reopens a finished tournament. An
+        assistant may too, unless a later fixture rests on it or one of its finishers has left.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReplayMissed(self, request, context):
+        """As ReplayFixture, for every fixture that a bot forfeited by not coming.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -246,6 +259,11 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.ReplayFixture,
                     request_deserializer=arena_dot_v1_dot_tournaments__pb2.ReplayFixtureRequest.FromString,
                     response_serializer=arena_dot_v1_dot_tournaments__pb2.ReplayFixtureResponse.SerializeToString,
+            ),
+            'ReplayMissed': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReplayMissed,
+                    request_deserializer=arena_dot_v1_dot_tournaments__pb2.ReplayMissedRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_tournaments__pb2.ReplayMissedResponse.SerializeToString,
             ),
             'HostTournament': grpc.unary_stream_rpc_method_handler(
                     servicer.HostTournament,
@@ -532,6 +550,33 @@ class TournamentService(object):
             '/arena.v1.TournamentService/ReplayFixture',
             arena_dot_v1_dot_tournaments__pb2.ReplayFixtureRequest.SerializeToString,
             arena_dot_v1_dot_tournaments__pb2.ReplayFixtureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReplayMissed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.TournamentService/ReplayMissed',
+            arena_dot_v1_dot_tournaments__pb2.ReplayMissedRequest.SerializeToString,
+            arena_dot_v1_dot_tournaments__pb2.ReplayMissedResponse.FromString,
             options,
             channel_credentials,
             insecure,

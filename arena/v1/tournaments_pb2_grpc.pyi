@@ -60,7 +60,11 @@ class TournamentServiceStub:
     AdmitEntrant: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.AdmitEntrantRequest, _tournaments_pb2.AdmitEntrantResponse]
     """Adds a submitted bot or a house bot, even late if the format allows."""
     ReplayFixture: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ReplayFixtureRequest, _tournaments_pb2.ReplayFixtureResponse]
-    """Voids a fixture's match and has it played again. This reopens a finished tournament."""
+    """Voids a fixture's match and has it played again. This reopens a finished tournament. An
+    assistant may too, unless a later fixture rests on it or one of its finishers has left.
+    """
+    ReplayMissed: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ReplayMissedRequest, _tournaments_pb2.ReplayMissedResponse]
+    """As ReplayFixture, for every fixture that a bot forfeited by not coming."""
     HostTournament: _grpc.UnaryStreamMultiCallable[_tournaments_pb2.HostTournamentRequest, _tournaments_pb2.HostTournamentResponse]
     """Hands out the tokens of the local entrants, which the caller starts on its own machine, and
     then reports progress. A tournament with local entrants plays only while this call is open.
@@ -100,7 +104,11 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     AdmitEntrant: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.AdmitEntrantRequest, _tournaments_pb2.AdmitEntrantResponse]  # type: ignore[assignment]
     """Adds a submitted bot or a house bot, even late if the format allows."""
     ReplayFixture: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ReplayFixtureRequest, _tournaments_pb2.ReplayFixtureResponse]  # type: ignore[assignment]
-    """Voids a fixture's match and has it played again. This reopens a finished tournament."""
+    """Voids a fixture's match and has it played again. This reopens a finished tournament. An
+    assistant may too, unless a later fixture rests on it or one of its finishers has left.
+    """
+    ReplayMissed: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ReplayMissedRequest, _tournaments_pb2.ReplayMissedResponse]  # type: ignore[assignment]
+    """As ReplayFixture, for every fixture that a bot forfeited by not coming."""
     HostTournament: _aio.UnaryStreamMultiCallable[_tournaments_pb2.HostTournamentRequest, _tournaments_pb2.HostTournamentResponse]  # type: ignore[assignment]
     """Hands out the tokens of the local entrants, which the caller starts on its own machine, and
     then reports progress. A tournament with local entrants plays only while this call is open.
@@ -197,7 +205,17 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.ReplayFixtureRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.ReplayFixtureResponse, _abc.Awaitable[_tournaments_pb2.ReplayFixtureResponse]]:
-        """Voids a fixture's match and has it played again. This reopens a finished tournament."""
+        """Voids a fixture's match and has it played again. This reopens a finished tournament. An
+        assistant may too, unless a later fixture rests on it or one of its finishers has left.
+        """
+
+    @_abc_1.abstractmethod
+    def ReplayMissed(
+        self,
+        request: _tournaments_pb2.ReplayMissedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.ReplayMissedResponse, _abc.Awaitable[_tournaments_pb2.ReplayMissedResponse]]:
+        """As ReplayFixture, for every fixture that a bot forfeited by not coming."""
 
     @_abc_1.abstractmethod
     def HostTournament(

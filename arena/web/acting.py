@@ -16,6 +16,7 @@ from arena.queries.reader import Role
 from arena.v1.accounts_pb2 import OwnBot
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import Field, FormData, Question, go_to, show_form
+from arena.web.http.app import SAID_LIMIT
 from arena.web.http.visitors import SignInNeeded, TheVisitor, Visitor
 from arena.web.site import Page
 from engine import InputError
@@ -48,6 +49,9 @@ def only_for(role: Role) -> Any:
     return Depends(check)
 
 
+ORGANISER_ONLY = [only_for(Role.ADMIN)]
+
+
 def question_page(
     actions: Mapping[str, Action],
     name: str,
@@ -71,15 +75,18 @@ def carry_out(
     action: Action,
     question: Page,
     typed: FormData,
-    show_tokens: Callable[[Done], Page],
+    in_full: Callable[[Done], Page],
 ) -> Response:
-    """A refusal puts the question again, with all that was typed."""
+    """A refusal puts the question again, with all that was typed.
+
+    `in_full` gives the page for a result that has tokens, or is too long to say in passing.
+    """
     try:
         done = action.do(client, **{field.name: _value(field, typed) for field in action.fields})
     except InputError as error:
         return show_form(request, question, typed, error)
-    if done.tokens:
-        return show_form(request, show_tokens(done))
+    if done.tokens or len(done.said) > SAID_LIMIT:
+        return show_form(request, in_full(done))
     return go_to(str(question.context["back"]), done.said)
 
 

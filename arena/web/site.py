@@ -66,6 +66,10 @@ class Site:
         """The same site under the organiser's title, notice and deadlines."""
         return replace(self, name=notice.title, notice=notice, deadlines=deadlines)
 
+    def takes_versions(self, pool: str) -> bool:
+        """Whether the visitor's deadline for a pool is still to come, if there is one."""
+        return pool not in self.deadlines or time.time() <= self.deadlines[pool]
+
     def has(self, path: str) -> bool:
         """Whether a section is there to link to."""
         return any(section.path == path for section in self.sections)

@@ -73,7 +73,11 @@ class World:
             found = registry.find_owner(reader, owner)
             assert found
             asked, upload = SubmitRequest(pool=POOL, bot=bot), Upload("bot.py", b"pass")
-            number = (await submit(self.arena, found, asked, lambda: upload)).version
+            number = (
+                await submit(
+                    self.arena, Caller(Role.OWNER, "", found, member=found), asked, lambda: upload
+                )
+            ).version
         else:
             number = (await self.call("Submit", owner, pool=POOL, bot=bot)).version
         current = registry.find_bot(reader, POOL, bot)

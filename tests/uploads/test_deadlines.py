@@ -52,6 +52,9 @@ def test_after_the_deadline_nothing_is_added_or_brought_back_without_an_extensio
     arena("submit", "late", *GAME, *course.flags(bob), code=2)
     assert " h left)" in course.contest.get("/enter", ada).text
     assert "(passed)" in course.contest.get("/enter", bob).text
+    for token, is_offered in ((ada, True), (bob, False)):
+        editor = course.contest.get("/enter/upload", token, pool="handmaiden").text
+        assert ("Upload</button>" in editor) is is_offered
     with open_reader(course.contest.folder) as db:
         assert deadlines.in_force(db, registry.find_owner(db, "ada")) == {"handmaiden": 32472144000}
     arena("admin", "lift-deadline", *GAME, *course.as_admin)

@@ -40,7 +40,7 @@ class Organiser:
     def post(self, path, **fields):
         return post(self._contest, path, self._contest.admin_token, **fields)
 
-    def act(self, name, **fields):
+    def act(self, name, /, **fields):
         reply = self.post(f"/organise/acts/{name}", **fields)
         assert reply.status_code == 303, refusal_in(reply)
 

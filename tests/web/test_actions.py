@@ -9,7 +9,7 @@ from arena.actions import bots
 from arena.web.organising.acts import ACTS
 from tests.web.organiser import Organiser
 
-FROM_A_LINK = {"name", "pool", "owner", "bot", "fixture", "table"}
+FROM_A_LINK = {"name", "pool", "owner", "bot", "fixture", "table", "role"}
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,11 @@
 """Carries out what organisers and owners ask of tournaments, one request at a time for each."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 
 from sqlite_utils import Database
 
-from arena.competition.formats.progress import check_replay, replay, resting_on
 from arena.competition.formats.tournament import Order, TournamentState
 from arena.competition.names import name_key
 from arena.competition.ratings.rater import Rater
@@ -15,17 +14,17 @@ from arena.referee.causes import TEXT_LIMIT
 from arena.referee.clock import USUAL_LEEWAY
 from arena.server.tournaments import entry_rules
 from arena.server.tournaments.entry_rules import EntryRules, wrong_state
+from arena.server.tournaments.replays import Replays
 from arena.server.tournaments.runner import WINDOW, TournamentDeps, TournamentRunner
 from arena.settings.config import Config
 from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts.registry import Owner
-from arena.storage.matches import pool_terms, voids
+from arena.storage.matches import pool_terms
 from arena.storage.tournaments import (
     Stored,
     TournamentSummary,
-    match_ids_of,
     summary_of,
     unfinished,
 )
@@ -138,8 +137,10 @@ class TournamentCommands:
             await runner.bookings.call_off(lambda booked: member.bot in booked.fixture.bots)
             await self._store.write(entry_rules.withdraw, await self._load(id), bot, owner, reason)
 
-    async def replay(self, id: int, fixture: str, reason: str) -> list[str]:
-        """Have a fixture, named by key or match id, played again. Returns the keys discarded."""
+    async def replay(
+        self, id: int, choose: Callable[[Replays], None], reason: str, may_discard: bool
+    ) -> Replays:
+        """Have the fixtures that `choose` adds played again."""
         if not reason.strip():
             raise InputError("give the reason for the replay; it goes in the organiser's log")
         audit_log.check_reason(reason)
@@ -147,12 +148,10 @@ class TournamentCommands:
             stored = await self._load(id)
             if stored.summary.state is TournamentState.CANCELLED:
                 raise wrong_state(stored.summary, "so nothing more is played in it")
-            key = _fixture_key(stored, fixture)
-            check_replay(stored.tournament, key, stored.gone)
-            discarded = [later.key for later in resting_on(stored.tournament, key)]
-            await runner.bookings.call_off(lambda booked: booked.fixture.key in discarded)
-            await self._store.write(_reopen, id, key, discarded, reason)
-            return discarded
+            choose(replays := Replays(stored, may_discard))
+            await runner.bookings.call_off(lambda booked: booked.fixture.key in replays.discarded)
+            await self._store.write(replays.store, reason)
+            return replays
 
     @asynccontextmanager
     async def hosting(
@@ -238,20 +237,3 @@ class TournamentCommands:
     def _entry_rules(self, sources: Mapping[str, str] | None = None) -> EntryRules:
         by_key = {name_key(bot): source for bot, source in (sources or {}).items()}
         return EntryRules(self._config, self._rater, by_key)
-
-
-def _reopen(db: Database, id: int, key: str, discarded: list[str], reason: str) -> None:
-    match_ids = match_ids_of(db, id, [key, *discarded])
-    stored = tournaments.load(db, id)
-    summary = stored.summary
-    audit_log.record(db, "replay", f"{key} of {summary.name}", reason)
-    tournaments.apply(db, id, stored.tournament, replay(stored.tournament, key))
-    for match_id in match_ids:
-        voids.void_match(db, match_id, reason)
-    if summary.state is TournamentState.FINISHED:
-        tournaments.set_state(db, id, TournamentState.RUNNING)
-
-
-def _fixture_key(stored: Stored, name: str) -> str:
-    name = name.strip().casefold()
-    return next((key for key, match in stored.match_ids.items() if match == name), name)

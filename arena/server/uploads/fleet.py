@@ -94,7 +94,8 @@ class Fleet:
             return
         is_wanted = version.pool in self._pools and not self._lobby.objection(player)
         if is_wanted and id not in self._wanted:
-            self._wanted[id], player.awaits_runner = player, True
+            self._wanted[id] = player
+            player.awaits_runner = uploads.may_build(self._store.reader, id)
             for link in self.links:
                 link.to_build[id] = player
                 self._start_builds(link)
@@ -107,6 +108,13 @@ class Fleet:
                 link.building.pop(id, None)
                 link.ready.discard(id)
                 link.outbox.put((id, "", pb.RunResponse(drop=True)))
+
+    def obstacle(self, player: Player) -> str:
+        """Why no runner can play an upload, if it has been tried and the fault is not its own."""
+        if not player.awaits_runner or player.transport:
+            return ""
+        faults = [link.rests[player.version.id].cause for link in self.links]
+        return "no runner is connected" if not faults else faults[0] if all(faults) else ""
 
     async def attend(self, link: RunnerLink) -> None:
         """Give a runner work, until this is cancelled or the runner stalls."""
@@ -231,7 +239,7 @@ class Fleet:
             is_still_wanted = link.building.pop(id, None)
         if not is_still_wanted:
             return
-        player.awaits_runner = bool(fault) or not built.problem
+        player.awaits_runner = uploads.may_build(self._store.reader, id)
         if fault:
             self._try_later(link, player, fault)
         elif not built.problem:

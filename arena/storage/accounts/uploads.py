@@ -109,7 +109,7 @@ def stored_bytes(db: Database, owner_id: int) -> int:
 
 def keep_build(db: Database, version_id: int, build: Build) -> None:
     """It replaces any earlier one. Nothing is kept once the upload has been erased."""
-    if _is_kept(db, version_id):
+    if is_kept(db, version_id):
         texts = {name: text[-TEXT_LIMIT:] for name, text in asdict(build).items()}
         insert(db, "builds", [{"version_id": version_id, **texts}], replace=True)
 
@@ -121,9 +121,14 @@ def build_of(db: Database, version_id: int) -> Build | None:
     return row and Build(*row)
 
 
+def may_build(db: Database, version_id: int) -> bool:
+    """False if its code is deleted, or its build has failed by a fault of its own."""
+    return is_kept(db, version_id) and not ((build := build_of(db, version_id)) and build.problem)
+
+
 def keep_log(db: Database, version_id: int, match_id: str, text: str) -> None:
     """What a version printed in a match. Its bot's oldest log makes room."""
-    if not (text and _is_kept(db, version_id)):
+    if not (text and is_kept(db, version_id)):
         return
     (bot_id,) = db.execute("select bot_id from versions where id = ?", [version_id]).fetchone()
     row = {"bot_id": bot_id, "version_id": version_id, "match_id": match_id, "at": time.time()}
@@ -146,5 +151,5 @@ def logs(
     return [MatchLog(*row) for row in rows]
 
 
-def _is_kept(db: Database, version_id: int) -> bool:
+def is_kept(db: Database, version_id: int) -> bool:
     return bool(db.table("uploads").count_where("version_id = ?", [version_id]))

@@ -27,7 +27,7 @@ from engine import InputError
 EDIT_LIMIT = 200_000
 """Bytes of a script that the text box shows."""
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs")
-_AND_STAFF = [only_for(Role.OWNER | Role.ADMIN)]
+_AND_STAFF = [only_for(Role.OWNER | Role.STAFF)]
 
 router = APIRouter(prefix="/enter", include_in_schema=False)
 

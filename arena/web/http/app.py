@@ -19,6 +19,7 @@ from arena.web.site import POLICY, STATIC, Page, Site, for_a_page
 from engine import InputError
 from engine.text import printable
 
+SAID_LIMIT = 300
 SAID_COOKIE = "arena_said"
 """What a form has just done, for the page that it leads to."""
 HEADERS = {
@@ -76,7 +77,9 @@ def show(
         site = site.announcing(*news)
     visitor = getattr(request.state, "visitor", None)
     said = unquote(request.cookies.get(SAID_COOKIE, ""))
-    response = HTMLResponse(site.render(page, visitor, printable(said, 300)), status, headers)
+    response = HTMLResponse(
+        site.render(page, visitor, printable(said, SAID_LIMIT)), status, headers
+    )
     if said:
         response.delete_cookie(SAID_COOKIE)
     return response

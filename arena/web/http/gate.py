@@ -81,7 +81,9 @@ class Gate:
     def _charge(self, visitor: Visitor) -> None:
         caller = visitor.caller
         if visitor.token:
-            self._rates["signed in"].take(caller.owner and caller.owner.id, monotonic())
+            self._rates["signed in"].take(
+                caller.owner.id if caller.owner else caller.staff, monotonic()
+            )
         else:
             self._rates["address"].take(caller.network, monotonic())
 

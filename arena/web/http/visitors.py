@@ -11,7 +11,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.requests import HTTPConnection
 
-from arena.protocol.errors import Reason, Refusal
+from arena.actions import organising, tournaments
+from arena.protocol.errors import Refusal
 from arena.queries.reader import Caller, Reader, Role, identify
 from arena.web.backend import Backend, TheArena
 from arena.web.forms import NOT_STORED, TheForm, go_to, read_form
@@ -24,6 +25,9 @@ _SIGNED_IN_FOR = 14 * 24 * 3600
 # A path of this site. Two slashes, or a backslash, would lead a browser to another host.
 _OWN_PAGE = re.compile(r"/(?!/)[\w/.~%?&=+-]{0,2000}", re.ASCII)
 _RESEND = "resend"
+_FOR_ASSISTANTS = {
+    name for name, action in (organising.ACTIONS | tournaments.ACTIONS).items() if action.assistants
+}
 
 router = APIRouter(include_in_schema=False)
 
@@ -42,6 +46,14 @@ class Visitor:
     @property
     def is_organiser(self) -> bool:
         return self.caller.is_organiser
+
+    @property
+    def is_staff(self) -> bool:
+        return self.caller.is_staff
+
+    def may(self, act: str) -> bool:
+        """Whether the form of one of the organiser's actions is offered."""
+        return self.is_organiser or (self.is_staff and act in _FOR_ASSISTANTS)
 
 
 def recognise(request: Request, backend: Backend) -> Visitor:
@@ -96,9 +108,7 @@ def sign_in(request: Request, backend: TheArena, typed: TheForm) -> Response:
     token, then = typed["token"].strip().strip("\"'"), typed["then"]
     waiting = typed.fields if typed[_RESEND] else None
     try:
-        if visitor_with(request, backend, token).caller.role not in Role.OWNER | Role.ADMIN:
-            what = "that is a bot's token" if token else "no token was given"
-            raise Refusal(Reason.NOT_ALLOWED, f"{what}; paste an owner's token or the admin token")
+        visitor_with(request, backend, token).caller.require(Role.OWNER | Role.STAFF)
     except Refusal as refusal:
         return _form(request, then, refusal, waiting)
     # On a 307 the browser sends the same fields again, to the form's own address.
@@ -140,8 +150,10 @@ def _form(
 
 
 def visitor_with(request: Request, backend: Backend, token: str | None) -> Visitor:
-    """Refuses a token that is unknown or banned."""
+    """Refuses a token that is unknown or banned, or a runner's."""
     address = request.client.host if request.client else ""
     with backend.reading() as reader:
         caller = identify(reader.db, token, address, backend.config.access.sign_in_required)
+    if caller.role not in Role.ANYONE:
+        caller.require(Role.OWNER | Role.STAFF)
     return Visitor(caller, token or None)

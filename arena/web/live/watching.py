@@ -98,7 +98,7 @@ class MatchSnapshot:
 
 
 def open_tables(backend: Backend, visitor: Visitor) -> list[pb.OpenTable]:
-    request = pb.ListTablesRequest(private_too=visitor.is_organiser)
+    request = pb.ListTablesRequest(private_too=visitor.is_staff)
     return list(backend.ask_for_all(backend.referee.ListTables, request).tables)
 
 
@@ -146,7 +146,7 @@ def _snapshot(
 
     try:
         reply = backend.replies.get((request.match_id, deal, first), look)
-        if visitor.is_organiser or not reply.table.private:
+        if visitor.is_staff or not reply.table.private:
             return MatchSnapshot.under_way(reply)
     except Refusal as refusal:
         if refusal.reason is not Reason.NOT_FOUND:

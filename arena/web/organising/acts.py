@@ -8,15 +8,23 @@ from fastapi import APIRouter, Depends, Request, Response
 from arena.actions import organising, tournaments
 from arena.actions.action import Done
 from arena.queries.lookups import arena_notice
+from arena.queries.reader import Role
 from arena.web.acting import TheClient, carry_out, question_page
 from arena.web.forms import FormData, TheForm, show_form
-from arena.web.http.visitors import TheReader
+from arena.web.http.visitors import TheReader, TheVisitor
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
 
-router = APIRouter(prefix="/acts")
-
 ACTS = organising.ACTIONS | organising.STAFF_ACTIONS | tournaments.ACTIONS
+del ACTS["sign-up"]  # which is an owner's
+
+
+async def _check_offered(request: Request, visitor: TheVisitor) -> None:
+    if not visitor.may(request.path_params.get("name", "notice")):
+        visitor.caller.require(Role.ADMIN)
+
+
+router = APIRouter(prefix="/acts", dependencies=[Depends(_check_offered)])
 
 
 def _fields(typed: TheForm) -> FormData:
@@ -44,18 +52,20 @@ def ask(request: Request, typed: TheFields, name: str) -> Response:
 
 @router.post("/{name}")
 def act(request: Request, client: TheClient, typed: TheFields, name: str) -> Response:
-    def token_page(done: Done) -> Page:
-        return Page(_home(typed), "organising/token.html", {"done": done})
+    def in_full(done: Done) -> Page:
+        return Page(_home(name, typed), "organising/done.html", {"done": done})
 
     question = _question(name, typed)
-    return carry_out(request, client, ACTS[name], question, typed, token_page)
+    return carry_out(request, client, ACTS[name], question, typed, in_full)
 
 
 def _question(name: str, typed: FormData) -> Page:
-    return question_page(ACTS, name, f"organise/acts/{name}", _home(typed), typed)
+    return question_page(ACTS, name, f"organise/acts/{name}", _home(name, typed), typed)
 
 
-def _home(typed: FormData) -> str:
+def _home(name: str, typed: FormData) -> str:
+    if name in organising.STAFF_ACTIONS:
+        return "organise/staff"
     if typed["tournament"]:
         return f"organise/{path_of(typed['tournament'])}"
     return "organise/owners" if typed["owner"] else "organise"

@@ -9,7 +9,7 @@ from arena.competition.people import Person
 from arena.files.roster import class_list, parse_columns, token_sheet
 from arena.protocol.plain_values import from_proto
 from arena.v1 import admin_pb2 as pb
-from arena.web.acting import TheClient
+from arena.web.acting import ORGANISER_ONLY, TheClient
 from arena.web.forms import FormData, TheForm, for_fields, show_form
 from arena.web.site import Page
 from engine import InputError
@@ -31,7 +31,7 @@ def listing(request: Request, client: TheClient, typed: TheForm) -> Response:
     return show_form(request, _page(client, typed))
 
 
-@router.post("")
+@router.post("", dependencies=ORGANISER_ONLY)
 def import_roster(request: Request, client: TheClient, typed: TheForm) -> Response:
     notes: list[str] = []
     try:

@@ -11,10 +11,10 @@ from arena.queries.tournaments import newest
 from arena.records.sheets import write_gradebook
 from arena.storage.audit_log import ladder_paused
 from arena.storage.matches.voids import game_failures
-from arena.v1.admin_pb2 import ListActsRequest
+from arena.v1.admin_pb2 import ListActsRequest, ListStaffRequest
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest
 from arena.v1.tournaments_pb2 import GetTournamentRequest
-from arena.web.acting import TheClient, only_for
+from arena.web.acting import ORGANISER_ONLY, TheClient, only_for
 from arena.web.backend import TheArena
 from arena.web.forms import NOT_STORED, show_form
 from arena.web.http.visitors import TheReader, TheVisitor
@@ -26,16 +26,20 @@ RECENT_TOURNAMENTS, RECENT_ACTS, ACTS_A_PAGE = 6, 5, 100
 REPORT_TIME = 300.0
 FAILURES_SHOWN_FOR = 24 * 3600
 
-router = APIRouter(prefix="/organise", dependencies=[only_for(Role.ADMIN)], include_in_schema=False)
-for part in (acts, new_tournament, people):
-    router.include_router(part.router)
+router = APIRouter(prefix="/organise", dependencies=[only_for(Role.STAFF)], include_in_schema=False)
+router.include_router(acts.router)
+router.include_router(people.router)
+router.include_router(new_tournament.router, dependencies=ORGANISER_ONLY)
 
 
 @router.get("")
-def desk(request: Request, reader: TheReader, client: TheClient) -> Response:
+def desk(
+    request: Request, backend: TheArena, visitor: TheVisitor, reader: TheReader, client: TheClient
+) -> Response:
     found, _ = newest(reader, Pager.of(RECENT_TOURNAMENTS, ""))
     context = {
         "found": found,
+        "progress": {summary.name: progress_of(backend, visitor, summary) for summary in found},
         "acts": client.admin.ListActs(ListActsRequest(page_size=RECENT_ACTS)).acts,
         "pools": reader.config.all_pools,
         "failures": game_failures(reader.db, time.time() - FAILURES_SHOWN_FOR),
@@ -49,6 +53,12 @@ def log(request: Request, client: TheClient, before: str = "") -> Response:
     asked = ListActsRequest(page_size=ACTS_A_PAGE, page_token=before)
     context = {"listed": client.admin.ListActs(asked)}
     return show_form(request, Page("organise/log", "organising/log.html", context))
+
+
+@router.get("/staff", dependencies=ORGANISER_ONLY)
+def staff(request: Request, client: TheClient) -> Response:
+    context = {"staff": client.admin.ListStaff(ListStaffRequest()).staff}
+    return show_form(request, Page("organise/staff", "organising/staff.html", context))
 
 
 @router.get("/collusion/{pool}")

@@ -37,7 +37,7 @@ def overview_of(backend: Backend, reader: Reader, summary: TournamentSummary) ->
     if summary.started_at is None:
         return Overview.read(reader, summary)
     # Results may be a moment old, but what the organiser has just done shows at once.
-    key = summary.id, reader.viewer.is_organiser, summary.state, summary.entrants, last_act(reader)
+    key = summary.id, reader.viewer.is_staff, summary.state, summary.entrants, last_act(reader)
     kept = backend.settled if summary.state.ended else backend.recent
     return kept.get(("tournament", *key), lambda: Overview.read(reader, summary))
 
@@ -57,7 +57,7 @@ def progress_of(backend: Backend, visitor: Visitor, summary: TournamentSummary) 
             return next(client.tournaments.WatchTournament(request, timeout=CALL_TIME)).progress
 
     try:
-        return backend.replies.get(("progress", summary.id, summary.state), ask)
+        return backend.replies.get(("progress", summary.id, summary.state, visitor.is_staff), ask)
     except Refusal:
         return pb.Progress()
 

@@ -54,6 +54,18 @@ def print_hold_up(progress: pb.Progress) -> None:
         print("It is waiting for `arena tournament run`, which starts its local entrants.")
     elif progress.waiting_for:
         print_untrusted(f"It is waiting for {_some(progress.waiting_for)} to come online.")
+    for line in _stuck(progress):
+        print_untrusted(line)
+
+
+def _stuck(progress: pb.Progress) -> list[str]:
+    """A line for each cause."""
+    causes = sorted(set(progress.stuck.values()))
+    return [
+        f"No runner can play {_some(sorted(b for b in progress.stuck if progress.stuck[b] == why))}"
+        f" ({why}). It waits until you mend that, or withdraw the bot."
+        for why in causes
+    ]
 
 
 def print_fixtures(fixtures: Sequence[pb.Fixture]) -> None:
@@ -121,6 +133,9 @@ def reporting() -> Iterator[Callable[[pb.Progress], None]]:
                 completed=tournament.matches_played,
                 total=tournament.matches_planned or None,
             )
+            for line in [line for line in _stuck(progress) if line not in said]:
+                said.add(line)
+                say(line)
             is_timed = tournament.HasField("starts_at") and tournament.starts_at > time.time()
             held = tournament.state == pb.TOURNAMENT_STATE_PAUSED or (
                 tournament.state == pb.TOURNAMENT_STATE_WAITING

@@ -21,4 +21,5 @@ def _with_state(do: Callable[..., Done], client: ArenaClient, **given: Any) -> D
 
 app = Commands()
 _WRAPPERS = {name: partial(_with_state, action.do) for name, action in ACTIONS.items()}
+del _WRAPPERS["replay-missed"]  # which may be of several
 add_actions(app, "arena tournament", ACTIONS, _WRAPPERS)

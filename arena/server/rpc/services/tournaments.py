@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 
 from arena.competition.formats.previews import chance_of_best
 from arena.competition.formats.tournament import Order, Tournament
-from arena.queries.lookups import find_tournament
+from arena.queries.lookups import find_own_bot, find_tournament
 from arena.queries.messages import as_message
 from arena.queries.reader import Caller, Role
 from arena.queries.tournaments import FixtureRow
 from arena.server.rpc.service import Service, rpc
 from arena.settings.drafts import Draft, settings_from_json
-from arena.storage.tournaments import summary_of
+from arena.storage.tournaments import summary_of, unfinished
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
 
@@ -27,7 +27,7 @@ class TournamentService(Service):
     async def watch_tournament(
         self, request: pb.WatchTournamentRequest, caller: Caller
     ) -> AsyncIterator[pb.WatchTournamentResponse]:
-        async for progress in self._follow(self._id(request.tournament, caller)):
+        async for progress in self._follow(self._id(request.tournament, caller), caller):
             yield pb.WatchTournamentResponse(progress=progress)
 
     @rpc(Role.OWNER)
@@ -83,13 +83,40 @@ class TournamentService(Service):
         await self.arena.tournament_commands.admit(id, request.bot, request.reason)
         return pb.AdmitEntrantResponse(tournament=self._brief(id))
 
-    @rpc(Role.ADMIN)
+    @rpc(Role.STAFF)
     async def replay_fixture(
         self, request: pb.ReplayFixtureRequest, caller: Caller
     ) -> pb.ReplayFixtureResponse:
         id = self._id(request.tournament, caller)
-        discarded = await self.arena.tournament_commands.replay(id, request.fixture, request.reason)
-        return pb.ReplayFixtureResponse(tournament=self._brief(id), discarded=discarded)
+        done = await self.arena.tournament_commands.replay(
+            id, lambda plan: plan.add(request.fixture), request.reason, caller.is_organiser
+        )
+        return pb.ReplayFixtureResponse(tournament=self._brief(id), discarded=done.discarded)
+
+    @rpc(Role.STAFF)
+    async def replay_missed(
+        self, request: pb.ReplayMissedRequest, caller: Caller
+    ) -> pb.ReplayMissedResponse:
+        reader, reply = self.reader(caller), pb.ReplayMissedResponse()
+        named = [find_tournament(reader, request.tournament)] if request.tournament else []
+        bot = find_own_bot(reader, named[0].pool if named else request.pool, request.bot)
+        for summary in named or [summary_of(reader.db, id) for id in unfinished(reader.db)]:
+            if summary.pool != bot.pool:
+                continue
+            done = await self.arena.tournament_commands.replay(
+                summary.id,
+                lambda plan: plan.add_missed(bot.bot),
+                request.reason,
+                caller.is_organiser,
+            )
+            if done.keys or done.left:
+                reply.replays.add(
+                    tournament=summary.name,
+                    fixtures=done.keys,
+                    discarded=done.discarded,
+                    left=done.left,
+                )
+        return reply
 
     @rpc(Role.ADMIN)
     async def host_tournament(
@@ -100,7 +127,7 @@ class TournamentService(Service):
             id, request.sources, request.matches_at_once
         )
         async with hosting as tokens:
-            async for progress in self._follow(id):
+            async for progress in self._follow(id, caller):
                 yield pb.HostTournamentResponse(tokens=tokens, progress=progress)
                 tokens = {}
 
@@ -112,7 +139,7 @@ class TournamentService(Service):
         self.arena.tournament_commands.report_exit(id, request.bot, request.cause)
         return pb.ReportExitResponse()
 
-    async def _follow(self, id: int) -> AsyncIterator[pb.Progress]:
+    async def _follow(self, id: int, caller: Caller) -> AsyncIterator[pb.Progress]:
         told = None
         while not (told and told.tournament.HasField("ended_at")):
             await asyncio.sleep(_POLL_INTERVAL if told else 0)
@@ -121,6 +148,11 @@ class TournamentService(Service):
                 progress.playing.extend(runner.bookings.match_ids())
                 progress.waiting_for.extend(runner.attendance.waiting_for)
                 progress.needs_host = runner.needs_host
+                for bot, player in runner.attendance.players.items() if caller.is_staff else ():
+                    if bot in runner.attendance.waiting_for and (
+                        why := self.arena.fleet.obstacle(player)
+                    ):
+                        progress.stuck[bot] = why
             if progress != told:
                 yield (told := progress)
 
