@@ -35,6 +35,8 @@ def import_request(
     public = set(map(plain_words, request.divisions.headings))
     if unused := [heading for heading in read.unused if plain_words(heading) not in public]:
         note(f"Columns not used: {listed(map(quote, unused[:20]), 'and')}. See --column.")
+    if read.has_teams and (alone := [str(e.person) for e in read.people if not e.person.team]):
+        note(f"In no team, and so alone: {len(alone):,}, such as {listed(alone[:5], 'and')}.")
     if read.group_heading and not read.has_teams:
         # It may hold tutorial groups of thirty, who must not get each other's code.
         note(f"To make teams, add --column {quote(f'team={read.group_heading}')}.")

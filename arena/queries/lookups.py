@@ -99,7 +99,7 @@ def find_person(reader: Reader, text: str) -> Owner:
 def _called(reader: Reader, text: str) -> list[Owner]:
     if reader.sees_people and (found := roster.called(reader.db, text[:1000])):
         return found
-    why = f"there is no owner named {quote(text)}, and nobody has that id, email or name"
+    why = f"nobody has that id, email or name, and there is no owner named {quote(text)}"
     raise Refusal(Reason.NOT_FOUND, why, "`arena admin owners` lists them")
 
 

@@ -12,6 +12,7 @@ from fastapi import Depends, HTTPException, Request, Response
 
 from arena.actions.action import Action, Done, Label
 from arena.client.arena_client import ArenaClient
+from arena.competition.people import EXACTLY
 from arena.queries.reader import Role
 from arena.v1.accounts_pb2 import OwnBot
 from arena.web.backend import Backend, TheArena
@@ -63,7 +64,9 @@ def question_page(
     """`typed` says what the action is done to."""
     if not (action := actions.get(name)):
         raise HTTPException(404)
-    named = FormData({key: printable(value, 100) for key, value in typed.fields.items()})
+    named = FormData(
+        {key: printable(value.removeprefix(EXACTLY), 100) for key, value in typed.fields.items()}
+    )
     fields = tuple(filter(None, (_field(each, bot) for each in action.fields)))
     title = action.question.format_map(named)
     return Question(title, action.consequence, action.button, fields, action.final).page(path, back)

@@ -15,6 +15,7 @@ from arena.client import logins
 from arena.client.logins import Holder
 from arena.client.target import Target
 from arena.protocol.network.channels import Address
+from arena.storage.store import Store
 from engine import InputError
 from tests.processes import Shell
 from tests.waiting import PATIENCE
@@ -204,8 +205,9 @@ def test_the_admin_token_is_not_sent_to_an_address_that_a_crash_left_behind(serv
     Path("admin-token").write_text(served.admin_token)
     Path("class.csv").write_text("name\nAnn Lee")
     asked = "admin", "roster", "class.csv", "--data", "."
-    assert "no arena is running" in arena(*asked, code=2).err
     assert "no arena data" in arena("admin", "pause", "--data", ".", code=2).err
+    Store(Path()).close()
+    assert "no arena is running" in arena(*asked, code=2).err
 
 
 def test_init_writes_settings_once_and_never_over_them(arena):

@@ -37,7 +37,7 @@ ALLOWED = [
         """POST /tournaments/{tournament}, POST /enter/bots, GET /enter/upload, POST /enter/upload,
         GET /enter/bots/{pool}/{name}, POST /enter/bots/{pool}/{name}/challenge,
         GET /enter/bots/{pool}/{name}/{action}, POST /enter/bots/{pool}/{name}/{action},
-        GET /enter/token, POST /enter/token""",
+        GET /enter/token, POST /enter/token, GET /enter/team/{action}, POST /enter/team/{action}""",
     ),
     (OWNER | STAFF, "GET /enter/bots/{pool}/{name}/code, GET /enter/bots/{pool}/{name}/logs"),
     (
@@ -49,6 +49,7 @@ ALLOWED = [
     (
         ADMIN,
         """GET /organise/staff, POST /organise/owners, GET /organise/new, POST /organise/new,
+        GET /organise/owners/erase, POST /organise/owners/erase,
         GET /organise/acts/notice, GET /organise/acts/{name}, POST /organise/acts/{name}""",
     ),
 ]

@@ -1,16 +1,16 @@
-"""Owners, who is behind them, and the import of a roster."""
+"""Owners, who is behind them, and the import and erasure of a roster."""
 
-from dataclasses import asdict
 
 from fastapi import APIRouter, Request, Response
 
+from arena.actions.organising import NOT_ERASED
+from arena.actions.people import erased, import_request, moves_of, new_tokens
 from arena.client.arena_client import ArenaClient, paged
-from arena.competition.people import Person
-from arena.files.roster import class_list, parse_columns, token_sheet
-from arena.protocol.plain_values import from_proto
+from arena.files.roster import class_list, parse_columns
+from arena.referee.seeds import digest
 from arena.v1 import admin_pb2 as pb
 from arena.web.acting import ORGANISER_ONLY, TheClient
-from arena.web.forms import FormData, TheForm, for_fields, show_form
+from arena.web.forms import FormData, TheForm, for_fields, go_to, show_form
 from arena.web.site import Page
 from engine import InputError
 
@@ -40,26 +40,54 @@ def import_roster(request: Request, client: TheClient, typed: TheForm) -> Respon
         read = class_list(
             typed["roster"], typed.source("roster", "the roster"), columns, notes.append
         )
-        listed = [pb.Person(**asdict(each.person)) for each in read.people]
-        asked = pb.ImportRosterRequest(people=listed, overwrite=bool(typed["overwrite"]))
-        enrolments = client.admin.ImportRoster(asked).enrolments
+        divisions = [line.strip() for line in typed["division"].splitlines() if line.strip()]
+        asked = import_request(client, read, divisions, bool(typed["overwrite"]), notes.append)
+        moves = moves_of(client, asked)
+        # The button agrees to the moves that were shown beside it, and to no others.
+        if moves and typed["agreed"] != (shown := digest("\n".join(moves))):
+            return show_form(request, _page(client, typed, moves=moves, agreed=shown), typed)
+        asked.allow_moves = bool(moves)
+        enrolments = client.admin.ImportRoster(asked, timeout=None).enrolments
     except InputError as error:
         said = InputError(for_fields(str(error), _LABELS))
         return show_form(
             request, _page(client, typed), typed, said if "--" in str(error) else error
         )
-    new = [(from_proto(Person, each.person), each.token) for each in enrolments if each.token]
+    notes = [for_fields(note, _LABELS) for note in notes]
     notes += [f"{e.person.owner}: {'; '.join(e.changes)}." for e in enrolments if e.changes]
+    new = sum(each.is_new for each in enrolments)
     context = {
-        "made": len(new),
-        "known": len(enrolments) - len(new),
-        "sheet": token_sheet(new),
-        "notes": [for_fields(note, _LABELS) for note in notes],
+        "made": new,
+        "known": len(enrolments) - new,
+        "noun": "member" if read.has_teams else "owner",
+        "sheet": new_tokens(enrolments),
+        "notes": notes,
     }
     return show_form(request, Page("organise/owners", "organising/imported.html", context))
 
 
-def _page(client: ArenaClient, typed: FormData) -> Page:
+@router.get("/erase", dependencies=ORGANISER_ONLY)
+def ask_to_erase(request: Request, client: TheClient) -> Response:
+    return show_form(request, _erase_page(client))
+
+
+@router.post("/erase", dependencies=ORGANISER_ONLY)
+def erase_roster(request: Request, client: TheClient, typed: TheForm) -> Response:
+    asked = pb.EraseRosterRequest(whom=typed["whom"] or "nobody", reason=typed["reason"])
+    try:
+        reply = client.admin.EraseRoster(asked, timeout=None)
+    except InputError as error:
+        return show_form(request, _erase_page(client), typed, error)
+    return go_to("organise/owners", f"Erased {erased(reply)}. {NOT_ERASED}")
+
+
+def _erase_page(client: ArenaClient) -> Page:
+    shown = client.admin.EraseRoster(pb.EraseRosterRequest())
+    context = {"shown": shown, "how_many": erased(shown)}
+    return Page("organise/owners/erase", "organising/erase_roster.html", context)
+
+
+def _page(client: ArenaClient, typed: FormData, **more: object) -> Page:
     asked = pb.ListOwnersRequest(page_size=PAGE_SIZE, page_token=typed["after"])
     reply = client.admin.ListOwners(asked)
-    return Page("organise/owners", "organising/owners.html", {"listed": reply})
+    return Page("organise/owners", "organising/owners.html", {"listed": reply, **more})
