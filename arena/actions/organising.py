@@ -13,7 +13,12 @@ from arena.competition.people import EXACTLY
 from arena.protocol.plain_values import as_json_value
 from arena.v1 import admin_pb2 as pb
 from arena.v1.accounts_pb2 import VersionToken
-from arena.v1.rating_admin_pb2 import CloseSeasonRequest, RebuildRatingsRequest, VoidMatchRequest
+from arena.v1.rating_admin_pb2 import (
+    CloseSeasonRequest,
+    RebuildRatingsRequest,
+    TakeSnapshotRequest,
+    VoidMatchRequest,
+)
 from engine import InputError
 from engine.text import listed, printable, quote
 
@@ -231,6 +236,24 @@ def close_season(
     command = f"arena leaderboard --pool {printable(pool, _NAME_LIMIT)} --season {closed.number}"
     value = as_json_value(closed, iso=False)  # as `arena seasons` gives it
     return Done(f"{quote(closed.name)} is closed.", value, f"Read it with: {command}")
+
+
+@ACTIONS.add("Take a snapshot of {pool}", "Take it", '--game GAME --name "Week 3"')
+def snapshot(
+    client: ArenaClient,
+    snapshot: Annotated[
+        str, Option("--name", metavar="NAME", help="A new one, such as Week 3."), Label("Name")
+    ],
+    *,
+    pool: str,
+) -> Done:
+    """Keep a copy of a pool's leaderboard and its versions.
+
+    Nothing is reset, and play goes on. Each owner's upload of this moment can be marked later.
+    """
+    taken = client.rating_admin.TakeSnapshot(TakeSnapshotRequest(pool=pool, name=snapshot)).snapshot
+    said, value = f"The snapshot {quote(taken.name)} is kept.", as_json_value(taken, iso=False)
+    return Done(said, value, "Give that name to --snapshot in `arena leaderboard` or `arena mark`.")
 
 
 @STAFF_ACTIONS.add("A token for a new {role}", "Make it", "grace --role assistant", command="add")

@@ -272,6 +272,13 @@ def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
         raise InputError(f"this marking is of {kind}; give --out a new folder")
     state = replace(state, from_arena=isinstance(request.hand_ins, ArenaHandIns))
     if isinstance(request.hand_ins, ArenaHandIns):
+        if state.hand_ins and state.snapshot != request.hand_ins.snapshot:
+            began = f"--snapshot {quote(state.snapshot)}" if state.snapshot else "no --snapshot"
+            raise InputError(
+                f"this marking began with {began}, and its marks would be replaced; go on with"
+                " that, or give --out a new folder"
+            )
+        state = replace(state, snapshot=request.hand_ins.snapshot)
         play = play.over(_as_in(request.hand_ins.terms))
     if request.other.fill not in (None, state.other.fill):
         other = replace(other, out_of=request.other.out_of)  # another column has another maximum
@@ -286,7 +293,7 @@ def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
             raise InputError("--fresh-cards needs another --seed, or none")
         cards = play.seed or fresh_secret()
         fresh = MarkingState(play, other, state.hand_ins, state.edition + 1, cards)
-        return replace(fresh, from_arena=state.from_arena)
+        return replace(fresh, from_arena=state.from_arena, snapshot=state.snapshot)
     was, now = asdict(_filled(state.play)), asdict(_filled(play))
     if changed := [f"--{key.replace('_', '-')}" for key in was if was[key] != now[key]]:
         raise InputError(

@@ -105,6 +105,8 @@ class MarkingState:
     """Whether marks have been written from them."""
     from_arena: bool = False
     """Whether its hand-ins are an arena's uploads, each under its owner's name."""
+    snapshot: str = ""
+    """The one that those are from, if any."""
 
     @property
     def tournament(self) -> str:

@@ -1,19 +1,16 @@
-"""What is shown of bots: each one's profile, and a pool's leaderboard."""
+"""What is shown of bots."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.queries.reader import Reader
-from arena.settings.config import Pool
 from arena.storage.accounts import registry, roster
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.matches import head_to_head
 from arena.storage.matches.head_to_head import HeadToHead
 from arena.storage.matches.incidents import BotStats, bot_stats
-from arena.storage.ratings import rebuilds, seasons
 from arena.storage.ratings.history import History, bot_history
-from arena.storage.ratings.leaderboard import Row, leaderboard
-from arena.storage.ratings.seasons import Season
+from arena.storage.ratings.leaderboard import Row
 
 RIVALS = 20
 
@@ -82,26 +79,3 @@ def house_and_own(reader: Reader, pool: str) -> list[Version]:
     where = "b.pool = ? and v.id = b.version_id and (b.kind = 'house' or b.owner_id = ?)"
     owner = reader.viewer.owner
     return registry.versions_where(reader.db, where, pool, owner and owner.id)
-
-
-@dataclass(frozen=True)
-class PoolBoard:
-    """It is the same for every viewer."""
-
-    pool: Pool
-    rows: list[Row]
-    closed: Sequence[Season]
-    season: Season | None
-    """None for the one under way."""
-    rebuilding: bool
-
-
-def board(reader: Reader, pool: Pool, season: int | None = None) -> PoolBoard:
-    db, name, closed = reader.db, pool.name, seasons.closed(reader.db, pool.name)
-    return PoolBoard(
-        pool=pool,
-        rows=seasons.final_leaderboard(db, name, season) if season else leaderboard(db, name),
-        closed=closed,
-        season=closed[season - 1] if season else None,
-        rebuilding=rebuilds.is_pending(db, name),
-    )

@@ -15,6 +15,8 @@ from arena.storage.accounts import deadlines, registry, roster, teams
 from arena.storage.accounts.registry import Owner, Version
 from arena.storage.matches import pool_terms
 from arena.storage.notices import ArenaNotice
+from arena.storage.ratings import snapshots
+from arena.storage.ratings.snapshots import Snapshot
 from arena.storage.tournaments import TournamentSummary
 from engine import InputError
 from engine.text import listed, quote
@@ -120,6 +122,16 @@ def find_tournament(reader: Reader, name: str) -> TournamentSummary:
         return summary
     why = f"there is no tournament named {quote(name)}"
     raise Refusal(Reason.NOT_FOUND, why, "see `arena tournament list`")
+
+
+def find_snapshot(reader: Reader, pool: str, name: str) -> Snapshot:
+    taken = snapshots.of_pool(reader.db, pool)
+    for snapshot in taken:
+        if slug(snapshot.name) in (name, slug(name[:1000])):
+            return snapshot
+    newest = [quote(snapshot.name) for snapshot in taken[:-6:-1]]
+    choice = f"the newest are {listed(newest, 'and')}" if taken else "none has been taken"
+    raise Refusal(Reason.NOT_FOUND, f"{pool} has no snapshot named {quote(name)}; {choice}")
 
 
 def version_number(typed: str) -> int:

@@ -11,8 +11,8 @@ from arena.competition.people import DETAILS, Person
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_RESPONSE_BYTES
 from arena.protocol.wire import terms_to_proto
-from arena.queries import bots, matches, tournaments
-from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_tournament
+from arena.queries import boards, matches, tournaments
+from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_snapshot, find_tournament
 from arena.queries.messages import Readers, as_message
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader, Role
@@ -21,7 +21,7 @@ from arena.records.match_json import to_json
 from arena.storage import audit_log
 from arena.storage.accounts import divisions, roster, staff, uploads
 from arena.storage.matches import collusion, head_to_head, incidents
-from arena.storage.ratings import history, seasons
+from arena.storage.ratings import history, seasons, snapshots
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
 from arena.v1 import rankings_pb2 as pb
 
@@ -30,13 +30,14 @@ _CODE_A_REPLY = 1 << 20
 
 
 def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.GetLeaderboardResponse:
-    board = bots.board(reader, find_pool(reader, request.pool), request.season)
+    board = boards.board(reader, find_pool(reader, request.pool), request.season, request.snapshot)
     return as_message(pb.GetLeaderboardResponse, board)
 
 
 def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeasonsResponse:
-    closed = seasons.closed(reader.db, find_pool(reader, request.pool).name)
-    return as_message(pb.ListSeasonsResponse, seasons=closed)
+    pool = find_pool(reader, request.pool).name
+    closed, taken = seasons.closed(reader.db, pool), snapshots.of_pool(reader.db, pool)
+    return as_message(pb.ListSeasonsResponse, seasons=closed, snapshots=taken)
 
 
 def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> pb.GetHeadToHeadResponse:
@@ -144,6 +145,8 @@ def list_hand_ins(
     pool, pager = find_pool(reader, request.pool), Pager.of(request.page_size, request.page_token)
     owners, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
     reply = uploads_pb2.ListHandInsResponse(next_page_token=more, terms=terms_to_proto(pool.terms))
+    snapshot = find_snapshot(reader, pool.name, request.snapshot) if request.snapshot else None
+    reply.snapshot = snapshot.name if snapshot else ""
     for owner in owners:
         name, counted = owner.owner, counted_upload(reader.db, pool.name, owner.id)
         people = roster.people_behind(reader.db, name)

@@ -10,7 +10,8 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.lookups import find_own_bot
 from arena.queries.reader import Reader
 from arena.storage.accounts import deadlines, registry, rests, roster, uploads
-from arena.storage.accounts.registry import BotState, Version
+from arena.storage.accounts.registry import Version
+from arena.storage.ratings.snapshots import Held, Snapshot, held_by
 from engine.text import listed, quote
 
 
@@ -83,38 +84,48 @@ class Counted:
     notes: tuple[str, ...] = ()
 
 
-def counted_upload(db: Database, pool: str, owner_id: int) -> Counted:
-    kept = _uploads(db, "b.pool = ? and b.owner_id = ?", pool, owner_id)
-    if not kept:
-        return Counted()
-    in_use = {v.bot_id: v.bot for v in kept if v.state is not BotState.RETIRED}
-    if kept[0].owner.banned:
+def counted_upload(
+    db: Database, pool: str, owner_id: int, snapshot: Snapshot | None = None
+) -> Counted:
+    """Now, or at a snapshot. A ban counts as it stands now, and so does a trial that has ended."""
+    held = held_by(db, pool, owner_id, snapshot)
+    kept = {bot: _uploads(db, "b.id = ? and v.id <= ?", bot.bot_id, bot.newest) for bot in held}
+    names = {bot: versions[0].bot for bot, versions in kept.items() if versions}
+    in_use = [bot for bot in names if not bot.retired]
+    if not names:
+        own = (registry.get_version(db, bot.latest_id) for bot in held if not bot.retired)
+        hosted = [quote(v.bot) for v in own if not (v.uploaded or v.owner.banned)]
+        doubt = f"They host {listed(hosted, 'and')}, so the arena has no code to mark."
+        return Counted(doubt=doubt if hosted else "")
+    if registry.get_version(db, held[0].version_id).owner.banned:
         counted = Counted(doubt="The owner is banned.")
     elif not in_use:
         counted = Counted(doubt="Every bot that they uploaded is retired.")
     elif len(in_use) > 1:
-        counted = Counted(doubt=f"They uploaded {listed(map(quote, in_use.values()), 'and')}.")
+        uploaded = listed([quote(names[bot]) for bot in in_use], "and")
+        counted = Counted(doubt=f"They uploaded {uploaded}.")
     else:
-        counted = _of_bot(db, [version for version in kept if version.bot_id in in_use])
-    return replace(counted, bots=list(dict.fromkeys(version.bot for version in kept)))
+        counted = _of_bot(db, in_use[0], kept[in_use[0]])
+    return replace(counted, bots=[*names.values()])
 
 
-def _of_bot(db: Database, kept: Sequence[Version]) -> Counted:
+def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> Counted:
     """As on the ladder: the version last chosen, unless it has failed and another has passed."""
-    latest = registry.latest_version(db, kept[0].bot_id)
-    current, name = registry.current_version(db, latest.bot_id), quote(latest.bot)
+    latest = registry.get_version(db, held.latest_id)
+    current = latest if latest.passed_trial else registry.get_version(db, held.version_id)
+    name, is_next = quote(latest.bot), latest.id != current.id
     if not (latest.uploaded and current.uploaded):
         own = current if latest.uploaded else latest
         return Counted(doubt=f"Version {own.number} of {name} is not an upload.")
     # Any of these might have taken the place of the last to pass, had it been tried.
     since = max((version.number for version in kept if version.passed_trial), default=0)
     untried = [v for v in kept if v.number > since and report(db, v).state is UploadState.UNTRIED]
-    if untried and (latest.is_next or report(db, latest).state is UploadState.FAILED):
+    if untried and (is_next or report(db, latest).state is UploadState.FAILED):
         return Counted(doubt=f"Version {untried[-1].number} of {name} has not had its trial.")
     notes = [f"It is version {current.number} of {name}."]
     if maker := roster.maker_of(db, current):
         notes.append(f"{quote(maker)} uploaded it.")
-    if latest.is_next:
+    if is_next:
         notes.append(f"Version {latest.number} failed its build or its trial.")
     if current.created_at > deadlines.in_force(db, current.owner).get(current.pool, float("inf")):
         notes.append("The arena took it, but its deadline has since been set earlier than that.")

@@ -26,7 +26,7 @@ from arena.storage.accounts import (
     uploads,
 )
 from arena.storage.matches import head_to_head, match_log, move_notes
-from arena.storage.ratings import rating_log, seasons
+from arena.storage.ratings import rating_log, seasons, snapshots
 from engine import InputError
 
 DATABASE = "arena.db"
@@ -56,6 +56,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     uploads.migrations,
     deadlines.migrations,
     divisions.migrations,
+    snapshots.migrations,
 )
 
 

@@ -13,7 +13,7 @@ from sqlite_utils import Database
 from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Refusal
 from arena.protocol.network.channels import Address
-from arena.queries.bots import PoolBoard, board
+from arena.queries.boards import PoolBoard, board
 from arena.queries.cache import TtlCache
 from arena.queries.lookups import find_pool
 from arena.queries.reader import PUBLIC, Caller, Reader
@@ -66,10 +66,12 @@ class Backend:
         with self.connection(viewer) as reader, reader.db.atomic():
             yield reader
 
-    def board(self, reader: Reader, name: str, season: int | None = None) -> PoolBoard:
+    def board(
+        self, reader: Reader, name: str, season: int | None = None, snapshot: str = ""
+    ) -> PoolBoard:
         """A pool's leaderboard, which all visitors share."""
-        pool = find_pool(reader, name)
-        return self.recent.get(("board", pool.name, season), lambda: board(reader, pool, season))
+        pool, when = find_pool(reader, name), (season, snapshot)
+        return self.recent.get(("board", pool.name, when), lambda: board(reader, pool, *when))
 
     def ask(self, method: Callable[..., T], request: object) -> T:
         """Call a method of `referee` or `operations`, as the site. Raises `Refusal`."""

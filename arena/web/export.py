@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.bots import board
+from arena.queries.boards import board
 from arena.queries.lookups import arena_notice, busiest_pool, every_pool
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader

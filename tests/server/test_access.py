@@ -65,6 +65,7 @@ ALLOWED = {
     "RatingAdminService.VoidMatch": ADMIN,
     "RatingAdminService.RebuildRatings": ADMIN,
     "RatingAdminService.CloseSeason": ADMIN,
+    "RatingAdminService.TakeSnapshot": ADMIN,
     "RatingAdminService.GetCollusionReport": STAFF,
     "TournamentService.ListTournaments": READERS,
     "TournamentService.GetTournament": READERS,

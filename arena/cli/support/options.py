@@ -17,6 +17,9 @@ Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 GameName = Annotated[
     str | None, Option("--game", metavar="GAME", help="A game's name, or its file of rules.")
 ]
+SnapshotName = Annotated[
+    str, Option("--snapshot", metavar="NAME", help="As it was at this snapshot.")
+]
 PoolName = Annotated[str | None, Option("--pool", metavar="POOL", help="Another pool.")]
 Data = Annotated[Path, Option("--data", metavar="DIR", help="The arena's data folder.")]
 MaybeData = Annotated[Path | None, Option("--data", metavar="DIR", help="An arena's data folder.")]

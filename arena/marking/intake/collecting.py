@@ -29,6 +29,8 @@ class ArenaHandIns:
     """The pool's."""
     owners: Sequence[Delivered]
     """Each by its name, with its people as `members`. One with nothing to mark has no files."""
+    snapshot: str
+    """Empty if they are the uploads that count now."""
 
     def roster(self) -> ClassList | None:
         people = [person for owner in self.owners for person in owner.members]
@@ -42,18 +44,22 @@ class ArenaHandIns:
         return ClassList(grid, tuple(listed), ()) if people else None
 
 
-def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) -> ArenaHandIns:
+def collect(
+    client: ArenaClient, pool: str, snapshot: str, picks: Sequence[str], folder: Path
+) -> ArenaHandIns:
     """All is fetched into `folder` first, so that a lost connection is nobody's broken hand-in."""
-    first = client.uploads.ListHandIns(ListHandInsRequest(pool=pool, page_size=1))
+    asked = partial(ListHandInsRequest, pool=pool, snapshot=snapshot)
+    first = client.uploads.ListHandIns(asked(page_size=1))
     terms = terms_from_proto(first.terms)
     if isinstance(game := terms.setup.game, AbsentGame):
         raise InputError(
             f"the arena plays {quote(game.id)}, whose rules are not here; give --game the very file"
             " that the arena has"
         )
-    hand_ins = list(paged(client.uploads.ListHandIns, ListHandInsRequest(pool=pool), "hand_ins"))
+    hand_ins = list(paged(client.uploads.ListHandIns, asked(), "hand_ins"))
     if not any(hand_in.bots for hand_in in hand_ins):
-        raise InputError(f"nobody has uploaded a bot to {quote(pool)}, so there is nothing to mark")
+        where = quote(pool) + (snapshot and f" as of {quote(first.snapshot)}")
+        raise InputError(f"nobody has uploaded a bot to {where}, so there is nothing to mark")
     for pick in picks:
         _pick(hand_ins, pick)
     owners = []
@@ -65,9 +71,10 @@ def collect(client: ArenaClient, pool: str, picks: Sequence[str], folder: Path) 
             (path := folder / str(number)).write_bytes(data)
             owner.files.append(Packed((Path(about.file_name).name,), partial(opened, path)))
         elif hand_in.doubt:
-            owner.doubt = f"{hand_in.doubt} To say which upload counts, add --pick BOT:VERSION."
+            advice = " To say which upload counts, add --pick BOT:VERSION." if hand_in.bots else ""
+            owner.doubt = hand_in.doubt + advice
         owners.append(owner)
-    return ArenaHandIns(terms, owners)
+    return ArenaHandIns(terms, owners, first.snapshot)
 
 
 def _pick(hand_ins: Sequence[HandIn], pick: str) -> None:

@@ -1,5 +1,6 @@
 """A pool's bots in order."""
 
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,6 +89,19 @@ def rows_at(db: Database, pool: str, seq: int | None, listed: str) -> list[Row]:
             order by b.id""",
             {"pool": pool, "edition": rating_log.live_edition(db, pool), "seq": seq or LAST_SEQ},
         ).fetchall()
+    return in_order(found)
+
+
+def among(rows: Iterable[Row], bots: Container[str]) -> list[Row]:
+    """The list that these bots would make by themselves."""
+    return in_order(
+        (r.bot, r.mu, r.sigma, r.matches, r.version, r.trend, r.away, r.seen_at)
+        for r in rows
+        if r.bot in bots
+    )
+
+
+def in_order(found: Iterable[Sequence[Any]]) -> list[Row]:
     everyone, here, more = {}, {}, {}
     for name, mu, sigma, matches, number, trend, away, seen_at in found:
         everyone[name] = Rating(mu, sigma, matches, drift=0.0)

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlencode
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.bots import PoolBoard, profile
+from arena.queries.boards import PoolBoard
+from arena.queries.bots import profile
 from arena.queries.lookups import find_bots, slug
 from arena.queries.matches import MatchFilter
 from arena.queries.paging import LARGEST_PAGE, Pager

@@ -20,6 +20,7 @@ from arena.cli.support.options import (
     Memory,
     MoveTime,
     PoolName,
+    SnapshotName,
     allowed_names,
     game_options,
 )
@@ -91,6 +92,7 @@ def mark(
         list[str] | None,
         Option(metavar="BOT:VERSION", help="In an arena: the upload that counts for its owner."),
     ] = None,
+    snapshot: SnapshotName = "",
     one: Annotated[bool, Option("--one", help="HAND_INS is one hand-in, such as yours.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what was found.")] = False,
     fresh_cards: Annotated[
@@ -132,15 +134,15 @@ def mark(
     """
     if bool(hand_ins) == bool(target.data or target.server):
         raise InputError("give either HAND_INS, or an arena with --data DIR or --server ADDRESS")
-    if hand_ins and (pick or pool):
-        raise InputError("--pick and --pool are for an arena's uploads; leave them out")
+    if hand_ins and (pick or pool or snapshot):
+        raise InputError("--pick, --pool and --snapshot are for an arena's uploads; leave them out")
     source: Path | ArenaHandIns
     if hand_ins:
         source, rules = hand_ins, open_game(game)
     else:
         scratch = Path(context.with_resource(TemporaryDirectory(prefix="arena-")))
         with target.connect("admin") as client:
-            source = collect(client, pool_name(game, pool), pick or (), scratch)
+            source = collect(client, pool_name(game, pool), snapshot, pick or (), scratch)
         rules = source.terms.setup.game
     options = dict(rules.setup(players, game_options(rules, option)).options)
     opponents, baselines = (tuple(bots) if bots else None for bots in (opponent, baseline))

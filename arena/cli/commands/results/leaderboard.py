@@ -1,4 +1,4 @@
-"""Who is best: `leaderboard`, `seasons`, `versus` and `history`."""
+"""Who is best: `leaderboard`, `seasons`, `snapshots`, `versus` and `history`."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated
@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
-from arena.cli.support.options import Json
+from arena.cli.support.options import Json, SnapshotName
 from arena.cli.support.output import local_time, print_json, print_rows, print_table, say
 from arena.protocol.plain_values import as_json_value
 from arena.v1 import rankings_pb2 as pb
@@ -28,19 +28,23 @@ def leaderboard(
         int | None,
         Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
     ] = None,
+    snapshot: SnapshotName = "",
     *,
     pool: OnePool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a pool's bots, best first, from a data folder or a running arena."""
-    request = pb.GetLeaderboardRequest(pool=pool, season=season or 0)
+    request = pb.GetLeaderboardRequest(pool=pool, season=season or 0, snapshot=snapshot)
     with target.connect() as client:
         reply = client.rankings.GetLeaderboard(request)
     if as_json:
         print_json(in_seconds(reply.rows))
     else:
-        print_leaderboard(f"{pool}, season {season}" if season else pool, reply.rows)
+        title = pool, season and f"season {season}", reply.snapshot.name
+        print_leaderboard(", ".join(filter(None, title)), reply.rows)
+    if reply.snapshot.due_at:
+        say(f"This snapshot was taken {_when_taken(reply.snapshot)}.")
     if reply.rebuilding:
         say("A rebuild of these ratings has not finished, so they may change.")
 
@@ -57,6 +61,19 @@ def seasons(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
         print_table(pool, (">Season", "Name", "Closed"), rows)
     else:
         print("No season has been closed in this pool yet.")
+
+
+@app.command(epilog="Example: arena snapshots --game GAME --data arena-data")
+def snapshots(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
+    """List a pool's snapshots. `arena leaderboard --snapshot NAME` shows one."""
+    with target.connect() as client:
+        taken = client.rankings.ListSeasons(pb.ListSeasonsRequest(pool=pool)).snapshots
+    if as_json:
+        print_json(in_seconds(taken))
+    elif taken:
+        print_table(pool, ("Snapshot", "Taken"), [(one.name, _when_taken(one)) for one in taken])
+    else:
+        print("No snapshot has been taken of this pool yet.")
 
 
 @app.command(epilog="Example: arena versus counter low --game GAME --server localhost:50051")
@@ -141,6 +158,11 @@ def print_leaderboard(title: str, rows: Sequence[pb.Row]) -> None:
             ("Bot", *_FIGURES, "Last online"),
             [(row.bot, *_figures(row), local_time(row.seen_at)) for row in away],
         )
+
+
+def _when_taken(snapshot: pb.Snapshot) -> str:
+    late = f", late: it was due at {local_time(snapshot.due_at)}" if snapshot.due_at else ""
+    return f"at {local_time(snapshot.taken_at)}{late}"
 
 
 def _ranked_row(row: pb.Row, trends: bool) -> dict[str, object]:

@@ -16,7 +16,7 @@ from arena.cli.support.options import Json
 from arena.cli.support.output import log_to_terminal, print_json, progress_bar, say
 from arena.lab.arenas.demo import BOTS, begin_championship, demo_config, play_demo
 from arena.lab.arenas.local_arena import local_arena
-from arena.queries.bots import board
+from arena.queries.boards import board
 from arena.queries.messages import as_message
 from arena.queries.reader import Reader
 from arena.server.app import Arena

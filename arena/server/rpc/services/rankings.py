@@ -20,7 +20,10 @@ class RankingService(Service):
         pool = find_pool(self.reader(caller), request.pool)
 
         def read(db: Database) -> pb.GetLeaderboardResponse:
-            reader, key = Reader(db, self.arena.config), (pool.name, request.season)
+            reader, key = (
+                Reader(db, self.arena.config),
+                (pool.name, request.season, request.snapshot),
+            )
             return self.arena.leaderboards.get(
                 key, lambda: replies.get_leaderboard(reader, request)
             )

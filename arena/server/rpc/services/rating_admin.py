@@ -1,17 +1,18 @@
 """What the organiser can do to ratings."""
 
 import asyncio
+import time
 from dataclasses import asdict
 
 from arena.queries.lookups import find_pool
+from arena.queries.messages import as_message
 from arena.queries.reader import Caller, Role
 from arena.server.app import Arena
 from arena.server.ratings import background_job
 from arena.server.rpc.service import Service, rpc
 from arena.storage.matches import voids
-from arena.storage.ratings import rebuilds, seasons
+from arena.storage.ratings import rebuilds, seasons, snapshots
 from arena.v1 import rating_admin_pb2 as pb
-from arena.v1.rankings_pb2 import Season
 
 
 class RatingAdminService(Service):
@@ -47,7 +48,15 @@ class RatingAdminService(Service):
         pool = find_pool(self.reader(caller), request.pool).name
         season = await self.arena.store.write(seasons.close, self.arena.rater, pool, request.name)
         self.arena.ratings_replaced()
-        return pb.CloseSeasonResponse(season=Season(**asdict(season)))
+        return as_message(pb.CloseSeasonResponse, season=season)
+
+    @rpc(Role.ADMIN)
+    async def take_snapshot(
+        self, request: pb.TakeSnapshotRequest, caller: Caller
+    ) -> pb.TakeSnapshotResponse:
+        pool = find_pool(self.reader(caller), request.pool).name
+        taken = await self.arena.store.write(snapshots.take, pool, request.name, time.time())
+        return as_message(pb.TakeSnapshotResponse, snapshot=taken)
 
     @rpc(Role.STAFF, ends_with_call=True)
     async def get_collusion_report(
