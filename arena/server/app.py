@@ -1,5 +1,7 @@
 """The parts of a running arena, put together."""
 
+import time
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from arena.competition.ratings.rater import Rater
@@ -12,6 +14,8 @@ from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import STOPPING, OpenMatches
 from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import Scheduler
+from arena.server.ops.news import News
+from arena.server.ops.schedule import Schedule
 from arena.server.ratings.away_tracker import AwayTracker
 from arena.server.ratings.rebuilder import Rebuilder
 from arena.server.rpc.fair_reads import FairReads
@@ -49,7 +53,15 @@ class Arena:
     runner_key = ""
     """The token of the runner beside it, if it has one. It is never stored."""
 
-    def __init__(self, config: Config, store: Store, hosted_only: bool = False) -> None:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        hosted_only: bool = False,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        """`clock` is the time of day, for the schedule and the news."""
+        self._is_served = not hosted_only
         for pool in () if hosted_only else config.all_pools.values():
             pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
         keep_games(store.folder, (pool.terms.setup.game for pool in config.all_pools.values()))
@@ -76,6 +88,8 @@ class Arena:
         self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
         self.dialer = EndpointDialer(config, store, self.lobby, self.open_matches, self.tasks)
         self.fleet = Fleet(config.all_pools, store, self.lobby, self.open_matches, self.tasks)
+        self.news = News(lambda: self.config, store, self.tasks, clock)
+        self.fleet.on_loss.append(self.news.runner_lost)
         self.site_pulse = Pulse()
         self.open_matches.relays += self.site_pulse, self.dialer.webhooks.pulse
         self.guests = Guests(self.lobby, self.open_matches, self.scheduler, self.tasks)
@@ -92,6 +106,7 @@ class Arena:
             hosted_only,
         )
         self.tournament_commands = TournamentCommands(config, self.rater, deps)
+        self.schedule = Schedule(config, store, self.tournament_commands, self.news, clock)
 
     @property
     def takes_uploads(self) -> bool:
@@ -121,6 +136,11 @@ class Arena:
         self.dialer.start()
         self.fleet.start()
         await self.tournament_commands.open()
+        if self._is_served:
+            self.news.check()
+            await self.schedule.open()
+            self.tasks.start(self.schedule.keep())
+            self.tasks.start(self.news.keep())
 
     async def stop(self) -> None:
         """Void the open matches, store all that is over, and tell the bots to come back."""

@@ -1,7 +1,8 @@
 """Starts an arena on a data folder and a port, and stops it again."""
 
 import sys
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
@@ -45,10 +46,13 @@ _SWITCH_INTERVAL = 0.001
 
 
 @asynccontextmanager
-async def running(folder: Path, config: Config, hosted_only: bool = False) -> AsyncIterator[Arena]:
+async def running(
+    folder: Path, config: Config, hosted_only: bool = False, clock: Callable[[], float] = time.time
+) -> AsyncIterator[Arena]:
     """An arena that takes calls until the block ends. Matches still open then are void.
 
-    With `hosted_only`, the folder's unfinished tournaments stand still unless they are hosted.
+    With `hosted_only`, the folder's unfinished tournaments stand still unless they are hosted, and
+    so do its schedule and its news.
     """
     sys.setswitchinterval(_SWITCH_INTERVAL)
     allow_many_files()
@@ -56,7 +60,7 @@ async def running(folder: Path, config: Config, hosted_only: bool = False) -> As
     async with AsyncExitStack() as started:
         store = Store(folder)
         started.callback(store.close)
-        arena = Arena(config, store, hosted_only)
+        arena = Arena(config, store, hosted_only, clock)
         server = grpc_server(server_options(config.limits))
         arena.address, arena.local_address = listen(server, config.server)
         services = [*(service(arena) for service in SERVICES), *standard_services(arena, SERVICES)]

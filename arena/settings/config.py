@@ -1,6 +1,7 @@
 """`arena.toml`: all that an organiser can set. Every key has a default."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -9,10 +10,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     IPvAnyNetwork,
+    SecretStr,
     field_validator,
     model_validator,
 )
@@ -27,6 +27,8 @@ from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
 from arena.settings.game_files import game_setting
 from arena.settings.samples import sample_names
+from arena.settings.schedule import Recurring
+from arena.settings.section import Section
 from arena.settings.terms import TERM_KEYS, resolve_terms
 from engine import InputError, find_game, game_names
 from engine.registry import OPENED
@@ -41,21 +43,6 @@ PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=_POO
 _Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
 _Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 _Port = Annotated[int, Field(ge=0, le=65_535)]
-
-
-class Section(BaseModel):
-    """A key's docstring is its comment in the file that `arena init` writes."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", str_strip_whitespace=True, use_attribute_docstrings=True
-    )
-
-    def seen_from(self, folder: Path) -> Self:
-        """With its paths made absolute."""
-        paths = {name: value for name, value in self if isinstance(value, Path)}
-        return self.model_copy(
-            update={name: (folder / path.expanduser()).absolute() for name, path in paths.items()}
-        )
 
 
 class Listening(Section):
@@ -223,6 +210,20 @@ class Ratings(Section):
     """A bot that has not been online for this long is listed apart."""
 
 
+class NewsSettings(Section):
+    urls: tuple[SecretStr, ...] = Field(default=(), max_length=10)
+    """Where to send results, snapshots, deadlines and lost runners: Apprise URLs, such as
+    ["discord://WEBHOOK-ID/TOKEN"]. They are secrets. It needs `pip install apprise`."""
+    deadline_hours: float = Field(default=24, ge=0, le=8_760)
+    """How long before a deadline it is announced."""
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _one_will_do(cls, urls: object) -> object:
+        """A complaint that it is no list would quote the secret."""
+        return [urls] if isinstance(urls, str) else urls
+
+
 class PoolSettings(Section):
     game: Annotated[str, AfterValidator(game_setting)]
     seats: int | None = None
@@ -268,6 +269,16 @@ class Config(Section):
     ratings: Ratings = Ratings()
     pools: dict[PoolName, PoolSettings] = Field(default={}, max_length=100)
     house: House = House()  # after the pools, whose games may have bots of their own
+    news: NewsSettings = NewsSettings()
+    schedule: tuple[Recurring, ...] = Field(default=(), max_length=50)
+
+    @field_validator("schedule")
+    @classmethod
+    def _has_no_repeats(cls, entries: tuple[Recurring, ...]) -> tuple[Recurring, ...]:
+        for key, times in Counter(entry.key for entry in entries).items():
+            if times > 1:
+                raise InputError(f"{quote(key)} is given twice; keep one")
+        return entries
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Config":
@@ -284,8 +295,9 @@ class Config(Section):
         config = read_settings(
             read_text(path, SIZE_LIMIT), source_name(path), cls, (home, path.parent)
         )
-        sections = {name: part for name, part in config if isinstance(part, Section)}
-        return config.model_copy(update={n: s.seen_from(home) for n, s in sections.items()})
+        sections = {n: part.seen_from(home) for n, part in config if isinstance(part, Section)}
+        schedule = tuple(entry.seen_from(home) for entry in config.schedule)
+        return config.model_copy(update={**sections, "schedule": schedule})
 
     @cached_property
     def all_pools(self) -> dict[str, Pool]:

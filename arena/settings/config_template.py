@@ -5,8 +5,9 @@ import tomllib
 from collections.abc import Iterator
 from textwrap import wrap
 
-from arena.settings.config import Config, PoolSettings, Section
+from arena.settings.config import Config, PoolSettings
 from arena.settings.samples import usual
+from arena.settings.section import Section
 from engine import game_names
 
 SLOW_MOVE_TIME = 30
@@ -23,10 +24,17 @@ _POOLS = """\
 # `reconnect_grace` seconds a match while it is disconnected. A bot can use both to think.
 # With `uploads_only`, it refuses bots that their authors host.
 # Once a pool has played, its game is fixed, and so are the season's seats, options and deals."""
+_SCHEDULE = """\
+# Each [[schedule]] takes a snapshot of a pool, or makes a tournament from a file, at the times of a
+# cron line: minute, hour, day, month and weekday. The date is added to each name.
+# [[schedule]]
+# cron = "0 18 * * fri"
+# zone = "Europe/London"
+# tournament = "weekly.toml"  # or else snapshot = "Week", with the name of a pool as `pool`."""
 
 
 def commented_config() -> str:
-    return "\n".join([_HEAD, "", *_table(Config()), "", _POOLS, *_pools(), ""])
+    return "\n".join([_HEAD, "", *_table(Config()), "", _SCHEDULE, "", _POOLS, *_pools(), ""])
 
 
 def initial_config() -> Config:
@@ -36,7 +44,7 @@ def initial_config() -> Config:
 
 def _table(section: Section) -> Iterator[str]:
     fields = type(section).model_fields
-    for key, value in section.model_dump(mode="json").items():
+    for key, value in section.model_dump(mode="json", exclude={"schedule"}).items():
         if not isinstance(value, dict):
             about = " ".join((fields[key].description or "").split())
             yield from wrap(about, 100, initial_indent="# ", subsequent_indent="# ")

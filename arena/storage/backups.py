@@ -50,6 +50,9 @@ def back_up(folder: Path, target: Path) -> int:
                 texts = dict.fromkeys(read_text(p, SIZE_LIMIT) for p in paths if p.is_file())
                 for name, text in zip((CONFIG_FILE, UNUSED_FILE), texts, strict=False):
                     write_private(target / name, text)
+                for path in folder.glob("*.toml"):  # tournament files, which a schedule may need
+                    if not path.name.startswith("arena."):
+                        shutil.copyfile(path, target / path.name)
                 for kept in (GAMES, HOUSE):
                     if (folder / kept).is_dir():
                         shutil.copytree(folder / kept, target / kept)

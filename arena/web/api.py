@@ -16,7 +16,7 @@ from arena.competition.formats.views import TournamentView
 from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.queries import matches
 from arena.queries.bots import Profile, profile
-from arena.queries.lookups import arena_notice, find_bot, slug
+from arena.queries.lookups import arena_notice, coming, find_bot, slug
 from arena.queries.paging import LARGEST_PAGE, Pager
 from arena.queries.tournaments import FixtureRow, TournamentDetail, newest
 from arena.records.match_json import ClaimedMatch, to_json
@@ -60,10 +60,17 @@ class Error:
 
 
 @dataclass(frozen=True)
+class NextRun:
+    what: str
+    at: str
+
+
+@dataclass(frozen=True)
 class About:
     title: str
     notice: str
     closes_at: str | None
+    schedule: list[NextRun]
 
 
 @dataclass(frozen=True)
@@ -233,10 +240,11 @@ reference_router = APIRouter(include_in_schema=False)
 
 @router.get("/arena")
 def get_arena(reader: TheReader) -> About:
-    """The arena's title, the organiser's notice, and when the contest closes."""
+    """The arena's title, the organiser's notice, when the contest closes, and what comes next."""
     notice = arena_notice(reader)
     closes_at = iso_time(notice.closes_at) if notice.closes_at else None
-    return About(notice.title, notice.text, closes_at)
+    runs = [NextRun(run.what, iso_time(run.at)) for run in coming(reader)]
+    return About(notice.title, notice.text, closes_at, runs)
 
 
 @router.get("/pools")

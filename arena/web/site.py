@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +14,7 @@ from arena.protocol.errors import Refusal
 from arena.protocol.statuses import status_words, trial_words
 from arena.queries.lookups import slug
 from arena.storage.notices import ArenaNotice
+from arena.storage.schedule import Coming
 from engine import BaseGame, InputError
 from engine.text import counted, ordinal
 
@@ -61,10 +62,17 @@ class Site:
     notice: ArenaNotice = field(default_factory=ArenaNotice)
     deadlines: Mapping[str, float] = field(default_factory=dict)
     """By pool: those that hold for the visitor."""
+    coming: Sequence[Coming] = ()
+    """From the schedule."""
 
-    def announcing(self, notice: ArenaNotice, deadlines: Mapping[str, float] = {}) -> "Site":
-        """The same site under the organiser's title, notice and deadlines."""
-        return replace(self, name=notice.title, notice=notice, deadlines=deadlines)
+    def announcing(
+        self,
+        notice: ArenaNotice,
+        deadlines: Mapping[str, float] = {},
+        coming: Sequence[Coming] = (),
+    ) -> "Site":
+        """The same site under the organiser's title, notice, deadlines and schedule."""
+        return replace(self, name=notice.title, notice=notice, deadlines=deadlines, coming=coming)
 
     def takes_versions(self, pool: str) -> bool:
         """Whether the visitor's deadline for a pool is still to come, if there is one."""

@@ -69,13 +69,28 @@ class TournamentCommands:
         """Refuse what running the tournament would refuse."""
         await self._store.write(self._entry_rules(sources).rehearse, draft, must_be_new)
 
+    async def draft(self, settings: TournamentSettings) -> Draft:
+        """Refuses settings that could not start here, whichever bots have been submitted."""
+        draft = Draft.of(settings, self._config)
+        if settings.rated:
+            pool_terms.check_edition(self._store.reader, draft.pool, draft.terms.setup.game)
+        if not settings.sign_up or (
+            len(settings.entrants) >= settings.format.least_entrants and not settings.stages
+        ):
+            await asyncio.to_thread(draft.preview)
+        return draft
+
     async def create(
         self,
         settings: TournamentSettings,
         sources: Mapping[str, str] | None = None,
         or_continue: bool = False,
+        also: Callable[[Database], None] = lambda db: None,
     ) -> int:
-        """Make a tournament, and return its id. `sources` names its local entrants."""
+        """Make a tournament, and return its id. `sources` names its local entrants.
+
+        `also` is a write to make in the same transaction.
+        """
         rules = self._entry_rules(sources)
         old = tournaments.find(self._store.reader, settings.name, as_organiser=True)
         if old and or_continue:
@@ -85,14 +100,13 @@ class TournamentCommands:
         if len(unfinished(self._store.reader)) >= OPEN_LIMIT:
             why = f"{OPEN_LIMIT} tournaments are open, which is the limit; cancel one first"
             raise Refusal(Reason.LIMIT_REACHED, why)
-        draft = Draft.of(settings, self._config)
-        if settings.rated:
-            pool_terms.check_edition(self._store.reader, draft.pool, draft.terms.setup.game)
-        if not settings.sign_up or (
-            len(settings.entrants) >= settings.format.least_entrants and not settings.stages
-        ):
-            await asyncio.to_thread(draft.preview)  # refuses one that could not start
-        id = await self._store.write(rules.create, draft)
+        draft = await self.draft(settings)
+
+        def store(db: Database) -> int:
+            also(db)
+            return rules.create(db, draft)
+
+        id = await self._store.write(store)
         self._deps.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
         async with self._changing(id):
             return id

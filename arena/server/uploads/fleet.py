@@ -5,7 +5,7 @@ Whatever goes wrong with a runner is the arena's own failure, and voids the matc
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import inf
 
@@ -76,6 +76,8 @@ class Fleet:
         tasks: Tasks,
     ) -> None:
         self.links: list[RunnerLink] = []
+        self.on_loss: list[Callable[[int], None]] = []
+        """Each is told how many runners are left."""
         self._pools, self._store, self._tasks = pools, store, tasks
         self._lobby, self._open_matches = lobby, open_matches
         self._wanted: dict[int, Player] = {}
@@ -132,6 +134,8 @@ class Fleet:
             link.building.clear()
             if not self._open_matches.stopping:
                 log.warning("runner %s has gone, so its open matches are void", link.name)
+                for tell in self.on_loss:
+                    tell(len(self.links))
             for sitting in link.sittings.values():
                 self._void(sitting, *sitting.due)
             for id in link.ready:

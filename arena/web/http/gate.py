@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.protocol.errors import Refusal
 from arena.protocol.network.rate_limits import ConcurrencyLimit, Rate
 from arena.protocol.network.web import RPC_PATH
-from arena.queries.lookups import arena_notice, deadlines_for
+from arena.queries.lookups import arena_notice, coming, deadlines_for
 from arena.queries.reader import Role
 from arena.web.backend import Backend
 from arena.web.forms import NOT_STORED
@@ -68,7 +68,7 @@ class Gate:
         self._charge(visitor)
         if not wants_json(request):
             with self._backend.reading(visitor.caller) as reader:
-                request.state.news = arena_notice(reader), deadlines_for(reader)
+                request.state.news = arena_notice(reader), deadlines_for(reader), coming(reader)
         if request.method not in _READING and is_cross_site(request):
             raise HTTPException(403, "That form was sent from another site, so it was ignored.")
         if visitor.caller.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
