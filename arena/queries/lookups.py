@@ -10,7 +10,7 @@ from arena.competition.people import EXACTLY
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
-from arena.storage import notices, tournaments
+from arena.storage import notices, schedule, tournaments
 from arena.storage.accounts import deadlines, registry, roster, teams
 from arena.storage.accounts.registry import Owner, Version
 from arena.storage.matches import pool_terms
@@ -152,6 +152,10 @@ def arena_notice(reader: Reader) -> ArenaNotice:
     return (
         ArenaNotice(title) if reader.viewer.role is Role.STRANGER else replace(stored, title=title)
     )
+
+
+def coming(reader: Reader) -> list[schedule.Coming]:
+    return schedule.coming(reader.db) if reader.viewer.role in Role.READER else []
 
 
 def deadlines_for(reader: Reader) -> dict[str, float]:

@@ -19,7 +19,7 @@ from arena.queries.reader import Reader, Role
 from arena.queries.uploads import counted_upload, find_upload, report
 from arena.records.match_json import to_json
 from arena.storage import audit_log
-from arena.storage.accounts import divisions, roster, staff, uploads
+from arena.storage.accounts import divisions, registry, roster, staff, uploads
 from arena.storage.matches import collusion, head_to_head, incidents
 from arena.storage.ratings import history, seasons, snapshots
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
@@ -31,7 +31,9 @@ _CODE_A_REPLY = 1 << 20
 
 def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.GetLeaderboardResponse:
     board = boards.board(reader, find_pool(reader, request.pool), request.season, request.snapshot)
-    return as_message(pb.GetLeaderboardResponse, board)
+    board = board.narrowed(request.division)
+    authors = boards.authors(reader, board) if request.with_authors else []
+    return as_message(pb.GetLeaderboardResponse, board, authors=authors)
 
 
 def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeasonsResponse:
@@ -142,19 +144,26 @@ def list_logs(reader: Reader, request: uploads_pb2.ListLogsRequest) -> uploads_p
 def list_hand_ins(
     reader: Reader, request: uploads_pb2.ListHandInsRequest
 ) -> uploads_pb2.ListHandInsResponse:
-    pool, pager = find_pool(reader, request.pool), Pager.of(request.page_size, request.page_token)
-    owners, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
-    reply = uploads_pb2.ListHandInsResponse(next_page_token=more, terms=terms_to_proto(pool.terms))
+    db, pool = reader.db, find_pool(reader, request.pool)
     snapshot = find_snapshot(reader, pool.name, request.snapshot) if request.snapshot else None
-    reply.snapshot = snapshot.name if snapshot else ""
+    pager = Pager.of(request.page_size, request.page_token)
+    page = "id in (select id from owners where key not null and id > ? order by id limit ?)"
+    owners, more = pager.cut(registry.owners_where(db, page, pager.key or 0, pager.to_read))
+    reply = uploads_pb2.ListHandInsResponse(
+        next_page_token=more,
+        terms=terms_to_proto(pool.terms),
+        snapshot=snapshot.name if snapshot else "",
+    )
     for owner in owners:
-        name, counted = owner.owner, counted_upload(reader.db, pool.name, owner.id)
-        people = roster.people_behind(reader.db, name)
-        if len(owner.members) > 1 and counted.bots:  # invited team-mates get a row each too
-            people = owner.members
-        if people or (counted.bots and not owner.banned):
+        counted = counted_upload(db, pool.name, owner.id, snapshot)
+        members = snapshots.members_of(db, owner, snapshot)
+        has_bots = bool(counted.bots or counted.doubt)
+        if not (has_bots and len(members) > 1):  # invited team-mates get a row each too
+            members = [member for member in members if roster.is_on(db, member.id)]
+        if members or (has_bots and not owner.banned):
+            people = boards.people_in(reader, owner, members)
             reply.hand_ins.append(
-                as_message(uploads_pb2.HandIn, counted, owner=name, people=people)
+                as_message(uploads_pb2.HandIn, counted, owner=owner.name, people=people)
             )
     return reply
 

@@ -1,6 +1,7 @@
 """Matches and tournaments as CSV."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
@@ -9,6 +10,7 @@ from google.protobuf.message import Message
 from arena.files.sheets import Cell, write_sheet
 from arena.referee.results import MatchRecord
 from arena.v1 import tournaments_pb2 as pb
+from arena.v1.rankings_pb2 import Author, GetLeaderboardResponse
 from engine.text import iso_time
 
 _MATCHES = "match,bot,place,points,forfeits,version,game,pool,tournament,status,rated,finished_at"
@@ -16,6 +18,8 @@ _GRADEBOOK = (
     "place,bot,owner,points,score,score_low,score_high,matches,forfeits,wins,opposition,byes,"
     "walkovers,withdrawn,version,file_hash,name,email,id,login"
 )
+_LEADERBOARD = "rank,bot,version,rating,mu,sigma,matches,rank_low,rank_high,provisional,away"
+_AUTHOR = "owner,name,email,id,login"
 _FIXTURES = ("fixture", "round", "table", "match", "deals", "bot", "points", "forfeited", "through")
 
 
@@ -64,6 +68,20 @@ def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
     columns = _GRADEBOOK.split(",")
     rows = ([_cell(row, column) for column in columns] for row in reply.standings)
     write_utf8_sheet(file, columns, rows, for_excel=True)
+
+
+def write_leaderboard(file: TextIO, reply: GetLeaderboardResponse) -> None:
+    """A row for each bot or, if the reply has authors, for each of those."""
+    columns, details = _LEADERBOARD.split(","), _AUTHOR.split(",") if reply.authors else []
+    behind = defaultdict(list)
+    for author in reply.authors:
+        behind[author.bot].append(author)
+    rows = (
+        [*(_cell(row, column) for column in columns), *(getattr(author, key) for key in details)]
+        for row in reply.rows
+        for author in behind[row.bot] or [Author()]
+    )
+    write_utf8_sheet(file, columns + details, rows, for_excel=True)
 
 
 def write_fixtures(file: TextIO, reply: pb.GetTournamentResponse) -> None:

@@ -227,7 +227,7 @@ class NewsSettings(Section):
 class PoolSettings(Section):
     game: Annotated[str, AfterValidator(game_setting)]
     seats: int | None = None
-    options: dict[str, bool | int | float | str] = {}
+    options: dict[str, bool | int | float | str] = Field(default={})
     deals: int | None = None
     move_time: float | None = None
     bank: float | None = None

@@ -14,7 +14,7 @@ from sqlite_utils import Database, Migrations
 
 from arena.files.text import source_name
 from arena.settings.game_files import shelve_games
-from arena.storage import audit_log, notices, tournaments
+from arena.storage import audit_log, notices, schedule, tournaments
 from arena.storage.accounts import (
     deadlines,
     divisions,
@@ -57,6 +57,7 @@ MIGRATIONS: tuple[Migrations, ...] = (
     deadlines.migrations,
     divisions.migrations,
     snapshots.migrations,
+    schedule.migrations,
 )
 
 

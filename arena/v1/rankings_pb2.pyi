@@ -24,19 +24,31 @@ class GetLeaderboardRequest(_message.Message):
 
     POOL_FIELD_NUMBER: _builtins.int
     SEASON_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
+    DIVISION_FIELD_NUMBER: _builtins.int
+    WITH_AUTHORS_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     """Each game has a pool of its own name."""
     season: _builtins.int
     """The number of a closed season. 0 means the season under way."""
+    snapshot: _builtins.str
+    """The name of a snapshot, in place of a season."""
+    division: _builtins.str
+    """Only the bots of one division, ranked among themselves: "section=A", or just "A"."""
+    with_authors: _builtins.bool
+    """Also fill in `authors`, if the token is the staff's."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         season: _builtins.int = ...,
+        snapshot: _builtins.str = ...,
+        division: _builtins.str = ...,
+        with_authors: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "season", b"season"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["division", b"division", "pool", b"pool", "season", b"season", "snapshot", b"snapshot", "with_authors", b"with_authors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -120,23 +132,72 @@ class GetLeaderboardResponse(_message.Message):
 
     ROWS_FIELD_NUMBER: _builtins.int
     REBUILDING_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
+    AUTHORS_FIELD_NUMBER: _builtins.int
     rebuilding: _builtins.bool
     """The ratings are being rebuilt. Until that is done, these rows are the old ones."""
     @_builtins.property
     def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]: ...
+    @_builtins.property
+    def snapshot(self) -> Global___Snapshot:
+        """The one that was asked for, if any."""
+
+    @_builtins.property
+    def authors(self) -> _containers.RepeatedCompositeFieldContainer[Global___Author]:
+        """In the order of the rows."""
+
     def __init__(
         self,
         *,
         rows: _abc.Iterable[Global___Row] | None = ...,
         rebuilding: _builtins.bool = ...,
+        snapshot: Global___Snapshot | None = ...,
+        authors: _abc.Iterable[Global___Author] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["snapshot", b"snapshot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rebuilding", b"rebuilding", "rows", b"rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authors", b"authors", "rebuilding", b"rebuilding", "rows", b"rows", "snapshot", b"snapshot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetLeaderboardResponse: _TypeAlias = GetLeaderboardResponse  # noqa: Y015
+
+@_typing.final
+class Author(_message.Message):
+    """One member of a submitted bot's owner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    EMAIL_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    LOGIN_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    owner: _builtins.str
+    name: _builtins.str
+    """These are from the roster."""
+    email: _builtins.str
+    id: _builtins.str
+    login: _builtins.str
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        owner: _builtins.str = ...,
+        name: _builtins.str = ...,
+        email: _builtins.str = ...,
+        id: _builtins.str = ...,
+        login: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "email", b"email", "id", b"id", "login", b"login", "name", b"name", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Author: _TypeAlias = Author  # noqa: Y015
 
 @_typing.final
 class ListSeasonsRequest(_message.Message):
@@ -185,20 +246,55 @@ class Season(_message.Message):
 Global___Season: _TypeAlias = Season  # noqa: Y015
 
 @_typing.final
+class Snapshot(_message.Message):
+    """A copy of a leaderboard and its versions. Nothing that happens later changes its figures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TAKEN_AT_FIELD_NUMBER: _builtins.int
+    DUE_AT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    taken_at: _builtins.float
+    """Seconds since 1970."""
+    due_at: _builtins.float
+    """When the schedule should have taken it. Absent unless it was late."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        taken_at: _builtins.float = ...,
+        due_at: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_due_at", b"_due_at", "due_at", b"due_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_due_at", b"_due_at", "due_at", b"due_at", "name", b"name", "taken_at", b"taken_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__due_at: _TypeAlias = _typing.Literal["due_at"]  # noqa: Y015
+    _WhichOneofArgType__due_at: _TypeAlias = _typing.Literal["_due_at", b"_due_at"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__due_at) -> _WhichOneofReturnType__due_at | None: ...
+
+Global___Snapshot: _TypeAlias = Snapshot  # noqa: Y015
+
+@_typing.final
 class ListSeasonsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SEASONS_FIELD_NUMBER: _builtins.int
+    SNAPSHOTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def seasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Season]: ...
+    @_builtins.property
+    def snapshots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Snapshot]: ...
     def __init__(
         self,
         *,
         seasons: _abc.Iterable[Global___Season] | None = ...,
+        snapshots: _abc.Iterable[Global___Snapshot] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seasons", b"seasons"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seasons", b"seasons", "snapshots", b"snapshots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -93,7 +93,7 @@ class RankingServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListSeasons(self, request, context):
-        """Lists a pool's closed seasons, oldest first.
+        """Lists a pool's closed seasons and its snapshots, oldest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

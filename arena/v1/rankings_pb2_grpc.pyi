@@ -40,7 +40,7 @@ class RankingServiceStub:
     ListMatches: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.ListMatchesRequest, _rankings_pb2.ListMatchesResponse]
     """Lists a bot's matches that are over, newest first. Private ones need the admin token."""
     ListSeasons: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.ListSeasonsRequest, _rankings_pb2.ListSeasonsResponse]
-    """Lists a pool's closed seasons, oldest first."""
+    """Lists a pool's closed seasons and its snapshots, oldest first."""
     GetHeadToHead: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetHeadToHeadRequest, _rankings_pb2.GetHeadToHeadResponse]
     """Compares two bots of a pool. Private matches count only with the admin token."""
     GetRatingHistory: _grpc.UnaryUnaryMultiCallable[_rankings_pb2.GetRatingHistoryRequest, _rankings_pb2.GetRatingHistoryResponse]
@@ -58,7 +58,7 @@ class RankingServiceAsyncStub(RankingServiceStub):
     ListMatches: _aio.UnaryUnaryMultiCallable[_rankings_pb2.ListMatchesRequest, _rankings_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists a bot's matches that are over, newest first. Private ones need the admin token."""
     ListSeasons: _aio.UnaryUnaryMultiCallable[_rankings_pb2.ListSeasonsRequest, _rankings_pb2.ListSeasonsResponse]  # type: ignore[assignment]
-    """Lists a pool's closed seasons, oldest first."""
+    """Lists a pool's closed seasons and its snapshots, oldest first."""
     GetHeadToHead: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetHeadToHeadRequest, _rankings_pb2.GetHeadToHeadResponse]  # type: ignore[assignment]
     """Compares two bots of a pool. Private matches count only with the admin token."""
     GetRatingHistory: _aio.UnaryUnaryMultiCallable[_rankings_pb2.GetRatingHistoryRequest, _rankings_pb2.GetRatingHistoryResponse]  # type: ignore[assignment]
@@ -97,7 +97,7 @@ class RankingServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _rankings_pb2.ListSeasonsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_rankings_pb2.ListSeasonsResponse, _abc.Awaitable[_rankings_pb2.ListSeasonsResponse]]:
-        """Lists a pool's closed seasons, oldest first."""
+        """Lists a pool's closed seasons and its snapshots, oldest first."""
 
     @_abc_1.abstractmethod
     def GetHeadToHead(

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from arena.v1 import rankings_pb2 as arena_dot_v1_dot_rankings__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61rena/v1/rating_admin.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/rankings.proto\"B\n\x10VoidMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04wait\x18\x03 \x01(\x08\"X\n\x11VoidMatchResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\r\n\x05rated\x18\x02 \x01(\x08\x12\x17\n\ntournament\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\r\n\x0b_tournament\"3\n\x15RebuildRatingsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\x18\n\x16RebuildRatingsResponse\"0\n\x12\x43loseSeasonRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"7\n\x13\x43loseSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.arena.v1.Season\")\n\x19GetCollusionReportRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"t\n\tSuspicion\x12\x0e\n\x06gainer\x18\x01 \x01(\t\x12\x0f\n\x07partner\x18\x02 \x01(\t\x12\x0f\n\x07matches\x18\x03 \x01(\r\x12\r\n\x05share\x18\x04 \x01(\x01\x12\x16\n\x0e\x65xpected_share\x18\x05 \x01(\x01\x12\x0e\n\x06\x63hance\x18\x06 \x01(\x01\"\x83\x01\n\x06Habits\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07matches\x18\x02 \x01(\r\x12\x10\n\x08\x64\x65\x63lines\x18\x03 \x01(\r\x12\x0f\n\x07partner\x18\x04 \x01(\t\x12\x14\n\x0cwith_partner\x18\x05 \x01(\r\x12\x11\n\tcredit_ms\x18\x06 \x01(\x01\x12\x0f\n\x07\x61way_ms\x18\x07 \x01(\x01\"s\n\x1aGetCollusionReportResponse\x12\x0f\n\x07matches\x18\x01 \x01(\r\x12\"\n\x05pairs\x18\x02 \x03(\x0b\x32\x13.arena.v1.Suspicion\x12 \n\x06habits\x18\x03 \x03(\x0b\x32\x10.arena.v1.Habits2\xdc\x02\n\x12RatingAdminService\x12\x44\n\tVoidMatch\x12\x1a.arena.v1.VoidMatchRequest\x1a\x1b.arena.v1.VoidMatchResponse\x12S\n\x0eRebuildRatings\x12\x1f.arena.v1.RebuildRatingsRequest\x1a .arena.v1.RebuildRatingsResponse\x12J\n\x0b\x43loseSeason\x12\x1c.arena.v1.CloseSeasonRequest\x1a\x1d.arena.v1.CloseSeasonResponse\x12_\n\x12GetCollusionReport\x12#.arena.v1.GetCollusionReportRequest\x1a$.arena.v1.GetCollusionReportResponseBD\n\x12\x63\x61rdarena.arena.v1B\x10RatingAdminProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61rena/v1/rating_admin.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/rankings.proto\"B\n\x10VoidMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04wait\x18\x03 \x01(\x08\"X\n\x11VoidMatchResponse\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\r\n\x05rated\x18\x02 \x01(\x08\x12\x17\n\ntournament\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\r\n\x0b_tournament\"3\n\x15RebuildRatingsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\x18\n\x16RebuildRatingsResponse\"0\n\x12\x43loseSeasonRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"7\n\x13\x43loseSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.arena.v1.Season\"1\n\x13TakeSnapshotRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"<\n\x14TakeSnapshotResponse\x12$\n\x08snapshot\x18\x01 \x01(\x0b\x32\x12.arena.v1.Snapshot\")\n\x19GetCollusionReportRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\"t\n\tSuspicion\x12\x0e\n\x06gainer\x18\x01 \x01(\t\x12\x0f\n\x07partner\x18\x02 \x01(\t\x12\x0f\n\x07matches\x18\x03 \x01(\r\x12\r\n\x05share\x18\x04 \x01(\x01\x12\x16\n\x0e\x65xpected_share\x18\x05 \x01(\x01\x12\x0e\n\x06\x63hance\x18\x06 \x01(\x01\"\x83\x01\n\x06Habits\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07matches\x18\x02 \x01(\r\x12\x10\n\x08\x64\x65\x63lines\x18\x03 \x01(\r\x12\x0f\n\x07partner\x18\x04 \x01(\t\x12\x14\n\x0cwith_partner\x18\x05 \x01(\r\x12\x11\n\tcredit_ms\x18\x06 \x01(\x01\x12\x0f\n\x07\x61way_ms\x18\x07 \x01(\x01\"s\n\x1aGetCollusionReportResponse\x12\x0f\n\x07matches\x18\x01 \x01(\r\x12\"\n\x05pairs\x18\x02 \x03(\x0b\x32\x13.arena.v1.Suspicion\x12 \n\x06habits\x18\x03 \x03(\x0b\x32\x10.arena.v1.Habits2\xab\x03\n\x12RatingAdminService\x12\x44\n\tVoidMatch\x12\x1a.arena.v1.VoidMatchRequest\x1a\x1b.arena.v1.VoidMatchResponse\x12S\n\x0eRebuildRatings\x12\x1f.arena.v1.RebuildRatingsRequest\x1a .arena.v1.RebuildRatingsResponse\x12J\n\x0b\x43loseSeason\x12\x1c.arena.v1.CloseSeasonRequest\x1a\x1d.arena.v1.CloseSeasonResponse\x12M\n\x0cTakeSnapshot\x12\x1d.arena.v1.TakeSnapshotRequest\x1a\x1e.arena.v1.TakeSnapshotResponse\x12_\n\x12GetCollusionReport\x12#.arena.v1.GetCollusionReportRequest\x1a$.arena.v1.GetCollusionReportResponseBD\n\x12\x63\x61rdarena.arena.v1B\x10RatingAdminProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,14 +45,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLOSESEASONREQUEST']._serialized_end=351
   _globals['_CLOSESEASONRESPONSE']._serialized_start=353
   _globals['_CLOSESEASONRESPONSE']._serialized_end=408
-  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_start=410
-  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_end=451
-  _globals['_SUSPICION']._serialized_start=453
-  _globals['_SUSPICION']._serialized_end=569
-  _globals['_HABITS']._serialized_start=572
-  _globals['_HABITS']._serialized_end=703
-  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_start=705
-  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_end=820
-  _globals['_RATINGADMINSERVICE']._serialized_start=823
-  _globals['_RATINGADMINSERVICE']._serialized_end=1171
+  _globals['_TAKESNAPSHOTREQUEST']._serialized_start=410
+  _globals['_TAKESNAPSHOTREQUEST']._serialized_end=459
+  _globals['_TAKESNAPSHOTRESPONSE']._serialized_start=461
+  _globals['_TAKESNAPSHOTRESPONSE']._serialized_end=521
+  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_start=523
+  _globals['_GETCOLLUSIONREPORTREQUEST']._serialized_end=564
+  _globals['_SUSPICION']._serialized_start=566
+  _globals['_SUSPICION']._serialized_end=682
+  _globals['_HABITS']._serialized_start=685
+  _globals['_HABITS']._serialized_end=816
+  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_start=818
+  _globals['_GETCOLLUSIONREPORTRESPONSE']._serialized_end=933
+  _globals['_RATINGADMINSERVICE']._serialized_start=936
+  _globals['_RATINGADMINSERVICE']._serialized_end=1363
 # @@protoc_insertion_point(module_scope)

@@ -50,6 +50,11 @@ class RatingAdminServiceStub(object):
                 request_serializer=arena_dot_v1_dot_rating__admin__pb2.CloseSeasonRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_rating__admin__pb2.CloseSeasonResponse.FromString,
                 _registered_method=True)
+        self.TakeSnapshot = channel.unary_unary(
+                '/arena.v1.RatingAdminService/TakeSnapshot',
+                request_serializer=arena_dot_v1_dot_rating__admin__pb2.TakeSnapshotRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_rating__admin__pb2.TakeSnapshotResponse.FromString,
+                _registered_method=True)
         self.GetCollusionReport = channel.unary_unary(
                 '/arena.v1.RatingAdminService/GetCollusionReport',
                 request_serializer=arena_dot_v1_dot_rating__admin__pb2.GetCollusionReportRequest.SerializeToString,
@@ -82,6 +87,13 @@ class RatingAdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TakeSnapshot(self, request, context):
+        """Keeps a copy of a pool's list and its versions, and resets nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCollusionReport(self, request, context):
         """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
         often decline or lean on the clock's leeway.
@@ -107,6 +119,11 @@ def add_RatingAdminServiceServicer_to_server(servicer, server):
                     servicer.CloseSeason,
                     request_deserializer=arena_dot_v1_dot_rating__admin__pb2.CloseSeasonRequest.FromString,
                     response_serializer=arena_dot_v1_dot_rating__admin__pb2.CloseSeasonResponse.SerializeToString,
+            ),
+            'TakeSnapshot': grpc.unary_unary_rpc_method_handler(
+                    servicer.TakeSnapshot,
+                    request_deserializer=arena_dot_v1_dot_rating__admin__pb2.TakeSnapshotRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_rating__admin__pb2.TakeSnapshotResponse.SerializeToString,
             ),
             'GetCollusionReport': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCollusionReport,
@@ -196,6 +213,33 @@ class RatingAdminService(object):
             '/arena.v1.RatingAdminService/CloseSeason',
             arena_dot_v1_dot_rating__admin__pb2.CloseSeasonRequest.SerializeToString,
             arena_dot_v1_dot_rating__admin__pb2.CloseSeasonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TakeSnapshot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.RatingAdminService/TakeSnapshot',
+            arena_dot_v1_dot_rating__admin__pb2.TakeSnapshotRequest.SerializeToString,
+            arena_dot_v1_dot_rating__admin__pb2.TakeSnapshotResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class RatingAdminServiceStub:
     """Works out a pool's ratings again from its log, while play goes on."""
     CloseSeason: _grpc.UnaryUnaryMultiCallable[_rating_admin_pb2.CloseSeasonRequest, _rating_admin_pb2.CloseSeasonResponse]
     """Keeps a pool's list as it stands, and starts every bot again as if newly submitted."""
+    TakeSnapshot: _grpc.UnaryUnaryMultiCallable[_rating_admin_pb2.TakeSnapshotRequest, _rating_admin_pb2.TakeSnapshotResponse]
+    """Keeps a copy of a pool's list and its versions, and resets nothing."""
     GetCollusionReport: _grpc.UnaryUnaryMultiCallable[_rating_admin_pb2.GetCollusionReportRequest, _rating_admin_pb2.GetCollusionReportResponse]
     """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
     often decline or lean on the clock's leeway.
@@ -55,6 +57,8 @@ class RatingAdminServiceAsyncStub(RatingAdminServiceStub):
     """Works out a pool's ratings again from its log, while play goes on."""
     CloseSeason: _aio.UnaryUnaryMultiCallable[_rating_admin_pb2.CloseSeasonRequest, _rating_admin_pb2.CloseSeasonResponse]  # type: ignore[assignment]
     """Keeps a pool's list as it stands, and starts every bot again as if newly submitted."""
+    TakeSnapshot: _aio.UnaryUnaryMultiCallable[_rating_admin_pb2.TakeSnapshotRequest, _rating_admin_pb2.TakeSnapshotResponse]  # type: ignore[assignment]
+    """Keeps a copy of a pool's list and its versions, and resets nothing."""
     GetCollusionReport: _aio.UnaryUnaryMultiCallable[_rating_admin_pb2.GetCollusionReportRequest, _rating_admin_pb2.GetCollusionReportResponse]  # type: ignore[assignment]
     """Lists pairs of bots whose results at a shared table are too good to be chance, and bots that
     often decline or lean on the clock's leeway.
@@ -86,6 +90,14 @@ class RatingAdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_rating_admin_pb2.CloseSeasonResponse, _abc.Awaitable[_rating_admin_pb2.CloseSeasonResponse]]:
         """Keeps a pool's list as it stands, and starts every bot again as if newly submitted."""
+
+    @_abc_1.abstractmethod
+    def TakeSnapshot(
+        self,
+        request: _rating_admin_pb2.TakeSnapshotRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rating_admin_pb2.TakeSnapshotResponse, _abc.Awaitable[_rating_admin_pb2.TakeSnapshotResponse]]:
+        """Keeps a copy of a pool's list and its versions, and resets nothing."""
 
     @_abc_1.abstractmethod
     def GetCollusionReport(

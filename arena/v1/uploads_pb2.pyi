@@ -334,21 +334,25 @@ class ListHandInsRequest(_message.Message):
     POOL_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     page_size: _builtins.int
     """20 if 0; at most 200."""
     page_token: _builtins.str
     """From the previous page."""
+    snapshot: _builtins.str
+    """The name of a snapshot, for the uploads that counted then."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        snapshot: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "pool", b"pool", "snapshot", b"snapshot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -356,7 +360,7 @@ Global___ListHandInsRequest: _TypeAlias = ListHandInsRequest  # noqa: Y015
 
 @_typing.final
 class HandIn(_message.Message):
-    """An owner who is on the roster, or has an upload to mark."""
+    """An owner who is on the roster, or has a bot in the pool."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -411,8 +415,11 @@ class ListHandInsResponse(_message.Message):
     HAND_INS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    snapshot: _builtins.str
+    """The snapshot's name, as the arena spells it."""
     @_builtins.property
     def hand_ins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandIn]: ...
     @_builtins.property
@@ -425,10 +432,11 @@ class ListHandInsResponse(_message.Message):
         hand_ins: _abc.Iterable[Global___HandIn] | None = ...,
         next_page_token: _builtins.str = ...,
         terms: _play_pb2.Terms | None = ...,
+        snapshot: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_ins", b"hand_ins", "next_page_token", b"next_page_token", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_ins", b"hand_ins", "next_page_token", b"next_page_token", "snapshot", b"snapshot", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

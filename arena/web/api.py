@@ -9,12 +9,14 @@ from typing import Annotated, Any, Literal, TypeVar, cast
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
+from sqlite_utils import Database
 
 from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import TournamentState
 from arena.competition.formats.views import TournamentView
 from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.queries import matches
+from arena.queries.boards import Author, PoolBoard, authors
 from arena.queries.bots import Profile, profile
 from arena.queries.lookups import arena_notice, coming, find_bot, slug
 from arena.queries.paging import LARGEST_PAGE, Pager
@@ -23,16 +25,19 @@ from arena.records.match_json import ClaimedMatch, to_json
 from arena.settings import config
 from arena.storage.matches.match_lists import EntrantScore, MatchSummary, Selection
 from arena.storage.matches.match_log import Purpose
-from arena.storage.ratings import seasons
+from arena.storage.ratings import seasons, snapshots
 from arena.storage.ratings.leaderboard import Row
 from arena.storage.ratings.seasons import Season
+from arena.storage.ratings.snapshots import Snapshot
 from arena.storage.tournaments import TournamentSummary
 from arena.v1.site_pb2 import OpenTable
 from arena.web.backend import TheArena
+from arena.web.forms import NOT_STORED
 from arena.web.http.app import show
 from arena.web.http.visitors import TheReader, TheVisitor
 from arena.web.live.watching import open_tables
 from arena.web.replay.pages import compact
+from arena.web.results.pages import board_sheet
 from arena.web.site import Page
 from arena.web.tournaments.routes import TheTournament
 from engine.text import iso_time
@@ -83,12 +88,16 @@ class PoolInfo:
     move_time: float
     bank: float
     closed_seasons: Sequence[Season]
+    snapshots: Sequence[Snapshot]
 
     @classmethod
-    def of(cls, pool: config.Pool, closed: Sequence[Season]) -> "PoolInfo":
+    def of(cls, pool: config.Pool, db: Database) -> "PoolInfo":
         setup = pool.terms.setup
         game = {"game": setup.game.name, "players": setup.players, "options": dict(setup.options)}
-        return _copied(cls, pool.terms, name=pool.name, closed_seasons=closed, **game)
+        closed, taken = seasons.closed(db, pool.name), snapshots.of_pool(db, pool.name)
+        return _copied(
+            cls, pool.terms, name=pool.name, closed_seasons=closed, snapshots=taken, **game
+        )
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,8 @@ class Pools:
 @dataclass(frozen=True)
 class Leaderboard:
     rows: list[Row]
+    authors: list[Author]
+    """Of a snapshot, and only for the staff."""
 
 
 @dataclass(frozen=True)
@@ -226,12 +237,28 @@ def _selection(
     return matches.MatchFilter(*named, opponent, version, result, since, until).select(reader)
 
 
+def _board(
+    backend: TheArena,
+    reader: TheReader,
+    game: _Game = None,
+    pool: _Pool = None,
+    season: Annotated[int | None, Query(ge=1, le=100_000, description="A closed season.")] = None,
+    snapshot: Annotated[str, Query(description="A snapshot's name.")] = "",
+    division: Annotated[str, Query(description="Only this one, such as section=A.")] = "",
+) -> PoolBoard:
+    if not (name := pool or game):
+        raise HTTPException(400, "Name a game with ?game=, or a pool with ?pool=.")
+    return backend.board(reader, name, season, snapshot, division)
+
+
 async def _download_slot() -> AsyncIterator[None]:
     with _downloads.hold("all"):
         yield
 
 
 _Selected = Annotated[Selection, Depends(_selection)]
+_Board = Annotated[PoolBoard, Depends(_board)]
+_SHEET: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
 
 
 router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": Error}})
@@ -249,23 +276,21 @@ def get_arena(reader: TheReader) -> About:
 
 @router.get("/pools")
 def list_pools(reader: TheReader) -> Pools:
-    """Every pool, with its terms and its closed seasons."""
-    pools = reader.config.all_pools.values()
-    return Pools([PoolInfo.of(p, seasons.closed(reader.db, p.name)) for p in pools])
+    """Every pool, with its terms, closed seasons and snapshots."""
+    return Pools([PoolInfo.of(pool, reader.db) for pool in reader.config.all_pools.values()])
 
 
 @router.get("/leaderboard")
-def get_leaderboard(
-    backend: TheArena,
-    reader: TheReader,
-    game: _Game = None,
-    pool: _Pool = None,
-    season: Annotated[int | None, Query(ge=1, le=100_000, description="A closed season.")] = None,
-) -> Leaderboard:
+def get_leaderboard(reader: TheReader, board: _Board) -> Leaderboard:
     """A pool's bots, best first. Those that are away come last."""
-    if not (name := pool or game):
-        raise HTTPException(400, "Name a game with ?game=, or a pool with ?pool=.")
-    return Leaderboard(backend.board(reader, name, season).rows)
+    return Leaderboard(board.rows, authors(reader, board) if board.snapshot else [])
+
+
+@router.get("/leaderboard.csv", response_class=Response, responses=_SHEET)
+def download_leaderboard(reader: TheReader, board: _Board) -> Response:
+    """The same as a sheet. With a token of the staff, it has a row for each person."""
+    headers = {"Content-Disposition": f'attachment; filename="{board.pool.name}.csv"', **NOT_STORED}
+    return Response(board_sheet(reader, board), media_type="text/csv", headers=headers)
 
 
 @router.get("/bots/{pool}/{name:path}")

@@ -67,11 +67,18 @@ class Backend:
             yield reader
 
     def board(
-        self, reader: Reader, name: str, season: int | None = None, snapshot: str = ""
+        self,
+        reader: Reader,
+        name: str,
+        season: int | None = None,
+        snapshot: str = "",
+        division: str = "",
     ) -> PoolBoard:
         """A pool's leaderboard, which all visitors share."""
-        pool, when = find_pool(reader, name), (season, snapshot)
-        return self.recent.get(("board", pool.name, when), lambda: board(reader, pool, *when))
+        pool = find_pool(reader, name)
+        key = "board", pool.name, season, snapshot
+        whole = self.recent.get(key, lambda: board(reader, pool, season, snapshot))
+        return self.recent.get((*key, division), lambda: whole.narrowed(division))
 
     def ask(self, method: Callable[..., T], request: object) -> T:
         """Call a method of `referee` or `operations`, as the site. Raises `Refusal`."""

@@ -17,7 +17,7 @@ from arena.records.match_json import to_json
 from arena.settings.config import Config
 from arena.storage.store import open_reader
 from arena.web.replay.pages import MatchReplay, compact
-from arena.web.results.pages import MatchList, board_page, bot_page
+from arena.web.results.pages import MatchList, board_page, board_sheet, bot_page
 from arena.web.rules import rules_page, with_manuals
 from arena.web.site import STATIC, NavSection, Page, Site, rules_path
 from arena.web.tournaments.overview import Overview, list_page
@@ -63,9 +63,11 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
             replayed |= {match.id for match in listed}
             site = _site(reader, frozenset(replayed), has_tournaments=bool(events))
             history = MatchList(listed).page(reader, left_out=count - len(replayed))
-            pages = chain([history], _tournament_pages(events), _pages(reader))
+            pages = chain([history], _tournament_pages(events))
             files = _files(reader, site, pages, seat_views)
-            for path, text in chain(files, _rules_files(reader, site, played)):
+            for path, text in chain(
+                files, _pool_files(reader, site), _rules_files(reader, site, played)
+            ):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_text(text, "utf-8")
         except OSError as error:
@@ -111,17 +113,22 @@ def _tournament_pages(events: Sequence[Overview]) -> Iterator[Page]:
         yield from map(event.tables_page, range(1, len(event.table_pages) + 1))
 
 
-def _pages(reader: Reader) -> Iterator[Page]:
-    config, busiest = reader.config, busiest_pool(reader)
+def _pool_files(reader: Reader, site: Site) -> Iterator[tuple[str, str]]:
+    busiest = busiest_pool(reader)
     for pool in every_pool(reader):
         now = board(reader, pool)
-        past = [board_page(board(reader, pool, s.number), config, None) for s in now.closed]
-        yield from (page := board_page(now, config, None), *past)
+        past = [board(reader, pool, season.number) for season in now.closed]
+        kept = (board(reader, pool, snapshot=snapshot.name) for snapshot in now.snapshots)
+        for whole in chain([now], past, kept):
+            for shown in (whole, *map(whole.within, whole.divisions)):
+                yield (page := board_page(reader, shown, None)).file, site.render(page)
+                yield page.file.replace(".html", ".csv"), board_sheet(reader, shown)
+        pages = [bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name)]
         if pool is busiest:
             # Results are often published just after a season's close.
-            front = past[-1] if past and not now.rows else page
-            yield from (replace(front, path=path) for path in ("", "leaderboard"))
-        yield from (bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name))
+            front = board_page(reader, past[-1] if past and not now.rows else now, None)
+            pages += [replace(front, path=path) for path in ("", "leaderboard")]
+        yield from ((page.file, site.render(page)) for page in pages)
 
 
 def _rules_files(

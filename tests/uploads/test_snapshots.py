@@ -1,11 +1,16 @@
 """A snapshot keeps a leaderboard and each owner's upload, whatever happens afterwards."""
 
+import csv
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
 import pytest
 
 from arena.storage.accounts import registry
 from tests.programs import need_bubblewrap
-from tests.seasoned import enter, store_duels
-from tests.uploads.test_marking import MARK, enrol, found
+from tests.seasoned import enter, store_duels, store_result
+from tests.uploads.test_marking import MARK, enrol, found, sheet
 
 GAME = "--game", "handmaiden"
 DUELS = '[pools.handmaiden]\ngame = "handmaiden"\nseats = 2\n'
@@ -88,3 +93,77 @@ def test_a_second_week_does_not_replace_the_marks_of_the_first(course, ask, aren
     for other in (("--snapshot", "two"), ()):
         assert 'began with --snapshot "one"' in arena(*mark, *other, code=2).err
     arena(*mark, "--snapshot", "ONE")
+
+
+CLASS = """owner,name,id,team,section,diet
+ann,Ann Private,1,,A,vegan
+bo,=Bo Private,2,,B,halal
+cy,Cy Private,3,pair,a,
+di,Di Private,4,pair,B,
+"""
+
+
+@pytest.fixture
+def divided(open_course, arena):
+    """Three rated bots with uploads, one of them a team's, and a snapshot."""
+    course = open_course(DUELS)
+    rater = course.contest.arena.rater
+    Path("class.csv").write_text(CLASS)
+    arena("admin", "roster", "class.csv", "--division", "section", *course.as_admin)
+    tokens = {row["name"][:2]: row["token"] for row in sheet("class-tokens.csv")}
+    course.student = tokens["An"]
+    for bot, who in {"first": "An", "second": "'=", "third": "Cy"}.items():
+        course.passes(course.upload(tokens[who], bot))
+    for winner, loser in [("first", "second"), ("second", "third"), ("first", "third")] * 30:
+        course.write(store_result, rater, {winner: 12, loser: 0})
+    arena("admin", "snapshot", "--name", "Wöche <1>", *GAME, *course.as_admin)
+    return course
+
+
+def test_a_division_is_ranked_by_itself_and_a_team_is_in_each_of_its_members(divided, ask, arena):
+    def ranks(division, *more):
+        rows = ask("leaderboard", *GAME, "--division", division, *more, *divided.as_admin)
+        api = divided.contest.get("/api/v1/leaderboard", game="handmaiden", division=division)
+        assert [row["rank"] for row in api.json()["rows"]] == [row["rank"] for row in rows]
+        return [(row["bot"], row["rank"], row["rank_high"]) for row in rows]
+
+    assert ranks("Section=a") == [("first", 1, 1), ("third", 2, 2)]
+    assert ranks("B") == ranks("B", "--snapshot", "wöche <1>")
+    assert [row[:2] for row in ranks("B")] == [("second", 1), ("third", 2)]
+    for hidden in ("diet=vegan", "name=Ann Private", "id=1", "team=pair"):
+        refused = arena("leaderboard", *GAME, "--division", hidden, *divided.as_admin, code=2)
+        assert 'choose "section=A" or "section=B"' in refused.err
+
+
+def test_only_the_staff_see_people_and_they_see_the_teams_of_that_moment(divided, ask, arena):
+    Path("class.csv").write_text(CLASS.replace("4,pair", "4,other"))
+    arena("admin", "roster", "class.csv", "--yes", *divided.as_admin)
+    assert not found(ask, *divided.as_admin)["4"][0]
+    assert found(ask, "--snapshot", "Wöche <1>", *divided.as_admin)["4"][0]
+
+    asked = "leaderboard", *GAME, "--snapshot", "Wöche <1>", "--csv"
+    printed = arena(*asked, *divided.as_admin).out
+    assert [(row["bot"], row["name"]) for row in csv.DictReader(printed.splitlines())] == [
+        ("first", "Ann Private"),
+        ("second", "'=Bo Private"),
+        ("third", "Cy Private"),
+        ("third", "Di Private"),
+    ]
+    assert "Private" not in arena(*asked, *divided.flags(divided.student)).out
+    contest, query = divided.contest, {"game": "handmaiden", "snapshot": "Wöche <1>"}
+    assert contest.get("/api/v1/leaderboard.csv", contest.admin_token, **query).text == printed
+    for path in ("/leaderboard", "/api/v1/leaderboard", "/api/v1/leaderboard.csv"):
+        for token in (contest.admin_token, divided.student, None):
+            reply = contest.get(path, token, **query)
+            assert "third" in reply.text
+            assert ("Di Private" in reply.text) == (token == contest.admin_token)
+
+
+def test_a_static_site_has_each_snapshot_and_division_and_names_nobody(divided, arena):
+    arena("export", "--site", "site", "--replays", "0", "--data", divided.contest.folder)
+    [page] = Path("site").glob("leaderboard/handmaiden/snapshots/*/divisions/section=b.html")
+    assert [row["bot"] for row in sheet(page.with_suffix(".csv"))] == ["second", "third"]
+    for link in re.findall(r'href="([^"#]+)"', page.read_text("utf-8")):
+        assert (page.parent / unquote(link)).resolve().is_file()
+    for file in Path("site/leaderboard").rglob("*.*"):
+        assert not re.search("Private|vegan|<1>", file.read_text("utf-8"))

@@ -75,7 +75,7 @@ class News:
 
     async def _send(self, number: int, url: str, texts: Sequence[str]) -> None:
         job = {"url": url, "title": as_text(self._config().name), "texts": texts}
-        child, sent = await Child.start(__name__, job, answers=True), []
+        child, sent = await Child.start(__name__, job, answers=True), list[bool]()
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(SENDING_TIME):

@@ -83,7 +83,7 @@ class Schedule:
             snapshots.take(db, pool, name, now, due if is_late else None)
             record(db, what)
 
-        what = ""
+        what, actor = "", audit_log.actor.set(audit_log.SCHEDULE)
         try:
             what = await self._what(entry)
             if entry.pool:
@@ -98,6 +98,8 @@ class Schedule:
             self.news.add(f"failed {entry.key} {due}", told)
         else:
             log.info("the schedule has run %s. %s", entry.key, note)
+        finally:
+            audit_log.actor.reset(actor)
 
     async def _what(self, entry: Recurring) -> str:
         """What the site says is coming. Raises `InputError` if the entry is not sound."""

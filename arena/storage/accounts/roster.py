@@ -189,6 +189,10 @@ def makers(db: Database, bot_id: int) -> list[Maker]:
     return [Maker(each.number, maker_of(db, each), each.created_at) for each in versions]
 
 
+def is_on(db: Database, member_id: int) -> bool:
+    return bool(db.execute("select 1 from roster where owner_id = ?", [member_id]).fetchone())
+
+
 def is_empty(db: Database) -> bool:
     return not db.execute("select 1 from roster").fetchone()
 

@@ -1,7 +1,7 @@
-"""Named copies of a pool's leaderboard, and of which versions each bot had at that moment.
+"""Named copies of a pool's leaderboard, and of its versions and teams at that moment.
 
-Unlike a closed season's, the figures are copied, so no void or rebuild changes them. Bots are kept
-by id, so an erased name is gone from here too.
+Unlike a closed season's, the figures are copied, so no void or rebuild changes them. Bots and
+people are kept by id, so an erased name is gone from here too.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from sqlite_utils import Database, Migrations
 
 from arena.competition.names import check_name, name_key
 from arena.storage import audit_log
+from arena.storage.accounts import teams
+from arena.storage.accounts.registry import Owner, owners_where
 from arena.storage.ratings.leaderboard import Row, in_order, leaderboard
 from arena.storage.rows import insert
 from engine import InputError
@@ -36,6 +38,12 @@ def create_tables(db: Database) -> None:
         strict=True,
     )
     db.table("snapshot_bots").create_index(["snapshot_id", "owner_id"])
+    db.table("snapshot_teams").create(
+        {"snapshot_id": int, "team_id": int, "member_id": int},
+        pk=("snapshot_id", "member_id"),
+        strict=True,
+    )
+    db.table("snapshot_teams").create_index(["snapshot_id", "team_id"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +88,8 @@ def take(db: Database, pool: str, name: str, at: float, due_at: float | None = N
         select ?, owner_id, {_HELD} from bots where pool = ?""",
         [id, pool],
     )
+    sql = "insert into snapshot_teams select ?, team_id, id from owners where team_id not null"
+    db.execute(sql, [id])
     ids = dict(db.execute("select name, id from bots where pool = ?", [pool]))
     db.conn.executemany(
         """update snapshot_bots set mu = ?, sigma = ?, matches = ?, trend = ?, away = ?, seen_at = ?
@@ -115,3 +125,21 @@ def held_by(db: Database, pool: str, owner_id: int, snapshot: Snapshot | None) -
             where snapshot_id = :id and owner_id = :owner"""
     found = db.execute(sql, {"owner": owner_id, "pool": pool, "id": snapshot and snapshot.id})
     return [Held(*row) for row in found]
+
+
+def owner_of(db: Database, pool: str, bot: str, snapshot: Snapshot | None) -> Owner:
+    """At a snapshot, or else now."""
+    where = """id = (select ifnull(s.owner_id, b.owner_id) from bots b
+        left join snapshot_bots s on s.bot_id = b.id and snapshot_id = ?
+        where b.pool = ? and b.key = ?)"""
+    return owners_where(db, where, snapshot and snapshot.id, pool, name_key(bot))[0]
+
+
+def members_of(db: Database, owner: Owner, snapshot: Snapshot | None) -> list[Owner]:
+    """At a snapshot, or else now. Whoever has come since was in no team."""
+    if not snapshot:
+        return teams.members_of(db, owner)
+    then = "select member_id from snapshot_teams where snapshot_id = ?"
+    where = f"""id in ({then} and team_id = ?)
+        or id = ? and token_hash not null and not exists ({then} and member_id = owners.id)"""
+    return owners_where(db, where, snapshot.id, owner.id, owner.id, snapshot.id)

@@ -1,21 +1,24 @@
 """The pages of a leaderboard, a bot and the list of matches, for a server and a static site."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlencode
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.boards import PoolBoard
+from arena.queries.boards import Author, PoolBoard, authors
 from arena.queries.bots import profile
 from arena.queries.lookups import find_bots, slug
 from arena.queries.matches import MatchFilter
+from arena.queries.messages import as_message
 from arena.queries.paging import LARGEST_PAGE, Pager
 from arena.queries.reader import Reader
-from arena.settings.config import Config
+from arena.records.sheets import write_leaderboard
 from arena.storage.accounts.registry import Version
 from arena.storage.matches.match_lists import MatchOutcome, MatchSummary
 from arena.storage.ratings import seasons
 from arena.storage.ratings.leaderboard import TREND_MATCHES
+from arena.v1.rankings_pb2 import GetLeaderboardResponse
 from arena.v1.site_pb2 import GetPresenceResponse
 from arena.web.results.charts import Axis, RatingChart
 from arena.web.site import Page
@@ -28,18 +31,31 @@ _NAMES_OFFERED = 500
 
 
 def board_page(
+    reader: Reader,
     board: PoolBoard,
-    config: Config,
     presence: GetPresenceResponse | None,
     number: int | None = None,
 ) -> Page:
     """Page `number` of the list, or all of it. With no `presence`, it is not live."""
     rows = board.rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE] if number else board.rows
     online = frozenset(presence.online if presence else ())
-    newcomers = sorted(online - {row.bot for row in board.rows})
+    listed = online & board.division.bots if board.division else online
+    newcomers = sorted(listed - {row.bot for row in board.rows})
+    behind: dict[str, list[Author]] = {}
+    for author in authors(reader, replace(board, rows=rows)) if board.snapshot else ():
+        behind.setdefault(author.bot, []).append(author)
+    asked = {
+        "pool": board.pool.name,
+        "season": board.season and board.season.number,
+        "snapshot": board.snapshot and board.snapshot.name,
+        "division": board.division and board.division.slug,
+    }
     context = {
-        "pools": config.all_pools,
+        "pools": reader.config.all_pools,
         "board": board,
+        "behind": behind,
+        "path_with": lambda **other: _path_of(replace(board, **other)),
+        "sheet_query": urlencode({key: value for key, value in asked.items() if value}),
         "rows": rows,
         "number": number or 1,
         "more": bool(number and board.rows[number * PAGE_SIZE :]),
@@ -50,8 +66,20 @@ def board_page(
         "unnamed": len(newcomers[_NEWCOMERS_NAMED:]),
         "trend_matches": TREND_MATCHES,
     }
-    past = f"/seasons/{board.season.number}" if board.season else ""
-    return Page(f"leaderboard/{board.pool.name}{past}", "leaderboard.html", context)
+    return Page(_path_of(board), "leaderboard.html", context)
+
+
+def board_sheet(reader: Reader, board: PoolBoard) -> str:
+    sheet, people = io.StringIO(), authors(reader, board)
+    write_leaderboard(sheet, as_message(GetLeaderboardResponse, board, authors=people))
+    return sheet.getvalue()
+
+
+def _path_of(board: PoolBoard) -> str:
+    season = f"/seasons/{board.season.number}" if board.season else ""
+    snapshot = f"/snapshots/{slug(board.snapshot.name)}" if board.snapshot else ""
+    division = f"/divisions/{board.division.slug}" if board.division else ""
+    return f"leaderboard/{board.pool.name}{season}{snapshot}{division}"
 
 
 def bot_page(

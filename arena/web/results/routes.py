@@ -3,7 +3,8 @@
 from dataclasses import fields
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import PositiveInt
 
 from arena.queries import matches
 from arena.queries.lookups import busiest_pool, find_bot
@@ -26,35 +27,27 @@ PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 
 @router.get("/")
 @router.get("/leaderboard")
-def home(
-    request: Request,
-    backend: TheArena,
-    reader: TheReader,
-    game: str | None = None,
-    page: PageNumber = 1,
-) -> Response:
-    return leaderboard(request, backend, reader, game or busiest_pool(reader).name, page)
-
-
 @router.get("/leaderboard/{pool}")
-def leaderboard(
-    request: Request, backend: TheArena, reader: TheReader, pool: str, page: PageNumber = 1
-) -> Response:
-    board = backend.board(reader, pool)
-    return show(request, board_page(board, reader.config, backend.presence(board.pool.name), page))
-
-
+@router.get("/leaderboard/{pool}/divisions/{division}")
 @router.get("/leaderboard/{pool}/seasons/{season}")
-def past_season(
+@router.get("/leaderboard/{pool}/seasons/{season}/divisions/{division}")
+@router.get("/leaderboard/{pool}/snapshots/{snapshot}")
+@router.get("/leaderboard/{pool}/snapshots/{snapshot}/divisions/{division}")
+def leaderboard(
     request: Request,
     backend: TheArena,
     reader: TheReader,
-    pool: str,
-    season: Annotated[int, Path(ge=1, le=100_000)],
+    pool: str = "",
+    game: str = "",
+    season: PositiveInt | None = None,
+    snapshot: str = "",
+    division: str = "",
     page: PageNumber = 1,
 ) -> Response:
-    board = backend.board(reader, pool, season)
-    return show(request, board_page(board, reader.config, None, page))
+    pool = pool or game or busiest_pool(reader).name
+    board = backend.board(reader, pool, season, snapshot, division)
+    presence = None if season or snapshot else backend.presence(board.pool.name)
+    return show(request, board_page(reader, board, presence, page))
 
 
 @router.get("/bots/{pool}/{name:path}")

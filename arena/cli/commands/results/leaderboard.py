@@ -1,5 +1,6 @@
 """Who is best: `leaderboard`, `seasons`, `snapshots`, `versus` and `history`."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
@@ -10,7 +11,9 @@ from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json, SnapshotName
 from arena.cli.support.output import local_time, print_json, print_rows, print_table, say
 from arena.protocol.plain_values import as_json_value
+from arena.records.sheets import write_leaderboard
 from arena.v1 import rankings_pb2 as pb
+from engine import InputError
 from engine.text import counted, printable
 
 app = Commands()
@@ -29,19 +32,31 @@ def leaderboard(
         Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
     ] = None,
     snapshot: SnapshotName = "",
+    division: Annotated[
+        str, Option(metavar="COLUMN=VALUE", help="Only this division, such as section=A.")
+    ] = "",
+    as_csv: Annotated[
+        bool, Option("--csv", help="Print a sheet. The staff's has a row for each person.")
+    ] = False,
     *,
     pool: OnePool,
     target: Anywhere,
     as_json: Json = False,
 ) -> None:
     """List a pool's bots, best first, from a data folder or a running arena."""
-    request = pb.GetLeaderboardRequest(pool=pool, season=season or 0, snapshot=snapshot)
+    if as_csv and as_json:
+        raise InputError("give --json or --csv, not both")
+    request = pb.GetLeaderboardRequest(
+        pool=pool, season=season or 0, snapshot=snapshot, division=division, with_authors=as_csv
+    )
     with target.connect() as client:
         reply = client.rankings.GetLeaderboard(request)
     if as_json:
         print_json(in_seconds(reply.rows))
+    elif as_csv:
+        write_leaderboard(sys.stdout, reply)
     else:
-        title = pool, season and f"season {season}", reply.snapshot.name
+        title = pool, f"season {season}" if season else "", reply.snapshot.name, division
         print_leaderboard(", ".join(filter(None, title)), reply.rows)
     if reply.snapshot.due_at:
         say(f"This snapshot was taken {_when_taken(reply.snapshot)}.")

@@ -17,15 +17,14 @@ class RankingService(Service):
         self, request: pb.GetLeaderboardRequest, caller: Caller
     ) -> pb.GetLeaderboardResponse:
         """A list that is slow to make is shared by all who ask for it."""
-        pool = find_pool(self.reader(caller), request.pool)
+        request.pool = find_pool(self.reader(caller), request.pool).name
+        request.DiscardUnknownFields()
+        asked = request.SerializeToString(), request.with_authors and caller.is_staff
 
         def read(db: Database) -> pb.GetLeaderboardResponse:
-            reader, key = (
-                Reader(db, self.arena.config),
-                (pool.name, request.season, request.snapshot),
-            )
+            reader = Reader(db, self.arena.config, caller)
             return self.arena.leaderboards.get(
-                key, lambda: replies.get_leaderboard(reader, request)
+                asked, lambda: replies.get_leaderboard(reader, request)
             )
 
         return await self.arena.reads.run(caller, "GetLeaderboard", read)
