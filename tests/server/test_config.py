@@ -20,7 +20,7 @@ def keys(section):
     for key, value in section:
         if isinstance(value, Section):
             yield from keys(value)
-        elif key != "pools":
+        elif key not in ("pools", "schedule"):
             yield key, type(section).model_fields[key]
 
 
@@ -33,8 +33,9 @@ def test_the_written_file_explains_every_key_and_holds_its_default():
 
 
 def test_the_lines_that_are_commented_out_work_and_change_no_pool():
-    uncommented = re.sub(r"^# (\w+ = |\[pools)", r"\1", TEXT, flags=re.M)
+    uncommented = re.sub(r"^# (\w+ = |\[pools|\[\[schedule)", r"\1", TEXT, flags=re.M)
     assert read(uncommented).server.certificate.name == "arena.crt"
+    assert read(uncommented).schedule[0].tournament.name == "weekly.toml"
     assert read(uncommented).all_pools == read(TEXT).all_pools
     for game in game_names():
         assert tomllib.loads(uncommented)["pools"][game].keys() == PoolSettings.model_fields.keys()
