@@ -96,10 +96,10 @@ def test_a_second_week_does_not_replace_the_marks_of_the_first(course, ask, aren
 
 
 CLASS = """owner,name,id,team,section,diet
-ann,Ann Private,1,,A,vegan
-bo,=Bo Private,2,,B,halal
-cy,Cy Private,3,pair,a,
-di,Di Private,4,pair,B,
+ann,Ann Private,s1,,A,vegan
+bo,=Bo Private,s2,,B,halal
+cy,Cy Private,s3,pair,a,
+di,Di Private,s4,pair,B,
 """
 
 
@@ -130,16 +130,16 @@ def test_a_division_is_ranked_by_itself_and_a_team_is_in_each_of_its_members(div
     assert ranks("Section=a") == [("first", 1, 1), ("third", 2, 2)]
     assert ranks("B") == ranks("B", "--snapshot", "wöche <1>")
     assert [row[:2] for row in ranks("B")] == [("second", 1), ("third", 2)]
-    for hidden in ("diet=vegan", "name=Ann Private", "id=1", "team=pair"):
+    for hidden in ("diet=vegan", "name=Ann Private", "id=s1", "team=pair"):
         refused = arena("leaderboard", *GAME, "--division", hidden, *divided.as_admin, code=2)
         assert 'choose "section=A" or "section=B"' in refused.err
 
 
 def test_only_the_staff_see_people_and_they_see_the_teams_of_that_moment(divided, ask, arena):
-    Path("class.csv").write_text(CLASS.replace("4,pair", "4,other"))
+    Path("class.csv").write_text(CLASS.replace("s4,pair", "s4,other"))
     arena("admin", "roster", "class.csv", "--yes", *divided.as_admin)
-    assert not found(ask, *divided.as_admin)["4"][0]
-    assert found(ask, "--snapshot", "Wöche <1>", *divided.as_admin)["4"][0]
+    assert not found(ask, *divided.as_admin)["s4"][0]
+    assert found(ask, "--snapshot", "Wöche <1>", *divided.as_admin)["s4"][0]
 
     asked = "leaderboard", *GAME, "--snapshot", "Wöche <1>", "--csv"
     printed = arena(*asked, *divided.as_admin).out
