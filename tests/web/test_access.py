@@ -19,6 +19,10 @@ ALLOWED = [
     (
         READERS,
         """GET /, GET /leaderboard, GET /leaderboard/{pool}, GET /bots/{pool}/{name:path},
+        GET /leaderboard/{pool}/divisions/{division}, GET /api/v1/leaderboard.csv,
+        GET /leaderboard/{pool}/snapshots/{snapshot},
+        GET /leaderboard/{pool}/snapshots/{snapshot}/divisions/{division},
+        GET /leaderboard/{pool}/seasons/{season}/divisions/{division},
         GET /leaderboard/{pool}/seasons/{season}, GET /matches, GET /matches/{match_id},
         GET /matches/{match_id}/record.json, GET /matches/{match_id}/deals/{deal}/{viewer}.json,
         GET /live, GET /live/{match_id}, GET /live/{match_id}/steps.json, GET /metrics,
