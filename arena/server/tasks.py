@@ -4,7 +4,10 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
+
+from arena.storage import audit_log
 
 T = TypeVar("T")
 
@@ -21,7 +24,10 @@ class Tasks:
         return len(self._running)
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work, name=getattr(work, "__qualname__", None))
+        """What it does is the arena's own act, whoever's call has led to it."""
+        context = copy_context()
+        context.run(audit_log.actor.set, audit_log.ARENA)
+        task = asyncio.create_task(work, name=getattr(work, "__qualname__", None), context=context)
         self._running[task] = None
         task.add_done_callback(self._ended)
         return task

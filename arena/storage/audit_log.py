@@ -10,7 +10,7 @@ from arena.storage.rows import LAST_SEQ, insert
 from engine import InputError
 
 REASON_LIMIT = 500
-ORGANISER, SCHEDULE = "organiser", "schedule"
+ORGANISER, SCHEDULE, ARENA = "organiser", "schedule", "arena"
 _LADDER = "the ladder"
 
 actor = ContextVar("actor", default=ORGANISER)

@@ -11,7 +11,7 @@ from functools import partial
 
 from tests.simulation.audit import Broken
 from tests.simulation.chaos import run_seed
-from tests.simulation.old_faults import FAULTS
+from tests.simulation.faults import FAULTS
 
 
 def attempt(seed: int, fault: str | None = None) -> Counter[str] | str:
@@ -28,10 +28,11 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seed", type=int, help="run only this one, with a traceback")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--fault", choices=FAULTS, help="put an old fault back")
+    parser.add_argument("--fault", choices=FAULTS, help="put a fault in")
     asked = parser.parse_args()
     if asked.seed is not None:
-        print(dict(run_seed(asked.seed)))
+        with FAULTS[asked.fault]() if asked.fault else nullcontext():
+            print(dict(run_seed(asked.seed)))
         return
     total, failures, began = Counter[str](), 0, time.perf_counter()
     with ProcessPoolExecutor(asked.workers, initializer=gc.freeze) as pool:

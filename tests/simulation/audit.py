@@ -72,6 +72,19 @@ class Audit:
         """Each match's bots, less the stand-in and any that had been withdrawn."""
         self._by_bot: dict[str, Rating] = {}
         self._rated: object = None
+        self._banned: set[str] = set()
+        """The bots that have ever had a banned owner."""
+
+    def check_log(self) -> None:
+        world = self._world
+        sql = "select id, act, subject, reason, actor from acts"
+        for id, act, subject, reason, actor in world.arena.store.reader.execute(sql):
+            right = world.actors.get(id, "arena") or "organiser"
+            # A timed start leaves out entrants that have gone, perhaps during someone's call.
+            is_left_out = act == "withdraw" and reason and actor == "arena"
+            require(actor == right or is_left_out, f"the log has {actor} for a {act} by {right}")
+            if act == "ban":
+                self._banned |= {bot for bot, owner in world.owners.items() if owner == subject}
 
     def check(self, cups: Mapping[int, Stored]) -> None:
         db = self._world.arena.store.reader
@@ -85,6 +98,7 @@ class Audit:
                 sql = "select position from entrants where match_seq = ? and bot_id not null"
                 self._seats[seq] = [record.entrants[at] for (at,) in db.execute(sql, [seq])]
                 self._check_causes(seq, record, by_name.get(tournament))
+                self._check_mates(record, by_name.get(tournament))
             same = void_reason == self._records[seq].void_reason
             require(same or id in voided, f"{id} became void, and no act says so")
             if tournament and not void_reason:
@@ -109,7 +123,7 @@ class Audit:
 
     def is_given_up(self, cup: Stored, bot: str) -> bool:
         """Whether a tournament may go on without a bot."""
-        if cup.members[bot].withdrawn or self._was_banned(bot):
+        if cup.members[bot].withdrawn or bot in self._banned:
             return True
         if bot in self._saints:
             return False
@@ -122,6 +136,16 @@ class Audit:
             if player.version.current:
                 right = self._by_bot[player.version.bot]
                 require(player.rating == right, f"{player.version.bot} is paired by a stale rating")
+
+    def _check_mates(self, record: MatchRecord, cup: Stored | None) -> None:
+        """A table that was drawn or offered before two bots had one owner may still be rated."""
+        offered_at = EPOCH + self._world.offered_at.get(record.id, 0)
+        planned_at = (cup and cup.summary.started_at) or offered_at - _SLACK
+        bots = {entrant.bot for entrant in record.entrants}
+        for pair, since in self._world.mates_since.items():
+            if pair <= bots and since < planned_at:
+                self.seen["tables of team-mates"] += 1
+                require(not record.rated, f"{record.id} rated {sorted(pair)}, who have one owner")
 
     def _check_causes(self, seq: int, record: MatchRecord, cup: Stored | None) -> None:
         self.seen["matches"] += 1
@@ -151,7 +175,7 @@ class Audit:
         if "withdrawn" in cause:
             true = cup.members[bot].withdrawn
         elif "banned" in cause:
-            true = self._was_banned(bot)
+            true = bot in self._banned
         elif "not online" in cause or "taking no matches" in cause or "was cut off" in cause:
             true = program.absences[-1][1] > (cup.summary.started_at or EPOCH) - EPOCH
         else:
@@ -197,8 +221,3 @@ class Audit:
 
     def _program(self, cup: Stored, bot: str) -> Program:
         return self._world.programs[bot, cup.members[bot].version.number]
-
-    def _was_banned(self, bot: str) -> bool:
-        sql = "select 1 from acts where act = 'ban' and subject = ?"
-        db = self._world.arena.store.reader
-        return bool(db.execute(sql, [self._world.owners[bot]]).fetchall())

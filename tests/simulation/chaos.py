@@ -5,7 +5,7 @@ import logging
 import random
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -14,6 +14,7 @@ from arena.server.tasks import Tasks, log
 from arena.storage.tournaments import unfinished
 from engine import InputError
 from tests.simulation.audit import Broken, require
+from tests.simulation.course import Course
 from tests.simulation.invariants import Inspector
 from tests.simulation.programs import HABITS, Deed, Program
 from tests.simulation.runners import Runner, Uploaded
@@ -21,6 +22,8 @@ from tests.simulation.virtual import simulate
 from tests.simulation.world import POOL, World, opened
 
 STEPS = 50
+_COURSE_ACTS = 0.3
+"""The share of steps that begin with one."""
 _STEPS_SHOWN = 12
 _POLL_INTERVAL = 0.5
 _TIME_TO_FINISH = 900.0
@@ -90,6 +93,7 @@ class Chaos:
         self.done = Counter[str]()
         self._cups: list[str] = []
         self._calls = Tasks()
+        self.course = Course(world, self.rogues, self._cups, self._say)
         self._acts: dict[Callable[[], Awaitable[object]], int] = {
             self.connect: 12, self.drop: 6, self.misbehave: 8, self.behave: 4, self.resize: 3,
             self.resubmit: 4, self.roll_back: 2, self.rotate: 1, self.set_state: 3,
@@ -99,21 +103,28 @@ class Chaos:
         }  # fmt: skip
 
     async def populate(self) -> None:
+        await self.course.open()
         for bot in self.saints + self.rogues:
-            shared = bot in self.rogues and self.rng.random() < 0.3
-            program = await self.submit(bot, "gang" if shared else bot)
+            program = await self.submit(bot)
             program.capacity = self.rng.choice((1, 1, 2))
             program.connect()
         await self.watch(3)
         await self.create()
 
     async def step(self) -> None:
-        [act] = self.rng.choices(list(self._acts), list(self._acts.values()))
+        if self.rng.random() < _COURSE_ACTS:
+            await self._act(self.course.acts)
+            self.course.check()
+            self.inspector.check()
+        await self._act(self._acts)
+        await self.watch(self.rng.choice((0, 0.05, 0.3, 1, 2, 6)))
+
+    async def _act(self, acts: Mapping[Callable[[], Awaitable[Any]], int]) -> None:
+        [act] = self.rng.choices(list(acts), list(acts.values()))
         self.story.append(f"{self.world.now:.1f} s: {act.__name__}")
         with suppress(InputError):
             await act()
             self.done[act.__name__] += 1
-        await self.watch(self.rng.choice((0, 0.05, 0.3, 1, 2, 6)))
 
     async def watch(self, seconds: float) -> None:
         until = self.world.now + seconds
@@ -157,8 +168,8 @@ class Chaos:
         for program in self.world.programs.values():
             program.drop(for_good=True)
 
-    async def submit(self, bot: str, owner: str = "") -> Program:
-        return await self.world.submit(bot, owner)
+    async def submit(self, bot: str) -> Program:
+        return await self.world.submit(bot, self.course.member_for(bot))
 
     def _say(self, *words: object) -> None:
         self.story[-1:] = [" ".join(map(str, (*self.story[-1:], *words)))]
@@ -185,7 +196,8 @@ class Chaos:
     async def _own(self, rpc: str, **fields: object) -> object:
         bot = self._pick(self.rogues)
         self._say(fields)
-        return await self.world.call(rpc, self.world.owners[bot], bot=bot, **fields)
+        with self.course.changing(bot):
+            return await self.world.call(rpc, self.course.member_for(bot), bot=bot, **fields)
 
     async def connect(self) -> None:
         self._program().connect()
@@ -205,7 +217,8 @@ class Chaos:
         self._program().set_capacity(self.rng.choice((0, 1, 1, 3)))
 
     async def resubmit(self) -> None:
-        program = await self.submit(self._pick(self.rogues))
+        with self.course.changing(bot := self._pick(self.rogues)):
+            program = await self.submit(bot)
         program.habit = self.rng.choice((None, None, self.rng.choice(HABITS)))
         if self.rng.random() < 0.8:
             program.connect()
@@ -237,8 +250,8 @@ class Chaos:
     def _challenge(self, bot: str, opponents: list[str]) -> asyncio.Task[None]:
         async def wait() -> None:
             with suppress(InputError), self.inspector.challenging([bot, *opponents]):
-                owner = self.world.owners[bot]
-                await self.world.call("Challenge", owner, bot=bot, opponents=opponents)
+                member = self.course.member_for(bot)
+                await self.world.call("Challenge", member, bot=bot, opponents=opponents)
 
         self._say(opponents)
         return self._calls.start(wait())
@@ -323,6 +336,7 @@ class Chaos:
         world.settings["pools"] = {name: pool | _clock(self.rng)}
         world.settings["limits"] = {"matches": self.rng.choice((2, 2_000))}
         await world.start()
+        self.course.check()
         for program in online:
             program.connect()
 
@@ -332,16 +346,21 @@ class ChaosWithRunners(Chaos):
 
     def __init__(self, world: World, story: list[str], errors: list[str]) -> None:
         super().__init__(world, story, errors)
-        self.runners = [Runner(world, jobs) for jobs in (1, self.rng.choice((1, 2)))]
+        self.runners = [Runner(world, 1, "lab"), Runner(world, self.rng.choice((1, 2)), "attic")]
         self._acts |= {self.start_runner: 10, self.kill_runner: 4, self.trouble_runner: 5}
+        self._acts[self.revoke_runner] = 2
 
     async def populate(self) -> None:
+        for runner in self.runners:
+            await runner.enrol()
         self.runners[0].start()
         await super().populate()
 
-    async def submit(self, bot: str, owner: str = "") -> Program:
+    async def submit(self, bot: str) -> Program:
         is_upload = bot in self.rogues and self.rng.random() < 0.8
-        return await self.world.submit(bot, owner, Uploaded if is_upload else Program)
+        return await self.world.submit(
+            bot, self.course.member_for(bot), Uploaded if is_upload else Program
+        )
 
     async def watch(self, seconds: float) -> None:
         await super().watch(seconds)
@@ -374,6 +393,14 @@ class ChaosWithRunners(Chaos):
 
     async def kill_runner(self) -> None:
         self.rng.choice(self.runners).kill()
+
+    async def revoke_runner(self) -> None:
+        runner = self.rng.choice(self.runners)
+        await self.world.call("RevokeStaff", name=runner.name)
+        await asyncio.sleep(0.01)
+        linked = [link.name for link in self.world.arena.fleet.links]
+        require(runner.name not in linked, "a revoked runner keeps its link")
+        await runner.enrol()
 
     async def trouble_runner(self) -> None:
         runner = self.rng.choice(self.runners)

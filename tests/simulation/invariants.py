@@ -45,6 +45,7 @@ class Inspector:
         version = world.starts, world.arena.store.reader.execute("pragma data_version").fetchone()
         if version != self._version:
             self._version = version
+            self._audit.check_log()
             self._check_tournaments()
             self._audit.check(self._cups)
         self._check_nobody_is_kept_waiting()

@@ -103,6 +103,7 @@ class Program:
                 self.world.announced[message.match_id] = message
 
     def on_offer(self, offer: m.Offer) -> None:
+        self.world.offered_at.setdefault(offer.match_id, self.world.now)
         id, habit = offer.match_id, self.habit
         if habit is Deed.IGNORE_OFFER:
             self._hold_up(id, habit, READY_TIME)

@@ -1,14 +1,14 @@
 """Runners that speak the real protocol with no network or sandbox, and the uploads on them."""
 
 import asyncio
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from arena.protocol import wire
 from arena.protocol.codec import ViewCodec
-from arena.queries.reader import Caller, Role
+from arena.protocol.errors import Refusal
 from arena.referee import messages as m
 from arena.server.matches.participants import Player
-from arena.server.rpc.services.runners import RunnerService
 from arena.v1 import runner_pb2 as pb
 from tests.simulation.programs import Deed, Program
 
@@ -59,9 +59,11 @@ class Uploaded(Program):
 class Runner:
     """It is its own stream."""
 
-    def __init__(self, world: "World", jobs: int) -> None:
-        self.world, self.jobs = world, jobs
+    def __init__(self, world: "World", jobs: int, name: str = "lab") -> None:
+        self.world, self.jobs, self.name = world, jobs, name
         self.trouble = ""
+        self.problem = ""
+        """What it finds wrong with each upload that it builds."""
         self.most_matches = self.moves = 0
         self.built: set[int] = set()
         self._call: asyncio.Task[None] | None = None
@@ -73,10 +75,19 @@ class Runner:
         self.trouble, self._seats, self.built = "", {}, set()
         self._said: asyncio.Queue[bytes] = asyncio.Queue()
         self._say(pb.RunRequest(jobs=self.jobs))
-        arena, caller = self.world.arena, Caller(Role.RUNNER, "", staff="lab")
+        arena = self.world.arena
         if self._notice not in arena.lobby.on_change:
             arena.lobby.on_change.append(self._notice)
-        self._call = asyncio.create_task(RunnerService(arena).run(self, caller))
+        self._call = asyncio.create_task(self._dial())
+
+    async def enrol(self) -> None:
+        """Get it a token, which it needs before it starts."""
+        reply = await self.world.call("AddStaff", name=self.name, role="runner")
+        self.world.tokens[self.name] = reply.token
+
+    async def _dial(self) -> None:
+        with suppress(Refusal):
+            await self.world.serve("Run", self.name, self)
 
     def kill(self) -> None:
         if self._call:
@@ -102,7 +113,7 @@ class Runner:
             while not self._program(id):  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
             self.built.add(id)
-            news = pb.RunRequest(version_id=id, built=pb.Built())
+            news = pb.RunRequest(version_id=id, built=pb.Built(problem=self.problem))
             self._say(pb.RunRequest(version_id=id, fault="no") if self._is_faulty else news)
         for whole in said.messages if id else ():
             program = self._program(id)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.simulation.audit import Broken
 from tests.simulation.chaos import run_seed
-from tests.simulation.old_faults import FAULTS
+from tests.simulation.faults import FAULTS
 
 SIGNS = {
     "a_wait_runs_on_after_one_decline": ("forfeited in", 61),

@@ -10,8 +10,10 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 from unittest.mock import patch
 
+from arena.competition.ratings import ranking
 from arena.server.matches import open_matches
 from arena.storage.ratings import rebuilds
+from arena.storage.store import Store
 
 T = TypeVar("T")
 
@@ -64,6 +66,16 @@ class VirtualLoop(asyncio.BaseEventLoop):
         """No other thread wakes the loop."""
 
 
+async def _read(store: Store, query: Callable[..., T], *args: object, **kwargs: object) -> T:
+    """On the one connection. A new one must parse the schema, and here no thread needs its own."""
+
+    def run() -> T:
+        with store.reader.atomic():
+            return query(store.reader, *args, **kwargs)
+
+    return await asyncio.get_running_loop().run_in_executor(store._readers, run)
+
+
 def simulate(seed: int, main: Callable[[random.Random], Coroutine[Any, Any, T]]) -> T:
     """Run `main` with the clock, and all the arena's chance, fixed by the seed."""
     loop, chance = VirtualLoop(random.Random(f"{seed} threads")), random.Random(f"{seed} arena")
@@ -73,6 +85,12 @@ def simulate(seed: int, main: Callable[[random.Random], Coroutine[Any, Any, T]])
             (secrets, "token_hex", lambda size=32: chance.randbytes(size).hex()),
             (open_matches, "BEAT", BEAT),
             (rebuilds, "TAIL", 1_000_000),  # so that no rebuild needs a child process
+            (Store, "read", _read),
+            (
+                ranking,
+                "_draw_ranks",
+                lambda ratings: [[1]] * len(ratings),
+            ),  # no check reads a range
         ):
             patches.enter_context(patch.object(target, name, value))
         with asyncio.Runner(loop_factory=lambda: loop) as runner:

@@ -8,13 +8,17 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from google.protobuf.message_factory import GetMessageClass
 
-from arena.queries.reader import Caller, Role
+from arena.protocol.errors import Refusal
+from arena.protocol.network.channels import bearer
+from arena.protocol.network.streams import Stream
+from arena.queries.reader import identify
 from arena.referee.messages import MatchEnd
 from arena.server.app import Arena
 from arena.server.rpc.submitting import submit
@@ -29,6 +33,37 @@ from tests.simulation.programs import Deed, Program
 POOL = "ladder"
 _IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
 _METHODS = {m.name: (service, m) for service in SERVICES for m in service.descriptor.methods}
+_LASTING = {"Challenge", "Run"}
+"""These log nothing, and others' calls come and go while they last."""
+
+
+@dataclass
+class _OneCall:
+    data: bytes
+    """The request, and then the reply."""
+
+    async def read(self) -> bytes:
+        return self.data
+
+    async def write(self, data: bytes, /) -> None:
+        self.data = data
+
+
+class _Context:
+    """What the gate asks of gRPC. It takes the place of a failed call too."""
+
+    def __init__(self, token: str, stream: Stream) -> None:
+        self.read, self.write = stream.read, stream.write
+        self.invocation_metadata = lambda: bearer(token)
+        self.peer = lambda: "ipv4:127.0.0.1:1"
+        self._status: dict[str, Any] = {}
+        for part in ("code", "details", "trailing_metadata"):
+            setattr(self, f"set_{part}", partial(self._status.__setitem__, part))
+            setattr(self, part, partial(self._status.get, part))
+
+    @property
+    def refusal(self) -> Refusal | None:
+        return Refusal.from_rpc(self, "the simulation") if self._status else None
 
 
 @dataclass
@@ -42,44 +77,58 @@ class World:
     """By bot and version."""
     owners: dict[str, str] = field(default_factory=dict)
     """By bot."""
+    mates_since: dict[frozenset[str], float] = field(default_factory=dict)
+    """When two bots came to have one owner."""
+    tokens: dict[str, str] = field(default_factory=lambda: {"": _ADMIN_TOKEN})
+    """By holder. The organiser has no name."""
+    actors: dict[int, str] = field(default_factory=dict)
+    """By id: whose call each act of the log came from."""
     deeds: defaultdict[tuple[str, str], list[tuple[Deed, float]]] = field(
         default_factory=lambda: defaultdict(list)
     )
     """By match and bot: what it did wrong there, and when."""
     announced: dict[str, MatchEnd] = field(default_factory=dict)
+    offered_at: dict[str, float] = field(default_factory=dict)
+    """By match."""
     starts: int = 0
 
     @property
     def now(self) -> float:
         return asyncio.get_running_loop().time()
 
-    async def call(self, rpc: str, owner: str | None = None, /, **fields: object) -> Any:
-        """A call by an owner, or else by the organiser. A refusal is raised."""
-        service, method = _METHODS[rpc]
-        found = registry.find_owner(self.arena.store.reader, owner) if owner else None
-        caller = Caller(Role.OWNER if owner else Role.ADMIN, "127.0.0.1", found, member=found)
-        request = GetMessageClass(method.input_type)(**fields)
-        return await service(self.arena)._answerer(method)(request, caller)
+    async def call(self, rpc: str, who: str = "", /, **fields: object) -> Any:
+        """A call with a named holder's token, or else the organiser's. A refusal is raised."""
+        method = _METHODS[rpc][1]
+        stream = _OneCall(GetMessageClass(method.input_type)(**fields).SerializeToString())
+        await self.serve(rpc, who, stream)
+        return GetMessageClass(method.output_type).FromString(stream.data)
+
+    async def serve(self, rpc: str, who: str, stream: Stream) -> None:
+        """Through the gate, in a task of its own, as gRPC would."""
+        kind, method = _METHODS[rpc]
+        service, context = kind(self.arena), _Context(self.tokens[who], stream)
+        await asyncio.create_task(service._serve(method, service._answerer(method), None, context))
+        if context.refusal:
+            raise context.refusal
+        if rpc not in _LASTING:
+            sql = "select id from acts where id > ?"
+            for (id,) in self.arena.store.reader.execute(sql, [len(self.actors)]):
+                self.actors[id] = who
 
     async def submit(
         self, bot: str, owner: str = "", kind: Callable[..., Program] = Program
     ) -> Program:
         """Enter a bot or its next version. It is offline until it is told to `connect`."""
-        owner = self.owners.setdefault(bot, owner or bot)
-        if not registry.find_owner(self.arena.store.reader, owner):
-            await self.call("Register", owner=owner)
+        self.owners.setdefault(bot, owner or bot)
+        if (member := owner or self.owners[bot]) not in self.tokens:
+            self.tokens[member] = (await self.call("Register", owner=member)).token
         reader = self.arena.store.reader
         if getattr(kind, "is_uploaded", False):
-            found = registry.find_owner(reader, owner)
-            assert found
+            caller = identify(reader, self.tokens[member], "", False)
             asked, upload = SubmitRequest(pool=POOL, bot=bot), Upload("bot.py", b"pass")
-            number = (
-                await submit(
-                    self.arena, Caller(Role.OWNER, "", found, member=found), asked, lambda: upload
-                )
-            ).version
+            number = (await submit(self.arena, caller, asked, lambda: upload)).version
         else:
-            number = (await self.call("Submit", owner, pool=POOL, bot=bot)).version
+            number = (await self.call("Submit", member, pool=POOL, bot=bot)).version
         current = registry.find_bot(reader, POOL, bot)
         assert current
         version = registry.numbered_version(reader, current, number)
@@ -128,11 +177,12 @@ async def opened(rng: random.Random, settings: dict[str, Any]) -> AsyncIterator[
             await world.stop()
 
 
-def _empty_database() -> bytes:
+def _empty_database() -> tuple[bytes, str]:
     with TemporaryDirectory() as folder:
-        Store(Path(folder)).close()
-        return Path(folder, DATABASE).read_bytes()
+        with closing(Store(Path(folder))) as store:
+            token = registry.replace_admin_token(store._db)
+        return Path(folder, DATABASE).read_bytes(), token
 
 
-_EMPTY_DATABASE = _empty_database()
-"""Made before any run, since making it draws on the chance that a run's seed fixes."""
+_EMPTY_DATABASE, _ADMIN_TOKEN = _empty_database()
+"""Made before any run, since making them draws on the chance that a run's seed fixes."""

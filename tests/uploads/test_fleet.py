@@ -3,15 +3,19 @@
 import asyncio
 import gc
 import inspect
+from contextlib import aclosing
 from functools import wraps
 
 import pytest
 
+from arena.queries.reader import identify
 from arena.queries.uploads import UploadState, report
 from arena.referee.causes import RUNNER_FAILED
+from arena.server.rpc.services.tournaments import TournamentService
 from arena.server.tournaments.runner import VOID_LIMIT
 from arena.storage.accounts import registry
 from arena.storage.tournaments import unfinished
+from arena.v1.tournaments_pb2 import WatchTournamentRequest
 from benchmarks.served import every_match
 from tests.simulation.programs import Deed
 from tests.simulation.runners import Runner, Uploaded
@@ -63,7 +67,8 @@ def simulated(seats=2):
         def run(**arguments):
             async def main(rng):
                 async with opened(rng, settings) as world:
-                    await test(stage := Stage(world), **arguments)
+                    await (stage := Stage(world)).runner.enrol()
+                    await test(stage, **arguments)
                     stage.runner.kill()
 
             simulate(1, main)
@@ -76,7 +81,7 @@ def simulated(seats=2):
     return decorate
 
 
-@pytest.mark.parametrize("trouble", ["killed", "stalled", "faulty"])
+@pytest.mark.parametrize("trouble", ["killed", "revoked", "stalled", "faulty"])
 @simulated()
 async def test_a_failed_runner_uses_up_neither_a_tournaments_voids_nor_its_wait(stage, trouble):
     await stage.enter("ada", "bob")
@@ -84,6 +89,9 @@ async def test_a_failed_runner_uses_up_neither_a_tournaments_voids_nor_its_wait(
     for _ in range(VOID_LIMIT + 1):
         await stage.in_a_deal()
         stage.runner.kill() if trouble == "killed" else setattr(stage.runner, "trouble", trouble)
+        if trouble == "revoked":
+            await stage.world.call("RevokeStaff", name=stage.runner.name)
+            await stage.runner.enrol()
         await asyncio.sleep(20)
         stage.runner.trouble = ""
         stage.runner.start()
@@ -92,6 +100,54 @@ async def test_a_failed_runner_uses_up_neither_a_tournaments_voids_nor_its_wait(
     assert len(void) > VOID_LIMIT
     assert not played.void_reason
     assert [entrant.forfeits for entrant in played.entrants] == [0, 0]
+
+
+async def stuck(stage, who=""):
+    """What a follower of the tournament is told."""
+    caller = identify(stage.db, stage.world.tokens[who], "", False)
+    asked = WatchTournamentRequest(tournament="cup")
+    async with aclosing(
+        TournamentService(stage.world.arena).watch_tournament(asked, caller)
+    ) as told:
+        return dict((await anext(told)).progress.stuck)
+
+
+@simulated()
+async def test_the_staff_are_told_why_a_tournament_waits_for_an_upload(stage):
+    await stage.enter("ada", "bob")
+    stage.runner.kill()
+    await stage.cup("ada", "bob")
+    await asyncio.sleep(60)
+    assert await stuck(stage) == dict.fromkeys(["ada", "bob"], "no runner is connected")
+    stage.runner.problem = "Java is not installed."
+    stage.runner.start()
+    await asyncio.sleep(60)
+    assert await stuck(stage) == dict.fromkeys(["ada", "bob"], "Java is not installed.")
+    assert await stuck(stage, "ada") == {}
+    stage.runner.problem = ""
+    [match] = await stage.cup_matches()
+    assert [entrant.forfeits for entrant in match.entrants] == [0, 0]
+
+
+@pytest.mark.parametrize("then", ["no runner", "a faulty runner"])
+@simulated()
+async def test_an_upload_whose_own_build_has_failed_is_absent_like_any_other(stage, then):
+    stage.runner.problem = "Its build failed."
+    stage.runner.start()
+    broken = await stage.world.submit("broken", kind=Uploaded)
+    await until(lambda: report(stage.db, stage.version(broken)).state is UploadState.FAILED)
+    stage.runner.kill()
+    await stage.world.stop()
+    await stage.world.start()
+    stage.db = stage.world.arena.store.reader
+    if then == "a faulty runner":
+        stage.runner.start()
+        stage.runner.trouble = "faulty"
+    (await stage.world.submit("bob")).connect()
+    await stage.cup("broken", "bob")
+    await stage.cup_matches()
+    rows = (await stage.world.call("GetTournament", tournament="cup")).standings
+    assert {row.bot: row.forfeits for row in rows} == {"bob": 0, "broken": 1}
 
 
 @simulated()

@@ -14,7 +14,7 @@ from engine.text import quote
 
 LIMIT = 1_000
 LOCAL_RUNNER = "local"
-_KEPT_NAMES = audit_log.ORGANISER, audit_log.SCHEDULE, LOCAL_RUNNER
+_KEPT_NAMES = audit_log.ORGANISER, audit_log.SCHEDULE, audit_log.ARENA, LOCAL_RUNNER
 
 migrations = Migrations("staff")
 

@@ -1,7 +1,8 @@
-"""Faults that release 0.1.0 had, as patches, to show that the invariants catch each of them."""
+"""Faults as patches, to show that the invariants catch each. Release 0.1.0 had the first eight."""
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
+from contextvars import Context
 from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
@@ -10,14 +11,22 @@ from sqlite_utils import Database
 
 from arena.competition.formats import progress
 from arena.competition.formats.tournament import Tournament
+from arena.competition.matchmaking import Candidate
+from arena.queries.reader import ORGANISER, Caller, Role
 from arena.server.matches import scheduler
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.participants import Participant, Player
+from arena.server.rpc.service import rpc
+from arena.server.rpc.services import accounts
+from arena.server.rpc.services.admin import AdminService
+from arena.server.rpc.staff_calls import StaffCalls
+from arena.server.sources import ladder
 from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.commands import TournamentCommands
 from arena.server.tournaments.runner import TournamentRunner
-from arena.storage.accounts import registry
-from arena.storage.accounts.registry import Version
+from arena.storage import store
+from arena.storage.accounts import deadlines, registry, teams
+from arena.storage.accounts.registry import Owner, Version
 from arena.storage.matches import match_log
 
 Patch = AbstractContextManager[Any]
@@ -89,6 +98,65 @@ def an_ended_tournament_stays_in_memory() -> Patch:
     return patch.object(TournamentCommands, "_run", keep)
 
 
+def a_removed_member_keeps_a_token() -> Patch:
+    def leave(db: Database, member: Owner) -> None:
+        db.execute("update owners set team_id = null where id = ?", [member.id])
+
+    return patch.object(teams, "remove", leave)
+
+
+def a_reset_cuts_off_team_mates() -> Patch:
+    reset = registry.replace_owner_token
+
+    def of_all(db: Database, member_id: int) -> str:
+        for mate in registry.owners_where(
+            db, "team_id = (select team_id from owners where id = ?)", member_id
+        ):
+            reset(db, mate.id)
+        return reset(db, member_id)
+
+    return patch.object(registry, "replace_owner_token", of_all)
+
+
+def each_member_is_an_owner_to_the_ladder() -> Patch:
+    def candidate(bot: int, owner: int, *rest: Any) -> Candidate:
+        return Candidate(bot, -bot, *rest)
+
+    return patch.object(ladder, "Candidate", candidate)
+
+
+def a_rollback_ignores_the_deadline() -> Patch:
+    return patch.object(accounts, "check_is_taken", lambda *_: None)
+
+
+def an_extension_is_lost_in_a_move() -> Patch:
+    return patch.object(deadlines, "of", lambda *_: {})
+
+
+def an_assistant_is_taken_for_the_organiser() -> Patch:
+    return patch.object(Caller, "is_organiser", Caller.is_staff)
+
+
+def a_refusal_comes_after_the_change() -> Patch:
+    set_deadline = AdminService.set_deadline
+
+    @rpc(Role.STAFF)
+    async def too_late(service: AdminService, request: Any, caller: Caller) -> Any:
+        if not request.owner and caller.staff:
+            await set_deadline(service, request, ORGANISER)
+        return await set_deadline(service, request, caller)
+
+    return patch.object(AdminService, "set_deadline", too_late)
+
+
+def the_writer_forgets_who_is_acting() -> Patch:
+    return patch.object(store, "copy_context", Context)
+
+
+def a_revoked_token_keeps_its_streams() -> Patch:
+    return patch.object(StaffCalls, "end", lambda *_: None)
+
+
 FAULTS: dict[str, Callable[[], Patch]] = {
     fault.__name__: fault
     for fault in (
@@ -100,5 +168,14 @@ FAULTS: dict[str, Callable[[], Patch]] = {
         a_tournament_plays_on_without_its_pool,
         a_replaced_token_is_blamed_on_the_network,
         an_ended_tournament_stays_in_memory,
+        a_removed_member_keeps_a_token,
+        a_reset_cuts_off_team_mates,
+        each_member_is_an_owner_to_the_ladder,
+        a_rollback_ignores_the_deadline,
+        an_extension_is_lost_in_a_move,
+        an_assistant_is_taken_for_the_organiser,
+        a_refusal_comes_after_the_change,
+        the_writer_forgets_who_is_acting,
+        a_revoked_token_keeps_its_streams,
     )
 }
