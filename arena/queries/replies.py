@@ -91,17 +91,16 @@ def get_tournament(
     summary, members = found.summary, found.stored.members
     # A bot may have gone with its owner to a team since.
     owners = {r.bot: members[r.bot].version.label(r.owner) for r in found.standings if r.owner}
-    people = {
-        bot: Person.joined(roster.people_behind(reader.db, o or "")) for bot, o in owners.items()
-    }
+    people = {bot: roster.people_behind(reader.db, owner or "") for bot, owner in owners.items()}
 
     def of_person(detail: str, row: Standing) -> str | None:
-        return getattr(people.get(row.bot), detail, None)
+        return getattr(Person.joined(own), detail) if (own := people.get(row.bot)) else None
 
     more: Readers = {
         "Stage.terms": lambda stage: summary.terms_of(stage.number),
         "Standing.version": lambda row: summary.started_at and members[row.bot].version.number,
         "Standing.file_hash": lambda row: members[row.bot].file_hash,
+        "Standing.people": lambda row: people.get(row.bot),
         **{f"Standing.{key}": partial(of_person, key) for key in DETAILS},
     }
     reply = tournaments_pb2.GetTournamentResponse

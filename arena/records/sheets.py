@@ -7,16 +7,18 @@ from typing import TextIO
 
 from google.protobuf.message import Message
 
+from arena.competition.people import DETAILS
 from arena.files.sheets import Cell, write_sheet
 from arena.referee.results import MatchRecord
 from arena.v1 import tournaments_pb2 as pb
+from arena.v1.admin_pb2 import Person
 from arena.v1.rankings_pb2 import Author, GetLeaderboardResponse
 from engine.text import iso_time
 
 _MATCHES = "match,bot,place,points,forfeits,version,game,pool,tournament,status,rated,finished_at"
 _GRADEBOOK = (
     "place,bot,owner,points,score,score_low,score_high,matches,forfeits,wins,opposition,byes,"
-    "walkovers,withdrawn,version,file_hash,name,email,id,login"
+    "walkovers,withdrawn,version,file_hash"
 )
 _LEADERBOARD = "rank,bot,version,rating,mu,sigma,matches,rank_low,rank_high,provisional,away"
 _AUTHOR = "owner,name,email,id,login"
@@ -64,10 +66,20 @@ def write_matches(file: TextIO, matches: Iterable[MatchRecord]) -> None:
 
 
 def write_gradebook(file: TextIO, reply: pb.GetTournamentResponse) -> None:
-    """A row for each entrant, best first."""
+    """A row for each entrant, best first, or for each member if it is a team's."""
     columns = _GRADEBOOK.split(",")
-    rows = ([_cell(row, column) for column in columns] for row in reply.standings)
-    write_utf8_sheet(file, columns, rows, for_excel=True)
+    rows = (
+        [
+            *(_cell(row, column) for column in columns),
+            who.name or (who.team and who.owner),
+            who.email,
+            who.id,
+            who.login,
+        ]
+        for row in reply.standings
+        for who in row.people or [Person()]
+    )
+    write_utf8_sheet(file, [*columns, *DETAILS], rows, for_excel=True)
 
 
 def write_leaderboard(file: TextIO, reply: GetLeaderboardResponse) -> None:

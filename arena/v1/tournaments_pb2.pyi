@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from arena.v1 import admin_pb2 as _admin_pb2
 from arena.v1 import play_pb2 as _play_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -183,6 +184,7 @@ class Standing(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     LOGIN_FIELD_NUMBER: _builtins.int
     REACHED_FIELD_NUMBER: _builtins.int
+    PEOPLE_FIELD_NUMBER: _builtins.int
     place: _builtins.int
     bot: _builtins.str
     owner: _builtins.str
@@ -214,6 +216,10 @@ class Standing(_message.Message):
     login: _builtins.str
     reached: _builtins.str
     """In a bracket or with stages, how far it came, such as "Semi-finals" or "Groups: 3rd"."""
+    @_builtins.property
+    def people(self) -> _containers.RepeatedCompositeFieldContainer[_admin_pb2.Person]:
+        """Each of those people. In the fields above, a team's details are joined by "; "."""
+
     def __init__(
         self,
         *,
@@ -239,10 +245,11 @@ class Standing(_message.Message):
         id: _builtins.str | None = ...,
         login: _builtins.str | None = ...,
         reached: _builtins.str = ...,
+        people: _abc.Iterable[_admin_pb2.Person] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_id", b"_id", "_login", b"_login", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "email", b"email", "file_hash", b"file_hash", "id", b"id", "login", b"login", "name", b"name", "opposition", b"opposition", "owner", b"owner", "score", b"score", "seed", b"seed", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_id", b"_id", "_login", b"_login", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "id", b"id", "login", b"login", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "place", b"place", "points", b"points", "reached", b"reached", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "seed", b"seed", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_email", b"_email", "_file_hash", b"_file_hash", "_id", b"_id", "_login", b"_login", "_name", b"_name", "_opposition", b"_opposition", "_owner", b"_owner", "_score", b"_score", "_seed", b"_seed", "_version", b"_version", "bot", b"bot", "byes", b"byes", "email", b"email", "file_hash", b"file_hash", "forfeits", b"forfeits", "id", b"id", "login", b"login", "matches", b"matches", "name", b"name", "opposition", b"opposition", "owner", b"owner", "people", b"people", "place", b"place", "points", b"points", "reached", b"reached", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "seed", b"seed", "version", b"version", "walkovers", b"walkovers", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__email: _TypeAlias = _typing.Literal["email"]  # noqa: Y015
     _WhichOneofArgType__email: _TypeAlias = _typing.Literal["_email", b"_email"]  # noqa: Y015

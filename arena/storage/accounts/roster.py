@@ -164,10 +164,11 @@ def members(db: Database, owner_id: int) -> list[Person]:
 
 
 def people_behind(db: Database, owner: str) -> list[Person]:
-    """The members of the owner of that name who are on the roster."""
+    """An owner's members who are on the roster or, with no roster, in a team."""
     if not (known := registry.find_owner(db, owner)):
         return []
-    where = "r.owner_id not null and (o.team_id = ? or o.id = ?)"
+    is_known = "o.team_id not null" if is_empty(db) else "r.owner_id not null"
+    where = f"{is_known} and (o.team_id = ? or o.id = ?)"
     return [person for _, person in _people(db, where, known.id, known.id)]
 
 

@@ -107,7 +107,7 @@ def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
                 registry.update_bot(db, bot.bot_id, BotState.RETIRED, None)
         if estate.bots or estate.extensions:
             said.append(f"{quote(old.name)} {fate}.")
-    return said
+    return said + [each for heir in dict.fromkeys(heirs.values()) for each in _entries(db, heir)]
 
 
 def invite(db: Database, host: Owner, most: int) -> str:
@@ -153,6 +153,21 @@ def revoke_bot_tokens(db: Database, member: Owner) -> None:
 def _check_room(db: Database, owner: Owner, most: int) -> None:
     if len(members_of(db, owner)) >= most:
         raise InputError(f"the team is full; the limit is {most}")
+
+
+def _entries(db: Database, owner: Owner) -> list[str]:
+    """Members who entered a tournament apart now have several bots in it."""
+    rows = db.execute(
+        """select t.name, count(*) from tournaments t cross join bots b
+        cross join tournament_members m on m.tournament_id = t.id and m.bot_id = b.id
+        where b.owner_id = ? and ended_at is null and not withdrawn and not opponent
+        group by t.id having count(*) > 1""",
+        [owner.id],
+    )
+    return [
+        f"{quote(owner.name)} has {bots} bots in {quote(name)}, until some are withdrawn."
+        for name, bots in rows
+    ]
 
 
 def _hand_over(db: Database, estate: _Estate, old: Owner, heir: Owner) -> None:

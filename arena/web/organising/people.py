@@ -1,6 +1,5 @@
 """Owners, who is behind them, and the import and erasure of a roster."""
 
-
 from fastapi import APIRouter, Request, Response
 
 from arena.actions.organising import NOT_ERASED

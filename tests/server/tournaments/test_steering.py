@@ -1,6 +1,8 @@
 """What organisers and owners can do to a tournament, and what they cannot."""
 
 import asyncio
+import csv
+import io
 from contextlib import suppress
 from random import Random
 
@@ -10,6 +12,7 @@ import pytest
 from arena.competition.people import Person
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import bearer
+from arena.records.sheets import write_gradebook
 from arena.storage import audit_log
 from arena.storage.accounts import roster
 from arena.storage.matches import voids
@@ -323,3 +326,20 @@ async def test_each_forfeit_of_a_bot_that_stays_offline_is_an_incident(office, s
     found = (await office.rig.account(office.token).ListIncidents(bot="away")).incidents
     assert forfeits == 3
     assert len([i for i in found if i.kind == "absent" and "forfeits" in i.detail]) == 3
+
+
+async def test_a_gradebook_has_a_row_for_each_member_of_a_team(office):
+    organiser = await office.rig.organiser()
+    people = [{"owner": name, "id": f"id-{name}"} for name in ("ann", "bob", "cy")]
+    await organiser.ImportRoster(people=people)
+    for name in ("ann", "bob"):
+        await office.rig.enter(f"{name}bot", owner=name)
+    await office.create(["annbot", "bobbot"], sign_up=True)
+    in_team = [person | {"team": "Red"} for person in people]
+    reply = await organiser.ImportRoster(people=in_team, has_teams=True, allow_moves=True)
+    assert reply.moves[-1].startswith('"Red" has 2 bots in')
+    write_gradebook(sheet := io.StringIO(), await office.call("GetTournament"))
+    rows = csv.DictReader(sheet.getvalue().splitlines())
+    assert sorted((row["bot"], row["owner"], row["id"]) for row in rows) == [
+        (bot, "Red", person["id"]) for bot in ("annbot", "bobbot") for person in people
+    ]
