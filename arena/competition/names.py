@@ -29,13 +29,13 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
-def check_name(name: str, what: str) -> str:
+def check_name(name: str, what: str, limit: int = NAME_LIMIT) -> str:
     """A name as it is stored and shown, or `InputError`. `what` is "bot name" or the like."""
-    tidy = " ".join(unicodedata.normalize("NFC", name[: 10 * NAME_LIMIT]).split())
-    if len(tidy) > NAME_LIMIT or len(name) > 10 * NAME_LIMIT:
-        raise InputError(f"{what} {quote(name)} is too long; the limit is {NAME_LIMIT} characters")
+    tidy = " ".join(unicodedata.normalize("NFC", name[: 10 * limit]).split())
+    if len(tidy) > limit or len(name) > 10 * limit:
+        raise InputError(f"{what} {quote(name)} is too long; the limit is {limit} characters")
     if not name_key(tidy):
-        raise InputError(f"the {what} is empty; give 1 to {NAME_LIMIT} characters")
+        raise InputError(f"the {what} is empty; give 1 to {limit} characters")
     marks = 0
     for character in tidy:
         category = unicodedata.category(character)

@@ -42,7 +42,7 @@ class Person:
                 )
             if any(category(c) == "Cc" and not c.isspace() for c in detail):
                 raise InputError(f"{quote(detail)} holds a control code; type it again without")
-        team = team.strip() and check_name(team, "team name")
+        team = team.strip() and check_name(team, "team name", DETAIL_LIMIT)
         # A sheet of tokens gives a member's team as the owner.
         owner = "" if name_key(owner) in ("", name_key(team)) else check_name(owner, "owner name")
         person = cls(owner, **{key: " ".join(text.split()) for key, text in details.items()})

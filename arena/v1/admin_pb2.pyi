@@ -425,7 +425,7 @@ class Person(_message.Message):
     """Their number at their school. Two people with different ids are never taken for one."""
     login: _builtins.str
     team: _builtins.str
-    """The owner that they act for, of up to 40 characters. Empty if they are alone."""
+    """The owner that they act for. Empty if they are alone."""
     def __init__(
         self,
         *,

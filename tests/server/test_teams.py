@@ -201,6 +201,14 @@ async def test_the_last_member_takes_the_team_with_them(rig):
         assert b"quill" not in file.read_bytes().lower()
 
 
+async def test_erasing_a_numbered_team_leaves_its_number_in_other_text(rig):
+    await members(rig, ann="3", bob="A team with a name as long as a platform lets it be")
+    organiser = await rig.organiser()
+    await organiser.SetLadder(paused=True, reason="until round 3")
+    await organiser.EraseOwner(owner="3")
+    assert "until round 3" in [act.reason for act in (await organiser.ListActs()).acts]
+
+
 async def test_a_roster_is_erased_only_as_it_was_shown(rig):
     kept = {"headings": ["Section"], "rows": [{"cells": [c]} for c in ("Quill A", "quill a", "B")]}
     teams, db = {"ann": "Old quills", "bob": "Old quills", "cy": ""}, rig.arena.store.reader

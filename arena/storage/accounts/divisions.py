@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from sqlite_utils import Database, Migrations
 
 from arena.competition.names import check_name, name_key
+from arena.competition.people import DETAIL_LIMIT
 from arena.storage.rows import insert
 from engine import InputError
 
@@ -31,7 +32,7 @@ def put(db: Database, headings: Sequence[str], cells: Mapping[int, Sequence[str]
             "key": name_key(heading),
             "member_id": member_id,
             "heading": check_name(heading, "column's heading"),
-            "value": value.strip() and check_name(value, f"value of {heading}"),
+            "value": value.strip() and check_name(value, f"value of {heading}", DETAIL_LIMIT),
         }
         for member_id, values in cells.items()
         for heading, value in zip(headings, values, strict=False)

@@ -67,6 +67,7 @@ def shut_out(db: Database, owners: Sequence[Owner]) -> None:
             f"{quote(under_way[0])} has a bot in {quote(under_way[1])}, which is under way; erase"
             " them when it has ended or is cancelled. Until then, you can ban them"
         )
+    db.execute(f"update versions set endpoint = null where holder_id in ({_THEM})", theirs)
     for owner in owners:
         registry.replace_owner_token(db, owner.id)
         teams.revoke_bot_tokens(db, owner)
@@ -74,7 +75,6 @@ def shut_out(db: Database, owners: Sequence[Owner]) -> None:
         registry.replace_version_token(db, version_id)
     for sql in (
         f"update versions set endpoint = null where id in ({_THEIR_VERSIONS})",
-        f"update versions set endpoint = null where maker_id in ({_THEM})",
         f"update bots set state = 'retired', description = '' where owner_id in ({_THEM})",
     ):
         db.execute(sql, theirs)
@@ -98,7 +98,9 @@ def erase(db: Database, owners: Sequence[Owner], reason: str) -> list[Erased]:
         details |= dict.fromkeys(filter(None, (getattr(person, key) for key in DETAILS)), alias)
     details |= {owner.name: alias for owner, alias in aliases.items()}
     names = details | {bot.bot: alias for bot, alias in bots.items()}
-    scrub, scrub_own = (_scrubber(names, likely) for likely in (details, names))
+    # A team's number says nothing of anyone, and "round 3" is not about team 3.
+    in_text = {name: names[name] for name in names if not (name.isdecimal() and len(name) < 4)}
+    scrub, scrub_own = (_scrubber(in_text, likely) for likely in (details, names))
 
     _rename_bots(db, bots, theirs)
     for sql in (

@@ -105,6 +105,8 @@ def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
             fate = f"breaks up, and {fate}" + ". The bots are retired" * bool(estate.bots)
             for bot in estate.bots:
                 registry.update_bot(db, bot.bot_id, BotState.RETIRED, None)
+        elif any(bot.is_self_hosted for bot in estate.bots):
+            fate += ". Any that a leaver runs is cut off"
         if estate.bots or estate.extensions:
             said.append(f"{quote(old.name)} {fate}.")
     return said + [each for heir in dict.fromkeys(heirs.values()) for each in _entries(db, heir)]

@@ -104,7 +104,7 @@ class AccountService(Service):
             # So that a guest cannot take the team from its host.
             later = (m for m in teams.members_of(db, caller.owner) if m.id > caller.member.id)
             mate = next((m for m in later if name_key(m.name) == name_key(request.name)), None)
-            if not mate or roster.people_behind(db, caller.owner.name):
+            if not (mate and roster.is_empty(db)):
                 why = f"no invited team-mate named {quote(request.name)} joined after you"
                 raise Refusal(Reason.NOT_FOUND, why, "the organiser can remove anyone")
             teams.remove(db, mate)
