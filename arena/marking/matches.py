@@ -67,7 +67,6 @@ def play_match(job: MarkingJob) -> MarkedMatch:
     """Raises `InputError` if an opponent or the machine fails: marks would then mean nothing."""
     sandbox = fit_for(job.sandbox, job.folder, job.launch)
     with closing(sandboxed_bot(sandbox, job.folder, job.launch, job.secret("dice"))) as bot:
-        bot.may_fork = True
         match = _play(job, bot, Contestant(OWN_NAME))
         if match.offer_failures:
             why = match.offer_failures[0].detail.removeprefix("failed to start: it ")

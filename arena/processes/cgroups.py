@@ -11,7 +11,10 @@ from functools import cache
 from pathlib import Path
 from time import sleep
 
+from arena.processes.usage import read_small
+
 _TOP = Path("/sys/fs/cgroup")
+_HAS_KILLED = re.compile(rb"^oom_kill [1-9]", re.M)
 _EMPTYING_TIME, _POLL_INTERVAL = 5.0, 0.002
 
 
@@ -46,10 +49,8 @@ class MemoryGroup:
 
     def has_overflowed(self) -> bool:
         """Whether the kernel has killed a process to keep the limit."""
-        events = self.folder / ("memory.oom_control" if self._is_old else "memory.events")
-        with suppress(OSError):
-            return bool(re.search(r"^oom_kill [1-9]", events.read_text("ascii"), re.M))
-        return False
+        events = "memory.oom_control" if self._is_old else "memory.events"
+        return bool(_HAS_KILLED.search(read_small(f"{self.folder}/{events}")))
 
     def remove(self) -> None:
         """Once its processes have been killed. They take a moment to go."""

@@ -21,7 +21,7 @@ from time import monotonic, sleep
 
 from arena.processes.cgroups import MemoryGroup
 from arena.processes.containers import first_process
-from arena.processes.programs import TICK, MachineFault, Program, fault_of
+from arena.processes.programs import SET_UP_TIME, TICK, MachineFault, Program, fault_of
 from arena.processes.reins import Reins
 from arena.processes.sandbox import MB, Isolation, Sandbox
 from arena.processes.usage import Usage, UsageMeter
@@ -29,8 +29,6 @@ from engine.text import printable
 
 LOG_LIMIT = 16_000
 """Bytes kept of what it prints: half from the start and half from the end."""
-SET_UP_TIME = 120.0
-"""Seconds that the sandbox itself has to start, which no program pays for."""
 _OVERLOAD = 50  # a tick costs at least this share of itself, so that every wait ends
 _KILLED = 137  # as a container reports it
 _SETTLING_TIME = 1.0

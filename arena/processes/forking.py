@@ -1,4 +1,4 @@
-"""A Python that loads some modules once, and then forks one new sandbox after another. Linux only.
+"""A Python that loads some modules once, and then forks a sandbox for each request. Linux only.
 
 It sees the files that a sandbox sees. It runs no stranger's code, and only the fork reads what it
 is to run, so each starts from the same memory. `warm.py` is the end outside.
@@ -17,14 +17,16 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, NoReturn
+from select import select
+from typing import NoReturn
 
 from arena.processes.system_calls import clone_number, seccomp_filter
 
 assert sys.platform == "linux"
 
-# From Linux's headers. The namespaces are all but that of time.
-_NEW_NAMESPACES = 0x7E02_0000
+_IDLE_TIME = 2.0
+# From Linux's headers. `_NEW` is a new namespace of every kind but time.
+_NEW = 0x7E02_0000
 _NO_SUID, _NO_DEVICES, _NO_PROGRAMS = 2, 4, 8
 _SET_DUMPABLE, _SET_SECCOMP, _FILTER_MODE = 4, 22, 2
 _CAPABILITIES_V3, _SET_INTERFACE_FLAGS, _UP = 0x2008_0522, 0x8914, 1
@@ -35,15 +37,16 @@ _filter = ctypes.create_string_buffer(seccomp_filter())
 
 def serve(first: str, *others: str) -> None:
     """Standard input is a socket. Each fork calls `main` of the `first` module."""
-    main, *_ = map(import_module, (first, *others))
+    module, *_ = map(import_module, (first, *others))
     requests, user, group = socket.socket(fileno=0), os.getuid(), os.getgid()
     gc.freeze()
-    while True:
+    while _is_wanted(requests):
         process_group, descriptors, *_ = socket.recv_fds(requests, 16, 6)
         if not descriptors:
             return
         line, folder, cgroup, *pipes = descriptors
-        if not (pid := _call("syscall", clone_number(), _NEW_NAMESPACES | signal.SIGCHLD, 0, 0, 0)):
+        pid = _libc.syscall(*map(ctypes.c_long, (clone_number(), _NEW | signal.SIGCHLD, 0, 0, 0)))
+        if pid == 0:
             requests.detach()
             for number, pipe in enumerate(pipes):
                 os.dup2(pipe, number)
@@ -51,12 +54,25 @@ def serve(first: str, *others: str) -> None:
                 os.write(cgroup, b"0")
             _furnish(user, group, folder, **json.loads(os.read(line, 1 << 16)))
             _drop_rights()
-            _run(main.main, line)
-        os.setpgid(pid, int(process_group))
-        os.write(line, b"%d" % pid)
+            _run(module.main, line)
+        if pid > 0:  # or else the kernel has refused, which the closing of `line` tells
+            os.setpgid(pid, int(process_group))
+            os.write(line, b"%d" % pid)
         for descriptor in descriptors:
             os.close(descriptor)
-        os.waitpid(pid, 0)
+
+
+def _is_wanted(requests: socket.socket) -> bool:
+    """Wait for a request. False if none comes, and every fork has ended."""
+    while True:
+        has_request = bool(select([requests], [], [], _IDLE_TIME)[0])
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return has_request
+        if has_request:
+            return True
 
 
 def _furnish(
@@ -112,8 +128,7 @@ def _mount(kind: str, path: str, flags: int, options: str) -> None:
     _call("mount", kind.encode(), path.encode(), kind.encode(), flags | _NO_SUID, options.encode())
 
 
-def _call(name: str, *arguments: int | bytes) -> int:
-    words: list[Any] = [ctypes.c_long(a) if isinstance(a, int) else a for a in arguments]
-    if (result := getattr(_libc, name)(*words)) < 0:
+def _call(name: str, *arguments: int | bytes) -> None:
+    words = [ctypes.c_long(a) if isinstance(a, int) else a for a in arguments]
+    if getattr(_libc, name)(*words) < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
-    return int(result)

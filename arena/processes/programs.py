@@ -25,6 +25,8 @@ OUTPUT_LIMIT = 64 * 1024
 """Bytes in a line that it prints."""
 LINE_LIMIT = 1_000
 """Lines in a turn. Even blank ones take time to read, which other bots would wait for."""
+SET_UP_TIME = 120.0
+"""Seconds that the sandbox itself has to start, which no program pays for."""
 TICK = 0.05
 _POLL_INTERVAL = 0.003
 _END_TIME = 5.0

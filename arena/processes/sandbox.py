@@ -12,9 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from subprocess import PIPE, Popen
+from threading import Lock
 from typing import Any, cast
 
 from arena.processes import bubblewrap, containers
@@ -44,6 +45,9 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "GOMAXPROCS": "2",
 }
+
+_warm: dict[object, WarmPython] = {}
+_warming = Lock()
 
 
 class Isolation(StrEnum):
@@ -189,12 +193,14 @@ class Sandbox:
         return sys.platform == "linux" and is_known and bool(os.geteuid() or _can_leave_root(self))
 
 
-@lru_cache(1)
 def _warm_python(sandbox: Sandbox, modules: tuple[str, ...]) -> WarmPython:
-    serve = f"from arena.processes.forking import serve; serve(*{modules!r})"
-    with _closed_after() as pipes:
-        outer = sandbox._command(":", dict.fromkeys((WORK, "/tmp"), MB), pipes)
-        return WarmPython([*outer, "warm", sandbox.python, "-P", "-c", serve], pipes)
+    with _warming, _closed_after() as pipes:
+        if not (python := _warm.get((sandbox, modules))) or python.process.returncode is not None:
+            serve = f"from arena.processes.forking import serve; serve(*{modules!r})"
+            outer = sandbox._command(":", dict.fromkeys((WORK, "/tmp"), MB), pipes)
+            python = WarmPython([*outer, "warm", sandbox.python, "-P", "-c", serve], pipes)
+            _warm[sandbox, modules] = python
+        return python
 
 
 @contextmanager

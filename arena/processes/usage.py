@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 # Fields of /proc/PID/stat, counted from the one after the name.
 _STATE, _PARENT, _GROUP, _TIMES, _THREADS, _PAGES = 0, 1, 2, slice(11, 15), 17, 21
@@ -73,7 +72,7 @@ class UsageMeter:
 
     def _may_have_grown(self) -> bool:
         """Listing every process is slow, and needless if the system has started none."""
-        before, self._newest = self._newest, _read("/proc/loadavg").rpartition(b" ")[2]
+        before, self._newest = self._newest, read_small("/proc/loadavg").rpartition(b" ")[2]
         self._looks += 1
         return before != self._newest or self._looks % _LIST_EVERY == 0
 
@@ -98,10 +97,7 @@ def _running(pid: int) -> int:
 
 def _own_share(pid: int, resident: int) -> int:
     """Its memory, with each page divided among the processes that share it. It is slow to read."""
-    try:
-        found = re.search(rb"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_bytes(), re.M)
-    except OSError:
-        found = None
+    found = re.search(rb"^Pss: +(\d+)", read_small(f"/proc/{pid}/smaps_rollup"), re.M)
     # A process may hide its share, and gains nothing by that.
     return int(found[1]) * 1024 if found else resident
 
@@ -113,12 +109,16 @@ def _alive() -> set[int]:
 
 def _stat(folder: str) -> list[bytes]:
     """Empty if the process has gone."""
-    return _read(f"{folder}/stat").rpartition(b")")[2].split()
+    return read_small(f"{folder}/stat").rpartition(b")")[2].split()
 
 
-def _read(path: str) -> bytes:
+def read_small(path: str) -> bytes:
+    """One of the kernel's files. Empty if it has gone."""
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read(2048)
+        descriptor = os.open(path, os.O_RDONLY)  # `open` takes twice as long, in every tick
+        try:
+            return os.read(descriptor, 2048)
+        finally:
+            os.close(descriptor)
     except OSError:
         return b""

@@ -11,30 +11,28 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE, STDOUT, Popen
+from threading import Thread
+from typing import Any
+
+from arena.processes.programs import SET_UP_TIME
 
 _KILLED = -9
 
 
 class WarmPython:
-    """It has one fork at a time, and ends when this object or this process does."""
+    """It ends with this process, or soon after its last fork."""
 
     def __init__(self, words: Sequence[str], pipes: Sequence[int]) -> None:
         self.requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        weakref.finalize(self, self.requests.close)
         with theirs:  # its `sys.stdout` must be made for a pipe, since each fork's is one
-            ends = {"stdin": theirs.fileno(), "stdout": PIPE, "stderr": STDOUT}
-            process = Popen(words, pass_fds=pipes, env={}, process_group=0, **ends)  # type: ignore[call-overload]
-        ending = ExitStack()
-        ending.enter_context(process)
-        ending.callback(process.kill)
-        ending.enter_context(self.requests)
-        weakref.finalize(self, ending.close)
+            ends: dict[str, Any] = {"stdin": theirs, "stdout": PIPE, "stderr": STDOUT}
+            self.process = Popen(words, pass_fds=pipes, env={}, process_group=0, **ends)
+        Thread(target=self.process.communicate, name="warm Python", daemon=True).start()
 
 
 class Fork:
-    """As much of `Popen` as a `Program` needs. Raises `OSError` unless the sandbox stands.
-
-    It joins the cgroup whose list of members is `cgroup`, and has a copy of `folder`.
-    """
+    """As much of `Popen` as a `Program` needs. Raises `OSError` unless the sandbox stands."""
 
     def __init__(
         self, python: WarmPython, folder: Path, cgroup: str, plan: Mapping[str, object], group: int
@@ -44,21 +42,25 @@ class Fork:
         weakref.finalize(self, self._line.close)
         with ExitStack() as ours:
             with line, ExitStack() as theirs:
-                sent = [os.open(folder, os.O_RDONLY)]
-                theirs.callback(os.close, sent[0])
-                sent.append(theirs.enter_context(Path(cgroup).open("wb")).fileno())
+
+                def lent(descriptor: int) -> int:
+                    theirs.callback(os.close, descriptor)
+                    return descriptor
+
+                sent = [lent(os.open(folder, os.O_RDONLY)), lent(os.open(cgroup, os.O_WRONLY))]
                 pipes = []
                 for mode in ("wb", "rb", "rb"):
-                    own, other = os.pipe()[:: 1 if mode == "rb" else -1]
-                    theirs.callback(os.close, other)
-                    sent.append(other)
+                    own, other = os.pipe() if mode == "rb" else reversed(os.pipe())
+                    sent.append(lent(other))
                     pipes.append(ours.enter_context(os.fdopen(own, mode)))
                 socket.send_fds(python.requests, [b"%d" % group], [line.fileno(), *sent])
             self.stdin, self.stdout, self.stderr = pipes
+            self._line.settimeout(SET_UP_TIME)
             self.pid = int(self._line.recv(16) or 0)
             self._line.send(json.dumps(plan).encode())
             if not self._line.recv(1):
                 raise OSError("the fork could not make its sandbox")
+            self._line.settimeout(None)
             ours.pop_all()
 
     def poll(self) -> int | None:

@@ -1,11 +1,9 @@
 """The driver over the sandbox."""
 
-import compileall
 import json
 import re
 import secrets
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from arena.processes.confined import CappedLog, Confined
@@ -40,8 +38,6 @@ class SandboxedBot(ProgramBot):
         self.tracebacks: list[str] = []
         self.on_close: Callable[[str], None] | None = None
         """If set, it is handed the output of each process, which is then not kept."""
-        self.may_fork = False
-        """Whether a Python bot may be forked from this process's one warm Python."""
         self._sandbox, self._folder, self._how = sandbox, folder, launch
         self._dice = dice or secrets.token_hex(16)
 
@@ -59,8 +55,9 @@ class SandboxedBot(ProgramBot):
 
     def _launch(self) -> Program:
         words = self._how.words(self._sandbox, self._dice)
-        modules = inside.__name__, type(self._match.setup.game).__module__
-        warm = modules if self.may_fork and self._how.python else ()
+        game = self._match.setup.game  # one with an edition is loaded from its text, in the fork
+        modules = (inside.__name__,) if game.edition else (inside.__name__, type(game).__module__)
+        warm = modules if self._how.python else ()
         return Confined(self._sandbox, words, self._folder, self._how.folder, self.log, warm=warm)
 
     def _tell_author(self, text: str) -> None:
@@ -76,7 +73,6 @@ class _WrappedBot(SandboxedBot):
     grace = 0.0
 
     def _start(self) -> Program:
-        _compile_own_modules()
         program, (file, name) = super()._start(), file_and_class(self._how.file.name)
         start: Json = {"file": file, "class": name, "dice": self._dice}
         if isinstance(game := self._match.setup.game, FileGame | UnrunGame):
@@ -117,16 +113,6 @@ class _WrappedBot(SandboxedBot):
         if trace not in self.tracebacks and len(self.tracebacks) < TRACEBACKS_KEPT:
             self.tracebacks.append(trace)
         raise Fault(printable(str(said["error"]), 500))
-
-
-@cache
-def _compile_own_modules() -> None:
-    """The sandbox cannot keep byte code, and compiling would take most of each match's time."""
-    top = Path(inside.__file__).parents[2]
-    for folder in ("arena", "sample_bots"):
-        compileall.compile_dir(top / folder, maxlevels=0, quiet=2)
-    for folder in ("arena/sandboxed", "arena/sdk", "arena/settings", "engine"):
-        compileall.compile_dir(top / folder, quiet=2)
 
 
 def sandboxed_bot(sandbox: Sandbox, folder: Path, launch: Launch, dice: str = "") -> SandboxedBot:

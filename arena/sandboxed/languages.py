@@ -1,5 +1,6 @@
 """Tries each language that a bot needs, so that this machine's lack is never the bot's fault."""
 
+import compileall
 import os
 import re
 from collections.abc import Iterator
@@ -58,6 +59,7 @@ def fit_for(sandbox: Sandbox, folder: Path, launch: Launch, build: str = "") -> 
     if build and sandbox.isolation is not Isolation.NONE:
         _try(sandbox, "tar", "--hard-dereference", "--version")  # which brings a build out
     if launch.python:
+        _compile_own_modules()
         _try_python(sandbox, sandbox.python, inside.__name__, *sandbox.modules)
     elif launch.file.suffix.lower() == ".py":
         _try_python(sandbox, sandbox.python, "sys")
@@ -89,6 +91,14 @@ def _with_scripts(command: str, folder: Path) -> Iterator[str]:
                 text = script.read(_SCRIPT_LIMIT)
             first = text.partition("\n")[0] if text.startswith("#!") else ""
             yield text if file.suffix == ".sh" or first.endswith("sh") else first
+
+
+@cache
+def _compile_own_modules() -> None:
+    """A sandbox cannot keep byte code, so each Python that starts there would compile it again."""
+    top = Path(inside.__file__).parents[2]
+    for folder in ("arena/sandboxed", "arena/sdk", "engine", "sample_bots"):
+        compileall.compile_dir(top / folder, quiet=2)
 
 
 @cache

@@ -1,13 +1,17 @@
 """A sandbox that is forked from a warm Python is as tight, and as new, as one that is started."""
 
 import json
+from contextlib import closing
 
-import psutil
 import pytest
 
 from arena.processes import sandbox
 from arena.processes.sandbox import Sandbox
-from tests.marking.playing import SMALL, played
+from arena.processes.warm import Fork
+from arena.sandboxed.bots import sandboxed_bot
+from arena.sdk import MatchInfo
+from engine import find_game
+from tests.marking.playing import PYTHON_BOT, SMALL, played
 
 LOOKING = """
 import ctypes, json, os, resource, socket, sys
@@ -86,12 +90,24 @@ def test_the_first_process_of_a_fork_cannot_be_looked_into(log_of):
     assert log_of(code) == "[False, False]\n"
 
 
-def test_a_marking_goes_on_when_its_warm_python_has_gone(log_of):
+def test_the_warm_python_ends_when_it_is_idle_and_another_follows(log_of):
+    log_of("")
+    for python in list(sandbox._warm.values()):
+        python.process.wait(60)
     assert json.loads(log_of(LOOKING))["is_forked"]
-    own = psutil.Process().children(recursive=True)
-    for process in [p for p in own if p.is_running() and "forking" in "".join(p.cmdline())]:
-        process.kill()
-    try:
-        assert not json.loads(log_of(LOOKING))["is_forked"]
-    finally:
-        sandbox._warm_python.cache_clear()
+
+
+def test_a_fork_that_cannot_make_its_sandbox_gives_way_to_bubblewrap(log_of, monkeypatch):
+    def spoilt(python, folder, cgroup, plan, group):
+        return Fork(python, folder, cgroup, plan | {"disks": {"/missing": 1}}, group)
+
+    monkeypatch.setattr(sandbox, "Fork", spoilt)
+    assert not json.loads(log_of(LOOKING))["is_forked"]
+
+
+def test_two_forks_at_once_share_nothing(log_of, folder, bot):
+    alone = log_of(LEAVING)
+    match = MatchInfo("m", find_game("handmaiden").setup(2), 1, 1, 0, False)
+    with closing(sandboxed_bot(SMALL, folder, PYTHON_BOT)) as rival:
+        rival.on_match_start(match)
+        assert log_of(LEAVING) == alone
