@@ -7,7 +7,8 @@ from typer import Argument, Option
 from arena.actions.action import Actions, Done, Label
 from arena.client.arena_client import ArenaClient
 from arena.v1 import accounts_pb2 as pb
-from engine.text import listed, printable, quote
+from arena.v1.uploads_pb2 import PruneCodeRequest
+from engine.text import counted, listed, printable, quote
 
 ACTIONS, TEAM_ACTIONS = Actions("owner"), Actions("owner")
 
@@ -196,6 +197,27 @@ def retire(client: ArenaClient, name: Name, pool: str = "") -> Done:
     """
     bot = _update(client, name, pool, state=pb.BOT_STATE_RETIRED)
     return Done(f"{_named(bot)} is retired.", bot)
+
+
+@ACTIONS.add(
+    "Delete the old code of {name}?",
+    "Prune old code",
+    "first",
+    who=(),
+    final=True,
+    offered=lambda bot: bot.uploaded,
+)
+def prune(client: ArenaClient, name: Name, pool: str = "") -> Done:
+    """Delete a bot's old uploads, to make room for new ones.
+
+    Those versions can then be neither downloaded nor brought back, but their results stay. It keeps
+    the versions that a tournament or a snapshot holds, and the present one unless the bot is
+    retired.
+    """
+    reply = client.uploads.PruneCode(PruneCodeRequest(pool=pool, bot=name))
+    said = f"Deleted the code of {counted(len(reply.versions), 'version')} of {quote(name)}."
+    room = f"Its owner's uploads take {reply.stored / 2**20:,.1f} of {reply.limit >> 20:,} MB."
+    return Done(f"{said} {room}", reply)
 
 
 @TEAM_ACTIONS.add("Invite a team-mate?", "Invite", "")

@@ -44,7 +44,9 @@ def find_upload(reader: Reader, pool: str, name: str, number: int) -> Version:
     if found := kept.get(number or (latest if latest in kept else max(kept, default=0))):
         return found
     which = f" as version {number}" if number else ""
-    raise Refusal(Reason.NOT_FOUND, f"nothing has been uploaded for {quote(bot.bot)}{which}")
+    raise Refusal(
+        Reason.NOT_FOUND, f"nothing has been uploaded for {quote(bot.bot)}{which}, or it is pruned"
+    )
 
 
 def report(db: Database, version: Version) -> UploadReport:
@@ -113,6 +115,8 @@ def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> Counted:
     """As on the ladder: the version last chosen, unless it has failed and another has passed."""
     latest = registry.get_version(db, held.latest_id)
     current = latest if latest.passed_trial else registry.get_version(db, held.version_id)
+    if current.uploaded and current not in kept:  # it was pruned while the bot was retired
+        current = latest
     name, is_next = quote(latest.bot), latest.id != current.id
     if not (latest.uploaded and current.uploaded):
         own = current if latest.uploaded else latest
@@ -133,6 +137,6 @@ def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> Counted:
 
 
 def _uploads(db: Database, where: str, *values: object) -> list[Version]:
-    """Oldest first. An erased owner's versions have none."""
+    """Oldest first. An erased owner's versions have none, nor have pruned ones."""
     is_kept = "exists (select 1 from uploads where version_id = v.id)"
     return registry.versions_where(db, f"{where} and {is_kept}", *values)

@@ -617,7 +617,7 @@ class Act(_message.Message):
     """The owner, bot, match or pool that it was done to."""
     reason: _builtins.str
     by: _builtins.str
-    """"organiser", "schedule", the name of an assistant's token, or "owner " and an owner's name."""
+    """"organiser", "schedule", "arena", an assistant's name, or "owner " and a member's name."""
     def __init__(
         self,
         *,

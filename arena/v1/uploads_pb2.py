@@ -27,7 +27,7 @@ from arena.v1 import admin_pb2 as arena_dot_v1_dot_admin__pb2
 from arena.v1 import play_pb2 as arena_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/uploads.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/accounts.proto\x1a\x14\x61rena/v1/admin.proto\x1a\x13\x61rena/v1/play.proto\"x\n\rUploadRequest\x12\'\n\x06submit\x18\x01 \x01(\x0b\x32\x17.arena.v1.SubmitRequest\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"=\n\x0eUploadResponse\x12+\n\tsubmitted\x18\x01 \x01(\x0b\x32\x18.arena.v1.SubmitResponse\">\n\x10GetUploadRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\"\xc4\x01\n\x11GetUploadResponse\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0c\n\x04time\x18\x04 \x01(\x01\x12$\n\x05state\x18\x05 \x01(\x0e\x32\x15.arena.v1.UploadState\x12\x0f\n\x07problem\x18\x06 \x01(\t\x12\x11\n\tfile_hash\x18\x07 \x01(\t\x12\x14\n\x0c\x62uild_output\x18\x08 \x01(\t\x12\x0f\n\x07made_by\x18\t \x01(\t\"L\n\x0eGetCodeRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0e\n\x06offset\x18\x04 \x01(\r\"\x1f\n\x0fGetCodeResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"e\n\x0fListLogsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x10\n\x08match_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"Z\n\x08MatchLog\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0f\n\x07purpose\x18\x04 \x01(\t\x12\x0c\n\x04text\x18\x05 \x01(\t\"M\n\x10ListLogsResponse\x12 \n\x04logs\x18\x01 \x03(\x0b\x32\x12.arena.v1.MatchLog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"[\n\x12ListHandInsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x10\n\x08snapshot\x18\x04 \x01(\t\"\x83\x01\n\x06HandIn\x12\r\n\x05owner\x18\x01 \x01(\t\x12 \n\x06people\x18\x02 \x03(\x0b\x32\x10.arena.v1.Person\x12\x0c\n\x04\x62ots\x18\x03 \x03(\t\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\r\x12\r\n\x05\x64oubt\x18\x06 \x01(\t\x12\r\n\x05notes\x18\x07 \x03(\t\"\x84\x01\n\x13ListHandInsResponse\x12\"\n\x08hand_ins\x18\x01 \x03(\x0b\x32\x10.arena.v1.HandIn\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05terms\x18\x03 \x01(\x0b\x32\x0f.arena.v1.Terms\x12\x10\n\x08snapshot\x18\x04 \x01(\t*w\n\x0bUploadState\x12\x1c\n\x18UPLOAD_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14UPLOAD_STATE_UNTRIED\x10\x01\x12\x17\n\x13UPLOAD_STATE_FAILED\x10\x02\x12\x17\n\x13UPLOAD_STATE_PASSED\x10\x03\x32\xe3\x02\n\rUploadService\x12=\n\x06Upload\x12\x17.arena.v1.UploadRequest\x1a\x18.arena.v1.UploadResponse(\x01\x12\x44\n\tGetUpload\x12\x1a.arena.v1.GetUploadRequest\x1a\x1b.arena.v1.GetUploadResponse\x12>\n\x07GetCode\x12\x18.arena.v1.GetCodeRequest\x1a\x19.arena.v1.GetCodeResponse\x12\x41\n\x08ListLogs\x12\x19.arena.v1.ListLogsRequest\x1a\x1a.arena.v1.ListLogsResponse\x12J\n\x0bListHandIns\x12\x1c.arena.v1.ListHandInsRequest\x1a\x1d.arena.v1.ListHandInsResponseB@\n\x12\x63\x61rdarena.arena.v1B\x0cUploadsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rena/v1/uploads.proto\x12\x08\x61rena.v1\x1a\x17\x61rena/v1/accounts.proto\x1a\x14\x61rena/v1/admin.proto\x1a\x13\x61rena/v1/play.proto\"x\n\rUploadRequest\x12\'\n\x06submit\x18\x01 \x01(\x0b\x32\x17.arena.v1.SubmitRequest\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"=\n\x0eUploadResponse\x12+\n\tsubmitted\x18\x01 \x01(\x0b\x32\x18.arena.v1.SubmitResponse\">\n\x10GetUploadRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\"\xc4\x01\n\x11GetUploadResponse\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0c\n\x04time\x18\x04 \x01(\x01\x12$\n\x05state\x18\x05 \x01(\x0e\x32\x15.arena.v1.UploadState\x12\x0f\n\x07problem\x18\x06 \x01(\t\x12\x11\n\tfile_hash\x18\x07 \x01(\t\x12\x14\n\x0c\x62uild_output\x18\x08 \x01(\t\x12\x0f\n\x07made_by\x18\t \x01(\t\"L\n\x0eGetCodeRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0e\n\x06offset\x18\x04 \x01(\r\"\x1f\n\x0fGetCodeResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"-\n\x10PruneCodeRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"D\n\x11PruneCodeResponse\x12\x10\n\x08versions\x18\x01 \x03(\r\x12\x0e\n\x06stored\x18\x02 \x01(\x04\x12\r\n\x05limit\x18\x03 \x01(\x04\"e\n\x0fListLogsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x10\n\x08match_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"Z\n\x08MatchLog\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0f\n\x07purpose\x18\x04 \x01(\t\x12\x0c\n\x04text\x18\x05 \x01(\t\"M\n\x10ListLogsResponse\x12 \n\x04logs\x18\x01 \x03(\x0b\x32\x12.arena.v1.MatchLog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"[\n\x12ListHandInsRequest\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x10\n\x08snapshot\x18\x04 \x01(\t\"\x83\x01\n\x06HandIn\x12\r\n\x05owner\x18\x01 \x01(\t\x12 \n\x06people\x18\x02 \x03(\x0b\x32\x10.arena.v1.Person\x12\x0c\n\x04\x62ots\x18\x03 \x03(\t\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\r\x12\r\n\x05\x64oubt\x18\x06 \x01(\t\x12\r\n\x05notes\x18\x07 \x03(\t\"\x84\x01\n\x13ListHandInsResponse\x12\"\n\x08hand_ins\x18\x01 \x03(\x0b\x32\x10.arena.v1.HandIn\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05terms\x18\x03 \x01(\x0b\x32\x0f.arena.v1.Terms\x12\x10\n\x08snapshot\x18\x04 \x01(\t*w\n\x0bUploadState\x12\x1c\n\x18UPLOAD_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14UPLOAD_STATE_UNTRIED\x10\x01\x12\x17\n\x13UPLOAD_STATE_FAILED\x10\x02\x12\x17\n\x13UPLOAD_STATE_PASSED\x10\x03\x32\xa9\x03\n\rUploadService\x12=\n\x06Upload\x12\x17.arena.v1.UploadRequest\x1a\x18.arena.v1.UploadResponse(\x01\x12\x44\n\tGetUpload\x12\x1a.arena.v1.GetUploadRequest\x1a\x1b.arena.v1.GetUploadResponse\x12>\n\x07GetCode\x12\x18.arena.v1.GetCodeRequest\x1a\x19.arena.v1.GetCodeResponse\x12\x44\n\tPruneCode\x12\x1a.arena.v1.PruneCodeRequest\x1a\x1b.arena.v1.PruneCodeResponse\x12\x41\n\x08ListLogs\x12\x19.arena.v1.ListLogsRequest\x1a\x1a.arena.v1.ListLogsResponse\x12J\n\x0bListHandIns\x12\x1c.arena.v1.ListHandInsRequest\x1a\x1d.arena.v1.ListHandInsResponseB@\n\x12\x63\x61rdarena.arena.v1B\x0cUploadsProtoP\x01Z\x1a\x63\x61rdarena/arena/v1;arenav1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,8 +35,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arena.v1.uploads_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\022cardarena.arena.v1B\014UploadsProtoP\001Z\032cardarena/arena/v1;arenav1'
-  _globals['_UPLOADSTATE']._serialized_start=1299
-  _globals['_UPLOADSTATE']._serialized_end=1418
+  _globals['_UPLOADSTATE']._serialized_start=1416
+  _globals['_UPLOADSTATE']._serialized_end=1535
   _globals['_UPLOADREQUEST']._serialized_start=104
   _globals['_UPLOADREQUEST']._serialized_end=224
   _globals['_UPLOADRESPONSE']._serialized_start=226
@@ -49,18 +49,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETCODEREQUEST']._serialized_end=628
   _globals['_GETCODERESPONSE']._serialized_start=630
   _globals['_GETCODERESPONSE']._serialized_end=661
-  _globals['_LISTLOGSREQUEST']._serialized_start=663
-  _globals['_LISTLOGSREQUEST']._serialized_end=764
-  _globals['_MATCHLOG']._serialized_start=766
-  _globals['_MATCHLOG']._serialized_end=856
-  _globals['_LISTLOGSRESPONSE']._serialized_start=858
-  _globals['_LISTLOGSRESPONSE']._serialized_end=935
-  _globals['_LISTHANDINSREQUEST']._serialized_start=937
-  _globals['_LISTHANDINSREQUEST']._serialized_end=1028
-  _globals['_HANDIN']._serialized_start=1031
-  _globals['_HANDIN']._serialized_end=1162
-  _globals['_LISTHANDINSRESPONSE']._serialized_start=1165
-  _globals['_LISTHANDINSRESPONSE']._serialized_end=1297
-  _globals['_UPLOADSERVICE']._serialized_start=1421
-  _globals['_UPLOADSERVICE']._serialized_end=1776
+  _globals['_PRUNECODEREQUEST']._serialized_start=663
+  _globals['_PRUNECODEREQUEST']._serialized_end=708
+  _globals['_PRUNECODERESPONSE']._serialized_start=710
+  _globals['_PRUNECODERESPONSE']._serialized_end=778
+  _globals['_LISTLOGSREQUEST']._serialized_start=780
+  _globals['_LISTLOGSREQUEST']._serialized_end=881
+  _globals['_MATCHLOG']._serialized_start=883
+  _globals['_MATCHLOG']._serialized_end=973
+  _globals['_LISTLOGSRESPONSE']._serialized_start=975
+  _globals['_LISTLOGSRESPONSE']._serialized_end=1052
+  _globals['_LISTHANDINSREQUEST']._serialized_start=1054
+  _globals['_LISTHANDINSREQUEST']._serialized_end=1145
+  _globals['_HANDIN']._serialized_start=1148
+  _globals['_HANDIN']._serialized_end=1279
+  _globals['_LISTHANDINSRESPONSE']._serialized_start=1282
+  _globals['_LISTHANDINSRESPONSE']._serialized_end=1414
+  _globals['_UPLOADSERVICE']._serialized_start=1538
+  _globals['_UPLOADSERVICE']._serialized_end=1963
 # @@protoc_insertion_point(module_scope)

@@ -233,6 +233,57 @@ class GetCodeResponse(_message.Message):
 Global___GetCodeResponse: _TypeAlias = GetCodeResponse  # noqa: Y015
 
 @_typing.final
+class PruneCodeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    bot: _builtins.str
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PruneCodeRequest: _TypeAlias = PruneCodeRequest  # noqa: Y015
+
+@_typing.final
+class PruneCodeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    STORED_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    stored: _builtins.int
+    """The bytes that the owner's uploads now take, and the most that they may."""
+    limit: _builtins.int
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The versions whose code is deleted."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[_builtins.int] | None = ...,
+        stored: _builtins.int = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "stored", b"stored", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PruneCodeResponse: _TypeAlias = PruneCodeResponse  # noqa: Y015
+
+@_typing.final
 class ListLogsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -311,7 +362,7 @@ class ListLogsResponse(_message.Message):
     """Empty on the last page."""
     @_builtins.property
     def logs(self) -> _containers.RepeatedCompositeFieldContainer[Global___MatchLog]:
-        """Those of private matches are only for the organiser."""
+        """Those of private matches are only for the staff."""
 
     def __init__(
         self,

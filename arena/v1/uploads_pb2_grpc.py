@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class UploadServiceStub(object):
-    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the organiser can
+    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the staff can
     read its code and its logs.
     """
 
@@ -51,6 +51,11 @@ class UploadServiceStub(object):
                 request_serializer=arena_dot_v1_dot_uploads__pb2.GetCodeRequest.SerializeToString,
                 response_deserializer=arena_dot_v1_dot_uploads__pb2.GetCodeResponse.FromString,
                 _registered_method=True)
+        self.PruneCode = channel.unary_unary(
+                '/arena.v1.UploadService/PruneCode',
+                request_serializer=arena_dot_v1_dot_uploads__pb2.PruneCodeRequest.SerializeToString,
+                response_deserializer=arena_dot_v1_dot_uploads__pb2.PruneCodeResponse.FromString,
+                _registered_method=True)
         self.ListLogs = channel.unary_unary(
                 '/arena.v1.UploadService/ListLogs',
                 request_serializer=arena_dot_v1_dot_uploads__pb2.ListLogsRequest.SerializeToString,
@@ -64,7 +69,7 @@ class UploadServiceStub(object):
 
 
 class UploadServiceServicer(object):
-    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the organiser can
+    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the staff can
     read its code and its logs.
     """
 
@@ -89,6 +94,14 @@ class UploadServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PruneCode(self, request, context):
+        """Deletes the code of a bot's old versions, or of all if it is retired, to make room. What a
+        tournament or a snapshot holds is kept. Needs an owner's token or the admin token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListLogs(self, request, context):
         """Lists what a bot printed in its matches, newest first.
         """
@@ -97,7 +110,7 @@ class UploadServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListHandIns(self, request, context):
-        """Lists each owner's upload that counts, oldest owner first. Needs the admin token.
+        """Lists each owner's upload that counts, oldest owner first. For the staff.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -121,6 +134,11 @@ def add_UploadServiceServicer_to_server(servicer, server):
                     request_deserializer=arena_dot_v1_dot_uploads__pb2.GetCodeRequest.FromString,
                     response_serializer=arena_dot_v1_dot_uploads__pb2.GetCodeResponse.SerializeToString,
             ),
+            'PruneCode': grpc.unary_unary_rpc_method_handler(
+                    servicer.PruneCode,
+                    request_deserializer=arena_dot_v1_dot_uploads__pb2.PruneCodeRequest.FromString,
+                    response_serializer=arena_dot_v1_dot_uploads__pb2.PruneCodeResponse.SerializeToString,
+            ),
             'ListLogs': grpc.unary_unary_rpc_method_handler(
                     servicer.ListLogs,
                     request_deserializer=arena_dot_v1_dot_uploads__pb2.ListLogsRequest.FromString,
@@ -140,7 +158,7 @@ def add_UploadServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class UploadService(object):
-    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the organiser can
+    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the staff can
     read its code and its logs.
     """
 
@@ -215,6 +233,33 @@ class UploadService(object):
             '/arena.v1.UploadService/GetCode',
             arena_dot_v1_dot_uploads__pb2.GetCodeRequest.SerializeToString,
             arena_dot_v1_dot_uploads__pb2.GetCodeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PruneCode(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arena.v1.UploadService/PruneCode',
+            arena_dot_v1_dot_uploads__pb2.PruneCodeRequest.SerializeToString,
+            arena_dot_v1_dot_uploads__pb2.PruneCodeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class UploadServiceStub:
-    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the organiser can
+    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the staff can
     read its code and its logs.
     """
 
@@ -41,14 +41,18 @@ class UploadServiceStub:
     """Says how an uploaded version's build and trial went."""
     GetCode: _grpc.UnaryUnaryMultiCallable[_uploads_pb2.GetCodeRequest, _uploads_pb2.GetCodeResponse]
     """Returns up to 1 MiB of an upload."""
+    PruneCode: _grpc.UnaryUnaryMultiCallable[_uploads_pb2.PruneCodeRequest, _uploads_pb2.PruneCodeResponse]
+    """Deletes the code of a bot's old versions, or of all if it is retired, to make room. What a
+    tournament or a snapshot holds is kept. Needs an owner's token or the admin token.
+    """
     ListLogs: _grpc.UnaryUnaryMultiCallable[_uploads_pb2.ListLogsRequest, _uploads_pb2.ListLogsResponse]
     """Lists what a bot printed in its matches, newest first."""
     ListHandIns: _grpc.UnaryUnaryMultiCallable[_uploads_pb2.ListHandInsRequest, _uploads_pb2.ListHandInsResponse]
-    """Lists each owner's upload that counts, oldest owner first. Needs the admin token."""
+    """Lists each owner's upload that counts, oldest owner first. For the staff."""
 
 @_typing.type_check_only
 class UploadServiceAsyncStub(UploadServiceStub):
-    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the organiser can
+    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the staff can
     read its code and its logs.
     """
 
@@ -59,13 +63,17 @@ class UploadServiceAsyncStub(UploadServiceStub):
     """Says how an uploaded version's build and trial went."""
     GetCode: _aio.UnaryUnaryMultiCallable[_uploads_pb2.GetCodeRequest, _uploads_pb2.GetCodeResponse]  # type: ignore[assignment]
     """Returns up to 1 MiB of an upload."""
+    PruneCode: _aio.UnaryUnaryMultiCallable[_uploads_pb2.PruneCodeRequest, _uploads_pb2.PruneCodeResponse]  # type: ignore[assignment]
+    """Deletes the code of a bot's old versions, or of all if it is retired, to make room. What a
+    tournament or a snapshot holds is kept. Needs an owner's token or the admin token.
+    """
     ListLogs: _aio.UnaryUnaryMultiCallable[_uploads_pb2.ListLogsRequest, _uploads_pb2.ListLogsResponse]  # type: ignore[assignment]
     """Lists what a bot printed in its matches, newest first."""
     ListHandIns: _aio.UnaryUnaryMultiCallable[_uploads_pb2.ListHandInsRequest, _uploads_pb2.ListHandInsResponse]  # type: ignore[assignment]
-    """Lists each owner's upload that counts, oldest owner first. Needs the admin token."""
+    """Lists each owner's upload that counts, oldest owner first. For the staff."""
 
 class UploadServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the organiser can
+    """Bots whose code the arena holds, and has a runner play. Only a bot's owner and the staff can
     read its code and its logs.
     """
 
@@ -94,6 +102,16 @@ class UploadServiceServicer(metaclass=_abc_1.ABCMeta):
         """Returns up to 1 MiB of an upload."""
 
     @_abc_1.abstractmethod
+    def PruneCode(
+        self,
+        request: _uploads_pb2.PruneCodeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_uploads_pb2.PruneCodeResponse, _abc.Awaitable[_uploads_pb2.PruneCodeResponse]]:
+        """Deletes the code of a bot's old versions, or of all if it is retired, to make room. What a
+        tournament or a snapshot holds is kept. Needs an owner's token or the admin token.
+        """
+
+    @_abc_1.abstractmethod
     def ListLogs(
         self,
         request: _uploads_pb2.ListLogsRequest,
@@ -107,6 +125,6 @@ class UploadServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _uploads_pb2.ListHandInsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_uploads_pb2.ListHandInsResponse, _abc.Awaitable[_uploads_pb2.ListHandInsResponse]]:
-        """Lists each owner's upload that counts, oldest owner first. Needs the admin token."""
+        """Lists each owner's upload that counts, oldest owner first. For the staff."""
 
 def add_UploadServiceServicer_to_server(servicer: UploadServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -51,6 +51,7 @@ ALLOWED = {
     "UploadService.Upload": OWNER,
     "UploadService.GetUpload": OWNER | STAFF,
     "UploadService.GetCode": OWNER | STAFF,
+    "UploadService.PruneCode": OWNER | ADMIN,
     "UploadService.ListLogs": OWNER | STAFF,
     "UploadService.ListHandIns": STAFF,
     "AdminService.ImportRoster": ADMIN,

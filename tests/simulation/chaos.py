@@ -153,7 +153,10 @@ class Chaos:
             if not (shown.tournament.HasField("started_at") or shown.tournament.ended_at):
                 await world.call("SteerTournament", tournament=cup, steer="STEER_CANCEL")
         deadline = world.now + _TIME_TO_FINISH
-        while unfinished(world.arena.store.reader) or world.arena.open_matches.by_id or self._calls:
+        arena = world.arena
+        # An upload's trial that is booked when the last runner leaves waits for another.
+        playing = arena.open_matches.by_id, arena.scheduler._waits, self._calls
+        while unfinished(arena.store.reader) or any(playing):
             if world.now > deadline:
                 raise Broken("a tournament, match or challenge never ends")
             await self.watch(1)

@@ -96,3 +96,25 @@ def test_missed_matches_are_listed_in_a_terminal_and_in_full_on_the_site(course,
     arena("retire", "away", *course.as_admin)
     fields = {"tournament": "Cup", "bot": "away", "reason": "ill"}
     assert post(contest, "/organise/acts/replay-missed", grace, **fields).text.count("stands") == 6
+
+
+def test_a_token_that_an_assistant_has_seen_does_nothing_for_good(course, ada, grace, arena, ask):
+    for _ in range(2):
+        course.passes(course.upload(ada))
+    code = ask("invite", *course.flags(ada))["code"]
+    arena("register", "bob", "--invite", code, "--server", course.address)
+    acts = ("prune", "mine"), ("invite",), ("uninvite", "bob")
+    seen = ask("admin", "reset-token", "ada", *course.flags(grace))["token"]
+    changed = ask("rotate", *course.flags(seen))["token"]
+    for words in acts:
+        assert "an assistant has reset" in arena(*words, *course.flags(changed), code=2).err
+    own = ask("admin", "reset-token", "ada", *course.as_admin)["token"]
+    for words in acts:
+        arena(*words, *course.flags(own))
+
+
+@pytest.mark.long
+def test_an_assistant_marks(course, ada, grace, arena, tmp_path):
+    course.passes(course.upload(ada))
+    arena("mark", *GAME, "--out", "marks", "--deals", 4, *course.flags(grace))
+    assert "ada" in (tmp_path / "marks" / "marks.csv").read_text("utf-8")

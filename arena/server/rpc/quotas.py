@@ -103,7 +103,7 @@ class Quotas:
             raise Refusal(Reason.LIMIT_REACHED, why)
         if uploads.stored_bytes(db, owner_id) + size > in_all << 20:
             why = f"the limit is {in_all:,} MB for all of an owner's uploads"
-            raise Refusal(Reason.LIMIT_REACHED, f"{why}; send less, or ask the organiser for more")
+            raise Refusal(Reason.LIMIT_REACHED, f"{why}; prune a bot's old code, or send less")
 
     def _account(self, caller: Caller, method: str) -> tuple["_CallLimits", Hashable]:
         if caller.version:  # apart from its owner, who must be able to stop it

@@ -10,7 +10,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Caller
 from arena.server.app import Arena
 from arena.settings.samples import sample_names
-from arena.storage.accounts import deadlines, registry, teams
+from arena.storage.accounts import deadlines, registry, staff, teams, uploads
 from arena.storage.accounts.registry import Version
 from arena.storage.accounts.uploads import Upload
 from arena.storage.rows import rolled_back
@@ -82,6 +82,13 @@ def check_is_member(db: Database, caller: Caller) -> None:
         raise Refusal(Reason.WRONG_STATE, "your team has just changed; see `arena bots`")
 
 
+def check_is_own_token(db: Database, caller: Caller) -> None:
+    """Before what cannot be undone, or would outlast the token: an assistant may hold this one."""
+    if caller.member and staff.has_reset(db, caller.member.id):
+        why = "an assistant has reset your token, so it may not do this"
+        raise Refusal(Reason.NOT_ALLOWED, f"{why}; ask the organiser to reset it")
+
+
 def check_is_taken(arena: Arena, db: Database, version: Version, asked_at: float) -> None:
     """In each transaction that adds a version or brings one back: whether its pool takes it."""
     deadline = deadlines.in_force(db, version.owner).get(version.pool)
@@ -89,10 +96,12 @@ def check_is_taken(arena: Arena, db: Database, version: Version, asked_at: float
         raise Refusal(
             Reason.WRONG_STATE,
             f"the deadline for {version.pool} was {deadlines.in_words(deadline)}, so no version is"
-            " added or brought back; the organiser can give an extension",
+            " added or brought back; the staff can give an extension",
         )
     if objection := arena.lobby.for_uploads_only(version):
         raise objection
+    if version.uploaded and not uploads.is_kept(db, version.id):
+        raise Refusal(Reason.WRONG_STATE, "the code of that version is pruned; upload a new one")
 
 
 def description_of(request: pb.SubmitRequest | pb.UpdateBotRequest) -> str | None:

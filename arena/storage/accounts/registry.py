@@ -318,7 +318,8 @@ def roll_back(db: Database, rater: Rater, bot_id: int, number: int | None) -> Ve
     if number not in choice:
         others = f"choose {listed(list(choice)[-10:])}" if choice else "submit a new one"
         which = "earlier version" if number is None else f"version {number} to go back to"
-        raise InputError(f"{quote(latest.bot)} has no {which} that has passed its trial; {others}")
+        why = f"{quote(latest.bot)} has no {which} that has passed its trial and is not pruned"
+        raise InputError(f"{why}; {others}")
     _make_current(db, rater, choice[number].id)
     return get_version(db, choice[number].id)
 
@@ -326,7 +327,8 @@ def roll_back(db: Database, rater: Rater, bot_id: int, number: int | None) -> Ve
 def fallbacks(db: Database, latest: Version) -> list[Version]:
     """The versions that `roll_back` can bring back, oldest first."""
     where = "v.bot_id = ? and v.passed_trial and v.id != ?"
-    return versions_where(db, where, latest.bot_id, latest.id)
+    passed = versions_where(db, where, latest.bot_id, latest.id)
+    return [each for each in passed if not each.uploaded or uploads.is_kept(db, each.id)]
 
 
 def numbered_version(db: Database, bot: Version, number: int) -> Version:

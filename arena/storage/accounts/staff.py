@@ -90,6 +90,10 @@ def note_reset(db: Database, owner_id: int, assistant: str) -> None:
         db.execute("insert into staff_resets values (?, ?)", [owner_id, assistant])
 
 
+def has_reset(db: Database, owner_id: int) -> bool:
+    return bool(db.table("staff_resets").count_where("owner_id = ?", [owner_id]))
+
+
 def reset_by(db: Database, assistant: str) -> list[str]:
     """The owners as whom an assistant can still act."""
     sql = "select o.name from staff_resets r join owners o on o.id = owner_id where r.name = ?"

@@ -93,7 +93,7 @@ def get(db: Database, version_id: int) -> Upload | None:
 
 def name_and_size(db: Database, version_id: int) -> tuple[str, int]:
     sql = "select name, length(data) from uploads where version_id = ?"
-    name, size = db.execute(sql, [version_id]).fetchone()
+    name, size = db.execute(sql, [version_id]).fetchone() or ("", 0)  # it may have been pruned
     return name, size
 
 
@@ -107,8 +107,27 @@ def stored_bytes(db: Database, owner_id: int) -> int:
     return int(db.execute(sql, [owner_id]).fetchone()[0])
 
 
+def prune(db: Database, bot_id: int) -> list[int]:
+    """Delete the code that nothing plays or rests on, and return those versions' numbers."""
+    unused = db.execute(
+        """select v.id, number
+        from uploads u join versions v on v.id = u.version_id join bots b on b.id = v.bot_id
+        where b.id = :bot
+            and (b.state = 'retired' or v.id not in (b.version_id, ifnull(b.next_version_id, 0)))
+            and v.id not in (
+                select version_id from tournament_members where bot_id = :bot
+                union select version_id from snapshot_bots where bot_id = :bot
+                union select latest_id from snapshot_bots where bot_id = :bot)
+        order by number""",
+        {"bot": bot_id},
+    ).fetchall()
+    for version_id, _ in unused:
+        db.execute("delete from uploads where version_id = ?", [version_id])
+    return [number for _, number in unused]
+
+
 def keep_build(db: Database, version_id: int, build: Build) -> None:
-    """It replaces any earlier one. Nothing is kept once the upload has been erased."""
+    """It replaces any earlier one. Nothing is kept once the upload has been deleted."""
     if is_kept(db, version_id):
         texts = {name: text[-TEXT_LIMIT:] for name, text in asdict(build).items()}
         insert(db, "builds", [{"version_id": version_id, **texts}], replace=True)

@@ -14,7 +14,13 @@ from arena.queries.messages import as_message
 from arena.queries.reader import Caller, Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
-from arena.server.rpc.submitting import check_is_member, check_is_taken, description_of, submit
+from arena.server.rpc.submitting import (
+    check_is_member,
+    check_is_own_token,
+    check_is_taken,
+    description_of,
+    submit,
+)
 from arena.server.sources.challenges import challenger, play_challenge
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
@@ -91,6 +97,7 @@ class AccountService(Service):
         assert caller.owner and caller.member
         arena, most = self.arena, self.arena.config.limits.team_size
         self._check_invitations(arena.store.reader)
+        check_is_own_token(arena.store.reader, caller)
         arena.quotas.invitations.take(caller.owner.id, steady_time())
         return pb.InviteResponse(code=await arena.store.write(teams.invite, caller.member, most))
 
@@ -101,6 +108,7 @@ class AccountService(Service):
         def remove(db: Database) -> None:
             assert caller.owner and caller.member
             check_is_member(db, caller)
+            check_is_own_token(db, caller)
             # So that a guest cannot take the team from its host.
             later = (m for m in teams.members_of(db, caller.owner) if m.id > caller.member.id)
             mate = next((m for m in later if name_key(m.name) == name_key(request.name)), None)

@@ -1,20 +1,27 @@
 """Takes an owner's code in, as bytes. What is in them is for a runner to find out."""
 
 import re
+import time
 from functools import partial
+from math import inf
 from tempfile import TemporaryFile
 from typing import IO
 
+from sqlite_utils import Database
+
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.servers import Context
+from arena.queries.lookups import find_own_bot
 from arena.queries.reader import Caller, Role
 from arena.server.rpc.service import Service, next_request, rpc
-from arena.server.rpc.submitting import submit
+from arena.server.rpc.submitting import check_is_own_token, submit
 from arena.server.tasks import steady_time, to_its_end
+from arena.storage import audit_log
+from arena.storage.accounts import deadlines, uploads
 from arena.storage.accounts.uploads import Upload
 from arena.storage.store import DiskError
 from arena.v1 import uploads_pb2 as pb
-from engine.text import quote
+from engine.text import counted, quote
 
 MOST_MESSAGES = 4_096
 NAME_LIMIT = 200
@@ -41,6 +48,28 @@ class UploadService(Service):
                 self.identify(stream)  # its owner may have been banned or erased meanwhile
                 reply = await to_its_end(add(lambda: Upload(first.file_name, file.read())))
         return await stream.write(pb.UploadResponse(submitted=reply).SerializeToString())
+
+    @rpc(Role.OWNER | Role.ADMIN)
+    async def prune_code(
+        self, request: pb.PruneCodeRequest, caller: Caller
+    ) -> pb.PruneCodeResponse:
+        store, bot = self.arena.store, find_own_bot(self.reader(caller), request.pool, request.bot)
+
+        def prune(db: Database) -> list[int]:
+            check_is_own_token(db, caller)
+            if caller.owner and time.time() > deadlines.in_force(db, bot.owner).get(bot.pool, inf):
+                why = f"the deadline for {bot.pool} has passed, so what was handed in is kept"
+                raise Refusal(Reason.WRONG_STATE, f"{why}; the organiser can prune it")
+            if numbers := uploads.prune(db, bot.bot_id):
+                what = counted(len(numbers), "version")
+                audit_log.record(db, "prune", f"{bot.bot} in {bot.pool}", what)
+            return numbers
+
+        return pb.PruneCodeResponse(
+            versions=await store.write(prune),
+            stored=uploads.stored_bytes(store.reader, bot.owner.id),
+            limit=self.arena.config.limits.stored_mb_an_owner << 20,
+        )
 
     def _check(self, first: pb.UploadRequest) -> None:
         if not self.arena.takes_uploads:
