@@ -129,8 +129,9 @@ def a_rollback_ignores_the_deadline() -> Patch:
     return patch.object(accounts, "check_is_taken", lambda *_: None)
 
 
-def an_extension_is_lost_in_a_move() -> Patch:
-    return patch.object(deadlines, "of", lambda *_: {})
+def an_extension_counts_for_nothing() -> Patch:
+    in_force = deadlines.in_force
+    return patch.object(deadlines, "in_force", lambda db, owner: in_force(db, None))
 
 
 def an_assistant_is_taken_for_the_organiser() -> Patch:
@@ -172,7 +173,7 @@ FAULTS: dict[str, Callable[[], Patch]] = {
         a_reset_cuts_off_team_mates,
         each_member_is_an_owner_to_the_ladder,
         a_rollback_ignores_the_deadline,
-        an_extension_is_lost_in_a_move,
+        an_extension_counts_for_nothing,
         an_assistant_is_taken_for_the_organiser,
         a_refusal_comes_after_the_change,
         the_writer_forgets_who_is_acting,

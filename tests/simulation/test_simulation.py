@@ -19,6 +19,15 @@ SIGNS = {
     "a_tournament_plays_on_without_its_pool": ("saint", 39),
     "a_replaced_token_is_blamed_on_the_network": ("be cut off", 0),
     "an_ended_tournament_stays_in_memory": ("left in memory", 0),
+    "a_removed_member_keeps_a_token": ("a dead token works", 0),
+    "a_reset_cuts_off_team_mates": ("the token of person", 0),
+    "each_member_is_an_owner_to_the_ladder": ("who have one owner", 0),
+    "a_rollback_ignores_the_deadline": ("after its deadline", 0),
+    "an_extension_counts_for_nothing": ("was not late", 0),
+    "an_assistant_is_taken_for_the_organiser": ("got past the gate", 0),
+    "a_refusal_comes_after_the_change": ("was refused, and changed something", 7),
+    "the_writer_forgets_who_is_acting": ("the log has organiser", 0),
+    "a_revoked_token_keeps_its_streams": ("a revoked runner keeps its link", 7),
 }
 """How each fault shows, and a seed from which the search for it is short."""
 
@@ -30,7 +39,7 @@ def test_the_invariants_hold_whatever_entrants_and_the_organiser_do(first):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-def test_an_old_fault_is_caught_when_it_is_put_back(fault):
+def test_a_fault_is_caught_when_it_is_put_in(fault):
     sign, first = SIGNS[fault]
     with FAULTS[fault](), pytest.raises(Broken, match=rf"^seed \d+: .*{sign}"):
         for seed in range(first, first + 300):
