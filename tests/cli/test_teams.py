@@ -30,6 +30,10 @@ def test_a_class_is_imported_runs_a_bot_from_two_machines_moves_and_is_erased(sh
     assert "v1 by Ann Lee" in arena("bots").out
     shell.start("run", "low", "--token", anns, *server).expect("Connected as ace")
 
+    arena("rotate", "ace", "--yes", "--token", ann["token"], *server)
+    logins.save(Address.parse(served.address), logins.Holder.BOT, anns, "ace", "handmaiden", "", 1)
+    shell.start("run", "low").expect("own token for version 1[\\s\\S]*Connected as ace")
+
     Path("class.csv").write_text(CLASS.format(""))
     asked = arena("admin", "roster", "class.csv", *data, code=2).err
     assert all(each in asked for each in ('"Bob Ray" leaves "Red"', '"Red" keeps', "--yes"))

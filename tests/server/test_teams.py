@@ -1,11 +1,13 @@
 """A team is one owner, and each member has a token that is theirs alone."""
 
+import grpc
 import pytest
 
 from arena.competition.people import Person
 from arena.protocol.errors import Reason
+from arena.protocol.network.channels import bearer
 from arena.storage.accounts import deadlines, divisions, erasing, registry, roster
-from arena.v1.accounts_pb2 import BOT_STATE_RETIRED
+from arena.v1.accounts_pb2 import BOT_STATE_RETIRED, UpdateBotRequest
 from tests.rig import refused
 
 LATE, LATER = 4e9, 5e9
@@ -79,6 +81,19 @@ async def test_one_who_leaves_keeps_no_access_and_the_others_keep_theirs(rig, ho
     [bot] = (await bob.ListBots()).bots
     assert (bot.name, bot.state != BOT_STATE_RETIRED) == ("ace", True)
     assert ("ann" in bot.makers[0].name) == (how != "EraseOwner")
+
+
+async def test_a_call_that_a_member_held_open_does_nothing_once_they_have_left(rig):
+    ann, _ = await members(rig, ann="Red", bob="Red")
+    await rig.submit(ann.token, "ace")
+    method = rig.channel.stream_unary("/arena.v1.AccountService/UpdateBot")
+    held = method(metadata=bearer(ann.token))
+    await ann.ListBots()  # by now the first call has passed the gate
+    await enrol(rig, {"ann": "Blue"})
+    await held.write(UpdateBotRequest(bot="ace", state=BOT_STATE_RETIRED).SerializeToString())
+    await held.done_writing()
+    with pytest.raises(grpc.RpcError, match="no bot named"):
+        await held
 
 
 async def test_a_reset_is_one_members_and_a_ban_is_the_teams(rig):

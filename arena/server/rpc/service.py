@@ -117,13 +117,16 @@ class Service:
             refuse(context, _as_refusal(error, method))
 
     async def _answer(
-        self, method: MethodDescriptor, answer: Any, caller: Caller, stream: Stream
+        self, method: MethodDescriptor, answer: Any, caller: Caller, stream: Context
     ) -> None:
         if method.client_streaming:
             await answer(stream, caller)
-        elif (request := await next_request(method, stream, self.arena)) is None:
+            return
+        if (request := await next_request(method, stream, self.arena)) is None:
             raise Refusal(Reason.BAD_REQUEST, f"no {method.input_type.name} was sent")
-        elif method.server_streaming:
+        if caller.member:  # who may have held the request back, and left their team meanwhile
+            caller = self.identify(stream)
+        if method.server_streaming:
             async with aclosing(answer(request, caller)) as replies:
                 async for reply in replies:
                     await stream.write(reply.SerializeToString())
