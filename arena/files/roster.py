@@ -89,9 +89,13 @@ class ClassList:
         return any(_same(own, heading) for own in self.grid.headings)
 
     def column(self, heading: str) -> list[str]:
-        """Each person's cell."""
+        """Each person's cell, to be made public."""
         for i, own in enumerate(self.grid.headings):
             if _same(own, heading):
+                if own not in self.unused or any(_personal(meanings([own], {}))):
+                    raise InputError(
+                        f"{quote(own)} says who people are, so it cannot be made public"
+                    )
                 return [each.row.cells[i] for each in self.people]
         raise InputError(f"no column is named {quote(heading)}; {_choice(self.grid)}")
 

@@ -75,7 +75,7 @@ class PoolBoard:
         """To the division `COLUMN=VALUE`, or `VALUE` if only one column has it; or to none."""
         if not text:
             return self
-        found = [each for each in self.divisions if each.goes_by(text[:200])]
+        found = [each for each in self.divisions if each.goes_by(text[:1000])]
         if len(found) == 1:
             return self.within(found[0])
         why = "is in several columns" if found else "is not known"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -17,6 +18,11 @@ from engine.text import quote
 _Stem = Annotated[
     str, Field(max_length=20), AfterValidator(lambda name: check_name(name, "snapshot name"))
 ]
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.casefold(): zone for zone in available_timezones()}
 
 
 class Recurring(Section):
@@ -63,8 +69,7 @@ class Recurring(Section):
     @field_validator("zone")
     @classmethod
     def _is_a_zone(cls, text: str) -> str:
-        zones = {zone.casefold(): zone for zone in available_timezones()}
-        if zone := zones.get(text.casefold().replace(" ", "_")):
+        if zone := _zones().get(text.casefold().replace(" ", "_")):
             return zone
         raise InputError(f"{quote(text)} is not a time zone, such as Europe/London or UTC")
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database, Migrations
 
+from arena.storage import audit_log
+from arena.storage.accounts.deadlines import in_words
+
 migrations = Migrations("schedule")
 
 
@@ -22,9 +25,13 @@ class Coming:
     at: float
 
 
-def keep_only(db: Database, keys: Collection[str]) -> None:
+def keep_only(db: Database, keys: Collection[str], now: float) -> None:
     """An entry that is taken out and put back is a new one."""
-    db.execute(f"delete from schedule where key not in ({', '.join('?' * len(keys))})", [*keys])
+    others = f"from schedule where key not in ({', '.join('?' * len(keys))})"
+    for key, at in db.execute(f"select key, next_at {others} and next_at <= ?", [*keys, now]):
+        why = f"It was edited or taken out, so its runs from {in_words(at)} on are skipped."
+        audit_log.record(db, "schedule", key, why)
+    db.execute(f"delete {others}", [*keys])
 
 
 def done_until(db: Database) -> dict[str, float]:

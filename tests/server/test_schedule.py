@@ -130,6 +130,8 @@ async def test_an_entry_that_is_edited_or_put_back_does_not_run_for_the_past(ter
     await term.serve(WEEKLY.replace("18", "17"))
     await term.serve(WEEKLY)
     assert term.made() == []
+    [(_, said)] = term.log()
+    assert said.endswith("its runs from 2030-01-11 18:00:00 UTC on are skipped.")
     await term.arena.store.write(snapshots.take, POOL, "week 2030-02-01", term.now)
     await term.move_to("2030-02-01T18:00Z")
     assert term.made() == ["week 2030-02-01", "Week 2030-02-01-2"]

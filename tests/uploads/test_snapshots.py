@@ -76,6 +76,7 @@ def test_each_owner_is_marked_on_the_upload_of_that_moment(course, ask, arena):
         "id-hosts": (False, 'They host "hosts", so the arena has no code to mark.'),
         "id-late": (False, "Nothing was handed in."),
     }
+    assert found(ask, "--snapshot", "one", "--pick", "late:1", *course.as_admin)["id-late"][0]
 
 
 @pytest.mark.long
@@ -167,3 +168,14 @@ def test_a_static_site_has_each_snapshot_and_division_and_names_nobody(divided, 
         assert (page.parent / unquote(link)).resolve().is_file()
     for file in Path("site/leaderboard").rglob("*.*"):
         assert not re.search("Private|vegan|<1>", file.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("heading", ["Surname", "E-mail", "ID", "Kürzel", "Contact", "Badge"])
+def test_a_column_that_says_who_someone_is_cannot_be_made_public(course, arena, heading):
+    Path("class.csv").write_text(
+        "ID,First name,Surname,E-mail,Kürzel,Contact,Badge\n"
+        "1,Ann,Lee,a@x.org,al,ann@home.org,Ann Lee\n2,Bo,Ray,b@x.org,br,,Bo Ray\n",
+        "utf-8",
+    )
+    asked = "admin", "roster", "class.csv", "--column", "login=Kürzel", "--division", heading
+    assert "cannot be made public" in arena(*asked, *course.as_admin, code=2).err

@@ -60,6 +60,11 @@ def collect(
     if not any(hand_in.bots for hand_in in hand_ins):
         where = quote(pool) + (snapshot and f" as of {quote(first.snapshot)}")
         raise InputError(f"nobody has uploaded a bot to {where}, so there is nothing to mark")
+    if picks and snapshot:  # after an extension, even a first upload may have come since
+        now = paged(client.uploads.ListHandIns, asked(snapshot=""), "hand_ins")
+        later = {hand_in.owner: hand_in.bots for hand_in in now}
+        for hand_in in hand_ins:
+            hand_in.bots.extend(later.get(hand_in.owner, ()))
     for pick in picks:
         _pick(hand_ins, pick)
     owners = []

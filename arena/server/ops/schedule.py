@@ -43,7 +43,7 @@ class Schedule:
         for number, entry in enumerate(entries, 1):
             with explained(f"schedule #{number}"):
                 whats.append(await self._what(entry))
-        await self.store.write(schedule.keep_only, [entry.key for entry in entries])
+        await self.store.write(schedule.keep_only, [entry.key for entry in entries], self.clock())
         done = schedule.done_until(self.store.reader)
         for entry, what in zip(entries, whats, strict=True):
             await self.store.write(_advance, entry, done.get(entry.key, self.clock()), what)
