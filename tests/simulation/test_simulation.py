@@ -11,12 +11,12 @@ from tests.simulation.chaos import run_seed
 from tests.simulation.faults import FAULTS
 
 SIGNS = {
-    "a_wait_runs_on_after_one_decline": ("forfeited in", 61),
-    "a_challenge_holds_bots_while_its_own_is_busy": ("is held for a table that cannot start", 8),
+    "a_wait_runs_on_after_one_decline": ("forfeited in", 7),
+    "a_challenge_holds_bots_while_its_own_is_busy": ("is held for a table that cannot start", 7),
     "a_tournament_holds_bots_for_an_absent_rival": ("is held for a table that cannot start", 0),
-    "a_result_goes_to_the_version_that_played": ("has not taken all its matches", 0),
-    "a_withdrawal_turns_walkovers_into_forfeits": ("lost a result", 38),
-    "a_tournament_plays_on_without_its_pool": ("saint", 39),
+    "a_result_goes_to_the_version_that_played": ("has not taken all its matches", 25),
+    "a_withdrawal_turns_walkovers_into_forfeits": ("lost a result", 4),
+    "a_tournament_plays_on_without_its_pool": ("saint", 54),
     "a_replaced_token_is_blamed_on_the_network": ("be cut off", 0),
     "an_ended_tournament_stays_in_memory": ("left in memory", 0),
     "a_removed_member_keeps_a_token": ("a dead token works", 0),

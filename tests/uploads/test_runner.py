@@ -86,6 +86,19 @@ def test_an_upload_reaches_the_leaderboard_and_outlives_the_runner_and_the_arena
     assert_no_forfeits(served)
 
 
+def test_a_revoked_runner_ends_and_costs_no_forfeit(shell):
+    served = shell.serve("--no-house-bots", toml=SETTINGS)
+    runner = start_runner(shell, served, "lab", "--jobs", 1)
+    for name in ("ada", "bob"):
+        upload(served, name)
+    plays_on(served)
+    shell.run("admin", "staff", "revoke", "lab", "--data", "data")
+    served.expect("runner lab has gone")
+    assert runner.wait() == 2
+    assert "revoked" in runner.output
+    assert_no_forfeits(served)
+
+
 def test_two_runners_share_the_work_and_one_that_stalls_costs_no_forfeit(shell):
     served = shell.serve("--no-house-bots", toml=SETTINGS)
     first = start_runner(shell, served, "first", "--jobs", 1)

@@ -122,3 +122,14 @@ def test_an_assistant_is_offered_all_that_they_may_do_and_nothing_else(contest):
         links = re.findall(r'href="(/organise[^"]*|/matches/\w+)"', reply.text)
         to_visit = list({*to_visit, *map(unescape, links)} - seen)
     assert set(re.findall(r"/acts/([\w-]+)", " ".join(seen))) == FOR_ASSISTANTS
+
+
+def test_an_assistant_is_offered_no_replay_that_a_later_round_rests_on(contest):
+    token, organiser = tokens_of(contest)["assistant"], Organiser(contest)
+    for name in "bcd":
+        contest.do(contest.rig.enter(name))
+    organiser.create("Cup", *"abcd", format="knockout", absent_wait=0)
+    organiser.wait_for("Cup")
+    for who, rounds in ((token, {"r2"}), (contest.admin_token, {"r1", "r2"})):
+        page = contest.get("/tournaments/cup/tables/1", who).text
+        assert set(re.findall(r"fixture=(r\d)", page)) == rounds

@@ -107,6 +107,13 @@ def resting_on(tournament: Tournament, key: str) -> list[Fixture]:
     return find(tournament, _finished(tournament, key))
 
 
+def lost_by_replay(tournament: Tournament, key: str, gone: Collection[str]) -> list[str]:
+    """In words, what a replay takes away beyond the result that it replaces."""
+    finishers = tournament.results[key].finishers
+    results = (f"the result of {quote(bot)}" for bot in finishers if bot in gone)
+    return [*(fixture.key for fixture in resting_on(tournament, key)), *results]
+
+
 def replay(tournament: Tournament, key: str) -> Tournament:
     """Drop a fixture's result, so that it is due again, and discard what is `resting_on` it."""
     discarded = {fixture.key for fixture in resting_on(tournament, key)}

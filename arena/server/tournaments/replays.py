@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlite_utils import Database
 
-from arena.competition.formats.progress import check_replay, replay, resting_on
+from arena.competition.formats.progress import check_replay, lost_by_replay, replay, resting_on
 from arena.competition.formats.tournament import TournamentState
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.causes import was_absent
@@ -12,7 +12,7 @@ from arena.storage import audit_log, tournaments
 from arena.storage.matches import voids
 from arena.storage.tournaments import Stored
 from engine import InputError
-from engine.text import listed, quote
+from engine.text import listed
 
 
 @dataclass
@@ -33,14 +33,12 @@ class Replays:
         stored, name = self.stored, fixture.strip().casefold()
         key = next((key for key, match in stored.match_ids.items() if match == name), name)
         check_replay(stored.tournament, key, stored.gone)
-        later = [each.key for each in resting_on(stored.tournament, key)]
-        if not self.may_discard:
-            gone = stored.gone.intersection(stored.tournament.results[key].finishers)
-            if lost := later or [f"the result of {quote(bot)}" for bot in sorted(gone)]:
-                why = f"playing {key} again would discard {listed(lost, 'and')} for good"
-                raise Refusal(Reason.NOT_ALLOWED, f"{why}, which only the organiser may do")
+        if not self.may_discard and (lost := lost_by_replay(stored.tournament, key, stored.gone)):
+            why = f"playing {key} again would discard {listed(lost, 'and')} for good"
+            raise Refusal(Reason.NOT_ALLOWED, f"{why}, which only the organiser may do")
         self.keys.append(key)
-        self.discarded += [each for each in later if each not in self.discarded]
+        later = resting_on(stored.tournament, key)
+        self.discarded += [each.key for each in later if each.key not in self.discarded]
 
     def add_missed(self, bot: str) -> None:
         """Earliest first, since a later fixture may be discarded with an earlier one."""

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Self
 
 from arena.competition.formats.places import Standing
+from arena.competition.formats.progress import lost_by_replay
 from arena.competition.formats.tournament import TournamentState
 from arena.competition.formats.views import BracketRound, Placings
 from arena.competition.formats.wiring import Side
@@ -15,6 +16,7 @@ from arena.queries.reader import Reader
 from arena.queries.tournaments import Corrections, FixtureRow, TournamentDetail, corrections, detail
 from arena.storage.tournaments import TournamentSummary
 from arena.v1.tournaments_pb2 import Progress
+from arena.web.http.visitors import Visitor
 from arena.web.results.charts import Axis
 from arena.web.site import Page
 
@@ -79,6 +81,13 @@ class Overview(TournamentDetail):
         if self.summary.state is TournamentState.CANCELLED:
             return set()
         return {f.key for f in play.fixtures if play.can_be_played(f, gone)} & play.results.keys()
+
+    def offers_replay(self, key: str, visitor: Visitor | None) -> bool:
+        if not (visitor and visitor.is_staff and key in self.replayable):
+            return False
+        return visitor.is_organiser or not lost_by_replay(
+            self.stored.tournament, key, self.stored.gone
+        )
 
     @cached_property
     def _bracket_titles(self) -> dict[str, str]:
