@@ -22,6 +22,11 @@ def attempt(seed: int, fault: str | None = None) -> Counter[str] | str:
         return str(broken)
 
 
+def _collect_seldom() -> None:
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10_000, help="how many")
@@ -35,7 +40,7 @@ def main() -> None:
             print(dict(run_seed(asked.seed)))
         return
     total, failures, began = Counter[str](), 0, time.perf_counter()
-    with ProcessPoolExecutor(asked.workers, initializer=gc.freeze) as pool:
+    with ProcessPoolExecutor(asked.workers, initializer=_collect_seldom) as pool:
         seeds = range(asked.first, asked.first + asked.seeds)
         for outcome in pool.map(partial(attempt, fault=asked.fault), seeds, chunksize=5):
             if isinstance(outcome, str):

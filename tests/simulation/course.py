@@ -37,7 +37,7 @@ class Course:
         self._extensions: dict[str, float] = {}
         self.acts: dict[Callable[[], Awaitable[None]], int] = {
             self.reset: 3, self.rotate_own: 1, self.move: 3, self.remove: 1, self.hire: 1,
-            self.revoke: 1, self.use_dead_token: 2, self.set_deadline: 2, self.extend: 3,
+            self.revoke: 1, self.use_dead_token: 2, self.set_deadline: 2, self.extend: 4,
             self.overreach: 3, self.replay_missed: 2,
         }  # fmt: skip
 
@@ -137,11 +137,11 @@ class Course:
         await self._is_refused(Reason.BAD_TOKEN, rpc, "ghost", fields)
 
     async def set_deadline(self) -> None:
-        await self._world.call("SetDeadline", pool=POOL, time=(at := self._time()))
+        await self._world.call("SetDeadline", pool=POOL, time=(at := self._time(10)))
         self._deadline = at or inf
 
     async def extend(self) -> None:
-        person, at = self._pick(self._owners), self._time()
+        person, at = self.member_for(self._pick(self._rogues)), self._time(90)
         await self._world.call("SetDeadline", self._staff(), pool=POOL, owner=person, time=at)
         self._extensions[self._owners[person]] = at or -inf
 
@@ -149,7 +149,7 @@ class Course:
         person, bot = self._rng.choice([*self._owners]), self._rng.choice(self._rogues)
         cup = {"tournament": self._cups[-1] if self._cups else ""}
         beyond: dict[str, dict[str, Any]] = {
-            "SetDeadline": {"pool": POOL, "time": self._time()},
+            "SetDeadline": {"pool": POOL, "time": self._time(10)},
             "AddStaff": {"name": "friend", "role": "assistant"},
             "RevokeStaff": {"name": self._pick(self._assistants)},
             "SetBan": {"owner": person, "banned": True},
@@ -160,7 +160,7 @@ class Course:
             "WithdrawEntrant": cup | {"bot": bot},
             "SteerTournament": cup | {"steer": "STEER_CANCEL"},
         }
-        rpc = self._pick(beyond)
+        rpc = self._pick([*beyond, *["SetDeadline"] * 3])  # which the gate alone does not refuse
         await self._is_refused(Reason.NOT_ALLOWED, rpc, self._pick(self._assistants), beyond[rpc])
 
     async def replay_missed(self) -> None:
@@ -222,9 +222,9 @@ class Course:
         """An assistant, or with no name the organiser."""
         return self._pick([*self._assistants, *self._assistants, ""])
 
-    def _time(self) -> float | None:
+    def _time(self, within: float) -> float | None:
         """One that has just passed or soon will; or none, which lifts a deadline."""
-        return self._rng.choice((None, time.time() + self._rng.uniform(-5, 40)))
+        return time.time() + self._rng.uniform(-5, within) if self._rng.random() < 0.7 else None
 
     def _pick(self, choices: Sequence[str] | dict[str, Any]) -> str:
         if not choices:
