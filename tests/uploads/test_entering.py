@@ -84,7 +84,9 @@ def test_an_arena_with_no_runner_says_how_uploads_are_turned_on(open_contest, ar
     assert "--run-uploads" in arena(*submit, code=2).err
     assert "nothing installed" not in contest.get("/enter").text
     add = "admin", "staff", "add", "lab", "--role"
-    assert "choose runner" in arena(*add, "king", *there, contest.admin_token, code=2).err
+    assert (
+        "choose assistant or runner" in arena(*add, "king", *there, contest.admin_token, code=2).err
+    )
     assert set(ask(*add, "runner", *there, contest.admin_token)) == {"token"}
     assert "already" in arena(*add, "runner", *there, contest.admin_token, code=2).err
     assert ask(*submit)["version"] == 1

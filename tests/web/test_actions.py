@@ -25,7 +25,7 @@ def test_a_form_asks_for_every_field_that_it_needs_and_no_link_gives(action):
 
 def test_the_organiser_erases_an_owner_and_rebuilds_ratings_from_the_site(contest):
     organiser, ada = Organiser(contest), contest.owner("Ada")
-    assert "acts/erase?owner=Ada" in organiser.get("/organise/owners").text
+    assert "acts/erase?owner=owner%3AAda" in organiser.get("/organise/owners").text
     organiser.act("erase", owner="Ada")
     assert contest.get("/enter", ada).status_code != 200
     assert "acts/rebuild?pool=handmaiden" in organiser.get("/organise").text
