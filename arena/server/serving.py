@@ -7,10 +7,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from arena.processes.child import allow_many_files, collect_garbage_seldom
-from arena.protocol.network.servers import (
-    grpc_server,
-)
+from arena.protocol.network.servers import grpc_server
 from arena.server.app import Arena
+from arena.server.endless import endless_loops_broken
 from arena.server.rpc.ports import listen, published, server_options
 from arena.server.rpc.service import Service
 from arena.server.rpc.services.accounts import AccountService
@@ -58,6 +57,7 @@ async def running(
     allow_many_files()
     collect_garbage_seldom()
     async with AsyncExitStack() as started:
+        started.enter_context(endless_loops_broken())
         store = Store(folder)
         started.callback(store.close)
         arena = Arena(config, store, hosted_only, clock)
