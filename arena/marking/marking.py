@@ -33,7 +33,7 @@ from arena.marking.state import (
     OtherOptions,
     PlayOptions,
 )
-from arena.marking.workers import play_all
+from arena.marking.workers import workers_for
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.seeds import digest, fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
@@ -133,26 +133,26 @@ class Marking:
 
     def play(self, cores: int | None, ray_address: str | None) -> Iterator[tuple[int, int]]:
         """Yields the matches played and the matches to play, as each is stored."""
-        done, store = 0, self._store
-        for is_trial in (True, False):
-            stored, entrants = self._stored, self._entrants()
-            due = stored.tournament.due
-            fixtures = {f.key: f for f in due if f.round <= TRIAL_ROUNDS or not is_trial}
-            jobs = [self._job(fixture, entrants[fixture.bots[0]]) for fixture in fixtures.values()]
-            total = done + len(due) + len(self._unpractised())
-            matches = play_all(play_match, jobs, cores, ray_address)
-            with closing(matches), asyncio.Runner() as loop:
-                for played in matches:
+        done, store, entrants = 0, self._store, self._entrants()
+        jobs = {f.key: self._job(f, entrants[f.bots[0]]) for f in self._stored.tournament.due}
+        practice = self._unpractised()
+        workers = workers_for([*jobs.values(), *practice.values()], cores, ray_address)
+        with workers as play_all, asyncio.Runner() as loop:
+            for is_trial in (True, False):
+                stored, due = self._stored, self._stored.tournament.due
+                fixtures = {f.key: f for f in due if f.round <= TRIAL_ROUNDS or not is_trial}
+                total = done + len(due) + len(practice)
+                for played in play_all(play_match, [jobs[key] for key in fixtures]):
                     id, fixture = fresh_match_id(), fixtures[played.key]
                     keep_output(self._out, id, played.output)
                     loop.run(store.write(gauntlet.save, stored, fixture, played, id))
                     yield (done := done + 1), total
-            self._stored = asyncio.run(store.write(gauntlet.settle, stored.summary.id))
-            if is_trial:
-                self._check_baselines()
-        practice = self._unpractised()
-        with closing(play_all(practise, [*practice.values()], cores, ray_address)) as results:
-            for file, result in zip(practice, results, strict=True):
+                self._stored = loop.run(store.write(gauntlet.settle, stored.summary.id))
+                if is_trial:
+                    self._check_baselines()
+            for file, result in zip(
+                practice, play_all(practise, [*practice.values()]), strict=True
+            ):
                 result.write(file)
                 yield (done := done + 1), total
 

@@ -22,7 +22,7 @@ def works(action, *arguments):
         return False
 status = dict(line.split(":") for line in open("/proc/self/status"))
 rights = "CapInh CapPrm CapEff CapAmb NoNewPrivs Seccomp SigIgn SigBlk Umask".split()
-mounts = [line.split() for line in open("/proc/self/mounts")]
+mounts = [line.split() for line in open("/proc/self/mounts") if "devpts" not in line]
 server = socket.create_server(("localhost", 0))
 sys.stdout.reconfigure(encoding="utf-8")
 print(json.dumps({
@@ -53,7 +53,7 @@ found = [path for path in notes if os.path.exists(path)]
 found += ["memory"] * hasattr(arena.sdk, "note") + ["variable"] * ("NOTE" in os.environ)
 found += ["queue"] * (ctypes.CDLL(None).mq_open(b"/note", os.O_CREAT | os.O_EXCL, 0o600, None) < 0)
 found += open("/proc/net/tcp").readlines()[1:]
-print(found, os.getpid(), sorted(filter(str.isdigit, os.listdir("/proc"))))
+print(found, os.ttyname(os.openpty()[1]), os.getpid(), sorted(filter(str.isdigit, os.listdir("/proc"))))
 for path in notes:
     open(path, "w").close()
 arena.sdk.note = os.environ["NOTE"] = "seen"

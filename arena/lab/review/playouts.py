@@ -5,8 +5,7 @@ is not in its measure, and the interval is an ordinary one. In an open game a gu
 position itself, and playouts are random.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
@@ -144,10 +143,9 @@ class Playouts:
             for move, gain in gains.items():
                 gain.add(self._play_out(guess.copy(), move) - base)
 
-    def _costs_to(self, state: BaseState, seat: int) -> Callable[[str], float]:
+    def _costs_to(self, state: BaseState, seat: int) -> dict[str, float]:
         setup, view = self._position.setup, state.view(seat)
-        cards = {card: setup.game.cost(card, view) for card in setup.game.pack(setup.options)}
-        return defaultdict[str, float](lambda: inf, cards).__getitem__
+        return {card: setup.game.cost(card, view) for card in setup.game.pack(setup.options)}
 
     def _play_out(self, state: BaseState, move: str) -> float:
         if self._follower:
@@ -156,8 +154,11 @@ class Playouts:
         return self._play_on(state)
 
     def _pick(self, seat: int, legal: list[str]) -> str:
-        move = min(legal, key=(cost := self._costs[seat]))
-        return self._rng.choice(legal) if cost(move) == inf else move
+        costs, cheapest, least = self._costs[seat], "", inf
+        for move in legal:  # twice as quick as `min` with a key
+            if (cost := costs.get(move, inf)) < least:
+                cheapest, least = move, cost
+        return cheapest or self._rng.choice(legal)
 
     def _play_on(self, state: BaseState) -> float:
         follower, apply, own = self._follower, state.apply, self._position.view.seat

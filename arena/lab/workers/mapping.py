@@ -1,15 +1,15 @@
 """The one ordered map, over this machine's cores or a Ray cluster, and a series played by it."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sized
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from arena.lab.playing import JobResult, JobRunner, MatchJob, Series, Workers
 from arena.lab.workers.cores import checked_count, process_pool
-from arena.lab.workers.parcels import Cargo
+from arena.lab.workers.parcels import Cargo, WorkerPool
 from arena.lab.workers.ray_workers import ray_pool
 
 AHEAD = 4
@@ -33,16 +33,29 @@ def ordered_map(
     `cargo` is the bots and folders that the task or the items hold. A worker finds its own copy
     in the place of each. A list is handed out whole, and an iterator only a little ahead.
     """
+    with worker_pool(jobs, ray, cargo) as pool:
+        yield from map_on(pool, task, items)
+
+
+def worker_pool(
+    jobs: int | None, ray: str | None, cargo: Iterable[Cargo]
+) -> AbstractContextManager[WorkerPool]:
+    """For several calls of `map_on`, since workers are slow to start."""
     sent = list(dict.fromkeys(cargo))
-    with process_pool(jobs, sent) if ray is None else ray_pool(ray, sent) as pool:
-        window = len(items) if isinstance(items, Sized) else AHEAD * pool.size
-        pending: deque[Callable[[], Answer]] = deque()
-        for item in items:
-            pending.append(pool.start(partial(task, item)))
-            if len(pending) >= window:
-                yield pending.popleft()()
-        while pending:
+    return process_pool(jobs, sent) if ray is None else ray_pool(ray, sent)
+
+
+def map_on(
+    pool: WorkerPool, task: Callable[[Item], Answer], items: Iterable[Item]
+) -> Iterator[Answer]:
+    window = len(items) if isinstance(items, Sized) else AHEAD * pool.size
+    pending: deque[Callable[[], Answer]] = deque()
+    for item in items:
+        pending.append(pool.start(partial(task, item)))
+        if len(pending) >= window:
             yield pending.popleft()()
+    while pending:
+        yield pending.popleft()()
 
 
 def cores(count: int | None = None) -> Workers:
