@@ -52,8 +52,12 @@ def serve(first: str, *others: str) -> None:
                 os.dup2(pipe, number)
             with suppress(OSError):  # the kernel may not let it in
                 os.write(cgroup, b"0")
-            _furnish(user, group, folder, **json.loads(os.read(line, 1 << 16)))
-            _drop_rights()
+            plan = json.loads(os.read(line, 1 << 16))
+            _furnish(user, group, plan["disks"])
+            _copy(folder, plan["work"])
+            _drop_rights(plan["processes"], line)
+            os.chdir(plan["start"])  # only now, when no link can lead outside
+            os.environ["PWD"] = plan["start"]
             _run(module.main, line)
         if pid > 0:  # or else the kernel has refused, which the closing of `line` tells
             os.setpgid(pid, int(process_group))
@@ -75,9 +79,7 @@ def _is_wanted(requests: socket.socket) -> bool:
             return True
 
 
-def _furnish(
-    user: int, group: int, folder: int, disks: dict[str, int], work: str, start_in: str, most: int
-) -> None:
+def _furnish(user: int, group: int, disks: dict[str, int]) -> None:
     """Give the new namespaces their own of everything that can be written to."""
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in (maps | {"oom_score_adj": "1000"}).items():
@@ -89,16 +91,20 @@ def _furnish(
         _mount("tmpfs", path, _NO_DEVICES, f"mode=1777,size={size}")
     with socket.socket() as network:
         fcntl.ioctl(network, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+
+
+def _copy(folder: int, work: str) -> None:
     os.fchdir(folder)
     if os.waitpid(os.posix_spawnp("cp", ["cp", "-R", ".", work], {}), 0)[1]:
         os._exit(1)
-    os.chdir(f"{work}/{start_in}")
-    os.environ["PWD"] = os.path.normpath(f"{work}/{start_in}")
-    resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+    os.chdir(work)
 
 
-def _drop_rights() -> None:
+def _drop_rights(processes: int, line: int) -> None:
     """Bubblewrap has already seen to it that running a program gives none back."""
+    os.closerange(3, line)
+    os.closerange(line + 1, os.sysconf("SC_OPEN_MAX"))
+    resource.setrlimit(resource.RLIMIT_NPROC, (processes, processes))
     _call("capset", struct.pack("Ii", _CAPABILITIES_V3, 0), bytes(24))
     steps = struct.pack("HP", len(_filter) // 8, ctypes.addressof(_filter))
     _call("prctl", _SET_SECCOMP, _FILTER_MODE, steps)
@@ -106,8 +112,6 @@ def _drop_rights() -> None:
 
 def _run(main: Callable[[], object], line: int) -> NoReturn:
     """Stay as the first process, whose end is that of all, and tell `line` how `main` ended."""
-    os.closerange(3, line)
-    os.closerange(line + 1, 1 << 10)
     _call("prctl", _SET_DUMPABLE, 0)  # it has this machine's terminal, so nothing may take it over
     os.write(line, b"\n")
     if not (pid := os.fork()):

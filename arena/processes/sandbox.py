@@ -121,11 +121,15 @@ class Sandbox:
         _let_others_read(folder)
         disks, process = self.disks(folder), None
         if warm and self._can_fork():
-            plan = {"disks": disks | bubblewrap.SHARED_MEMORY, "work": WORK, "start_in": start_in}
+            plan = {
+                "disks": disks | bubblewrap.SHARED_MEMORY,
+                "work": WORK,
+                "start": Path(WORK, start_in).as_posix(),
+                "processes": self._most_processes,
+            }
             with suppress(OSError):
-                place = folder, cgroup or os.devnull, plan | {"most": self._most_processes}
-                fork = Fork(_warm_python(self, warm), *place, options["process_group"])
-                process = cast(Popen[bytes], fork)
+                python, group = _warm_python(self, warm), options["process_group"]
+                process = cast(Popen[bytes], Fork(python, folder, cgroup, plan, group))
         if not process:
             if not self.is_container:
                 options["env"] = {}  # the program could read those of bubblewrap's first process

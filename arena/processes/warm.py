@@ -47,8 +47,8 @@ class Fork:
                     theirs.callback(os.close, descriptor)
                     return descriptor
 
-                sent = [lent(os.open(folder, os.O_RDONLY)), lent(os.open(cgroup, os.O_WRONLY))]
-                pipes = []
+                sent, pipes = [lent(os.open(folder, os.O_RDONLY))], []
+                sent.append(lent(os.open(cgroup or os.devnull, os.O_WRONLY)))
                 for mode in ("wb", "rb", "rb"):
                     own, other = os.pipe() if mode == "rb" else reversed(os.pipe())
                     sent.append(lent(other))

@@ -9,6 +9,7 @@ from arena.processes import sandbox
 from arena.processes.sandbox import Sandbox
 from arena.processes.warm import Fork
 from arena.sandboxed.bots import sandboxed_bot
+from arena.sandboxed.launch import Launch
 from arena.sdk import MatchInfo
 from engine import find_game
 from tests.marking.playing import PYTHON_BOT, SMALL, played
@@ -53,7 +54,8 @@ found = [path for path in notes if os.path.exists(path)]
 found += ["memory"] * hasattr(arena.sdk, "note") + ["variable"] * ("NOTE" in os.environ)
 found += ["queue"] * (ctypes.CDLL(None).mq_open(b"/note", os.O_CREAT | os.O_EXCL, 0o600, None) < 0)
 found += open("/proc/net/tcp").readlines()[1:]
-print(found, os.ttyname(os.openpty()[1]), os.getpid(), sorted(filter(str.isdigit, os.listdir("/proc"))))
+processes = sorted(filter(str.isdigit, os.listdir("/proc")))
+print(found, os.ttyname(os.openpty()[1]), os.getpid(), processes)
 for path in notes:
     open(path, "w").close()
 arena.sdk.note = os.environ["NOTE"] = "seen"
@@ -111,3 +113,11 @@ def test_two_forks_at_once_share_nothing(log_of, folder, bot):
     with closing(sandboxed_bot(SMALL, folder, PYTHON_BOT)) as rival:
         rival.on_match_start(match)
         assert log_of(LEAVING) == alone
+
+
+def test_a_link_cannot_start_it_in_the_folder_outside(folder, bot):
+    files = {"bot.py": "import os\nprint(os.stat('.')[1:3])\n" + bot()}
+    for number, target in enumerate(["cwd", *(f"fd/{each}" for each in range(3, 7))]):
+        (folder / str(number)).symlink_to(f"/proc/self/{target}")
+        output = played(folder, files, Launch(f"{number}/bot.py"))[1]
+        assert str(folder.stat()[1:3]) not in output.log
