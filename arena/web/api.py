@@ -71,11 +71,15 @@ class NextRun:
 
 
 @dataclass(frozen=True)
+class NextRuns:
+    runs: list[NextRun]
+
+
+@dataclass(frozen=True)
 class About:
     title: str
     notice: str
     closes_at: str | None
-    schedule: list[NextRun]
 
 
 @dataclass(frozen=True)
@@ -108,8 +112,11 @@ class Pools:
 @dataclass(frozen=True)
 class Leaderboard:
     rows: list[Row]
+
+
+@dataclass(frozen=True)
+class StaffSnapshot(Leaderboard):
     authors: list[Author]
-    """Of a snapshot, and only for the staff."""
 
 
 @dataclass(frozen=True)
@@ -267,11 +274,16 @@ reference_router = APIRouter(include_in_schema=False)
 
 @router.get("/arena")
 def get_arena(reader: TheReader) -> About:
-    """The arena's title, the organiser's notice, when the contest closes, and what comes next."""
+    """The arena's title, the organiser's notice, and when the contest closes."""
     notice = arena_notice(reader)
     closes_at = iso_time(notice.closes_at) if notice.closes_at else None
-    runs = [NextRun(run.what, iso_time(run.at)) for run in coming(reader)]
-    return About(notice.title, notice.text, closes_at, runs)
+    return About(notice.title, notice.text, closes_at)
+
+
+@router.get("/schedule")
+def get_schedule(reader: TheReader) -> NextRuns:
+    """The next snapshot or public tournament of each entry in the schedule, soonest first."""
+    return NextRuns([NextRun(run.what, iso_time(run.at)) for run in coming(reader)])
 
 
 @router.get("/pools")
@@ -281,9 +293,11 @@ def list_pools(reader: TheReader) -> Pools:
 
 
 @router.get("/leaderboard")
-def get_leaderboard(reader: TheReader, board: _Board) -> Leaderboard:
-    """A pool's bots, best first. Those that are away come last."""
-    return Leaderboard(board.rows, authors(reader, board) if board.snapshot else [])
+def get_leaderboard(reader: TheReader, board: _Board) -> StaffSnapshot | Leaderboard:
+    """A pool's bots, best first, then those that are away. The staff see a snapshot's people."""
+    if board.snapshot and reader.sees_people:
+        return StaffSnapshot(board.rows, authors(reader, board))
+    return Leaderboard(board.rows)
 
 
 @router.get("/leaderboard.csv", response_class=Response, responses=_SHEET)

@@ -179,3 +179,11 @@ def test_a_column_that_says_who_someone_is_cannot_be_made_public(course, arena, 
     )
     asked = "admin", "roster", "class.csv", "--column", "login=Kürzel", "--division", heading
     assert "cannot be made public" in arena(*asked, *course.as_admin, code=2).err
+
+
+def test_the_site_says_when_the_next_snapshot_is(open_course):
+    entry = 'cron = "0 18 29 2 *"\nzone = "UTC"\nsnapshot = "<Leap>"\npool = "handmaiden"'
+    contest = open_course(f"[[schedule]]\n{entry}").contest
+    [run] = contest.get("/api/v1/schedule").json()["runs"]
+    assert run["at"].endswith("-02-29T18:00:00Z")
+    assert "Next: <bdi>&lt;Leap&gt;, a snapshot of handmaiden" in contest.get("/").text

@@ -20,7 +20,7 @@ ALLOWED = [
         READERS,
         """GET /, GET /leaderboard, GET /leaderboard/{pool}, GET /bots/{pool}/{name:path},
         GET /leaderboard/{pool}/divisions/{division}, GET /api/v1/leaderboard.csv,
-        GET /leaderboard/{pool}/snapshots/{snapshot},
+        GET /leaderboard/{pool}/snapshots/{snapshot}, GET /api/v1/schedule,
         GET /leaderboard/{pool}/snapshots/{snapshot}/divisions/{division},
         GET /leaderboard/{pool}/seasons/{season}/divisions/{division},
         GET /leaderboard/{pool}/seasons/{season}, GET /matches, GET /matches/{match_id},
