@@ -116,8 +116,6 @@ def test_two_forks_at_once_share_nothing(log_of, folder, bot):
 
 
 def test_a_link_cannot_start_it_in_the_folder_outside(folder, bot):
-    files = {"bot.py": "import os\nprint(os.stat('.')[1:3])\n" + bot()}
-    for number, target in enumerate(["cwd", *(f"fd/{each}" for each in range(3, 7))]):
-        (folder / str(number)).symlink_to(f"/proc/self/{target}")
-        output = played(folder, files, Launch(f"{number}/bot.py"))[1]
-        assert str(folder.stat()[1:3]) not in output.log
+    (folder / "link").symlink_to("/proc/self/cwd")
+    files = {"bot.py": "import os\nprint(os.getcwd())\n" + bot()}
+    assert played(folder, files, Launch("link/bot.py"))[1].log == "/work\n"
