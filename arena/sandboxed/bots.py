@@ -13,7 +13,7 @@ from arena.referee.match import READY_TIME
 from arena.sandboxed import inside
 from arena.sandboxed.launch import Launch
 from arena.sdk.bot import Turn
-from arena.sdk.bot_json import Json, match_json
+from arena.sdk.bot_json import Json, bare_turn_json, match_json
 from arena.sdk.loading.driver import ProgramBot
 from arena.sdk.loading.sources import file_and_class
 from arena.sdk.seat import Fault
@@ -71,6 +71,7 @@ class _WrappedBot(SandboxedBot):
     """
 
     grace = 0.0
+    _turn_json = staticmethod(bare_turn_json)
 
     def _start(self) -> Program:
         program, (file, name) = super()._start(), file_and_class(self._how.file.name)
@@ -92,6 +93,9 @@ class _WrappedBot(SandboxedBot):
 
     def _wait_until_loaded(self, program: Program) -> None:
         """It has said so."""
+
+    def _hear_unasked(self, program: Program) -> None:
+        """What the bot prints goes to its log, and `_read` refuses anything else."""
 
     def _move_in(self, answer: str, turn: Turn) -> str:
         said = self._read(answer)

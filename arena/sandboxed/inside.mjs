@@ -42,10 +42,11 @@ function failure(error) {
 }
 
 const match = {};
-let [bot, deal, history, turnId] = [null, -1, [], 0];
+let [start, bot, deal, history, turnId] = [null, null, -1, [], 0];
 
 async function hear(line) {
   if (!line.legal) {
+    start = line;
     // An older Node.js takes a bot.js that came without its project for CommonJS.
     const isLone = process.argv[1].endsWith(".js") && !existsSync("package.json");
     if (isLone && !process.features.require_module) {
@@ -57,7 +58,7 @@ async function hear(line) {
   if (line.deal !== deal) [deal, history] = [line.deal, []];
   const events = line.events.map(asEvent);
   const turn = {
-    matchId: line.match,
+    matchId: start.match,
     turnId: ++turnId,
     deal,
     legal: line.legal,
@@ -67,11 +68,11 @@ async function hear(line) {
     refusal: line.refusal ?? "",
   };
   history = [...history, ...events];
-  if (line.rules) {
+  if (start.rules) {
     const view = { seat: line.seat, observation: JSON.stringify(line.observation), events };
     Object.assign(turn, { view, observation: line.observation, moves: line.moves });
   }
-  const move = await bot.move(turn, Object.assign(match, { terms: termsOf(line), history }));
+  const move = await bot.move(turn, Object.assign(match, { terms: termsOf(start), history }));
   return { move: cut(String(move)), note: cut(turn.note) };
 }
 

@@ -1,6 +1,6 @@
 """Runs a Python bot inside a sandbox. It starts for each match, so it imports little.
 
-It reads the match, and then the lines of any `stdio:` program. Each answer is a line of JSON.
+It reads the match, and then the lines of a `stdio:` program. Each answer is a line of JSON.
 """
 
 import faulthandler
@@ -127,7 +127,7 @@ def main() -> None:
     vars(sdk)["webhook_app"] = lambda *arguments, **options: None
     if sys.platform != "win32":
         faulthandler.register(signal.SIGWINCH, all_threads=False)
-    for said in map(json.loads, incoming):
+    for said in map(json.loads, map(bytes.decode, incoming)):  # or it would guess each encoding
         try:
             answer = calls.hear(said)
         except BaseException as error:

@@ -94,7 +94,7 @@ class Turn(Generic[TableT]):
     @property
     def playable(self) -> list[Card]:
         """The legal moves that are cards."""
-        return [move for move in self.legal if is_card(move)]
+        return list(filter(is_card, self.legal))
 
     def cost(self, card: Card) -> int:
         """A card's rough worth to this seat in this game; a lower one is cheaper to shed."""

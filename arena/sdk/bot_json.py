@@ -1,7 +1,4 @@
-"""What a bot is handed, to and from the JSON that a program or a webhook reads.
-
-Every sandboxed match starts by loading this, so it imports little.
-"""
+"""What a bot is handed, to and from the JSON that a program or a webhook reads."""
 
 import sys
 from collections.abc import Sequence
@@ -37,8 +34,12 @@ def match_json(match: MatchInfo) -> Json:
 
 
 def turn_json(turn: Turn, events: Sequence[Event]) -> Json:
+    return match_json(turn.match) | bare_turn_json(turn, events)
+
+
+def bare_turn_json(turn: Turn, events: Sequence[Event]) -> Json:
+    """For a reader that has been sent the match."""
     return {
-        **match_json(turn.match),
         "deal": turn.deal,
         "players": turn.players,
         **_view_json(turn.view, events),

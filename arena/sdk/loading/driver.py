@@ -27,6 +27,7 @@ SKIP_FORCED_MOVES = "skip-forced-moves"
 SEND_RESULTS = "send-results"
 """The same, to be sent a line at the end of each deal and match."""
 _ONLY_MOVES = "print one move a turn, and all else to standard error"
+_encode = json.JSONEncoder(check_circular=False).encode
 _ROUNDING = 0.001  # a turn tells its time in milliseconds, and the referee must call time too
 
 
@@ -35,6 +36,7 @@ class ProgramBot(Bot):
 
     grace = 0.0
     """Seconds more for each process's first move, which are not charged."""
+    _turn_json = staticmethod(turn_json)
 
     def __init__(self) -> None:
         self.charged = 0.0
@@ -63,7 +65,7 @@ class ProgramBot(Bot):
             self._fail(f"it printed {quote(self._unasked)} out of turn; {_ONLY_MOVES}")
         events = turn.history[self._told if turn.deal == self._deal else 0 :]
         self._deal, self._told = turn.deal, len(turn.history)
-        lines = [*self._take_results(), turn_json(turn, events)]
+        lines = [*self._take_results(), self._turn_json(turn, events)]
         return self._move_in(self._ask(program, lines, turn.time_left), turn)
 
     def on_deal_end(self, result: DealResult) -> None:
@@ -157,7 +159,7 @@ class ProgramBot(Bot):
 
 
 def _encoded(lines: Iterable[Json]) -> bytes:
-    return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+    return "".join([f"{_encode(line)}\n" for line in lines]).encode()
 
 
 def _is_well_formed(move: str, setup: Setup) -> bool:
