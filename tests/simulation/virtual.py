@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from arena.competition.ratings import ranking
 from arena.server.matches import open_matches
+from arena.storage import store
 from arena.storage.ratings import rebuilds
 from arena.storage.store import Store
 
@@ -66,14 +67,14 @@ class VirtualLoop(asyncio.BaseEventLoop):
         """No other thread wakes the loop."""
 
 
-async def _read(store: Store, query: Callable[..., T], *args: object, **kwargs: object) -> T:
+async def _read(opened: Store, query: Callable[..., T], *args: object, **kwargs: object) -> T:
     """On the one connection. A new one must parse the schema, and here no thread needs its own."""
 
     def run() -> T:
-        with store.reader.atomic():
-            return query(store.reader, *args, **kwargs)
+        with opened.reader.atomic():
+            return query(opened.reader, *args, **kwargs)
 
-    return await asyncio.get_running_loop().run_in_executor(store._readers, run)
+    return await asyncio.get_running_loop().run_in_executor(opened._readers, run)
 
 
 def simulate(seed: int, main: Callable[[random.Random], Coroutine[Any, Any, T]]) -> T:
@@ -86,6 +87,8 @@ def simulate(seed: int, main: Callable[[random.Random], Coroutine[Any, Any, T]])
             (open_matches, "BEAT", BEAT),
             (rebuilds, "TAIL", 1_000_000),  # so that no rebuild needs a child process
             (Store, "read", _read),
+            (store, "check_known", lambda *_: None),  # every run starts from this release's schema
+            (store, "migrate", lambda _: None),
             (
                 ranking,
                 "_draw_ranks",
