@@ -175,6 +175,10 @@ class Confined(Program):
     def _tick(self) -> None:
         before, limits = self._used, self._sandbox.limits
         with self._measuring:
+            is_waiting_its_turn = self._meter.has_rested() and not self._reins.may_run
+            if is_waiting_its_turn and before.memory <= limits.memory:
+                self._reins.tick(0.0, 0)  # nothing has changed, as for most of a runner's seats
+                return
             if not (now := self._meter.usage(limits.memory)):
                 super()._tick()
                 return

@@ -24,7 +24,7 @@ class Reins:
 
     def __init__(self, meter: UsageMeter) -> None:
         self._meter, self._stopped = meter, set[int]()
-        self._may_run, self._is_restless = True, False
+        self.may_run, self._is_restless = True, False
         self._idle_ticks, self._ticked = 0, monotonic()
         self._debt = self._stolen = 0.0
 
@@ -38,14 +38,14 @@ class Reins:
         return self._stolen > _MOST_STOLEN
 
     def set_turn(self, may_run: bool) -> None:
-        self._may_run, self._idle_ticks = may_run, 0
+        self.may_run, self._idle_ticks = may_run, 0
         self._apply()
 
     def tick(self, cpu: float, running: int) -> None:
         """`cpu` is the seconds that it has used since the last, and `running` its busy threads."""
         before, self._ticked = self._ticked, monotonic()
         self._debt = max(0.0, self._debt + cpu - (self._ticked - before))
-        if not self._may_run:
+        if not self.may_run:
             out_of_turn = max(0.0, cpu) if self._idle_ticks else 0.0
             self._stolen += out_of_turn * self.is_holding
             self._is_restless |= bool(running or out_of_turn)
@@ -57,7 +57,7 @@ class Reins:
     def _apply(self) -> None:
         if sys.platform == "win32":
             return
-        if self._debt > _SLACK or (self._is_restless and not self._may_run):
+        if self._debt > _SLACK or (self._is_restless and not self.may_run):
             self._stopped |= _signal(self._meter.groups, signal.SIGSTOP)
         elif self._stopped:
             _signal(self._stopped, signal.SIGCONT)

@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 # Fields of /proc/PID/stat, counted from the one after the name.
@@ -30,7 +32,7 @@ class UsageMeter:
         """Their process groups at the last `usage`, less the one that they were started in."""
         self._others = _alive()
         self._relays: set[int] = set()
-        self._looks = 0
+        self._looks, self._clocks = 0, list[int]()
         self._outer_group, self._newest = 0, b""
 
     def follow(self, pid: int, relay: int | None = None) -> None:
@@ -60,6 +62,18 @@ class UsageMeter:
         )
         return Usage(ticks / os.sysconf("SC_CLK_TCK"), memory, threads, running)
 
+    def has_rested(self) -> bool:
+        """Whether none has run since this was last asked, and no full look is due.
+
+        It is far quicker than `usage`, and must be asked before each.
+        """
+        before, self._clocks = self._clocks, []
+        self._looks += 1
+        if sys.platform == "linux":
+            with suppress(OSError):  # each number is that of a process's CPU clock
+                self._clocks = [time.clock_gettime_ns(~pid << 3 | 2) for pid in self.members]
+        return bool(before) and before == self._clocks and self._looks % _LIST_EVERY != 0
+
     def running(self) -> int:
         """How many threads are running, or are waiting for a core or for the disk."""
         return sum(map(_running, self.members))
@@ -73,7 +87,6 @@ class UsageMeter:
     def _may_have_grown(self) -> bool:
         """Listing every process is slow, and needless if the system has started none."""
         before, self._newest = self._newest, read_small("/proc/loadavg").rpartition(b" ")[2]
-        self._looks += 1
         return before != self._newest or self._looks % _LIST_EVERY == 0
 
     def _find_members(self) -> None:
