@@ -88,6 +88,7 @@ def test_a_kept_copy_is_used_and_the_log_is_left_for_the_arena_to_set_up(
 async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(
     open_rig, tmp_path, caplog
 ):
+    caplog.set_level("INFO", "arena.server")
     (file := tmp_path / "nim.py").write_text(
         NIM.replace("-= int(move)", "-= 1 // (self.stones > 7)")
     )
@@ -98,6 +99,7 @@ async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(
         assert "nim.py:16: ZeroDivisionError" in record.void_reason
         assert (record.rated, [entrant.forfeits for entrant in record.entrants]) == (False, [0, 0])
     assert "1 // (self.stones > 7)" in caplog.text
+    assert "Traceback" not in caplog.text
 
 
 def test_an_arena_runs_no_file_that_a_request_names(tmp_path):
@@ -131,3 +133,9 @@ def test_a_hand_in_is_marked_and_can_look_ahead_in_the_sandbox(shell):
     terms = "--opponent", "random", "--baseline", "random", "--deals", 12, "--jobs", 1
     marked = shell.json("mark", "in", "--game", shell.write("nim.py", NIM), "--out", "o", *terms)
     assert [(mark["problem"], mark["score"] > 0.8) for mark in marked["marks"]] == [(None, True)]
+
+
+def test_play_tells_a_games_fault_in_one_line(shell):
+    game = shell.write("nim.py", NIM.replace("-= int(move)", "-= 1 // 0"))
+    [told] = shell.refused("play", "random", "random", "--game", game).splitlines()
+    assert "nim.py:16: ZeroDivisionError" in told

@@ -1,6 +1,8 @@
 """The matches under way: it carries the referee's messages, keeps time, and stores results."""
 
 import asyncio
+import linecache
+import logging
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -16,7 +18,7 @@ from arena.server.matches.participants import MatchRequest, OpenMatch, Participa
 from arena.server.tasks import Tasks, log
 from arena.storage.accounts import rests
 from arena.storage.matches import match_log
-from arena.storage.matches.match_log import FinishedMatch
+from arena.storage.matches.match_log import FinishedMatch, Purpose
 from arena.storage.store import DiskError, Store
 from engine.text import quote
 
@@ -163,7 +165,10 @@ class OpenMatches:
         if table.match.result and not table.storing:
             table.storing = True
             if fault := table.match.fault:
-                log.error("match %s is void, since its game failed", table.match.id, exc_info=fault)
+                # Whoever asked for a friendly match is told, so that is no alarm.
+                level = logging.INFO if table.request.purpose is Purpose.FRIENDLY else logging.ERROR
+                why = fault, linecache.getline(*fault.args[:2]).strip()
+                log.log(level, "match %s is void: %s, in `%s`", table.match.id, *why)
             self._storing.start(self._finish(table, table.match.result))
 
     async def _finish(self, table: OpenMatch, result: MatchRecord) -> None:
