@@ -14,7 +14,7 @@ _HARMLESS = re.compile(
 )
 
 
-def printable(text: str, limit: int) -> str:
+def printable(text: str, limit: int = 1000) -> str:
     """Someone else's text, cut to length and made safe for one line of a log or a terminal."""
     start = text[:limit]
     shown = "".join(c if c.isprintable() or _HARMLESS.match(c) else ascii(c)[1:-1] for c in start)

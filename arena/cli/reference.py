@@ -8,7 +8,7 @@ from typing import Any
 from arena.cli.loading import INDEX, commands_in, summary
 
 MODULES = {
-    ("arena", "Write a bot"): ("write", "demo new play check proto duel review tune rerun"),
+    ("arena", "Write a bot"): ("write", "demo new play check duel review rerun"),
     ("arena", "Enter it in an arena"): ("enter", "login actions run bots uploads rivals"),
     ("arena", "See results"): ("results", "leaderboard rate records export"),
     ("arena", "Run an arena"): ("organise", "init serve runner mark backup bench"),

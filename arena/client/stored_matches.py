@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 
 from arena.client.target import Target
@@ -13,8 +13,6 @@ from arena.records.verify import mismatches
 from arena.referee.results import MatchRecord
 from engine import InputError
 from engine.text import printable, quote
-
-_LINE_LIMIT = 1000
 
 
 def stored_matches(
@@ -29,10 +27,8 @@ def stored_matches(
     if file and (target.server or target.data):
         raise InputError(f"give a FILE or {'--server' if target.server else '--data'}, not both")
     if file:
-        found = _from_file(file, entrant, match_id, count)
-    else:
-        found = _from_arena(target, entrant, match_id, count, pool)
-    return [_verified(where, value) for where, value in found]
+        return [*starmap(_verified, _from_file(file, entrant, match_id, count))]
+    return [*starmap(_verified, _from_arena(target, entrant, match_id, count, pool))]
 
 
 def values_to_replay(file_or_id: Path, target: Target) -> Iterator[tuple[str, object]]:
@@ -82,5 +78,5 @@ def _from_arena(
 def _verified(where: str, data: object) -> MatchRecord:
     with explained(where):
         if wrong := mismatches(data):
-            raise InputError(f"the match does not verify: {printable(wrong[0], _LINE_LIMIT)}")
+            raise InputError(f"the match does not verify: {printable(wrong[0])}")
         return ClaimedMatch.read(data).record()

@@ -178,5 +178,5 @@ def check_started(summary: Summary, names: Iterable[str]) -> None:
         tally = summary.bots[name]
         never_moved = tally.forfeits == tally.overall.deals >= tally.conduct.moves
         if never_moved and not tally.conduct.traceback:
-            cause = printable(tally.first_incident or "", 1_000)
+            cause = printable(tally.first_incident or "")
             raise InputError(f"bot {quote(name)} made no move. {cause}")

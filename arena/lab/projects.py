@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
+from shutil import copyfile
 
 import sample_bots
+from arena import v1
 from arena.competition.names import check_name
 from arena.files.text import source_name
-from arena.protocol.definitions import write_definitions
 from arena.settings.samples import usual
 from engine import BaseGame, InputError, game_names
 from engine.text import quote, shell_word
@@ -138,6 +139,20 @@ def game_name(folder: Path) -> str:
             " single hyphens, starting with a letter"
         )
     return name
+
+
+def write_definitions(folder: Path) -> list[Path]:
+    """Write the .proto files under a folder, which is then what `protoc -I` takes."""
+    # A wheel has them beside the generated code, and a source tree in proto/.
+    generated, package = Path(v1.__file__).parent, Path("arena", "v1")
+    in_tree = generated.parents[1] / "proto" / package
+    sources = sorted(generated.glob("*.proto")) or sorted(in_tree.glob("*.proto"))
+    try:
+        (folder / package).mkdir(parents=True, exist_ok=True)
+        return [copyfile(source, folder / package / source.name) for source in sources]
+    except OSError as error:
+        why = error.strerror or error
+        raise InputError(f"cannot write {error.filename or folder}: {why}") from None
 
 
 def _template(name: str, words: Mapping[str, str]) -> dict[str, str]:

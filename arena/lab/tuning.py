@@ -11,6 +11,7 @@ from math import floor, log10
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from arena.files.text import explained
 from arena.lab.duels import MARGIN, MOST_DEALS, Duel, check_duel, check_started, duel, seated
 from arena.lab.entries import BotLike, LocalBot, entries
 from arena.lab.playing import Seed, Series, Workers, here, load_in_time, seed_text, terms
@@ -33,9 +34,7 @@ if TYPE_CHECKING:
 
 _LARGEST = 1e15
 _FORMS = "write LOW..HIGH, LOW..HIGH:log or A,B,C"
-TRIALS = 32
 MAX_TRIALS = 10_000
-DEALS = 600
 BATCH = 8
 """Candidates that play at once. It is fixed, so that a seed gives one result on any machine."""
 _PYTHON_FORMS = (Form.SAMPLE, Form.FILE, Form.MODULE)
@@ -127,8 +126,8 @@ def tune(
     game: str | Terms,
     *,
     field: Sequence[BotLike] | None = None,
-    trials: int = TRIALS,
-    deals: int = DEALS,
+    trials: int = 32,
+    deals: int = 600,
     margin: float = MARGIN,
     max_deals: int = MOST_DEALS,
     seed: Seed | None = None,
@@ -215,13 +214,11 @@ def _read_ranges(start: LocalBot, ranges: Mapping[str, str]) -> dict[str, Span |
         raise InputError("give a range for at least one setting, such as weight=-1..1")
     factory, spans = load_in_time(start), {}
     for name, text in ranges.items():
-        try:
+        with explained(f"{quote(start.name)}, range of {quote(name)}"):
             check_settings(factory, {name: None})
             spans[name] = read_range(text, defaults(factory).get(name))
             for value in spans[name].examples:
                 check_settings(factory, {name: value})
-        except InputError as error:
-            raise InputError(f"{quote(start.name)}, range of {quote(name)}: {error}") from None
     return spans
 
 

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from operator import attrgetter, call
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
@@ -65,20 +65,12 @@ class _Shape(Generic[T]):
         return tuple(getattr(source, name) for name in self._names)
 
 
-class ViewCodec(Protocol):
-    type_url: str
-
-    def encode(self, view: View[Any], events: Sequence[Event]) -> bytes: ...
-
-    def decode(self, data: bytes) -> tuple[View[Any], list[Event]]: ...
-
-
 class ObservedCodec:
     """One for all games without cards."""
 
     type_url = f"type.googleapis.com/{pb.ObservedView.DESCRIPTOR.full_name}"
 
-    def encode(self, view: View[Observed], events: Sequence[Event]) -> bytes:
+    def encode(self, view: View[Any], events: Sequence[Event]) -> bytes:
         message = pb.ObservedView(seat=view.seat, observation=view.table.text)
         for event in events:
             if isinstance(event, Moved):
@@ -88,7 +80,7 @@ class ObservedCodec:
                 message.events.add().rolled.results.extend(event.results)
         return message.SerializeToString()
 
-    def decode(self, data: bytes) -> tuple[View[Observed], list[Event]]:
+    def decode(self, data: bytes) -> tuple[View[Any], list[Event]]:
         message, events = pb.ObservedView.FromString(data), list[Event]()
         for event in message.events:
             if (moved := event.moved).move:
@@ -128,13 +120,13 @@ class Codec:
         self._event_pieces = by_identity(self._encode_event)
         self._event_from = lru_cache(_EVENTS_CACHED)(self._decode_event)
 
-    def encode(self, view: View[Table], events: Sequence[Event]) -> bytes:
+    def encode(self, view: View[Any], events: Sequence[Event]) -> bytes:
         """A view and its events, serialised."""
         table = self._table.serialised(view.table)
         head = self._seat(view.seat), self._hand(view.hand), self._table_head(len(table)), table
         return b"".join([*head, *self._event_pieces(events)])
 
-    def decode(self, data: bytes) -> tuple[View[Table], list[Event]]:
+    def decode(self, data: bytes) -> tuple[View[Any], list[Event]]:
         """The reverse of `encode`. Events of a kind that is not known are left out."""
         message = self._unparsed.FromString(data)
         view = make_view(message.seat, tuple(message.hand[:]), self._table.value(message.table))
@@ -151,6 +143,9 @@ class Codec:
         kind = message.WhichOneof("kind")
         event: Event | None = kind and self._events[kind].value(getattr(message, kind))
         return event
+
+
+ViewCodec: TypeAlias = Codec | ObservedCodec
 
 
 def _with_events_unparsed(view: Any) -> type[Message]:

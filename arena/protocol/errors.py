@@ -14,51 +14,40 @@ from engine.text import printable
 _REASON_KEY = "arena-error-reason"
 _ADVICE_KEY = "arena-error-advice"
 _PREFIX = "ERROR_REASON_"
-_MESSAGE_LIMIT = 1000
 _Code = grpc.StatusCode
 
 
 class Reason(Enum):
-    """The `ErrorReason`s of errors.proto."""
+    """The `ErrorReason`s of errors.proto, each with the gRPC status that carries it."""
 
-    BAD_REQUEST = ErrorReason.ERROR_REASON_BAD_REQUEST
-    BAD_TOKEN = ErrorReason.ERROR_REASON_BAD_TOKEN
-    NOT_ALLOWED = ErrorReason.ERROR_REASON_NOT_ALLOWED
-    BANNED = ErrorReason.ERROR_REASON_BANNED
-    REGISTRATION_CLOSED = ErrorReason.ERROR_REASON_REGISTRATION_CLOSED
-    NOT_FOUND = ErrorReason.ERROR_REASON_NOT_FOUND
-    NAME_TAKEN = ErrorReason.ERROR_REASON_NAME_TAKEN
-    LIMIT_REACHED = ErrorReason.ERROR_REASON_LIMIT_REACHED
-    WRONG_STATE = ErrorReason.ERROR_REASON_WRONG_STATE
-    REPLACED = ErrorReason.ERROR_REASON_REPLACED
-    RETIRED = ErrorReason.ERROR_REASON_RETIRED
-    NOT_READING = ErrorReason.ERROR_REASON_NOT_READING
-    ENDPOINT_REFUSED = ErrorReason.ERROR_REASON_ENDPOINT_REFUSED
-    UNAVAILABLE = ErrorReason.ERROR_REASON_UNAVAILABLE
-    INTERNAL = ErrorReason.ERROR_REASON_INTERNAL
+    code: grpc.StatusCode
+
+    BAD_REQUEST = ErrorReason.ERROR_REASON_BAD_REQUEST, _Code.INVALID_ARGUMENT
+    BAD_TOKEN = ErrorReason.ERROR_REASON_BAD_TOKEN, _Code.UNAUTHENTICATED
+    NOT_ALLOWED = ErrorReason.ERROR_REASON_NOT_ALLOWED, _Code.PERMISSION_DENIED
+    BANNED = ErrorReason.ERROR_REASON_BANNED, _Code.PERMISSION_DENIED
+    REGISTRATION_CLOSED = ErrorReason.ERROR_REASON_REGISTRATION_CLOSED, _Code.PERMISSION_DENIED
+    NOT_FOUND = ErrorReason.ERROR_REASON_NOT_FOUND, _Code.NOT_FOUND
+    NAME_TAKEN = ErrorReason.ERROR_REASON_NAME_TAKEN, _Code.ALREADY_EXISTS
+    LIMIT_REACHED = ErrorReason.ERROR_REASON_LIMIT_REACHED, _Code.RESOURCE_EXHAUSTED
+    WRONG_STATE = ErrorReason.ERROR_REASON_WRONG_STATE, _Code.FAILED_PRECONDITION
+    REPLACED = ErrorReason.ERROR_REASON_REPLACED, _Code.ABORTED
+    RETIRED = ErrorReason.ERROR_REASON_RETIRED, _Code.FAILED_PRECONDITION
+    NOT_READING = ErrorReason.ERROR_REASON_NOT_READING, _Code.RESOURCE_EXHAUSTED
+    ENDPOINT_REFUSED = ErrorReason.ERROR_REASON_ENDPOINT_REFUSED, _Code.INVALID_ARGUMENT
+    UNAVAILABLE = ErrorReason.ERROR_REASON_UNAVAILABLE, _Code.UNAVAILABLE
+    INTERNAL = ErrorReason.ERROR_REASON_INTERNAL, _Code.INTERNAL
+
+    def __new__(cls, number: int, code: grpc.StatusCode = _Code.INTERNAL) -> "Reason":
+        reason = object.__new__(cls)
+        reason._value_, reason.code = number, code
+        return reason
 
     @classmethod
     def _missing_(cls, value: object) -> "Reason":
         return cls.INTERNAL  # a reason from a newer arena
 
 
-_CODES = {
-    Reason.BAD_REQUEST: _Code.INVALID_ARGUMENT,
-    Reason.BAD_TOKEN: _Code.UNAUTHENTICATED,
-    Reason.NOT_ALLOWED: _Code.PERMISSION_DENIED,
-    Reason.BANNED: _Code.PERMISSION_DENIED,
-    Reason.REGISTRATION_CLOSED: _Code.PERMISSION_DENIED,
-    Reason.NOT_FOUND: _Code.NOT_FOUND,
-    Reason.NAME_TAKEN: _Code.ALREADY_EXISTS,
-    Reason.LIMIT_REACHED: _Code.RESOURCE_EXHAUSTED,
-    Reason.WRONG_STATE: _Code.FAILED_PRECONDITION,
-    Reason.REPLACED: _Code.ABORTED,
-    Reason.RETIRED: _Code.FAILED_PRECONDITION,
-    Reason.NOT_READING: _Code.RESOURCE_EXHAUSTED,
-    Reason.ENDPOINT_REFUSED: _Code.INVALID_ARGUMENT,
-    Reason.UNAVAILABLE: _Code.UNAVAILABLE,
-    Reason.INTERNAL: _Code.INTERNAL,
-}
 _RETRYABLE = {Reason.LIMIT_REACHED, Reason.NOT_READING, Reason.UNAVAILABLE, Reason.INTERNAL}
 
 
@@ -72,7 +61,7 @@ class Refusal(InputError):
 
     @property
     def code(self) -> grpc.StatusCode:
-        return _CODES[self.reason]
+        return self.reason.code
 
     @property
     def retryable(self) -> bool:
@@ -86,7 +75,7 @@ class Refusal(InputError):
     @classmethod
     def from_peer(cls, reason: Reason, message: str, advice: str = "") -> "Refusal":
         """A refusal whose text came over the network, and so may hold anything."""
-        return cls(reason, printable(message, _MESSAGE_LIMIT), printable(advice, _MESSAGE_LIMIT))
+        return cls(reason, printable(message), printable(advice))
 
     @classmethod
     def from_rpc(cls, error: Any, server: object) -> "Refusal":

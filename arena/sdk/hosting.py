@@ -15,7 +15,7 @@ from arena.sdk.loading.python_bots import load_bot
 from arena.sdk.loading.sources import Form, Source, command_words
 from arena.sdk.seat import BotFactory
 from arena.sdk.session import Session
-from arena.sdk.transport.dial import PATIENCE, Conversation, dial
+from arena.sdk.transport.dial import PATIENCE, dial
 from arena.sdk.transport.relay import Relay
 from engine import InputError
 from engine.text import quote
@@ -59,12 +59,11 @@ def host_for(
 
 
 class _DiallingHost:
-    def __init__(self, session: Conversation, server: Address, token: str, patience: float) -> None:
-        self._dial = partial(dial, session, server, token, patience)
+    def __init__(
+        self, session: Session | Relay, server: Address, token: str, patience: float
+    ) -> None:
+        self.run = partial(dial, session, server, token, patience)
         self.leave, self.quit = session.leave, session.quit
-
-    async def run(self) -> None:
-        await self._dial()
 
 
 class _CommandHost:

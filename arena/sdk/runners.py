@@ -9,7 +9,7 @@ from inspect import iscoroutinefunction
 from queue import SimpleQueue
 from time import monotonic
 from types import CoroutineType
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from arena.referee import messages as m
 from arena.sdk.bot import has_chosen
@@ -24,19 +24,11 @@ STUCK = 5.0
 """Seconds in one call, its match over, after which the thread is given up for lost."""
 
 
-class Runner(Protocol):
-    def feed(self, work: Work) -> None:
-        """Queue messages. Each seat hears its own in order."""
+def runner_for(factory: BotFactory, send: Send) -> "LoopRunner | ThreadRunner":
+    """Each seat hears in order what is fed to it, and `send` is called on the event loop.
 
-    async def finish(self) -> None:
-        """Wait until all that is queued has been heard."""
-
-    def close(self) -> None:
-        """Stop, without waiting for the bot."""
-
-
-def runner_for(factory: BotFactory, send: Send) -> Runner:
-    """The runner that suits a bot. It calls `send` on the event loop."""
+    `finish` waits until all has been heard, and `close` stops without waiting for the bot.
+    """
     is_async = iscoroutinefunction(getattr(factory, "move", None))
     on_loop = is_async or has_chosen(factory, "never_blocks")
     return LoopRunner(send) if on_loop else ThreadRunner(send)

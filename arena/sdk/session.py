@@ -18,7 +18,6 @@ from arena.v1 import play_pb2 as pb
 from engine import InputError
 from engine.text import listed, ordinal, printable
 
-_TEXT_LIMIT = 1000
 _CLOSE_TIMEOUT = 2.0  # seconds for a Goodbye to go out, or for the bot's last hooks to run
 _MISSED_END = "the bot missed its end: it was disconnected, or the arena was restarted"
 
@@ -27,7 +26,7 @@ class Closed(Refusal):
     """The arena ended the stream, and said whether connecting again can help."""
 
     def __init__(self, closing: pb.Closing) -> None:
-        super().__init__(Reason(closing.reason), printable(closing.message, _TEXT_LIMIT))
+        super().__init__(Reason(closing.reason), printable(closing.message))
         self._retry = closing.retry
 
     @property
@@ -129,12 +128,12 @@ class Session:
                     self._send(pong)
             case pb.Welcome():
                 self.welcome = body
-                name, pool = printable(body.bot, _TEXT_LIMIT), printable(body.pool, _TEXT_LIMIT)
+                name, pool = printable(body.bot), printable(body.pool)
                 log.info("Connected as %s, version %d, in %s.", name, body.version, pool)
                 for match_id in self._seats.keys() - set(body.open_match_ids):
                     self._queue(m.MatchEnd(match_id, _MISSED_END), work)
             case pb.Notice():
-                log.info("%s", printable(body.text, _TEXT_LIMIT))
+                log.info("%s", printable(body.text))
             case pb.Closing():
                 raise Closed(body)
 
@@ -157,12 +156,12 @@ class Session:
         work.append((seat, message))
         if isinstance(message, m.DealEnd):
             for incident in message.incidents:
-                log.warning("Deal %d: %s", message.deal + 1, printable(incident, _TEXT_LIMIT))
+                log.warning("Deal %d: %s", message.deal + 1, printable(incident))
         elif isinstance(message, m.MatchEnd):
             del self._seats[message.match_id]
             result, replays = seat.result(message), self.welcome and self.welcome.replays_url
             link = f" {replays}{result.id}" if replays and result.place else ""
-            log.info("%s", printable(_outcome(result) + link, _TEXT_LIMIT))
+            log.info("%s", printable(_outcome(result) + link))
             self._leave_if_idle()
 
 

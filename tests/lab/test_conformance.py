@@ -5,7 +5,7 @@ import pytest
 from arena import lab
 from arena.lab.conformance import checks
 from arena.lab.conformance.checks import CheckResult, check_bot, kinds_in
-from arena.protocol.definitions import write_definitions
+from arena.lab.projects import write_definitions
 from arena.sdk.loading.sources import Source
 from arena.settings.samples import sample_names
 from engine import find_game

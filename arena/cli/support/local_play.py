@@ -1,13 +1,14 @@
-"""The options of the commands that play on this machine, in groups for `Commands`."""
+"""What the commands that play on this machine share: groups of options, and `--debug`."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from arena import lab
-from arena.cli.support.debugging import Debug
 from arena.cli.support.option_groups import pool_name
 from arena.cli.support.options import (
     Bank,
@@ -26,6 +27,13 @@ from arena.settings.config_template import initial_config
 from arena.settings.terms import resolve_terms
 from engine import InputError, open_game
 from engine.text import printable
+
+BOT_FAILED = 1
+
+Debug = Annotated[
+    bool,
+    Option("--debug", help="Play in this process, and open a debugger at a bot's first exception."),
+]
 
 
 @dataclass(frozen=True)
@@ -102,3 +110,24 @@ class RunOptions:
         if self.debug:
             return lab.here(strict=True), seed_text(seed)
         return lab.cores(jobs) if ray is None else lab.cluster(ray), seed_text(seed)
+
+
+@contextmanager
+def bots_running(debug: bool) -> Iterator[None]:
+    """Inside, all that is printed goes to standard error, so that it cannot mix with results."""
+    import pdb
+    import traceback
+    from bdb import BdbQuit
+
+    with redirect_stdout(sys.stderr):
+        try:
+            yield
+        except BdbQuit:
+            raise Exit(BOT_FAILED) from None
+        except Exception as error:
+            if not debug or isinstance(error, InputError | BrokenPipeError):
+                raise
+            traceback.print_exception(error)
+            if sys.stdin.isatty():
+                pdb.post_mortem(error.__traceback__)
+            raise Exit(BOT_FAILED) from None

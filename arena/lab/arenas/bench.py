@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from math import ceil
 from time import monotonic, process_time
 
-from arena.competition.ratings.rater import Rating
 from arena.lab.arenas.local_arena import local_arena, start_local_bot, wait_for_bots
 from arena.sdk.loading.sources import Source
-from arena.server.app import Arena
-from arena.server.matches.open_matches import OpenMatches
-from arena.server.matches.participants import OpenMatch, Player
+from arena.server.matches.participants import OpenMatch
 from arena.settings.config import Config, LadderSettings, Limits
 from arena.storage.accounts.registry import BotKind
 from engine import InputError
@@ -55,23 +52,6 @@ class Speed:
     deals_per_second: float
 
 
-class _Played:
-    """Counts what has been played, in matches that are over and those still open."""
-
-    def __init__(self, open_matches: OpenMatches) -> None:
-        self.matches = 0
-        self._open_matches = open_matches
-        self._stored: Counter[str] = Counter()
-        open_matches.on_result.append(self._add)
-
-    def totals(self) -> Counter[str]:
-        return sum(map(_counts, self._open_matches.by_id.values()), self._stored.copy())
-
-    def _add(self, table: OpenMatch, changed: dict[int, Rating]) -> None:
-        self.matches += 1
-        self._stored += _counts(table)
-
-
 def _counts(table: OpenMatch) -> Counter[str]:
     match = table.match
     return Counter(decisions=match.decisions, deals=len(match.deals), forfeits=match.forfeits)
@@ -85,37 +65,37 @@ async def measure(
         ladder=LadderSettings(settled_every=0, house_alone=True),
         limits=Limits(matches=load.matches, matches_a_bot=load.matches),
     ).with_opened_games()
-    seats = config.pool(load.pool).terms.setup.players
+    pool = config.pool(load.pool)
+    seats = pool.terms.setup.players
     if load.connections < seats:
         raise InputError(f"{load.pool} has {seats} seats; give at least that many connections")
     async with local_arena(config=config) as arena:
         capacity = ceil(load.matches * seats / load.connections)
-        players = [await _start(arena, load, n, capacity) for n in range(load.connections)]
+        players = [
+            await start_local_bot(arena, pool.name, f"bench-{n}", load.bot, capacity, BotKind.HOUSE)
+            for n in range(1, load.connections + 1)
+        ]
         if await wait_for_bots(arena, players):
             raise InputError(f"bot {quote(load.bot.text)} did not connect")
         arena.ladder.paused = False
         shortest, longest = seconds or SHORTEST, seconds or LONGEST
         await asyncio.sleep(min(WARM_UP, shortest))
-        played = _Played(arena.open_matches)
-        began, cpu, before = monotonic(), process_time(), played.totals()
+        stored, playing = Counter[str](), arena.open_matches.by_id.values()
+        arena.open_matches.on_result.append(lambda t, _: stored.update(_counts(t), matches=1))
+        began, cpu, before = monotonic(), process_time(), sum(map(_counts, playing), Counter[str]())
         while (elapsed := monotonic() - began) < (
-            shortest if played.matches >= load.matches else longest
+            shortest if stored["matches"] >= load.matches else longest
         ):
             progress(elapsed)
             await asyncio.sleep(min(0.25, longest - elapsed))
-        cpu, after = process_time() - cpu, played.totals()
+        cpu, after = process_time() - cpu, sum(map(_counts, playing), stored)
         made = after["decisions"] - before["decisions"]
         return Speed(
             decisions_per_second=made / elapsed,
             decisions=made,
             seconds=elapsed,
-            matches_stored=played.matches,
+            matches_stored=stored["matches"],
             deals_forfeited=after["forfeits"],
             arena_cpu_us=cpu / max(made, 1) * 1e6,
             deals_per_second=(after["deals"] - before["deals"]) / elapsed,
         )
-
-
-async def _start(arena: Arena, load: Load, number: int, capacity: int) -> Player:
-    name, pool = f"bench-{number + 1}", arena.config.pool(load.pool).name
-    return await start_local_bot(arena, pool, name, load.bot, capacity, BotKind.HOUSE)

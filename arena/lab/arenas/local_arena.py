@@ -21,11 +21,14 @@ from arena.server.tasks import wait_until
 from arena.settings.config import Config, Listening
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
-from engine import InputError
+from engine import BaseGame, InputError
 from engine.text import quote
 
 START_TIME = 60.0
 """Seconds that a local bot has to load and connect."""
+
+OpenTable = Callable[[Iterable[int], Terms], OpenMatch]
+"""Offers an unrated match to the bots at these positions."""
 
 
 @asynccontextmanager
@@ -80,31 +83,26 @@ async def wait_for_bots(arena: Arena, players: Iterable[Player]) -> list[Player]
     return [player for player in players if not player.transport]
 
 
-async def start_local_bots(arena: Arena, pool: str, sources: Sequence[Source]) -> list[Player]:
-    """Start bots under their own names, and wait for them. Raises if one does not start."""
-    names = distinct_names(source.name for source in sources)
-    players = [
-        await start_local_bot(arena, pool, name, source)
-        for name, source in zip(names, sources, strict=True)
-    ]
-    for player in await wait_for_bots(arena, players):
-        what = "ended before it connected" if player.gone else "did not connect in time"
-        raise InputError(f"bot {quote(sources[players.index(player)].text)} {what}")
-    return players
-
-
-async def play_match(
-    sources: Sequence[Source],
-    terms: Terms,
-    on_offer: Callable[[OpenMatch], None] = lambda table: None,
-) -> MatchRecord:
-    """One unrated match, with entrants in the order given. Raises if a bot does not start."""
+@asynccontextmanager
+async def friendly_matches(sources: Sequence[Source], game: BaseGame) -> AsyncIterator[OpenTable]:
+    """An arena in which these bots are online under their own names. Raises if one is not."""
     async with local_arena() as arena:
-        pool = arena.config.pool(terms.setup.game.name).name
-        players = await start_local_bots(arena, pool, sources)
-        table = arena.open_matches.open(MatchRequest(pool, terms, (*players,), Purpose.FRIENDLY))
-        on_offer(table)
-        return replace(await table.result(), notes=tuple(table.match.notes.kept))
+        pool, names = arena.config.pool(game.name).name, distinct_names(s.name for s in sources)
+        players = [
+            await start_local_bot(arena, pool, name, source)
+            for name, source in zip(names, sources, strict=True)
+        ]
+        for player in await wait_for_bots(arena, players):
+            what = "ended before it connected" if player.gone else "did not connect in time"
+            raise InputError(f"bot {quote(sources[players.index(player)].text)} {what}")
+        yield lambda lineup, terms: arena.open_matches.open(
+            MatchRequest(pool, terms, tuple(players[i] for i in lineup), Purpose.FRIENDLY)
+        )
+
+
+async def with_notes(table: OpenMatch) -> MatchRecord:
+    """Wait for a match's record. Here all of its bots are the user's own."""
+    return replace(await table.result(), notes=tuple(table.match.notes.kept))
 
 
 async def _watch(arena: Arena, player: Player, child: Child) -> None:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.files.text import source_name
+from arena.files.text import explained, source_name
 from arena.processes.sandbox import Sandbox, find_isolation
 from arena.sandboxed.entrants import SandboxedEntrant, stage_entrants
 from arena.sdk.loading.sources import Form, Source, command_words
@@ -82,14 +82,10 @@ def _local_sources(settings: TournamentSettings, file: Path) -> dict[str, Source
     for entry in settings.entries:
         is_sample = entry.bot.casefold().partition("@")[0] in sample_names(game)
         run = entry.run or (entry.bot.casefold() if is_sample else "")
-        try:
-            if run:
+        if run:
+            with explained(f"{source_name(file)}: the run of {quote(entry.bot)}"):
                 source = Source.parse(run, file.parent, game)
                 if source.form is Form.FILE:  # a list that was made on Windows works anywhere
                     source = Source.parse(run.replace("\\", "/"), file.parent)
-                sources[entry.bot] = source
-        except InputError as error:
-            raise InputError(
-                f"{source_name(file)}: the run of {quote(entry.bot)}: {error}"
-            ) from None
+            sources[entry.bot] = source
     return sources

@@ -78,25 +78,9 @@ def create(
     or_continue: bool = False,
 ) -> pb.Tournament:
     request = pb.CreateTournamentRequest(
-        settings_json=settings_to_json(settings), sources=_origins(sources), or_continue=or_continue
+        settings_json=settings_to_json(settings), sources=origins(sources), or_continue=or_continue
     )
     return client.tournaments.CreateTournament(request).tournament
-
-
-def preview(
-    client: ArenaClient,
-    settings: TournamentSettings,
-    entrants: int,
-    sources: Mapping[str, Source] | None,
-) -> pb.PreviewTournamentResponse:
-    """With `sources`, it also refuses any entrant that running the tournament would."""
-    request = pb.PreviewTournamentRequest(
-        settings_json=settings_to_json(settings),
-        entrants=entrants,
-        check_entrants=sources is not None,
-        sources=_origins(sources or {}),
-    )
-    return client.tournaments.PreviewTournament(request)
 
 
 async def host(
@@ -112,7 +96,7 @@ async def host(
     If it is cut short, as when a sandbox fails, it closes the client.
     """
     request = pb.HostTournamentRequest(
-        tournament=name, sources=_origins(sources), matches_at_once=matches_at_once
+        tournament=name, sources=origins(sources), matches_at_once=matches_at_once
     )
     by_key = {name_key(bot): source for bot, source in sources.items()}
     factories = {name_key(bot): factory for bot, factory in (sandboxed or {}).items()}
@@ -150,5 +134,5 @@ async def host(
         await bots.cancel()
 
 
-def _origins(sources: Mapping[str, Source]) -> dict[str, str]:
+def origins(sources: Mapping[str, Source]) -> dict[str, str]:
     return {bot: origin_of(source) for bot, source in sources.items()}

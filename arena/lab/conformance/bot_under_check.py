@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from time import monotonic
@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from arena.competition.names import distinct_names
 from arena.lab.arenas.local_arena import local_arena
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.network.channels import MAX_REQUEST_BYTES, Address
+from arena.protocol.network.channels import MAX_REQUEST_BYTES
 from arena.protocol.network.servers import Context, metadata_of, on_loopback, stream_server
 from arena.protocol.network.streams import Stream
 from arena.referee import causes
@@ -49,16 +49,12 @@ _OFFER_ADVICE = (
 )
 
 
-class Cut(Exception):
-    """Raised by `Interceptor.on_move` to lose the move, and the connection with it."""
-
-
 class Interceptor:
     """A `PlayService` for one bot."""
 
     def __init__(self, arena: Arena, player: Player, token: str) -> None:
-        self.on_move: Callable[[pb.Move], None] = lambda move: None
-        """Sees each move before the referee does, and may change it."""
+        self.on_move: Callable[[pb.Move], object] = lambda move: None
+        """Sees each move first, and may change it. True loses it, and the connection too."""
         self.turns: list[pb.Turn] = []
         self.pongs: set[int] = set()
         self.hellos = 0
@@ -66,10 +62,7 @@ class Interceptor:
         """Why the arena last refused the bot or hung up on it."""
         self._arena, self._player, self._token = arena, player, token
 
-    def listening(self) -> AbstractAsyncContextManager[Address]:
-        return on_loopback(stream_server(PLAY, self._serve, MAX_REQUEST_BYTES))
-
-    async def _serve(self, context: Context) -> None:
+    async def serve(self, context: Context) -> None:
         arena = self._arena
         try:
             if metadata_of(context).get("authorization", "").split()[-1:] != [self._token]:
@@ -97,17 +90,15 @@ class _InterceptedStream:
             request = pb.PlayRequest.FromString(data)
         except DecodeError:
             return data  # for the arena to refuse
-        with suppress(Cut):
-            for message in request.messages:
-                self._interceptor.hellos += message.HasField("hello")
-                if message.HasField("pong"):
-                    self._interceptor.pongs.add(message.pong.id)
-                elif message.HasField("ready"):
-                    message.ready.skip_forced_moves = False  # so that it meets every kind of turn
-                elif message.HasField("move"):
-                    self._interceptor.on_move(message.move)
-            return request.SerializeToString()
-        return grpc.aio.EOF
+        for message in request.messages:
+            self._interceptor.hellos += message.HasField("hello")
+            if message.HasField("pong"):
+                self._interceptor.pongs.add(message.pong.id)
+            elif message.HasField("ready"):
+                message.ready.skip_forced_moves = False  # so that it meets every kind of turn
+            elif message.HasField("move") and self._interceptor.on_move(message.move):
+                return grpc.aio.EOF
+        return request.SerializeToString()
 
     async def write(self, data: bytes, /) -> None:
         messages = pb.PlayResponse.FromString(data).messages
@@ -187,7 +178,9 @@ async def start_under_check(source: Source, terms: Terms) -> AsyncIterator[BotUn
         pool, [name] = arena.config.pool(terms.setup.game.name).name, distinct_names([source.name])
         player, token = await arena.enter_own(pool, name, BotKind.LOCAL, source.text)
         interceptor = Interceptor(arena, player, token)
-        async with interceptor.listening() as address:
+        async with on_loopback(
+            stream_server(PLAY, interceptor.serve, MAX_REQUEST_BYTES)
+        ) as address:
             child = await start_bot(name, source, address, [token], AT_ONCE)
             process = asyncio.ensure_future(child.wait())
             try:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
 from random import Random
@@ -11,13 +11,7 @@ from time import monotonic
 from typing import TypeAlias
 
 from arena.lab.arenas.local_arena import START_TIME
-from arena.lab.conformance.bot_under_check import (
-    AT_ONCE,
-    BotUnderCheck,
-    Cut,
-    Failed,
-    start_under_check,
-)
+from arena.lab.conformance.bot_under_check import AT_ONCE, BotUnderCheck, Failed, start_under_check
 from arena.referee import causes
 from arena.referee.deal import stand_in
 from arena.referee.results import Incident, IncidentKind
@@ -78,26 +72,18 @@ async def check_bot(
     findings: list[Finding] = []
     async with start_under_check(source, terms) as bot:
         for name, check in CHECKS.items():
-            if any(finding.verdict is CheckResult.FAILED for finding in findings):
-                finding = Finding(name, CheckResult.SKIPPED)
-            else:
-                finding = await _run(name, check, bot)
-            if finding.advice and source.form is Form.WEBHOOK:
-                finding = replace(finding, advice=_WEBHOOK_ADVICE)
+            try:
+                if any(finding.verdict is CheckResult.FAILED for finding in findings):
+                    raise Skipped
+                finding = Finding(name, CheckResult.PASSED, await check(bot))
+            except Failed as failed:
+                advice = _WEBHOOK_ADVICE if source.form is Form.WEBHOOK else failed.advice
+                finding = Finding(name, CheckResult.FAILED, failed.detail, advice)
+            except Skipped as skipped:
+                finding = Finding(name, CheckResult.SKIPPED, str(skipped))
             findings.append(finding)
             report(finding)
     return findings
-
-
-async def _run(
-    name: str, check: Callable[[BotUnderCheck], Awaitable[str]], bot: BotUnderCheck
-) -> Finding:
-    try:
-        return Finding(name, CheckResult.PASSED, await check(bot))
-    except Failed as failed:
-        return Finding(name, CheckResult.FAILED, failed.detail, failed.advice)
-    except Skipped as skipped:
-        return Finding(name, CheckResult.SKIPPED, str(skipped))
 
 
 @contextmanager
@@ -151,26 +137,18 @@ async def _pong(bot: BotUnderCheck, ping_id: int) -> bool:
 async def _plays_every_kind_of_turn(bot: BotUnderCheck) -> str:
     usual, setups = bot.terms.setup, list(variants(bot.terms.setup))
     met: set[TurnKind] = set()
-    unmet: set[TurnKind] = set()
+    wanted: set[TurnKind] = set()
     for setup in setups:
-        unmet |= (wanted := kinds_in(setup) - met)
+        wanted |= (kinds := kinds_in(setup))
         with _explained(f"With {text}: " if (text := difference(setup, usual)) else ""):
-            met |= await _meet(bot, setup, wanted)
-        unmet -= met
-    missed = f" These never came up: {describe(unmet)}." if unmet else ""
+            for _ in range(MOST_DEALS // 2):
+                async with bot.matches(setup=setup) as tables:
+                    await bot.play(tables)
+                    met.update(kind_of(setup.game, turn.legal) for turn in bot.interceptor.turns)
+                if kinds <= met:
+                    break
+    missed = f" These never came up: {describe(wanted - met)}." if wanted - met else ""
     return f"In {counted(len(setups), 'variant')} of the game it met: {describe(met)}.{missed}"
-
-
-async def _meet(bot: BotUnderCheck, setup: Setup, wanted: set[TurnKind]) -> set[TurnKind]:
-    """Play whole matches of two deals until the wanted kinds have come up."""
-    met: set[TurnKind] = set()
-    for _ in range(MOST_DEALS // 2):
-        async with bot.matches(setup=setup) as tables:
-            await bot.play(tables)
-            met.update(kind_of(setup.game, turn.legal) for turn in bot.interceptor.turns)
-        if wanted <= met:
-            break
-    return met
 
 
 async def _tries_again(bot: BotUnderCheck) -> str:
@@ -206,11 +184,11 @@ async def _resumes(bot: BotUnderCheck) -> str:
     interceptor, count = bot.interceptor, max(1, min(bot.player.capacity, AT_ONCE))
     hellos, cut_at = interceptor.hellos, None
 
-    def cut(move: pb.Move) -> None:
+    def cut(move: pb.Move) -> bool:
         nonlocal cut_at
         if all(table.match.deal for table in tables):
             cut_at, interceptor.on_move = monotonic(), lambda move: None
-            raise Cut
+        return cut_at is not None
 
     def dropped(incident: Incident) -> bool:
         is_disconnect = incident.kind is IncidentKind.DISCONNECT

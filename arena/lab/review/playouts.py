@@ -121,7 +121,8 @@ class Playouts:
             raise InputError(f"{setup.game.name} cannot be reviewed, since {why}")
         self._first: Any = first
         self._guesses = chain([first], guesses)
-        self._costs = [self._costs_to(first, seat) for seat in range(setup.players)]
+        pack, views = setup.game.pack(setup.options), map(first.view, range(setup.players))
+        self._costs = [{card: setup.game.cost(card, seen) for card in pack} for seen in views]
 
     def worth_trying(self) -> list[str]:
         return [move for move in self._position.legal if move != self._position.played]
@@ -142,10 +143,6 @@ class Playouts:
             base = self._play_out(guess.copy(), self._position.played)
             for move, gain in gains.items():
                 gain.add(self._play_out(guess.copy(), move) - base)
-
-    def _costs_to(self, state: BaseState, seat: int) -> dict[str, float]:
-        setup, view = self._position.setup, state.view(seat)
-        return {card: setup.game.cost(card, view) for card in setup.game.pack(setup.options)}
 
     def _play_out(self, state: BaseState, move: str) -> float:
         if self._follower:

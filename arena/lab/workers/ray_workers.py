@@ -61,7 +61,7 @@ def ray_pool(address: str, cargo: Sequence[Cargo]) -> Iterator[WorkerPool]:
             )
         except (ConnectionError, RuntimeError, ValueError) as error:
             # Its own advice on a missing token is long.
-            raise InputError(f"Ray at {quote(address)}: {printable(str(error), 1_000)}") from None
+            raise InputError(f"Ray at {quote(address)}: {printable(str(error))}") from None
         numbers = {each: number for number, each in enumerate(cargo)}
         parcels = [ray.put(_parcel(each)) for each in staged]
         task = ray.remote(max_retries=RETRIES)(_run)

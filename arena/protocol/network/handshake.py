@@ -53,7 +53,7 @@ async def open_call(stream: Stream, key: bytes | None, endpoint: str, caller: st
         raise Refusal(Reason.BAD_TOKEN, "it has a token; put the same in ARENA_ENDPOINT_TOKEN")
     if key and not answer.proof:
         raise Refusal(Reason.BAD_TOKEN, "it runs with no token; start it with this version's")
-    if key and not _same(answer.proof, proof(key, "bot", knock, answer.nonce)):
+    if key and not same_proof(answer.proof, proof(key, "bot", knock, answer.nonce)):
         raise Refusal(Reason.BAD_TOKEN, "its proof is wrong; start it with this version's token")
     own = proof(key, "arena", knock, answer.nonce) if key else "none"
     await stream.write(pb.CallRequest(proof=own).SerializeToString())
@@ -74,7 +74,7 @@ async def answer_call(stream: Stream, key: bytes | None, endpoint: str | None) -
     answer = pb.Answer(nonce=nonce, proof=proof(key, "bot", knock, nonce) if key else "")
     await stream.write(pb.CallResponse(answer=answer).SerializeToString())
     given = (await _read(stream, pb.CallRequest)).proof
-    if not given or (key and not _same(given, proof(key, "arena", knock, nonce))):
+    if not given or (key and not same_proof(given, proof(key, "arena", knock, nonce))):
         raise Refusal(
             Reason.BAD_TOKEN,
             "the caller does not share the bot's token; if it is the arena, use the newest token",
@@ -106,5 +106,5 @@ async def _read(stream: Stream, kind: type[M]) -> M:
         return kind()
 
 
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(), expected.encode())
+def same_proof(given: object, right: str) -> bool:
+    return hmac.compare_digest(str(given).encode(errors="replace"), right.encode())

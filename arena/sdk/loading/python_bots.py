@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from arena.files.text import explained
 from arena.sdk.bot import Bot
 from arena.sdk.loading.bot_modules import load_class
 from arena.sdk.loading.bot_settings import with_settings
@@ -11,19 +12,16 @@ from engine import InputError
 from engine.registry import installed
 from engine.text import printable, quote
 
-_TEXT_LIMIT = 300
-
 
 def load_bot(source: Source) -> type[Bot]:
     """Run a bot's module and return its class, or raise `InputError`."""
-    bot = _load_class(source)
-    try:
+    where = printable(source.text, 300)
+    bot = _load_class(source, where)
+    with explained(where):
         return with_settings(bot, dict(source.settings)) if source.settings else bot
-    except InputError as error:
-        raise InputError(f"{printable(source.text, _TEXT_LIMIT)}: {error}") from None
 
 
-def _load_class(source: Source) -> type[Bot]:
+def _load_class(source: Source, where: str) -> type[Bot]:
     if source.game:
         own = own_bots(source.game)[source.target]
         if source.settings and not isinstance(own, type):
@@ -46,6 +44,5 @@ def _load_class(source: Source) -> type[Bot]:
             f"bot {quote(source.text)} speaks gRPC itself, so it cannot be loaded here; give"
             " file.py, module:Class or stdio:COMMAND"
         )
-    where = printable(source.text, _TEXT_LIMIT)
     module = source.path if source.form is Form.FILE else source.target.partition(":")[0]
     return load_class(module, source.class_name, source.folder, source.target, where)

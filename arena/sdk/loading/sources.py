@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
+from arena.files.text import explained
 from arena.sdk.loading.bot_settings import SettingValue, parse_settings, write_settings
 from arena.sdk.loading.own_files import files_hash
 from arena.settings.samples import check_plays, game_with, sample_names
@@ -62,10 +63,8 @@ class Source:
                 raise InputError(f"bot {quote(text)}: put a command after the colon")
             return cls(text, Form(scheme), rest.strip(), folder)
         if split := _split_settings(text):
-            try:
+            with explained(f"bot {quote(text)}"):
                 settings = tuple(parse_settings(split[1]).items())
-            except InputError as error:
-                raise InputError(f"bot {quote(text)}: {error}") from None
             return replace(cls.parse(split[0], folder, game), text=text, settings=settings)
         if (name := text.casefold()) in sample_names(game):
             if game:

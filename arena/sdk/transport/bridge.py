@@ -24,18 +24,14 @@ async def grpc_port_for(server: Address) -> AsyncIterator[Address]:
     async def play(bot: Context) -> None:
         token = metadata_of(bot).get("authorization", "").rpartition(" ")[2]
         async with open_socket(server, PLAY, token) as arena:
-            await _join(bot, arena)
+            ways = asyncio.create_task(_copy(bot, arena)), asyncio.create_task(_copy(arena, bot))
+            try:
+                await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                abandon(*ways)
 
     async with on_loopback(stream_server(PLAY, play), _CLOSE_TIMEOUT) as address:
         yield address
-
-
-async def _join(one: Stream, other: Stream) -> None:
-    ways = [asyncio.create_task(_copy(*ends)) for ends in ((one, other), (other, one))]
-    try:
-        await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        abandon(*ways)
 
 
 async def _copy(source: Stream, sink: Stream) -> None:

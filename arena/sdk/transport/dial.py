@@ -33,13 +33,6 @@ class Dialler(Protocol):
     async def close(self) -> None: ...
 
 
-class Conversation(Dialler, Protocol):
-    """A `Session`, or a `Relay` to a bot that has one of its own."""
-
-    def leave(self) -> None: ...
-    def quit(self) -> None: ...
-
-
 async def dial(
     session: Dialler, server: Address, token: str, patience: float = PATIENCE, method: str = PLAY
 ) -> None:

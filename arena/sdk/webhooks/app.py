@@ -10,6 +10,7 @@ from inspect import isawaitable, iscoroutinefunction
 from typing import Any
 
 from standardwebhooks import Webhook, WebhookVerificationError
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
@@ -26,11 +27,6 @@ from engine import InputError
 MOST_REQUEST_BYTES = 8 << 20
 INSTANCES_KEPT = 64
 """The bots of the matches that were heard from last. An older one is made again if need be."""
-
-
-class _Rejected(Exception):
-    def __init__(self, status: int, why: str) -> None:
-        self.status, self.why = status, why
 
 
 @dataclass
@@ -59,8 +55,8 @@ class WebhookApp:
         request = Request(scope, receive)
         try:
             response = JSONResponse(await self._answer(request))
-        except _Rejected as rejected:
-            response = JSONResponse({"error": rejected.why}, rejected.status)
+        except HTTPException as rejected:
+            response = JSONResponse({"error": rejected.detail}, rejected.status_code)
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> dict[str, Any]:
@@ -73,20 +69,22 @@ class WebhookApp:
                 return await self._move(said, request.headers.get("webhook-id", ""))
             return await self._hear(said)
         except (*bot_json.MALFORMED, InputError, RecursionError) as error:
-            raise _Rejected(400, f"that is not a request from an arena: {error!r:.200}") from None
+            raise HTTPException(
+                400, f"that is not a request from an arena: {error!r:.200}"
+            ) from None
 
     async def _trusted_body(self, request: Request) -> bytes:
         if not self._key and not (request.client and is_loopback(request.client.host)):
-            raise _Rejected(403, f"set {SECRET_VARIABLE} to take calls from other machines")
+            raise HTTPException(403, f"set {SECRET_VARIABLE} to take calls from other machines")
         body = b""
         async for part in request.stream():
             if len(body := body + part) > MOST_REQUEST_BYTES:
-                raise _Rejected(413, f"the limit is {MOST_REQUEST_BYTES >> 20} MiB")
+                raise HTTPException(413, f"the limit is {MOST_REQUEST_BYTES >> 20} MiB")
         try:
             if self._key:
                 Webhook(self._key).verify(body, dict(request.headers), json_parse=False)
         except WebhookVerificationError:
-            raise _Rejected(401, "the signature is wrong, or too old") from None
+            raise HTTPException(401, "the signature is wrong, or too old") from None
         return body
 
     async def _move(self, said: dict[str, Any], message_id: str) -> dict[str, str]:
@@ -150,4 +148,4 @@ async def _run(method: Callable[..., Any], *arguments: object) -> Any:
         return await value if isawaitable(value) else value
     except (Exception, SystemExit) as error:
         show_traceback(error)
-        raise _Rejected(500, f"the bot raised {type(error).__name__}") from None
+        raise HTTPException(500, f"the bot raised {type(error).__name__}") from None

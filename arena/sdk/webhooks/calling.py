@@ -18,6 +18,7 @@ import httpcore
 import httpx
 from tenacity import AsyncRetrying, retry_if_exception_type
 
+from arena.protocol.network.handshake import same_proof
 from arena.protocol.network.streams import abandon
 from arena.protocol.network.web import WebAddress, tls_context, why_unreachable
 from arena.sdk.bot import Bot, DealResult, MatchInfo, MatchResult, Turn
@@ -107,7 +108,7 @@ class WebhookLink:
         if webhook.guard and webhook.key:
             if not answer.get("proof"):
                 raise Fault("the webhook gave no `proof`; give it this version's secret")
-            if not signing.same(answer["proof"], signing.proof_for(webhook.key, challenge)):
+            if not same_proof(answer["proof"], signing.proof_for(webhook.key, challenge)):
                 raise Fault("the webhook's `proof` is wrong; give it this version's secret")
         return answer
 

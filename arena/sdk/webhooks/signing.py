@@ -40,7 +40,3 @@ def signed_headers(key: bytes, message_id: str, body: bytes) -> dict[str, str]:
 def proof_for(key: bytes, challenge: str) -> str:
     """No header holds a line break, so no challenge can turn a proof into a signature."""
     return hmac.new(key, f"webhook\n{challenge}".encode(errors="replace"), "sha256").hexdigest()
-
-
-def same(given: object, right: str) -> bool:
-    return hmac.compare_digest(str(given).encode(errors="replace"), right.encode())

@@ -45,8 +45,7 @@ def print_standings(reply: pb.GetTournamentResponse) -> None:
     for stage in reply.stages:
         print_stage(stage)
     title = f"{tournament.name} ({_kind(tournament)}), {_state(tournament)}"
-    is_over = tournament.state == pb.TOURNAMENT_STATE_FINISHED
-    print_results(title, reply, is_over)
+    print_results(title, reply, is_over=tournament.state == pb.TOURNAMENT_STATE_FINISHED)
 
 
 def print_hold_up(progress: pb.Progress) -> None:
@@ -84,10 +83,20 @@ def print_preview(
     title = (
         f"{settings.name} ({settings.format}): {counted(reply.entrants, 'entrant')}, {terms.game}"
     )
-    if reply.stages:
-        _print_stage_sizes(title, reply.stages)
+    rows: list[Sequence[object]]
+    if stages := reply.stages:
+        headings = ["Stage", "Format", ">Bots", ">Groups", ">Go on from each", ">Matches", ">Deals"]
+        rows = [
+            (s.name, s.format, s.entrants, s.groups, s.advance or "", s.matches, s.deals)
+            for s in stages
+        ]
     else:
-        _print_round_sizes(f"{title} at tables of {terms.players}", rounds)
+        title += f" at tables of {terms.players}"
+        headings = [">Round", ">Matches", ">Deals", ">Short tables", ">Byes"]
+        rows = [(r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds]
+        if len(rows) > _ROUNDS_SHOWN:
+            rows[_ROUNDS_SHOWN - 2 : -1] = [("…",)]
+    print_table(title, headings, rows)
     print()
     if with_fixtures:
         print_fixtures(reply.fixtures)
@@ -133,39 +142,16 @@ def reporting() -> Iterator[Callable[[pb.Progress], None]]:
                 completed=tournament.matches_played,
                 total=tournament.matches_planned or None,
             )
-            for line in [line for line in _stuck(progress) if line not in said]:
-                said.add(line)
-                say(line)
-            is_timed = tournament.HasField("starts_at") and tournament.starts_at > time.time()
+            is_due = tournament.HasField("starts_at") and tournament.starts_at <= time.time()
             held = tournament.state == pb.TOURNAMENT_STATE_PAUSED or (
-                tournament.state == pb.TOURNAMENT_STATE_WAITING
-                and (is_timed or not tournament.HasField("starts_at"))
+                tournament.state == pb.TOURNAMENT_STATE_WAITING and not is_due
             )
-            if held and (news := _state(tournament)) not in said:
-                said.add(news)
-                say(f"{quote(tournament.name)} is {news}.")
+            for line in _stuck(progress) + [state_sentence(tournament)] * held:
+                if line not in said:
+                    said.add(line)
+                    say(line)
 
         yield report
-
-
-def _print_round_sizes(title: str, rounds: Sequence[pb.RoundPreview]) -> None:
-    rows: list[Sequence[object]] = [
-        (r.number, r.matches, r.deals, r.short_tables, r.byes) for r in rounds
-    ]
-    if len(rows) > _ROUNDS_SHOWN:
-        rows[_ROUNDS_SHOWN - 2 : -1] = [("…",)]
-    print_table(title, (">Round", ">Matches", ">Deals", ">Short tables", ">Byes"), rows)
-
-
-def _print_stage_sizes(title: str, stages: Sequence[pb.StagePreview]) -> None:
-    print_table(
-        title,
-        ("Stage", "Format", ">Bots", ">Groups", ">Go on from each", ">Matches", ">Deals"),
-        [
-            (s.name, s.format, s.entrants, s.groups, s.advance or "", s.matches, s.deals)
-            for s in stages
-        ],
-    )
 
 
 def _state(tournament: pb.Tournament) -> str:

@@ -15,6 +15,7 @@ from arena.lab.arenas import organising
 from arena.lab.arenas.local_entrants import read_entrants, sandboxed, start_faults, unchecked
 from arena.lab.workers.cores import usable_cores
 from arena.settings.config import Config
+from arena.settings.drafts import settings_to_json
 from arena.storage.store import DATABASE
 from arena.v1 import tournaments_pb2 as pb
 from engine import InputError
@@ -105,8 +106,14 @@ def preview(
         arena = organising.running_arena(target)
     else:
         arena = organising.own_arena(None, Config.of_folder(data) if data else Config())
+    request = pb.PreviewTournamentRequest(
+        settings_json=settings_to_json(settings),
+        entrants=entrants or 0,
+        check_entrants=not others,
+        sources=organising.origins({} if others else sources),
+    )
     with arena as client:
-        reply = organising.preview(client, settings, entrants or 0, None if others else sources)
+        reply = client.tournaments.PreviewTournament(request)
     if as_json:
         print_json(reply)
     else:

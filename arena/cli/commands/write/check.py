@@ -1,7 +1,7 @@
 """`check`: whether a bot in any language, or a game in one file, is ready for an arena."""
 
 from pathlib import Path
-from textwrap import fill
+from textwrap import fill, indent
 from typing import Annotated
 
 from typer import Argument, Exit, Typer
@@ -27,8 +27,6 @@ from engine.registry import is_file
 from engine.text import counted, printable
 
 app = Typer()
-
-_TEXT_LIMIT = 1000
 
 
 @app.command(epilog='Example: arena check "stdio:python3 bot.py" --game GAME')
@@ -67,7 +65,5 @@ def check(
 
 def _print_finding(finding: Finding) -> None:
     print(f"{finding.verdict:<8} {finding.check}")
-    for text in (finding.detail, finding.advice and f"To mend it: {finding.advice}"):
-        if text:
-            text = printable(text, _TEXT_LIMIT)
-            print(fill(text, 100, initial_indent=" " * 9, subsequent_indent=" " * 9), flush=True)
+    for text in filter(None, (finding.detail, finding.advice and f"To mend it: {finding.advice}")):
+        print(indent(fill(printable(text), 91), " " * 9), flush=True)

@@ -1,4 +1,4 @@
-"""`new`: a project to start from."""
+"""`new` and `proto`: files to start from."""
 
 import os
 from enum import StrEnum
@@ -8,11 +8,11 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from arena.cli.support.options import Json
-from arena.cli.support.output import print_json
+from arena.cli.support.output import print_result
 from arena.lab import projects
 from engine import InputError, game_names, open_game
 from engine.registry import is_file
-from engine.text import shell_word
+from engine.text import counted, shell_word
 
 app = Typer()
 
@@ -58,8 +58,21 @@ def new(
         there = Path(os.path.relpath(game, folder)).as_posix() if game and is_file(game) else ""
         files = projects.new_bot(folder, lang or Language.PYTHON, rules, there)
         steps = [f"cd {path}", *projects.first_steps(lang or Language.PYTHON, rules, there)]
-    if as_json:
-        print_json({"folder": str(folder), "files": [str(file) for file in files]})
-    else:
-        print(f"Made {folder}.{'' if one_file else ' Its README.md says more.'} To try it:\n")
-        print(*(f"  {step}" for step in steps), sep="\n")
+    made = f"Made {folder}.{'' if one_file else ' Its README.md says more.'} To try it:\n"
+    value = {"folder": str(folder), "files": [str(file) for file in files]}
+    print_result(as_json, value, made, *(f"  {step}" for step in steps))
+
+
+@app.command(epilog="Example: arena proto proto")
+def proto(
+    folder: Annotated[Path, Argument(metavar="DIR", help="It is made if need be.")],
+    as_json: Json = False,
+) -> None:
+    """Write out the .proto files, to generate a gRPC client in any language."""
+    written = projects.write_definitions(folder)
+    print_result(
+        as_json,
+        {"files": [str(path) for path in written]},
+        f"Wrote {counted(len(written), 'file')} to {written[0].parent}. Start with play.proto.",
+        f"Give protoc this include path: -I {folder}",
+    )

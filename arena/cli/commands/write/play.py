@@ -10,12 +10,11 @@ from arena.cli.support.local_play import TermsOptions
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import BOT_FORMS, Json
 from arena.cli.support.output import print_json, print_table, print_untrusted, progress_bar
-from arena.lab.arenas.local_arena import play_match
+from arena.lab.arenas.local_arena import friendly_matches, with_notes
 from arena.records.match_json import to_json
 from arena.referee.results import MatchRecord
 from arena.referee.terms import Terms
 from arena.sdk.loading.sources import Source
-from arena.server.matches.participants import OpenMatch
 from engine import InputError
 from engine.text import counted, printable
 
@@ -34,13 +33,12 @@ def play(
 ) -> None:
     """Play one match here: a process for each bot, over real gRPC."""
     terms = asked.resolve(len(bots), deals)
-    record = interrupts.run(
-        _play([Source.parse(bot, game=terms.setup.game) for bot in bots], terms)
-    )
+    sources = [Source.parse(bot, game=terms.setup.game) for bot in bots]
+    record = interrupts.run(_play(sources, terms))
     if as_json:
         print_json(to_json(record))
     if record.void_reason:
-        raise InputError(f"the match is void: {printable(record.void_reason, 1000)}")
+        raise InputError(f"the match is void: {printable(record.void_reason)}")
     if not as_json:
         _print_match(record)
 
@@ -66,17 +64,11 @@ def _print_match(record: MatchRecord) -> None:
 
 
 async def _play(sources: list[Source], terms: Terms) -> MatchRecord:
-    tables: list[OpenMatch] = []
     with progress_bar() as bars:
         bar = bars.add_task("Deals", total=terms.deals)
-
-        async def draw() -> None:
-            while True:
-                bars.update(bar, completed=sum(len(table.match.deals) for table in tables))
-                await asyncio.sleep(0.1)
-
-        drawing = asyncio.create_task(draw())
-        try:
-            return await play_match(sources, terms, tables.append)
-        finally:
-            drawing.cancel()
+        async with friendly_matches(sources, terms.setup.game) as open_table:
+            table = open_table(range(len(sources)), terms)
+            while not table.record.done():
+                bars.update(bar, completed=len(table.match.deals))
+                await asyncio.wait([table.record], timeout=0.1)
+            return await with_notes(table)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from arena import lab
-from arena.cli.support.debugging import Debug, bots_running
+from arena.cli.support.local_play import Debug, bots_running
 from arena.cli.support.option_groups import Anywhere, Commands, WithRules
 from arena.cli.support.options import Json
 from arena.cli.support.output import hand_and_table, print_json, print_untrusted, say

@@ -12,7 +12,7 @@ from arena.cli.support.options import Jobs, Json
 from arena.cli.support.output import (
     hand_and_table,
     print_json,
-    print_rows,
+    print_table,
     print_untrusted,
     progress_bar,
 )
@@ -44,9 +44,7 @@ def review(
         int | None, Option(metavar="N", min=1, max=1000, help="Take that bot's last N matches.")
     ] = None,
     top: Annotated[int, Option(metavar="N", min=0, help="How many moves to print.")] = 5,
-    samples: Annotated[
-        int | None, Option(metavar="N", help="Guesses that measure a move. Default: 400.")
-    ] = None,
+    samples: Annotated[int, Option(metavar="N", help="Guesses that measure a move.")] = SAMPLES,
     seed: Annotated[str, Option("--seed", metavar="TEXT", help="For other guesses.")] = "0",
     playouts: Annotated[
         str | None,
@@ -68,7 +66,6 @@ def review(
     if web and as_json:
         raise InputError("give --web or --json, not both")
     played = stored_matches(file, target, entrant, match_id, matches or 1, pool)
-    samples = SAMPLES if samples is None else samples
     with progress_bar() as bars:
         bar = bars.add_task("Turns", total=None)
         found = lab.review(
@@ -127,27 +124,22 @@ def _print(found: Review, played: Sequence[MatchRecord], top: int) -> None:
         lines += ["", f"And {more:,} more; --top {len(found.mistakes)} shows all."]
     print_untrusted(*lines, "")
     if found.habits:
-        print_rows(f"Habits over {counted(found.deals, 'deal')}", [*map(_habit_row, found.habits)])
+        print_table(
+            f"Habits over {counted(found.deals, 'deal')}",
+            ("Kind of turn", ">Choices", ">Mistakes", ">Lost a deal", ">± 95%", "Mostly better"),
+            map(_habit_row, found.habits),
+        )
 
 
-def _habit_row(habit: Habit) -> dict[str, object]:
-    return {
-        "Kind of turn": habit.kind,
-        ">Choices": habit.turns,
-        ">Mistakes": habit.mistakes,
-        ">Lost a deal": f"{habit.cost:.2f}",
-        ">± 95%": "" if habit.error is None else f"{habit.error:.2f}",
-        "Mostly better": habit.remedy or "",
-    }
+def _habit_row(habit: Habit) -> tuple[object, ...]:
+    error = "" if habit.error is None else f"{habit.error:.2f}"
+    return habit.kind, habit.turns, habit.mistakes, f"{habit.cost:.2f}", error, habit.remedy or ""
 
 
 def _show(found: Review, played: Sequence[MatchRecord]) -> None:
     from arena.web.replay.pages import MoveMark
 
     seats = {match.id: find_entrant(match, found.bot) for match in played}
-    marks = [
-        MoveMark(at.match, at.deal, at.at_move, seats[at.match], str(mistake))
-        for mistake in found.mistakes
-        for at in [mistake.position]
-    ]
+    told = [(mistake.position, str(mistake)) for mistake in found.mistakes]
+    marks = [MoveMark(at.match, at.deal, at.at_move, seats[at.match], text) for at, text in told]
     open_viewer([to_json(match) for match in played], marks)
