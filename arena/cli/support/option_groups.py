@@ -1,9 +1,9 @@
 """One parameter of a command can stand for several options, such as those that choose an arena."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import is_dataclass
 from functools import wraps
-from inspect import Parameter, signature
+from inspect import Parameter, isfunction, signature
 from typing import Annotated, Any
 
 from typer import Option, Typer
@@ -12,12 +12,6 @@ from arena.cli.support.options import Ca, GameName, MaybeData, PoolName, Server,
 from arena.client.target import Target
 from engine import InputError, open_game
 from engine.registry import is_file
-
-
-@dataclass(frozen=True)
-class _MadeBy:
-    function: Callable[..., object]
-    """Its parameters are the options."""
 
 
 def _on_server(server: Server = None, token: Token = None, ca: Ca = None) -> Target:
@@ -52,11 +46,12 @@ def _own_rules(
         open_game(game)
 
 
-WithRules = Annotated[None, _MadeBy(_own_rules)]
-OnServer = Annotated[Target, _MadeBy(_on_server)]
-Anywhere = Annotated[Target, _MadeBy(_anywhere)]
-AnyPool = Annotated[str, _MadeBy(_any_pool)]
-OnePool = Annotated[str, _MadeBy(pool_name)]
+# Each is made by a function, whose parameters are the options.
+WithRules = Annotated[None, _own_rules]
+OnServer = Annotated[Target, _on_server]
+Anywhere = Annotated[Target, _anywhere]
+AnyPool = Annotated[str, _any_pool]
+OnePool = Annotated[str, pool_name]
 
 
 class Commands(Typer):
@@ -91,4 +86,4 @@ def _maker_of(parameter: Parameter) -> Any:
     if is_dataclass(parameter.annotation):
         return parameter.annotation
     mark = getattr(parameter.annotation, "__metadata__", [None])[0]
-    return mark.function if isinstance(mark, _MadeBy) else None
+    return mark if isfunction(mark) else None
