@@ -139,3 +139,8 @@ def test_play_tells_a_games_fault_in_one_line(shell):
     game = shell.write("nim.py", NIM.replace("-= int(move)", "-= 1 // 0"))
     [told] = shell.refused("play", "random", "random", "--game", game).splitlines()
     assert "nim.py:16: ZeroDivisionError" in told
+
+
+def test_check_does_not_blame_a_bot_for_its_games_fault(shell):
+    game = shell.write("nim.py", NIM.replace("-= int(move)", "-= 1 // 0"))
+    assert "nim.py:16: ZeroDivisionError" in shell.refused("check", "random", "--game", game)

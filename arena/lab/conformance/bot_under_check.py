@@ -192,6 +192,8 @@ async def start_under_check(source: Source, terms: Terms) -> AsyncIterator[BotUn
 
 def _raise_first_fault(table: OpenMatch, excused: Callable[[Incident], bool]) -> None:
     match = table.match
+    if match.fault:  # the game's, which the bot cannot mend
+        raise match.fault
     if match.result and match.result.void_reason:
         raise Failed(f"The match is void: {match.result.void_reason}.", _OFFER_ADVICE)
     deals = [deal.incidents for deal in match.deals]
