@@ -6,6 +6,7 @@ from itertools import islice, starmap
 from pathlib import Path
 
 from arena.client.target import Target
+from arena.competition.names import name_key
 from arena.files.json_values import read_values
 from arena.files.text import explained, source_name
 from arena.records.match_json import ClaimedMatch
@@ -51,7 +52,7 @@ def _from_file(file: Path, name: str, match_id: str | None, count: int) -> list[
             claimed = ClaimedMatch.read(value)
         if match_id in (None, claimed.id):
             last = where, value
-            if claimed.deals and any(e.bot.casefold() == name.casefold() for e in claimed.entrants):
+            if claimed.deals and name_key(name) in (name_key(e.bot) for e in claimed.entrants):
                 found.append(last)
     if not last:
         wanted = "" if match_id is None else f" {quote(match_id)}"

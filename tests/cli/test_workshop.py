@@ -117,6 +117,8 @@ def test_rerun_takes_the_entrants_last_match_or_the_one_named(arena, matches):
     for words, wanted in (("low", second), ("high", first), (f"low --match {first}", first)):
         result = json.loads(arena(f"rerun {words} m.jsonl --json").stdout)
         assert (result["match"], result["differences"]) == (wanted, [])
+    # A name is compared as the arena compares it, in which wide letters are plain ones.
+    assert json.loads(arena("rerun low m.jsonl --as \uff28igh --json").stdout)["match"] == first
     shown = json.loads(arena("rerun low m.jsonl --as high --deal 2 --json").stdout)["differences"]
     assert {difference["deal"] for difference in shown} == {2}
     assert all(d["then"] == matches[0]["deals"][1]["moves"][d["move"] - 1] for d in shown)
