@@ -88,6 +88,8 @@ def _furnish(user: int, group: int, disks: dict[str, int]) -> None:
     _mount("proc", "/proc", _NO_DEVICES | _NO_PROGRAMS, "")
     _mount("devpts", "/dev/pts", _NO_PROGRAMS, "newinstance,ptmxmode=0666,mode=620")
     for path, size in disks.items():
+        if os.listdir(path):  # noqa: PTH208
+            os._exit(1)  # a new disk would hide an allowed folder, so bubblewrap must start it
         _mount("tmpfs", path, _NO_DEVICES, f"mode=1777,size={size}")
     with socket.socket() as network:
         fcntl.ioctl(network, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))

@@ -2,6 +2,9 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -119,3 +122,12 @@ def test_a_link_cannot_start_it_in_the_folder_outside(folder, bot):
     (folder / "link").symlink_to("/proc/self/cwd")
     files = {"bot.py": "import os\nprint(os.getcwd())\n" + bot()}
     assert played(folder, files, Launch("link/bot.py"))[1].log == "/work\n"
+
+
+def test_an_allowed_folder_in_tmp_is_not_hidden_by_the_new_one(folder, bot):
+    with TemporaryDirectory(dir="/tmp") as tools:
+        Path(tools).chmod(0o755)
+        Path(tools, "tool").touch()
+        files = {"bot.py": f"import os\nprint(os.listdir({tools!r}))\n" + bot()}
+        output = played(folder, files, sandbox=replace(SMALL, allowed=(tools,)))[1]
+    assert output.log == "['tool']\n"
