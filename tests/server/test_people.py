@@ -8,6 +8,7 @@ from arena.records.match_json import to_json
 from arena.records.verify import mismatches
 from arena.sdk import Bot
 from arena.sdk.seat import Fault
+from arena.storage.accounts import roster, staff
 from sample_bots.low import Low
 from tests.rig import refused
 
@@ -95,3 +96,13 @@ async def test_an_erased_person_is_nowhere_in_the_files_and_results_stand(rig):
     assert [e.points for e in after.entrants] == [e.points for e in before.entrants]
     assert mismatches(to_json(after)) == []
     assert db.execute("select * from edition_ratings").fetchall() == ratings
+
+
+async def test_an_assistant_is_not_said_to_act_as_someone_who_is_erased(rig):
+    organiser, store = await rig.organiser(), rig.arena.store
+    await enrol(organiser, ALEX, {"owner": "bea"})
+    await organiser.AddStaff(name="grace", role="assistant")
+    for member in roster.everyone(store.reader):
+        await store.write(staff.note_reset, member.id, "grace")
+    await organiser.EraseOwner(owner="alex")
+    assert (await organiser.RevokeStaff(name="grace")).owners == ["bea"]

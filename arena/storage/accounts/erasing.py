@@ -30,7 +30,8 @@ _THEIR_MATCHES = f"select match_seq from entrants where bot_id in ({_THEIR_BOTS}
 _THEIR_TOURNAMENTS = (
     f"select distinct tournament_id from tournament_members where bot_id in ({_THEIR_BOTS})"
 )
-_CODE, _OWN = ("uploads", "builds", "logs"), ("roster", "move_notes", "deadlines")
+_CODE = ("uploads", "builds", "logs")
+_OWN = ("roster", "move_notes", "deadlines", "staff_resets")
 _BEFORE_A_WORD = re.compile(r"\b(the|an?|its|his|her|their|our|your|every|each) $", re.IGNORECASE)
 _BEFORE_A_NAME = re.compile(r"\b(with|from|by|against|of|bot|owner|named) $", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"[\"'`’”]| (is|was|has|had|[a-z]{3,}ed)\b")
