@@ -10,8 +10,6 @@ from itertools import chain
 
 from arena.competition.ratings.rater import SETTLED_SIGMA, Rating
 from arena.competition.rests import Rest
-from engine import InputError
-from engine.text import quote
 
 NEIGHBOURS = 3
 """Opponents are chosen from this many near bots for each seat."""
@@ -67,12 +65,6 @@ class Pace:
     """Rests double up to this."""
     house_alone: bool = False
     """Whether house bots play when no other bot is at the table."""
-
-    def __post_init__(self) -> None:
-        for name in self.__slots__:
-            value, least = getattr(self, name), int(name == "crowd")
-            if not least <= value < math.inf:
-                raise InputError(f"pace: {name} is {quote(value)}; give a number from {least} up")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from arena.competition.ratings.suspicion import PAIR_LIMIT, MatchPoints, suspicious_pairs
-from engine import InputError, find_game, is_card, points
+from engine import find_game, is_card, points
 
 GAMES = ["handmaiden", "farmer-henry"]
 CARELESSNESS = {"fed": 0.1, "feeder": 0.1, "a": 0.0, "b": 0.0, "c": 0.2, "d": 0.5, "e": 1.0}
@@ -171,12 +171,6 @@ def test_nothing_to_compare_names_nobody(matches):
 def test_an_impossible_match_is_refused(bots, totals, deals):
     with pytest.raises(ValueError, match=r"needs 2 or more bots|cannot be the points"):
         MatchPoints(tuple(bots), tuple(totals), deals)
-
-
-@pytest.mark.parametrize("rate", [0, 1, -0.1, math.nan])
-def test_a_false_alarm_rate_must_be_a_probability(rate):
-    with pytest.raises(InputError, match="between 0 and 1"):
-        suspicious_pairs([], rate)
 
 
 def test_a_weak_bot_is_not_named_for_winning_next_to_nothing_from_a_strong_one():

@@ -1,4 +1,3 @@
-import math
 import random
 import sys
 from collections import Counter
@@ -9,7 +8,6 @@ import pytest
 
 from arena.competition.matchmaking import Blame, Candidate, Matchmaker, Pace
 from arena.competition.ratings.rater import Rating
-from engine import InputError
 
 FLAT_OUT = Pace(settled_every=0)
 DECLINED = Blame("declined", is_fault=False)
@@ -201,12 +199,3 @@ def test_the_work_of_pairing_grows_in_step_with_the_field(owners):
         return counted["call"] + counted["c_call"]
 
     assert calls(5000) < 15 * calls(500)
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [{"settled_every": -1}, {"after_fault": math.nan}, {"burst": math.inf}, {"crowd": 0}],
-)
-def test_an_impossible_pace_is_refused_by_name(setting):
-    with pytest.raises(InputError, match=f"pace: {next(iter(setting))} is"):
-        Pace(**setting)

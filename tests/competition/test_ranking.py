@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from arena.competition.ratings.ranking import TABLE_LIMIT, rank, rate_results
-from arena.competition.ratings.rater import Rater, Rating
-from engine import InputError
+from arena.competition.ratings.ranking import rank, rate_results
+from arena.competition.ratings.rater import Rating
 
 
 def rows(**beliefs):
@@ -61,18 +60,5 @@ def test_results_from_anywhere_are_rated_by_place(rater):
 
 
 def test_a_large_field_keeps_its_order(rater):
-    ratings = rate_results(rater, [[(str(place), place) for place in range(TABLE_LIMIT)]])
+    ratings = rate_results(rater, [[(str(place), place) for place in range(1000)]])
     assert sorted(ratings, key=lambda bot: -ratings[bot].mu) == list(ratings)
-
-
-@pytest.mark.parametrize(
-    ("match", "message"),
-    [
-        ([("a", 1)], "match 2 needs 2 to 1,000 bots, not 1"),
-        ([(str(bot), 1) for bot in range(TABLE_LIMIT + 1)], "not 1,001"),
-        ([("a", 1), ("b", 2), ("a", 3)], r"match 2 lists .a. 2 times"),
-    ],
-)
-def test_an_impossible_match_is_refused_by_its_number(match, message):
-    with pytest.raises(InputError, match=message):
-        rate_results(Rater(), [[("a", 1), ("b", 2)], match])

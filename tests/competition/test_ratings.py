@@ -201,11 +201,6 @@ def test_a_match_needs_a_place_for_each_entrant(rater):
         rater.rate([settled(), settled()], [1], [False, False])
 
 
-def test_an_unknown_system_is_refused_with_the_choices():
-    with pytest.raises(InputError, match=r"elo.*trueskill or openskill"):
-        Rater("elo")
-
-
 def test_a_missing_openskill_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "openskill.models", None)
     with pytest.raises(InputError, match="pip install openskill"):

@@ -57,6 +57,9 @@ def test_a_file_saved_on_windows_reads_the_same_and_its_paths_start_from_it(tmp_
     ("text", "complaint"),
     [
         ("[limits]\nbots_per_owner = 3", "did you mean bots_an_owner?"),
+        ("[ladder]\nsettled_every = -1", "ladder.settled_every -1 is too small"),
+        ("[ladder]\nprovisional_every = nan", "ladder.provisional_every nan is not a number"),
+        ('[ratings]\nsystem = "elo"', '"elo" is not known; choose trueskill or openskill'),
         ("[limits]\nowners = 0", "limits.owners 0 is too small"),
         ("[limits]\nmessage_bytes = 1000", "the least is 262,144"),
         ('[access]\nregistration = "closed"', "choose open, invite or roster"),

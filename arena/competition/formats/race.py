@@ -113,18 +113,19 @@ def standard_errors(
 
 
 def race_state(tournament: Tournament) -> RaceState:
-    found, last, forfeits = fit(tournament), dict[str, int](), defaultdict[str, list[int]](list)
+    fitted, played, variance = _fit(tournament)
+    last, forfeits = dict[str, int](), defaultdict[str, list[int]](list)
     for fixture in tournament.fixtures:
         result = tournament.results.get(fixture.key)
         for bot in fixture.bots:
             last[bot] = max(last.get(bot, 0), fixture.round)
             if result and result.outcomes[bot].forfeited:
                 forfeits[bot].append(fixture.deals)
-    deals = {bot: played + sum(forfeits[bot]) for bot, played in found.deals.items()}
+    deals = {bot: played[bot] + sum(forfeits[bot]) for bot in fitted}
     # A forfeited match scores 0, as in any format.
     strength = {
         bot: (0.5 + own) * (1 - sum(forfeits[bot]) / deals[bot]) if deals[bot] else 0.5
-        for bot, own in found.strength.items()
+        for bot, own in fitted.items()
     }
 
     def rank(bot: str) -> tuple[object, ...]:
@@ -139,7 +140,7 @@ def race_state(tournament: Tournament) -> RaceState:
     for bot in order:
         gap, pair = strength[order[0]] - strength[bot], (deals[order[0]], deals[bot])
         doubt = mishaps[order[0]] + mishaps[bot]
-        margin = Z_90 * sqrt(found.variance / deals[bot] + mishaps[bot]) if deals[bot] else 1
+        margin = Z_90 * sqrt(variance / deals[bot] + mishaps[bot]) if deals[bot] else 1
         score = _cut(strength[bot])
         runners.append(
             RaceRunner(
@@ -149,7 +150,7 @@ def race_state(tournament: Tournament) -> RaceState:
                 score_high=_cut(score + margin),
                 strength=strength[bot],
                 deals=deals[bot],
-                behind=standard_errors(tournament.plan, gap, found.variance, field, pair, doubt),
+                behind=standard_errors(tournament.plan, gap, variance, field, pair, doubt),
                 last_round=last.get(bot, 0),
                 running=last.get(bot) == tournament.last_round and bot not in tournament.withdrawn,
             )
@@ -217,23 +218,16 @@ def _cut(score: float) -> float:
     return min(1.0, max(0.0, score))
 
 
-@dataclass(frozen=True)
-class StrengthFit:
-    strength: Mapping[str, float]
-    """0 is the field's average."""
-    deals: Mapping[str, int]
-    """Played against at least one rival."""
-    variance: float
-    """Of one deal's score."""
-
-
 def luck_variance(seats: int) -> float:
     """The variance of one deal's share when every order is as likely. Ties only lower it."""
     return (seats + 1) / (12 * (seats - 1))
 
 
-def fit(tournament: Tournament) -> StrengthFit:
-    """The scores corrected for who met whom, and how much luck is in them."""
+def _fit(tournament: Tournament) -> tuple[dict[str, float], Counter[str], float]:
+    """The scores corrected for who met whom, so that 0 is the field's average.
+
+    With them come each bot's deals against a rival, and the variance of one deal's score.
+    """
     bots = sorted(entrant.bot for entrant in tournament.entrants)
     played = [
         (fixture.deals, result if tournament.plan.has_first_rules else _of_finishers(result))
@@ -253,9 +247,7 @@ def fit(tournament: Tournament) -> StrengthFit:
     variance = (squares + _ASSUMED_MATCHES * most) / (max(0, freedom) + _ASSUMED_MATCHES)
     if freedom > 0 and not tournament.plan.has_first_rules:
         variance = max(variance, squares / freedom)  # a fault can make deals go together
-    return StrengthFit(
-        {bot: round(strength[bot], 6) for bot in bots}, {bot: deals[bot] for bot in bots}, variance
-    )
+    return {bot: round(strength[bot], 6) for bot in bots}, deals, variance
 
 
 def _of_finishers(result: Result) -> Result:

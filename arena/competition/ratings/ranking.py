@@ -2,7 +2,6 @@
 
 import math
 import random
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,14 +10,10 @@ from statistics import NormalDist
 from typing import Generic, TypeVar
 
 from arena.competition.ratings.rater import Rater, Rating
-from engine import InputError
-from engine.text import quote
 
 K = TypeVar("K")
 
 CONFIDENCE = 0.9
-TABLE_LIMIT = 1000
-"""The most bots in one match given to `rate_results`."""
 _SHUFFLES = 101
 
 
@@ -51,17 +46,10 @@ def rank(ratings: Mapping[K, Rating]) -> list[Ranked[K]]:
 
 
 def rate_results(rater: Rater, matches: Iterable[Sequence[tuple[str, int]]]) -> dict[str, Rating]:
-    """Rate matches of (bot, place) pairs in the order given. A lower place is better."""
+    """Rate matches of (bot, place) pairs, as `read_results` gives them, in that order."""
     ratings: dict[str, Rating] = {}
-    for number, results in enumerate(matches, 1):
+    for results in matches:
         bots = [bot for bot, _ in results]
-        if not 2 <= len(bots) <= TABLE_LIMIT:
-            raise InputError(f"match {number} needs 2 to {TABLE_LIMIT:,} bots, not {len(bots):,}")
-        [(commonest, times)] = Counter(bots).most_common(1)
-        if times > 1:
-            raise InputError(
-                f"match {number} lists {quote(commonest)} {times} times; give each bot one place"
-            )
         before = [ratings.get(bot, rater.fresh()) for bot in bots]
         after = rater.rate(before, [place for _, place in results], [False] * len(bots))
         ratings.update(zip(bots, after, strict=True))

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 import trueskill
 
 from engine import InputError
-from engine.text import listed, quote
 
 BETA = 25 / 3
 """The luck in one match, in rating points. Twice the libraries' default, as suits cards."""
@@ -64,24 +63,20 @@ def _cdf(x: float) -> float:
     return math.erfc(-x / math.sqrt(2)) / 2
 
 
-def _bounded(diff: float) -> float:
-    return max(-TAIL, min(TAIL, diff))
-
-
 class _Environment(trueskill.TrueSkill):  # type: ignore[misc]
     """Continues the library's four curves along their asymptotes, where it would raise."""
 
     def v_win(self, diff: float, margin: float) -> float:
-        return float(super().v_win(_bounded(diff), margin)) + max(0.0, -TAIL - diff)
+        return float(super().v_win(_within(diff, TAIL), margin)) + max(0.0, -TAIL - diff)
 
     def v_draw(self, diff: float, margin: float) -> float:
-        return float(super().v_draw(_bounded(diff), margin)) + _bounded(diff) - diff
+        return float(super().v_draw(_within(diff, TAIL), margin)) + _within(diff, TAIL) - diff
 
     def w_win(self, diff: float, margin: float) -> float:
-        return float(super().w_win(_bounded(diff), margin))
+        return float(super().w_win(_within(diff, TAIL), margin))
 
     def w_draw(self, diff: float, margin: float) -> float:
-        return float(super().w_draw(_bounded(diff), margin))
+        return float(super().w_draw(_within(diff, TAIL), margin))
 
 
 def true_skill() -> System:
@@ -165,10 +160,6 @@ class Rater:
     """Turns places into ratings. It holds no state, so one serves every pool."""
 
     def __init__(self, system: Literal["trueskill", "openskill"] = "trueskill") -> None:
-        if system not in SYSTEMS:
-            raise InputError(
-                f"rating system {quote(system)} is not known; choose {listed(SYSTEMS)}"
-            )
         self.system = system
         self._update = SYSTEMS[system]()
 

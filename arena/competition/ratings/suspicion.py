@@ -8,8 +8,6 @@ from itertools import combinations
 from typing import Generic, TypeVar
 
 from arena.competition import least_squares
-from engine import InputError
-from engine.text import quote
 
 K = TypeVar("K", bound=Hashable)
 
@@ -90,10 +88,6 @@ def suspicious_pairs(
     matches: Iterable[MatchPoints[K]], false_alarms: float = FALSE_ALARMS
 ) -> list[Suspicion[K]]:
     """The pairs to look into, clearest first. The order of the matches does not matter."""
-    if not 0 < false_alarms < 1:
-        raise InputError(
-            f"the false-alarm rate is {quote(false_alarms)}; give a number between 0 and 1"
-        )
     remaining = list(matches)
     found: list[Suspicion[K]] = []
     while len(found) < PAIR_LIMIT:
