@@ -3,8 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from math import inf, isfinite
+from typing import NamedTuple
 
 from arena.competition.names import name_key
 from arena.files.sheets import GridRow, is_footer, read_grid
@@ -70,20 +70,43 @@ _YES, _NO = ("yes", "y", "true", "1", "x", *_DRAWN), ("no", "n", "false", "0", "
 _SCORES = re.compile(r"(\d+(?:\.5)?) ?[-–—:] ?(\d+(?:\.5)?)")
 
 
-@dataclass(frozen=True)
-class ResultRow:
-    """One bot in one match. The last three are columns of `arena export`, or else empty."""
+class _Cells:
+    """A row's cells by their meaning. One that the sheet does not have is empty."""
 
-    line: int
+    def __init__(self, row: GridRow, columns: dict[str, int], source: str) -> None:
+        self.line, self._source = row.line, source
+        self._cells = {name: row.cells[column] for name, column in columns.items()}
+
+    def __getitem__(self, name: str) -> str:
+        return self._cells.get(name, "")
+
+    def fault(self, why: str) -> InputError:
+        return InputError(f"{self._source}, line {self.line}: {why}")
+
+    def number(self, name: str) -> float:
+        try:
+            if isfinite(number := float(self[name].replace(",", ".").replace("−", "-"))):
+                return number
+        except ValueError:
+            pass
+        raise self.fault(f"{quote(self[name])} is not a score")
+
+    def seat(self, match: str, side: str, place: object) -> "_Seat":
+        if not (match and self[side]):
+            raise self.fault(f"the {'bot' if match else 'match'} cell is empty; fill it in")
+        return _Seat(self, match, self[side], str(place))
+
+
+class _Seat(NamedTuple):
+    """One bot in one match."""
+
+    row: _Cells
     match: str
     bot: str
     place: str
-    pool: str
-    status: str
-    rated: str
 
 
-def read_rows(text: str, source: str, note: Callable[[str], None]) -> list[ResultRow]:
+def _seats(text: str, source: str, note: Callable[[str], None]) -> list[_Seat]:
     grid = read_grid(text, source, lambda headings: _fit(_columns(headings)), _NEEDS)
     columns = _columns(grid.headings)
     if not (shape := next((shape for shape in _SHAPES if columns.keys() >= set(shape)), None)):
@@ -112,34 +135,6 @@ def read_rows(text: str, source: str, note: Callable[[str], None]) -> list[Resul
     return [seat for match, own in matches.items() for seat in _table(match, own, shape)]
 
 
-class _Cells:
-    """A row's cells by their meaning. One that the sheet does not have is empty."""
-
-    def __init__(self, row: GridRow, columns: dict[str, int], source: str) -> None:
-        self.line, self._source = row.line, source
-        self._cells = {name: row.cells[column] for name, column in columns.items()}
-
-    def __getitem__(self, name: str) -> str:
-        return self._cells.get(name, "")
-
-    def fault(self, why: str) -> InputError:
-        return InputError(f"{self._source}, line {self.line}: {why}")
-
-    def number(self, name: str) -> float:
-        try:
-            if isfinite(number := float(self[name].replace(",", ".").replace("−", "-"))):
-                return number
-        except ValueError:
-            pass
-        raise self.fault(f"{quote(self[name])} is not a score")
-
-    def seat(self, match: str, side: str, place: object) -> ResultRow:
-        if not (match and self[side]):
-            raise self.fault(f"the {'bot' if match else 'match'} cell is empty; fill it in")
-        export = (self[name] for name in ("pool", "status", "rated"))
-        return ResultRow(self.line, match, self[side], str(place), *export)
-
-
 def _columns(headings: Sequence[str]) -> dict[str, int]:
     words = [plain_words(heading).replace(" ", "") for heading in headings]
     found = {
@@ -155,7 +150,7 @@ def _fit(columns: dict[str, int]) -> int:
     return next(whole, len(columns.keys() & _USUAL))
 
 
-def _table(match: str, rows: Sequence[_Cells], shape: Sequence[str]) -> list[ResultRow]:
+def _table(match: str, rows: Sequence[_Cells], shape: Sequence[str]) -> list[_Seat]:
     if "place" in shape:
         return [row.seat(match, "bot", row["place"]) for row in rows]
     scores = [-inf if r["forfeited"].casefold() == "true" else r.number("points") for r in rows]
@@ -165,7 +160,7 @@ def _table(match: str, rows: Sequence[_Cells], shape: Sequence[str]) -> list[Res
     ]
 
 
-def _pair(row: _Cells, shape: Sequence[str]) -> Iterator[ResultRow]:
+def _pair(row: _Cells, shape: Sequence[str]) -> Iterator[_Seat]:
     if len(shape) == 4:
         points = [row.number(name) for name in shape[2:]]
     elif "loser" in shape:
@@ -211,29 +206,25 @@ def read_results(
     The further columns of `arena export` are heeded: void matches are left out, and so are unrated
     ones unless asked for, and of several pools one must be named. `note` is told of this.
     """
-    matches: dict[str, dict[str, ResultRow]] = {}
+    matches: dict[str, dict[str, _Seat]] = {}
     spellings: dict[str, str] = {}
-    sheet = read_rows(text, source, note)
-    for row in _counting(_of_pool(sheet, source, pool), source, unrated, note):
-        bot = spellings.setdefault(name_key(row.bot), _bot(row, source))
-        rows = matches.setdefault(row.match, {})
-        if bot in rows:
-            raise InputError(
-                f"{source}, line {row.line}: {quote(row.bot)} is already in match"
-                f" {quote(row.match)}, on line {rows[bot].line}; give it one place"
+    sheet = _seats(text, source, note)
+    for seat in _counting(_of_pool(sheet, source, pool), source, unrated, note):
+        bot = spellings.setdefault(name_key(seat.bot), _bot(seat))
+        if (first := matches.setdefault(seat.match, {}).setdefault(bot, seat)) is not seat:
+            raise seat.row.fault(
+                f"{quote(seat.bot)} is already in match {quote(seat.match)}, on line"
+                f" {first.row.line}; give it one place"
             )
-        rows[bot] = row
     if not matches:
         raise InputError(f"{source}: no results under the header; add a row for each bot's place")
-    for match, rows in matches.items():
-        if not 2 <= len(rows) <= BOTS_A_MATCH_LIMIT:
-            raise InputError(
-                f"{source}, line {next(iter(rows.values())).line}: match {quote(match)} needs"
-                f" 2 to {BOTS_A_MATCH_LIMIT} bots, and has {len(rows)}"
-            )
+    for match, seats in matches.items():
+        if not 2 <= len(seats) <= BOTS_A_MATCH_LIMIT:
+            why = f"match {quote(match)} needs 2 to {BOTS_A_MATCH_LIMIT} bots, and has {len(seats)}"
+            raise next(iter(seats.values())).row.fault(why)
     _note_lookalike(spellings, note)
-    results = [_placed(rows, source) for rows in matches.values()]
-    if not any(row.status for row in sheet) and all(map(_looks_like_points, results)):
+    results = list(map(_placed, matches.values()))
+    if not any(seat.row["status"] for seat in sheet) and all(map(_looks_like_points, results)):
         raise InputError(
             f"{source}: the place column seems to hold points, since no match has a place 1; give"
             " the winner 1, or name the column points if more is better"
@@ -241,15 +232,11 @@ def read_results(
     return results
 
 
-def _placed(rows: dict[str, ResultRow], source: str) -> list[tuple[str, int]]:
+def _placed(seats: dict[str, _Seat]) -> list[tuple[str, int]]:
     """Those that did not finish are last, and level."""
-    places = {
-        bot: _place(row, source)
-        for bot, row in rows.items()
-        if row.place.casefold().rstrip(".") not in _DID_NOT_FINISH
-    }
-    last = max(places.values(), default=0) + 1
-    return [(bot, places.get(bot, last)) for bot in rows]
+    places = {bot: _place(seat) for bot, seat in seats.items()}
+    last = max(filter(None, places.values()), default=0) + 1
+    return [(bot, place or last) for bot, place in places.items()]
 
 
 def _looks_like_points(match: list[tuple[str, int]]) -> bool:
@@ -257,8 +244,8 @@ def _looks_like_points(match: list[tuple[str, int]]) -> bool:
     return min(places) > 1 and max(places) > max(len(places), _FEW_PLACES)
 
 
-def _of_pool(rows: list[ResultRow], source: str, pool: str | None) -> list[ResultRow]:
-    pools = sorted({row.pool for row in rows} - {""})
+def _of_pool(seats: list[_Seat], source: str, pool: str | None) -> list[_Seat]:
+    pools = sorted({seat.row["pool"] for seat in seats} - {""})
     shown = listed([quote(name) for name in pools[:_POOLS_SHOWN]]) if pools else ""
     if pool is None:
         if len(pools) > 1:
@@ -266,33 +253,29 @@ def _of_pool(rows: list[ResultRow], source: str, pool: str | None) -> list[Resul
                 f"{source}: it has {len(pools):,} pools, whose results do not compare; give --pool"
                 f" {shown}, or remove the pool column to rate them together"
             )
-        return rows
+        return seats
     wanted = {name for name in pools if name_key(name) == name_key(pool)}
     if not wanted:
         advice = f"choose {shown}" if pools else "it names no pools, so leave out --pool"
         raise InputError(f"{source}: no row is of the pool {quote(pool)}; {advice}")
-    return [row for row in rows if row.pool in wanted]
+    return [seat for seat in seats if seat.row["pool"] in wanted]
 
 
 def _counting(
-    rows: list[ResultRow], source: str, unrated: bool, note: Callable[[str], None]
-) -> list[ResultRow]:
-    void = {row.match for row in rows if row.status.casefold() == "void"}
-    friendly = {row.match for row in rows if row.rated.casefold() == "false"} - void
+    seats: list[_Seat], source: str, unrated: bool, note: Callable[[str], None]
+) -> list[_Seat]:
+    void = {seat.match for seat in seats if seat.row["status"].casefold() == "void"}
+    friendly = {seat.match for seat in seats if seat.row["rated"].casefold() == "false"} - void
     # The stand-in may hold several seats of an unrated match, and leave a bot with no opponent.
-    kept = [
-        row
-        for row in rows
-        if row.match not in void
-        and (row.match not in friendly or (unrated and row.bot != STAND_IN.bot))
-    ]
-    seats = Counter(row.match for row in kept)
-    kept = [row for row in kept if row.match not in friendly or seats[row.match] > 1]
-    left_out = f"{len(void):,} void and {sum(seats[match] < 2 for match in friendly):,} unrated"
+    sizes = Counter(seat.match for seat in seats if seat.bot != STAND_IN.bot)
+    dropped = {match for match in friendly if not unrated or sizes[match] < 2}
+    kept = [seat for seat in seats if seat.match not in void and seat.match not in dropped]
+    kept = [seat for seat in kept if seat.match not in friendly or seat.bot != STAND_IN.bot]
+    left_out = f"{len(void):,} void and {len(dropped):,} unrated"
     advice = "; --unrated counts the unrated" if friendly and not unrated else ""
-    if rows and not kept:
+    if seats and not kept:
         raise InputError(f"{source}: no match counts, with {left_out}{advice}")
-    if void or any(seats[match] < 2 for match in friendly):
+    if void or dropped:
         note(f"Matches left out: {left_out}{advice}.")
     return kept
 
@@ -305,22 +288,21 @@ def _note_lookalike(spellings: dict[str, str], note: Callable[[str], None]) -> N
             return
 
 
-def _bot(row: ResultRow, source: str) -> str:
-    if len(row.bot) > NAME_LIMIT or _CONTROL.search(row.bot):
-        raise InputError(
-            f"{source}, line {row.line}: bot {quote(row.bot)} is not a name;"
+def _bot(seat: _Seat) -> str:
+    if len(seat.bot) > NAME_LIMIT or _CONTROL.search(seat.bot):
+        raise seat.row.fault(
+            f"bot {quote(seat.bot)} is not a name;"
             f" write one line of at most {NAME_LIMIT} characters, with no control codes"
         )
-    return row.bot
+    return seat.bot
 
 
-def _place(row: ResultRow, source: str) -> int:
-    if not row.place:
-        raise InputError(f"{source}, line {row.line}: the place cell is empty; fill it in")
-    found = _PLACE.fullmatch(row.place)
-    if found is None or int(found[1]) < 1:
-        raise InputError(
-            f"{source}, line {row.line}: place {quote(row.place)} is not a whole number"
-            " from 1 up; the winner's place is 1"
-        )
+def _place(seat: _Seat) -> int | None:
+    if seat.place.casefold().rstrip(".") in _DID_NOT_FINISH:
+        return None
+    if not seat.place:
+        raise seat.row.fault("the place cell is empty; fill it in")
+    if not (found := _PLACE.fullmatch(seat.place)) or int(found[1]) < 1:
+        why = f"place {quote(seat.place)} is not a whole number from 1 up; the winner's place is 1"
+        raise seat.row.fault(why)
     return int(found[1])

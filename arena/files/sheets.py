@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import IO, TypeAlias
 from zipfile import ZipFile
 
 from arena.files.text import decode, explained, plain_words, read_bytes, source_name, tidy
@@ -30,13 +30,6 @@ HEADINGS_SHOWN = 12
 TOTALS = ("total", "totals", "sum", "grand total")
 UNPACKED_LIMIT = 100_000_000
 CELL_LIMIT = 2_000_000
-
-
-@dataclass(frozen=True)
-class SheetRow:
-    line: int
-    cells: Mapping[str, str]
-    """By heading, without padding. One that the sheet does not have is empty."""
 
 
 @dataclass(frozen=True)
@@ -84,10 +77,6 @@ class Grid:
         return "".join(pieces) + self.text[done:]
 
 
-class Writable(Protocol):
-    def write(self, text: str, /) -> object: ...
-
-
 def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], needs: str) -> Grid:
     """Every row under the header, which is the row with the most `known` headings.
 
@@ -122,8 +111,8 @@ def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], nee
 
 def read_sheet(
     text: str, source: str, required: Sequence[str], optional: Sequence[str] = ()
-) -> list[SheetRow]:
-    """The rows under a header that names every `required` column, each with those cells filled."""
+) -> dict[int, dict[str, str]]:
+    """By line and heading, the cells that are filled. Every row must have the `required` ones."""
     wanted = [*required, *optional]
     needs = f"it needs a header row that names {listed(required, 'and')}"
     grid = read_grid(text, source, lambda row: len({*map(plain_words, row)} & {*wanted}), needs)
@@ -138,8 +127,7 @@ def read_sheet(
     for row in rows:
         if name := next((name for name in required if not row.cells[columns[name]]), None):
             raise InputError(f"{source}, line {row.line}: the {name} cell is empty; fill it in")
-    blank = dict.fromkeys(wanted, "")
-    return [SheetRow(r.line, blank | {n: r.cells[i] for n, i in columns.items()}) for r in rows]
+    return {r.line: {name: r.cells[i] for name, i in columns.items() if r.cells[i]} for r in rows}
 
 
 def is_footer(row: GridRow, required: Sequence[int]) -> bool:
@@ -151,7 +139,7 @@ def is_footer(row: GridRow, required: Sequence[int]) -> bool:
 
 
 def write_sheet(
-    stream: Writable,
+    stream: IO[str],
     header: Sequence[str],
     rows: Iterable[Sequence[Cell]],
     separator: str = ",",

@@ -5,10 +5,11 @@ import math
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
+from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from arena.files.text import explained, tidy
 from engine.errors import InputError
@@ -20,7 +21,7 @@ NESTING_LIMIT = 8
 DOTS_A_LINE_LIMIT = 200
 
 M = TypeVar("M", bound=BaseModel)
-_Place: TypeAlias = tuple[str | int, ...]
+_Place = tuple[str | int, ...]
 
 _TOO_DEEP = f"tables and lists are nested too deeply; the limit is {NESTING_LIMIT} levels"
 _COMPLAINTS = {
@@ -41,6 +42,19 @@ _COMPLAINTS = {
     "dict_type": "is not a table",
     "model_type": "is not a table",
 }
+
+
+class Table(BaseModel):
+    """A table of a settings file, or the whole of one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    def seen_from(self, folder: Path) -> Self:
+        """With its paths made absolute."""
+        paths = {name: value for name, value in self if isinstance(value, Path)}
+        return self.model_copy(
+            update={name: (folder / path.expanduser()).absolute() for name, path in paths.items()}
+        )
 
 
 def read_settings(text: str, source: str, model: type[M], context: object = None) -> M:

@@ -19,7 +19,7 @@ from pydantic import (
 
 from arena.competition.matchmaking import Pace
 from arena.files.text import read_text, source_name
-from arena.files.toml import SIZE_LIMIT, dashed, read_settings
+from arena.files.toml import SIZE_LIMIT, Table, dashed, read_settings
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_REQUEST_BYTES
 from arena.protocol.network.web import server_address
@@ -28,7 +28,6 @@ from arena.referee.terms import Terms
 from arena.settings.game_files import game_setting
 from arena.settings.samples import sample_names
 from arena.settings.schedule import Recurring
-from arena.settings.section import Section
 from arena.settings.terms import TERM_KEYS, resolve_terms
 from engine import InputError, find_game, game_names
 from engine.registry import OPENED
@@ -43,6 +42,10 @@ PoolName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$", max_length=_POO
 _Seconds = Annotated[float, Field(ge=0, le=31_536_000)]
 _Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 _Port = Annotated[int, Field(ge=0, le=65_535)]
+
+
+class Section(Table, use_attribute_docstrings=True):
+    """A key's docstring is its comment in the file that `arena init` writes."""
 
 
 class Listening(Section):

@@ -5,9 +5,8 @@ import tomllib
 from collections.abc import Iterator
 from textwrap import wrap
 
-from arena.settings.config import Config, PoolSettings
+from arena.settings.config import Config, PoolSettings, Section
 from arena.settings.samples import usual
-from arena.settings.section import Section
 from engine import game_names
 
 SLOW_MOVE_TIME = 30

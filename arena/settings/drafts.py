@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from arena.competition.formats.plan import ENTRANT_LIMIT, Competitor, Plan
 from arena.competition.formats.previews import Preview, preview
+from arena.files.text import explained
 from arena.files.toml import check_settings
 from arena.referee.terms import Terms
 from arena.settings.config import Config, Pool
@@ -96,10 +97,8 @@ def _terms(settings: TournamentSettings, pool: Pool) -> Terms:
 
 def _stage_terms(settings: TournamentSettings, stage: StageSettings, usual: Terms) -> Terms:
     asked = stage.model_dump(include=TERM_KEYS - {"deals"})
-    try:
+    with explained(f"stage {quote(stage.name)}"):
         return resolve_terms(usual, deals=stage.deals or settings.deals, **asked)
-    except InputError as error:
-        raise InputError(f"stage {quote(stage.name)}: {error}") from None
 
 
 def _differences(mine: Terms, usual: Terms) -> list[str]:

@@ -8,9 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationInfo,
     field_validator,
@@ -31,7 +29,7 @@ from arena.competition.formats.plan import (
 from arena.competition.names import name_key
 from arena.files.sheets import read_sheet, read_sheet_text
 from arena.files.text import read_text, source_name
-from arena.files.toml import SIZE_LIMIT, check_settings, plain_key, read_settings
+from arena.files.toml import SIZE_LIMIT, Table, check_settings, plain_key, read_settings
 from arena.referee.terms import Terms
 from arena.settings.game_files import game_setting
 from engine.errors import InputError
@@ -66,19 +64,12 @@ Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_one_l
 _Line = Annotated[str, Field(min_length=1, max_length=2_000), AfterValidator(_one_line)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
-
-
-class Entry(_Table):
+class Entry(Table):
     """A bot: one that is started locally from `run`, or else one submitted to the arena."""
 
     bot: Name
     run: _Line | None = None
     owner: Name | None = None
-
-    def entrant(self) -> Competitor:
-        return Competitor(self.bot, self.owner)
 
     @model_validator(mode="before")
     @classmethod
@@ -86,7 +77,7 @@ class Entry(_Table):
         return {"bot": value} if isinstance(value, str) else value
 
 
-class _PlaySettings(_Table):
+class _PlaySettings(Table):
     """The keys that a tournament and a stage both have."""
 
     name: Name
@@ -131,7 +122,7 @@ class _PlaySettings(_Table):
 class StageSettings(_PlaySettings):
     """One `[[stages]]`. None leaves a term to the tournament."""
 
-    options: dict[str, bool | int | str] = {}
+    options: dict[str, bool | int | str] = Field(default={})
     groups: int = Field(1, ge=1, le=GROUP_LIMIT)
     advance: int | None = Field(None, ge=1, le=ENTRANT_LIMIT)
     """How many go on from each group. Every stage but the last needs it."""
@@ -145,7 +136,7 @@ class StageSettings(_PlaySettings):
         return self
 
 
-class Qualify(_Table):
+class Qualify(Table):
     """Entrants taken from the pool's leaderboard at the start, besides those that are listed."""
 
     ladder: int = Field(ge=1, le=ENTRANT_LIMIT)
@@ -164,7 +155,7 @@ class TournamentSettings(_PlaySettings):
 
     game: Annotated[Name, AfterValidator(game_setting)] | None = None
     pool: Name | None = None
-    options: dict[str, bool | int | str] = {}
+    options: dict[str, bool | int | str] = Field(default={})
     rated: bool = False
     private: bool = False
     sign_up: bool = False
@@ -202,7 +193,7 @@ class TournamentSettings(_PlaySettings):
     ) -> Plan:
         """`terms` is its own, and then each stage's. `opponents` are as an arena knows them."""
         if opponents is None:
-            opponents = [entry.entrant() for entry in self.all_opponents]
+            opponents = [Competitor(entry.bot, entry.owner) for entry in self.all_opponents]
         seeding = self.seeding or (Seeding.RATING if self.qualify else Seeding.LOT)
         if not self.stages:
             return self._plan(terms[0], seed, seeding, opponents)
@@ -355,11 +346,9 @@ def read_roster(text: str, source: str) -> tuple[Entry, ...]:
         raise InputError(f"{source}: {len(rows):,} entrants; the limit is {ENTRANT_LIMIT:,}")
     entries = []
     lines: dict[str, int] = {}
-    for row in rows:
-        where = f"{source}, line {row.line}"
-        entry = check_settings({k: cell for k, cell in row.cells.items() if cell}, where, Entry)
-        first = lines.setdefault(name_key(entry.bot), row.line)
-        if first != row.line:
+    for line, cells in rows.items():
+        entry = check_settings(cells, where := f"{source}, line {line}", Entry)
+        if (first := lines.setdefault(name_key(entry.bot), line)) != line:
             raise InputError(f"{where}: {quote(entry.bot)} is already on line {first}; keep one")
         entries.append(entry)
     return tuple(entries)

@@ -51,6 +51,7 @@ def test_a_sheet_as_people_save_it_reads_like_a_clean_one(text):
         (HEADER + "m,a,0\nm,b,1\n", 'line 2: place "0"'),
         (HEADER + "m,a,1\nm,a,2\n", 'line 3: "a" is already in match "m", on line 2'),
         (HEADER + "m,a,1\n", 'line 2: match "m" needs 2 to 100 bots'),
+        (HEADER + "".join(f"m,b{n},1\n" for n in range(101)), "2 to 100 bots, and has 101"),
     ],
 )
 def test_a_fault_is_named_with_its_line(text, message):
@@ -58,9 +59,8 @@ def test_a_fault_is_named_with_its_line(text, message):
         read_results(text, "r.csv")
 
 
-def test_an_optional_column_that_is_not_there_reads_as_empty():
-    [row] = read_sheet("Title\nbot\nann\n", "c.csv", ["bot"], ["run"])
-    assert (row.line, row.cells) == (3, {"bot": "ann", "run": ""})
+def test_an_optional_column_need_not_be_there():
+    assert read_sheet("Title\nbot\nann\n", "c.csv", ["bot"], ["run"]) == {3: {"bot": "ann"}}
 
 
 def written(rows):
@@ -81,7 +81,7 @@ def test_any_text_is_written_harmless_and_read_back(texts):
     for _, cell in csv.reader(io.StringIO(sheet)):
         assert not cell.lstrip().startswith(tuple("=+-@"))
     rows = read_sheet(sheet, "out.csv", ["n"], ["text"])
-    assert [row.cells["text"] for row in rows] == [text.strip() for text in texts]
+    assert [row.get("text", "") for row in rows.values()] == [text.strip() for text in texts]
 
 
 PIECES = st.sampled_from([HEADER, "sep=", "m,a,1\n", "m,b,2\n", *',;|\t\r\n"\0 1a²'])

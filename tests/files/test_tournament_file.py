@@ -58,7 +58,9 @@ def test_a_file_gives_a_plan_that_knows_which_tables_its_game_takes():
     )
     plan = Draft.of(cup, Config()).plan
     assert plan == Plan(Format.GAUNTLET, 4, (4,), 12, plan.seed, 2, opponents=(Competitor("low"),))
-    fixtures = preview(plan, [entry.entrant() for entry in cup.entrants]).fixtures
+    fixtures = preview(
+        plan, [Competitor(entry.bot, entry.owner) for entry in cup.entrants]
+    ).fixtures
     assert [fixture.stand_ins for fixture in fixtures] == [2] * 4
 
 

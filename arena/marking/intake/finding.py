@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from arena.files.archives import Packed
 from arena.files.text import decode
-from arena.files.toml import read_settings
+from arena.files.toml import Table, read_settings
 from arena.sandboxed.launch import Launch
 from engine import InputError
 from engine.text import listed, printable, quote
@@ -34,10 +34,8 @@ class SeveralBots(InputError):
     """A hand-in does not say which to mark. That is a doubt for the teacher, and earns no 0."""
 
 
-class Manifest(BaseModel):
+class Manifest(Table):
     """`bot.toml`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     build: str = Field("", max_length=1_000, pattern="^[^\x00]*$")
     run: str = Field("", max_length=1_000, pattern="^[^\x00]*$")
