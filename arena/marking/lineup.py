@@ -40,9 +40,8 @@ def baselines(texts: Sequence[str], game: BaseGame, out: Path, sandbox: Sandbox)
     found = []
     with ExitStack() as stack:
         delivered = [_delivered(text, game, out, stack) for text in texts]
-        for each, name in zip(
-            delivered, distinct_names((d.name for d in delivered), 30), strict=True
-        ):
+        names = distinct_names((each.name for each in delivered), 30)
+        for each, name in zip(delivered, names, strict=True):
             new = HandIn(f"baseline-{name}", name)
             found.append(new := take_in(new, each, None, None, out / HAND_INS, sandbox))
             if new.problem:

@@ -19,10 +19,9 @@ from arena.marking.intake.delivery import read_delivery
 from arena.marking.joining import Student, join, join_owners
 from arena.marking.matches import MarkingJob, play_match
 from arena.marking.practice import practise
-from arena.marking.reports.feedback import Assignment
+from arena.marking.reports.feedback import write_pages
 from arena.marking.reports.mark_sheets import GradeColumn, marks_sheet
-from arena.marking.reports.marks import Bands, Mark
-from arena.marking.reports.writing import Reporter, keep_output
+from arena.marking.reports.marks import Assignment, Bands, Mark, Marker
 from arena.marking.state import (
     HAND_INS,
     LOGS,
@@ -144,15 +143,14 @@ class Marking:
                 total = done + len(due) + len(practice)
                 for played in play_all(play_match, [jobs[key] for key in fixtures]):
                     id, fixture = fresh_match_id(), fixtures[played.key]
-                    keep_output(self._out, id, played.output)
+                    played.output.keep(self._out / LOGS / f"{id}.json")
                     loop.run(store.write(gauntlet.save, stored, fixture, played, id))
                     yield (done := done + 1), total
                 self._stored = loop.run(store.write(gauntlet.settle, stored.summary.id))
                 if is_trial:
                     self._check_baselines()
-            for file, result in zip(
-                practice, play_all(practise, [*practice.values()]), strict=True
-            ):
+            results = play_all(practise, [*practice.values()])
+            for file, result in zip(practice, results, strict=True):
                 result.write(file)
                 yield (done := done + 1), total
 
@@ -160,24 +158,22 @@ class Marking:
         out, people = self._out, self._people
         self._state.reported = True
         self._state.write(out)
-        reporter = Reporter(self._store.reader, self._stored, out, self._baselines)
-        marks = reporter.write_pages(self._students, self._bands, self._practice_file)
+        marker = Marker(self._store.reader, self._stored, self._baselines, self._bands)
+        marks = write_pages(marker, self._students, out, self._practice_file)
         write_private(out / MARKS, marks_sheet(marks, people))
         if self._column:
             write_private(out / UPLOAD, self._column.filled(marks, self._note))
         else:
             (out / UPLOAD).unlink(missing_ok=True)
-        return marks, reporter.assignment
+        return marks, marker.assignment
 
     def close(self) -> None:
         self._resources.close()
 
     def _class_list(self) -> ClassList | None:
-        other = self._state.other
+        other, name = self._state.other, self._request.roster_name
         if other.class_list is not None:
-            return class_list(
-                other.class_list, self._request.roster_name, other.columns, self._note
-            )
+            return class_list(other.class_list, name, other.columns, self._note)
         if other.fill:
             raise InputError("--fill needs the platform's grade sheet; give it with --roster")
         source = self._request.hand_ins
@@ -191,16 +187,8 @@ class Marking:
                 delivered = [owner for owner in source.owners if owner.files]
             else:
                 delivered = read_delivery(source, stack, request.one, self._out, self._note)
-            state.hand_ins = admit(
-                delivered,
-                state.hand_ins,
-                people,
-                request.wishes,
-                store,
-                sandbox,
-                self._note,
-                state.from_arena,
-            )
+            wishes = request.wishes
+            state.hand_ins = admit(delivered, state, people, wishes, store, sandbox, self._note)
         if kept := len(state.hand_ins) - len(delivered):
             how = "No longer marked" if state.from_arena else "Kept"
             self._note(f"{how} from an earlier run: {counted(kept, 'hand-in')}.")
@@ -267,19 +255,19 @@ class Marking:
 
 def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
     play, other = request.play.over(state.play), request.other.over(state.other)
-    if state.hand_ins and state.from_arena != isinstance(request.hand_ins, ArenaHandIns):
+    arena = request.hand_ins if isinstance(request.hand_ins, ArenaHandIns) else None
+    if state.hand_ins and state.from_arena != bool(arena):
         kind = "an arena's uploads" if state.from_arena else "files that were handed in"
         raise InputError(f"this marking is of {kind}; give --out a new folder")
-    state = replace(state, from_arena=isinstance(request.hand_ins, ArenaHandIns))
-    if isinstance(request.hand_ins, ArenaHandIns):
-        if state.hand_ins and state.snapshot != request.hand_ins.snapshot:
+    state = replace(state, from_arena=bool(arena))
+    if arena:
+        if state.hand_ins and state.snapshot != arena.snapshot:
             began = f"--snapshot {quote(state.snapshot)}" if state.snapshot else "no --snapshot"
             raise InputError(
                 f"this marking began with {began}, and its marks would be replaced; go on with"
                 " that, or give --out a new folder"
             )
-        state = replace(state, snapshot=request.hand_ins.snapshot)
-        play = play.over(_as_in(request.hand_ins.terms))
+        state, play = replace(state, snapshot=arena.snapshot), play.over(_as_in(arena.terms))
     if request.other.fill not in (None, state.other.fill):
         other = replace(other, out_of=request.other.out_of)  # another column has another maximum
     if not state.cards:

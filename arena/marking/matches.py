@@ -4,11 +4,13 @@ The referee's clock moves only by what the hand-in is charged. All that the hand
 from the round, so it is the same for every student.
 """
 
+import json
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from arena.files.text import write_private
 from arena.lab.entries import LocalBot
 from arena.lab.in_process import InProcessSeat
 from arena.lab.playing import load_in_time, play_out
@@ -52,6 +54,12 @@ class MarkingJob:
 class BotOutput:
     log: str
     tracebacks: tuple[str, ...]
+
+    def keep(self, file: Path) -> None:
+        """For the teacher alone, since a bot can print its cards."""
+        if self.log or self.tracebacks:
+            text = json.dumps(asdict(self), ensure_ascii=False)
+            write_private(file, text.encode(errors="replace").decode())
 
 
 @dataclass(frozen=True)

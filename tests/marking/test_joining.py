@@ -11,7 +11,7 @@ from arena.files.roster import class_list
 from arena.marking.intake.admitting import Wishes, admit
 from arena.marking.joining import join
 from arena.marking.platforms import Delivered
-from arena.marking.state import HandIn
+from arena.marking.state import HandIn, MarkingState
 
 DOUBT = "?"
 MOODLE = """Identifier,Full name,ID number,Group
@@ -209,7 +209,8 @@ def deliver(tmp_path, bot):
         file = Packed(("bot.py",), lambda: io.BytesIO(bot(name=bot_name).encode()))
         new = [Delivered(name, id, [file])]
         people = class_list(rows, "", None, print).people
-        known[:] = admit(new, known, people, Wishes(**wishes), tmp_path, None, notes.append)
+        state = MarkingState(hand_ins=known)
+        known[:] = admit(new, state, people, Wishes(**wishes), tmp_path, None, notes.append)
         ann = join(people, known, notes.append)[0]
         return DOUBT if ann.doubt else str(ann.hand_in.launch).removeprefix("bot.py:")
 

@@ -11,7 +11,6 @@ from random import Random
 import pytest
 
 from arena.client.uploads import fetch
-from arena.marking.intake.preparing import folder_hash
 from arena.marking.intake.unpacking import unpack_hand_in
 from arena.marking.marking import Marking, MarkingRequest
 from arena.marking.state import OtherOptions, PlayOptions
@@ -58,8 +57,8 @@ def test_what_is_stored_has_the_hash_that_marking_gives_the_original(kind, cours
     options = PlayOptions("handmaiden"), OtherOptions(), Isolation.NONE
     [student] = Marking(MarkingRequest(Path(kind), Path("out"), *options, one=True), print).look()
     stored = course.read(uploads.get, course.version("mine", 1).id)
-    unpack_hand_in([stored.file], Path("stored"), [])
-    assert said["file_hash"] == student.hand_in.file_hash == folder_hash(Path("stored"))
+    file_hash = unpack_hand_in([stored.file], Path("stored"), [])
+    assert said["file_hash"] == student.hand_in.file_hash == file_hash
     assert b"HEAD" not in stored.data
 
 

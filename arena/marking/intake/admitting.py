@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from arena.competition.names import name_key
 from arena.files.roster import Listed
 from arena.marking.intake.finding import SeveralBots, find_bot
-from arena.marking.intake.preparing import build, folder_hash
+from arena.marking.intake.preparing import build
 from arena.marking.intake.unpacking import unpack_hand_in
 from arena.marking.joining import names_agree, spellings
 from arena.marking.platforms import Delivered
-from arena.marking.state import HandIn
+from arena.marking.state import HandIn, MarkingState
 from arena.processes.confined import CappedLog
 from arena.processes.programs import MachineFault
 from arena.processes.sandbox import Sandbox
@@ -38,23 +38,23 @@ class Wishes:
 
 def admit(
     delivered: Sequence[Delivered],
-    known: Sequence[HandIn],
+    state: MarkingState,
     people: Sequence[Listed],
     wishes: Wishes,
     store: Path,
     sandbox: Sandbox | None,
     note: Callable[[str], None],
-    from_arena: bool = False,
 ) -> list[HandIn]:
     """Every hand-in of the marking. With no `sandbox` it only looks, and builds nothing.
 
     An arena knows whose each is, and whether older files have been brought back.
     """
-    hand_ins, room = {hand_in.bot: hand_in for hand_in in known}, TOTAL_LIMIT
+    known, room = state.hand_ins, TOTAL_LIMIT
+    hand_ins = {hand_in.bot: hand_in for hand_in in known}
     chosen = {_named(who, delivered, "--choose"): file for who, file in wishes.choices.items()}
     restored = {_named(who, delivered, "--restore") for who in wishes.restored}
     run = 1 + max((hand_in.run for hand_in in known), default=0)
-    if from_arena:
+    if state.from_arena:
         by_owner = {old.name: old for old in known}
         earlier, restored = [by_owner.get(d.name) for d in delivered], set(range(len(delivered)))
     else:
@@ -102,8 +102,7 @@ def take_in(
     with TemporaryDirectory(prefix="unfinished-", dir=store) as scratch:
         folder = Path(scratch, "files")
         try:
-            unpack_hand_in(student.files, folder, student.notes)
-            new = replace(new, file_hash=folder_hash(folder))
+            new = replace(new, file_hash=unpack_hand_in(student.files, folder, student.notes))
             same = old if old and old.file_hash == new.file_hash else None
             new = replace(new, choice=choice or (same.choice if same else ""))
             launch, command = find_bot(folder, new.choice)

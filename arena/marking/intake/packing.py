@@ -10,7 +10,6 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from arena.files.text import explained, source_name
 from arena.marking.intake.delivery import files_in, is_one_file
-from arena.marking.intake.preparing import folder_hash
 from arena.marking.intake.unpacking import TOO_LARGE_WITH_MODULES, unpack_hand_in
 from arena.storage.accounts.uploads import Upload
 from engine import InputError
@@ -23,9 +22,9 @@ def pack(path: Path, notes: list[str]) -> tuple[Upload, str]:
         with explained(source_name(path)):
             if not files:
                 raise InputError("it has no files")
-            unpack_hand_in(files, folder := Path(scratch, "files"), notes)
+            file_hash = unpack_hand_in(files, Path(scratch, "files"), notes)
         if is_one_file(path):
-            return Upload(path.name, path.read_bytes()), folder_hash(folder)
+            return Upload(path.name, path.read_bytes()), file_hash
         with ZipFile(data, "w") as archive:
             for file in files:
                 if TOO_LARGE_WITH_MODULES in notes and "node_modules" in file.parts:
@@ -37,4 +36,4 @@ def pack(path: Path, notes: list[str]) -> tuple[Upload, str]:
                     if source := file.is_plain and file.open():
                         with source:
                             copyfileobj(source, copy)
-        return Upload("bot.zip", data.getvalue()), folder_hash(folder)
+        return Upload("bot.zip", data.getvalue()), file_hash

@@ -13,17 +13,11 @@ from arena.marking.intake.unpacking import FILE_LIMIT, SIZE_LIMIT
 from arena.processes.confined import CappedLog, Confined
 from arena.processes.sandbox import MB, WORK, Isolation, Sandbox, SandboxLimits
 from arena.sandboxed.launch import shell_words
-from arena.sdk.loading.own_files import listing_hash
 from engine import InputError
 
 BUILD_TIME = 180.0
 BUILD_LIMITS = SandboxLimits(memory=2048 * MB, processes=512, disk=512 * MB)
 _AS_PLAIN_FILES = "--dereference --hard-dereference"
-
-
-def folder_hash(folder: Path) -> str:
-    """The SHA-256 of what `sha256sum` prints for all its files, sorted by path."""
-    return listing_hash(folder, [path for path in folder.rglob("*") if path.is_file()])
 
 
 def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: CappedLog) -> None:

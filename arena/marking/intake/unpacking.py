@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from arena.files.archives import Allowance, OverAllowance, Packed, contents, is_archive, unpack
 from arena.marking.intake.finding import NOTEBOOK, has_bot, parsed, script_text
 from arena.processes.sandbox import MB
+from arena.sdk.loading.own_files import listing_hash
 from engine import InputError
 from engine.text import quote
 
@@ -24,8 +25,11 @@ _MAGIC = re.compile(r"^([ \t]*)(?:get_ipython\(\)\.|[!%]+[a-zA-Z]).*", re.MULTIL
 _DEFINITIONS = (ast.ClassDef, ast.FunctionDef)
 
 
-def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> None:
-    """Archives at its top are unpacked too. Raises `InputError`, with the student's fault."""
+def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> str:
+    """Archives at its top are unpacked too. Raises `InputError`, with the student's fault.
+
+    Returns its `file_hash`: the SHA-256 of what `sha256sum` prints for its files, sorted by path.
+    """
     try:
         notes += _unpack(files, folder)
     except OverAllowance:  # most bots need nothing from there, and a small one is kept
@@ -33,9 +37,10 @@ def unpack_hand_in(files: Sequence[Packed], folder: Path, notes: list[str]) -> N
         notes += _unpack(files, folder, without="node_modules")
         notes.append(TOO_LARGE_WITH_MODULES)
     notes += notebooks_to_scripts(folder)
-    for path in folder.rglob("*"):
-        if path.is_file():
-            _make_runnable(path)
+    paths = [path for path in folder.rglob("*") if path.is_file()]
+    for path in paths:
+        _make_runnable(path)
+    return listing_hash(folder, paths)
 
 
 def _unpack(files: Sequence[Packed], top: Path, without: str = "") -> list[str]:

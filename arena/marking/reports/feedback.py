@@ -1,16 +1,20 @@
-"""One student's page. It needs no other file, and holds nothing of a classmate or a marked deal."""
+"""Students' pages. Each needs no other file, and holds nothing of a classmate or a marked deal."""
 
 import builtins
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from arena.competition.names import distinct_names
+from arena.files.text import write_private
+from arena.marking.joining import Student
 from arena.marking.matches import OWN_NAME
 from arena.marking.practice import Practice
-from arena.marking.reports.marks import Estimate, Mark, cause
+from arena.marking.reports.marks import Assignment, Mark, Marker, cause
+from arena.marking.state import FEEDBACK, HAND_INS, HandIn
 from arena.referee.results import Incident, IncidentKind, MatchRecord
 from arena.web.replay.embedded import standalone_page
 from arena.web.replay.pages import MatchReplay, compact
@@ -18,6 +22,7 @@ from arena.web.replay.pages import MatchReplay, compact
 CAUSES_SHOWN = 5
 YOU = "Your bot"
 
+_FILE_NAME_LIMIT = 50
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _RAISED_AT = re.compile(r"\((\w+) at ([^:]+):(\d{1,4})\)")
 _FAILURES = {
@@ -29,18 +34,28 @@ _FAILURES = {
 }
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """What is the same on every page."""
+def write_pages(
+    marker: Marker, students: Sequence[Student], out: Path, practice_file: Callable[[HandIn], Path]
+) -> list[Mark]:
+    """Mark each student, and write their page. The pages replace those of an earlier run."""
+    stems = ("-".join(re.findall(r"\w+", f"{s.name[:30]} {s.id}")) or "page" for s in students)
+    marks = []
+    for student, stem in zip(students, distinct_names(stems, _FILE_NAME_LIMIT), strict=True):
+        played = student.hand_in if student.hand_in and student.hand_in.launch else None
+        matches = marker.matches(played) if played else []
+        mark = marker.mark(student, matches)
+        if mark.score:
+            mark = replace(mark, feedback=f"{FEEDBACK}/{stem}.html")
+            practice = Practice.read(practice_file(played)) if played else None
+            failures = marked_failures(matches, out / HAND_INS / played.folder) if played else {}
+            write_private(out / mark.feedback, _page(marker.assignment, mark, failures, practice))
+        marks.append(mark)
+    for stale in set((out / FEEDBACK).glob("*.html")) - {out / mark.feedback for mark in marks}:
+        stale.unlink()
+    return marks
 
-    game: str
-    deals: int
-    opponents: Sequence[str]
-    baselines: Mapping[str, Estimate]
-    """The first is the one that gaps are measured to."""
 
-
-def feedback_page(
+def _page(
     assignment: Assignment, mark: Mark, failures: Mapping[str, int], practice: Practice | None
 ) -> str:
     context = {"assignment": assignment, "mark": mark, "failures": failures, "practice": practice}

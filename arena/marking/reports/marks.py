@@ -1,17 +1,23 @@
 """Scores, their intervals, the reason for each zero, and grades."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from math import sqrt
 from statistics import fmean, stdev
 
+from sqlite_utils import Database
+
 from arena.competition.formats.places import Standing
 from arena.competition.formats.tally import Z_90
-from arena.competition.formats.tournament import Fixture, Tournament
+from arena.competition.formats.views import standings
+from arena.marking.gauntlet import fixtures_by_entrant
 from arena.marking.joining import Student
+from arena.marking.state import HandIn
 from arena.referee.results import Incident, MatchRecord
+from arena.storage.matches import match_log
+from arena.storage.tournaments import Stored
 from engine import InputError
 from engine.text import counted, quote
 
@@ -31,10 +37,6 @@ class Estimate:
     @classmethod
     def of(cls, value: float, low: float, high: float) -> "Estimate":
         return cls(*(round(number, 4) + 0.0 for number in (value, low, high)))
-
-    @classmethod
-    def of_standing(cls, row: Standing) -> "Estimate":
-        return cls.of(row.score or 0.0, row.score_low, row.score_high)
 
 
 ZERO = Estimate(0.0, 0.0, 0.0)
@@ -81,10 +83,66 @@ class Bands:
         return next((grade for grade, lowest in self.lowest if score >= lowest), None)
 
 
-def shares(tournament: Tournament, fixtures: Sequence[Fixture]) -> list[Sequence[float] | None]:
-    """For each of an entrant's matches, its score from each start. None for a forfeited match."""
-    results = ((tournament.results.get(fixture.key), fixture.bots[0]) for fixture in fixtures)
-    return [(result.samples(bot) or None) if result else None for result, bot in results]
+@dataclass(frozen=True)
+class Assignment:
+    """What is the same on every page."""
+
+    game: str
+    deals: int
+    opponents: Sequence[str]
+    baselines: Mapping[str, Estimate]
+    """The first is the one that gaps are measured to."""
+
+
+class Marker:
+    """Reads marks from a finished gauntlet."""
+
+    def __init__(
+        self, db: Database, stored: Stored, baselines: Sequence[HandIn], bands: Bands
+    ) -> None:
+        self._db, self._stored, self._bands = db, stored, bands
+        self._fixtures = fixtures_by_entrant(stored.tournament)
+        self._standings = {row.bot: row for row in standings(stored.tournament)}
+        self._baseline = self._shares(baselines[0].bot)
+        self.assignment = Assignment(
+            stored.summary.terms.setup.game.title,
+            sum(fixture.deals for fixture in self._fixtures[baselines[0].bot]),
+            sorted(bot for bot, member in stored.members.items() if member.opponent),
+            {each.name: self._score(each.bot) for each in baselines},
+        )
+
+    def matches(self, hand_in: HandIn) -> list[MatchRecord]:
+        ids = filter(None, (self._stored.match_ids.get(f.key) for f in self._fixtures[hand_in.bot]))
+        seqs = filter(None, (match_log.find_seq(self._db, id) for id in ids))
+        return [match_log.load(self._db, seq) for seq in seqs]
+
+    def mark(self, student: Student, matches: Sequence[MatchRecord]) -> Mark:
+        hand_in = student.hand_in
+        if student.doubt:
+            return Mark(student, None, problem=student.doubt)
+        if not (hand_in and hand_in.launch):
+            why = hand_in.problem if hand_in else NOTHING_HANDED_IN
+            return Mark(student, ZERO, grade=self._bands.grade(0), problem=why)
+        played = sum(len(match.deals) - match.entrants[0].forfeits for match in matches)
+        score = self._score(hand_in.bot) if played else ZERO  # no luck was in it
+        own, baseline = self._shares(hand_in.bot), next(iter(self.assignment.baselines.values()))
+        return Mark(
+            student,
+            score,
+            gap(own, self._baseline) if score.value else gap_of_zero(score, baseline),
+            self._bands.grade(score.value),
+            _problem(matches, self._standings[hand_in.bot]),
+            forfeited_deals=self.assignment.deals - played,
+        )
+
+    def _score(self, bot: str) -> Estimate:
+        row = self._standings[bot]
+        return Estimate.of(row.score or 0.0, row.score_low, row.score_high)
+
+    def _shares(self, bot: str) -> list[Sequence[float] | None]:
+        """For each of its matches, its score from each start. None for a forfeited match."""
+        results = (self._stored.tournament.results.get(f.key) for f in self._fixtures[bot])
+        return [(result.samples(bot) or None) if result else None for result in results]
 
 
 def gap(
@@ -115,7 +173,7 @@ def cause(incident: Incident) -> str:
     return _ADVICE.sub("", incident.detail)
 
 
-def problem(matches: Sequence[MatchRecord], standing: Standing) -> str | None:
+def _problem(matches: Sequence[MatchRecord], standing: Standing) -> str | None:
     """What cost it points, other than its play."""
     forfeiting = (
         [i for i in deal.incidents if i.seat == forfeit.seat]

@@ -32,9 +32,8 @@ from arena.marking.intake.admitting import Wishes
 from arena.marking.intake.collecting import ArenaHandIns, collect
 from arena.marking.joining import Student
 from arena.marking.marking import Marking, MarkingRequest
-from arena.marking.reports.feedback import Assignment
 from arena.marking.reports.mark_sheets import mark_values
-from arena.marking.reports.marks import NOTHING_HANDED_IN, Estimate, Mark
+from arena.marking.reports.marks import NOTHING_HANDED_IN, Assignment, Estimate, Mark
 from arena.marking.state import OtherOptions, PlayOptions
 from arena.processes.sandbox import Isolation, find_isolation
 from engine import InputError, open_game
