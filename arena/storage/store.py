@@ -159,7 +159,7 @@ def open_reader(folder: Path) -> Database:
     with ExitStack() as opened, _explained(folder):
         db: Database = opened.enter_context(_connect(folder, "ro"))
         check_known(db, source_name(folder))
-        if not is_current(db):
+        if any(own.pending(db) for own in MIGRATIONS):
             Store(folder).close()
         opened.pop_all()
     return db
@@ -209,10 +209,6 @@ def check_known(db: Database, where: str) -> None:
             f"{where}: a newer release of card-arena wrote this data (it has the migration"
             f" {'.'.join(unknown[0])}), so it was left untouched; upgrade card-arena"
         )
-
-
-def is_current(db: Database) -> bool:
-    return not any(own.pending(db) for own in MIGRATIONS)
 
 
 def migrate(db: Database) -> None:

@@ -26,8 +26,8 @@ from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage.accounts.registry import BotKind, BotState, Version, versions_where
 from arena.storage.matches import incidents
+from arena.storage.matches.match_log import terms_from, terms_row
 from arena.storage.rows import LAST_SEQ, insert
-from engine import find_game
 
 migrations = Migrations("tournaments")
 HASH_MARK = " sha256:"
@@ -35,6 +35,7 @@ HASH_MARK = " sha256:"
 _TIMES = ("created_at", "starts_at", "started_at", "ended_at")
 _AS_STORED = ("id", "name", "pool", "note", "seed", "entrants", *_TIMES)
 _ONE = "tournament_id = ? and key = ?"
+_SET_RESULT = f"update fixtures set result = ?, match_seq = ? where {_ONE}"
 _MEMBER = "where tournament_id = ? and bot_id = ?"
 
 
@@ -345,6 +346,7 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
     state = TournamentState(row["state"])
     planned = max(row["planned"] + row["play_offs"], row["drawn"])
     settings = TournamentSettings.model_validate_json(row["settings"])
+    stages = json.loads(row["stage_terms"])
     return TournamentSummary(
         **{key: row[key] for key in _AS_STORED},
         state=state,
@@ -352,16 +354,11 @@ def _summary(row: Mapping[str, Any]) -> TournamentSummary:
         format=settings.format,
         rated=settings.rated,
         private=settings.private,
-        terms=_terms(row["game"], row),
+        terms=terms_from(row, row["seats"]),
         matches_played=row["played"],
         matches_planned=row["played"] if state is TournamentState.FINISHED else planned,
-        stage_terms=tuple(_terms(row["game"], own) for own in json.loads(row["stage_terms"])),
+        stage_terms=tuple(terms_from({**row, **own}, own["seats"]) for own in stages),
     )
-
-
-def _terms(game: str, row: Mapping[str, Any]) -> Terms:
-    setup = find_game(game).setup(row["seats"], json.loads(row["options"]))
-    return Terms(setup, row["deals"], row["move_time"], row["bank"])
 
 
 def create(db: Database, draft: Draft) -> int:
@@ -374,7 +371,6 @@ def create(db: Database, draft: Draft) -> int:
         "pool": draft.pool,
         "private": settings.private,
         "settings": settings.model_dump_json(exclude={"entrants"}),
-        "game": terms.setup.game.id,
         **_terms_row(terms),
         "stage_terms": json.dumps([_terms_row(own) for own in draft.stage_terms]),
         "seed": draft.seed,
@@ -385,13 +381,7 @@ def create(db: Database, draft: Draft) -> int:
 
 
 def _terms_row(terms: Terms) -> dict[str, object]:
-    return {
-        "seats": terms.setup.players,
-        "options": json.dumps(dict(terms.setup.options)),
-        "deals": terms.deals,
-        "move_time": terms.move_time,
-        "bank": terms.bank,
-    }
+    return {"seats": terms.setup.players, **terms_row(terms)}
 
 
 def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int, note: str) -> None:
@@ -431,8 +421,7 @@ def count_result(
     fixtures, results, _ = _fixtures(db, _ONE, id, fixture.key)
     outcomes = add_result(fixtures, results, fixture, result)[fixture.key].outcomes
     stored = json.dumps([astuple(outcomes[bot]) for bot in fixture.bots])
-    sql = f"update fixtures set result = ?, match_seq = ? where {_ONE}"
-    db.execute(sql, [stored, match_seq, id, fixture.key])
+    db.execute(_SET_RESULT, [stored, match_seq, id, fixture.key])
     for bot, outcome in outcomes.items():
         if outcome.forfeited and match_seq is None:
             incidents.note_absence(db, id, bot, outcome.cause)
@@ -447,9 +436,7 @@ def apply(db: Database, id: int, before: Tournament, after: Tournament) -> None:
         if key not in kept:
             db.execute(f"delete from fixtures where {_ONE}", [id, key])
         elif old and not new:
-            db.execute(
-                f"update fixtures set result = null, match_seq = null where {_ONE}", [id, key]
-            )
+            db.execute(_SET_RESULT, [None, None, id, key])
         elif new and not old:
             count_result(db, id, fixture, new)
 

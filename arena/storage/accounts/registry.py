@@ -19,7 +19,6 @@ from engine import InputError
 from engine.text import listed, quote
 
 migrations = Migrations("accounts")
-RECENT_MATCHES = 100
 
 
 @migrations()
@@ -234,10 +233,8 @@ def submit(
     if old and old.owner.id != owner_id:
         raise NameTaken(f"another owner has a bot named {quote(old.bot)} in {pool}; choose another")
     bot_id = old.bot_id if old else _add_bot(db, owner_id, pool, name, BotKind.SUBMITTED)
-    if description is not None:
-        db.table("bots").update(bot_id, {"description": description})
-    if old and old.state is BotState.RETIRED:
-        db.table("bots").update(bot_id, {"state": BotState.ACTIVE.value})
+    is_revived = old and old.state is BotState.RETIRED
+    update_bot(db, bot_id, BotState.ACTIVE if is_revived else None, description)
     row: dict[str, object] = {"endpoint": endpoint, "passed_trial": False, "uploaded": bool(upload)}
     row["maker_id"] = member_id or owner_id
     row["holder_id"] = None if upload else row["maker_id"]
@@ -339,9 +336,8 @@ def numbered_version(db: Database, bot: Version, number: int) -> Version:
 
 def latest_version(db: Database, bot_id: int) -> Version:
     """The one that its owner last chose: the next version, or else the current one."""
-    return versions_where(
-        db, "b.id = ? and v.id = ifnull(b.next_version_id, b.version_id)", bot_id
-    )[0]
+    where = "b.id = ? and v.id = ifnull(b.next_version_id, b.version_id)"
+    return versions_where(db, where, bot_id)[0]
 
 
 def current_version(db: Database, bot_id: int) -> Version:
@@ -411,9 +407,7 @@ def _add_version(db: Database, bot_id: int, more: dict[str, object]) -> tuple[in
 
 
 def _make_current(db: Database, rater: Rater, version_id: int) -> None:
-    sql = (
-        "select b.id, pool, version_id from bots b join versions v on b.id = bot_id where v.id = ?"
-    )
+    sql = "select b.id, pool, version_id from bots b join versions v on b.id = bot_id and v.id = ?"
     bot_id, pool, previous = db.execute(sql, [version_id]).fetchone()
     db.table("bots").update(bot_id, {"version_id": version_id, "next_version_id": None})
     if previous != version_id:
@@ -429,12 +423,6 @@ def new_token(kind: str) -> tuple[str, bytes]:
 def token_hash(token: str) -> bytes:
     """A plain hash is enough: 160 random bits cannot be guessed at any speed."""
     return sha256(token.encode(errors="replace")).digest()
-
-
-@dataclass(frozen=True, slots=True)
-class MoveTimes:
-    mean_ms: float | None
-    slowest_ms: float
 
 
 def owner_count(db: Database) -> int:
@@ -481,14 +469,3 @@ def update_bot(db: Database, bot_id: int, state: BotState | None, description: s
         where id = ?""",
         [state, description, bot_id],
     )
-
-
-def move_times(db: Database, version: Version) -> MoveTimes | None:
-    """The time that a version was charged for a move, in its bot's recent matches."""
-    moves, total, slowest = db.execute(
-        """select sum(moves), sum(total_ms), max(slowest_ms)
-        from (select * from entrants where bot_id = ? order by match_seq desc limit ?)
-        where version_id = ?""",
-        [version.bot_id, RECENT_MATCHES, version.id],
-    ).fetchone()
-    return MoveTimes(total / moves if moves else None, slowest) if moves or slowest else None

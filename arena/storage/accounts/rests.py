@@ -54,6 +54,5 @@ def count_declines(db: Database, bot_ids: Iterable[int]) -> None:
 
 
 def declines(db: Database, bot_id: int) -> int:
-    return int(
-        db.execute("select total(count) from declines where bot_id = ?", [bot_id]).fetchone()[0]
-    )
+    sql = "select total(count) from declines where bot_id = ?"
+    return int(db.execute(sql, [bot_id]).fetchone()[0])

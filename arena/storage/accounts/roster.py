@@ -56,7 +56,7 @@ class Enrolment:
     """Empty for someone who was on the roster already."""
     changes: tuple[str, ...]
     """Each detail that was added to such a person, or replaced."""
-    member_id: int
+    member: Owner
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,20 +82,18 @@ def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[E
     Unless told to `overwrite`, it refuses a row that may be someone else than the one it matches.
     It puts nobody in a team: `form_teams` does.
     """
-    seen: dict[int, Person] = {}
+    seen: dict[Owner, Person] = {}
     enrolments, unused_names = [], _unused_names(db, people)
     for person in people:
         token = ""
-        if not (found := _recognise(db, person)):
-            owner = person.owner or next(unused_names)
-            token = registry.add_owner(db, owner)
-            added = registry.find_owner(db, owner)
-            assert added
-            found = added.id, Person(owner)
-        member_id, known = found
-        if member_id in seen:
+        if not (member := _recognise(db, person)):
+            token = registry.add_owner(db, name := person.owner or next(unused_names))
+            member = registry.find_owner(db, name)
+            assert member
+        known = person_of(db, member.id)
+        if member in seen:
             raise InputError(
-                f"the roster lists {seen[member_id]} and {person}, who cannot be told apart;"
+                f"the roster lists {seen[member]} and {person}, who cannot be told apart;"
                 " remove one, or give each an id, email address or owner name of their own"
             )
         if may_be_two(known, person) and not overwrite:
@@ -104,12 +102,12 @@ def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[E
                 " are two people, give the new one an owner name, id or email address of their"
                 " own. If they are one, use `arena admin roster --overwrite`"
             )
-        seen[member_id] = person
+        seen[member] = person
         now = replace(known, **{key: new for key in DETAILS if (new := getattr(person, key))})
         row = {key: getattr(now, key) for key in DETAILS}
         row |= {f"{key}_key": id_key(value) for key, value in row.items()}
-        insert(db, "roster", [row | {"owner_id": member_id}], replace=True)
-        enrolments.append(Enrolment(now, token, () if token else _changes(known, now), member_id))
+        insert(db, "roster", [row | {"owner_id": member.id}], replace=True)
+        enrolments.append(Enrolment(now, token, () if token else _changes(known, now), member))
     return enrolments
 
 
@@ -122,9 +120,8 @@ def form_teams(
     """
     places, placed, moves = {}, [], []
     for each, name in zip(enrolments, names, strict=True):
-        [member] = registry.owners_where(db, "id = ?", each.member_id)
-        places[member] = teams.named(db, name) if name else member
-        old, new = each.person.team, name and places[member].name
+        places[each.member] = place = teams.named(db, name) if name else each.member
+        old, new = each.person.team, name and place.name
         changes = each.changes
         if old != new and not each.token:
             steps = [f"leaves {quote(old)}"] * bool(old) + [f"joins {quote(new)}"] * bool(new)
@@ -144,23 +141,17 @@ def owner_details(db: Database, limit: int, after: int | None) -> list[OwnerDeta
         order by id limit ?""",
         [after or 0, limit],
     )
-    return [
-        OwnerDetails(
-            id=owner_id,
-            owner=name,
-            members=members(db, owner_id),
-            banned=bool(banned),
-            created_at=created_at,
-            bots=tuple(dict.fromkeys(bot.bot for bot in registry.bots_in_use(db, owner_id))),
-        )
-        for owner_id, name, banned, created_at in rows.fetchall()
-    ]
+    found = []
+    for id, name, banned, created_at in rows.fetchall():
+        people = members(db, Owner(id, name, banned))
+        bots = tuple(dict.fromkeys(bot.bot for bot in registry.bots_in_use(db, id)))
+        found.append(OwnerDetails(id, name, people, bool(banned), created_at, bots))
+    return found
 
 
-def members(db: Database, owner_id: int) -> list[Person]:
+def members(db: Database, owner: Owner) -> list[Person]:
     """Oldest first. One who is not on the roster has only an owner name."""
-    where = "o.team_id = ? or o.id = ? and o.team_id is null and o.token_hash not null"
-    return [person for _, person in _people(db, where, owner_id, owner_id)]
+    return [person_of(db, member.id) for member in teams.members_of(db, owner)]
 
 
 def people_behind(db: Database, owner: str) -> list[Person]:
@@ -169,11 +160,11 @@ def people_behind(db: Database, owner: str) -> list[Person]:
         return []
     is_known = "o.team_id not null" if is_empty(db) else "r.owner_id not null"
     where = f"{is_known} and (o.team_id = ? or o.id = ?)"
-    return [person for _, person in _people(db, where, known.id, known.id)]
+    return list(_people(db, where, known.id, known.id).values())
 
 
 def person_of(db: Database, member_id: int) -> Person:
-    return _people(db, "o.id = ?", member_id)[0][1]
+    return next(iter(_people(db, "o.id = ?", member_id).values()))
 
 
 def maker_of(db: Database, version: Version) -> str:
@@ -219,34 +210,37 @@ def called(db: Database, text: str) -> list[Owner]:
 
 def recognised(db: Database, person: Person) -> Owner | None:
     """Whom an import would take a row for. It refuses one that may be someone else."""
-    if not (found := _recognise(db, person)):
-        return None
-    if may_be_two(found[1], person):
-        raise InputError(f"{described(person)} may not be {described(found[1])}; mend the row")
-    return registry.owners_where(db, "id = ?", found[0])[0]
+    member = _recognise(db, person)
+    if member and may_be_two(known := person_of(db, member.id), person):
+        raise InputError(f"{described(person)} may not be {described(known)}; mend the row")
+    return member
 
 
-def _recognise(db: Database, person: Person) -> tuple[int, Person] | None:
+def _recognise(db: Database, person: Person) -> Owner | None:
     """By id, owner name, email or login, else by a name that no other field contradicts."""
-    if person.id and (found := _where(db, "id_key", id_key(person.id))):
+
+    def with_same(detail: str) -> dict[Owner, Person]:
+        value = getattr(person, detail)
+        return _people(db, f"r.{detail}_key = ?", id_key(value)) if value else {}
+
+    if same := with_same("id"):
         # An earlier release may have kept both 7 and 007.
-        return next((each for each in found if each[1].id == person.id), found[0])
+        return min(same, key=lambda member: same[member].id != person.id)
     if person.owner and (owner := registry.find_owner(db, person.owner)):
-        if found := _where(db, "owner_id", owner.id):
-            return found[0]
+        if is_on(db, owner.id):
+            return owner
         raise NameTaken(
             f"someone has registered the owner name {quote(owner.name)}; give {person} another"
         )
-    email = person.email if "@" in person.email else ""
-    for column, value in (("email_key", email), ("login_key", person.login)):
-        for found_one in _where(db, column, id_key(value)) if value else ():
-            if not (found_one[1].id and person.id):
-                return found_one
-    if person.owner or not person.name:
+    for detail in ("email", "login") if "@" in person.email else ("login",):
+        for member, known in with_same(detail).items():
+            if not (known.id and person.id):
+                return member
+    if person.owner:
         return None
     found = [
-        (id, known)
-        for id, known in _where(db, "name_key", id_key(person.name))
+        member
+        for member, known in with_same("name").items()
         if not any(getattr(known, key) and getattr(person, key) for key in DETAILS[1:])
     ]
     if len(found) > 1:
@@ -268,18 +262,17 @@ def described(person: Person) -> str:
     return f"{person} ({', '.join(others)})" if others else str(person)
 
 
-def _where(db: Database, column: str, value: object) -> list[tuple[int, Person]]:
-    return _people(db, f"r.{column} = ?", value)
-
-
-def _people(db: Database, where: str, *values: object) -> list[tuple[int, Person]]:
+def _people(db: Database, where: str, *values: object) -> dict[Owner, Person]:
     rows = db.execute(
-        f"""select o.id, o.name, r.name, r.email, r.id, r.login, t.name
+        f"""select o.id, o.name, o.banned, r.name, r.email, r.id, r.login, t.name
         from owners o left join roster r on r.owner_id = o.id
         left join owners t on t.id = o.team_id where {where} order by o.id""",
         values,
     )
-    return [(id, Person(*(detail or "" for detail in details))) for id, *details in rows]
+    return {
+        Owner(id, owner, bool(banned)): Person(owner, *(detail or "" for detail in details))
+        for id, owner, banned, *details in rows
+    }
 
 
 def _unused_names(db: Database, people: list[Person]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from arena.storage.rows import LAST_SEQ
 
 RECENT_MATCHES = 100
 _INCIDENTS_LISTED = 5
+_MOVE_TIMES = "total(total_ms) / sum(moves), max(iif(moves or slowest_ms, slowest_ms, null))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,18 +51,13 @@ _SELECT = """select i.id, iif(m.private <= :private_too, m.id, ''), ifnull(i.at,
 
 def note_absence(db: Database, tournament_id: int, bot: str, cause: str) -> None:
     """For a forfeit that left too few to play, and so has no match."""
+    detail = f"{cause} The match was not played."
     db.execute(
         """insert into incidents (bot_id, version, kind, detail, at)
         select b.id, v.number, ?, ?, ? from tournament_members t
         join bots b on b.id = t.bot_id join versions v on v.id = t.version_id
         where tournament_id = ? and b.name = ?""",
-        [
-            IncidentKind.ABSENT,
-            f"{cause} The match was not played.",
-            time.time(),
-            tournament_id,
-            bot,
-        ],
+        [IncidentKind.ABSENT, detail, time.time(), tournament_id, bot],
     )
 
 
@@ -97,15 +93,20 @@ def start_failure(db: Database, version: Version) -> str | None:
     return row[0] if row else None
 
 
+def move_times(db: Database, version: Version) -> tuple[float | None, int | None]:
+    """The mean and the most that a move was charged, in ms, in its bot's recent matches."""
+    recent = "select * from entrants where bot_id = ? order by match_seq desc limit ?"
+    sql = f"select {_MOVE_TIMES} from ({recent}) where version_id = ?"
+    mean, slowest = db.execute(sql, [version.bot_id, RECENT_MATCHES, version.id]).fetchone()
+    return mean, slowest
+
+
 def bot_stats(db: Database, bot_id: int, private_too: bool) -> BotStats:
     seqs = Selection(private_too, bot_ids=[bot_id]).seqs(db, LAST_SEQ, RECENT_MATCHES, True)
-    own = {"bot": bot_id, "seqs": json.dumps(seqs)}
-    among = "bot_id = :bot and match_seq in (select value from json_each(:seqs))"
     moves, mean, slowest, deals, left = db.execute(
-        f"""select total(moves), total(total_ms) / sum(moves),
-            max(iif(moves or slowest_ms, slowest_ms, null)), total(forfeits), total("left")
-        from entrants where {among}""",
-        own,
+        f"""select total(moves), {_MOVE_TIMES}, total(forfeits), total("left") from entrants
+        where bot_id = ? and match_seq in (select value from json_each(?))""",
+        [bot_id, json.dumps(seqs)],
     ).fetchone()
     found = _since(db, bot_id, private_too, min(seqs, default=LAST_SEQ))
     return BotStats(

@@ -1,9 +1,10 @@
 """Matches that are over. `seq` numbers them in the order of their commits."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from typing import Any
 
 from sqlite_utils import Database, Migrations
 
@@ -117,9 +118,8 @@ class FinishedMatch:
 
 def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[int, Rating]]:
     """Store a match with its rating changes. Returns its `seq` and the changed ratings."""
-    record, terms = played.record, played.record.terms
-    assert record.pool is not None
-    assert record.finished_at is not None
+    record = played.record
+    assert record.pool is not None and record.finished_at is not None
     row = {
         "id": record.id,
         "finished_at": record.finished_at,
@@ -129,11 +129,7 @@ def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[i
         "private": played.private,
         "rated": record.rated,
         "void_reason": record.void_reason,
-        "game": terms.setup.game.id,
-        "options": json.dumps(dict(terms.setup.options)),
-        "deals": terms.deals,
-        "move_time": terms.move_time,
-        "bank": terms.bank,
+        **terms_row(record.terms),
         "secret": bytes.fromhex(record.secret),
     }
     seq = insert(db, "matches", [row])
@@ -156,6 +152,18 @@ def save(db: Database, rater: Rater, played: FinishedMatch) -> tuple[int, dict[i
         tuple(entrant.left for _, entrant in bots),
     )
     return seq, rating_log.append(db, rater, record.pool, entry, record.finished_at, seq)
+
+
+def terms_row(terms: Terms) -> dict[str, object]:
+    """All but the seats, which a match's entrants tell."""
+    setup, clock = terms.setup, {"move_time": terms.move_time, "bank": terms.bank}
+    options = json.dumps(dict(setup.options))
+    return {"game": setup.game.id, "options": options, "deals": terms.deals, **clock}
+
+
+def terms_from(row: Mapping[str, Any], seats: int) -> Terms:
+    setup = find_game(row["game"]).setup(seats, json.loads(row["options"]))
+    return Terms(setup, row["deals"], row["move_time"], row["bank"])
 
 
 def find_seq(db: Database, match_id: str) -> int | None:
@@ -185,10 +193,10 @@ def load(db: Database, seq: int) -> MatchRecord:
             [seq],
         )
     )
-    setup = find_game(row["game"]).setup(len(entrants), json.loads(row["options"]))
+    terms = terms_from(row, len(entrants))
     return MatchRecord(
         id=row["id"],
-        terms=Terms(setup, row["deals"], row["move_time"], row["bank"]),
+        terms=terms,
         rated=bool(row["rated"]),
         secret=row["secret"].hex(),
         entrants=entrants,
@@ -197,7 +205,7 @@ def load(db: Database, seq: int) -> MatchRecord:
         pool=row["pool"],
         tournament=row["tournament"],
         finished_at=row["finished_at"],
-        old_shuffle=bool(row["old_shuffle"]) and setup.has_doubled_pack,
+        old_shuffle=bool(row["old_shuffle"]) and terms.setup.has_doubled_pack,
     )
 
 

@@ -102,12 +102,11 @@ def among(rows: Iterable[Row], bots: Container[str]) -> list[Row]:
 
 
 def in_order(found: Iterable[Sequence[Any]]) -> list[Row]:
-    everyone, here, more = {}, {}, {}
+    everyone, more = {}, {}
     for name, mu, sigma, matches, number, trend, away, seen_at in found:
         everyone[name] = Rating(mu, sigma, matches, drift=0.0)
         more[name] = {"version": number, "trend": trend, "away": bool(away), "seen_at": seen_at}
-        if not away:
-            here[name] = everyone[name]
+    here = {name: rating for name, rating in everyone.items() if not more[name]["away"]}
     ranked = rank(here)
     if len(here) < len(everyone):
         ranked += [row for row in rank(everyone) if row.key not in here]

@@ -27,6 +27,7 @@ from arena.settings.config import Registration
 from arena.storage import audit_log
 from arena.storage.accounts import registry, rests, roster, teams
 from arena.storage.accounts.registry import BotState, Owner, Version
+from arena.storage.matches.incidents import move_times
 from arena.v1 import accounts_pb2 as pb
 from engine.text import quote
 
@@ -143,7 +144,7 @@ class AccountService(Service):
         return pb.ListBotsResponse(
             bots=map(self._own_bot, bots.own(self.reader(caller))),
             team=caller.owner.name if in_team else "",
-            members=[each.shown for each in roster.members(db, caller.owner.id) if in_team],
+            members=[each.shown for each in roster.members(db, caller.owner) if in_team],
             may_invite=self._takes_invitations(db),
         )
 
@@ -263,7 +264,8 @@ class AccountService(Service):
         db, lobby = self.arena.store.reader, self.arena.lobby
         bot = registry.latest_version(db, any_version.bot_id)
         player = lobby.player(bot.id)
-        status, times = status_of(self.arena, bot.bot_id), registry.move_times(db, bot)
+        status = status_of(self.arena, bot.bot_id)
+        mean_ms, slowest_ms = move_times(db, bot)
         return pb.OwnBot(
             pool=bot.pool,
             name=bot.bot,
@@ -276,8 +278,8 @@ class AccountService(Service):
             notice=player.notice,
             open_matches=len(player.seats),
             round_trip_ms=1000 * player.transport.round_trip if player.transport else None,
-            mean_move_ms=times.mean_ms if times else None,
-            slowest_move_ms=times.slowest_ms if times else None,
+            mean_move_ms=mean_ms,
+            slowest_move_ms=slowest_ms,
             current_version=registry.current_version(db, bot.bot_id).number,
             status=status.kind,
             status_ends_at=status.ends_at,

@@ -102,7 +102,7 @@ class AdminService(Service):
                     raise Refusal(Reason.WRONG_STATE, why)
                 if request.HasField("divisions"):
                     cells = zip(enrolments, request.divisions.rows, strict=False)
-                    by_member = {each.member_id: row.cells for each, row in cells}
+                    by_member = {each.member.id: row.cells for each, row in cells}
                     divisions.put(db, request.divisions.headings, by_member)
                 new = sum(bool(enrolment.token) for enrolment in enrolments)
                 changed = sum(bool(enrolment.changes) for enrolment in enrolments)
