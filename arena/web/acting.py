@@ -1,56 +1,21 @@
-"""Calls to the referee in a visitor's name, so that it alone decides what they may do.
+"""Makes an action's form from its function, and carries out what the form sends."""
 
-An action's form is made here from its function, and what the form sends is carried out.
-"""
-
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from inspect import Parameter
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
-from fastapi import Depends, HTTPException, Request, Response
+from fastapi import HTTPException, Response
 
 from arena.actions.action import Action, Done, Label
-from arena.client.arena_client import ArenaClient
 from arena.competition.people import EXACTLY
-from arena.queries.reader import Role
 from arena.v1.accounts_pb2 import OwnBot
-from arena.web.backend import Backend, TheArena
-from arena.web.forms import Field, FormData, Question, go_to, show_form
+from arena.web.forms import Field, FormData, Question, go_to
 from arena.web.http.app import SAID_LIMIT
-from arena.web.http.visitors import SignInNeeded, TheVisitor, Visitor
 from arena.web.site import Page
+from arena.web.visits import Visit
 from engine import InputError
 from engine.text import printable, quote
-
-
-def client_for(backend: Backend, visitor: Visitor) -> ArenaClient:
-    """It carries the visitor's token, and its calls count against the visitor's address."""
-    address = visitor.caller.address
-    return ArenaClient(backend.address, visitor.token, site_key=backend.key, visitor=address)
-
-
-def _client(backend: TheArena, visitor: TheVisitor) -> Iterator[ArenaClient]:
-    with client_for(backend, visitor) as client:
-        yield client
-
-
-TheClient = Annotated[ArenaClient, Depends(_client)]
-"""For a route's parameter."""
-
-
-def only_for(role: Role) -> Any:
-    """A route's dependency. A visitor with no token is sent to sign in, and then comes back."""
-
-    async def check(visitor: TheVisitor) -> None:
-        if not visitor.token:
-            raise SignInNeeded
-        visitor.caller.require(role)
-
-    return Depends(check)
-
-
-ORGANISER_ONLY = [only_for(Role.ADMIN)]
 
 
 def question_page(
@@ -73,23 +38,16 @@ def question_page(
 
 
 def carry_out(
-    request: Request,
-    client: ArenaClient,
-    action: Action,
-    question: Page,
-    typed: FormData,
-    in_full: Callable[[Done], Page],
+    visit: Visit, action: Action, question: Page, in_full: Callable[[Done], Page]
 ) -> Response:
-    """A refusal puts the question again, with all that was typed.
-
-    `in_full` gives the page for a result that has tokens, or is too long to say in passing.
-    """
+    """`in_full` gives the page for a result that has tokens, or is too long to say in passing."""
     try:
-        done = action.do(client, **{field.name: _value(field, typed) for field in action.fields})
+        given = {field.name: _value(field, visit.typed) for field in action.fields}
+        done = action.do(visit.client, **given)
     except InputError as error:
-        return show_form(request, question, typed, error)
+        return visit.refuse(question, error)
     if done.tokens or len(done.said) > SAID_LIMIT:
-        return show_form(request, in_full(done))
+        return visit.form(in_full(done))
     return go_to(str(question.context["back"]), done.said)
 
 

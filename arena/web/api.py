@@ -4,11 +4,13 @@ Keys may be added to an answer, and none is taken away.
 """
 
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal, TypeVar, cast
+from dataclasses import dataclass
+from inspect import signature
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
+from pydantic import BaseModel
 from sqlite_utils import Database
 
 from arena.competition.formats.plan import Format
@@ -31,15 +33,13 @@ from arena.storage.ratings.seasons import Season
 from arena.storage.ratings.snapshots import Snapshot
 from arena.storage.tournaments import TournamentSummary
 from arena.v1.site_pb2 import OpenTable
-from arena.web.backend import TheArena
 from arena.web.forms import NOT_STORED
-from arena.web.http.app import show
-from arena.web.http.visitors import TheReader, TheVisitor
 from arena.web.live.watching import open_tables
 from arena.web.replay.pages import compact
 from arena.web.results.pages import board_sheet
 from arena.web.site import Page
 from arena.web.tournaments.routes import TheTournament
+from arena.web.visits import TheVisit
 from engine.text import iso_time
 
 T = TypeVar("T")
@@ -59,31 +59,26 @@ _Game = Annotated[str | None, Query(description="A game, which means its default
 _Pool = Annotated[str | None, Query(description="A pool, in place of game.")]
 
 
-@dataclass(frozen=True)
-class Error:
+class Error(BaseModel):
     error: str
 
 
-@dataclass(frozen=True)
-class NextRun:
+class NextRun(BaseModel):
     what: str
     at: str
 
 
-@dataclass(frozen=True)
-class NextRuns:
+class NextRuns(BaseModel):
     runs: list[NextRun]
 
 
-@dataclass(frozen=True)
-class About:
+class About(BaseModel):
     title: str
     notice: str
     closes_at: str | None
 
 
-@dataclass(frozen=True)
-class PoolInfo:
+class PoolInfo(BaseModel):
     name: str
     game: str
     players: int
@@ -104,23 +99,19 @@ class PoolInfo:
         )
 
 
-@dataclass(frozen=True)
-class Pools:
+class Pools(BaseModel):
     pools: list[PoolInfo]
 
 
-@dataclass(frozen=True)
-class Leaderboard:
+class Leaderboard(BaseModel):
     rows: list[Row]
 
 
-@dataclass(frozen=True)
 class StaffSnapshot(Leaderboard):
     authors: list[Author]
 
 
-@dataclass(frozen=True)
-class MatchBrief:
+class MatchBrief(BaseModel):
     id: str
     pool: str
     purpose: Purpose
@@ -136,15 +127,13 @@ class MatchBrief:
         return _copied(cls, match, status=status, finished_at=iso_time(match.finished_at))
 
 
-@dataclass(frozen=True)
-class Matches:
+class Matches(BaseModel):
     matches: list[MatchBrief]
     next_page_token: str
     """Empty on the last page."""
 
 
-@dataclass(frozen=True)
-class LiveTable:
+class LiveTable(BaseModel):
     id: str
     pool: str
     purpose: Purpose
@@ -156,25 +145,15 @@ class LiveTable:
 
     @classmethod
     def of(cls, table: OpenTable) -> "LiveTable":
-        return cls(
-            id=table.match_id,
-            pool=table.pool,
-            purpose=Purpose(table.purpose),
-            tournament=table.tournament or None,
-            entrants=table.entrants[:],
-            points=table.points[:],
-            deals_played=table.deals_played,
-            deals=table.terms.deals,
-        )
+        tournament, deals = table.tournament or None, table.terms.deals
+        return _copied(cls, table, id=table.match_id, tournament=tournament, deals=deals)
 
 
-@dataclass(frozen=True)
-class LiveTables:
+class LiveTables(BaseModel):
     tables: list[LiveTable]
 
 
-@dataclass(frozen=True)
-class TournamentInfo:
+class TournamentInfo(BaseModel):
     name: str
     slug: str
     pool: str
@@ -201,8 +180,7 @@ class TournamentInfo:
         return _copied(cls, summary, **times, **more)
 
 
-@dataclass(frozen=True)
-class Tournaments:
+class Tournaments(BaseModel):
     tournaments: list[TournamentInfo]
     next_page_token: str
 
@@ -216,20 +194,19 @@ class Standings(TournamentView):
         return _copied(cls, event, tournament=TournamentInfo.of(event.summary))
 
 
-@dataclass(frozen=True)
-class Fixtures:
+class Fixtures(BaseModel):
     fixtures: Sequence[FixtureRow]
     next_page_token: str
 
 
 def _copied(shape: type[T], source: object, **given: object) -> T:
     """Only the shape decides which keys there are, so none that the source has is sent unasked."""
-    keys = [field.name for field in fields(cast(Any, shape))]
+    keys = signature(shape).parameters
     return shape(**{key: given[key] if key in given else getattr(source, key) for key in keys})
 
 
 def _selection(
-    reader: TheReader,
+    visit: TheVisit,
     game: _Game = None,
     pool: _Pool = None,
     bot: Annotated[str | None, Query(description="Only this bot's.")] = None,
@@ -241,12 +218,11 @@ def _selection(
     until: Annotated[str, Query(description="The last day, in UTC.")] = "",
 ) -> Selection:
     named = pool or game or "", bot or "", tournament or ""
-    return matches.MatchFilter(*named, opponent, version, result, since, until).select(reader)
+    return matches.MatchFilter(*named, opponent, version, result, since, until).select(visit.reader)
 
 
 def _board(
-    backend: TheArena,
-    reader: TheReader,
+    visit: TheVisit,
     game: _Game = None,
     pool: _Pool = None,
     season: Annotated[int | None, Query(ge=1, le=100_000, description="A closed season.")] = None,
@@ -255,7 +231,7 @@ def _board(
 ) -> PoolBoard:
     if not (name := pool or game):
         raise HTTPException(400, "Name a game with ?game=, or a pool with ?pool=.")
-    return backend.board(reader, name, season, snapshot, division)
+    return visit.board(name, season, snapshot, division)
 
 
 async def _download_slot() -> AsyncIterator[None]:
@@ -266,69 +242,66 @@ async def _download_slot() -> AsyncIterator[None]:
 _Selected = Annotated[Selection, Depends(_selection)]
 _Board = Annotated[PoolBoard, Depends(_board)]
 _SHEET: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
-
+_LINES: dict[int | str, dict[str, Any]] = {200: {"content": {JSON_LINES: {}}}}
 
 router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": Error}})
 reference_router = APIRouter(include_in_schema=False)
 
 
 @router.get("/arena")
-def get_arena(reader: TheReader) -> About:
+def get_arena(visit: TheVisit) -> About:
     """The arena's title, the organiser's notice, and when the contest closes."""
-    notice = arena_notice(reader)
+    notice = arena_notice(visit.reader)
     closes_at = iso_time(notice.closes_at) if notice.closes_at else None
-    return About(notice.title, notice.text, closes_at)
+    return About(title=notice.title, notice=notice.text, closes_at=closes_at)
 
 
 @router.get("/schedule")
-def get_schedule(reader: TheReader) -> NextRuns:
+def get_schedule(visit: TheVisit) -> NextRuns:
     """The next snapshot or public tournament of each entry in the schedule, soonest first."""
-    return NextRuns([NextRun(run.what, iso_time(run.at)) for run in coming(reader)])
+    return NextRuns(runs=[NextRun(what=r.what, at=iso_time(r.at)) for r in coming(visit.reader)])
 
 
 @router.get("/pools")
-def list_pools(reader: TheReader) -> Pools:
+def list_pools(visit: TheVisit) -> Pools:
     """Every pool, with its terms, closed seasons and snapshots."""
-    return Pools([PoolInfo.of(pool, reader.db) for pool in reader.config.all_pools.values()])
+    return Pools(pools=[PoolInfo.of(p, visit.reader.db) for p in visit.config.all_pools.values()])
 
 
 @router.get("/leaderboard")
-def get_leaderboard(reader: TheReader, board: _Board) -> StaffSnapshot | Leaderboard:
+def get_leaderboard(visit: TheVisit, board: _Board) -> StaffSnapshot | Leaderboard:
     """A pool's bots, best first, then those that are away. The staff see a snapshot's people."""
-    if board.snapshot and reader.sees_people:
-        return StaffSnapshot(board.rows, authors(reader, board))
-    return Leaderboard(board.rows)
+    if board.snapshot and visit.reader.sees_people:
+        return StaffSnapshot(rows=board.rows, authors=authors(visit.reader, board))
+    return Leaderboard(rows=board.rows)
 
 
 @router.get("/leaderboard.csv", response_class=Response, responses=_SHEET)
-def download_leaderboard(reader: TheReader, board: _Board) -> Response:
+def download_leaderboard(visit: TheVisit, board: _Board) -> Response:
     """The same as a sheet. With a token of the staff, it has a row for each person."""
     headers = {"Content-Disposition": f'attachment; filename="{board.pool.name}.csv"', **NOT_STORED}
-    return Response(board_sheet(reader, board), media_type="text/csv", headers=headers)
+    return Response(board_sheet(visit.reader, board), media_type="text/csv", headers=headers)
 
 
 @router.get("/bots/{pool}/{name:path}")
-def get_bot(backend: TheArena, reader: TheReader, pool: str, name: str) -> Profile:
+def get_bot(visit: TheVisit, pool: str, name: str) -> Profile:
     """A bot's rating over time, its head-to-head records, its time use and its incidents."""
-    return profile(reader, find_bot(reader, pool, name), backend.board(reader, pool).rows)
+    return profile(visit.reader, find_bot(visit.reader, pool, name), visit.board(pool).rows)
 
 
 @router.get("/matches")
 def list_matches(
-    reader: TheReader, selection: _Selected, page_size: PageSize = 50, page_token: PageToken = ""
+    visit: TheVisit, selection: _Selected, page_size: PageSize = 50, page_token: PageToken = ""
 ) -> Matches:
     """Matches that are over, newest first and without their deals."""
-    found, older = matches.page(reader, Pager.of(page_size, page_token), selection)
-    return Matches([MatchBrief.of(match) for match in found], older)
+    found, older = matches.page(visit.reader, Pager.of(page_size, page_token), selection)
+    return Matches(matches=[*map(MatchBrief.of, found)], next_page_token=older)
 
 
 @router.get("/matches/{match_id}", responses={200: {"model": ClaimedMatch}})
-def get_match(reader: TheReader, match_id: str) -> Response:
+def get_match(visit: TheVisit, match_id: str) -> Response:
     """A whole match, which `arena verify` can check."""
-    return JSONResponse(to_json(matches.find_match(reader, match_id)))
-
-
-_LINES: dict[int | str, dict[str, Any]] = {200: {"content": {JSON_LINES: {}}}}
+    return JSONResponse(to_json(matches.find_match(visit.reader, match_id)))
 
 
 @router.get(
@@ -338,16 +311,15 @@ _LINES: dict[int | str, dict[str, Any]] = {200: {"content": {JSON_LINES: {}}}}
     dependencies=[Depends(_download_slot)],
 )
 def download_matches(
-    backend: TheArena,
-    reader: TheReader,
+    visit: TheVisit,
     selection: _Selected,
     after: Annotated[str | None, Query(description="The id of the last match you have.")] = None,
 ) -> Response:
     """Whole matches, oldest first and one a line, as `arena export` writes them."""
-    start = matches.find_seq(reader, after) if after else 0  # refused before the answer begins
+    start = matches.find_seq(visit.reader, after) if after else 0  # refused before it begins
 
     def lines() -> Iterator[str]:
-        with backend.connection(reader.viewer) as unhurried:
+        with visit.backend.connection(visit.visitor) as unhurried:
             for match in matches.oldest_first(unhurried, selection, start):
                 yield compact(to_json(match))
 
@@ -355,18 +327,18 @@ def download_matches(
 
 
 @router.get("/live")
-def list_tables(backend: TheArena, visitor: TheVisitor) -> LiveTables:
+def list_tables(visit: TheVisit) -> LiveTables:
     """Up to 100 matches under way, oldest first."""
-    return LiveTables([LiveTable.of(table) for table in open_tables(backend, visitor)])
+    return LiveTables(tables=[LiveTable.of(table) for table in open_tables(visit)])
 
 
 @router.get("/tournaments")
 def list_tournaments(
-    reader: TheReader, page_size: PageSize = 50, page_token: PageToken = ""
+    visit: TheVisit, page_size: PageSize = 50, page_token: PageToken = ""
 ) -> Tournaments:
     """Tournaments, newest first. Private ones need the admin token."""
-    found, older = newest(reader, Pager.of(page_size, page_token))
-    return Tournaments([TournamentInfo.of(summary) for summary in found], older)
+    found, older = newest(visit.reader, Pager.of(page_size, page_token))
+    return Tournaments(tournaments=[*map(TournamentInfo.of, found)], next_page_token=older)
 
 
 @router.get("/tournaments/{tournament}")
@@ -381,22 +353,23 @@ def list_fixtures(event: TheTournament, page_token: PageToken = "") -> Fixtures:
     index, table_pages = int(page_token or 0), event.table_pages or [[]]
     if index >= len(table_pages):
         raise HTTPException(400, "That page_token is past the last page.")
-    return Fixtures(table_pages[index], str(index + 1) if index + 1 < len(table_pages) else "")
+    following = str(index + 1) if index + 1 < len(table_pages) else ""
+    return Fixtures(fixtures=table_pages[index], next_page_token=following)
 
 
 @reference_router.get(f"{PREFIX}/openapi.json")
-def openapi(request: Request) -> Response:
-    return JSONResponse(_document(request))
+def openapi(visit: TheVisit) -> Response:
+    return JSONResponse(_document(visit.request))
 
 
 @reference_router.get("/api")
-def reference(request: Request, backend: TheArena) -> Response:
+def reference(visit: TheVisit) -> Response:
     context = {
-        "paths": _document(request)["paths"],
-        "root": str(request.base_url).rstrip("/"),
-        "pool": next(iter(backend.config.all_pools)),
+        "paths": _document(visit.request)["paths"],
+        "root": str(visit.request.base_url).rstrip("/"),
+        "pool": next(iter(visit.config.all_pools)),
     }
-    return show(request, Page("api", "api.html", context))
+    return visit.show(Page("api", "api.html", context))
 
 
 def _document(request: Request) -> dict[str, Any]:

@@ -4,18 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from fastapi import Depends, Request
 from google.protobuf.message import Message
 from sqlite_utils import Database
 
 from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Refusal
 from arena.protocol.network.channels import Address
-from arena.queries.boards import PoolBoard, board
 from arena.queries.cache import TtlCache
-from arena.queries.lookups import find_pool
 from arena.queries.reader import PUBLIC, Caller, Reader
 from arena.settings.config import Config
 from arena.storage.store import open_reader
@@ -34,7 +31,7 @@ class Backend:
     ) -> None:
         self.config = config
         self.address = address
-        """The referee's. `client_for` calls it for a visitor."""
+        """The referee's. A `Visit` calls it for its visitor."""
         self.key = key
         self.for_bots = for_bots
         """The referee's public port, which may differ from `address` and have TLS."""
@@ -66,20 +63,6 @@ class Backend:
         with self.connection(viewer) as reader, reader.db.atomic():
             yield reader
 
-    def board(
-        self,
-        reader: Reader,
-        name: str,
-        season: int | None = None,
-        snapshot: str = "",
-        division: str = "",
-    ) -> PoolBoard:
-        """A pool's leaderboard, which all visitors share."""
-        pool = find_pool(reader, name)
-        key = "board", pool.name, season, snapshot
-        whole = self.recent.get(key, lambda: board(reader, pool, season, snapshot))
-        return self.recent.get((*key, division), lambda: whole.narrowed(division))
-
     def ask(self, method: Callable[..., T], request: object) -> T:
         """Call a method of `referee` or `operations`, as the site. Raises `Refusal`."""
         return method(request, timeout=CALL_TIME)
@@ -101,12 +84,3 @@ class Backend:
         self._client.close()
         while not self._idle.empty():
             self._idle.get().close()
-
-
-async def _backend(request: Request) -> Backend:
-    backend: Backend = request.app.state.backend
-    return backend
-
-
-TheArena = Annotated[Backend, Depends(_backend)]
-"""For a route's parameter."""

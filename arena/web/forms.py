@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import quote
 
@@ -10,10 +10,9 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from arena.files.sheets import sheet_text
-from arena.protocol.errors import Refusal
-from arena.web.http.app import SAID_COOKIE, show, status_of
+from arena.files.text import explained
+from arena.web.http.app import SAID_COOKIE
 from arena.web.site import Page
-from engine import InputError
 from engine.text import printable
 
 NOT_STORED = {"Cache-Control": "no-store"}
@@ -31,13 +30,14 @@ class FormData:
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")
 
+    def lines(self, name: str) -> list[str]:
+        return [line.strip() for line in self[name].splitlines() if line.strip()]
+
     def read_files(self, note: Callable[[str], None] | None = None) -> None:
         """Make each file the text of the field of its name, which a refused form can show again."""
         for name, (source, data) in self.files.items():
-            try:
+            with explained(source):
                 self.fields[name] = sheet_text(data, self["encoding"].strip() or None, note)
-            except InputError as error:
-                raise InputError(f"{source}: {error}") from None
 
     def source(self, name: str, otherwise: str) -> str:
         """What an error calls a field's text."""
@@ -69,15 +69,6 @@ class Question:
 
     def page(self, path: str, back: str) -> Page:
         return Page(path, "question.html", {"question": self, "back": back})
-
-
-def show_form(
-    request: Request, page: Page, typed: FormData | None = None, error: InputError | None = None
-) -> Response:
-    """A page whose template also sees `typed` and `error`. It may hold a token, so none is kept."""
-    context = {**page.context, "typed": typed or FormData(), "error": error or ""}
-    status = status_of(error) if isinstance(error, Refusal) else 400 if error else 200
-    return show(request, replace(page, context=context), status, NOT_STORED)
 
 
 def for_fields(advice: str, labels: Mapping[str, str]) -> str:

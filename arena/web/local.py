@@ -9,6 +9,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import RedirectResponse
 
+from arena.files.text import explained
 from arena.protocol.network.channels import LOOPBACK
 from arena.web.http.app import base_app, show
 from arena.web.replay.pages import MatchReplay, MoveMark, Replay, read_replay
@@ -64,7 +65,5 @@ def records_app(records: Sequence[object], marks: Sequence[MoveMark] = ()) -> Fa
 
 
 def _read(number: int, data: object) -> Replay:
-    try:
+    with explained(f"record {number}"):
         return read_replay(f"records/{number}", data)
-    except InputError as error:
-        raise InputError(f"record {number}: {error}") from None

@@ -2,6 +2,7 @@
 
 from fastapi import FastAPI
 
+from arena.protocol.network.web import RPC_PATH
 from arena.web import api, rules
 from arena.web.backend import Backend
 from arena.web.entering import bots, owners, uploads
@@ -9,8 +10,8 @@ from arena.web.http import visitors
 from arena.web.http.app import base_app
 from arena.web.http.bots_first import BotsFirst
 from arena.web.http.gate import Gate
-from arena.web.http.metrics import add_metrics
-from arena.web.http.rpc_relay import add_rpc_relay
+from arena.web.http.metrics import Metrics
+from arena.web.http.rpc_relay import RpcRelay
 from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
 from arena.web.results import routes as results
@@ -46,15 +47,17 @@ ROUTERS = (
 
 
 def arena_app(backend: Backend) -> FastAPI:
-    """Every request passes the `Gate`. A route takes `TheArena` and `TheVisitor` as it needs."""
+    """Every request passes the `Gate`. A route takes `TheVisit`."""
     manuals = rules.with_manuals(backend.config.all_pools.values())
     app = base_app(Site(backend.config.name, SECTIONS, manuals=manuals))
     app.state.backend = backend
     app.add_exception_handler(visitors.SignInNeeded, visitors.ask_to_sign_in)
     app.add_middleware(Gate, backend=backend)
     app.add_middleware(BotsFirst)
-    add_rpc_relay(app, backend)
-    add_metrics(app, backend)
+    relay, path = RpcRelay(backend), RPC_PATH + "/{service}/{method}"
+    app.router.add_route(path, relay.post, ["POST"], include_in_schema=False)
+    app.router.add_websocket_route(path, relay.socket)
+    app.router.add_route("/metrics", Metrics(backend).answer, include_in_schema=False)
     for router in ROUTERS:
         app.include_router(router)
     return app

@@ -4,16 +4,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from arena.queries.lookups import busiest_pool, every_pool, slug
 from arena.settings.config import Pool
-from arena.web.http.app import show
-from arena.web.http.visitors import TheReader
 from arena.web.site import Page, rules_path
+from arena.web.visits import TheVisit
 from engine import BaseGame, find_game
 from engine.rules_file import EDITION, FileGame
 from engine.text import quote
@@ -63,16 +62,16 @@ def rules_page(game: BaseGame, pools: Iterable[Pool], editions: Iterable[BaseGam
 
 
 @router.get("/rules")
-def any_rules(request: Request, reader: TheReader) -> Response:
-    game = busiest_pool(reader).terms.setup.game
-    return show(request, rules_page(game, reader.config.all_pools.values()))
+def any_rules(visit: TheVisit) -> Response:
+    game = busiest_pool(visit.reader).terms.setup.game
+    return visit.show(rules_page(game, visit.config.all_pools.values()))
 
 
 @router.get("/rules/{name}")
-def rules(request: Request, reader: TheReader, name: str) -> Response:
-    for game in games_of(every_pool(reader)).values():
+def rules(visit: TheVisit, name: str) -> Response:
+    for game in games_of(every_pool(visit.reader)).values():
         if name in (game.name, slug(game.name)):
-            return show(request, rules_page(game, reader.config.all_pools.values()))
+            return visit.show(rules_page(game, visit.config.all_pools.values()))
     raise HTTPException(404, f"This arena has no manual for {quote(name)}.")
 
 
@@ -82,8 +81,8 @@ def rules_file(name: str, edition: str) -> Response:
 
 
 @router.get("/rules/{name}/{edition}")
-def rules_of_edition(request: Request, reader: TheReader, name: str, edition: str) -> Response:
-    return show(request, rules_page(_edition(name, edition), reader.config.all_pools.values()))
+def rules_of_edition(visit: TheVisit, name: str, edition: str) -> Response:
+    return visit.show(rules_page(_edition(name, edition), visit.config.all_pools.values()))
 
 
 def _edition(name: str, edition: str) -> FileGame:

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 
 from arena.actions.bots import entered
 from arena.client.arena_client import ArenaClient
@@ -15,13 +15,11 @@ from arena.queries.reader import Role
 from arena.settings.config import Pool
 from arena.v1.accounts_pb2 import SubmitRequest
 from arena.v1.uploads_pb2 import ListLogsRequest
-from arena.web.acting import TheClient, only_for
-from arena.web.backend import Backend, TheArena
-from arena.web.entering.bots import OWNERS_ONLY, latest_upload
+from arena.web.entering.bots import latest_upload
 from arena.web.entering.owners import check_is_new
-from arena.web.forms import NOT_STORED, FormData, TheForm, go_to, show_form
-from arena.web.http.visitors import TheReader, TheVisitor
+from arena.web.forms import NOT_STORED, go_to
 from arena.web.site import Page
+from arena.web.visits import OWNERS_ONLY, TheVisit, Visit, only_for
 from engine import InputError
 
 EDIT_LIMIT = 200_000
@@ -33,46 +31,43 @@ router = APIRouter(prefix="/enter", include_in_schema=False)
 
 
 @router.get("/upload", dependencies=OWNERS_ONLY)
-def edit(request: Request, backend: TheArena, client: TheClient, typed: TheForm) -> Response:
+def edit(visit: TheVisit) -> Response:
     """The query names the `pool`, and for a next version the `bot`."""
-    pool = backend.config.pool(typed["pool"])
-    file_name, code = _present_code(client, pool, typed["bot"])
+    typed, pool = visit.typed, visit.config.pool(visit.typed["pool"])
+    file_name, code = _present_code(visit.client, pool, typed["bot"])
     typed.fields |= {"file_name": file_name, "code": code}
-    return show_form(request, _editor(backend, pool, typed), typed)
+    return visit.form(_editor(visit, pool), typed)
 
 
 @router.post("/upload", dependencies=OWNERS_ONLY)
-def upload(
-    request: Request, backend: TheArena, visitor: TheVisitor, client: TheClient, typed: TheForm
-) -> Response:
-    pool, name = backend.config.pool(typed["pool"]), typed["bot"] or typed["name"]
+def upload(visit: TheVisit) -> Response:
+    typed, pool = visit.typed, visit.config.pool(visit.typed["pool"])
+    name = typed["bot"] or typed["name"]
     file = typed.files.get("file") or (typed["file_name"] or "bot.py", typed["code"].encode())
     try:
         if not typed["bot"]:
-            check_is_new(backend, visitor, name, pool.name)
-        reply = send(client, SubmitRequest(pool=pool.name, bot=name), *file)
+            check_is_new(visit, name, pool.name)
+        reply = send(visit.client, SubmitRequest(pool=pool.name, bot=name), *file)
     except InputError as error:
-        return show_form(request, _editor(backend, pool, typed), typed, error)
+        return visit.refuse(_editor(visit, pool), error)
     return go_to(f"enter/bots/{pool.name}/{slug(name)}", entered(name, reply))
 
 
 @router.get("/bots/{pool}/{name}/code", dependencies=_AND_STAFF)
-def code(reader: TheReader, client: TheClient, typed: TheForm, pool: str, name: str) -> Response:
-    version = version_number(typed["version"] or "0")
-    about, data = fetch(client, pool, find_bot(reader, pool, name).bot, version)
+def code(visit: TheVisit, pool: str, name: str) -> Response:
+    version = version_number(visit.typed["version"] or "0")
+    about, data = fetch(visit.client, pool, find_bot(visit.reader, pool, name).bot, version)
     saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(about.file_name)}"}
     return Response(data, headers=NOT_STORED | saved_as, media_type="application/octet-stream")
 
 
 @router.get("/bots/{pool}/{name}/logs", dependencies=_AND_STAFF)
-def logs(
-    request: Request, reader: TheReader, client: TheClient, typed: TheForm, pool: str, name: str
-) -> Response:
-    bot = find_bot(reader, pool, name).bot
-    found = client.uploads.ListLogs(ListLogsRequest(pool=pool, bot=bot, page_token=typed["before"]))
+def logs(visit: TheVisit, pool: str, name: str) -> Response:
+    client, bot, older = visit.client, find_bot(visit.reader, pool, name).bot, visit.typed["before"]
+    found = client.uploads.ListLogs(ListLogsRequest(pool=pool, bot=bot, page_token=older))
     own = f"enter/bots/{pool}/{slug(bot)}"
     context = {"name": bot, "own": own, "found": found, "upload": latest_upload(client, pool, bot)}
-    return show_form(request, Page(f"{own}/logs", "entering/logs.html", context))
+    return visit.form(Page(f"{own}/logs", "entering/logs.html", context))
 
 
 def _present_code(client: ArenaClient, pool: Pool, bot: str) -> tuple[str, str]:
@@ -87,7 +82,7 @@ def _present_code(client: ArenaClient, pool: Pool, bot: str) -> tuple[str, str]:
     return "", ""
 
 
-def _editor(backend: Backend, pool: Pool, typed: FormData) -> Page:
-    back = f"enter/bots/{pool.name}/{slug(typed['bot'])}" if typed["bot"] else "enter"
-    context = {"pool": pool, "back": back, "limits": backend.config.limits}
+def _editor(visit: Visit, pool: Pool) -> Page:
+    back = f"enter/bots/{pool.name}/{slug(bot)}" if (bot := visit.typed["bot"]) else "enter"
+    context = {"pool": pool, "back": back, "limits": visit.config.limits}
     return Page("enter/upload", "entering/upload.html", context)

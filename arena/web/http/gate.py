@@ -57,21 +57,21 @@ class Gate:
 
     def _most_bytes(self, request: Request, held: ExitStack) -> int:
         """Only an owner's upload may be large, and it takes a place for as long as it lasts."""
-        caller = request.state.visitor.caller
+        caller = request.state.visitor
         if (request.method, request.scope["path"], caller.role) != ("POST", _UPLOAD, Role.OWNER):
             return MOST_BODY_BYTES
         held.enter_context(self._uploads.hold(caller.owner.id))
         return (self._backend.config.limits.upload_mb << 20) + _REST_OF_FORM
 
     def _admit(self, request: Request) -> ASGIApp:
-        request.state.visitor = visitor = recognise(request, self._backend)
+        request.state.visitor = visitor = recognise(request)
         self._charge(visitor)
         if not wants_json(request):
-            with self._backend.reading(visitor.caller) as reader:
+            with self._backend.reading(visitor) as reader:
                 request.state.news = arena_notice(reader), deadlines_for(reader), coming(reader)
         if request.method not in _READING and is_cross_site(request):
             raise HTTPException(403, "That form was sent from another site, so it was ignored.")
-        if visitor.caller.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
+        if visitor.role is not Role.STRANGER or request.scope["path"] in OPEN_TO_STRANGERS:
             return self._app
         if wants_json(request):
             why = "This arena requires sign-in. Programs send `Authorization: Bearer TOKEN`."
@@ -79,13 +79,11 @@ class Gate:
         return _sign_in_first
 
     def _charge(self, visitor: Visitor) -> None:
-        caller = visitor.caller
         if visitor.token:
-            self._rates["signed in"].take(
-                caller.owner.id if caller.owner else caller.staff, monotonic()
-            )
+            key = visitor.owner.id if visitor.owner else visitor.staff
+            self._rates["signed in"].take(key, monotonic())
         else:
-            self._rates["address"].take(caller.network, monotonic())
+            self._rates["address"].take(visitor.network, monotonic())
 
 
 async def _sign_in_first(scope: Scope, receive: Receive, send: Send) -> None:

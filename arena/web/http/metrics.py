@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from time import monotonic
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 
 from arena.protocol.errors import Refusal
 from arena.v1.operations_pb2 import GetMetricsRequest
@@ -19,11 +19,7 @@ arena_metrics_age_seconds {:.3f}
 """
 
 
-def add_metrics(app: FastAPI, backend: Backend) -> None:
-    app.router.add_route("/metrics", _Metrics(backend).answer, include_in_schema=False)
-
-
-class _Metrics:
+class Metrics:
     """It shares no cache and no thread with the pages, so neither waits for the other."""
 
     def __init__(self, backend: Backend) -> None:

@@ -12,7 +12,7 @@ from pkgutil import iter_modules
 from typing import Any
 
 import grpc
-from fastapi import FastAPI, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi import Request, Response, WebSocket, WebSocketDisconnect
 from google.protobuf import json_format
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
@@ -27,7 +27,6 @@ from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.protocol.network.streams import abandon
 from arena.protocol.network.web import (
     PROTOBUF,
-    RPC_PATH,
     SUBPROTOCOL,
     TOKEN_SUBPROTOCOL,
     refusal_json,
@@ -51,13 +50,7 @@ _REFUSED = 4000
 """A WebSocket's close code is this plus the number of the `ErrorReason`."""
 
 
-def add_rpc_relay(app: FastAPI, backend: Backend) -> None:
-    relay, path = _RpcRelay(backend), RPC_PATH + "/{service}/{method}"
-    app.router.add_route(path, relay.post, ["POST"], include_in_schema=False)
-    app.router.add_websocket_route(path, relay.socket)
-
-
-class _RpcRelay:
+class RpcRelay:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._sockets = ConcurrencyLimit(MOST_SOCKETS, f"{MOST_SOCKETS} WebSockets in the arena")

@@ -1,20 +1,17 @@
 """Who is at the site, and how they sign in: with the same token as on the command line."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
 from urllib.parse import quote, urlencode
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.requests import HTTPConnection
 
 from arena.actions import organising, tournaments
 from arena.protocol.errors import Refusal
-from arena.queries.reader import Caller, Reader, Role, identify
-from arena.web.backend import Backend, TheArena
+from arena.queries.reader import Caller, Role, identify
 from arena.web.forms import NOT_STORED, TheForm, go_to, read_form
 from arena.web.http.app import show
 from arena.web.site import Page
@@ -37,36 +34,27 @@ class SignInNeeded(Exception):
 
 
 @dataclass(frozen=True)
-class Visitor:
+class Visitor(Caller):
     """Templates see it as `visitor`."""
 
-    caller: Caller
     token: str | None = None
-
-    @property
-    def is_organiser(self) -> bool:
-        return self.caller.is_organiser
-
-    @property
-    def is_staff(self) -> bool:
-        return self.caller.is_staff
 
     def may(self, act: str) -> bool:
         """Whether the form of one of the organiser's actions is offered."""
         return self.is_organiser or (self.is_staff and act in _FOR_ASSISTANTS)
 
 
-def recognise(request: Request, backend: Backend) -> Visitor:
+def recognise(request: Request) -> Visitor:
     """The holder of the request's bearer token, or else of its cookie's.
 
     A bad bearer token is refused. A cookie whose token has been replaced just counts for nothing.
     """
     if (token := bearer_token(request)) is not None:
-        return visitor_with(request, backend, token)
+        return visitor_with(request, token)
     try:
-        return visitor_with(request, backend, request.cookies.get(TOKEN_COOKIE))
+        return visitor_with(request, request.cookies.get(TOKEN_COOKIE))
     except Refusal:
-        return visitor_with(request, backend, None)
+        return visitor_with(request, None)
 
 
 def bearer_token(request: HTTPConnection) -> str | None:
@@ -80,35 +68,17 @@ def keep_secret(request: Request, response: Response, name: str, secret: str) ->
     response.set_cookie(name, secret, _SIGNED_IN_FOR, secure=secure, httponly=True, samesite="lax")
 
 
-async def _visitor(request: Request) -> Visitor:
-    visitor: Visitor = request.state.visitor
-    return visitor
-
-
-TheVisitor = Annotated[Visitor, Depends(_visitor)]
-"""For a route's parameter."""
-
-
-def _reader(backend: TheArena, visitor: TheVisitor) -> Iterator[Reader]:
-    with backend.reading(visitor.caller) as reader:
-        yield reader
-
-
-TheReader = Annotated[Reader, Depends(_reader, scope="function")]
-"""For a route's parameter. Its snapshot begins at the first query, and ends with the route."""
-
-
 @router.get("/sign-in")
 def sign_in_form(request: Request, then: str = "/") -> Response:
     return _form(request, then)
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, backend: TheArena, typed: TheForm) -> Response:
+def sign_in(request: Request, typed: TheForm) -> Response:
     token, then = typed["token"].strip().strip("\"'"), typed["then"]
     waiting = typed.fields if typed[_RESEND] else None
     try:
-        visitor_with(request, backend, token).caller.require(Role.OWNER | Role.STAFF)
+        visitor_with(request, token).require(Role.OWNER | Role.STAFF)
     except Refusal as refusal:
         return _form(request, then, refusal, waiting)
     # On a 307 the browser sends the same fields again, to the form's own address.
@@ -149,11 +119,11 @@ def _form(
     return show(request, page, 401 if error or waiting else 200, NOT_STORED)
 
 
-def visitor_with(request: Request, backend: Backend, token: str | None) -> Visitor:
+def visitor_with(request: Request, token: str | None) -> Visitor:
     """Refuses a token that is unknown or banned, or a runner's."""
-    address = request.client.host if request.client else ""
+    backend, address = request.app.state.backend, request.client.host if request.client else ""
     with backend.reading() as reader:
         caller = identify(reader.db, token, address, backend.config.access.sign_in_required)
     if caller.role not in Role.ANYONE:
         caller.require(Role.OWNER | Role.STAFF)
-    return Visitor(caller, token or None)
+    return Visitor(**vars(caller), token=token or None)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Form, Request, Response
+from fastapi import APIRouter, Body, Depends, Form, Response
 from fastapi.responses import JSONResponse
 
 from arena.protocol.errors import Reason, Refusal
@@ -13,13 +13,13 @@ from arena.queries.matches import find_match
 from arena.referee.seeds import digest
 from arena.settings.config import Pool
 from arena.settings.terms import PERSON_BANK, PERSON_MOVE_TIME
-from arena.storage.accounts.registry import BotKind, Version
+from arena.storage.accounts.registry import BotKind
 from arena.v1 import site_pb2 as pb
-from arena.web.backend import Backend, TheArena
-from arena.web.forms import Question, go_to, show_form
-from arena.web.http.visitors import TheVisitor, Visitor, keep_secret
+from arena.web.forms import Question, go_to
+from arena.web.http.visitors import keep_secret
 from arena.web.live.watching import NO_STEPS, MatchSnapshot, Step
 from arena.web.site import Page
+from arena.web.visits import TheVisit, Visit
 from engine.rules_state import MOVE_LENGTH
 
 SEAT_COOKIE = "arena_seat"
@@ -35,25 +35,20 @@ router = APIRouter(prefix="/play", include_in_schema=False)
 
 
 @router.get("")
-def choose(
-    request: Request, backend: TheArena, visitor: TheVisitor, pool: str | None = None
-) -> Response:
-    with backend.reading() as reader:
-        chosen = backend.config.pool(pool) if pool else busiest_pool(reader)
-    return _form(request, backend, visitor, chosen)
+def choose(visit: TheVisit, pool: str | None = None) -> Response:
+    chosen = visit.config.pool(pool) if pool else busiest_pool(visit.reader)
+    return visit.form(_page(visit, chosen))
 
 
 @router.post("")
 def sit(
-    request: Request,
-    backend: TheArena,
-    visitor: TheVisitor,
+    visit: TheVisit,
     pool: Annotated[str, Form()],
     opponent: Annotated[list[str] | None, Form(max_length=20)] = None,
     seat: Annotated[int, Form(ge=0, lt=100)] = 0,
 ) -> Response:
-    chosen, caller = backend.config.pool(pool), visitor.caller
-    _leave(request, backend)
+    chosen, caller = visit.config.pool(pool), visit.visitor
+    _leave(visit)
     asked = pb.SitRequest(
         pool=chosen.name,
         seat=seat,
@@ -62,34 +57,33 @@ def sit(
         address=caller.network,
     )
     try:
-        key = backend.ask(backend.referee.Sit, asked).key
+        key = visit.backend.ask(visit.backend.referee.Sit, asked).key
     except Refusal as refusal:
-        return _form(request, backend, visitor, chosen, refusal)
+        return visit.form(_page(visit, chosen), error=refusal)
     response = go_to("play/table")
-    keep_secret(request, response, SEAT_COOKIE, key)
+    keep_secret(visit.request, response, SEAT_COOKIE, key)
     return response
 
 
 @router.get("/table")
-def table(request: Request, backend: TheArena) -> Response:
-    if not (seat := _seat_if_any(request, backend)):
-        response = go_to("play", _TABLE_GONE if _key(request) else "")
+def table(visit: TheVisit) -> Response:
+    if not (seat := _seat_if_any(visit)):
+        response = go_to("play", _TABLE_GONE if _key(visit) else "")
         response.delete_cookie(SEAT_COOKIE)
         return response
-    pool = backend.config.pool(seat.pool)
+    pool = visit.config.pool(seat.pool)
     game = pool.terms.setup.game
-    context = {"pool": pool, "game": game, "replaced": seat.replaced, "table": _table(request)}
-    return show_form(request, Page("play/table", "seat.html", context))
+    context = {"pool": pool, "game": game, "replaced": seat.replaced, "table": _table(visit)}
+    return visit.form(Page("play/table", "seat.html", context))
 
 
 @router.get("/steps.json")
-def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step = None) -> Response:
-    seat = backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=_key(request), first=first))
+def steps(visit: TheVisit, first: Step = None) -> Response:
+    seat = _seat(visit, first)
     if seat.HasField("playing"):
         snapshot = MatchSnapshot.under_way(seat.playing)
     elif seat.match_id and not seat.failure:
-        with backend.reading(visitor.caller) as reader:
-            match = find_match(reader, seat.match_id)
+        match = find_match(visit.reader, seat.match_id)
         last = len(match.deals[0].moves)
         snapshot = MatchSnapshot.finished(match, 0, last if first is None else first, [seat.seat])
     else:
@@ -101,85 +95,80 @@ def steps(request: Request, backend: TheArena, visitor: TheVisitor, first: Step 
 
 @router.post("/steps.json")
 def move(
-    request: Request,
-    backend: TheArena,
-    visitor: TheVisitor,
+    visit: TheVisit,
     turn: Annotated[int, Body(ge=0, lt=2**32)],
     move: Annotated[str, Body(min_length=1, max_length=MOVE_LENGTH)],
     match: Annotated[str, Body(pattern=r"^[ -~]{0,100}$")] = "",
     first: Step = None,
 ) -> Response:
-    asked = pb.MakeMoveRequest(key=_key(request), turn_id=turn, move=move, match_id=match)
-    backend.ask(backend.referee.MakeMove, asked)
-    return steps(request, backend, visitor, first)
+    asked = pb.MakeMoveRequest(key=_key(visit), turn_id=turn, move=move, match_id=match)
+    visit.backend.ask(visit.backend.referee.MakeMove, asked)
+    return steps(visit, first)
 
 
-def _check_tab(request: Request, table: str = "") -> None:
+def _check_tab(visit: TheVisit, table: str = "") -> None:
     """All tabs share the cookie, so a page names the table that it was made for."""
-    if table and table != _table(request):
+    if table and table != _table(visit):
         raise Refusal(Reason.WRONG_STATE, "that tab is for a table that you have already left")
 
 
 @router.get("/leave", dependencies=[Depends(_check_tab)])
-def ask_to_leave(request: Request, backend: TheArena) -> Response:
-    seat = _seat_if_any(request, backend)
-    return show_form(request, _LEAVE) if seat and seat.HasField("playing") else go_to("play")
+def ask_to_leave(visit: TheVisit) -> Response:
+    return visit.form(_LEAVE) if _is_playing(visit) else go_to("play")
 
 
 @router.post("/leave", dependencies=[Depends(_check_tab)])
-def leave(request: Request, backend: TheArena) -> Response:
-    seat = _seat_if_any(request, backend)
-    _leave(request, backend)
-    called_off = seat and seat.HasField("playing")
+def leave(visit: TheVisit) -> Response:
+    called_off = _is_playing(visit)
+    _leave(visit)
     response = go_to("play", "You left the table, so the deal is void." if called_off else "")
     response.delete_cookie(SEAT_COOKIE)
     return response
 
 
-def _form(
-    request: Request, backend: Backend, visitor: Visitor, pool: Pool, refusal: Refusal | None = None
-) -> Response:
-    seat = _seat_if_any(request, backend)
+def _page(visit: Visit, pool: Pool) -> Page:
+    """It offers the house's bots and the visitor's own, if they are online."""
+    online = set(visit.backend.presence(pool.name).online)
+    opponents = (bot for bot in bots.house_and_own(visit.reader, pool.name) if bot.bot in online)
     context = {
-        "pools": backend.config.all_pools,
+        "pools": visit.config.all_pools,
         "pool": pool,
-        "opponents": _opponents(backend, visitor, pool),
-        "seated": bool(seat and seat.HasField("playing")),
+        "opponents": sorted(opponents, key=lambda bot: bot.kind is BotKind.HOUSE),
+        "seated": _is_playing(visit),
         "move_time": PERSON_MOVE_TIME,
         "bank": PERSON_BANK,
     }
-    return show_form(request, Page("play", "play.html", context), error=refusal)
+    return Page("play", "play.html", context)
 
 
-def _opponents(backend: Backend, visitor: Visitor, pool: Pool) -> list[Version]:
-    """The house's bots and the visitor's own, if they are online."""
-    online = set(backend.presence(pool.name).online)
-    with backend.reading(visitor.caller) as reader:
-        found = bots.house_and_own(reader, pool.name)
-    return sorted((v for v in found if v.bot in online), key=lambda v: v.kind is BotKind.HOUSE)
+def _is_playing(visit: Visit) -> bool:
+    return bool((seat := _seat_if_any(visit)) and seat.HasField("playing"))
 
 
-def _key(request: Request) -> str:
-    return request.cookies.get(SEAT_COOKIE, "")[:100]
+def _key(visit: Visit) -> str:
+    return visit.request.cookies.get(SEAT_COOKIE, "")[:100]
 
 
-def _table(request: Request) -> str:
+def _table(visit: Visit) -> str:
     """A name for the visitor's table that does not give its key away."""
-    return digest(_key(request))[:16]
+    return digest(_key(visit))[:16]
 
 
-def _seat_if_any(request: Request, backend: Backend) -> pb.GetSeatResponse | None:
-    if not (key := _key(request)):
-        return None
+def _seat(visit: Visit, first: int | None) -> pb.GetSeatResponse:
+    asked = pb.GetSeatRequest(key=_key(visit), first=first)
+    return visit.backend.ask(visit.backend.referee.GetSeat, asked)
+
+
+def _seat_if_any(visit: Visit) -> pb.GetSeatResponse | None:
     try:
-        return backend.ask(backend.referee.GetSeat, pb.GetSeatRequest(key=key, first=NO_STEPS))
+        return _seat(visit, NO_STEPS) if _key(visit) else None
     except Refusal as refusal:
         if refusal.reason is Reason.NOT_FOUND:
             return None
         raise
 
 
-def _leave(request: Request, backend: Backend) -> None:
-    if key := _key(request):
+def _leave(visit: Visit) -> None:
+    if key := _key(visit):
         with suppress(Refusal):
-            backend.ask(backend.referee.Leave, pb.LeaveRequest(key=key))
+            visit.backend.ask(visit.backend.referee.Leave, pb.LeaveRequest(key=key))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import JSONResponse
 
 from arena.protocol.codec import find_codec
@@ -20,12 +20,10 @@ from arena.referee.results import MatchRecord
 from arena.referee.sights import DealSights, deal_sights
 from arena.referee.terms import MAX_DEALS, Terms
 from arena.v1 import site_pb2 as pb
-from arena.web.backend import Backend, TheArena
-from arena.web.http.app import show
-from arena.web.http.visitors import TheVisitor, Visitor
 from arena.web.replay.frames import StepWriter
 from arena.web.replay.pages import told_apart
 from arena.web.site import Page
+from arena.web.visits import TheVisit, Visit
 
 NO_STEPS = 10_000_000
 """A first step that no deal reaches, for asking only how a match stands."""
@@ -97,43 +95,38 @@ class MatchSnapshot:
         }
 
 
-def open_tables(backend: Backend, visitor: Visitor) -> list[pb.OpenTable]:
-    request = pb.ListTablesRequest(private_too=visitor.is_staff)
-    return list(backend.ask_for_all(backend.referee.ListTables, request).tables)
+def open_tables(visit: Visit) -> list[pb.OpenTable]:
+    request = pb.ListTablesRequest(private_too=visit.visitor.is_staff)
+    return list(visit.backend.ask_for_all(visit.backend.referee.ListTables, request).tables)
 
 
 @router.get("/live")
-def tables(request: Request, backend: TheArena, visitor: TheVisitor) -> Response:
-    with backend.reading(visitor.caller) as reader:
-        recent, _ = page(reader, Pager(_JUST_FINISHED))
-    context = {"tables": open_tables(backend, visitor), "recent": recent}
-    return show(request, Page("live", "live.html", context | {"pools": backend.config.all_pools}))
+def tables(visit: TheVisit) -> Response:
+    recent, _ = page(visit.reader, Pager(_JUST_FINISHED))
+    context = {"tables": open_tables(visit), "recent": recent}
+    return visit.show(Page("live", "live.html", context | {"pools": visit.config.all_pools}))
 
 
 @router.get("/live/{match_id}")
-def table(request: Request, backend: TheArena, visitor: TheVisitor, match_id: str) -> Response:
-    snapshot = _snapshot(backend, visitor, match_id, None, NO_STEPS)
-    game = snapshot.terms.setup.game
-    context = {"game": game, "names": snapshot.names}
-    return show(request, Page(f"live/{snapshot.match_id}", "watch.html", context))
+def table(visit: TheVisit, match_id: str) -> Response:
+    snapshot = _snapshot(visit, match_id, None, NO_STEPS)
+    context = {"game": snapshot.terms.setup.game, "names": snapshot.names}
+    return visit.show(Page(f"live/{snapshot.match_id}", "watch.html", context))
 
 
 @router.get("/live/{match_id}/steps.json")
 def steps(
-    backend: TheArena,
-    visitor: TheVisitor,
+    visit: TheVisit,
     match_id: str,
     deal: Annotated[int | None, Query(ge=0, le=MAX_DEALS)] = None,
     first: Step = None,
 ) -> Response:
-    return JSONResponse(_snapshot(backend, visitor, match_id, deal, first).to_json())
+    return JSONResponse(_snapshot(visit, match_id, deal, first).to_json())
 
 
-def _snapshot(
-    backend: Backend, visitor: Visitor, match_id: str, deal: int | None, first: int | None
-) -> MatchSnapshot:
-    owner = visitor.caller.owner
-    viewer = f"owner {owner.id}" if owner else visitor.caller.network
+def _snapshot(visit: Visit, match_id: str, deal: int | None, first: int | None) -> MatchSnapshot:
+    backend, visitor = visit.backend, visit.visitor
+    viewer = f"owner {visitor.owner.id}" if visitor.owner else visitor.network
     request = pb.GetTableRequest(match_id=match_id[:100], deal=deal, first=first, viewer=viewer)
 
     def look() -> pb.GetTableResponse:
@@ -152,5 +145,4 @@ def _snapshot(
         if refusal.reason is not Reason.NOT_FOUND:
             raise
     # A table stays open until its match is stored, so no match falls between the two.
-    with backend.reading(visitor.caller) as reader:
-        return MatchSnapshot.finished(find_match(reader, match_id), deal, first or 0)
+    return MatchSnapshot.finished(find_match(visit.reader, match_id), deal, first or 0)

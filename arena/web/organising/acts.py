@@ -1,65 +1,59 @@
 """The form of each of the organiser's actions, and the page that it leads back to."""
 
 from datetime import UTC, datetime
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Response
 
 from arena.actions import organising, tournaments
 from arena.actions.action import Done
 from arena.queries.lookups import arena_notice
-from arena.queries.reader import Role
-from arena.web.acting import TheClient, carry_out, question_page
-from arena.web.forms import FormData, TheForm, show_form
-from arena.web.http.visitors import TheReader, TheVisitor
+from arena.queries.reader import Reader, Role
+from arena.web.acting import carry_out, question_page
+from arena.web.forms import FormData
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
+from arena.web.visits import TheVisit
 
 ACTS = organising.ACTIONS | organising.STAFF_ACTIONS | tournaments.ACTIONS
 del ACTS["sign-up"]  # which is an owner's
 
 
-async def _check_offered(request: Request, visitor: TheVisitor) -> None:
-    if not visitor.may(request.path_params.get("name", "notice")):
-        visitor.caller.require(Role.ADMIN)
+async def _check_offered(visit: TheVisit, name: str) -> None:
+    if not visit.visitor.may(name):
+        visit.visitor.require(Role.ADMIN)
 
 
-router = APIRouter(prefix="/acts", dependencies=[Depends(_check_offered)])
+router = APIRouter(prefix="/acts/{name}", dependencies=[Depends(_check_offered)])
 
 
-def _fields(typed: TheForm) -> FormData:
-    """A link says which tournament, and which of its tables in words."""
-    return FormData({"name": typed["tournament"], "table": "this table", **typed.fields})
+@router.get("")
+def ask(visit: TheVisit, name: str) -> Response:
+    if name == "notice":
+        visit.typed = _present_notice(visit.reader)
+    return visit.form(_question(name, visit.typed), visit.typed)
 
 
-TheFields = Annotated[FormData, Depends(_fields)]
+@router.post("")
+def act(visit: TheVisit, name: str) -> Response:
+    def in_full(done: Done) -> Page:
+        return Page(_home(name, visit.typed), "organising/done.html", {"done": done})
+
+    question = _question(name, visit.typed)
+    return carry_out(visit, ACTS[name], question, in_full)
 
 
-@router.get("/notice")
-def ask_for_notice(request: Request, reader: TheReader) -> Response:
+def _present_notice(reader: Reader) -> FormData:
     notice = arena_notice(reader)
     # Left empty, the title still follows arena.toml.
     fields = {"text": notice.text, "title": notice.title * (notice.title != reader.config.name)}
     if notice.closes_at:
         fields["closes_at"] = f"{datetime.fromtimestamp(notice.closes_at, UTC):%Y-%m-%dT%H:%M}"
-    return ask(request, FormData(fields), "notice")
-
-
-@router.get("/{name}")
-def ask(request: Request, typed: TheFields, name: str) -> Response:
-    return show_form(request, _question(name, typed), typed)
-
-
-@router.post("/{name}")
-def act(request: Request, client: TheClient, typed: TheFields, name: str) -> Response:
-    def in_full(done: Done) -> Page:
-        return Page(_home(name, typed), "organising/done.html", {"done": done})
-
-    question = _question(name, typed)
-    return carry_out(request, client, ACTS[name], question, typed, in_full)
+    return FormData(fields)
 
 
 def _question(name: str, typed: FormData) -> Page:
+    """It adds what the link says: which tournament, and which of its tables in words."""
+    typed.fields = {"name": typed["tournament"], "table": "this table", **typed.fields}
     return question_page(ACTS, name, f"organise/acts/{name}", _home(name, typed), typed)
 
 

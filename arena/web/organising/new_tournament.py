@@ -1,6 +1,6 @@
 """A new tournament, from a form or from a file. Neither can start a bot or open a file."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 
 from arena.client.arena_client import ArenaClient
 from arena.competition.formats.plan import Format
@@ -11,11 +11,10 @@ from arena.settings.drafts import Draft, settings_to_json
 from arena.settings.tournament_file import TournamentSettings, read_uploaded_tournament
 from arena.storage.accounts.registry import BotKind
 from arena.v1 import tournaments_pb2 as pb
-from arena.web.acting import TheClient
-from arena.web.backend import Backend, TheArena
-from arena.web.forms import FormData, TheForm, go_to, show_form
+from arena.web.forms import FormData, go_to
 from arena.web.site import Page
 from arena.web.tournaments.overview import path_of
+from arena.web.visits import TheVisit, Visit
 from engine import InputError
 from engine.text import quote
 
@@ -51,34 +50,33 @@ _LABELS = {
 
 
 @router.get("")
-def blank(request: Request, backend: TheArena, typed: TheForm) -> Response:
-    return show_form(request, _page(backend), FormData(USUAL_STAGES | typed.fields))
+def blank(visit: TheVisit) -> Response:
+    return visit.form(_page(visit), FormData(USUAL_STAGES | visit.typed.fields))
 
 
 @router.post("")
-def preview_or_create(
-    request: Request, backend: TheArena, client: TheClient, typed: TheForm
-) -> Response:
+def preview_or_create(visit: TheVisit) -> Response:
+    client, typed = visit.client, visit.typed
     try:
-        settings = _from_file(typed) if typed["from"] == "file" else from_form(backend, typed)
+        settings = _from_file(typed) if typed["from"] == "file" else _from_form(visit)
         if typed["do"] != "create":
-            page = _page(backend, settings, _preview(client, settings, typed["supposed"].strip()))
-            return show_form(request, page, typed)
+            page = _page(visit, settings, _preview(client, settings, typed["supposed"].strip()))
+            return visit.form(page, typed)
         asked = pb.CreateTournamentRequest(settings_json=settings_to_json(settings))
         made = client.tournaments.CreateTournament(asked).tournament
     except InputError as error:
-        said = error if typed["from"] == "file" else in_form_words(error)
-        return show_form(request, _page(backend), typed, said)
+        said = error if typed["from"] == "file" else _in_form_words(error)
+        return visit.refuse(_page(visit), said)
     return go_to(f"organise/{path_of(made.name)}", "The tournament is created.")
 
 
 def _page(
-    backend: Backend,
+    visit: Visit,
     settings: TournamentSettings | None = None,
     preview: pb.PreviewTournamentResponse | None = None,
 ) -> Page:
     context = {
-        "pools": backend.config.all_pools,
+        "pools": visit.config.all_pools,
         "formats": list(Format),
         "stages_offered": STAGES_OFFERED,
         "settings": settings,
@@ -92,9 +90,7 @@ def _preview(
 ) -> pb.PreviewTournamentResponse:
     if supposed and not (supposed.isdecimal() and len(supposed) < 10):
         raise InputError(f"the expected entrants, {quote(supposed)}, are not a whole number")
-    field = 0
-    if settings.sign_up:
-        field = max(int(supposed or SUPPOSED_FIELD), len(settings.entrants))
+    field = max(int(supposed or SUPPOSED_FIELD), len(settings.entrants)) if settings.sign_up else 0
     asked = pb.PreviewTournamentRequest(
         settings_json=settings_to_json(settings),
         entrants=field,
@@ -113,7 +109,8 @@ def _from_file(typed: FormData) -> TournamentSettings:
     return read_uploaded_tournament(typed["toml"], source, typed["roster"].rstrip())
 
 
-def from_form(backend: Backend, typed: FormData) -> TournamentSettings:
+def _from_form(visit: Visit) -> TournamentSettings:
+    typed = visit.typed
     table = _given(typed, _PLAIN) | {key: bool(typed[key]) for key in _SWITCHES}
     if typed["format"] == Format.STAGES:
         table["stages"] = _stages(typed)
@@ -123,7 +120,7 @@ def from_form(backend: Backend, typed: FormData) -> TournamentSettings:
         table["starts_at"] = typed["starts_at"] + typed["offset"]
     if top := typed["ladder"].strip():
         table["qualify"] = {"ladder": top, "house": not typed["no_house"]}
-    table["entrants"] = entrants = _entrants(backend, typed)
+    table["entrants"] = entrants = _entrants(visit)
     settings = check_settings(table, "the tournament", TournamentSettings)
     if len(entrants) < (least := settings.format.least_entrants) and not settings.field_is_open:
         raise InputError(
@@ -131,12 +128,12 @@ def from_form(backend: Backend, typed: FormData) -> TournamentSettings:
             f" {len(entrants)}; name more, take the top of the ladder, or let owners sign up"
         )
     # The form asks for a game, so it is held to the rule for a file that names one.
-    draft = Draft.of(settings, backend.config)
-    draft.check_rated(backend.config.pool(draft.pool), "leave those empty, or switch Rated off")
+    draft = Draft.of(settings, visit.config)
+    draft.check_rated(visit.config.pool(draft.pool), "leave those empty, or switch Rated off")
     return settings
 
 
-def in_form_words(error: InputError) -> InputError:
+def _in_form_words(error: InputError) -> InputError:
     """The settings name a key as a file spells it, and the form has labels."""
     text = str(error)
     for key, label in _LABELS.items():
@@ -156,22 +153,17 @@ def _stages(typed: FormData) -> list[dict[str, object]]:
 
 
 def _with_opponents(typed: FormData, table: dict[str, object]) -> dict[str, object]:
-    opponents = _lines(typed["opponents"])
+    opponents = typed.lines("opponents")
     if table.get("format") == Format.GAUNTLET and not opponents:
         raise InputError("a gauntlet needs opponents; name them under Opponents, one a line")
     return table | {"opponents": opponents}
 
 
-def _entrants(backend: Backend, typed: FormData) -> list[str]:
-    entrants = _lines(typed["entrants"])
+def _entrants(visit: Visit) -> list[str]:
+    typed, entrants = visit.typed, visit.typed.lines("entrants")
     if not typed["everyone"]:
         return entrants
-    named = {name_key(name) for name in (*entrants, *_lines(typed["opponents"]))}
-    with backend.reading() as reader:
-        found = bots.in_pool(reader, backend.config.pool(typed["pool"]).name)
+    named = {name_key(name) for name in (*entrants, *typed.lines("opponents"))}
+    found = bots.in_pool(visit.reader, visit.config.pool(typed["pool"]).name)
     on_ladder = [v.bot for v in found if v.plays_on_ladder and v.kind is BotKind.SUBMITTED]
     return entrants + [bot for bot in on_ladder if name_key(bot) not in named]
-
-
-def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]

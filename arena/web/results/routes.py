@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import PositiveInt
 
 from arena.queries import matches
@@ -11,13 +11,10 @@ from arena.queries.lookups import busiest_pool, find_bot
 from arena.queries.matches import MatchFilter
 from arena.records.match_json import to_json
 from arena.storage.rows import LAST_SEQ
-from arena.web.backend import TheArena
-from arena.web.forms import TheForm, show_form
-from arena.web.http.app import show
-from arena.web.http.visitors import TheReader
 from arena.web.replay.pages import MatchReplay
 from arena.web.replay.routes import replay_routes
 from arena.web.results.pages import MatchList, board_page, bot_page
+from arena.web.visits import TheVisit
 from engine import InputError
 
 router = APIRouter(include_in_schema=False)
@@ -34,9 +31,7 @@ PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 @router.get("/leaderboard/{pool}/snapshots/{snapshot}")
 @router.get("/leaderboard/{pool}/snapshots/{snapshot}/divisions/{division}")
 def leaderboard(
-    request: Request,
-    backend: TheArena,
-    reader: TheReader,
+    visit: TheVisit,
     pool: str = "",
     game: str = "",
     season: PositiveInt | None = None,
@@ -44,41 +39,36 @@ def leaderboard(
     division: str = "",
     page: PageNumber = 1,
 ) -> Response:
-    pool = pool or game or busiest_pool(reader).name
-    board = backend.board(reader, pool, season, snapshot, division)
-    presence = None if season or snapshot else backend.presence(board.pool.name)
-    return show(request, board_page(reader, board, presence, page))
+    pool = pool or game or busiest_pool(visit.reader).name
+    board = visit.board(pool, season, snapshot, division)
+    presence = None if season or snapshot else visit.backend.presence(board.pool.name)
+    return visit.show(board_page(visit.reader, board, presence, page))
 
 
 @router.get("/bots/{pool}/{name:path}")
-def bot(request: Request, backend: TheArena, reader: TheReader, pool: str, name: str) -> Response:
-    version, board = find_bot(reader, pool, name), backend.board(reader, pool)
-    return show(request, bot_page(reader, board, version, backend.presence(pool, version.bot_id)))
+def bot(visit: TheVisit, pool: str, name: str) -> Response:
+    version, board = find_bot(visit.reader, pool, name), visit.board(pool)
+    presence = visit.backend.presence(pool, version.bot_id)
+    return visit.show(bot_page(visit.reader, board, version, presence))
 
 
 @router.get("/matches")
 def history(
-    request: Request,
-    reader: TheReader,
-    typed: TheForm,
+    visit: TheVisit,
     before: Annotated[int | None, Query(ge=1, le=LAST_SEQ)] = None,
     after: Annotated[int | None, Query(ge=0, le=LAST_SEQ)] = None,
 ) -> Response:
-    wanted = MatchFilter(**{key.name: typed[key.name].strip() for key in fields(MatchFilter)})
+    wanted = MatchFilter(**{key.name: visit.typed[key.name].strip() for key in fields(MatchFilter)})
     try:
-        listed = MatchList.read(reader, wanted, before, after)
+        listed = MatchList.read(visit.reader, wanted, before, after)
     except InputError as error:
-        return show_form(
-            request,
-            MatchList(wanted=wanted, oldest_first=after is not None).page(reader),
-            typed,
-            error,
-        )
-    return show_form(request, listed.page(reader), typed)
+        listed = MatchList(wanted=wanted, oldest_first=after is not None)
+        return visit.refuse(listed.page(visit.reader), error)
+    return visit.form(listed.page(visit.reader), visit.typed)
 
 
-def _replay(reader: TheReader, match_id: str) -> MatchReplay:
-    record = matches.find_match(reader, match_id)
+def _replay(visit: TheVisit, match_id: str) -> MatchReplay:
+    record = matches.find_match(visit.reader, match_id)
     return MatchReplay(f"matches/{record.id}", to_json(record))
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 
 from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import TournamentState
@@ -18,13 +18,12 @@ from arena.queries.tournaments import newest
 from arena.storage.matches.match_lists import Selection
 from arena.storage.tournaments import TournamentSummary
 from arena.v1.site_pb2 import OpenTable
-from arena.web.backend import Backend, TheArena
-from arena.web.http.app import show
-from arena.web.http.visitors import TheReader, TheVisitor, Visitor
+from arena.web.http.visitors import Visitor
 from arena.web.live.watching import open_tables
 from arena.web.site import Page
 from arena.web.tournaments.overview import Overview
 from arena.web.tournaments.routes import TheTournament, overview_of, progress_of
+from arena.web.visits import TheVisit, Visit
 
 ROWS_SHOWN = 12
 """On one slide, in all its groups together."""
@@ -48,25 +47,23 @@ class Slide:
 
 
 @router.get("/room")
-def any_event(request: Request, backend: TheArena, reader: TheReader) -> Response:
+def any_event(visit: TheVisit) -> Response:
     # A projector is often signed in as the organiser, and must not pick a private event.
-    public, visitor = replace(reader, viewer=PUBLIC), Visitor(PUBLIC)
-    if summary := _of_the_moment(public):
-        return show(request, _event_page(backend, visitor, overview_of(backend, public, summary)))
-    board = backend.board(public, busiest_pool(public).name)
-    last, _ = matches.page(public, Pager(_MATCHES_CONSIDERED), Selection(pool=board.pool.name))
-    live = [t for t in _open_tables(backend, visitor) if t.pool == board.pool.name]
+    public = replace(visit, visitor=Visitor(**vars(PUBLIC)))
+    if summary := _of_the_moment(reader := public.reader):
+        return visit.show(_event_page(public, overview_of(public, summary)))
+    board = public.board(busiest_pool(reader).name)
+    last, _ = matches.page(reader, Pager(_MATCHES_CONSIDERED), Selection(pool=board.pool.name))
+    live = [t for t in _open_tables(public) if t.pool == board.pool.name]
     watched = [(table.match_id, "A match under way") for table in live]
     watched += [(match.id, "Replay of the last match") for match in last if not match.void_reason]
     context = {"event": None, "board": board, "watched": watched, "rows_shown": ROWS_SHOWN}
-    return show(request, Page("room", "tournaments/room.html", context))
+    return visit.show(Page("room", "tournaments/room.html", context))
 
 
 @router.get("/tournaments/{tournament}/room")
-def one_event(
-    request: Request, backend: TheArena, visitor: TheVisitor, event: TheTournament
-) -> Response:
-    return show(request, _event_page(backend, visitor, event))
+def one_event(visit: TheVisit, event: TheTournament) -> Response:
+    return visit.show(_event_page(visit, event))
 
 
 def _of_the_moment(reader: Reader) -> TournamentSummary | None:
@@ -80,25 +77,25 @@ def _of_the_moment(reader: Reader) -> TournamentSummary | None:
     return next(iter(under_way + won), None)
 
 
-def _event_page(backend: Backend, visitor: Visitor, event: Overview) -> Page:
+def _event_page(visit: Visit, event: Overview) -> Page:
     """It shows a match under way, or else the last one. Quick bots are seldom caught in play."""
     due = [table for table in event.tables.values() if table.due]
     titles = {frozenset(s.bot for s in table.seats): table for table in reversed(due)}
     watched: list[tuple[str | None, str]] = []
-    for live in _open_tables(backend, visitor):
+    for live in _open_tables(visit):
         if live.tournament == event.summary.name:
             table = titles.get(frozenset(event.stored.members.keys() & live.entrants))
             watched.append((live.match_id, event.table_title(table) if table else "A new match"))
     for table in (event.deciding or event.played)[:1]:
         watched.append((table.match_id, f"Replay of {event.table_title(table)}"))
     context = {"event": event, "slides": [*_slides(event)], "watched": watched}
-    context |= {"progress": progress_of(backend, visitor, event.summary), "rows_shown": ROWS_SHOWN}
+    context |= {"progress": progress_of(visit, event.summary), "rows_shown": ROWS_SHOWN}
     return Page("room", "tournaments/room.html", context)
 
 
-def _open_tables(backend: Backend, visitor: Visitor) -> Sequence[OpenTable]:
+def _open_tables(visit: Visit) -> Sequence[OpenTable]:
     try:
-        return open_tables(backend, visitor)
+        return open_tables(visit)
     except Refusal:
         return []
 
