@@ -17,7 +17,7 @@ from arena.competition.ratings.ledger import MatchPlayed
 from arena.competition.ratings.rater import Rater
 from arena.queries.reader import PUBLIC
 from arena.server.app import Arena
-from arena.server.rpc.services.rankings import RankingService
+from arena.server.rpc.services.ratings import RankingService
 from arena.server.serving import running
 from arena.settings.config import Config, Listening
 from arena.storage.accounts import presence, registry
@@ -87,7 +87,7 @@ async def rebuild(arena: Arena) -> None:
 
 
 async def read_once(arena: Arena) -> None:
-    await RankingService(arena).get_leaderboard(GetLeaderboardRequest(pool=POOL), PUBLIC)
+    await RankingService(arena).called_by(PUBLIC).get_leaderboard(GetLeaderboardRequest(pool=POOL))
 
 
 async def measure(folder: Path, bots: int, matches: int) -> None:

@@ -36,10 +36,8 @@ class TtlCache:
                 value = work_out()
             except Refusal as refusal:
                 value = _copy(refusal)
-            is_cheap = thread_time() - cpu_before < cheap
-            return _Answer(
-                value, 0 if is_cheap else max(seconds, times_cost * (monotonic() - began))
-            )
+            kept_for = max(seconds, times_cost * (monotonic() - began))
+            return _Answer(value, 0 if thread_time() - cpu_before < cheap else kept_for)
 
         self._answer = answer
 

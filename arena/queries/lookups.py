@@ -149,9 +149,9 @@ def arena_notice(reader: Reader) -> ArenaNotice:
     """It always has a title. An arena that requires sign-in tells a stranger nothing more."""
     stored = notices.get(reader.db)
     title = stored.title or reader.config.name
-    return (
-        ArenaNotice(title) if reader.viewer.role is Role.STRANGER else replace(stored, title=title)
-    )
+    if reader.viewer.role is Role.STRANGER:
+        return ArenaNotice(title)
+    return replace(stored, title=title)
 
 
 def coming(reader: Reader) -> list[schedule.Coming]:

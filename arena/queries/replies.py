@@ -6,6 +6,8 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from google.protobuf.message import Message
+
 from arena.competition.formats.places import Standing
 from arena.competition.people import DETAILS, Person
 from arena.protocol.errors import Reason, Refusal
@@ -36,13 +38,13 @@ def get_leaderboard(reader: Reader, request: pb.GetLeaderboardRequest) -> pb.Get
     return as_message(pb.GetLeaderboardResponse, board, authors=authors)
 
 
-def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> pb.ListSeasonsResponse:
+def list_seasons(reader: Reader, request: pb.ListSeasonsRequest) -> Message:
     pool = find_pool(reader, request.pool).name
     closed, taken = seasons.closed(reader.db, pool), snapshots.of_pool(reader.db, pool)
     return as_message(pb.ListSeasonsResponse, seasons=closed, snapshots=taken)
 
 
-def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> pb.GetHeadToHeadResponse:
+def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> Message:
     bot, other = (find_bot(reader, request.pool, name) for name in (request.bot, request.other))
     pair = reader.db, bot, other, reader.sees_private
     found = head_to_head.head_to_head(*pair)
@@ -50,22 +52,20 @@ def get_head_to_head(reader: Reader, request: pb.GetHeadToHeadRequest) -> pb.Get
     return as_message(pb.GetHeadToHeadResponse, head_to_head=found, versions=versions)
 
 
-def get_rating_history(
-    reader: Reader, request: pb.GetRatingHistoryRequest
-) -> pb.GetRatingHistoryResponse:
+def get_rating_history(reader: Reader, request: pb.GetRatingHistoryRequest) -> Message:
     bot, most = find_bot(reader, request.pool, request.bot), request.points or history.POINTS
     found = history.bot_history(reader.db, bot, request.version or None, most)
     return as_message(pb.GetRatingHistoryResponse, versions=found)
 
 
-def get_match(reader: Reader, request: pb.GetMatchRequest) -> pb.GetMatchResponse:
+def get_match(reader: Reader, request: pb.GetMatchRequest) -> Message:
     reply = pb.GetMatchResponse(json=json.dumps(to_json(matches.find_match(reader, request.id))))
     if reply.ByteSize() > MAX_RESPONSE_BYTES:
         raise Refusal(Reason.LIMIT_REACHED, "that match is too large to send", "use `arena export`")
     return reply
 
 
-def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
+def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> Message:
     if not (request.pool or reader.viewer.owner or reader.viewer.is_staff):
         raise Refusal(Reason.BAD_REQUEST, "name the bot's pool, or give its owner's token")
     bot = (find_bot if request.pool else find_own_bot)(reader, request.pool, request.bot)
@@ -75,18 +75,14 @@ def list_matches(reader: Reader, request: pb.ListMatchesRequest) -> pb.ListMatch
     return as_message(pb.ListMatchesResponse, bot, links, matches=found, next_page_token=more)
 
 
-def list_tournaments(
-    reader: Reader, request: tournaments_pb2.ListTournamentsRequest
-) -> tournaments_pb2.ListTournamentsResponse:
+def list_tournaments(reader: Reader, request: tournaments_pb2.ListTournamentsRequest) -> Message:
     pager = Pager.of(request.page_size, request.page_token, _TOURNAMENTS_A_PAGE)
     found, more = tournaments.newest(reader, pager)
     reply = tournaments_pb2.ListTournamentsResponse
     return as_message(reply, tournaments=found, next_page_token=more)
 
 
-def get_tournament(
-    reader: Reader, request: tournaments_pb2.GetTournamentRequest
-) -> tournaments_pb2.GetTournamentResponse:
+def get_tournament(reader: Reader, request: tournaments_pb2.GetTournamentRequest) -> Message:
     found = tournaments.detail(reader, find_tournament(reader, request.tournament))
     summary, members = found.summary, found.stored.members
     # A bot may have gone with its owner to a team since.
@@ -108,9 +104,7 @@ def get_tournament(
     return as_message(reply, found, more, tournament=summary, fixtures=fixtures)
 
 
-def list_incidents(
-    reader: Reader, request: accounts_pb2.ListIncidentsRequest
-) -> accounts_pb2.ListIncidentsResponse:
+def list_incidents(reader: Reader, request: accounts_pb2.ListIncidentsRequest) -> Message:
     bot = find_own_bot(reader, request.pool, request.bot)
     pager = Pager.of(request.page_size, request.page_token)
     found, more = pager.cut(
@@ -119,20 +113,17 @@ def list_incidents(
     return as_message(accounts_pb2.ListIncidentsResponse, incidents=found, next_page_token=more)
 
 
-def get_upload(
-    reader: Reader, request: uploads_pb2.GetUploadRequest
-) -> uploads_pb2.GetUploadResponse:
-    version = find_upload(reader, request.pool, request.bot, request.version)
-    return as_message(uploads_pb2.GetUploadResponse, report(reader.db, version))
+def get_upload(reader: Reader, request: uploads_pb2.GetUploadRequest) -> Message:
+    return report(reader.db, find_upload(reader, request.pool, request.bot, request.version))
 
 
-def get_code(reader: Reader, request: uploads_pb2.GetCodeRequest) -> uploads_pb2.GetCodeResponse:
+def get_code(reader: Reader, request: uploads_pb2.GetCodeRequest) -> Message:
     version = find_upload(reader, request.pool, request.bot, request.version)
     data = uploads.piece(reader.db, version.id, request.offset, _CODE_A_REPLY)
     return uploads_pb2.GetCodeResponse(data=data)
 
 
-def list_logs(reader: Reader, request: uploads_pb2.ListLogsRequest) -> uploads_pb2.ListLogsResponse:
+def list_logs(reader: Reader, request: uploads_pb2.ListLogsRequest) -> Message:
     bot = find_own_bot(reader, request.pool, request.bot)
     pager = Pager.of(request.page_size, request.page_token)
     which = bot.bot_id, request.match_id, reader.sees_private
@@ -140,9 +131,7 @@ def list_logs(reader: Reader, request: uploads_pb2.ListLogsRequest) -> uploads_p
     return as_message(uploads_pb2.ListLogsResponse, logs=found, next_page_token=more)
 
 
-def list_hand_ins(
-    reader: Reader, request: uploads_pb2.ListHandInsRequest
-) -> uploads_pb2.ListHandInsResponse:
+def list_hand_ins(reader: Reader, request: uploads_pb2.ListHandInsRequest) -> Message:
     db, pool = reader.db, find_pool(reader, request.pool)
     snapshot = find_snapshot(reader, pool.name, request.snapshot) if request.snapshot else None
     pager = Pager.of(request.page_size, request.page_token)
@@ -160,16 +149,13 @@ def list_hand_ins(
         if not (has_bots and len(members) > 1):  # invited team-mates get a row each too
             members = [member for member in members if roster.is_on(db, member.id)]
         if members or (has_bots and not owner.banned):
-            people = boards.people_in(reader, owner, members)
-            reply.hand_ins.append(
-                as_message(uploads_pb2.HandIn, counted, owner=owner.name, people=people)
-            )
+            counted.owner, people = owner.name, boards.people_in(reader, owner, members)
+            counted.people.extend(as_message(admin_pb2.Person, each) for each in people)
+            reply.hand_ins.append(counted)
     return reply
 
 
-def list_owners(
-    reader: Reader, request: admin_pb2.ListOwnersRequest
-) -> admin_pb2.ListOwnersResponse:
+def list_owners(reader: Reader, request: admin_pb2.ListOwnersRequest) -> Message:
     pager = Pager.of(request.page_size, request.page_token)
     found, more = pager.cut(roster.owner_details(reader.db, pager.to_read, pager.key))
     joined: Readers = {
@@ -180,25 +166,25 @@ def list_owners(
     return as_message(admin_pb2.ListOwnersResponse, None, joined, **given)
 
 
-def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> admin_pb2.ListActsResponse:
+def list_acts(reader: Reader, request: admin_pb2.ListActsRequest) -> Message:
     pager = Pager.of(request.page_size, request.page_token)
     found, more = pager.cut(audit_log.newest_first(reader.db, pager.to_read, pager.key))
     return as_message(admin_pb2.ListActsResponse, acts=found, next_page_token=more)
 
 
-def list_staff(reader: Reader, request: admin_pb2.ListStaffRequest) -> admin_pb2.ListStaffResponse:
+def list_staff(reader: Reader, request: admin_pb2.ListStaffRequest) -> Message:
     everyone = staff.everyone(reader.db)
     return admin_pb2.ListStaffResponse(staff=[admin_pb2.Staff(**asdict(one)) for one in everyone])
 
 
 def get_collusion_report(
     reader: Reader, request: rating_admin_pb2.GetCollusionReportRequest
-) -> rating_admin_pb2.GetCollusionReportResponse:
+) -> Message:
     report = collusion.collusion_report(reader.db, find_pool(reader, request.pool).name)
     return as_message(rating_admin_pb2.GetCollusionReportResponse, report)
 
 
-READS: dict[str, tuple[Role, Callable[[Reader, Any], Any]]] = {
+READS: dict[str, tuple[Role, Callable[[Reader, Any], Message]]] = {
     "GetLeaderboard": (Role.READER, get_leaderboard),
     "ListSeasons": (Role.READER, list_seasons),
     "GetHeadToHead": (Role.READER, get_head_to_head),

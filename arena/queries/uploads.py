@@ -1,8 +1,6 @@
 """How an upload has fared, and which of an owner's uploads counts for marks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 from sqlite_utils import Database
 
@@ -12,28 +10,8 @@ from arena.queries.reader import Reader
 from arena.storage.accounts import deadlines, registry, rests, roster, uploads
 from arena.storage.accounts.registry import Version
 from arena.storage.ratings.snapshots import Held, Snapshot, held_by
+from arena.v1 import uploads_pb2 as pb
 from engine.text import listed, quote
-
-
-class UploadState(Enum):
-    UNTRIED = auto()
-    FAILED = auto()
-    PASSED = auto()
-
-
-@dataclass(frozen=True)
-class UploadReport:
-    """`GetUploadResponse` in uploads.proto."""
-
-    version: int
-    file_name: str
-    size: int
-    time: float
-    state: UploadState
-    problem: str
-    file_hash: str
-    build_output: str
-    made_by: str
 
 
 def find_upload(reader: Reader, pool: str, name: str, number: int) -> Version:
@@ -49,46 +27,35 @@ def find_upload(reader: Reader, pool: str, name: str, number: int) -> Version:
     )
 
 
-def report(db: Database, version: Version) -> UploadReport:
+def report(db: Database, version: Version) -> pb.GetUploadResponse:
     build = uploads.build_of(db, version.id) or uploads.Build("", "", "")
     problem = build.problem or rests.get(db, version.pool, rests.Scope.TRIAL, version.id).cause
-    state = UploadState.FAILED if problem else UploadState.UNTRIED
+    state = pb.UPLOAD_STATE_FAILED if problem else pb.UPLOAD_STATE_UNTRIED
     if version.passed_trial:
-        state, problem = UploadState.PASSED, build.problem
+        state, problem = pb.UPLOAD_STATE_PASSED, build.problem
     name, size = uploads.name_and_size(db, version.id)
-    return UploadReport(
-        version.number,
-        name,
-        size,
-        version.created_at,
-        state,
-        problem,
-        build.file_hash,
-        build.output,
-        roster.maker_of(db, version),
+    return pb.GetUploadResponse(
+        version=version.number,
+        file_name=name,
+        size=size,
+        time=version.created_at,
+        state=state,
+        problem=problem,
+        file_hash=build.file_hash,
+        build_output=build.output,
+        made_by=roster.maker_of(db, version),
     )
 
 
 def awaiting_trial(db: Database, pool: str) -> list[Version]:
     """The uploads that will take over from another version, if they pass."""
     found = _uploads(db, "b.pool = ? and b.state != 'retired' and v.id = b.next_version_id", pool)
-    return [version for version in found if report(db, version).state is UploadState.UNTRIED]
-
-
-@dataclass(frozen=True)
-class Counted:
-    """What an owner has handed in: a version, or a doubt, or neither."""
-
-    bots: Sequence[str] = ()
-    bot: str = ""
-    version: int = 0
-    doubt: str = ""
-    notes: tuple[str, ...] = ()
+    return [each for each in found if report(db, each).state == pb.UPLOAD_STATE_UNTRIED]
 
 
 def counted_upload(
     db: Database, pool: str, owner_id: int, snapshot: Snapshot | None = None
-) -> Counted:
+) -> pb.HandIn:
     """Now, or at a snapshot. A ban counts as it stands now, and so does a trial that has ended."""
     held = held_by(db, pool, owner_id, snapshot)
     kept = {bot: _uploads(db, "b.id = ? and v.id <= ?", bot.bot_id, bot.newest) for bot in held}
@@ -98,20 +65,21 @@ def counted_upload(
         own = (registry.get_version(db, bot.latest_id) for bot in held if not bot.retired)
         hosted = [quote(v.bot) for v in own if not (v.uploaded or v.owner.banned)]
         doubt = f"They host {listed(hosted, 'and')}, so the arena has no code to mark."
-        return Counted(doubt=doubt if hosted else "")
+        return pb.HandIn(doubt=doubt if hosted else "")
     if registry.get_version(db, held[0].version_id).owner.banned:
-        counted = Counted(doubt="The owner is banned.")
+        counted = pb.HandIn(doubt="The owner is banned.")
     elif not in_use:
-        counted = Counted(doubt="Every bot that they uploaded is retired.")
+        counted = pb.HandIn(doubt="Every bot that they uploaded is retired.")
     elif len(in_use) > 1:
         uploaded = listed([quote(names[bot]) for bot in in_use], "and")
-        counted = Counted(doubt=f"They uploaded {uploaded}.")
+        counted = pb.HandIn(doubt=f"They uploaded {uploaded}.")
     else:
         counted = _of_bot(db, in_use[0], kept[in_use[0]])
-    return replace(counted, bots=[*names.values()])
+    counted.bots.extend(names.values())
+    return counted
 
 
-def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> Counted:
+def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> pb.HandIn:
     """As on the ladder: the version last chosen, unless it has failed and another has passed."""
     latest = registry.get_version(db, held.latest_id)
     current = latest if latest.passed_trial else registry.get_version(db, held.version_id)
@@ -120,12 +88,13 @@ def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> Counted:
     name, is_next = quote(latest.bot), latest.id != current.id
     if not (latest.uploaded and current.uploaded):
         own = current if latest.uploaded else latest
-        return Counted(doubt=f"Version {own.number} of {name} is not an upload.")
+        return pb.HandIn(doubt=f"Version {own.number} of {name} is not an upload.")
     # Any of these might have taken the place of the last to pass, had it been tried.
     since = max((version.number for version in kept if version.passed_trial), default=0)
-    untried = [v for v in kept if v.number > since and report(db, v).state is UploadState.UNTRIED]
-    if untried and (is_next or report(db, latest).state is UploadState.FAILED):
-        return Counted(doubt=f"Version {untried[-1].number} of {name} has not had its trial.")
+    later = (version for version in kept if version.number > since)
+    untried = [each for each in later if report(db, each).state == pb.UPLOAD_STATE_UNTRIED]
+    if untried and (is_next or report(db, latest).state == pb.UPLOAD_STATE_FAILED):
+        return pb.HandIn(doubt=f"Version {untried[-1].number} of {name} has not had its trial.")
     notes = [f"It is version {current.number} of {name}."]
     if maker := roster.maker_of(db, current):
         notes.append(f"{quote(maker)} uploaded it.")
@@ -133,7 +102,7 @@ def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> Counted:
         notes.append(f"Version {latest.number} failed its build or its trial.")
     if current.created_at > deadlines.in_force(db, current.owner).get(current.pool, float("inf")):
         notes.append("The arena took it, but its deadline has since been set earlier than that.")
-    return Counted((), current.bot, current.number, notes=tuple(notes))
+    return pb.HandIn(bot=current.bot, version=current.number, notes=notes)
 
 
 def _uploads(db: Database, where: str, *values: object) -> list[Version]:

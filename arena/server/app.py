@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from arena.competition.ratings.rater import Rater
 from arena.processes.pulse import Pulse
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import Address, host_port
 from arena.queries.cache import TtlCache
+from arena.server.core import Core
 from arena.server.matches.endpoint_dialer import EndpointDialer
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import STOPPING, OpenMatches
+from arena.server.matches.open_matches import STOPPING
 from arena.server.matches.participants import Player
 from arena.server.matches.scheduler import Scheduler
 from arena.server.ops.news import News
@@ -22,16 +21,12 @@ from arena.server.rpc.fair_reads import FairReads
 from arena.server.rpc.quotas import Quotas
 from arena.server.rpc.staff_calls import StaffCalls
 from arena.server.sources.guests import Guests
-from arena.server.sources.house_list import house_keys
 from arena.server.sources.ladder import Ladder
 from arena.server.sources.trials import Trials
-from arena.server.tasks import Tasks
 from arena.server.tournaments.commands import TournamentCommands
-from arena.server.tournaments.runner import TournamentDeps
 from arena.server.uploads.fleet import Fleet
 from arena.settings.config import Config
 from arena.settings.game_files import keep_games
-from arena.storage import audit_log
 from arena.storage.accounts import registry, staff
 from arena.storage.accounts.registry import BotKind, new_token
 from arena.storage.matches import pool_terms
@@ -43,7 +38,7 @@ LEADERBOARD_KEPT_FOR = 20
 """A list that takes more seconds than the first is kept this many times as long as it took."""
 
 
-class Arena:
+class Arena(Core):
     """What the services work on. `serving.running` makes one."""
 
     address: Address
@@ -60,53 +55,29 @@ class Arena:
         hosted_only: bool = False,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        """`clock` is the time of day, for the schedule and the news."""
-        self._is_served = not hosted_only
         for pool in () if hosted_only else config.all_pools.values():
             pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
         keep_games(store.folder, (pool.terms.setup.game for pool in config.all_pools.values()))
-        self.config = config
-        self.store = store
+        super().__init__(config, store, hosted_only, clock)
         self.quotas = Quotas(config.limits)
         self.staff_calls = StaffCalls()
         self.reads = FairReads(store)
-        self.rater = Rater(config.ratings.system)
-        self.tasks = Tasks()
-        """Cancelled when the arena stops."""
-        leeways = {name: pool.leeway for name, pool in config.all_pools.items()}
-        self.open_matches = OpenMatches(store, self.rater, config.limits.matches, leeways)
-        uploads_only = {name for name, pool in config.all_pools.items() if pool.uploads_only}
-        self.lobby = Lobby(store, self.open_matches, uploads_only)
-        self.ladder = Ladder(
-            config.all_pools, config.ladder.pace(), store, self.lobby, self.open_matches, self.tasks
-        )
-        self.ladder.paused = audit_log.ladder_paused(store.reader)
-        self.scheduler = Scheduler(self.lobby, self.open_matches, self.ladder)
+        self.ladder = Ladder(self)
+        self.scheduler = Scheduler(self, self.ladder)
         self.leaderboards = TtlCache(0, LEADERBOARD_KEPT_FOR, CHEAP_LEADERBOARD)
-        self.rebuilder = Rebuilder(store, self.rater, self.ratings_replaced)
-        self.away_tracker = AwayTracker(store, self.lobby, config.ratings.away_after_days * 86_400)
-        self.trials = Trials(config, store, self.rater, self.lobby, self.scheduler, self.tasks)
-        self.dialer = EndpointDialer(config, store, self.lobby, self.open_matches, self.tasks)
-        self.fleet = Fleet(config.all_pools, store, self.lobby, self.open_matches, self.tasks)
-        self.news = News(lambda: self.config, store, self.tasks, clock)
-        self.fleet.on_loss.append(self.news.runner_lost)
+        self.rebuilder = Rebuilder(self, self.ratings_replaced)
+        self.away_tracker = AwayTracker(self)
+        self.trials = Trials(self, self.scheduler)
+        self.dialer = EndpointDialer(self)
+        self.news = News(self)
+        self.fleet = Fleet(self, on_loss=self.news.runner_lost)
         self.site_pulse = Pulse()
         self.open_matches.relays += self.site_pulse, self.dialer.webhooks.pulse
-        self.guests = Guests(self.lobby, self.open_matches, self.scheduler, self.tasks)
+        self.guests = Guests(self, self.scheduler)
         self.site_key, _ = new_token("site")
         """The site's token, which also lets it name a visitor's address. It is never stored."""
-        deps = TournamentDeps(
-            config.all_pools,
-            house_keys(config),
-            store,
-            self.lobby,
-            self.open_matches,
-            self.scheduler,
-            self.tasks,
-            hosted_only,
-        )
-        self.tournament_commands = TournamentCommands(config, self.rater, deps)
-        self.schedule = Schedule(config, store, self.tournament_commands, self.news, clock)
+        self.tournaments = TournamentCommands(self, self.scheduler)
+        self.schedule = Schedule(self, self.tournaments, self.news)
 
     @property
     def takes_uploads(self) -> bool:
@@ -118,10 +89,8 @@ class Arena:
         if (public := server.public_address) and public.startswith(("http://", "https://")):
             url = public
         elif public:
-            parts = urlsplit(url)
-            url = parts._replace(
-                netloc=host_port(Address.parse(public).host, parts.port or 0)
-            ).geturl()
+            host, parts = Address.parse(public).host, urlsplit(url)
+            url = parts._replace(netloc=host_port(host, parts.port or 0)).geturl()
         server = server.model_copy(update={"site_url": server.site_url or url})
         self.config = self.config.model_copy(update={"server": server})
         self.lobby.replays_url = server.replay_url("")
@@ -135,8 +104,8 @@ class Arena:
         self.tasks.start(self.scheduler.run())
         self.dialer.start()
         self.fleet.start()
-        await self.tournament_commands.open()
-        if self._is_served:
+        await self.tournaments.open()
+        if not self.hosted_only:
             self.news.check()
             await self.schedule.open()
             self.tasks.start(self.schedule.keep())

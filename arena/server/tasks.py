@@ -32,10 +32,10 @@ class Tasks:
         task.add_done_callback(self._ended)
         return task
 
-    async def finish(self, timeout: float | None = None) -> None:
+    async def finish(self) -> None:
         """Wait for those that are running now."""
         if self._running:
-            await asyncio.wait(self._running, timeout=timeout)
+            await asyncio.wait(self._running)
 
     async def cancel(self) -> None:
         """End them all, and wait while they clean up."""
@@ -64,9 +64,8 @@ async def to_its_end(work: Awaitable[T]) -> T:
             await task  # an error of its own takes the place of the cancellation, and so is seen
 
 
-async def wait_until(event: asyncio.Event, timeout: float) -> bool:
-    """Wait for an event, for at most `timeout` seconds. Returns whether it is set."""
+async def wait_until(event: asyncio.Event, timeout: float) -> None:
+    """Wait for an event, for at most `timeout` seconds."""
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout):
             await event.wait()
-    return event.is_set()

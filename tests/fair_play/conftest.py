@@ -58,7 +58,7 @@ class Stage:
         return await self.call("GetTournament", tournament="cup", with_fixtures=True)
 
     async def ending(self):
-        await self.until(lambda: not self.world.arena.tournament_commands.runners)
+        await self.until(lambda: not self.world.arena.tournaments.runners)
         return await self.shown()
 
     def row(self, bot):

@@ -39,7 +39,7 @@ async def test_the_championship_is_played_once_in_a_folder(tmp_path, monkeypatch
             await demo.begin_championship(arena)
         db = arena.store.reader
         [made] = tournaments.newest_first(db)
-        async with arena.tournament_commands.hosting(made.id):
+        async with arena.tournaments.hosting(made.id):
             await soon(lambda: not tournaments.unfinished(db))
         stages = view_of(tournaments.load(db, made.id).tournament).stages
         assert [len(stage.groups[0].standings) for stage in stages] == [4, 4, 2]

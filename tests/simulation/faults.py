@@ -142,10 +142,10 @@ def a_refusal_comes_after_the_change() -> Patch:
     set_deadline = AdminService.set_deadline
 
     @rpc(Role.STAFF)
-    async def too_late(service: AdminService, request: Any, caller: Caller) -> Any:
-        if not request.owner and caller.staff:
-            await set_deadline(service, request, ORGANISER)
-        return await set_deadline(service, request, caller)
+    async def too_late(service: AdminService, request: Any) -> Any:
+        if not request.owner and service.caller.staff:
+            await set_deadline(service.called_by(ORGANISER), request)
+        return await set_deadline(service, request)
 
     return patch.object(AdminService, "set_deadline", too_late)
 

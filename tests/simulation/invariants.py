@@ -64,7 +64,7 @@ class Inspector:
             "tables": arena.open_matches.by_id,
             "bookings": arena.scheduler._waits,
             "pairings": arena.ladder._open or matchmaker._at_table,
-            "tournaments": arena.tournament_commands.runners,
+            "tournaments": arena.tournaments.runners,
             "trials": arena.trials._on_trial,
             "reservations": [p for p in players if p.due or p.tournaments_due or p.pins or p.seats],
             "versions that have ended": [p for p in players if arena.lobby.objection(p)],

@@ -144,7 +144,7 @@ def test_a_tournament_waits_for_the_trial_of_an_upload_that_came_before_its_star
     with course.client(course.contest.admin_token) as admin:
         asked = tournaments_pb2.CreateTournamentRequest(settings_json=json.dumps(settings))
         admin.tournaments.CreateTournament(asked)
-    [runner] = course.contest.arena.tournament_commands.runners.values()
+    [runner] = course.contest.arena.tournaments.runners.values()
     assert "has not had its trial" in course.contest.do(runner.draw()).note
     course.online(second)
     course.contest.do(soon(lambda: runner.summary.started_at))

@@ -9,13 +9,14 @@ from functools import wraps
 import pytest
 
 from arena.queries.reader import identify
-from arena.queries.uploads import UploadState, report
+from arena.queries.uploads import report
 from arena.referee.causes import RUNNER_FAILED
 from arena.server.rpc.services.tournaments import TournamentService
 from arena.server.tournaments.runner import VOID_LIMIT
 from arena.storage.accounts import registry
 from arena.storage.tournaments import unfinished
 from arena.v1.tournaments_pb2 import WatchTournamentRequest
+from arena.v1.uploads_pb2 import UPLOAD_STATE_FAILED, UPLOAD_STATE_UNTRIED
 from benchmarks.served import every_match
 from tests.simulation.programs import Deed
 from tests.simulation.runners import Runner, Uploaded
@@ -107,7 +108,7 @@ async def stuck(stage, who=""):
     caller = identify(stage.db, stage.world.tokens[who], "", False)
     asked = WatchTournamentRequest(tournament="cup")
     async with aclosing(
-        TournamentService(stage.world.arena).watch_tournament(asked, caller)
+        TournamentService(stage.world.arena).called_by(caller).watch_tournament(asked)
     ) as told:
         return dict((await anext(told)).progress.stuck)
 
@@ -135,7 +136,7 @@ async def test_an_upload_whose_own_build_has_failed_is_absent_like_any_other(sta
     stage.runner.problem = "Its build failed."
     stage.runner.start()
     broken = await stage.world.submit("broken", kind=Uploaded)
-    await until(lambda: report(stage.db, stage.version(broken)).state is UploadState.FAILED)
+    await until(lambda: report(stage.db, stage.version(broken)).state == UPLOAD_STATE_FAILED)
     stage.runner.kill()
     await stage.world.stop()
     await stage.world.start()
@@ -167,7 +168,7 @@ async def test_a_trial_that_a_runner_breaks_off_has_not_failed(stage):
     await stage.in_a_deal()
     stage.runner.kill()
     await asyncio.sleep(30)
-    assert report(stage.db, stage.version(ada)).state is UploadState.UNTRIED
+    assert report(stage.db, stage.version(ada)).state == UPLOAD_STATE_UNTRIED
     stage.runner.start()
     await until(lambda: stage.version(ada).passed_trial)
 

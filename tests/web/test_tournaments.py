@@ -80,7 +80,7 @@ def test_a_gauntlet_names_its_opponents_and_whoever_is_waited_for(contest, organ
     contest.bots("wall")
     contest.do(contest.rig.enter("sleepy"))
     path = organiser.create("Marks", "sleepy", format="gauntlet", opponents="wall", absent_wait=900)
-    [running] = contest.arena.tournament_commands.runners.values()
+    [running] = contest.arena.tournaments.runners.values()
     contest.do(soon(lambda: running.attendance.waiting_for))
     page = contest.get(path).text
     assert re.search(r"come online:\s*<bdi>sleepy</bdi>\.", page)

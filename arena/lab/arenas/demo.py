@@ -56,7 +56,7 @@ async def begin_championship(arena: Arena) -> None:
     """Have the house bots start it, unless this folder has it already."""
     settings = TournamentSettings.model_validate(CHAMPIONSHIP)
     if not tournaments.find(arena.store.reader, settings.name, as_organiser=True):
-        await arena.tournament_commands.create(settings)
+        await arena.tournaments.create(settings)
 
 
 async def _play(
@@ -72,10 +72,10 @@ async def _play(
             "entrants": [Entry(bot=bot) for bot in BOTS],
         }
     )
-    id = await arena.tournament_commands.create(settings, or_continue=True)
+    id = await arena.tournaments.create(settings, or_continue=True)
     if summary_of(arena.store.reader, id).state is TournamentState.PAUSED:
-        await arena.tournament_commands.steer(id, Order.RESUME)
-    async with arena.tournament_commands.hosting(id):
+        await arena.tournaments.steer(id, Order.RESUME)
+    async with arena.tournaments.hosting(id):
         while not (summary := summary_of(arena.store.reader, id)).state.ended:
             on_progress(summary)
             await asyncio.sleep(_POLL_INTERVAL)

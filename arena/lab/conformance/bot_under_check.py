@@ -63,15 +63,11 @@ class Interceptor:
         self._arena, self._player, self._token = arena, player, token
 
     async def serve(self, context: Context) -> None:
-        arena = self._arena
         try:
             if metadata_of(context).get("authorization", "").split()[-1:] != [self._token]:
                 why = "its call lacks the metadata `authorization: Bearer $ARENA_TOKEN`"
                 raise Refusal(Reason.BAD_TOKEN, why)
-            connection = Connection(
-                self._player, arena.lobby, arena.open_matches, arena.config.limits
-            )
-            await connection.converse(_InterceptedStream(self, context))
+            await Connection(self._arena, self._player).converse(_InterceptedStream(self, context))
         except Refusal as refusal:
             self.complaint = str(refusal)
             raise

@@ -13,15 +13,11 @@ from arena.processes.pulse import Pulse
 from arena.protocol import wire
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.rate_limits import BURST_SECONDS, Bucket
-from arena.protocol.network.servers import (
-    PEER_GONE,
-)
+from arena.protocol.network.servers import PEER_GONE
 from arena.protocol.network.streams import Outbox, Stream, abandon, discard, linger, until_one_ends
 from arena.referee.messages import Turn
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
+from arena.server.core import Core
 from arena.server.matches.participants import CROWDED, LONGEST_HOLD, Player
-from arena.settings.config import Limits
 from arena.v1 import play_pb2 as pb
 
 HELLO_TIME = 10.0
@@ -38,17 +34,12 @@ class Connection:
     """A `Transport` over a gRPC stream."""
 
     def __init__(
-        self,
-        player: Player,
-        lobby: Lobby,
-        open_matches: OpenMatches,
-        limits: Limits,
-        relay: Pulse | None = None,
-        token_hash: bytes = b"",
+        self, core: Core, player: Player, relay: Pulse | None = None, token_hash: bytes = b""
     ) -> None:
         self.round_trip, self.relay = 0.0, relay
-        self._player, self._limits, self._token_hash = player, limits, token_hash
-        self._lobby, self._open_matches = lobby, open_matches
+        self._player, self._token_hash = player, token_hash
+        self._lobby, self._open_matches = core.lobby, core.open_matches
+        self._limits = limits = core.config.limits
         self._outbox: Outbox[wire.WireMessage] = Outbox(self._pack)
         self._closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
         self._greeted = False

@@ -19,16 +19,13 @@ from arena.protocol.network.channels import (
 )
 from arena.protocol.network.streams import Stream
 from arena.protocol.network.web import WebAddress, endpoint_address
+from arena.server.core import Core
 from arena.server.matches.connection import Connection
 from arena.server.matches.endpoint_policy import ADDRESSES_TRIED, EndpointPolicy, Ip
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import Player
 from arena.server.matches.webhook_relay import WebhookRelay
-from arena.server.tasks import Tasks, wait_until
-from arena.settings.config import Config
+from arena.server.tasks import wait_until
 from arena.storage.accounts import registry
-from arena.storage.store import Store
 from engine import InputError
 
 SHORTEST_WAIT = 0.25
@@ -48,22 +45,18 @@ def wait_before_calling(away: float, in_a_match: bool) -> float:
 class EndpointDialer:
     """A bot is healthy for as long as its call is open: keepalive pings notice a dead one."""
 
-    def __init__(
-        self, config: Config, store: Store, lobby: Lobby, open_matches: OpenMatches, tasks: Tasks
-    ) -> None:
-        settings = config.endpoints
+    def __init__(self, core: Core) -> None:
+        self._core, settings = core, core.config.endpoints
         self.policy = EndpointPolicy(settings.allow, settings.require_tls)
         self.webhooks = WebhookRelay(settings)
-        self._config, self._store = config, store
-        self._lobby, self._open_matches, self._tasks = lobby, open_matches, tasks
         self._ca = read_pem(settings.ca, "endpoints.ca") if settings.ca else None
         self._watched: dict[Player, asyncio.Event] = {}
 
     def start(self) -> None:
         """Call the bots that were submitted before, and any that later may play again."""
-        self._lobby.on_change.append(self.watch)
-        for version in registry.with_endpoints(self._store.reader):
-            self.watch(self._lobby.player(version.id))
+        self._core.lobby.on_change.append(self.watch)
+        for version in registry.with_endpoints(self._core.store.reader):
+            self.watch(self._core.lobby.player(version.id))
 
     async def vet(self, text: str) -> str:
         """A submitted endpoint as it is stored. Refuses one that would not be called."""
@@ -80,13 +73,13 @@ class EndpointDialer:
             changed.set()
         elif self._wanted(player):
             self._watched[player] = asyncio.Event()
-            self._tasks.start(self._keep_calling(player))
+            self._core.tasks.start(self._keep_calling(player))
 
     def _wanted(self, player: Player) -> bool:
-        version = player.version
-        if not version.endpoint or (self._open_matches.stopping and not player.seats):
+        core, version = self._core, player.version
+        if not version.endpoint or (core.open_matches.stopping and not player.seats):
             return False
-        return version.pool in self._config.all_pools and not self._lobby.objection(player)
+        return version.pool in core.config.all_pools and not core.lobby.objection(player)
 
     async def _keep_calling(self, player: Player) -> None:
         changed, away_since = self._watched[player], monotonic()
@@ -125,10 +118,7 @@ class EndpointDialer:
                 if player.version.token_hash != key:
                     return "its token has been replaced", False
                 player.tell(f"The arena reached {endpoint}, and the bot proved its token.")
-                connection = Connection(
-                    player, self._lobby, self._open_matches, self._config.limits, relay
-                )
-                await connection.converse(stream)
+                await Connection(self._core, player, relay).converse(stream)
         except Refusal as refusal:
             return str(refusal), answered
         return "the bot hung up, or the connection was lost", answered

@@ -35,22 +35,22 @@ class Lobby:
         self._players: WeakValueDictionary[int, Player] = WeakValueDictionary()
         self._welcome_back: set[Player] = set()
         """Kept while offline, for the results that they miss and the news for their authors."""
-        self._store, self._open_matches = store, open_matches
+        self._db, self._open_matches = store.reader, open_matches
         open_matches.on_result.append(self._after_match)
 
     def player(self, version_id: int) -> Player:
         player = self._players.get(version_id)
         if player is None:
-            version = registry.get_version(self._store.reader, version_id)
+            version = registry.get_version(self._db, version_id)
             player = self._players[version_id] = Player(version, _UNRATED)
-            self._rate(rating_log.current(self._store.reader, [version_id]))
+            self._rate(rating_log.current(self._db, [version_id]))
             self._keep_if_welcome(player)
         return player
 
     def in_use(self, bot_id: int) -> list[Version]:
         """A bot's versions whose tokens can play, or could if it were resumed. Oldest first."""
         where = "b.id = ? and v.id in (b.version_id, b.next_version_id)"
-        chosen = registry.versions_where(self._store.reader, where, bot_id)
+        chosen = registry.versions_where(self._db, where, bot_id)
         held = (p.version for p in self._players.values() if p.seats or p.pins)
         by_number = {v.number: v for v in (*held, *chosen) if v.bot_id == bot_id}
         return [by_number[number] for number in sorted(by_number)]
@@ -87,7 +87,7 @@ class Lobby:
         """Put a player online, and resume its open matches. By default, by the version's token."""
         if objection := self.objection(player):
             raise objection
-        if token_hash and not registry.version_with_token(self._store.reader, token_hash):
+        if token_hash and not registry.version_with_token(self._db, token_hash):
             raise Refusal(Reason.BAD_TOKEN, _TOKEN_GONE)
         old, version = player.transport, player.version
         player.token_hash = token_hash or version.token_hash
@@ -146,14 +146,12 @@ class Lobby:
     def refresh(self, changed: Callable[[Version], bool]) -> None:
         """Read some versions again after a write, and hang up on any that may not stay."""
         for player in [p for p in self._players.values() if changed(p.version)]:
-            new = registry.get_version(self._store.reader, player.version.id)
+            new = registry.get_version(self._db, player.version.id)
             was_unwelcome, player.version = self.objection(player), new
             if was_unwelcome and not self.objection(player):
                 player.cut_off, player.notice = None, ""  # they tell why it was sent away
-            self._rate(rating_log.current(self._store.reader, [new.id]))
-            if player.transport and not registry.version_with_token(
-                self._store.reader, player.token_hash
-            ):
+            self._rate(rating_log.current(self._db, [new.id]))
+            if player.transport and not registry.version_with_token(self._db, player.token_hash):
                 # Not for good: its author has the rest of the grace to restart it.
                 player.transport.close(Refusal(Reason.BAD_TOKEN, _TOKEN_GONE))
             self.review(player)
@@ -161,7 +159,7 @@ class Lobby:
     def refresh_owner(self, owner_id: int) -> None:
         """After a write that may add versions or bring some back, for the arena to call or run."""
         where = "b.owner_id = ? and v.id in (b.version_id, b.next_version_id)"
-        versions = registry.versions_where(self._store.reader, where, owner_id)
+        versions = registry.versions_where(self._db, where, owner_id)
         for version in versions:
             self.player(version.id)
         bot_ids = {version.bot_id for version in versions}  # some may have been another owner's
@@ -169,7 +167,7 @@ class Lobby:
 
     def refresh_ratings(self) -> None:
         """Read all ratings again, after a rebuild or the close of a season."""
-        self._rate(rating_log.current(self._store.reader, list(self._players)))
+        self._rate(rating_log.current(self._db, list(self._players)))
 
     def review(self, player: Player) -> None:
         """Hang up on a player if it may no longer stay."""

@@ -126,7 +126,8 @@ class OpenMatches:
             for relay in self.relays:
                 if relay.is_overdue():
                     self._excuse(relay, before, now)
-            self._act_on_deadlines(now)
+            for table in [t for t in self.by_id.values() if t.match.deadline <= now]:
+                self._step(table, table.match.check, now)
 
     async def drain(self, seconds: float) -> None:
         """Start no more matches, and give the open ones this long to end."""
@@ -147,10 +148,6 @@ class OpenMatches:
                 each and each.transport and each.transport.relay for each in table.participants
             )
             table.match.excuse([e for e, own in enumerate(relays) if own is relay], since, now)
-
-    def _act_on_deadlines(self, now: float) -> None:
-        for table in [t for t in self.by_id.values() if t.match.deadline <= now]:
-            self._step(table, table.match.check, now)
 
     def _step(self, table: OpenMatch, step: Callable[..., Outgoing], *arguments: object) -> None:
         try:

@@ -214,7 +214,6 @@ def _contestant(participant: Participant | None, absent: Mapping[Participant, st
     if participant is None:
         return STAND_IN
     if participant in absent:
-        return replace(
-            participant.contestant, presence=Presence.ABSENT, absence=absent[participant]
-        )
+        why = absent[participant]
+        return replace(participant.contestant, presence=Presence.ABSENT, absence=why)
     return participant.contestant

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.results import MatchRecord
+from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
 from arena.server.sources.ladder import Ladder
 from arena.server.tasks import log, steady_time, wait_until
@@ -118,12 +117,12 @@ class _Wait:
 class Scheduler:
     """Its `run` must be running."""
 
-    def __init__(self, lobby: Lobby, open_matches: OpenMatches, ladder: Ladder) -> None:
-        self._open_matches, self._ladder = open_matches, ladder
+    def __init__(self, core: Core, ladder: Ladder) -> None:
+        self._open_matches, self._ladder = core.open_matches, ladder
         self._waits: list[_Wait] = []
         self._wake = asyncio.Event()
-        lobby.on_change.append(lambda player: self._wake.set())
-        open_matches.on_result.append(self._after_match)
+        core.lobby.on_change.append(lambda player: self._wake.set())
+        core.open_matches.on_result.append(self._after_match)
 
     async def play(
         self,
@@ -137,13 +136,8 @@ class Scheduler:
         If patience with someone runs out it raises `NotSeated`; but with `forfeit`, the match goes
         ahead without them so long as two have come. Cancelling voids a match that is not yet over.
         """
-        wait = _Wait(
-            request,
-            [*filter(None, request.participants)],
-            timeout,
-            forfeit,
-            self._open_matches.now(),
-        )
+        participants = [*filter(None, request.participants)]
+        wait = _Wait(request, participants, timeout, forfeit, self._open_matches.now())
         self._waits.append(wait)
         try:
             while True:

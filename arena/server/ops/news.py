@@ -5,17 +5,16 @@ A child process sends it, because a thread that hangs on a dead service could no
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from arena.processes.child import Child, receive_job
 from arena.queries.news import as_text, untold
 from arena.queries.reader import Reader
-from arena.server.tasks import Tasks, log
-from arena.settings.config import Config
+from arena.server.core import Core
+from arena.server.tasks import log
 from arena.storage.schedule import is_told, mark_told
-from arena.storage.store import Store
 from engine import InputError
 
 if TYPE_CHECKING:
@@ -28,11 +27,9 @@ _RUNNERS_EVERY = 600
 
 
 class News:
-    def __init__(
-        self, config: Callable[[], Config], store: Store, tasks: Tasks, clock: Callable[[], float]
-    ) -> None:
-        self._config, self._store, self._tasks, self._clock = config, store, tasks, clock
-        self._urls = [url.get_secret_value() for url in config().news.urls]
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._urls = [url.get_secret_value() for url in core.config.news.urls]
         self._added: dict[str, str] = {}
 
     def check(self) -> None:
@@ -45,13 +42,13 @@ class News:
 
     def add(self, key: str, text: str) -> None:
         """Have an item sent that cannot be read from the stored data."""
-        if self._urls and not is_told(self._store.reader, key):
+        if self._urls and not is_told(self._core.store.reader, key):
             self._added[key] = text
 
     def runner_lost(self, left: int) -> None:
         """Its name is left out, since it may be a person's."""
         rest = f"Runners left: {left}." if left else "No upload plays until one is back."
-        key = f"runner {self._clock() // _RUNNERS_EVERY} {bool(left)}"
+        key = f"runner {self._core.clock() // _RUNNERS_EVERY} {bool(left)}"
         self.add(key, f"The arena has lost a runner. {rest}")
 
     async def keep(self) -> None:
@@ -64,17 +61,17 @@ class News:
 
     async def send_untold(self) -> list[asyncio.Task[None]]:
         """Returns the sendings, one for each service, so that none waits for another."""
-        config, now = self._config(), self._clock()
-        items = await self._store.read(lambda db: dict(untold(Reader(db, config), now)))
+        core, now = self._core, self._core.clock()
+        items = await core.store.read(lambda db: dict(untold(Reader(db, core.config), now)))
         if not (items := items | self._added):
             return []
-        await self._store.write(mark_told, items)
+        await core.store.write(mark_told, items)
         self._added = {key: text for key, text in self._added.items() if key not in items}
         texts = [*items.values()]
-        return [self._tasks.start(self._send(n, u, texts)) for n, u in enumerate(self._urls, 1)]
+        return [core.tasks.start(self._send(n, u, texts)) for n, u in enumerate(self._urls, 1)]
 
     async def _send(self, number: int, url: str, texts: Sequence[str]) -> None:
-        job = {"url": url, "title": as_text(self._config().name), "texts": texts}
+        job = {"url": url, "title": as_text(self._core.config.name), "texts": texts}
         child, sent = await Child.start(__name__, job, answers=True), list[bool]()
         try:
             with suppress(TimeoutError):

@@ -1,8 +1,6 @@
 """Takes the snapshots and makes the tournaments that arena.toml schedules, each exactly once."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import takewhile
 
@@ -10,17 +8,16 @@ from sqlite_utils import Database
 
 from arena.competition.names import distinct_names
 from arena.files.text import explained, source_name
+from arena.server.core import Core
 from arena.server.ops.news import News
 from arena.server.tasks import log
 from arena.server.tournaments.commands import TournamentCommands
-from arena.settings.config import Config
 from arena.settings.schedule import Recurring
 from arena.settings.tournament_file import TournamentSettings, read_tournament
 from arena.storage import audit_log, schedule, tournaments
 from arena.storage.accounts.deadlines import in_words
 from arena.storage.ratings import snapshots
 from arena.storage.schedule import Coming
-from arena.storage.store import Store
 from engine import InputError
 from engine.text import counted
 
@@ -29,13 +26,10 @@ _TICK = 1.0
 _STEM_LIMIT, _NAME_LIMIT = 70, 100
 
 
-@dataclass(frozen=True)
 class Schedule:
-    config: Config
-    store: Store
-    commands: TournamentCommands
-    news: News
-    clock: Callable[[], float]
+    def __init__(self, core: Core, commands: TournamentCommands, news: News) -> None:
+        self.config, self.store, self.clock = core.config, core.store, core.clock
+        self.commands, self.news = commands, news
 
     async def open(self) -> None:
         """Refuse an entry that could not run. Then catch up, before anyone can upload."""

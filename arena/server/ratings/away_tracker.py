@@ -4,24 +4,26 @@ import asyncio
 import time
 from contextlib import suppress
 
-from arena.server.matches.lobby import Lobby
+from arena.protocol.network.rate_limits import DAY
+from arena.server.core import Core
 from arena.server.matches.participants import Player
 from arena.server.tasks import steady_time, wait_until
 from arena.storage.accounts import presence
-from arena.storage.store import DiskError, Store
+from arena.storage.store import DiskError
 
 _EVERY = 300.0
 _LEAST_GAP = 0.05
 
 
 class AwayTracker:
-    def __init__(self, store: Store, lobby: Lobby, away_after: float) -> None:
-        self._store, self._lobby, self._away_after = store, lobby, away_after
-        self._every, self._opened = min(_EVERY, away_after / 4), steady_time()
+    def __init__(self, core: Core) -> None:
+        self._store, self._lobby = core.store, core.lobby
+        self._away_after = core.config.ratings.away_after_days * DAY
+        self._every, self._opened = min(_EVERY, self._away_after / 4), steady_time()
         self._seen: set[int] = set()
         """The bots that have been online since the last record."""
         self._news = asyncio.Event()
-        lobby.on_change.append(self._note)
+        core.lobby.on_change.append(self._note)
 
     async def run(self) -> None:
         """Record who is here now and then, and at once when a bot that was away comes back."""

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import asdict
 
-from arena.competition.ratings.rater import Rater
+from arena.server.core import Core
 from arena.server.ratings import background_job
 from arena.server.tasks import log, wait_until
 from arena.storage.ratings import rebuilds
 from arena.storage.ratings.rating_log import Change
 from arena.storage.ratings.rebuilds import Rebuild
-from arena.storage.store import Store
 
 _LOOK_EVERY = 1.0
 _RETRY = 10.0
@@ -21,8 +20,8 @@ _WATCH_EVERY = 0.05
 class Rebuilder:
     """What is wanted, and how far it has got, is all in the database. This keeps no state."""
 
-    def __init__(self, store: Store, rater: Rater, on_swap: Callable[[], None]) -> None:
-        self._store, self._rater, self._on_swap = store, rater, on_swap
+    def __init__(self, core: Core, on_swap: Callable[[], None]) -> None:
+        self._store, self._rater, self._on_swap = core.store, core.rater, on_swap
         self._wanted = asyncio.Event()
 
     async def run(self) -> None:
@@ -55,11 +54,8 @@ class Rebuilder:
                 await self._fold_in_child(pending[0])
 
     async def _fold_in_child(self, rebuild: Rebuild) -> None:
-        store = self._store
-        job = background_job.answers(
-            store.folder, rebuild=asdict(rebuild), system=self._rater.system
-        )
-        async with aclosing(job) as steps:
+        store, job = self._store, {"rebuild": asdict(rebuild), "system": self._rater.system}
+        async with aclosing(background_job.answers(store.folder, **job)) as steps:
             async for through, rows in steps:
                 changes = [Change(*row) for row in rows]
                 if not await store.write(rebuilds.advance, rebuild.edition, through, changes):

@@ -1,1 +1,1 @@
-"""The way in: the ports, the checks that every call passes, and each caller's limits."""
+"""The way in: the checks that every call passes, and each caller's limits."""

@@ -2,9 +2,9 @@
 
 A service is a class with a method for each RPC, in snake case and marked with `@rpc(roles)`:
 
-    one reply       async def name(self, request, caller) -> Response
-    many replies    async def name(self, request, caller) -> AsyncIterator[Response]
-    two-way         async def name(self, stream, caller) -> None
+    one reply       async def name(self, request) -> Response
+    many replies    async def name(self, request) -> AsyncIterator[Response]
+    two-way         async def name(self, stream) -> None
 
 All are served as streams of bytes, so that the token is checked before anything is read or parsed.
 """
@@ -13,9 +13,10 @@ import asyncio
 import re
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
+from copy import copy
 from functools import partial
 from hmac import compare_digest
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -40,6 +41,7 @@ from engine.text import snake_case
 _PAUSE = 0.1
 """Seconds before a caller that fails the checks is refused, so that one in a loop costs little."""
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -58,7 +60,10 @@ def rpc(roles: Role, ends_with_call: bool = False) -> Callable[[F], F]:
 
 
 class Service:
+    """Each call is answered by a shallow copy, which has that call's `caller`."""
+
     descriptor: ClassVar[ServiceDescriptor]
+    caller: Caller
 
     def __init__(self, arena: Arena) -> None:
         self.arena = arena
@@ -72,22 +77,30 @@ class Service:
         }
         return grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
 
-    def reader(self, caller: Caller) -> Reader:
+    def called_by(self, caller: Caller) -> Self:
+        own = copy(self)
+        own.caller = caller
+        return own
+
+    @property
+    def reader(self) -> Reader:
         """For look-ups by key, which are quick enough for the event loop."""
-        return Reader(self.arena.store.reader, self.arena.config, caller)
+        return Reader(self.arena.store.reader, self.arena.config, self.caller)
+
+    async def read(self, kind: str, query: Callable[[Reader], T]) -> T:
+        """For longer reads, which wait their turn."""
+        reads, who = self.arena.reads, self.caller
+        return await reads.run(who, kind, lambda db: query(Reader(db, self.arena.config, who)))
 
     def _answerer(self, method: MethodDescriptor) -> Any:
         """The service's method of that name, or else the reply in `READS`."""
-        if own := getattr(self, snake_case(method.name), None):
+        if own := getattr(type(self), snake_case(method.name), None):
             return own
         roles, reply = READS[method.name]
 
         @rpc(roles, ends_with_call=True)
-        async def answer(request: object, caller: Caller) -> object:
-            config = self.arena.config
-            return await self.arena.reads.run(
-                caller, method.name, lambda db: reply(Reader(db, config, caller), request)
-            )
+        async def answer(service: Service, request: object) -> object:
+            return await service.read(method.name, lambda reader: reply(reader, request))
 
         return answer
 
@@ -120,20 +133,33 @@ class Service:
         self, method: MethodDescriptor, answer: Any, caller: Caller, stream: Context
     ) -> None:
         if method.client_streaming:
-            await answer(stream, caller)
+            await answer(self.called_by(caller), stream)
             return
-        if (request := await next_request(method, stream, self.arena)) is None:
+        if (request := await self.next_request(method, stream)) is None:
             raise Refusal(Reason.BAD_REQUEST, f"no {method.input_type.name} was sent")
         if caller.member:  # who may have held the request back, and left their team meanwhile
             caller = self.identify(stream)
         if method.server_streaming:
-            async with aclosing(answer(request, caller)) as replies:
+            async with aclosing(answer(self.called_by(caller), request)) as replies:
                 async for reply in replies:
                     await stream.write(reply.SerializeToString())
         else:
-            answering = answer(request, caller)
+            answering = answer(self.called_by(caller), request)
             reply = await (answering if answer.ends_with_call else to_its_end(answering))
             await stream.write(reply.SerializeToString())
+
+    async def next_request(self, method: MethodDescriptor, stream: Stream) -> object | None:
+        """What the caller sends next, or None if it has finished. It may not take long over it."""
+        seconds = self.arena.config.limits.silent_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                data = await stream.read()
+            kind = GetMessageClass(method.input_type)
+            return kind.FromString(data) if isinstance(data, bytes) else None
+        except TimeoutError:
+            raise Refusal(Reason.LIMIT_REACHED, f"no request came within {seconds:g} s") from None
+        except DecodeError:
+            raise Refusal(Reason.BAD_REQUEST, f"that is not a {method.input_type.name}") from None
 
     def identify(self, context: Context) -> Caller:
         metadata = metadata_of(context)
@@ -151,20 +177,6 @@ class Service:
 
 def _is_key(given: str, key: str) -> bool:
     return bool(key) and compare_digest(given.encode(errors="replace"), key.encode())
-
-
-async def next_request(method: MethodDescriptor, stream: Stream, arena: Arena) -> object | None:
-    """What the caller sends next, or None if it has finished. It may not take long over it."""
-    seconds = arena.config.limits.silent_seconds
-    try:
-        async with asyncio.timeout(seconds):
-            data = await stream.read()
-        kind = GetMessageClass(method.input_type)
-        return kind.FromString(data) if isinstance(data, bytes) else None
-    except TimeoutError:
-        raise Refusal(Reason.LIMIT_REACHED, f"no request came within {seconds:g} s") from None
-    except DecodeError:
-        raise Refusal(Reason.BAD_REQUEST, f"that is not a {method.input_type.name}") from None
 
 
 def _as_refusal(error: Exception, method: MethodDescriptor) -> Refusal:

@@ -43,18 +43,8 @@ async def submit(
             check_is_member(db, caller)
             arena.quotas.check_submissions(db, owner.id)
             upload = read_upload and read_upload()
-            added = registry.submit(
-                db,
-                arena.rater,
-                owner.id,
-                pool.name,
-                name,
-                endpoint,
-                description,
-                upload,
-                arrived,
-                member.id,
-            )
+            entry = owner.id, pool.name, name, endpoint, description, upload
+            added = registry.submit(db, arena.rater, *entry, arrived, member.id)
             check_is_taken(arena, db, added[0], arrived)
             arena.quotas.check_bots(db, owner.id)
             if upload:

@@ -13,12 +13,11 @@ from arena.protocol.wire import WireMessage
 from arena.referee.entrant_state import Contestant
 from arena.referee.messages import MatchStart, Move, Offer, Ready, Turn
 from arena.referee.seeds import fresh_secret
+from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.lobby import Lobby
 from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import MatchRequest, OpenMatch, Participant, Player
 from arena.server.matches.scheduler import NotSeated, Scheduler
-from arena.server.tasks import Tasks
 from arena.settings.config import Pool
 from arena.settings.terms import PERSON_BANK, PERSON_MOVE_TIME
 from arena.storage.accounts.registry import BotKind
@@ -97,11 +96,8 @@ class Guest(Participant):
 class Guests:
     """Every guest, by the secret key that their browser holds."""
 
-    def __init__(
-        self, lobby: Lobby, open_matches: OpenMatches, scheduler: Scheduler, tasks: Tasks
-    ) -> None:
-        self._lobby, self._open_matches = lobby, open_matches
-        self._scheduler, self._tasks = scheduler, tasks
+    def __init__(self, core: Core, scheduler: Scheduler) -> None:
+        self._core, self._scheduler, self._open_matches = core, scheduler, core.open_matches
         self._guests: dict[str, Guest] = {}
         self._pace = Bucket(_NEW_TABLES_A_SECOND, MOST_TABLES)
 
@@ -126,7 +122,7 @@ class Guests:
         terms = replace(pool.terms, deals=1, move_time=PERSON_MOVE_TIME, bank=PERSON_BANK)
         table = (*opponents[:seat], guest, *opponents[seat:])
         request = MatchRequest(pool.name, terms, table, Purpose.FRIENDLY)
-        guest.playing = self._tasks.start(self._play(guest, request))
+        guest.playing = self._core.tasks.start(self._play(guest, request))
         for old in [key for key, g in self._guests.items() if g.playing.done()][:-_FINISHED_KEPT]:
             del self._guests[old]
         self._guests[key := secrets.token_hex(20)] = guest
@@ -149,7 +145,7 @@ class Guests:
         self, pool: Pool, names: Sequence[str], owner_id: int | None
     ) -> list[Player | None]:
         wanted = pool.terms.setup.players - 1
-        online = [p for p in self._lobby.online[pool.name].values() if p.version.current]
+        online = [p for p in self._core.lobby.online[pool.name].values() if p.version.current]
         house = [player for player in online if player.version.kind is BotKind.HOUSE]
         own = [player for player in online if player.version.owner.id == owner_id]
         offered = {player.version.bot: player for player in house + own}

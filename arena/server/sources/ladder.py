@@ -3,7 +3,6 @@
 import random
 import secrets
 from collections import deque
-from collections.abc import Mapping
 from math import inf
 
 from arena.competition.matchmaking import (
@@ -13,23 +12,20 @@ from arena.competition.matchmaking import (
     Candidate,
     LadderMemory,
     Matchmaker,
-    Pace,
     Pairing,
 )
 from arena.competition.ratings.rater import Rating
 from arena.competition.rests import Rest
 from arena.referee.results import MatchRecord
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
+from arena.server.core import Core
 from arena.server.matches.participants import MatchRequest, OpenMatch, Player
-from arena.server.tasks import Tasks
 from arena.settings.config import Pool
 from arena.storage.accounts import rests
 from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.accounts.rests import Scope
+from arena.storage.audit_log import ladder_paused
 from arena.storage.matches import match_lists
 from arena.storage.matches.match_log import Purpose
-from arena.storage.store import Store
 from engine.text import counted
 
 FAILED_GAME_REST = 1.0, 300.0
@@ -39,34 +35,26 @@ FAILED_GAME_REST = 1.0, 300.0
 class Ladder:
     """Hands the lobby to each pool's `Matchmaker`, and tells it how its tables went."""
 
-    def __init__(
-        self,
-        pools: Mapping[str, Pool],
-        pace: Pace,
-        store: Store,
-        lobby: Lobby,
-        open_matches: OpenMatches,
-        tasks: Tasks,
-    ) -> None:
-        self.paused = False
+    def __init__(self, core: Core) -> None:
+        self.paused = ladder_paused(core.store.reader)
+        pools, pace = core.config.all_pools, core.config.ladder.pace()
         self.matchmakers = {
             name: Matchmaker(pool.terms.setup.players, pace, random.Random(secrets.token_hex()))
             for name, pool in pools.items()
         }
-        self._store, self._tasks = store, tasks
-        self._lobby, self._open_matches = lobby, open_matches
+        self._store, self._tasks = core.store, core.tasks
+        self._lobby, self._open_matches = core.lobby, core.open_matches
         self._pools = list(pools.values())
         self._failing: dict[str, Rest] = {}
         self._open: dict[OpenMatch, Pairing] = {}
-        open_matches.on_result.append(self._after_match)
-        lobby.on_change.append(self._forget_if_ended)
+        core.open_matches.on_result.append(self._after_match)
+        core.lobby.on_change.append(self._forget_if_ended)
 
     @property
     def stopped(self) -> str | None:
         """Why no ladder match starts, if none does."""
-        return self._open_matches.closed or (
-            "the organiser has paused the ladder" if self.paused else None
-        )
+        pause = "the organiser has paused the ladder" if self.paused else None
+        return self._open_matches.closed or pause
 
     def start_matches(self) -> None:
         room = 0 if self.paused else self._open_matches.room()

@@ -4,20 +4,15 @@ import asyncio
 import time
 from dataclasses import replace
 
-from arena.competition.ratings.rater import Rater
 from arena.competition.rests import Rest
 from arena.referee.causes import GAME_FAILED
-from arena.referee.results import MatchRecord
+from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.lobby import Lobby
 from arena.server.matches.participants import MatchRequest, Player
 from arena.server.matches.scheduler import NotSeated, Scheduler
-from arena.server.tasks import Tasks
-from arena.settings.config import Config
 from arena.storage.accounts import registry, rests
 from arena.storage.accounts.rests import Scope
 from arena.storage.matches.match_log import Purpose
-from arena.storage.store import Store
 
 TRIAL_DEALS = 2
 FIRST_RETRY = 5.0
@@ -31,29 +26,20 @@ _POLL_INTERVAL = 1.0
 class Trials:
     """Tries each version that comes online, until it plays a match with no forfeit."""
 
-    def __init__(
-        self,
-        config: Config,
-        store: Store,
-        rater: Rater,
-        lobby: Lobby,
-        scheduler: Scheduler,
-        tasks: Tasks,
-    ) -> None:
-        self._config, self._store, self._rater, self._lobby = config, store, rater, lobby
-        self._scheduler, self._tasks = scheduler, tasks
+    def __init__(self, core: Core, scheduler: Scheduler) -> None:
+        self._core, self._scheduler = core, scheduler
         self._on_trial: set[Player] = set()
-        lobby.on_change.append(self._consider)
+        core.lobby.on_change.append(self._consider)
 
     def _consider(self, player: Player) -> None:
         if _needs_trial(player) and player not in self._on_trial:
             self._on_trial.add(player)
-            self._tasks.start(self._try_until_passed(player))
+            self._core.tasks.start(self._try_until_passed(player))
 
     async def _try_until_passed(self, player: Player) -> None:
-        version = player.version
+        core, version = self._core, player.version
         key = version.pool, Scope.TRIAL, version.id
-        rest, void = rests.get(self._store.reader, *key), Rest()
+        rest, void = rests.get(core.store.reader, *key), Rest()
         longest = LONGEST_RETRY_OF_UPLOAD if version.uploaded else LONGEST_RETRY
         try:
             while _needs_trial(player):
@@ -61,15 +47,15 @@ class Trials:
                     await asyncio.sleep(min(wait, _POLL_INTERVAL))
                 elif failure := await self._try(player):
                     rest = rest.again(failure, time.time(), FIRST_RETRY, longest)
-                    await self._store.write(rests.put, *key, rest)
+                    await core.store.write(rests.put, *key, rest)
                     player.tell(
                         f"Trial failed: {failure} It is tried again in {rest.seconds:.0f} s,"
                         " if it is online then."
                     )
                 elif failure is None:
-                    await self._store.write(registry.pass_trial, self._rater, version.id)
+                    await core.store.write(registry.pass_trial, core.rater, version.id)
                     player.tell("Trial passed. The bot is on the ladder.")
-                    self._lobby.refresh(lambda other: other.bot_id == version.bot_id)
+                    core.lobby.refresh(lambda other: other.bot_id == version.bot_id)
                 else:  # as when the game fails; it is not stored, so it is held against nobody
                     void = void.again("", time.time(), FIRST_RETRY, LONGEST_RETRY)
         finally:
@@ -77,7 +63,7 @@ class Trials:
 
     async def _try(self, player: Player) -> str | None:
         """Why the trial failed; None if it passed, and empty if the arena stopped it."""
-        pool = self._config.pool(player.version.pool)
+        pool = self._core.config.pool(player.version.pool)
         terms = replace(pool.terms, deals=TRIAL_DEALS)
         participants = (player, *[None] * (terms.setup.players - 1))
         request = MatchRequest(pool.name, terms, participants, Purpose.TRIAL)
@@ -88,15 +74,11 @@ class Trials:
             return f"It {error.absent[player]}." if is_own_doing else ""
         if (record.void_reason or "").startswith(GAME_FAILED):
             player.tell(f"Its trial will be played again, since {record.void_reason}.")
-        return _failure(record)
+        if record.void_reason:
+            return ""
+        return next((deal.incidents[-1].detail for deal in record.deals if deal.forfeits), None)
 
 
 def _needs_trial(player: Player) -> bool:
     version = player.version
     return player.present and (version.current or version.is_next) and not version.passed_trial
-
-
-def _failure(record: MatchRecord) -> str | None:
-    if record.void_reason:
-        return ""
-    return next((deal.incidents[-1].detail for deal in record.deals if deal.forfeits), None)

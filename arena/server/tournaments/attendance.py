@@ -4,21 +4,20 @@ from collections.abc import Collection, Iterable
 
 from arena.competition.formats.progress import WITHDRAWN
 from arena.referee.entrant_state import Contestant
+from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.participants import Participant, Player
 from arena.storage.accounts.registry import BotKind
 from arena.storage.tournaments import Member
 
 
 class Attendance:
-    def __init__(self, lobby: Lobby, open_matches: OpenMatches) -> None:
+    def __init__(self, core: Core) -> None:
         self.players: dict[str, Player] = {}
         """By name. Each is pinned, so a newer version does not put it offline."""
         self.timeout = AbsenceTimeout(0)
         self.waiting_for: list[str] = []
-        self._lobby, self._open_matches = lobby, open_matches
+        self._lobby, self._open_matches = core.lobby, core.open_matches
         self._withdrawn: dict[str, Participant] = {}
         self._due: set[Player] = set()
         self._expected: list[Player] = []

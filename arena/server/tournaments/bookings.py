@@ -10,13 +10,13 @@ from arena.competition.formats.plan import Format
 from arena.competition.formats.tournament import Fixture, Result
 from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
+from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
 from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
 from arena.server.matches.scheduler import ASK_AGAIN, NotSeated, Scheduler
-from arena.server.tasks import Tasks
+from arena.server.tournaments.attendance import Attendance
 from arena.storage import tournaments
 from arena.storage.matches.match_log import Purpose
-from arena.storage.store import Store
 from arena.storage.tournaments import TournamentSummary
 from engine.text import quote
 
@@ -44,21 +44,15 @@ class Booked:
 class Bookings:
     """Plays each fixture that it is given, and tells `on_end` when it is done with it."""
 
-    def __init__(
-        self, store: Store, scheduler: Scheduler, tasks: Tasks, on_end: Callable[[Booked], None]
-    ) -> None:
+    def __init__(self, core: Core, scheduler: Scheduler, on_end: Callable[[Booked], None]) -> None:
         self.open: dict[str, Booked] = {}
-        self._store, self._scheduler, self._tasks, self._on_end = store, scheduler, tasks, on_end
+        self._core, self._scheduler, self._on_end = core, scheduler, on_end
 
-    def book(
-        self,
-        summary: TournamentSummary,
-        fixture: Fixture,
-        participants: Sequence[Participant],
-        timeout: AbsenceTimeout,
-    ) -> None:
+    def book(self, summary: TournamentSummary, fixture: Fixture, attendance: Attendance) -> None:
+        request = _request(summary, fixture, [*map(attendance.participant, fixture.bots)])
         self.open[fixture.key] = booked = Booked(fixture)
-        booked.task = self._tasks.start(self._play(summary, booked, participants, timeout))
+        play = self._play(summary.id, booked, request, attendance.timeout)
+        booked.task = self._core.tasks.start(play)
         booked.task.add_done_callback(lambda _: self._end(booked))
 
     def stop(self, unwanted: Callable[[Booked], bool]) -> list[Booked]:
@@ -79,11 +73,7 @@ class Bookings:
         return [b.table.match.id for b in self.open.values() if b.table and b.under_way]
 
     async def _play(
-        self,
-        summary: TournamentSummary,
-        booked: Booked,
-        participants: Sequence[Participant],
-        timeout: AbsenceTimeout,
+        self, id: int, booked: Booked, request: MatchRequest, timeout: AbsenceTimeout
     ) -> None:
         fixture = booked.fixture
 
@@ -91,7 +81,6 @@ class Bookings:
             booked.table = table
 
         try:
-            request = _request(summary, fixture, participants)
             record = await self._scheduler.play(request, timeout, forfeit=True, on_offer=offered)
         except NotSeated as error:
             causes = {each.contestant.bot: absent(why) for each, why in error.absent.items()}
@@ -100,7 +89,7 @@ class Bookings:
                 booked.void_reason = f"the opponent {quote(missing[0])} did not come"
             else:
                 result = Result.unplayed(fixture, causes)
-                await self._store.write(tournaments.count_result, summary.id, fixture, result)
+                await self._core.store.write(tournaments.count_result, id, fixture, result)
                 booked.counted = True
         except asyncio.CancelledError:
             if booked.table:

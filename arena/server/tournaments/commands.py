@@ -8,26 +8,21 @@ from sqlite_utils import Database
 
 from arena.competition.formats.tournament import Order, TournamentState
 from arena.competition.names import name_key
-from arena.competition.ratings.rater import Rater
 from arena.protocol.errors import Reason, Refusal
 from arena.referee.causes import TEXT_LIMIT
 from arena.referee.clock import USUAL_LEEWAY
+from arena.server.core import Core
+from arena.server.matches.scheduler import Scheduler
 from arena.server.tournaments import entry_rules
 from arena.server.tournaments.entry_rules import EntryRules, wrong_state
 from arena.server.tournaments.replays import Replays
-from arena.server.tournaments.runner import WINDOW, TournamentDeps, TournamentRunner
-from arena.settings.config import Config
+from arena.server.tournaments.runner import WINDOW, TournamentRunner
 from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts.registry import Owner
 from arena.storage.matches import pool_terms
-from arena.storage.tournaments import (
-    Stored,
-    TournamentSummary,
-    summary_of,
-    unfinished,
-)
+from arena.storage.tournaments import Stored, summary_of, unfinished
 from engine import InputError
 from engine.text import printable, quote
 
@@ -50,11 +45,10 @@ class TournamentCommands:
     Only the arena's own end may cancel one, since that could leave it stored but not in force.
     """
 
-    def __init__(self, config: Config, rater: Rater, deps: TournamentDeps) -> None:
+    def __init__(self, core: Core, scheduler: Scheduler) -> None:
         self.runners: dict[int, TournamentRunner] = {}
         """By id: the tournaments that have not ended, or that a request is using."""
-        self._config, self._rater, self._deps = config, rater, deps
-        self._store = deps.store
+        self._core, self._store, self._scheduler = core, core.store, scheduler
 
     async def open(self) -> None:
         """Take up the unfinished tournaments. Their bots have a moment to come back."""
@@ -71,7 +65,7 @@ class TournamentCommands:
 
     async def draft(self, settings: TournamentSettings) -> Draft:
         """Refuses settings that could not start here, whichever bots have been submitted."""
-        draft = Draft.of(settings, self._config)
+        draft = Draft.of(settings, self._core.config)
         if settings.rated:
             pool_terms.check_edition(self._store.reader, draft.pool, draft.terms.setup.game)
         if not settings.sign_up or (
@@ -107,14 +101,14 @@ class TournamentCommands:
             return rules.create(db, draft)
 
         id = await self._store.write(store)
-        self._deps.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
+        self._core.lobby.refresh(lambda version: name_key(version.bot) in rules.sources)
         async with self._changing(id):
             return id
 
     async def steer(self, id: int, order: Order, reason: str = "") -> None:
         audit_log.check_reason(reason)
         async with self._changing(id) as runner:
-            summary = self._summary(id)
+            summary = summary_of(self._store.reader, id)
             if not (state := summary.state.after(order, is_drawn=summary.started_at is not None)):
                 raise wrong_state(summary, _REFUSED[order])
             if order is Order.RESUME and runner.obstacle:
@@ -183,7 +177,7 @@ class TournamentCommands:
         """A local entrant's process has ended, so it is not waited for."""
         runner = self.runners.get(id)
         if runner and runner.hosted and (player := runner.attendance.players.get(bot)):
-            self._deps.lobby.exited(player, printable(cause, TEXT_LIMIT))
+            self._core.lobby.exited(player, printable(cause, TEXT_LIMIT))
 
     async def _take_host(
         self, runner: TournamentRunner, rules: EntryRules, at_once: int
@@ -195,15 +189,15 @@ class TournamentCommands:
                 why = f"another command is running {quote(stored.summary.name)}; stop that first"
                 raise Refusal(Reason.WRONG_STATE, why)
             if not stored.summary.state.ended:
-                if pool := self._deps.pools.get(stored.summary.pool):
+                if pool := self._core.config.all_pools.get(stored.summary.pool):
                     pool_terms.check_unchanged(self._store.reader, pool.name, pool.terms)
                 self._check_not_hosted_elsewhere(stored, rules)
                 tokens = await self._store.write(rules.tokens, stored)
-            self._deps.lobby.refresh(lambda version: version.bot in tokens)
+            self._core.lobby.refresh(lambda version: version.bot in tokens)
             await runner.sync()
             players = [runner.attendance.players.get(bot) for bot in tokens]
             for player in filter(None, players):
-                self._deps.lobby.exited(player)  # what an earlier host left online
+                self._core.lobby.exited(player)  # what an earlier host left online
                 player.gone = False
             seconds = START_TIME + START_TIME_A_BOT * len(tokens)
             runner.attendance.expect(filter(None, players), seconds)
@@ -229,8 +223,9 @@ class TournamentCommands:
     @contextmanager
     def _using(self, id: int) -> Iterator[TournamentRunner]:
         if id not in self.runners:
-            self.runners[id] = TournamentRunner(self._summary(id), self._deps)
-            self._deps.tasks.start(self._run(self.runners[id]))
+            summary = summary_of(self._store.reader, id)
+            self.runners[id] = TournamentRunner(summary, self._core, self._scheduler)
+            self._core.tasks.start(self._run(self.runners[id]))
         runner = self.runners[id]
         runner.users += 1
         try:
@@ -245,9 +240,6 @@ class TournamentCommands:
     async def _load(self, id: int) -> Stored:
         return await self._store.read(tournaments.load, id)
 
-    def _summary(self, id: int) -> TournamentSummary:
-        return summary_of(self._store.reader, id)
-
     def _entry_rules(self, sources: Mapping[str, str] | None = None) -> EntryRules:
         by_key = {name_key(bot): source for bot, source in (sources or {}).items()}
-        return EntryRules(self._config, self._rater, by_key)
+        return EntryRules(self._core.config, self._core.rater, by_key)

@@ -46,9 +46,8 @@ class EntryRules:
     def create(self, db: Database, draft: Draft) -> int:
         settings = draft.settings
         if tournaments.find(db, settings.name, as_organiser=True):
-            raise NameTaken(
-                f"a tournament named {quote(settings.name)} exists; choose another name"
-            )
+            why = f"a tournament named {quote(settings.name)} exists"
+            raise NameTaken(f"{why}; choose another name")
         _check_start_time(settings)
         id = tournaments.create(db, draft)
         owners: dict[str, str] = {}
@@ -239,10 +238,8 @@ def _is_refused(settings: TournamentSettings, version: Version) -> bool:
 
 def _check_is_taken(settings: TournamentSettings, version: Version) -> None:
     if _is_refused(settings, version):
-        why = (
-            f"{quote(settings.name)} is for uploaded bots only, and {quote(version.bot)} is not one"
-        )
-        raise Refusal(Reason.WRONG_STATE, why)
+        why = f"{quote(settings.name)} is for uploaded bots only"
+        raise Refusal(Reason.WRONG_STATE, f"{why}, and {quote(version.bot)} is not one")
 
 
 def _check_owner(version: Version, owner: Owner) -> None:
@@ -265,6 +262,7 @@ def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> Op
     """Raises `InputError` if it cannot start. Writes nothing."""
     stored = tournaments.load(db, id)
     tournament, left_out = stored.tournament, {}
+    settings, pool = stored.summary.settings, stored.summary.pool
     if gone := [quote(bot) for bot, m in stored.members.items() if m.opponent and m.is_gone]:
         raise InputError(
             f"an opponent is retired, or its owner is banned: {_names(gone)}; bring it back, or"
@@ -273,24 +271,22 @@ def draw(db: Database, id: int, house_bots: Mapping[str, Collection[str]]) -> Op
     for bot, member in sorted(stored.members.items()):
         to_pin = registry.current_version(db, member.version.bot_id)
         if member.opponent:
-            _check_is_taken(stored.summary.settings, to_pin)
+            _check_is_taken(settings, to_pin)
         elif bot in tournament.active and member.is_gone:
             left_out[bot] = _GONE
-        elif bot in tournament.active and _is_refused(stored.summary.settings, to_pin):
+        elif bot in tournament.active and _is_refused(settings, to_pin):
             left_out[bot] = _NO_UPLOAD
     for bot in left_out:
         tournament = progress.withdraw(tournament, bot)
     plans = [tournament.plan, *(stage.plan for stage in tournament.plan.stages)]
     by_rating = any(plan.seeding is Seeding.RATING for plan in plans)
-    board = (
-        leaderboard(db, stored.summary.pool) if by_rating or stored.summary.settings.qualify else []
-    )
-    qualifiers, notes = _qualifiers(db, stored, board, house_bots.get(stored.summary.pool, ()))
+    board = leaderboard(db, pool) if by_rating or settings.qualify else []
+    qualifiers, notes = _qualifiers(db, stored, board, house_bots.get(pool, ()))
     for reason in dict.fromkeys(left_out.values()):
         names = _names(quote(bot) for bot in left_out if left_out[bot] == reason)
         notes.append(f"Left out, being {reason}: {names}.")
     playing = {*tournament.active, *(version.bot for version in qualifiers)}
-    if untried := [v.bot for v in awaiting_trial(db, stored.summary.pool) if v.bot in playing]:
+    if untried := [v.bot for v in awaiting_trial(db, pool) if v.bot in playing]:
         names = _names(map(quote, untried))
         notes.append(f"Playing the version before, as an upload has not had its trial: {names}.")
     ranks = _ranks(board)

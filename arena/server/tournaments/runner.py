@@ -3,8 +3,6 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from itertools import islice
 
 from sqlite_utils import Database
@@ -13,19 +11,17 @@ from arena.competition.formats.progress import draw_fixtures, is_over
 from arena.competition.formats.tournament import Fixture, TournamentState
 from arena.queries.uploads import awaiting_trial
 from arena.referee.causes import RUNNER_FAILED
+from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
 from arena.server.matches.scheduler import Scheduler
-from arena.server.tasks import Tasks, log, steady_time, wait_until
+from arena.server.sources.house_list import house_keys
+from arena.server.tasks import log, steady_time, wait_until
 from arena.server.tournaments import entry_rules
 from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.bookings import Booked, Bookings
-from arena.settings.config import Pool
 from arena.storage import tournaments
 from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
-from arena.storage.store import Store
 from arena.storage.tournaments import Stored, TournamentSummary, summary_of
 from engine import InputError
 from engine.text import listed, quote
@@ -42,26 +38,10 @@ _SLEEP_FACTOR = 10
 _AFTER_A_FAULT = 5.0
 
 
-@dataclass(frozen=True)
-class TournamentDeps:
-    """The parts of the arena that a runner uses."""
-
-    pools: Mapping[str, Pool]
-    house_bots: Mapping[str, Collection[str]]
-    """By pool."""
-    store: Store
-    lobby: Lobby
-    open_matches: OpenMatches
-    scheduler: Scheduler
-    tasks: Tasks
-    hosted_only: bool
-    """Whether even a tournament with no local entrants waits for a host."""
-
-
 class TournamentRunner:
     """Its `run` must be running. Change the tournament only under `lock`, and then `sync`."""
 
-    def __init__(self, summary: TournamentSummary, deps: TournamentDeps) -> None:
+    def __init__(self, summary: TournamentSummary, core: Core, scheduler: Scheduler) -> None:
         self.id = summary.id
         self.summary = summary
         """As of the last `sync`."""
@@ -70,9 +50,9 @@ class TournamentRunner:
         self.users = 0
         """How many requests are using it. It keeps running for them, even if it has ended."""
         self.window = WINDOW
-        self.attendance = Attendance(deps.lobby, deps.open_matches)
-        self.bookings = Bookings(deps.store, deps.scheduler, deps.tasks, self._ended)
-        self._deps, self._store = deps, deps.store
+        self.attendance = Attendance(core)
+        self.bookings = Bookings(core, scheduler, self._ended)
+        self._core, self._store = core, core.store
         self._pending: dict[str, Fixture] = {}
         """The due fixtures that are not booked, earliest first."""
         self._stale = True
@@ -88,7 +68,7 @@ class TournamentRunner:
         if self.hosted or self.summary.state.ended:
             return False
         kinds = (player.version.kind for player in self.attendance.players.values())
-        return self._deps.hosted_only or BotKind.LOCAL in kinds
+        return self._core.hosted_only or BotKind.LOCAL in kinds
 
     def lose_host(self) -> None:
         """Void the open matches, which its bots would otherwise forfeit."""
@@ -106,7 +86,8 @@ class TournamentRunner:
     def obstacle(self) -> str | None:
         """Why the arena's settings no longer let it be played, if they do not."""
         name, game = self.summary.pool, self.summary.terms.setup.game.id
-        if (pool := self._deps.pools.get(name)) and pool.terms.setup.game.id == game:
+        pool = self._core.config.all_pools.get(name)
+        if pool and pool.terms.setup.game.id == game:
             return None
         return f"the settings no longer have its pool, {name}, for {game}; put that back"
 
@@ -151,7 +132,7 @@ class TournamentRunner:
         """What `store_draw` stores. Raises `InputError` if it cannot start."""
         if self.obstacle:
             raise InputError(self.obstacle)
-        return await self._store.read(entry_rules.draw, self.id, self._deps.house_bots)
+        return await self._store.read(entry_rules.draw, self.id, house_keys(self._core.config))
 
     async def _advance(self) -> None:
         if self._stale or (self._has_news and not self._pending):
@@ -169,9 +150,8 @@ class TournamentRunner:
             try:
                 await self._store.write(entry_rules.store_draw, self.id, await self.draw())
             except InputError as error:
-                await self._store.write(
-                    tournaments.put_off, self.id, f"It could not start: {error}."
-                )
+                note = f"It could not start: {error}."
+                await self._store.write(tournaments.put_off, self.id, note)
             await self.sync()
 
     async def _waits_for_trials(self) -> bool:
@@ -185,11 +165,8 @@ class TournamentRunner:
     def _book(self) -> None:
         """Book only what can be played soon, so that the scheduler's queue stays short."""
         attendance, bookings = self.attendance, self.bookings
-        if (
-            self.summary.state is not TournamentState.RUNNING
-            or self.needs_host
-            or self._deps.open_matches.stopping
-        ):
+        is_running = self.summary.state is TournamentState.RUNNING
+        if not is_running or self.needs_host or self._core.open_matches.stopping:
             bookings.stop(lambda booked: not booked.under_way)
             attendance.reserve(())
             attendance.waiting_for = []
@@ -223,7 +200,7 @@ class TournamentRunner:
             participants = {bot: attendance.participant(bot) for bot in fixture.bots}
             if all(not s.present or seats[bot] < s.capacity for bot, s in participants.items()):
                 del self._pending[fixture.key]
-                bookings.book(self.summary, fixture, [*participants.values()], attendance.timeout)
+                bookings.book(self.summary, fixture, attendance)
                 seats.update(fixture.bots)
                 moving += 1
 
@@ -235,9 +212,8 @@ class TournamentRunner:
             self._voids[key] += 1
             if self._voids[key] % VOID_LIMIT == 0:
                 bots = listed(map(quote, booked.fixture.bots), "and")
-                self._fault = (
-                    f"A match of {bots} was void {VOID_LIMIT} times: {booked.void_reason}."
-                )
+                how = f"void {VOID_LIMIT} times: {booked.void_reason}"
+                self._fault = f"A match of {bots} was {how}."
         self._wake.set()
 
     async def _set_state(self, state: TournamentState, note: str = "") -> None:

@@ -14,14 +14,11 @@ from arena.protocol import wire
 from arena.protocol.errors import Refusal
 from arena.referee import messages as m
 from arena.referee.causes import RUNNER_FAILED
-from arena.server.matches.lobby import Lobby
-from arena.server.matches.open_matches import OpenMatches
+from arena.server.core import Core
 from arena.server.matches.participants import OpenMatch, Player
-from arena.server.tasks import Tasks, log
+from arena.server.tasks import log
 from arena.server.uploads.link import RunnerLink, Sitting
-from arena.settings.config import Pool
 from arena.storage.accounts import registry, uploads
-from arena.storage.store import Store
 from arena.v1 import runner_pb2 as pb
 from engine.rules_file import FileGame
 from engine.text import printable, quote
@@ -67,19 +64,11 @@ class _Uploaded:
 class Fleet:
     """Every runner builds every upload, so a table needs one job on any one of them."""
 
-    def __init__(
-        self,
-        pools: Mapping[str, Pool],
-        store: Store,
-        lobby: Lobby,
-        open_matches: OpenMatches,
-        tasks: Tasks,
-    ) -> None:
+    def __init__(self, core: Core, on_loss: Callable[[int], None]) -> None:
+        """`on_loss` is told how many runners are left."""
         self.links: list[RunnerLink] = []
-        self.on_loss: list[Callable[[int], None]] = []
-        """Each is told how many runners are left."""
-        self._pools, self._store, self._tasks = pools, store, tasks
-        self._lobby, self._open_matches = lobby, open_matches
+        self._pools, self._store, self._tasks = core.config.all_pools, core.store, core.tasks
+        self._lobby, self._open_matches, self._on_loss = core.lobby, core.open_matches, on_loss
         self._wanted: dict[int, Player] = {}
 
     def start(self) -> None:
@@ -134,8 +123,7 @@ class Fleet:
             link.building.clear()
             if not self._open_matches.stopping:
                 log.warning("runner %s has gone, so its open matches are void", link.name)
-                for tell in self.on_loss:
-                    tell(len(self.links))
+                self._on_loss(len(self.links))
             for sitting in link.sittings.values():
                 self._void(sitting, *sitting.due)
             for id in link.ready:

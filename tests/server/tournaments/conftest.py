@@ -42,7 +42,7 @@ class Office:
         return tournaments.find(self.rig.arena.store.reader, name, as_organiser=True)
 
     def contest(self):
-        return self.rig.arena.tournament_commands.runners[self.summary().id]
+        return self.rig.arena.tournaments.runners[self.summary().id]
 
     async def end(self, name="Cup"):
         """Wait for the end, check that each match counts once, and return the whole tournament."""

@@ -228,7 +228,7 @@ async def test_watching_reports_open_matches_and_ends_with_the_tournament(office
 async def test_local_entrants_play_only_while_they_are_hosted(office, gate):
     sources, tournament_commands = (
         {"a": "a.py sha256:11", "b": "low"},
-        office.rig.arena.tournament_commands,
+        office.rig.arena.tournaments,
     )
     id = (await office.create("ab", sources, absent_wait=0)).id
     assert office.contest().needs_host
@@ -270,7 +270,7 @@ def in_a_moment():
 
 
 async def test_an_entrant_that_was_recorded_by_its_main_file_alone_can_be_resumed(office):
-    commands = office.rig.arena.tournament_commands
+    commands = office.rig.arena.tournaments
     recorded = {"a": "a.py sha256:11", "b": "b.py sha256:22 sha256:33"}
     id = (await office.create("ab", recorded)).id
     async with commands.hosting(id, recorded):

@@ -11,7 +11,7 @@ from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
 from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot
 from arena.queries.messages import as_message
-from arena.queries.reader import Caller, Role
+from arena.queries.reader import Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.rpc.submitting import (
@@ -40,12 +40,12 @@ class AccountService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["AccountService"]
 
     @rpc(Role.ANYONE)
-    async def get_arena(self, request: pb.GetArenaRequest, caller: Caller) -> pb.GetArenaResponse:
+    async def get_arena(self, request: pb.GetArenaRequest) -> pb.GetArenaResponse:
         config = self.arena.config
-        pools = config.all_pools.values() if caller.role in Role.READER else ()
-        due = deadlines_for(self.reader(caller))
+        pools = config.all_pools.values() if self.caller.role in Role.READER else ()
+        due = deadlines_for(self.reader)
         return pb.GetArenaResponse(
-            name=arena_notice(self.reader(caller)).title,
+            name=arena_notice(self.reader).title,
             pools=[
                 pb.Pool(
                     name=pool.name,
@@ -58,60 +58,60 @@ class AccountService(Service):
             registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
             sign_in_required=config.access.sign_in_required,
             ladder_stopped=self.arena.ladder.stopped or "",
-            role=getattr(pb, f"ROLE_{caller.role.name}", pb.ROLE_UNSPECIFIED),
-            caller=caller.name,
+            role=getattr(pb, f"ROLE_{self.caller.role.name}", pb.ROLE_UNSPECIFIED),
+            caller=self.caller.name,
             takes_uploads=self.arena.takes_uploads,
         )
 
     @rpc(Role.ANYONE)
-    async def register(self, request: pb.RegisterRequest, caller: Caller) -> pb.RegisterResponse:
+    async def register(self, request: pb.RegisterRequest) -> pb.RegisterResponse:
         quotas = self.arena.quotas
         if (code := request.invite_code.strip()).startswith(teams.INVITATION) and (
             code not in self.arena.config.access.invite_codes
         ):
             return await self._join(code, check_name(request.owner, "owner name"))
-        vouched_for = caller.role is Role.ADMIN or self._is_invited(request.invite_code, caller)
+        vouched_for = self.caller.role is Role.ADMIN or self._is_invited(request.invite_code)
         name = check_name(request.owner, "owner name")
 
         def add(db: Database) -> str:
             token = registry.add_owner(db, name)
             quotas.check_owners(db)
-            if caller.role is Role.ADMIN:
+            if self.caller.role is Role.ADMIN:
                 audit_log.record(db, "register", name)
             return token
 
         if vouched_for:
             return pb.RegisterResponse(token=await self.arena.store.write(add))
-        quotas.registrations.take(caller.network, steady_time())
+        quotas.registrations.take(self.caller.network, steady_time())
         try:
             return pb.RegisterResponse(token=await self.arena.store.write(add))
         except Exception:
-            quotas.registrations.correct(caller.network, -1)
+            quotas.registrations.correct(self.caller.network, -1)
             raise
 
     @rpc(Role.OWNER)
-    async def submit(self, request: pb.SubmitRequest, caller: Caller) -> pb.SubmitResponse:
-        return await submit(self.arena, caller, request)
+    async def submit(self, request: pb.SubmitRequest) -> pb.SubmitResponse:
+        return await submit(self.arena, self.caller, request)
 
     @rpc(Role.OWNER)
-    async def invite(self, request: pb.InviteRequest, caller: Caller) -> pb.InviteResponse:
+    async def invite(self, request: pb.InviteRequest) -> pb.InviteResponse:
+        arena, caller, most = self.arena, self.caller, self.arena.config.limits.team_size
         assert caller.owner and caller.member
-        arena, most = self.arena, self.arena.config.limits.team_size
         self._check_invitations(arena.store.reader)
-        check_is_own_token(arena.store.reader, caller)
+        check_is_own_token(arena.store.reader, self.caller)
         arena.quotas.invitations.take(caller.owner.id, steady_time())
         return pb.InviteResponse(code=await arena.store.write(teams.invite, caller.member, most))
 
     @rpc(Role.OWNER)
-    async def uninvite(self, request: pb.UninviteRequest, caller: Caller) -> pb.UninviteResponse:
-        assert caller.owner
+    async def uninvite(self, request: pb.UninviteRequest) -> pb.UninviteResponse:
+        team, asker = self.caller.owner, self.caller.member
+        assert team and asker
 
         def remove(db: Database) -> None:
-            assert caller.owner and caller.member
-            check_is_member(db, caller)
-            check_is_own_token(db, caller)
+            check_is_member(db, self.caller)
+            check_is_own_token(db, self.caller)
             # So that a guest cannot take the team from its host.
-            later = (m for m in teams.members_of(db, caller.owner) if m.id > caller.member.id)
+            later = (m for m in teams.members_of(db, team) if m.id > asker.id)
             mate = next((m for m in later if name_key(m.name) == name_key(request.name)), None)
             if not (mate and roster.is_empty(db)):
                 why = f"no invited team-mate named {quote(request.name)} joined after you"
@@ -119,12 +119,12 @@ class AccountService(Service):
             teams.remove(db, mate)
 
         await self.arena.store.write(remove)
-        self.arena.lobby.refresh_owner(caller.owner.id)
+        self.arena.lobby.refresh_owner(team.id)
         return pb.UninviteResponse()
 
     @rpc(Role.OWNER)
-    async def roll_back(self, request: pb.RollBackRequest, caller: Caller) -> pb.RollBackResponse:
-        arena, bot = self.arena, find_own_bot(self.reader(caller), request.pool, request.bot)
+    async def roll_back(self, request: pb.RollBackRequest) -> pb.RollBackResponse:
+        arena, bot = self.arena, find_own_bot(self.reader, request.pool, request.bot)
         number = request.version if request.HasField("version") else None
         arena.quotas.rollbacks.take(bot.owner.id, steady_time())
 
@@ -138,21 +138,19 @@ class AccountService(Service):
         return pb.RollBackResponse(bot=self._own_bot(version))
 
     @rpc(Role.OWNER)
-    async def list_bots(self, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
-        assert caller.owner
-        db, in_team = self.arena.store.reader, caller.owner != caller.member
+    async def list_bots(self, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
+        assert self.caller.owner
+        db, in_team = self.arena.store.reader, self.caller.owner != self.caller.member
         return pb.ListBotsResponse(
-            bots=map(self._own_bot, bots.own(self.reader(caller))),
-            team=caller.owner.name if in_team else "",
-            members=[each.shown for each in roster.members(db, caller.owner) if in_team],
+            bots=map(self._own_bot, bots.own(self.reader)),
+            team=self.caller.owner.name if in_team else "",
+            members=[each.shown for each in roster.members(db, self.caller.owner) if in_team],
             may_invite=self._takes_invitations(db),
         )
 
     @rpc(Role.OWNER | Role.ADMIN)
-    async def update_bot(
-        self, request: pb.UpdateBotRequest, caller: Caller
-    ) -> pb.UpdateBotResponse:
-        arena, bot = self.arena, find_own_bot(self.reader(caller), request.pool, request.bot)
+    async def update_bot(self, request: pb.UpdateBotRequest) -> pb.UpdateBotResponse:
+        arena, bot = self.arena, find_own_bot(self.reader, request.pool, request.bot)
         state, description = _STATES.get(request.state), description_of(request)
         if request.state and not state:
             raise Refusal(Reason.BAD_REQUEST, f"{request.state} is not a BotState")
@@ -163,7 +161,7 @@ class AccountService(Service):
             if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
                 check_is_taken(arena, db, registry.latest_version(db, bot.bot_id), asked_at)
                 arena.quotas.check_bots(db, bot.owner.id)
-            if caller.role is Role.ADMIN:
+            if self.caller.role is Role.ADMIN:
                 changes = [state, description is not None and "new description"]
                 what = ", ".join(str(change) for change in changes if change)
                 audit_log.record(db, "update-bot", f"{bot.bot} in {bot.pool}", what)
@@ -174,19 +172,15 @@ class AccountService(Service):
         return pb.UpdateBotResponse(bot=self._own_bot(updated))
 
     @rpc(Role.OWNER)
-    async def rotate_token(
-        self, request: pb.RotateTokenRequest, caller: Caller
-    ) -> pb.RotateTokenResponse:
-        assert caller.member
-        store, member_id = self.arena.store, caller.member.id
+    async def rotate_token(self, request: pb.RotateTokenRequest) -> pb.RotateTokenResponse:
+        assert self.caller.member
+        store, member_id = self.arena.store, self.caller.member.id
         if not (request.bot or request.keep_others):
             token = await store.write(registry.replace_owner_token, member_id)
             return pb.RotateTokenResponse(token=token)
-        bot_id = find_own_bot(self.reader(caller), request.pool, request.bot).bot_id
-        latest, versions = (
-            registry.latest_version(store.reader, bot_id),
-            self.arena.lobby.in_use(bot_id),
-        )
+        bot_id = find_own_bot(self.reader, request.pool, request.bot).bot_id
+        latest = registry.latest_version(store.reader, bot_id)
+        versions = self.arena.lobby.in_use(bot_id)
         if request.HasField("version"):
             versions = [registry.numbered_version(store.reader, latest, request.version)]
         if not (versions := [version for version in versions if not version.uploaded]):
@@ -194,12 +188,10 @@ class AccountService(Service):
         make = registry.add_version_token if request.keep_others else registry.replace_version_token
 
         def replace(db: Database) -> list[pb.VersionToken]:
-            check_is_member(db, caller)
+            check_is_member(db, self.caller)
             return [
                 pb.VersionToken(
-                    version=v.number,
-                    token=make(db, v.id, member_id),
-                    endpoint=v.endpoint or "",
+                    version=v.number, token=make(db, v.id, member_id), endpoint=v.endpoint or ""
                 )
                 for v in sorted(versions, key=lambda version: version.id == latest.id)
             ]
@@ -211,11 +203,10 @@ class AccountService(Service):
         )
 
     @rpc(Role.OWNER, ends_with_call=True)
-    async def challenge(self, request: pb.ChallengeRequest, caller: Caller) -> pb.ChallengeResponse:
-        own = find_own_bot(self.reader(caller), request.pool, request.bot)
-        record = await play_challenge(
-            self.arena, challenger(self.arena, own.bot_id), request.opponents
-        )
+    async def challenge(self, request: pb.ChallengeRequest) -> pb.ChallengeResponse:
+        own = find_own_bot(self.reader, request.pool, request.bot)
+        version = challenger(self.arena, own.bot_id)
+        record = await play_challenge(self.arena, version, request.opponents)
         scores = [
             pb.Score(bot=e.bot, points=e.points, place=e.place or 0, forfeits=e.forfeits)
             for e in record.entrants
@@ -242,16 +233,16 @@ class AccountService(Service):
         if not self._takes_invitations(db):
             raise Refusal(Reason.NOT_ALLOWED, "in this arena, only the organiser makes teams")
 
-    def _is_invited(self, code: str, caller: Caller) -> bool:
+    def _is_invited(self, code: str) -> bool:
         """Refuses a caller who may not register at all."""
         access, wrong_codes = self.arena.config.access, self.arena.quotas.wrong_codes
         if access.registration is Registration.ROSTER:
             why = "this arena takes only its roster; ask the organiser for your token"
         elif (given := name_key(code).encode()) and access.invite_codes:
             # Taken first, so that a guess past the limit learns nothing.
-            wrong_codes.take(caller.network, steady_time())
+            wrong_codes.take(self.caller.network, steady_time())
             if any(compare_digest(given, name_key(c).encode()) for c in access.invite_codes):
-                wrong_codes.correct(caller.network, -1)
+                wrong_codes.correct(self.caller.network, -1)
                 return True
             why = "that invite code is wrong; ask the organiser for one"
         elif access.registration is Registration.INVITE:

@@ -12,7 +12,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.protocol.plain_values import from_proto
 from arena.queries.lookups import find_owner, find_person
 from arena.queries.messages import as_message
-from arena.queries.reader import Caller, Role
+from arena.queries.reader import Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
@@ -27,8 +27,8 @@ class AdminService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["AdminService"]
 
     @rpc(Role.ADMIN)
-    async def set_ban(self, request: pb.SetBanRequest, caller: Caller) -> pb.SetBanResponse:
-        owner = find_owner(self.reader(caller), request.owner)
+    async def set_ban(self, request: pb.SetBanRequest) -> pb.SetBanResponse:
+        owner = find_owner(self.reader, request.owner)
 
         def ban(db: Database) -> None:
             audit_log.record(db, "ban" if request.banned else "unban", owner.name, request.reason)
@@ -39,25 +39,21 @@ class AdminService(Service):
         return pb.SetBanResponse(owner=owner.name)
 
     @rpc(Role.STAFF)
-    async def reset_token(
-        self, request: pb.ResetTokenRequest, caller: Caller
-    ) -> pb.ResetTokenResponse:
-        member = find_person(self.reader(caller), request.owner)
+    async def reset_token(self, request: pb.ResetTokenRequest) -> pb.ResetTokenResponse:
+        member = find_person(self.reader, request.owner)
 
         def reset(db: Database) -> str:
             if member in teams.empty_teams(db):
                 raise Refusal(Reason.WRONG_STATE, f"nobody is left in {quote(member.name)}")
             audit_log.record(db, "reset-token", member.name, request.reason)
-            staff.note_reset(db, member.id, caller.staff)
+            staff.note_reset(db, member.id, self.caller.staff)
             return registry.replace_owner_token(db, member.id)
 
         return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
 
     @rpc(Role.ADMIN)
-    async def remove_member(
-        self, request: pb.RemoveMemberRequest, caller: Caller
-    ) -> pb.RemoveMemberResponse:
-        member = find_person(self.reader(caller), request.owner)
+    async def remove_member(self, request: pb.RemoveMemberRequest) -> pb.RemoveMemberResponse:
+        member = find_person(self.reader, request.owner)
         team = teams.owner_for(self.arena.store.reader, member)
 
         def remove(db: Database) -> None:
@@ -69,26 +65,20 @@ class AdminService(Service):
         return pb.RemoveMemberResponse(team=team.name)
 
     @rpc(Role.ADMIN)
-    async def set_ladder(
-        self, request: pb.SetLadderRequest, caller: Caller
-    ) -> pb.SetLadderResponse:
+    async def set_ladder(self, request: pb.SetLadderRequest) -> pb.SetLadderResponse:
         await self.arena.store.write(audit_log.set_ladder_paused, request.paused, request.reason)
         self.arena.ladder.paused = request.paused
         return pb.SetLadderResponse()
 
     @rpc(Role.ADMIN)
-    async def set_notice(
-        self, request: pb.SetNoticeRequest, caller: Caller
-    ) -> pb.SetNoticeResponse:
+    async def set_notice(self, request: pb.SetNoticeRequest) -> pb.SetNoticeResponse:
         closes_at = request.closes_at if request.HasField("closes_at") else None
         notice = notices.ArenaNotice(request.title, request.text, closes_at)
         await self.arena.store.write(notices.put, notice)
         return pb.SetNoticeResponse()
 
     @rpc(Role.ADMIN)
-    async def import_roster(
-        self, request: pb.ImportRosterRequest, caller: Caller
-    ) -> pb.ImportRosterResponse:
+    async def import_roster(self, request: pb.ImportRosterRequest) -> pb.ImportRosterResponse:
         def enrol(db: Database) -> tuple[list[roster.Enrolment], list[str]]:
             people, moves = _checked(request.people), list[str]()
             with rolled_back(db, when=request.dry_run):
@@ -96,10 +86,8 @@ class AdminService(Service):
                 if request.has_teams:
                     enrolments, moves = roster.form_teams(db, enrolments, [p.team for p in people])
                 if moves and not (request.dry_run or request.allow_moves):
-                    why = (
-                        "this list moves people between teams; see how in a dry run, then allow it"
-                    )
-                    raise Refusal(Reason.WRONG_STATE, why)
+                    why = "this list moves people between teams; see how in a dry run"
+                    raise Refusal(Reason.WRONG_STATE, f"{why}, then allow it")
                 if request.HasField("divisions"):
                     cells = zip(enrolments, request.divisions.rows, strict=False)
                     by_member = {each.member.id: row.cells for each, row in cells}
@@ -116,33 +104,22 @@ class AdminService(Service):
         enrolments, moves = await self.arena.store.write(enrol)
         if moves and not request.dry_run:
             self.arena.lobby.refresh(lambda _: True)
-        return pb.ImportRosterResponse(
-            enrolments=[
-                pb.Enrolment(
-                    person=as_message(pb.Person, each.person),
-                    token="" if request.dry_run else each.token,
-                    is_new=bool(each.token),
-                    changes=each.changes,
-                )
-                for each in enrolments
-            ],
-            moves=moves,
-        )
+        reply = pb.ImportRosterResponse(moves=moves)
+        for each in enrolments:
+            token, is_new = "" if request.dry_run else each.token, bool(each.token)
+            reply.enrolments.append(as_message(pb.Enrolment, each, token=token, is_new=is_new))
+        return reply
 
     @rpc(Role.ADMIN)
-    async def erase_owner(
-        self, request: pb.EraseOwnerRequest, caller: Caller
-    ) -> pb.EraseOwnerResponse:
-        member = find_person(self.reader(caller), request.owner)
+    async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:
+        member = find_person(self.reader, request.owner)
         going = erasing.with_their_teams(self.arena.store.reader, [member])
         erased = await self._erase(going, request.reason)
         bots = [bot for each in erased for bot in each.bots]
         return pb.EraseOwnerResponse(owner=erased[-1].owner, bots=bots)
 
     @rpc(Role.ADMIN)
-    async def erase_roster(
-        self, request: pb.EraseRosterRequest, caller: Caller
-    ) -> pb.EraseRosterResponse:
+    async def erase_roster(self, request: pb.EraseRosterRequest) -> pb.EraseRosterResponse:
         def whom(db: Database) -> tuple[list[Owner], pb.EraseRosterResponse]:
             found = {person: roster.recognised(db, person) for person in _checked(request.people)}
             members = list(dict.fromkeys(filter(None, found.values())))
@@ -158,9 +135,8 @@ class AdminService(Service):
 
         going, reply = await self.arena.store.read(whom)
         if request.whom and request.whom != reply.whom:
-            raise Refusal(
-                Reason.WRONG_STATE, "the roster has changed since it was shown; look again"
-            )
+            why = "the roster has changed since it was shown; look again"
+            raise Refusal(Reason.WRONG_STATE, why)
         if request.whom and going:
             await self._erase(going, request.reason)
         return reply
@@ -182,7 +158,7 @@ class AdminService(Service):
         return erased
 
     @rpc(Role.ADMIN)
-    async def add_staff(self, request: pb.AddStaffRequest, caller: Caller) -> pb.AddStaffResponse:
+    async def add_staff(self, request: pb.AddStaffRequest) -> pb.AddStaffResponse:
         if request.role not in (roles := list(staff.StaffRole)):
             why = f"the role {quote(request.role)} is not known; choose {listed(roles)}"
             raise Refusal(Reason.BAD_REQUEST, why)
@@ -190,9 +166,7 @@ class AdminService(Service):
         return pb.AddStaffResponse(token=await self.arena.store.write(staff.add, name, role))
 
     @rpc(Role.ADMIN)
-    async def revoke_staff(
-        self, request: pb.RevokeStaffRequest, caller: Caller
-    ) -> pb.RevokeStaffResponse:
+    async def revoke_staff(self, request: pb.RevokeStaffRequest) -> pb.RevokeStaffResponse:
         arena = self.arena
         gone = await arena.store.write(staff.revoke, request.name, request.reason)
         arena.staff_calls.end(gone.name)
@@ -202,14 +176,12 @@ class AdminService(Service):
         )
 
     @rpc(Role.STAFF)
-    async def set_deadline(
-        self, request: pb.SetDeadlineRequest, caller: Caller
-    ) -> pb.SetDeadlineResponse:
-        if not (request.owner or caller.is_organiser):
+    async def set_deadline(self, request: pb.SetDeadlineRequest) -> pb.SetDeadlineResponse:
+        if not (request.owner or self.caller.is_organiser):
             why = "an assistant may give one owner an extension, but not change the pool's deadline"
             raise Refusal(Reason.NOT_ALLOWED, why, "name the owner with --owner")
         store, pool = self.arena.store, self.arena.config.pool(request.pool).name
-        owner = find_owner(self.reader(caller), request.owner) if request.owner else None
+        owner = find_owner(self.reader, request.owner) if request.owner else None
         notices.check_time(at := request.time if request.HasField("time") else None, "deadline")
         await store.write(deadlines.put, pool, owner, at)
         due = deadlines.in_force(store.reader, owner)

@@ -6,7 +6,7 @@ from shutil import disk_usage
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
 from arena.competition.ratings.rater import Rating
-from arena.queries.reader import Caller, Role
+from arena.queries.reader import Role
 from arena.server.app import Arena
 from arena.server.matches.participants import OpenMatch
 from arena.server.rpc.service import Service, rpc
@@ -33,11 +33,8 @@ class OperationsService(Service):
         self._incidents = counter("incidents", "Incidents, in matches that are over.", "kind")
         matches, folder = arena.open_matches, arena.store.folder
         gauge("open_matches", "Matches under way.", lambda: len(matches.by_id))
-        gauge(
-            "lag_seconds",
-            "How late heartbeats are. Above 0.1 no match starts.",
-            lambda: matches.lag,
-        )
+        about = "How late heartbeats are. Above 0.1 no match starts."
+        gauge("lag_seconds", about, lambda: matches.lag)
         gauge("disk_fault", "1 while results cannot be stored.", lambda: bool(matches.disk_fault))
         gauge("disk_free_bytes", "Room for the data folder.", lambda: disk_usage(folder).free)
         online = Gauge(
@@ -48,9 +45,7 @@ class OperationsService(Service):
         matches.on_result.append(self._count)
 
     @rpc(Role.READER | Role.SITE)
-    async def get_metrics(
-        self, request: pb.GetMetricsRequest, caller: Caller
-    ) -> pb.GetMetricsResponse:
+    async def get_metrics(self, request: pb.GetMetricsRequest) -> pb.GetMetricsResponse:
         return pb.GetMetricsResponse(text=generate_latest(self._registry).decode())
 
     def _count(self, table: OpenMatch, changed: dict[int, Rating]) -> None:

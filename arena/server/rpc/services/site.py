@@ -8,7 +8,7 @@ from arena.protocol.network.rate_limits import Bucket, Rate
 from arena.protocol.sights import sights_to_proto
 from arena.protocol.wire import terms_to_proto
 from arena.queries.lookups import find_pool
-from arena.queries.reader import Caller, Role
+from arena.queries.reader import Role
 from arena.referee.results import deal_points
 from arena.referee.sights import deal_sights
 from arena.server.app import Arena
@@ -41,10 +41,8 @@ class SiteService(Service):
         self._viewers = Rate(LOOKS_A_SECOND, 2, f"{LOOKS_A_SECOND // 2} looks at tables a second")
 
     @rpc(Role.SITE)
-    async def get_presence(
-        self, request: pb.GetPresenceRequest, caller: Caller
-    ) -> pb.GetPresenceResponse:
-        pool = find_pool(self.reader(caller), request.pool).name
+    async def get_presence(self, request: pb.GetPresenceRequest) -> pb.GetPresenceResponse:
+        pool = find_pool(self.reader, request.pool).name
         players = self.arena.lobby.online[pool].values()
         versions = [p.version for p in players if p.version.kind is not BotKind.LOCAL]
         status = status_of(self.arena, request.bot_id) if request.bot_id else None
@@ -57,9 +55,7 @@ class SiteService(Service):
         )
 
     @rpc(Role.SITE)
-    async def list_tables(
-        self, request: pb.ListTablesRequest, caller: Caller
-    ) -> pb.ListTablesResponse:
+    async def list_tables(self, request: pb.ListTablesRequest) -> pb.ListTablesResponse:
         shown = (
             table
             for table in self.arena.open_matches.by_id.values()
@@ -72,7 +68,7 @@ class SiteService(Service):
         return pb.ListTablesResponse(tables=map(_summary, tables))
 
     @rpc(Role.SITE)
-    async def get_table(self, request: pb.GetTableRequest, caller: Caller) -> pb.GetTableResponse:
+    async def get_table(self, request: pb.GetTableRequest) -> pb.GetTableResponse:
         table = self.arena.open_matches.by_id.get(request.match_id)
         if not table or not table.match.deal:
             raise Refusal(Reason.NOT_FOUND, "no match with that id is under way")
@@ -89,7 +85,7 @@ class SiteService(Service):
         return look
 
     @rpc(Role.SITE)
-    async def sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
+    async def sit(self, request: pb.SitRequest) -> pb.SitResponse:
         pool, owner_id = self.arena.config.pool(request.pool), request.owner_id or None
         if owner_id:
             self.arena.quotas.guest_tables.take(owner_id, steady_time())
@@ -99,26 +95,24 @@ class SiteService(Service):
         return pb.SitResponse(key=key)
 
     @rpc(Role.SITE)
-    async def get_seat(self, request: pb.GetSeatRequest, caller: Caller) -> pb.GetSeatResponse:
+    async def get_seat(self, request: pb.GetSeatRequest) -> pb.GetSeatResponse:
         guest = self.arena.guests.find(request.key)
         table, turn_id = guest.table, guest.turn_id
-        on_turn = table and turn_id is not None
+        now, on_turn = self.arena.open_matches.now(), turn_id is not None
         first = request.first if request.HasField("first") else None
         return pb.GetSeatResponse(
             pool=guest.pool,
             match_id=guest.match_id,
             playing=_look(table, None, [guest.sits_in], first) if table else None,
             turn_id=turn_id,
-            seconds_left=table.match.deadline - self.arena.open_matches.now()
-            if table and on_turn
-            else 0,
+            seconds_left=table.match.deadline - now if table and on_turn else 0,
             failure=guest.failure,
             replaced=guest.replaced,
             seat=guest.sits_in,
         )
 
     @rpc(Role.SITE)
-    async def make_move(self, request: pb.MakeMoveRequest, caller: Caller) -> pb.MakeMoveResponse:
+    async def make_move(self, request: pb.MakeMoveRequest) -> pb.MakeMoveResponse:
         guest = self.arena.guests.find(request.key)
         if request.match_id not in ("", guest.match_id):
             raise Refusal(Reason.WRONG_STATE, "that move is for a table that you have left")
@@ -126,7 +120,7 @@ class SiteService(Service):
         return pb.MakeMoveResponse()
 
     @rpc(Role.SITE)
-    async def leave(self, request: pb.LeaveRequest, caller: Caller) -> pb.LeaveResponse:
+    async def leave(self, request: pb.LeaveRequest) -> pb.LeaveResponse:
         self.arena.guests.find(request.key).close(Refusal(Reason.WRONG_STATE, "you left the table"))
         return pb.LeaveResponse()
 

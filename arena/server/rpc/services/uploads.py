@@ -12,8 +12,8 @@ from sqlite_utils import Database
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.servers import Context
 from arena.queries.lookups import find_own_bot
-from arena.queries.reader import Caller, Role
-from arena.server.rpc.service import Service, next_request, rpc
+from arena.queries.reader import Role
+from arena.server.rpc.service import Service, rpc
 from arena.server.rpc.submitting import check_is_own_token, submit
 from arena.server.tasks import steady_time, to_its_end
 from arena.storage import audit_log
@@ -32,12 +32,12 @@ class UploadService(Service):
     descriptor = pb.DESCRIPTOR.services_by_name["UploadService"]
 
     @rpc(Role.OWNER)
-    async def upload(self, stream: Context, caller: Caller) -> None:
-        assert caller.owner
-        arena, owner, first = self.arena, caller.owner, await self._next(stream)
+    async def upload(self, stream: Context) -> None:
+        assert self.caller.owner
+        arena, owner, first = self.arena, self.caller.owner, await self._next(stream)
         self._check(first)
         arena.quotas.check_upload(arena.store.reader, owner.id, first.size)
-        add = partial(submit, arena, caller, first.submit)
+        add = partial(submit, arena, self.caller, first.submit)
         with arena.quotas.open_uploads.hold(owner.id):
             await add(lambda: Upload(first.file_name, b""), dry_run=True)
             if first.dry_run:
@@ -50,14 +50,14 @@ class UploadService(Service):
         return await stream.write(pb.UploadResponse(submitted=reply).SerializeToString())
 
     @rpc(Role.OWNER | Role.ADMIN)
-    async def prune_code(
-        self, request: pb.PruneCodeRequest, caller: Caller
-    ) -> pb.PruneCodeResponse:
-        store, bot = self.arena.store, find_own_bot(self.reader(caller), request.pool, request.bot)
+    async def prune_code(self, request: pb.PruneCodeRequest) -> pb.PruneCodeResponse:
+        store, bot = self.arena.store, find_own_bot(self.reader, request.pool, request.bot)
 
         def prune(db: Database) -> list[int]:
-            check_is_own_token(db, caller)
-            if caller.owner and time.time() > deadlines.in_force(db, bot.owner).get(bot.pool, inf):
+            check_is_own_token(db, self.caller)
+            if self.caller.owner and time.time() > deadlines.in_force(db, bot.owner).get(
+                bot.pool, inf
+            ):
                 why = f"the deadline for {bot.pool} has passed, so what was handed in is kept"
                 raise Refusal(Reason.WRONG_STATE, f"{why}; the organiser can prune it")
             if numbers := uploads.prune(db, bot.bot_id):
@@ -100,7 +100,7 @@ class UploadService(Service):
         raise Refusal(Reason.LIMIT_REACHED, f"the limit is {MOST_MESSAGES:,} messages an upload")
 
     async def _next(self, stream: Context) -> pb.UploadRequest:
-        request = await next_request(self.descriptor.methods_by_name["Upload"], stream, self.arena)
+        request = await self.next_request(self.descriptor.methods_by_name["Upload"], stream)
         if not isinstance(request, pb.UploadRequest):
             raise Refusal(Reason.BAD_REQUEST, "the upload was broken off, and nothing is kept")
         return request
