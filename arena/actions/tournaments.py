@@ -69,11 +69,7 @@ def admit(
 
 
 @ACTIONS.add(
-    "Withdraw {bot} from {name}?",
-    "Withdraw it",
-    "Cup careful",
-    who=("admin", "owner"),
-    final=True,
+    "Withdraw {bot} from {name}?", "Withdraw it", "Cup careful", who=("admin", "owner"), final=True
 )
 def withdraw(client: ArenaClient, name: Name, bot: Bot, reason: Reason = "") -> Done:
     """Take an entrant out. While sign-up is open, an owner can withdraw their own bot.

@@ -29,11 +29,9 @@ def question_page(
     """`typed` says what the action is done to."""
     if not (action := actions.get(name)):
         raise HTTPException(404)
-    named = FormData(
-        {key: printable(value.removeprefix(EXACTLY), 100) for key, value in typed.fields.items()}
-    )
+    named = {key: printable(text.removeprefix(EXACTLY), 100) for key, text in typed.fields.items()}
     fields = tuple(filter(None, (_field(each, bot) for each in action.fields)))
-    title = action.question.format_map(named)
+    title = action.question.format_map(FormData(named))
     return Question(title, action.consequence, action.button, fields, action.final).page(path, back)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from arena.files.text import source_name
 from arena.queries import bots, matches, tournaments
 from arena.queries.boards import board
 from arena.queries.lookups import arena_notice, busiest_pool, every_pool
@@ -23,7 +24,6 @@ from arena.web.site import STATIC, NavSection, Page, Site, rules_path
 from arena.web.tournaments.overview import Overview, list_page
 from engine import BaseGame, InputError
 from engine.rules_file import FileGame
-from engine.text import printable
 
 SECTIONS = (
     NavSection("Leaderboard", "leaderboard"),
@@ -34,6 +34,9 @@ SECTIONS = (
 EVERY_MATCH = "matches.jsonl"
 _MARK = ".card-arena-site"
 _OWN_FOLDERS = ("bots", "leaderboard", "matches", "rules", "static", "tournaments")
+
+_File = Page | tuple[str, str]
+"""Or else a path and its text."""
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,18 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
             replayed |= {match.id for match in listed}
             site = _site(reader, frozenset(replayed), has_tournaments=bool(events))
             history = MatchList(listed).page(reader, left_out=count - len(replayed))
-            pages = chain([history], _tournament_pages(events))
-            files = _files(reader, site, pages, seat_views)
-            for path, text in chain(
-                files, _pool_files(reader, site), _rules_files(reader, site, played)
+            for file in chain(
+                [history, *_tournament_pages(events)],
+                _replay_files(reader, replayed, seat_views),
+                _pool_files(reader),
+                _rules_files(reader, played),
             ):
+                path, text = (file.file, site.render(file)) if isinstance(file, Page) else file
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_text(text, "utf-8")
         except OSError as error:
-            raise InputError(f"{_shown(folder)}: cannot write there ({error.strerror})") from None
+            why = f"cannot write there ({error.strerror})"
+            raise InputError(f"{source_name(folder)}: {why}") from None
     return Exported(sum(path.is_file() for path in folder.rglob("*")), count, len(replayed))
 
 
@@ -79,7 +85,7 @@ def _clear(folder: Path) -> None:
     """Hidden files, such as a repository's, neither count nor are touched."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / _MARK).exists() and any(folder.glob("[!.]*")):
-        raise InputError(f"{_shown(folder)}: it holds other files; give a new or empty folder")
+        raise InputError(f"{source_name(folder)}: it holds other files; give a new or empty folder")
     (folder / _MARK).touch()
     for name in _OWN_FOLDERS:
         if (folder / name).exists():
@@ -93,15 +99,11 @@ def _site(reader: Reader, replayed: frozenset[str], has_tournaments: bool) -> Si
     return site.announcing(arena_notice(reader))
 
 
-def _files(
-    reader: Reader, site: Site, pages: Iterable[Page], seat_views: bool
-) -> Iterator[tuple[str, str]]:
-    for page in pages:
-        yield page.file, site.render(page)
-    for match_id in sorted(site.replayed or ()):
+def _replay_files(reader: Reader, ids: Iterable[str], seat_views: bool) -> Iterator[_File]:
+    for match_id in sorted(ids):
         replay = MatchReplay(f"matches/{match_id}", to_json(matches.find_match(reader, match_id)))
         replay.seat_views = seat_views
-        yield (page := replay.page()).file, site.render(page)
+        yield replay.page()
         yield from replay.files()
 
 
@@ -113,7 +115,7 @@ def _tournament_pages(events: Sequence[Overview]) -> Iterator[Page]:
         yield from map(event.tables_page, range(1, len(event.table_pages) + 1))
 
 
-def _pool_files(reader: Reader, site: Site) -> Iterator[tuple[str, str]]:
+def _pool_files(reader: Reader) -> Iterator[_File]:
     busiest = busiest_pool(reader)
     for pool in every_pool(reader):
         now = board(reader, pool)
@@ -121,25 +123,22 @@ def _pool_files(reader: Reader, site: Site) -> Iterator[tuple[str, str]]:
         kept = (board(reader, pool, snapshot=snapshot.name) for snapshot in now.snapshots)
         for whole in chain([now], past, kept):
             for shown in (whole, *map(whole.within, whole.divisions)):
-                yield (page := board_page(reader, shown, None)).file, site.render(page)
+                yield (page := board_page(reader, shown, None))
                 yield page.file.replace(".html", ".csv"), board_sheet(reader, shown)
-        pages = [bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name)]
+        yield from (bot_page(reader, now, bot, None) for bot in bots.in_pool(reader, pool.name))
         if pool is busiest:
             # Results are often published just after a season's close.
             front = board_page(reader, past[-1] if past and not now.rows else now, None)
-            pages += [replace(front, path=path) for path in ("", "leaderboard")]
-        yield from ((page.file, site.render(page)) for page in pages)
+            yield from (replace(front, path=path) for path in ("", "leaderboard"))
 
 
-def _rules_files(
-    reader: Reader, site: Site, played: Iterable[BaseGame]
-) -> Iterator[tuple[str, str]]:
+def _rules_files(reader: Reader, played: Iterable[BaseGame]) -> Iterator[_File]:
     pools, first = reader.config.all_pools.values(), busiest_pool(reader).terms.setup.game
     editions = [game for game in played if game.file]
     for game in {first, *editions, *(pool.terms.setup.game for pool in pools)}:
-        page = rules_page(game, pools, editions)
-        for each in (page, replace(page, path="rules")) if game is first else (page,):
-            yield each.file, site.render(each)
+        yield (page := rules_page(game, pools, editions))
+        if game is first:
+            yield replace(page, path="rules")
         if isinstance(game, FileGame):
             yield f"{rules_path(game)}.py", game.source
 
@@ -152,7 +151,3 @@ def _write_every_match(reader: Reader, path: Path) -> Counter[BaseGame]:
             file.write(compact(to_json(match)))
             played[match.terms.setup.game] += 1
     return played
-
-
-def _shown(folder: Path) -> str:
-    return printable(str(folder), 200)

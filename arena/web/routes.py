@@ -1,17 +1,22 @@
-"""An arena's whole site, put together."""
+"""An arena's whole site, put together, and how it is served."""
 
+import os
+import sys
+
+import uvicorn
 from fastapi import FastAPI
 
-from arena.protocol.network.web import RPC_PATH
+from arena.protocol.network.web import PING_TIME, RPC_PATH
 from arena.web import api, rules
 from arena.web.backend import Backend
 from arena.web.entering import bots, owners, uploads
 from arena.web.http import visitors
 from arena.web.http.app import base_app
 from arena.web.http.bots_first import BotsFirst
-from arena.web.http.gate import Gate
+from arena.web.http.gate import MOST_BODY_BYTES, Gate
 from arena.web.http.metrics import Metrics
 from arena.web.http.rpc_relay import RpcRelay
+from arena.web.http.stalls import StallTimeoutProtocol
 from arena.web.live import playing, watching
 from arena.web.organising import routes as organising
 from arena.web.results import routes as results
@@ -19,6 +24,9 @@ from arena.web.site import NavSection, Site
 from arena.web.tournaments import room
 from arena.web.tournaments import routes as tournaments
 
+MOST_CONNECTIONS = 450 if sys.platform == "win32" else 900
+"""Below the 1,024 open files that many systems allow a process, or the 512 of Windows' select."""
+_LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"  # the last is how host "::" sees the first
 SECTIONS = (
     NavSection("Leaderboard", "leaderboard"),
     NavSection("Tournaments", "tournaments"),
@@ -61,3 +69,22 @@ def arena_app(backend: Backend) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     return app
+
+
+def server_settings(backend: Backend) -> uvicorn.Config:
+    config = backend.config
+    return uvicorn.Config(
+        arena_app(backend),
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        http=StallTimeoutProtocol,
+        ws_ping_interval=PING_TIME,
+        ws_ping_timeout=PING_TIME,
+        ws_max_size=max(MOST_BODY_BYTES, config.limits.message_bytes),
+        ws_per_message_deflate=False,
+        forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", _LOCAL_PROXIES),
+        ssl_certfile=config.server.certificate,
+        ssl_keyfile=config.server.key,
+        limit_concurrency=MOST_CONNECTIONS,
+    )

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse
 
 from arena.protocol.network.web import server_address
 from arena.web.backend import Backend
-from arena.web.http.process import server_settings
+from arena.web.routes import server_settings
 from tests.ways_in.servers import serving
 
 

@@ -86,6 +86,16 @@ def print_rows(title: str, rows: Sequence[Mapping[str, object]]) -> None:
     print_table(title, [*rows[0]], ([*row.values()] for row in rows))
 
 
+def print_listing(
+    as_json: bool, value: object, title: str, rows: Sequence[Mapping[str, object]], if_none: str
+) -> None:
+    """The value with `--json`; and else the rows, or a sentence if there are none."""
+    if rows and not as_json:
+        print_rows(title, rows)
+    else:
+        print_result(as_json, value, if_none)
+
+
 def progress_bar(hidden: bool = False) -> "Progress":
     """Bars that vanish when done, and draw nothing unless standard error is a terminal."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn

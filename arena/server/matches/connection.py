@@ -154,11 +154,8 @@ class Connection:
         answers = min(count, self._answers_owed)
         self._answers_owed -= answers
         if count > answers and not self._chatter.take(count - answers, now):
-            raise Refusal(
-                Reason.LIMIT_REACHED,
-                f"too many messages; the limit is {self._limits.messages_a_second:,} a second"
-                " besides answers",
-            )
+            limit = f"{self._limits.messages_a_second:,} a second besides answers"
+            raise Refusal(Reason.LIMIT_REACHED, f"too many messages; the limit is {limit}")
 
     def _greet(self, body: object) -> None:
         if not isinstance(body, pb.Hello):

@@ -83,9 +83,8 @@ class EndpointPolicy:
             return [ip_address(host)]
         except ValueError:
             if ":" in host or _ENDS_IN_A_NUMBER.search(host):
-                raise _refusal(
-                    f"{quote(host)} is neither a host name nor an IP address in its usual form"
-                ) from None
+                why = f"{quote(host)} is neither a host name nor an IP address in its usual form"
+                raise _refusal(why) from None
         try:
             async with asyncio.timeout(LOOK_UP_TIME):
                 found = [ip_address(text) for text in await self.resolver(host)]

@@ -11,12 +11,7 @@ from weakref import WeakValueDictionary
 from arena.processes.child import allow_many_files, receive_job
 from arena.processes.pulse import Heart
 from arena.protocol.errors import Reason, Refusal
-from arena.protocol.network.servers import (
-    Context,
-    metadata_of,
-    on_loopback,
-    stream_server,
-)
+from arena.protocol.network.servers import Context, metadata_of, on_loopback, stream_server
 from arena.protocol.network.streams import Stream
 from arena.protocol.network.web import WebAddress, tls_context
 from arena.sdk.seat import Fault

@@ -144,9 +144,7 @@ class OpenMatches:
 
     def _excuse(self, relay: Pulse, since: float, now: float) -> None:
         for table in self.by_id.values():
-            relays = (
-                each and each.transport and each.transport.relay for each in table.participants
-            )
+            relays = (p and p.transport and p.transport.relay for p in table.participants)
             table.match.excuse([e for e, own in enumerate(relays) if own is relay], since, now)
 
     def _step(self, table: OpenMatch, step: Callable[..., Outgoing], *arguments: object) -> None:
@@ -194,9 +192,8 @@ class OpenMatches:
         ending = record.ending(), table.codec
         for participant in filter(None, table.participants):
             del participant.seats[record.id]
-            (participant.transport.send if participant.transport else participant.missed.append)(
-                ending
-            )
+            transport = participant.transport
+            (transport.send if transport else participant.missed.append)(ending)
         table.record.set_result(record)
         for listener in self.on_result:
             listener(table, changed)

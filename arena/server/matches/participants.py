@@ -177,9 +177,7 @@ class OpenMatch:
     ) -> None:
         self.request = request
         self.offered_at = now
-        self.participants = [
-            None if participant in absent else participant for participant in request.participants
-        ]
+        self.participants = [None if each in absent else each for each in request.participants]
         self.codec = find_codec(request.terms.setup.game.id)
         contestants = [_contestant(participant, absent) for participant in request.participants]
         self.match = Match(
@@ -195,10 +193,8 @@ class OpenMatch:
 
     def held_up_since(self, now: float) -> float:
         """Since when those who failed it kept it waiting. One who was ready and quit did not."""
-        states = self.match.states
-        were_ready = all(
-            states[failure.entrant].contribution for failure in self.match.offer_failures
-        )
+        states, failures = self.match.states, self.match.offer_failures
+        were_ready = all(states[failure.entrant].contribution for failure in failures)
         return now if were_ready else self.offered_at
 
     def offer_failures(self) -> dict[Participant, OfferFailure]:

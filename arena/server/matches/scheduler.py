@@ -98,9 +98,8 @@ class _Wait:
         slow = {Purpose.FRIENDLY}
         if self.request.purpose is Purpose.FRIENDLY:
             slow = set(Purpose) - {Purpose.LADDER}
-        busy = [
-            s for s in coming if s.is_busy_with(set(Purpose) if _owns(self.request, s) else slow)
-        ]
+        every = set(Purpose)
+        busy = [s for s in coming if s.is_busy_with(every if _owns(self.request, s) else slow)]
         return busy or coming
 
     def hold(self, participants: Collection[Participant], now: float) -> None:

@@ -17,6 +17,7 @@ from arena.protocol.network.web import WebAddress
 from arena.settings.config import Endpoints
 
 RELAY_METHOD = "/arena.WebhookRelay/Call"
+_PROCESS = "arena.server.matches.endpoint_webhooks"
 _START_TIME = 60.0
 _NOT_RUNNING = "the arena's process for webhooks is not running"
 
@@ -60,9 +61,7 @@ class WebhookRelay:
             if not self._ended or self._ended.done():
                 await self.stop()
                 try:
-                    self._child = await Child.start(
-                        "arena.server.matches.endpoint_webhooks", self._job, answers=True
-                    )
+                    self._child = await Child.start(_PROCESS, self._job, answers=True)
                     self._port = int(await asyncio.wait_for(self._child.answer(), _START_TIME))
                 except (OSError, ValueError):
                     raise Refusal(Reason.UNAVAILABLE, _NOT_RUNNING) from None

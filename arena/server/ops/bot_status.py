@@ -74,10 +74,8 @@ def _of_version(arena: Arena, player: Player) -> Status:
     if not player.transport:
         return Status(pb.BOT_STATUS_OFFLINE, _why_offline(player))
     if not player.present:
-        return Status(
-            pb.BOT_STATUS_TAKING_NO_MATCHES,
-            "It has asked for 0 matches at once, as a bot does when it stops. Start it again.",
-        )
+        why = "It has asked for 0 matches at once, as a bot does when it stops. Start it again."
+        return Status(pb.BOT_STATUS_TAKING_NO_MATCHES, why)
     status = _on_ladder(arena, player) if version.passed_trial else _on_trial(arena, player)
     if error := incidents.start_failure(arena.store.reader, version):
         waits = status.kind in (pb.BOT_STATUS_RESTING, pb.BOT_STATUS_ON_TRIAL)
@@ -99,11 +97,9 @@ def _on_trial(arena: Arena, player: Player) -> Status:
     rest = rests.get(arena.store.reader, player.version.pool, Scope.TRIAL, player.version.id)
     if rest.until <= time.time():
         return Status(pb.BOT_STATUS_ON_TRIAL, "It must get through a short match with no forfeit.")
-    return Status(
-        pb.BOT_STATUS_ON_TRIAL,
-        f"Its last trial failed. {rest.cause} Mend it and start it again, or submit a new version.",
-        rest.until,
-    )
+    advice = "Mend it and start it again, or submit a new version."
+    why = f"Its last trial failed. {rest.cause} {advice}"
+    return Status(pb.BOT_STATUS_ON_TRIAL, why, rest.until)
 
 
 def _on_ladder(arena: Arena, player: Player) -> Status:

@@ -90,9 +90,8 @@ def _service(url: str) -> "Apprise":
     try:
         from apprise import Apprise
     except ImportError:
-        raise InputError(
-            "news needs Apprise, which is not installed; run: pip install apprise"
-        ) from None
+        why = "news needs Apprise, which is not installed; run: pip install apprise"
+        raise InputError(why) from None
     logging.getLogger("apprise").disabled = True  # it quotes URLs, which are secrets
     return Apprise(url)
 

@@ -38,11 +38,8 @@ class Quotas:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._holders = _CallLimits(limits.calls_a_second, limits.calls_at_once, "for one token")
-        self._visitors = _CallLimits(
-            limits.visitor_calls_a_second,
-            limits.visitor_calls_at_once,
-            "from one address without a token",
-        )
+        a_second, at_once = limits.visitor_calls_a_second, limits.visitor_calls_at_once
+        self._visitors = _CallLimits(a_second, at_once, "from one address without a token")
         self.connects = _rate(limits.connects_a_minute, MINUTE, "connection", "a minute for a bot")
         self.registrations = _rate(
             limits.registrations_an_address, DAY, "registration", "a day from one address"

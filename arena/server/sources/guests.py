@@ -76,10 +76,8 @@ class Guest(Participant):
         match message:
             case (Offer(match_id), _):
                 # Later, because this is in the middle of a match's step.
-                ready = Ready(match_id, fresh_secret())
-                asyncio.get_running_loop().call_soon(
-                    self._open_matches.hear, self, ready, self._open_matches.now()
-                )
+                ready, matches = Ready(match_id, fresh_secret()), self._open_matches
+                asyncio.get_running_loop().call_soon(matches.hear, self, ready, matches.now())
             case (Turn() as turn, _):
                 self._turn = turn
             case (MatchStart(match_id), _):
@@ -129,11 +127,8 @@ class Guests:
         return key
 
     def _check_room(self, guest: Guest, most: int) -> None:
-        playing = [
-            other.counted_as
-            for other in self._guests.values()
-            if not other.failure and not other.playing.done()
-        ]
+        everyone = self._guests.values()
+        playing = [one.counted_as for one in everyone if not (one.failure or one.playing.done())]
         if playing.count(guest.counted_as) >= most:
             why = f"you have {counted(most, 'table')} open, which is the limit; finish or leave one"
             raise Refusal(Reason.LIMIT_REACHED, why)
@@ -153,15 +148,13 @@ class Guests:
             why = f"the table has room for {counted(wanted, 'opponent')}; choose fewer"
             raise Refusal(Reason.BAD_REQUEST, why)
         if unknown := [name for name in names if name not in offered]:
-            why = (
-                f"{quote(unknown[0])} is not online as a house bot or one of yours; choose another"
-            )
-            raise Refusal(Reason.BAD_REQUEST, why)
+            why = f"{quote(unknown[0])} is not online as a house bot or one of yours"
+            raise Refusal(Reason.BAD_REQUEST, f"{why}; choose another")
         spare = [p for p in house if p.version.bot not in names and _has_spare_seat(p)]
         random.shuffle(spare)
-        seated: list[Player | None] = [offered[name] for name in names]
+        named = (offered[name] for name in names)
         # A house bot that is asked for by name must still leave the ladder its share.
-        seated = [p for p in seated if p and (p in own or _has_spare_seat(p))]
+        seated = [p for p in named if p in own or _has_spare_seat(p)]
         return [*seated, *spare, *[None] * wanted][:wanted]
 
     async def _play(self, guest: Guest, request: MatchRequest) -> None:

@@ -76,10 +76,8 @@ def show(
     if news := getattr(request.state, "news", None):
         site = site.announcing(*news)
     visitor = getattr(request.state, "visitor", None)
-    said = unquote(request.cookies.get(SAID_COOKIE, ""))
-    response = HTMLResponse(
-        site.render(page, visitor, printable(said, SAID_LIMIT)), status, headers
-    )
+    said = printable(unquote(request.cookies.get(SAID_COOKIE, "")), SAID_LIMIT)
+    response = HTMLResponse(site.render(page, visitor, said), status, headers)
     if said:
         response.delete_cookie(SAID_COOKIE)
     return response

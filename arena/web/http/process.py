@@ -25,15 +25,9 @@ from engine import InputError
 from engine.text import printable
 
 if TYPE_CHECKING:
-    import uvicorn
-
     from arena.protocol.network.channels import Address
     from arena.settings.config import Config
-    from arena.web.backend import Backend
 
-MOST_CONNECTIONS = 450 if sys.platform == "win32" else 900
-"""Below the 1,024 open files that many systems allow a process, or the 512 of Windows' select."""
-_LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"  # the last is how host "::" sees the first
 _NICENESS = 5
 _SWITCH_INTERVAL = 0.0005
 """Seconds. The event loop carries bots' moves, so it must not wait long for a page's thread."""
@@ -92,6 +86,7 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     from arena.protocol.network.channels import Address
     from arena.settings.config import Config
     from arena.web.backend import Backend
+    from arena.web.routes import server_settings
 
     config = Config.model_validate(job["config"])
     referee, for_bots = Address.parse(job["referee"]), Address(*job["for_bots"])
@@ -106,33 +101,6 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     # Windows' usual loop would tie the socket to this process, and no restart could use it.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(serve())
-
-
-def server_settings(backend: "Backend") -> "uvicorn.Config":
-    """The site, and how it is served."""
-    import uvicorn
-
-    from arena.protocol.network.web import PING_TIME
-    from arena.web.http.gate import MOST_BODY_BYTES
-    from arena.web.http.stalls import StallTimeoutProtocol
-    from arena.web.routes import arena_app
-
-    config = backend.config
-    return uvicorn.Config(
-        arena_app(backend),
-        log_level="error",
-        access_log=False,
-        server_header=False,
-        http=StallTimeoutProtocol,
-        ws_ping_interval=PING_TIME,
-        ws_ping_timeout=PING_TIME,
-        ws_max_size=max(MOST_BODY_BYTES, config.limits.message_bytes),
-        ws_per_message_deflate=False,
-        forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", _LOCAL_PROXIES),
-        ssl_certfile=config.server.certificate,
-        ssl_keyfile=config.server.key,
-        limit_concurrency=MOST_CONNECTIONS,
-    )
 
 
 def _main() -> None:

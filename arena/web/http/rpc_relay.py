@@ -25,12 +25,7 @@ from arena.protocol.errors import Reason, Refusal, is_refusal
 from arena.protocol.network.channels import bearer, for_visitor
 from arena.protocol.network.rate_limits import ConcurrencyLimit
 from arena.protocol.network.streams import abandon
-from arena.protocol.network.web import (
-    PROTOBUF,
-    SUBPROTOCOL,
-    TOKEN_SUBPROTOCOL,
-    refusal_json,
-)
+from arena.protocol.network.web import PROTOBUF, SUBPROTOCOL, TOKEN_SUBPROTOCOL, refusal_json
 from arena.queries.reader import Caller, Role
 from arena.v1.play_pb2 import PlayResponse
 from arena.web.backend import Backend

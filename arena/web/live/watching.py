@@ -79,11 +79,10 @@ class MatchSnapshot:
     def to_json(self) -> dict[str, Any]:
         """For static/follow.js."""
         seen, game = self.seen, self.terms.setup.game
+        scores = zip(self.names, self.points, strict=True)
         return {
             "match": self.match_id,
-            "scores": [
-                {"name": n, "points": p} for n, p in zip(self.names, self.points, strict=True)
-            ],
+            "scores": [{"name": name, "points": points} for name, points in scores],
             "deals": self.terms.deals,
             "deals_played": self.deals_played,
             "deal": self.number,

@@ -91,14 +91,9 @@ def _preview(
     if supposed and not (supposed.isdecimal() and len(supposed) < 10):
         raise InputError(f"the expected entrants, {quote(supposed)}, are not a whole number")
     field = max(int(supposed or SUPPOSED_FIELD), len(settings.entrants)) if settings.sign_up else 0
-    asked = pb.PreviewTournamentRequest(
-        settings_json=settings_to_json(settings),
-        entrants=field,
-        check_entrants=True,
-        must_be_new=True,
-    )
-    preview: pb.PreviewTournamentResponse = client.tournaments.PreviewTournament(asked)
-    return preview
+    asked = pb.PreviewTournamentRequest(entrants=field, check_entrants=True, must_be_new=True)
+    asked.settings_json = settings_to_json(settings)
+    return client.tournaments.PreviewTournament(asked)
 
 
 def _from_file(typed: FormData) -> TournamentSettings:

@@ -23,18 +23,16 @@ def embedded_replay(match: MatchRecord) -> str:
     replay = MatchReplay("match", to_json(match))
     replay.deal_count = min(replay.deal_count, MOST_DEALS)
     frame = standalone_page("embedded/frame.html", replay, {})
-    return TEMPLATES.get_template("embedded/cell.html").render(
-        replay=replay, match=match, frame=frame
-    )
+    cell = TEMPLATES.get_template("embedded/cell.html")
+    return cell.render(replay=replay, match=match, frame=frame)
 
 
 def standalone_page(
     template: str, replay: MatchReplay | None, context: Mapping[str, object]
 ) -> str:
     """A template that extends embedded/page.html."""
-    files = (
-        {f"/{path}": text for path, text in replay.files() if "/deals/" in path} if replay else {}
-    )
+    every = replay.files() if replay else ()
+    files = {f"/{path}": text for path, text in every if "/deals/" in path}
     viewer = {
         "replay": replay,
         "styles": [_data_url("text/css", (STATIC / name).read_text("utf-8")) for name in _STYLES],

@@ -103,14 +103,12 @@ class MatchReplay(Replay):
         self.outcome = f"Won by {listed(winners, 'and')}" if winners else "Void"
 
     def page(self) -> Page:
-        standings = sorted(
-            map(self._standing, range(len(self.names))), key=lambda row: row.entrant.place or 0
-        )
+        rows = map(self._standing, range(len(self.names)))
         context = {
             "replay": self,
             "match": self.match,
             "setup": self.match.terms.setup,
-            "standings": standings,
+            "standings": sorted(rows, key=lambda row: row.entrant.place or 0),
             "faults": [] if self.lacks_rules else mismatches(self.data),
         }
         return Page(self.path, "match.html", context)

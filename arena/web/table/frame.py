@@ -38,10 +38,8 @@ class PositionFrame:
 
 def position(game: BaseGame, now: Observed | Unseen, before: object = None) -> PositionFrame:
     if isinstance(now, Unseen):
-        where = f"{game.file or game.name}:{now.line}"
-        return PositionFrame(
-            fault=f"This position cannot be shown: the observation failed at {where}"
-        )
+        why = f"the observation failed at {game.file or game.name}:{now.line}"
+        return PositionFrame(fault=f"This position cannot be shown: {why}")
     new = _drawn(game, now)
     if not isinstance(before, Observed):
         return new

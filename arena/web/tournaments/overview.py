@@ -36,13 +36,11 @@ class Overview(TournamentDetail):
     @classmethod
     def read(cls, reader: Reader, summary: TournamentSummary) -> Self:
         found = detail(reader, summary)
-        known = (
-            bot for bot, member in found.stored.members.items() if reader.knows(member.version)
-        )
+        members = found.stored.members.items()
         return cls(
             **vars(found),
             table_pages=[*_table_pages(found.fixtures())],
-            with_page=frozenset(known),
+            with_page=frozenset(bot for bot, member in members if reader.knows(member.version)),
             corrections=corrections(reader, summary),
         )
 
@@ -85,9 +83,8 @@ class Overview(TournamentDetail):
     def offers_replay(self, key: str, visitor: Visitor | None) -> bool:
         if not (visitor and visitor.is_staff and key in self.replayable):
             return False
-        return visitor.is_organiser or not lost_by_replay(
-            self.stored.tournament, key, self.stored.gone
-        )
+        stored = self.stored
+        return visitor.is_organiser or not lost_by_replay(stored.tournament, key, stored.gone)
 
     @cached_property
     def _bracket_titles(self) -> dict[str, str]:
@@ -105,9 +102,8 @@ class Overview(TournamentDetail):
 
     def rounds_in(self, number: int) -> list[tuple[str, list[FixtureRow]]]:
         """A page's tables under their titles."""
-        return [
-            (t, list(rows)) for t, rows in groupby(self.table_pages[number - 1], self.round_title)
-        ]
+        rounds = groupby(self.table_pages[number - 1], self.round_title)
+        return [(title, list(rows)) for title, rows in rounds]
 
     @staticmethod
     def feeders(round: BracketRound, following: BracketRound) -> int:
@@ -131,11 +127,8 @@ class Overview(TournamentDetail):
     def page(self, progress: Progress | None = None, **more: object) -> Page:
         """The main page, with the tables now in play, or else the last ones."""
         due = (n for n, page in enumerate(self.table_pages, 1) if any(table.due for table in page))
-        context = {
-            "event": self,
-            "progress": progress,
-            "page_number": next(due, len(self.table_pages)),
-        }
+        number = next(due, len(self.table_pages))
+        context = {"event": self, "progress": progress, "page_number": number}
         return Page(self.path, "tournaments/one.html", context | more)
 
     def tables_page(self, number: int) -> Page:

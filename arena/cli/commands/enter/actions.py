@@ -85,11 +85,9 @@ def _rotate(
     if name and not yes:
         _warn_if_playing(client, name, version, pool)
     done, holder = bots.rotate(client, name, version, pool), Holder.BOT if name else Holder.OWNER
-    lines = list[str]()
+    lines, pool = list[str](), done.value.pool
     for new in done.tokens:
-        remember(
-            client.address, holder, new.token, name or owner, done.value.pool, owner, new.version
-        )
+        remember(client.address, holder, new.token, name or owner, pool, owner, new.version)
         whose = f"version {new.version} of {quote(name)}" if name else quote(owner)
         lines += f"The new token of {whose}, which is shown only once:", f"  {new.token}"
         if is_url(new.endpoint):

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from arena.cli.support.option_groups import Commands, OnServer
 from arena.cli.support.options import Ca, Json, Server
-from arena.cli.support.output import print_json, print_result, say
+from arena.cli.support.output import print_result, say
 from arena.client.arena_client import ArenaClient
 from arena.client.logins import Holder, forget, latest, logins_file, save, saved_for
 from arena.client.target import Target
@@ -35,15 +35,11 @@ def register(
         reply = client.accounts.Register(request)
     token, team = reply.token, reply.team and f" in {quote(reply.team)}"
     saved = remember(client.address, Holder.OWNER, token, owner)
-    if as_json:
-        print_json({"token": token})
-        return
-    print(f"Registered {quote(owner)}{team}. Keep this token, which is shown only once:")
-    print(f"\n  {token}\n")
-    if saved:
-        print("You are logged in. Next:\n\n  arena submit NAME --game GAME")
-    else:
-        print(f"Next:\n\n  arena submit NAME --game GAME --server {client.address} --token {token}")
+    then = "You are logged in. Next:" if saved else "Next:"
+    options = "" if saved else f" --server {client.address} --token {token}"
+    said = f"Registered {quote(owner)}{team}. Keep this token, which is shown only once:"
+    command = f"\n  arena submit NAME --game GAME{options}"
+    print_result(as_json, {"token": token}, said, f"\n  {token}\n", then, command)
 
 
 @app.command(epilog="Example: arena login --server arena.example.org:50051")

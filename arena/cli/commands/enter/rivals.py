@@ -97,9 +97,8 @@ def _line(match: ListedMatch, name: str) -> str:
         result = match.void_reason and f"void: {match.void_reason}"
     else:
         others = listed([entrant.bot for entrant in match.entrants if entrant is not own], "and")
-        result = (
-            f"version {own.version} was {ordinal(own.place)} with {own.points:g}, against {others}"
-        )
+        how = f"{ordinal(own.place)} with {own.points:g}"
+        result = f"version {own.version} was {how}, against {others}"
     parts = local_time(match.finished_at), match.id, match.purpose, result, match.replay_url
     return "  ".join(filter(None, parts))
 
@@ -136,8 +135,5 @@ def _print_series(played: Sequence[ChallengeResponse], as_json: bool) -> None:
             verdict = "ahead" if one.low > 0 else "behind" if one.high < 0 else verdict
         rows.append((one.other, one.matches, f"{one.lead:+.1f}", interval, verdict))
     print()
-    print_table(
-        f"The lead of {bot}, in points a match",
-        ("Over", ">Matches", ">Lead", ">95% interval", "It is"),
-        rows,
-    )
+    headings = "Over", ">Matches", ">Lead", ">95% interval", "It is"
+    print_table(f"The lead of {bot}, in points a match", headings, rows)

@@ -149,11 +149,8 @@ def _saved_token(target: Target, name: str | None, pool: str, source: str) -> st
     if saved_for(address, Holder.OWNER):
         with suppress(InputError), target.connect("owner") as client:
             entered = client.accounts.ListBots(ListBotsRequest())
-    own = (
-        [bot for bot in entered.bots if not name or name_key(bot.name) == name_key(name)]
-        if entered
-        else []
-    )
+    own = [*entered.bots] if entered else []
+    own = [bot for bot in own if not name or name_key(bot.name) == name_key(name)]
     own = [bot for bot in own if not pool or name_key(bot.pool) == name_key(pool)]
     if entered and entered.team and (hosted := [bot for bot in own if bot.versions_in_use]):
         return _team_token(target, which_bot(hosted, name, source))

@@ -9,7 +9,7 @@ from arena.actions.organising import ACTIONS, STAFF_ACTIONS
 from arena.cli.support.actions import add_actions
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json
-from arena.cli.support.output import local_time, print_json, print_rows, print_table
+from arena.cli.support.output import local_time, print_json, print_listing, print_rows, print_table
 from arena.client.arena_client import paged
 from arena.v1.admin_pb2 import ListActsRequest, ListOwnersRequest, ListStaffRequest, Person
 from arena.v1.rating_admin_pb2 import GetCollusionReportRequest, Habits, Suspicion
@@ -28,13 +28,9 @@ def list_staff(*, target: Anywhere, as_json: Json = False) -> None:
     """List the named tokens."""
     with target.connect("admin") as client:
         found = list(client.admin.ListStaff(ListStaffRequest()).staff)
-    if as_json:
-        print_json(found)
-    elif found:
-        rows = [(one.name, one.role, local_time(one.created_at)) for one in found]
-        print_table(counted(len(found), "named token"), ("Name", "Role", "Made"), rows)
-    else:
-        print("There is no named token. Make one with `arena admin staff add`.")
+    rows = [{"Name": s.name, "Role": s.role, "Made": local_time(s.created_at)} for s in found]
+    advice = "There is no named token. Make one with `arena admin staff add`."
+    print_listing(as_json, found, counted(len(found), "named token"), rows, advice)
 
 
 @app.command(epilog="Example: arena admin owners --data arena-data")
@@ -42,26 +38,20 @@ def owners(*, target: Anywhere, as_json: Json = False) -> None:
     """List the owners, their bots, and who is behind each name on the roster."""
     with target.connect("admin") as client:
         found = list(paged(client.admin.ListOwners, ListOwnersRequest(), "owners"))
-    if as_json:
-        print_json(found)
-    elif found:
-        rows = [
-            (
-                o.owner,
-                p.name or p.owner * bool(p.team),
-                p.email,
-                p.id or p.login,
-                ", ".join(o.bots),
-                "banned" * o.banned,
-            )
-            for o in found
-            for p in o.members or [Person()]
-        ]
-        print_table(
-            counted(len(found), "owner"), ("Owner", "Name", "Email", "Id", "Bots", ""), rows
-        )
-    else:
-        print("Nobody has registered, and no roster has been imported.")
+    rows = [
+        {
+            "Owner": owner.owner,
+            "Name": person.name or person.owner * bool(person.team),
+            "Email": person.email,
+            "Id": person.id or person.login,
+            "Bots": ", ".join(owner.bots),
+            "": "banned" * owner.banned,
+        }
+        for owner in found
+        for person in owner.members or [Person()]
+    ]
+    nobody = "Nobody has registered, and no roster has been imported."
+    print_listing(as_json, found, counted(len(found), "owner"), rows, nobody)
 
 
 @app.command(epilog="Example: arena admin log --data arena-data")

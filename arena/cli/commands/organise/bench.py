@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from arena.cli.support import interrupts
 from arena.cli.support.options import GameName, Json
-from arena.cli.support.output import print_json, progress_bar
+from arena.cli.support.output import print_result, progress_bar
 from arena.lab.arenas.bench import USUAL_BOT, Load, measure
 from arena.sdk.loading.sources import Source
 from engine import game_names, open_game
@@ -49,15 +49,12 @@ def bench(
     with progress_bar() as bars:
         bar = bars.add_task("Seconds", total=seconds)
         speed = interrupts.run(measure(load, seconds, lambda s: bars.update(bar, completed=s)))
-    if as_json:
-        print_json({**asdict(speed), "game": load.pool})
-        return
-    print(
+    print_result(
+        as_json,
+        {**asdict(speed), "game": load.pool},
         f"{speed.decisions_per_second:,.0f} decisions a second,"
-        f" and {speed.deals_per_second:,.0f} deals a second"
-    )
-    print(
+        f" and {speed.deals_per_second:,.0f} deals a second",
         f"{load.pool}, {counted(matches, 'match')} at once, {connections} connections:"
         f" {counted(speed.matches_stored, 'match')} stored and rated in {speed.seconds:.0f} s,"
-        f" {counted(speed.deals_forfeited, 'deal')} forfeited."
+        f" {counted(speed.deals_forfeited, 'deal')} forfeited.",
     )

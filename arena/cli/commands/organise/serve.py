@@ -14,7 +14,6 @@ from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Allowed, Data, Image, MatchJobs, Memory, allowed_names
 from arena.cli.support.output import log_to_terminal, say
 from arena.files.text import source_name
-from arena.processes.sandbox import Sandbox
 from arena.runner.running import checked_sandbox, keep_beside
 from arena.server.app import Arena
 from arena.server.ops.event_log import EventLog, log_as_json
@@ -92,13 +91,19 @@ def serve(
             f"this folder was last served with --config {source_name(origin)}; give that again, or"
             f" --config {source_name(data / CONFIG_FILE)} to change to the folder's own settings"
         )
-    config = server.applied_to(
-        Config.of_file(config_file) if config_file else Config.of_folder(data)
-    )
+    config = Config.of_file(config_file) if config_file else Config.of_folder(data)
+    config = server.applied_to(config.without_house_bots() if no_house_bots else config)
     (log_as_json if log_format is LogFormat.JSON else log_to_terminal)()
-    if no_house_bots:
-        config = config.without_house_bots()
-    interrupts.run(_serve(data, config, config_file, not no_house_bots, sandbox, jobs))
+
+    async def run() -> None:
+        async with running(data, config) as arena:
+            if sandbox:
+                arena.runner_key, _ = new_token("runner")
+                arena.tasks.start(keep_beside(arena.local_address, arena.runner_key, sandbox, jobs))
+            with serving_with(data, config_file):
+                await serve_until_stopped(arena, not no_house_bots, config_file)
+
+    interrupts.run(run())
 
 
 async def serve_until_stopped(arena: Arena, house_bots: bool, file: Path | None = None) -> None:
@@ -106,14 +111,8 @@ async def serve_until_stopped(arena: Arena, house_bots: bool, file: Path | None 
     EventLog(arena)
     stop = asyncio.Event()
     with first_interrupt(stop.set):
-        site, keep_running = start_site(
-            arena.config,
-            arena.store.folder,
-            arena.local_address,
-            arena.address,
-            arena.site_key,
-            arena.site_pulse,
-        )
+        referee = arena.local_address, arena.address, arena.site_key, arena.site_pulse
+        site, keep_running = start_site(arena.config, arena.store.folder, *referee)
         arena.site_is_at(site)
         arena.tasks.start(keep_running)
         print(f"The admin token is in {await ensure_admin_token(arena.store)}")
@@ -127,19 +126,3 @@ async def serve_until_stopped(arena: Arena, house_bots: bool, file: Path | None 
             waited_for = counted(open_matches, "open match")
             say(f"Waiting up to {seconds:g} s for {waited_for}. Ctrl-C again stops now.")
         await arena.open_matches.drain(seconds)
-
-
-async def _serve(
-    folder: Path,
-    config: Config,
-    file: Path | None,
-    house_bots: bool,
-    sandbox: Sandbox | None,
-    jobs: int | None,
-) -> None:
-    async with running(folder, config) as arena:
-        if sandbox:
-            arena.runner_key, _ = new_token("runner")
-            arena.tasks.start(keep_beside(arena.local_address, arena.runner_key, sandbox, jobs))
-        with serving_with(folder, file):
-            await serve_until_stopped(arena, house_bots, file)

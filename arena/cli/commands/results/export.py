@@ -9,7 +9,7 @@ from typer import Option
 
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
-from arena.cli.support.output import print_json
+from arena.cli.support.output import print_json, print_result
 from arena.queries.matches import oldest_first
 from arena.queries.reader import ORGANISER, Reader
 from arena.records.match_json import to_json
@@ -74,14 +74,11 @@ def _export_site(data: Path, folder: Path, replays: int, seat_views: bool, as_js
     from arena.web.export import export_site  # the site is slow to load
 
     written = export_site(data, folder, replays, seat_views)
-    if as_json:
-        print_json(written)
-        return
     shown = printable(str(folder), _LINE_LIMIT)
-    print(
+    print_result(
+        as_json,
+        written,
         f"Wrote {counted(written.files, 'file')} to {shown}, with replays of"
-        f" {written.replays:,} of {counted(written.matches, 'match')}. Private ones are left out."
-    )
-    print(
-        f'Copy it to any web host, or try it with: python -m http.server -b 127.0.0.1 -d "{shown}"'
+        f" {written.replays:,} of {counted(written.matches, 'match')}. Private ones are left out.",
+        f'Copy it to any web host, or try it with: python -m http.server -b 127.0.0.1 -d "{shown}"',
     )

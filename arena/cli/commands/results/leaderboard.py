@@ -9,7 +9,14 @@ from typer import Argument, Option
 
 from arena.cli.support.option_groups import Anywhere, Commands, OnePool
 from arena.cli.support.options import Json, SnapshotName
-from arena.cli.support.output import local_time, print_json, print_rows, print_table, say
+from arena.cli.support.output import (
+    local_time,
+    print_json,
+    print_listing,
+    print_rows,
+    print_table,
+    say,
+)
 from arena.protocol.plain_values import as_json_value
 from arena.records.sheets import write_leaderboard
 from arena.v1 import rankings_pb2 as pb
@@ -28,8 +35,7 @@ BotName = Annotated[str, Argument(metavar="BOT", help="A bot's name in the pool.
 @app.command(epilog="Example: arena leaderboard --game GAME --server localhost:50051")
 def leaderboard(
     season: Annotated[
-        int | None,
-        Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1."),
+        int | None, Option(metavar="N", min=1, max=_NUMBER_LIMIT, help="A closed season, from 1.")
     ] = None,
     snapshot: SnapshotName = "",
     division: Annotated[
@@ -68,14 +74,10 @@ def leaderboard(
 def seasons(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None:
     """List a pool's closed seasons. `arena leaderboard --season N` shows one."""
     with target.connect() as client:
-        closed = client.rankings.ListSeasons(pb.ListSeasonsRequest(pool=pool)).seasons
-    if as_json:
-        print_json(in_seconds(closed))
-    elif closed:
-        rows = [(season.number, season.name, local_time(season.closed_at)) for season in closed]
-        print_table(pool, (">Season", "Name", "Closed"), rows)
-    else:
-        print("No season has been closed in this pool yet.")
+        found = client.rankings.ListSeasons(pb.ListSeasonsRequest(pool=pool)).seasons
+    rows = [{">Season": s.number, "Name": s.name, "Closed": local_time(s.closed_at)} for s in found]
+    none = "No season has been closed in this pool yet."
+    print_listing(as_json, in_seconds(found), pool, rows, none)
 
 
 @app.command(epilog="Example: arena snapshots --game GAME --data arena-data")
@@ -83,12 +85,9 @@ def snapshots(*, pool: OnePool, target: Anywhere, as_json: Json = False) -> None
     """List a pool's snapshots. `arena leaderboard --snapshot NAME` shows one."""
     with target.connect() as client:
         taken = client.rankings.ListSeasons(pb.ListSeasonsRequest(pool=pool)).snapshots
-    if as_json:
-        print_json(in_seconds(taken))
-    elif taken:
-        print_table(pool, ("Snapshot", "Taken"), [(one.name, _when_taken(one)) for one in taken])
-    else:
-        print("No snapshot has been taken of this pool yet.")
+    rows = [{"Snapshot": one.name, "Taken": _when_taken(one)} for one in taken]
+    none = "No snapshot has been taken of this pool yet."
+    print_listing(as_json, in_seconds(taken), pool, rows, none)
 
 
 @app.command(epilog="Example: arena versus counter low --game GAME --server localhost:50051")
@@ -149,11 +148,8 @@ def history(
     if as_json:
         print_json(in_seconds(versions))
         return
-    print_table(
-        bot,
-        (">Version", "When", *_FIGURES),
-        [(own.version, local_time(p.at), *_figures(p)) for own in versions for p in own.points],
-    )
+    rows = [(own.version, local_time(p.at), *_figures(p)) for own in versions for p in own.points]
+    print_table(bot, (">Version", "When", *_FIGURES), rows)
 
 
 def in_seconds(messages: Iterable[Message]) -> list[dict[str, object]]:
@@ -168,11 +164,8 @@ def print_leaderboard(title: str, rows: Sequence[pb.Row]) -> None:
         trends = any(row.HasField("trend") for row in here)
         print_rows(title, [_ranked_row(row, trends) for row in here])
     if away := [row for row in rows if row.away]:
-        print_table(
-            "Away" if here else f"{title}: away",
-            ("Bot", *_FIGURES, "Last online"),
-            [(row.bot, *_figures(row), local_time(row.seen_at)) for row in away],
-        )
+        cells = [(row.bot, *_figures(row), local_time(row.seen_at)) for row in away]
+        print_table("Away" if here else f"{title}: away", ("Bot", *_FIGURES, "Last online"), cells)
 
 
 def _when_taken(snapshot: pb.Snapshot) -> str:

@@ -113,9 +113,8 @@ def _deals(value: object, only: int | None) -> Iterator[_Deal]:
             notes = [(i.at_move, f"{names[i.seat]}: {i.detail}") for i in deal.incidents]
             for note in match.notes:
                 if note.deal == number - 1 and 0 <= note.entrant < len(names):
-                    notes.append(
-                        (note.at_move, f"{match.entrants[note.entrant].bot} notes: {note.text}")
-                    )
+                    author = match.entrants[note.entrant].bot
+                    notes.append((note.at_move, f"{author} notes: {note.text}"))
             if deal.forfeits:
                 order = sorted(zip(deal.places, names, strict=True))
                 placed = "; ".join(f"{ordinal(place)} {name}" for place, name in order)

@@ -65,10 +65,8 @@ class AccountService(Service):
 
     @rpc(Role.ANYONE)
     async def register(self, request: pb.RegisterRequest) -> pb.RegisterResponse:
-        quotas = self.arena.quotas
-        if (code := request.invite_code.strip()).startswith(teams.INVITATION) and (
-            code not in self.arena.config.access.invite_codes
-        ):
+        quotas, code = self.arena.quotas, request.invite_code.strip()
+        if code.startswith(teams.INVITATION) and code not in self.arena.config.access.invite_codes:
             return await self._join(code, check_name(request.owner, "owner name"))
         vouched_for = self.caller.role is Role.ADMIN or self._is_invited(request.invite_code)
         name = check_name(request.owner, "owner name")
@@ -98,7 +96,7 @@ class AccountService(Service):
         arena, caller, most = self.arena, self.caller, self.arena.config.limits.team_size
         assert caller.owner and caller.member
         self._check_invitations(arena.store.reader)
-        check_is_own_token(arena.store.reader, self.caller)
+        check_is_own_token(arena.store.reader, caller)
         arena.quotas.invitations.take(caller.owner.id, steady_time())
         return pb.InviteResponse(code=await arena.store.write(teams.invite, caller.member, most))
 
@@ -128,14 +126,13 @@ class AccountService(Service):
         number = request.version if request.HasField("version") else None
         arena.quotas.rollbacks.take(bot.owner.id, steady_time())
 
-        def roll_back(db: Database, asked_at: float) -> Version:
+        def roll_back(db: Database, asked_at: float) -> None:
             version = registry.roll_back(db, arena.rater, bot.bot_id, number)
             check_is_taken(arena, db, version, asked_at)
-            return version
 
-        version = await arena.store.write(roll_back, time.time())
+        await arena.store.write(roll_back, time.time())
         arena.lobby.refresh_owner(bot.owner.id)
-        return pb.RollBackResponse(bot=self._own_bot(version))
+        return pb.RollBackResponse(bot=self._own_bot(bot))
 
     @rpc(Role.OWNER)
     async def list_bots(self, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
@@ -155,7 +152,7 @@ class AccountService(Service):
         if request.state and not state:
             raise Refusal(Reason.BAD_REQUEST, f"{request.state} is not a BotState")
 
-        def update(db: Database, asked_at: float) -> Version:
+        def update(db: Database, asked_at: float) -> None:
             was_retired = registry.get_version(db, bot.id).state is BotState.RETIRED
             registry.update_bot(db, bot.bot_id, state, description)
             if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
@@ -165,11 +162,10 @@ class AccountService(Service):
                 changes = [state, description is not None and "new description"]
                 what = ", ".join(str(change) for change in changes if change)
                 audit_log.record(db, "update-bot", f"{bot.bot} in {bot.pool}", what)
-            return registry.get_version(db, bot.id)
 
-        updated = await arena.store.write(update, time.time())
+        await arena.store.write(update, time.time())
         arena.lobby.refresh_owner(bot.owner.id)
-        return pb.UpdateBotResponse(bot=self._own_bot(updated))
+        return pb.UpdateBotResponse(bot=self._own_bot(bot))
 
     @rpc(Role.OWNER)
     async def rotate_token(self, request: pb.RotateTokenRequest) -> pb.RotateTokenResponse:

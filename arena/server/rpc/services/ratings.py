@@ -75,7 +75,6 @@ class RatingAdminService(Service):
     ) -> pb.GetCollusionReportResponse:
         pool = find_pool(self.reader, request.pool).name
         async with self._reporting:
-            [report] = [
-                one async for one in background_job.answers(self.arena.store.folder, collusion=pool)
-            ]
+            job = background_job.answers(self.arena.store.folder, collusion=pool)
+            [report] = [answer async for answer in job]
         return pb.GetCollusionReportResponse(**report)

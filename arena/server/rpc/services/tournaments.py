@@ -89,16 +89,14 @@ class TournamentService(Service):
     @rpc(Role.STAFF)
     async def replay_missed(self, request: pb.ReplayMissedRequest) -> pb.ReplayMissedResponse:
         reader, reply = self.reader, pb.ReplayMissedResponse()
+        may_discard = self.caller.is_organiser
         named = [find_tournament(reader, request.tournament)] if request.tournament else []
         bot = find_own_bot(reader, named[0].pool if named else request.pool, request.bot)
         for summary in named or [summary_of(reader.db, id) for id in unfinished(reader.db)]:
             if summary.pool != bot.pool:
                 continue
             done = await self.arena.tournaments.replay(
-                summary.id,
-                lambda plan: plan.add_missed(bot.bot),
-                request.reason,
-                self.caller.is_organiser,
+                summary.id, lambda plan: plan.add_missed(bot.bot), request.reason, may_discard
             )
             if done.keys or done.left:
                 reply.replays.add(
