@@ -54,7 +54,7 @@ ALLOWED = [
         ADMIN,
         """GET /organise/staff, POST /organise/owners, GET /organise/new, POST /organise/new,
         GET /organise/owners/erase, POST /organise/owners/erase,
-        GET /organise/acts/notice, GET /organise/acts/{name}, POST /organise/acts/{name}""",
+        GET /organise/acts/{name}, POST /organise/acts/{name}""",
     ),
 ]
 ROUTES = {route.strip(): who for who, routes in ALLOWED for route in routes.split(",")}
