@@ -153,6 +153,7 @@ async def test_a_stopping_arena_voids_open_matches_and_tells_bots_to_come_back(r
 
 
 async def test_a_fault_in_a_game_voids_its_match_and_no_other(rig, caplog):
+    caplog.set_level("INFO", "arena")  # at which a friendly match's fault is told
     ann, token = await rig.enter("ann")
     peer = await rig.peer(token)
     table = rig.table(ann, None)

@@ -25,6 +25,7 @@ class Stuck(Rules):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such timer")
 async def test_an_endless_loop_voids_its_match_and_names_its_line(rig, monkeypatch, caplog):
+    caplog.set_level("INFO", "arena")  # at which a friendly match's fault is told
     game = game_from_source(STUCK, "stuck.py")
     monkeypatch.setitem(OPENED, game.id, game)
     assert signal.setitimer(signal.ITIMER_PROF, 0.05, 0.05)[1] == 5  # the same timer, but quicker
