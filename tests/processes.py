@@ -83,8 +83,8 @@ class Served(Running):
 
 
 class Shell:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, arena=ARENA):
+        self.folder, self.arena = folder, arena
         self._started = []
 
     def __enter__(self):
@@ -106,7 +106,7 @@ class Shell:
     def run(self, *words, code=0, input="", env=None):
         """Run `arena WORDS` to its end, and check its exit code."""
         done = subprocess.run(
-            [*ARENA, *map(str, words)],
+            [*self.arena, *map(str, words)],
             cwd=self.folder,
             env=os.environ | (env or {}),
             input=input,
@@ -128,7 +128,7 @@ class Shell:
 
     def start(self, *words, env=None, kind=Running):
         log = self.folder / f"command-{len(self._started)}.log"
-        running = kind([*ARENA, *map(str, words)], self.folder, log, os.environ | (env or {}))
+        running = kind([*self.arena, *map(str, words)], self.folder, log, os.environ | (env or {}))
         self._started.append(running)
         return running
 

@@ -3,9 +3,7 @@
 import asyncio
 import json
 import sys
-import threading
 from datetime import datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 
 import psutil
@@ -22,6 +20,7 @@ from arena.storage.backups import back_up
 from arena.storage.ratings import snapshots
 from arena.storage.store import DiskError
 from engine import InputError
+from tests.chat import chat_server
 from tests.rig import Rig
 from tests.seasoned import POOL, enter, store_duels
 from tests.waiting import soon
@@ -199,32 +198,10 @@ async def test_a_backup_goes_on_with_the_schedule(term, tmp_path):
     assert term.made() == ["Cup 2030-01-11"]
 
 
-class Chat(BaseHTTPRequestHandler):
-    def do_POST(self):
-        said = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if "hangs" in self.path:
-            self.server.hung.append(said)
-            self.server.over.wait()
-            return
-        if "broken" not in self.path:
-            self.server.heard.append(said["message"])
-        self.send_response(500 if "broken" in self.path else 200)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def chat():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
-        server.heard, server.hung, server.over = [], [], threading.Event()
-        url = f"json://127.0.0.1:{server.server_port}/hush-"
-        server.toml = lambda *ends: f"news.urls = {json.dumps([url + end for end in ends])}\n"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    with chat_server() as server:
         yield server
-        server.over.set()
-        server.shutdown()
 
 
 @pytest.mark.long
