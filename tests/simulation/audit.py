@@ -98,7 +98,7 @@ class Audit:
                 sql = "select position from entrants where match_seq = ? and bot_id not null"
                 self._seats[seq] = [record.entrants[at] for (at,) in db.execute(sql, [seq])]
                 self._check_causes(seq, record, by_name.get(tournament))
-                self._check_mates(record, by_name.get(tournament))
+                self._check_mates(record)
             same = void_reason == self._records[seq].void_reason
             require(same or id in voided, f"{id} became void, and no act says so")
             if tournament and not void_reason:
@@ -137,15 +137,17 @@ class Audit:
                 right = self._by_bot[player.version.bot]
                 require(player.rating == right, f"{player.version.bot} is paired by a stale rating")
 
-    def _check_mates(self, record: MatchRecord, cup: Stored | None) -> None:
-        """A table that was drawn or offered before two bots had one owner may still be rated."""
+    def _check_mates(self, record: MatchRecord) -> None:
+        """A table that was offered before two bots had one owner may still be rated."""
         offered_at = EPOCH + self._world.offered_at.get(record.id, 0)
-        planned_at = (cup and cup.summary.started_at) or offered_at - _SLACK
         bots = {entrant.bot for entrant in record.entrants}
         for pair, since in self._world.mates_since.items():
-            if pair <= bots and since < planned_at:
+            if pair <= bots and since < offered_at - _SLACK:
                 self.seen["tables of team-mates"] += 1
-                require(not record.rated, f"{record.id} rated {sorted(pair)}, who have one owner")
+                stored = self._world.arena.store.reader.table("matches")
+                on_ladder = stored.count_where("id = ? and purpose = 'ladder'", [record.id])
+                why = f"{record.id} ranked {sorted(pair)}, who have one owner"
+                require(not (record.rated or on_ladder), why)
 
     def _check_causes(self, seq: int, record: MatchRecord, cup: Stored | None) -> None:
         self.seen["matches"] += 1

@@ -37,6 +37,10 @@ def test_the_invariants_hold_whatever_entrants_and_the_organiser_do(first):
     assert sum(run_seed(seed)["matches"] for seed in range(first, first + 10)) > 100
 
 
+def test_bots_that_become_one_teams_after_the_draw_are_not_rated_together():
+    assert run_seed(99)["tables of team-mates"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_caught_when_it_is_put_in(fault):

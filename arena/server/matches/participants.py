@@ -180,8 +180,12 @@ class OpenMatch:
         self.participants = [None if each in absent else each for each in request.participants]
         self.codec = find_codec(request.terms.setup.game.id)
         contestants = [_contestant(participant, absent) for participant in request.participants]
+        # Two bots may have become one team's since the table was drawn.
+        versions = (each.version for each in request.participants if each and each.version)
+        owners = [version.owner.id for version in versions if version.kind is BotKind.SUBMITTED]
+        rated = request.rated and len(set(owners)) == len(owners)
         self.match = Match(
-            fresh_match_id(), request.terms, contestants, fresh_secret(), request.rated, leeway
+            fresh_match_id(), request.terms, contestants, fresh_secret(), rated, leeway
         )
         self.storing = False
         self.record: asyncio.Future[MatchRecord] = asyncio.get_running_loop().create_future()
