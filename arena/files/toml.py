@@ -44,7 +44,7 @@ _COMPLAINTS = {
 }
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A table of a settings file, or the whole of one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)

@@ -19,7 +19,7 @@ from pydantic import (
 
 from arena.competition.matchmaking import Pace
 from arena.files.text import read_text, source_name
-from arena.files.toml import SIZE_LIMIT, Table, dashed, read_settings
+from arena.files.toml import SIZE_LIMIT, TomlTable, dashed, read_settings
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import MAX_REQUEST_BYTES
 from arena.protocol.network.web import server_address
@@ -44,7 +44,7 @@ _Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 _Port = Annotated[int, Field(ge=0, le=65_535)]
 
 
-class Section(Table, use_attribute_docstrings=True):
+class Section(TomlTable, use_attribute_docstrings=True):
     """A key's docstring is its comment in the file that `arena init` writes."""
 
 
@@ -340,10 +340,9 @@ class Config(Section):
         for pool in self.all_pools.values():
             if dashed(name.partition("@")[0]) == dashed(pool.terms.setup.game.name):
                 return pool
-        raise Refusal(
-            Reason.NOT_FOUND,
-            f"game or pool {quote(name)} is not known; choose {listed(self.all_pools)}",
-        )
+        why = f"game or pool {quote(name.partition('@')[0])} is not known"
+        advice = "a game of your own needs a pool in arena.toml" if "@" in name else ""
+        raise Refusal(Reason.NOT_FOUND, f"{why}; choose {listed(self.all_pools)}", advice)
 
 
 def served_from(folder: Path) -> Path | None:

@@ -11,7 +11,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from arena.competition.names import check_name
-from arena.files.toml import Table
+from arena.files.toml import TomlTable
 from engine import InputError
 from engine.text import quote
 
@@ -25,7 +25,7 @@ def _zones() -> dict[str, str]:
     return {zone.casefold(): zone for zone in available_timezones()}
 
 
-class Recurring(Table):
+class Recurring(TomlTable):
     cron: str = Field(max_length=200)
     zone: str
     snapshot: _Stem | None = None

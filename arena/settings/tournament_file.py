@@ -29,7 +29,7 @@ from arena.competition.formats.plan import (
 from arena.competition.names import name_key
 from arena.files.sheets import read_sheet, read_sheet_text
 from arena.files.text import read_text, source_name
-from arena.files.toml import SIZE_LIMIT, Table, check_settings, plain_key, read_settings
+from arena.files.toml import SIZE_LIMIT, TomlTable, check_settings, plain_key, read_settings
 from arena.referee.terms import Terms
 from arena.settings.game_files import game_setting
 from engine.errors import InputError
@@ -64,7 +64,7 @@ Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_one_l
 _Line = Annotated[str, Field(min_length=1, max_length=2_000), AfterValidator(_one_line)]
 
 
-class Entry(Table):
+class Entry(TomlTable):
     """A bot: one that is started locally from `run`, or else one submitted to the arena."""
 
     bot: Name
@@ -77,7 +77,7 @@ class Entry(Table):
         return {"bot": value} if isinstance(value, str) else value
 
 
-class _PlaySettings(Table):
+class _PlaySettings(TomlTable):
     """The keys that a tournament and a stage both have."""
 
     name: Name
@@ -136,7 +136,7 @@ class StageSettings(_PlaySettings):
         return self
 
 
-class Qualify(Table):
+class Qualify(TomlTable):
     """Entrants taken from the pool's leaderboard at the start, besides those that are listed."""
 
     ladder: int = Field(ge=1, le=ENTRANT_LIMIT)

@@ -207,7 +207,9 @@ def test_the_admin_token_is_not_sent_to_an_address_that_a_crash_left_behind(serv
     asked = "admin", "roster", "class.csv", "--data", "."
     assert "no arena data" in arena("admin", "pause", "--data", ".", code=2).err
     Store(Path()).close()
-    assert "no arena is running" in arena(*asked, code=2).err
+    arena(*asked)
+    assert "Ann Lee" in arena("admin", "owners", "--data", ".").out
+    assert "Ann Lee" not in arena("admin", "owners", "--data", served.data).out
 
 
 def test_init_writes_settings_once_and_never_over_them(arena):

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from arena.files.archives import Packed
 from arena.files.text import decode
-from arena.files.toml import Table, read_settings
+from arena.files.toml import TomlTable, read_settings
 from arena.sandboxed.launch import Launch
 from engine import InputError
 from engine.text import listed, printable, quote
@@ -34,7 +34,7 @@ class SeveralBots(InputError):
     """A hand-in does not say which to mark. That is a doubt for the teacher, and earns no 0."""
 
 
-class Manifest(Table):
+class Manifest(TomlTable):
     """`bot.toml`."""
 
     build: str = Field("", max_length=1_000, pattern="^[^\x00]*$")

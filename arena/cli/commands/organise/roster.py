@@ -65,7 +65,7 @@ def roster(
     """
     read = read_class_list(file, parse_columns(column or ()), encoding, say)
     sheet = None if dry_run else _new_sheet(file, out)
-    with target.connect("admin") as client:
+    with client_of(target, ("admin",)) as client:
         request = people.import_request(client, read, division or (), overwrite, say)
         for line in (moves := people.moves_of(client, request)):
             say(printable(line, _LINE_LIMIT))
