@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from arena.storage.accounts.registry import token_hash
 from tests.compatibility.surface import documented, surface
 from tests.processes import Shell
+from tests.programs import ROOT
 from tests.waiting import eventually
 
 RELEASES = Path(__file__).parent / "releases"
@@ -33,6 +34,20 @@ options = { stakes = "rising" }
 [pools.farmer-henry]
 game = "farmer-henry"
 deals = 1
+
+[[schedule]]
+cron = "0 18 * * fri"
+zone = "Europe/London"
+snapshot = "Week"
+pool = "handmaiden"
+"""
+CLASS = "name,id,team,section\nA Student,1,Otters,A\nHer Mate,2,Otters,A\nOne Alone,3,,B\n"
+BOARDS = """\
+name = "Old boards"
+game = "connect_four.py"
+format = "round-robin"
+deals = 2
+entrants = ["random", { bot = "leftmost", run = "first.py" }]
 """
 CUP = """\
 name = "Old cup"
@@ -89,6 +104,11 @@ QUESTIONS = (
     ("tournament", "standings", "Old cup"),
     ("tournament", "standings", "Old open", "--fixtures"),
     ("tournament", "standings", "Old race"),
+    ("tournament", "standings", "Old boards"),
+    ("leaderboard", "--game", "handmaiden", "--snapshot", "Old week", "--division", "section=A"),
+    ("mark", "--game", "handmaiden", "--snapshot", "Old week", "--out", "week", "--dry-run"),
+    ("admin", "owners"),
+    ("admin", "staff", "list"),
     ("admin", "log"),
 )
 
@@ -100,7 +120,7 @@ def answers(shell, folder, words):
 
 def fill(shell):
     """Leave something in every table."""
-    served = shell.serve(toml=SETTINGS)
+    served = shell.serve("--run-uploads", toml=SETTINGS)
     at, here = ("--server", served.address), ("--data", "data")
     owner = shell.json("register", "ada", *at)["token"]
     submit = ("submit", "first", "--game", "handmaiden", *at, "--token", owner)
@@ -113,13 +133,29 @@ def fill(shell):
     shell.run("admin", "void", served.matches()[-1].id, "--reason", "an example", *here)
     shell.run("admin", "close-season", "--game", "handmaiden", *here)
     shell.json(*submit)
-    shell.run("admin", "roster", shell.write("class.csv", "name\nA Student\n"), *here)
+    hold_a_course(shell, served)
     shell.write("shaky.py", SHAKY)
     shell.run("admin", "notice", "An old notice", *here)
     for settings in (CUP, OPEN, RACE):
         shell.run("tournament", "run", shell.write("cup.toml", settings), *here)
     served.signal(signal.SIGINT)
     served.wait()
+    shutil.copy(ROOT / "examples/games/connect_four.py", shell.folder)
+    shell.run("tournament", "run", shell.write("cup.toml", BOARDS), *here)
+
+
+def hold_a_course(shell, served):
+    at, here = ("--server", served.address), ("--data", "data")
+    roster = ("admin", "roster", shell.write("class.csv", CLASS), "--division", "section")
+    member = shell.json(*roster, *here)["people"][0]["token"]
+    grace = shell.json("admin", "staff", "add", "grace", "--role", "assistant", *here)["token"]
+    game = ("--game", "handmaiden")
+    shell.run("submit", "otter", *game, "--upload", "first.py", *at, "--token", member)
+    eventually(lambda: "otter" in shell.run("leaderboard", *game, *here).stdout)
+    shell.run("admin", "snapshot", "--name", "Old week", *game, *here)
+    extension = ("admin", "deadline", "2099-05-17T18:00Z", *game, "--owner", "Her Mate")
+    shell.run(*extension, *at, "--token", grace)
+    shell.run("admin", "deadline", "2099-05-10T18:00Z", *game, *here)
 
 
 def mark(shell, release):
@@ -148,6 +184,7 @@ def main():
             db.execute("vacuum")
         shell.run("new", "projects/bot")
         shell.run("new", "projects/oh-hell", "--game-plugin")
+        shell.run("new", "projects/pairs.py")
         shutil.make_archive(release / "projects", "zip", shell.folder / "projects")
         mark(shell, release)
         shutil.copytree(release / "data", shell.folder / "copy")

@@ -50,7 +50,8 @@ def test_its_data_reads_the_same_and_verifies(release, arena, tmp_path):
         new = [json.loads(line) for line in printed.out.splitlines()]
         assert old == cut_to(old, new), question["words"]
     (tmp_path / "matches.jsonl").write_text("\n".join(map(json.dumps, asked[0]["printed"])))
-    arena("verify", "matches.jsonl")
+    rules = [word for file in release.glob("data/games/*.py") for word in ("--game", file)]
+    arena("verify", "matches.jsonl", *rules)
 
 
 @each_release
@@ -105,6 +106,8 @@ def test_a_bot_and_a_game_from_its_arena_new_still_work(release, shell):
     env = {"PYTHONPATH": str(shell.folder / "site")}
     assert " passed" in python(shell.folder / "bot", "pytest")
     assert " passed" in python(shell.folder, "pytest", "oh-hell/tests", env=env)
+    for rules in shell.folder.glob("*.py"):
+        shell.run("play", "random", "random", "--game", rules)
     played = shell.run("play", "bot/bot.py", "low", "--game", "oh-hell", "--json", env=env)
     assert [entrant["forfeits"] for entrant in json.loads(played.stdout)["entrants"]] == [0, 0]
 
