@@ -86,7 +86,10 @@ def join(
 
 
 def join_owners(
-    people: Sequence[Listed], owners: Sequence[Delivered], hand_ins: Sequence[HandIn]
+    people: Sequence[Listed],
+    owners: Sequence[Delivered],
+    hand_ins: Sequence[HandIn],
+    has_teams: bool,
 ) -> list[Student]:
     """As `join`, for an arena: by a row's owner, or else by its ids, and never by its name."""
     marked = {hand_in.name: hand_in for hand_in in hand_ins}
@@ -127,7 +130,8 @@ def join_owners(
         return Student(row, None)
 
     own = {row: student(row, owner) for row, owner in sure.items() if owner.files or owner.doubt}
-    own |= _shared(people, own)
+    # An arena with teams knows who was in which. A sheet's column may be of another week.
+    own |= {r: s for r, s in _shared(people, own).items() if not (has_teams and r in sure)}
     return [own.get(r) or student(r, None) for r in people] + [student(None, o) for o in strays]
 
 

@@ -200,7 +200,7 @@ class Marking:
         for sentence in copies(state.hand_ins):
             self._note(sentence)
         if isinstance(source, ArenaHandIns):
-            return join_owners(people, source.owners, state.hand_ins)
+            return join_owners(people, source.owners, state.hand_ins, source.has_teams)
         return join(people, state.hand_ins, self._note)
 
     def _entrants(self) -> dict[str, HandIn]:

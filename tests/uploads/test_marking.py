@@ -147,3 +147,20 @@ def test_each_member_of_a_team_has_a_row_with_its_upload(course, ask, gradebook)
     rows = found(ask, *data, *["--roster", "book.csv"] * bool(gradebook))
     assert {id: has_bot for id, (has_bot, _) in rows.items()} == {"s-a": 1, "s-b": 1, "s-c": 0}
     assert '"Bob" uploaded it.' in rows["s-a"][1]
+
+
+def test_a_sheets_teams_count_only_if_the_arena_has_made_none(course, ask):
+    tokens, data = enrol(course, "ann", "bo", "cy"), ("--data", course.contest.folder)
+    course.passes(course.upload(tokens["ann"], "ace"))
+    Path("old.csv").write_text("id,Team\nid-ann,Red\nid-bo,Red\nid-cy,\n")
+    Path("new.csv").write_text("id,Team\nid-ann,Red\nid-bo,\nid-cy,Red\n")
+
+    def marked(*flags):
+        return [id for id, (has_bot, _) in found(ask, *data, *flags).items() if has_bot]
+
+    ask("admin", "snapshot", "--name", "Alone", "--game", "handmaiden", *data)
+    then = "--snapshot", "Alone"
+    assert marked("--roster", "old.csv", *then) == ["id-ann", "id-bo"]
+    ask("admin", "roster", "new.csv", "--yes", *data)
+    assert marked("--roster", "old.csv") == ["id-ann", "id-cy"]
+    assert marked("--roster", "new.csv", *then) == ["id-ann"]

@@ -31,6 +31,8 @@ class ArenaHandIns:
     """Each by its name, with its people as `members`. One with nothing to mark has no files."""
     snapshot: str
     """Empty if they are the uploads that count now."""
+    has_teams: bool
+    """Whether it had any at the snapshot, or has now."""
 
     def roster(self) -> ClassList | None:
         people = [person for owner in self.owners for person in owner.members]
@@ -60,8 +62,8 @@ def collect(
     if not any(hand_in.bots for hand_in in hand_ins):
         where = quote(pool) + (snapshot and f" as of {quote(first.snapshot)}")
         raise InputError(f"nobody has uploaded a bot to {where}, so there is nothing to mark")
-    if picks and snapshot:  # after an extension, even a first upload may have come since
-        now = paged(client.uploads.ListHandIns, asked(snapshot=""), "hand_ins")
+    now = [*paged(client.uploads.ListHandIns, asked(snapshot=""), "hand_ins")] if snapshot else []
+    if picks:  # after an extension, even a first upload may have come since
         later = {hand_in.owner: hand_in.bots for hand_in in now}
         for hand_in in hand_ins:
             hand_in.bots.extend(later.get(hand_in.owner, ()))
@@ -79,7 +81,8 @@ def collect(
             advice = " To say which upload counts, add --pick BOT:VERSION." if hand_in.bots else ""
             owner.doubt = hand_in.doubt + advice
         owners.append(owner)
-    return ArenaHandIns(terms, owners, first.snapshot)
+    has_teams = any(person.team for hand_in in (*hand_ins, *now) for person in hand_in.people)
+    return ArenaHandIns(terms, owners, first.snapshot, has_teams)
 
 
 def _pick(hand_ins: Sequence[HandIn], pick: str) -> None:
