@@ -20,7 +20,7 @@ from arena.v1.rating_admin_pb2 import (
     VoidMatchRequest,
 )
 from engine import InputError
-from engine.text import listed, printable, quote
+from engine.text import counted, listed, printable, quote
 
 ACTIONS, STAFF_ACTIONS = Actions("admin"), Actions("admin")
 
@@ -97,7 +97,8 @@ def erase(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     bots until its last member is erased.
     """
     erased = client.admin.EraseOwner(pb.EraseOwnerRequest(owner=owner, reason=reason))
-    said = f"{_named(owner)} is erased. Its results stay under the name {erased.owner}."
+    bots = counted(len(erased.bots), "bot")
+    said = f"{_named(owner)} is erased, with {bots}. What is left has the name {erased.owner}."
     return Done(f"{said} {NOT_ERASED}", erased)
 
 

@@ -18,7 +18,7 @@ from arena.queries.lookups import find_bot, find_own_bot, find_pool, find_snapsh
 from arena.queries.messages import Readers, as_message
 from arena.queries.paging import Pager
 from arena.queries.reader import Reader, Role
-from arena.queries.uploads import counted_upload, find_upload, report
+from arena.queries.uploads import counted_upload, find_upload, had_upload, report
 from arena.records.match_json import to_json
 from arena.storage import audit_log
 from arena.storage.accounts import divisions, registry, roster, staff, uploads
@@ -146,9 +146,12 @@ def list_hand_ins(reader: Reader, request: uploads_pb2.ListHandInsRequest) -> Me
         counted = counted_upload(db, pool.name, owner.id, snapshot)
         members = snapshots.members_of(db, owner, snapshot)
         has_bots = bool(counted.bots or counted.doubt)
-        if not (has_bots and len(members) > 1):  # invited team-mates get a row each too
+        # With no roster, invited team-mates get a row each.
+        if not (has_bots and members != [owner] and roster.is_empty(db)):
             members = [member for member in members if roster.is_on(db, member.id)]
         if members or (has_bots and not owner.banned):
+            if not has_bots and had_upload(db, pool.name, owner.id, snapshot):
+                counted.doubt = "Their upload has since been erased, with the last of its team."
             counted.owner, people = owner.name, boards.people_in(reader, owner, members)
             counted.people.extend(as_message(admin_pb2.Person, each) for each in people)
             reply.hand_ins.append(counted)

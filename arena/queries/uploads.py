@@ -79,6 +79,11 @@ def counted_upload(
     return counted
 
 
+def had_upload(db: Database, pool: str, owner_id: int, snapshot: Snapshot | None) -> bool:
+    in_use = (bot for bot in held_by(db, pool, owner_id, snapshot) if not bot.retired)
+    return any(registry.get_version(db, bot.latest_id).uploaded for bot in in_use)
+
+
 def _of_bot(db: Database, held: Held, kept: Sequence[Version]) -> pb.HandIn:
     """As on the ladder: the version last chosen, unless it has failed and another has passed."""
     latest = registry.get_version(db, held.latest_id)

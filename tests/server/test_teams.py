@@ -191,6 +191,8 @@ async def test_an_invitation_admits_one_team_mate_up_to_the_limit(open_rig):
     with refused(Reason.NOT_FOUND, "joined after you"):
         await bob.Uninvite(name="ada")
     await ada.Uninvite(name="Bob")
+    act = (await (await rig.organiser()).ListActs()).acts[0]
+    assert (act.by, act.act, act.subject) == ("owner ada", "remove-member", "bob")
     with refused(Reason.BAD_TOKEN):
         await bob.ListBots()
 

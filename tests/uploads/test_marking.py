@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from arena.competition.people import Person
-from arena.storage.accounts import roster
+from arena.storage.accounts import roster, teams
+from arena.storage.accounts.registry import find_owner
 from tests.programs import need_bubblewrap
 from tests.uploads.conftest import CODE
 
@@ -164,3 +165,27 @@ def test_a_sheets_teams_count_only_if_the_arena_has_made_none(course, ask):
     ask("admin", "roster", "new.csv", "--yes", *data)
     assert marked("--roster", "old.csv") == ["id-ann", "id-cy"]
     assert marked("--roster", "new.csv", *then) == ["id-ann"]
+
+
+def test_nobody_gets_0_for_a_week_whose_upload_was_erased_with_a_team_mate(course, ask):
+    tokens, data = enrol(course, "ann", "bo", "cy"), ("--data", course.contest.folder)
+    course.upload(tokens["bo"], "ace"), course.upload(tokens["cy"], "other")
+    for name, team in ("then", "Red"), ("now", ""):
+        Path("class.csv").write_text(f"id,Team\nid-ann,Red\nid-bo,{team}\n")
+        ask("admin", "roster", "class.csv", "--yes", *data)
+        ask("admin", "snapshot", "--name", name, "--game", "handmaiden", *data)
+    ask("admin", "erase", "ann", *data)
+    assert found(ask, *data, "--snapshot", "now")["id-bo"] == (False, "Nothing was handed in.")
+    rows = found(ask, *data, "--snapshot", "then")
+    assert set(rows) == {"id-bo", "id-cy"} and "erased" in rows["id-bo"][1]
+
+
+def test_the_members_of_an_invited_team_have_rows_until_there_is_a_roster(course, ask):
+    ann = course.contest.owner("ann")
+    course.upload(ann)
+    course.write(lambda db: teams.join(db, teams.invite(db, find_owner(db, "ann"), 2), "bo", 2))
+    assert set(found(ask, *course.as_admin)) == {"ann", "bo"}
+    ask("uninvite", "bo", *course.flags(ann))
+    assert set(found(ask, *course.as_admin)) == {"ann"}
+    enrol(course, "cy")  # who may be the same person
+    assert found(ask, *course.as_admin)["id-cy"][1].startswith("No upload is surely theirs")

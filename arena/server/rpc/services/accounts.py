@@ -114,6 +114,7 @@ class AccountService(Service):
             if not (mate and roster.is_empty(db)):
                 why = f"no invited team-mate named {quote(request.name)} joined after you"
                 raise Refusal(Reason.NOT_FOUND, why, "the organiser can remove anyone")
+            audit_log.record(db, "remove-member", mate.name)
             teams.remove(db, mate)
 
         await self.arena.store.write(remove)
