@@ -1,17 +1,15 @@
 """Pages and commands for a class of 120, and for one of 1,200: `python -m benchmarks.class_size`.
 
 People are in teams of three and in four sections. Each team has an upload with twenty rated
-matches. There are three snapshots, and a Swiss of every team, which waits for its runner. Times are
-medians of three rounds, each on a fresh copy with an arena that has just started.
+matches. There are three snapshots, and a Swiss of every team, which waits for its runner. Each
+time is that of the first request to an arena that has just started.
 """
 
 import asyncio
-import shutil
 from contextlib import chdir, closing
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
@@ -28,7 +26,7 @@ from arena.storage.store import Store
 from benchmarks.history import play
 from benchmarks.served import Served, command
 
-SIZES, ROUNDS, GAME, DATA = (120, 1_200), 3, "handmaiden", Path("data")
+SIZES, GAME, DATA = (120, 1_200), "handmaiden", Path("data")
 BOT = Path(__file__).with_name("quick_bot.py").read_text()
 PAGES = f"""
     / /leaderboard/{GAME}/divisions/section=1 /leaderboard/{GAME}/snapshots/week1 /bots/{GAME}/bot1
@@ -125,20 +123,14 @@ async def timings() -> dict[str, float]:
     return taken
 
 
-async def measure(people: int, rounds: int) -> dict[str, float]:
-    samples, found = [play(GAME, Random(seed)) for seed in range(20)], []
-    with TemporaryDirectory() as made:
-        with chdir(made):
-            await make(people, samples)
-        for _ in range(rounds):
-            with TemporaryDirectory() as copy, chdir(copy):
-                shutil.copytree(made, copy, dirs_exist_ok=True)
-                found.append(await timings())
-    return {what: median(taken[what] for taken in found) for what in found[0]}
+async def measure(people: int) -> dict[str, float]:
+    with TemporaryDirectory() as folder, chdir(folder):
+        await make(people, [play(GAME, Random(seed)) for seed in range(20)])
+        return await timings()
 
 
 def main() -> None:
-    small, large = (asyncio.run(measure(people, ROUNDS)) for people in SIZES)
+    small, large = (asyncio.run(measure(people)) for people in SIZES)
     print("| Page or command | 120 people, ms | 1,200 people, ms | Ratio |\n|---|--:|--:|--:|")
     for what, few in small.items():
         many = large[what]
