@@ -85,9 +85,11 @@ def list_tournaments(reader: Reader, request: tournaments_pb2.ListTournamentsReq
 def get_tournament(reader: Reader, request: tournaments_pb2.GetTournamentRequest) -> Message:
     found = tournaments.detail(reader, find_tournament(reader, request.tournament))
     summary, members = found.summary, found.stored.members
-    # A bot may have gone with its owner to a team since.
-    owners = {r.bot: members[r.bot].version.label(r.owner) for r in found.standings if r.owner}
-    people = {bot: roster.people_behind(reader.db, owner or "") for bot, owner in owners.items()}
+    people = {
+        row.bot: roster.people_behind(reader.db, row.owner, members[row.bot].people)
+        for row in found.standings
+        if row.owner
+    }
 
     def of_person(detail: str, row: Standing) -> str | None:
         return getattr(Person.joined(own), detail) if (own := people.get(row.bot)) else None

@@ -135,6 +135,11 @@ def index_play_offs(db: Database) -> None:
     db.execute("create index play_offs on fixtures (tournament_id) where play_off + decider > 0")
 
 
+@migrations()
+def add_people(db: Database) -> None:
+    db.table("tournament_members").add_column("people", str)
+
+
 @dataclass(frozen=True)
 class TournamentSummary:
     """A tournament in brief, which is quick to read however large it is."""
@@ -191,6 +196,8 @@ class Member:
     """From 1, in the order of entry."""
     rated: int | None
     """Its rank on the leaderboard at the start, if the tournament uses that."""
+    people: Sequence[int]
+    """The members of a submitted bot's owner at the start. Empty until then."""
 
     @property
     def bot(self) -> str:
@@ -316,11 +323,11 @@ def match_ids_of(db: Database, id: int, keys: Sequence[str]) -> list[str]:
 def _members(db: Database, id: int) -> list[Member]:
     mine = "from tournament_members where tournament_id = ?"
     versions = {v.id: v for v in versions_where(db, f"v.id in (select version_id {mine})", id)}
-    columns = "version_id, owner, opponent, withdrawn, rated"
+    columns = "version_id, owner, opponent, withdrawn, rated, ifnull(people, '[]')"
     rows = db.execute(f"select {columns} {mine} order by id", [id])
     return [
-        Member(versions[version], owner, bool(opponent), bool(withdrawn), listed, rated)
-        for listed, (version, owner, opponent, withdrawn, rated) in enumerate(rows, 1)
+        Member(versions[version], owner, bool(opponent), bool(out), listed, rated, json.loads(ids))
+        for listed, (version, owner, opponent, out, rated, ids) in enumerate(rows, 1)
     ]
 
 
@@ -392,6 +399,7 @@ def start(db: Database, id: int, fixtures: Sequence[Fixture], planned: int, note
         [id],
     )
     db.table("tournaments").update(id, {"started_at": time.time(), "planned": planned})
+    _pin_people(db, id)
     set_state(db, id, TournamentState.RUNNING, note)
     add_fixtures(db, id, fixtures)
 
@@ -446,6 +454,19 @@ def add_member(
 ) -> None:
     row = {"tournament_id": id, "bot_id": version.bot_id, "version_id": version.id}
     insert(db, "tournament_members", [row | {"owner": owner, "opponent": opponent}])
+    _pin_people(db, id)
+
+
+def _pin_people(db: Database, id: int) -> None:
+    """From the start on, so that no later change of teams gives a result to someone else."""
+    db.execute(
+        """update tournament_members set people = (select json_group_array(o.id) from bots b
+            join owners o on o.id = b.owner_id or o.team_id = b.owner_id
+            where b.id = bot_id and b.kind = 'submitted' and o.token_hash not null)
+        where tournament_id = (select id from tournaments where id = ? and started_at not null)
+        and people is null""",
+        [id],
+    )
 
 
 def pin_member(db: Database, id: int, version: Version) -> None:

@@ -170,6 +170,18 @@ async def test_a_team_that_breaks_up_keeps_its_bots_retired_for_when_it_comes_ba
     assert [(b.name, b.state) for b in (await ann.ListBots()).bots] == [("ace", BOT_STATE_RETIRED)]
 
 
+@pytest.mark.parametrize("between", [{}, {"ann": "Blue", "bob": "Green"}])
+async def test_others_who_take_a_broken_up_teams_name_get_nothing_of_it(rig, between):
+    ann, _, cy = await members(rig, ann="Red", bob="Red", cy="Blue")
+    await rig.submit(ann.token, "ace")
+    await enrol(rig, {"cy": "Blue"} | between)
+    moves = (await enrol(rig, {"ann": "Blue", "bob": "Green", "cy": "Red"})).moves
+    assert '"Red" starts afresh. Its old bots go by "Red (former 1)".' in moves
+    assert ((await cy.ListBots()).team, await bots_of(cy)) == ("Red", [])
+    await enrol(rig, {"ann": "Red (former 1)"})
+    assert await bots_of(ann) == ["ace"]
+
+
 async def test_nobody_joins_a_team_by_registering_its_name(rig):
     await rig.register("Red")
     with refused(Reason.NAME_TAKEN, "give the team another"):

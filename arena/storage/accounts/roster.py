@@ -154,13 +154,13 @@ def members(db: Database, owner: Owner) -> list[Person]:
     return [person_of(db, member.id) for member in teams.members_of(db, owner)]
 
 
-def people_behind(db: Database, owner: str) -> list[Person]:
-    """An owner's members who are on the roster or, with no roster, in a team."""
-    if not (known := registry.find_owner(db, owner)):
-        return []
+def people_behind(db: Database, owner: str, member_ids: Sequence[int]) -> list[Person]:
+    """Of these members, or else an owner's: those on the roster or, with no roster, in a team."""
+    if not member_ids and (known := registry.find_owner(db, owner)):
+        member_ids = [known.id, *(member.id for member in teams.members_of(db, known))]
     is_known = "o.team_id not null" if is_empty(db) else "r.owner_id not null"
-    where = f"{is_known} and (o.team_id = ? or o.id = ?)"
-    return list(_people(db, where, known.id, known.id).values())
+    where = f"{is_known} and o.id in ({', '.join('?' * len(member_ids))})"
+    return list(_people(db, where, *member_ids).values())
 
 
 def person_of(db: Database, member_id: int) -> Person:

@@ -6,7 +6,7 @@ team that it points to. A team is a row with a name and no token. Bots belong to
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -82,11 +82,9 @@ def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
     # All is read before anything is written, since two teams may swap their names.
     estates = {old: _Estate(registry.bots_of(db, old.id), deadlines.of(db, old)) for old in leavers}
     emptied = {old for old in leavers if len(members_of(db, old)) == len(leavers[old])}
-    heirs = {
-        old: places[leavers[old][0]]
-        for old in emptied
-        if len({places[member] for member in leavers[old]}) == 1
-    }
+    together = {old for old in emptied if len({places[member] for member in leavers[old]}) == 1}
+    places, renamings = _with_fresh_teams(db, places, together)
+    heirs = {old: places[leavers[old][0]] for old in leavers if old in together}
     for old in heirs:
         db.execute("delete from deadlines where owner_id = ?", [old.id])
     for old, members in leavers.items():
@@ -109,7 +107,8 @@ def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
             fate += ". Any that a leaver runs is cut off"
         if estate.bots or estate.extensions:
             said.append(f"{quote(old.name)} {fate}.")
-    return said + [each for heir in dict.fromkeys(heirs.values()) for each in _entries(db, heir)]
+    entries = [each for heir in dict.fromkeys(heirs.values()) for each in _entries(db, heir)]
+    return said + renamings + entries
 
 
 def invite(db: Database, host: Owner, most: int) -> str:
@@ -150,6 +149,25 @@ def revoke_bot_tokens(db: Database, member: Owner) -> None:
     db.execute("delete from bot_tokens where member_id = ?", [member.id])
     sql = "update versions set token_hash = randomblob(32), holder_id = null where holder_id = ?"
     db.execute(sql, [member.id])
+
+
+def _with_fresh_teams(
+    db: Database, places: Mapping[Owner, Owner], moving_on: Container[Owner]
+) -> tuple[dict[Owner, Owner], list[str]]:
+    """Strangers who take the name of a team that all have left must not get its code."""
+    fresh, said, wanted = {}, [], defaultdict(set)
+    for member, team in places.items():
+        wanted[team].add(member.id)
+    for team, ids in wanted.items():
+        makers = {v.maker_id for v in registry.versions_where(db, "b.owner_id = ?", team.id)}
+        stays = any(places.get(member, team) == team for member in members_of(db, team))
+        if makers and not (stays or team in moving_on or ids & {team.id, *makers}):
+            names = (f"{team.name} (former {number})" for number in count(1))
+            name = next(name for name in names if not registry.find_owner(db, name))
+            db.table("owners").update(team.id, {"name": name, "key": name_key(name)})
+            fresh[team] = named(db, team.name)
+            said.append(f"{quote(team.name)} starts afresh. Its old bots go by {quote(name)}.")
+    return {member: fresh.get(team, team) for member, team in places.items()}, said
 
 
 def _check_room(db: Database, owner: Owner, most: int) -> None:

@@ -343,3 +343,22 @@ async def test_a_gradebook_has_a_row_for_each_member_of_a_team(office):
     assert sorted((row["bot"], row["owner"], row["id"]) for row in rows) == [
         (bot, "Red", person["id"]) for bot in ("annbot", "bobbot") for person in people
     ]
+
+
+async def test_a_gradebook_keeps_the_teams_of_its_start(office):
+    organiser = await office.rig.organiser()
+
+    async def regroup(**teams):
+        people = [{"owner": name, "id": name, "team": team} for name, team in teams.items()]
+        await organiser.ImportRoster(people=people, has_teams=True, allow_moves=True)
+
+    await regroup(ann="", bob="", cy="")
+    for name in ("ann", "bob"):
+        await office.rig.enter(f"{name}bot", owner=name)
+    await regroup(ann="Red", bob="", cy="Red")
+    await office.create(["annbot", "bobbot"])
+    await soon(lambda: office.summary().started_at)
+    await regroup(ann="Red", bob="Blue", cy="Blue")
+    standings = (await office.call("GetTournament")).standings
+    people = {row.bot: [person.id for person in row.people] for row in standings}
+    assert people == {"annbot": ["ann", "cy"], "bobbot": ["bob"]}
