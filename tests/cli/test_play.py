@@ -33,6 +33,7 @@ def test_play_prints_only_a_match_with_its_entrants_in_the_order_given(shell):
     assert mismatches(match) == []
 
 
+@pytest.mark.long
 def test_no_bot_can_hang_a_match(shell):
     bots = [
         shell.write("silent.py", bot("time.sleep(1e6)")),

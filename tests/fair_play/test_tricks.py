@@ -24,6 +24,7 @@ def test_a_loss_reaches_the_listed_rating_though_a_new_version_has_taken_over(pl
         assert [e.version for e in lost.entrants if e.bot == "cheat"] == [1]
 
 
+@pytest.mark.long
 def test_quitting_when_behind_costs_the_winner_nothing(play):
     @play(deals=8)
     async def story(stage):

@@ -39,6 +39,7 @@ def standing_matches(shell):
         return {id for (id,) in db.execute("select id from matches where void_reason is null")}
 
 
+@pytest.mark.long
 def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bot, zipped):
     files = {
         ("Ann Lee", 1, "bot.py"): bot(RANDOM),

@@ -90,6 +90,7 @@ def test_the_insecure_flag_allows_it_and_the_address_says_so(shell):
     assert shell.json("register", "ada", "--server", f"127.0.0.1:{served.port}")["token"]
 
 
+@pytest.mark.long
 def test_one_certificate_serves_both_ports_and_the_ca_is_named_only_once(shell, pems):
     settings = shell.write("etc/own.toml", tls(Path("..")))
     served = shell.serve("--config", settings, "--no-house-bots")

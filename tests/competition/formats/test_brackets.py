@@ -68,6 +68,7 @@ def test_byes_leave_the_losers_side_its_usual_pairs_and_places():
 
 
 @pytest.mark.parametrize("upsets", [False, True])
+@pytest.mark.long
 def test_a_double_elimination_in_pairs_plays_the_matches_of_the_printed_sheet(upsets):
     for bots in FIELDS:
         order = Random(bots).sample(range(129), 129) if upsets else range(129)
