@@ -126,8 +126,7 @@ class OpenMatches:
             for relay in self.relays:
                 if relay.is_overdue():
                     self._excuse(relay, before, now)
-            for table in [t for t in self.by_id.values() if t.match.deadline <= now]:
-                self._step(table, table.match.check, now)
+            self._act_on_deadlines(now)
 
     async def drain(self, seconds: float) -> None:
         """Start no more matches, and give the open ones this long to end."""
@@ -146,6 +145,11 @@ class OpenMatches:
         for table in self.by_id.values():
             relays = (p and p.transport and p.transport.relay for p in table.participants)
             table.match.excuse([e for e, own in enumerate(relays) if own is relay], since, now)
+
+    def _act_on_deadlines(self, now: float) -> None:
+        """In the heartbeat's own frame, the loop would keep its last table alive."""
+        for table in [t for t in self.by_id.values() if t.match.deadline <= now]:
+            self._step(table, table.match.check, now)
 
     def _step(self, table: OpenMatch, step: Callable[..., Outgoing], *arguments: object) -> None:
         try:
