@@ -170,7 +170,7 @@ def test_a_whole_term(term, browser):
         machine.write("bot.py", BOT.format(choice))
         week_hash = machine.json(*upload)["file_hash"]
     hal.run("submit", "heron", "--game", GAME)
-    hal.start("run", hal.write("heron.py", BOT.format(0)))
+    hal.start("run", hal.write("heron.py", BOT.format("len(turn.legal) // 3")))
     upload_in_a_browser(term, page, tokens["Kit Lindqvist"])
     eventually(lambda: {"otter", "heron", "kite"} <= term.board().keys())
     eventually(lambda: term.board()["otter"]["version"] == 2)
@@ -231,7 +231,8 @@ def test_a_whole_term(term, browser):
     expect(page.locator(".champion")).to_be_visible(timeout=120_000)
     standings = term.get("api/v1/tournaments/The final").json()["standings"]
     assert sorted(row["bot"] for row in standings) == sorted(field)
-    expect(page.locator(".champion strong")).to_have_text(standings[0]["bot"])
+    winners = [row["bot"] for row in standings if row["place"] == 1]  # a final may stay level
+    expect(page.locator(".champion strong")).to_have_text(", ".join(winners))
     expect(page.locator("#screen")).to_contain_text("lark")
 
     lines = [f'"{p["Name"]}",{p["ID"]},{"EX" * (p is CLASS[2])}' for p in CLASS]
