@@ -39,7 +39,7 @@ NAMED = {0: "Ada King", 1: "Zoë Brandt", 3: "Hal Okafor", 6: "Kit Lindqvist", 9
 CLASS = [
     {
         "Name": (name := NAMED.get(number, f"Pupil Number{number}")),
-        "ID": str(770_000 + number),
+        "ID": f"u{770_000 + number}",
         "Email": f"{name.split()[-1].lower()}@example.org",
         "Team": TEAMS[number // 3],
         "Section": "AB"[number // 3 % 2],
@@ -212,8 +212,9 @@ def test_a_whole_term(term, browser):
     eventually(lambda: "lark" in term.board() and term.board()["otter"]["version"] == 3)
 
     # The server dies, and its folder with it. The hosted bot comes back by itself.
+    taken = term.snapshots()
     teacher.run(*term.words("arena backup"))
-    children, taken = served.descendants(), term.snapshots()
+    children = served.descendants()
     served.process.kill()
     eventually(lambda: all_ended(children))
     shutil.rmtree(teacher.folder / "term")
