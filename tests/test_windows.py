@@ -90,6 +90,7 @@ def test_a_stdio_bot_plays_and_what_it_started_is_ended(windows):
     windows.write("bot.py", LEAVES_A_CHILD)
     terms = ("--game", "handmaiden", "--move-time", 60, "--json")
     match = json.loads(windows.run("play", "stdio:python bot.py", "low", *terms))
+    assert [incident for deal in match["deals"] for incident in deal["incidents"]] == []
     assert [entrant["forfeits"] for entrant in match["entrants"]] == [0, 0]
     assert (windows.folder / "child").exists()
 

@@ -140,11 +140,14 @@ class Audit:
     def _check_mates(self, record: MatchRecord) -> None:
         """A table that was offered before two bots had one owner may still be rated."""
         offered_at = EPOCH + self._world.offered_at.get(record.id, 0)
-        bots = {entrant.bot for entrant in record.entrants}
+        db = self._world.arena.store.reader
+        seated = """select bot from entrants join matches m on seq = match_seq
+            where m.id = ? and bot_id not null"""  # a withdrawn bot's seat is nobody's
+        bots = {bot for (bot,) in db.execute(seated, [record.id])}
         for pair, since in self._world.mates_since.items():
             if pair <= bots and since < offered_at - _SLACK:
                 self.seen["tables of team-mates"] += 1
-                stored = self._world.arena.store.reader.table("matches")
+                stored = db.table("matches")
                 on_ladder = stored.count_where("id = ? and purpose = 'ladder'", [record.id])
                 why = f"{record.id} ranked {sorted(pair)}, who have one owner"
                 require(not (record.rated or on_ladder), why)

@@ -41,6 +41,10 @@ def test_bots_that_become_one_teams_after_the_draw_are_not_rated_together():
     assert run_seed(99)["tables of team-mates"]
 
 
+def test_a_runners_fault_at_one_table_is_no_dropped_connection_at_another():
+    assert run_seed(1077)["matches"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_caught_when_it_is_put_in(fault):

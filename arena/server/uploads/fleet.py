@@ -125,7 +125,7 @@ class Fleet:
                 log.warning("runner %s has gone, so its open matches are void", link.name)
                 self._on_loss(len(self.links))
             for sitting in link.sittings.values():
-                self._void(sitting, *sitting.due)
+                self._void(sitting.table, *sitting.due)
             for id in link.ready:
                 self._update(id)
 
@@ -181,13 +181,13 @@ class Fleet:
             if reply := wire.read_for_arena(getattr(message, message.WhichOneof("kind") or "move")):
                 self._open_matches.hear(player, reply, self._open_matches.now(), said.seconds)
         if kind == "fault":
-            self._void(sitting, id)
+            self._void(sitting.table, id)
             if id in link.ready:
                 link.ready.remove(id)
                 self._try_later(link, player, said.fault)
                 self._update(id)
         elif kind == "log":
-            self._void(sitting, id)  # unless it is over, as it should be
+            self._void(sitting.table, id)  # unless it is over, as it should be
             if said.log:
                 self._tasks.start(self._store.write(uploads.keep_log, id, said.match_id, said.log))
             del sitting.due[id]
@@ -195,9 +195,8 @@ class Fleet:
                 del link.sittings[said.match_id]
                 self._lobby.review(player)  # which wakes the scheduler
 
-    def _void(self, sitting: Sitting, *ids: int) -> None:
+    def _void(self, table: OpenMatch, *ids: int) -> None:
         """A bot that has already forfeited the match needs no runner, and stays beaten."""
-        table = sitting.table
         for participant, state in zip(table.participants, table.match.states, strict=True):
             if isinstance(participant, Player) and participant.version.id in ids and state.playing:
                 self._open_matches.abort(table, RUNNER_FAILED)
@@ -257,6 +256,8 @@ class Fleet:
             return
         capacity = min(sum(link.jobs for link in self._holders(id)), MATCHES_A_BOT)
         if not capacity:
+            for table, _ in list(player.seats.values()):  # or it would lose them as a dropped bot
+                self._void(table, id)
             self._lobby.disconnect(player, player.transport)
         elif player.transport:
             self._lobby.set_capacity(player, capacity)
