@@ -52,8 +52,10 @@ class Floods(Bot):
         return turn.legal[0]
 """
 LEAVES_A_CHILD = """
-import json, subprocess, sys
+import json, os, subprocess, sys, time
 subprocess.Popen([sys.executable, "-c", "import time; open('child', 'w'); time.sleep(600)"])
+while not os.path.exists("child"):  # as it starts, a Python probes the pipes that the two share
+    time.sleep(0.05)
 for line in sys.stdin:
     print(json.loads(line)["legal"][0], flush=True)
 """
