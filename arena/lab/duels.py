@@ -176,7 +176,7 @@ def check_started(summary: Summary, names: Iterable[str]) -> None:
     """A verdict on a program that does not start, or against one, would mean nothing."""
     for name in names:
         tally = summary.bots[name]
-        never_moved = tally.forfeits == tally.overall.deals >= tally.conduct.moves
+        never_moved = tally.forfeits >= max(1, tally.conduct.moves)  # some deals never ask it
         if never_moved and not tally.conduct.traceback:
             cause = printable(tally.first_incident or "")
             raise InputError(f"bot {quote(name)} made no move. {cause}")

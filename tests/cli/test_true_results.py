@@ -75,7 +75,9 @@ def test_replacing_the_token_of_a_bot_in_a_match_warns_first(served, arena, shel
 
 def test_a_duel_of_programs_that_never_start_is_an_error(shell):
     never = f"stdio:{Path(sys.executable).as_posix()} -c pass"
-    assert "made no move" in shell.refused("duel", never, never, "--game", "handmaiden")
+    # With this seed, one deal is over before the program's turn, and so is not forfeited.
+    terms = "--game", "handmaiden", "--seed", "8e40ff04"
+    assert "made no move" in shell.refused("duel", never, never, *terms)
 
 
 def test_a_void_match_is_an_error(shell):

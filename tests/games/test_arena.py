@@ -137,7 +137,7 @@ def test_a_hand_in_is_marked_and_can_look_ahead_in_the_sandbox(shell):
 
 def test_play_tells_a_games_fault_in_one_line(shell):
     game = shell.write("nim.py", NIM.replace("-= int(move)", "-= 1 // 0"))
-    [told] = shell.refused("play", "random", "random", "--game", game).splitlines()
+    [told] = shell.refused("play", "random", "random", "--game", game).strip().splitlines()
     assert "nim.py:16: ZeroDivisionError" in told
 
 
