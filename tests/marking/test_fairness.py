@@ -4,7 +4,6 @@ import os
 import signal
 import time
 from contextlib import closing, suppress
-from pathlib import Path
 
 import pytest
 
@@ -16,6 +15,7 @@ from arena.sandboxed.languages import fit_for
 from arena.sandboxed.launch import Launch
 from tests.marking.playing import SMALL, USUAL, played
 
+STATE, NICENESS = 0, 16  # fields of /proc/PID/stat, after the name
 PRELUDE = """
 import os, sys, time
 def spin():
@@ -51,9 +51,9 @@ def until(condition):
         time.sleep(0.02)
 
 
-def states(running):
-    files = [Path(f"/proc/{pid}/stat") for pid in running._meter.members]
-    return "".join(file.read_text().rpartition(")")[2].split()[0] for file in files)
+def stat(running, field):
+    """For each of its processes. One that helped it to start may have gone since the last tick."""
+    return [row[field].decode() for row in running._meter._rows().values()]
 
 
 def test_it_is_stopped_between_its_turns_and_goes_on_in_them(folder):
@@ -61,7 +61,7 @@ def test_it_is_stopped_between_its_turns_and_goes_on_in_them(folder):
     with program(folder, text) as running:
         for number in range(3):
             assert turn(running) == b"%d" % number
-            until(lambda: states(running).count("T") >= 3 and "R" not in states(running))
+            until(lambda: (states := stat(running, STATE)).count("T") >= 3 and "R" not in states)
         assert not running.stopped_for
 
 
@@ -82,12 +82,10 @@ def test_one_that_wakes_itself_out_of_turn_is_ended(folder):
 
 
 def test_many_busy_processes_give_way_to_others(folder):
-    def niceness():
-        return [os.getpriority(os.PRIO_PROCESS, pid) for pid in running._meter.members]
-
+    least = min(19, os.nice(0) + 6)
     with program(folder, "spinners(6)\ninput()") as running:
         running.start_clock(30)
-        until(lambda: sum(n >= min(19, os.nice(0) + 6) for n in niceness()) >= 6)
+        until(lambda: sum(int(nice) >= least for nice in stat(running, NICENESS)) >= 6)
 
 
 def test_it_cannot_put_itself_at_the_back_of_the_queue(folder):
