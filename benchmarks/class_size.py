@@ -17,7 +17,7 @@ import httpx
 from sqlite_utils import Database
 
 from arena.competition.ratings.rater import Rater
-from arena.storage.accounts import registry
+from arena.storage.accounts import owners, registry
 from arena.storage.accounts.uploads import Upload
 from arena.storage.matches import match_log
 from arena.storage.matches.match_log import FinishedMatch
@@ -60,7 +60,7 @@ COMMANDS = [
 def fill(db: Database, teams: int, samples: list[FinishedMatch]) -> None:
     rater, rng, bots = Rater(), Random(teams), []
     for team in range(teams):
-        owner = registry.find_owner(db, f"Team {team}")
+        owner = owners.find_owner(db, f"Team {team}")
         assert owner
         upload = Upload("bot.py", f"{BOT}# {team}\n".encode())
         bots.append(registry.submit(db, rater, owner.id, GAME, f"bot{team}", upload=upload)[0])

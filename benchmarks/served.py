@@ -16,7 +16,7 @@ from arena.queries.matches import oldest_first
 from arena.queries.reader import ORGANISER, Reader
 from arena.referee.results import MatchRecord
 from arena.settings.config import CONFIG_FILE, Config
-from arena.storage.accounts import registry
+from arena.storage.accounts import owners, registry
 from arena.storage.store import Store
 
 ARENA = (sys.executable, "-m", "arena.cli")
@@ -59,8 +59,8 @@ async def enter_bots(folder: Path, settings: str, pool: str, count: int) -> list
     """Make a data folder where `bot-1`, `bot-2`… are past their trials. Returns their tokens."""
 
     def enter(db: Database, name: str) -> str:
-        registry.add_owner(db, name)
-        owner = registry.find_owner(db, name)
+        owners.add_owner(db, name)
+        owner = owners.find_owner(db, name)
         assert owner
         version, token = registry.submit(db, Rater(), owner.id, pool, name)
         registry.pass_trial(db, Rater(), version.id)

@@ -22,7 +22,7 @@ from arena.competition.ratings.rater import Rater
 from arena.referee.results import MatchRecord
 from arena.settings.config import CONFIG_FILE
 from arena.storage import audit_log
-from arena.storage.accounts import registry, uploads
+from arena.storage.accounts import owners, registry, uploads
 from arena.storage.store import Store, open_reader
 from arena.v1.accounts_pb2 import RegisterRequest, SubmitRequest
 from arena.v1.admin_pb2 import SetLadderRequest
@@ -108,8 +108,8 @@ async def bench(settings: str, bots: Sequence[str]) -> AsyncIterator[Bench]:
 
     def enter(db: Database) -> None:
         for name, code in ((f"bot-{number}", code) for number, code in enumerate(bots)):
-            registry.add_owner(db, name)
-            owner, upload = registry.find_owner(db, name), uploads.Upload("bot.py", code.encode())
+            owners.add_owner(db, name)
+            owner, upload = owners.find_owner(db, name), uploads.Upload("bot.py", code.encode())
             assert owner
             version, _ = registry.submit(db, Rater(), owner.id, "bench", name, upload=upload)
             registry.pass_trial(db, Rater(), version.id)

@@ -15,9 +15,9 @@ from arena.sdk import Bot
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import PLAY, dial
 from arena.server.matches.participants import MatchRequest
-from arena.storage.accounts import registry
+from arena.storage.accounts import owners, registry
 from arena.storage.accounts.admin_token import ensure_admin_token
-from arena.storage.accounts.registry import token_hash
+from arena.storage.accounts.owners import token_hash
 from arena.storage.matches.match_log import Purpose
 from arena.v1 import accounts_pb2, admin_pb2, play_pb2
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
@@ -122,10 +122,10 @@ class Rig:
     async def enter(self, name, pool="handmaiden", owner=None, trial=False):
         """A submitted bot's player and token. It has an owner to itself, and skips its trial."""
         store = self.arena.store
-        holder = registry.find_owner(store.reader, owner or name)
+        holder = owners.find_owner(store.reader, owner or name)
         if not holder:
-            await store.write(registry.add_owner, owner or name)
-            holder = registry.find_owner(store.reader, owner or name)
+            await store.write(owners.add_owner, owner or name)
+            holder = owners.find_owner(store.reader, owner or name)
         version, token = await store.write(registry.submit, self.arena.rater, holder.id, pool, name)
         if not trial:
             await store.write(registry.pass_trial, self.arena.rater, version.id)

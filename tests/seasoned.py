@@ -7,7 +7,7 @@ import time
 from arena.competition.ratings.ledger import Ledger
 from arena.referee.results import Entrant, MatchRecord, TimeUse
 from arena.referee.terms import Terms
-from arena.storage.accounts import registry
+from arena.storage.accounts import owners, registry
 from arena.storage.matches import match_log
 from arena.storage.matches.match_log import FinishedMatch, Purpose
 from arena.storage.ratings import rating_log
@@ -19,9 +19,9 @@ POOL = "handmaiden"
 def enter(db, rater, *names):
     """Submit a version of each bot, which has an owner of its own name."""
     for name in names:
-        if not registry.find_owner(db, name):
-            registry.add_owner(db, name)
-        registry.submit(db, rater, registry.find_owner(db, name).id, POOL, name)
+        if not owners.find_owner(db, name):
+            owners.add_owner(db, name)
+        registry.submit(db, rater, owners.find_owner(db, name).id, POOL, name)
 
 
 def store_result(db, rater, points, rated=True, private=False, forfeits=0):

@@ -9,7 +9,7 @@ from arena.queries.lookups import find_snapshot, slug
 from arena.queries.reader import Reader
 from arena.settings.config import Pool
 from arena.storage.accounts import divisions, roster
-from arena.storage.accounts.registry import Owner
+from arena.storage.accounts.owners import Owner
 from arena.storage.ratings import rebuilds, seasons, snapshots
 from arena.storage.ratings.leaderboard import Row, among, leaderboard
 from arena.storage.ratings.seasons import Season

@@ -12,7 +12,8 @@ from arena.queries.reader import Reader, Role
 from arena.settings.config import Pool
 from arena.storage import notices, schedule, tournaments
 from arena.storage.accounts import deadlines, registry, roster, teams
-from arena.storage.accounts.registry import Owner, Version
+from arena.storage.accounts.owners import Owner
+from arena.storage.accounts.registry import Version
 from arena.storage.matches import pool_terms
 from arena.storage.notices import ArenaNotice
 from arena.storage.ratings import snapshots

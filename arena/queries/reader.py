@@ -10,8 +10,9 @@ from sqlite_utils import Database
 from arena.protocol.errors import Reason, Refusal
 from arena.settings.config import Config
 from arena.storage import audit_log
-from arena.storage.accounts import registry, staff, teams
-from arena.storage.accounts.registry import BotKind, Owner, Version, token_hash
+from arena.storage.accounts import owners, registry, staff, teams
+from arena.storage.accounts.owners import Owner, token_hash
+from arena.storage.accounts.registry import BotKind, Version
 from arena.storage.matches.match_lists import Selection
 from arena.storage.ratings import history
 from arena.storage.rows import LAST_SEQ
@@ -121,9 +122,9 @@ def identify(db: Database, token: str | None, address: str, sign_in_required: bo
     hashed = token_hash(token)
     if version := registry.version_with_token(db, hashed):
         caller = Caller(Role.BOT, address, version.owner, version, token_hash=hashed)
-    elif member := registry.member_with_token(db, hashed):
+    elif member := owners.member_with_token(db, hashed):
         caller = Caller(Role.OWNER, address, teams.owner_for(db, member), member=member)
-    elif registry.is_admin_token(db, hashed):
+    elif staff.is_admin_token(db, hashed):
         caller = Caller(Role.ADMIN, address)
     elif holder := staff.with_token(db, hashed):
         caller = Caller(Role[holder.role.name], address, staff=holder.name)

@@ -21,7 +21,8 @@ from arena.queries.reader import Reader, Role
 from arena.queries.uploads import counted_upload, find_upload, had_upload, report
 from arena.records.match_json import to_json
 from arena.storage import audit_log
-from arena.storage.accounts import divisions, registry, roster, staff, uploads
+from arena.storage.accounts import divisions, roster, staff, uploads
+from arena.storage.accounts.owners import owners_where
 from arena.storage.matches import collusion, head_to_head, incidents
 from arena.storage.ratings import history, seasons, snapshots
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
@@ -138,7 +139,7 @@ def list_hand_ins(reader: Reader, request: uploads_pb2.ListHandInsRequest) -> Me
     snapshot = find_snapshot(reader, pool.name, request.snapshot) if request.snapshot else None
     pager = Pager.of(request.page_size, request.page_token)
     page = "id in (select id from owners where key not null and id > ? order by id limit ?)"
-    owners, more = pager.cut(registry.owners_where(db, page, pager.key or 0, pager.to_read))
+    owners, more = pager.cut(owners_where(db, page, pager.key or 0, pager.to_read))
     reply = uploads_pb2.ListHandInsResponse(
         next_page_token=more,
         terms=terms_to_proto(pool.terms),

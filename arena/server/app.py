@@ -28,7 +28,8 @@ from arena.server.uploads.fleet import Fleet
 from arena.settings.config import Config
 from arena.settings.game_files import keep_games
 from arena.storage.accounts import registry, staff
-from arena.storage.accounts.registry import BotKind, new_token
+from arena.storage.accounts.owners import new_token
+from arena.storage.accounts.registry import BotKind
 from arena.storage.matches import pool_terms
 from arena.storage.ratings import rebuilds
 from arena.storage.store import Store

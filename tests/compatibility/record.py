@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.storage.accounts.registry import token_hash
+from arena.storage.accounts.owners import token_hash
 from tests.compatibility.surface import documented, surface
 from tests.processes import Shell
 from tests.programs import ROOT

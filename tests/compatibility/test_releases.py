@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from arena.storage.accounts import registry, teams
+from arena.storage.accounts import owners, teams
 from arena.storage.ratings.leaderboard import leaderboard
 from arena.v1.accounts_pb2 import ListBotsRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
@@ -75,7 +75,7 @@ async def test_its_owner_takes_its_bots_into_a_team(release, open_rig, tmp_path)
     shutil.copytree(release / "data", tmp_path / "data")
     rig = await open_rig((release / "data" / "arena.toml").read_text())
     db = rig.arena.store.reader
-    ada = registry.find_owner(db, "ada")
+    ada = owners.find_owner(db, "ada")
     await rig.arena.store.write(lambda db: teams.move(db, {ada: teams.named(db, "Red")}))
     reply = await rig.account(OWNER_TOKEN).ListBots()
     assert (reply.team, [maker.name for maker in reply.bots[0].makers]) == ("Red", ["ada", "ada"])

@@ -8,7 +8,7 @@ import pytest
 from arena.protocol.errors import Reason
 from arena.queries.reader import Caller, Role
 from arena.server.rpc import fair_reads
-from arena.storage.accounts.registry import Owner
+from arena.storage.accounts.owners import Owner
 from tests.rig import Peer
 from tests.waiting import PATIENCE
 

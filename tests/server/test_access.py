@@ -12,7 +12,7 @@ from arena.client.arena_client import ArenaClient
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.network.channels import bearer
 from arena.server.serving import SERVICES
-from arena.storage.accounts import registry, staff
+from arena.storage.accounts import owners, staff
 from arena.v1.accounts_pb2 import RegisterRequest
 from arena.v1.accounts_pb2_grpc import AccountServiceStub
 
@@ -140,7 +140,7 @@ async def test_every_rpc_admits_its_own_callers_and_no_others(open_rig, who):
 async def test_no_rpc_admits_an_unknown_token_or_a_banned_owner_or_their_bot(rig):
     owner = await rig.register("ann")
     bot, store = await rig.submit(owner, "a"), rig.arena.store
-    await store.write(registry.set_banned, registry.find_owner(store.reader, "ann").id, True)
+    await store.write(owners.set_banned, owners.find_owner(store.reader, "ann").id, True)
     assert set((await answers(rig, "owner_0")).values()) == {Reason.BAD_TOKEN}
     for token in (owner, bot):
         assert set((await answers(rig, token)).values()) == {Reason.BANNED}

@@ -15,7 +15,7 @@ from arena.server.uploads.link import RunnerLink
 from arena.settings.config import Config
 from arena.settings.schedule import Recurring
 from arena.storage import audit_log, schedule, tournaments
-from arena.storage.accounts import deadlines, registry
+from arena.storage.accounts import deadlines, owners
 from arena.storage.backups import back_up
 from arena.storage.ratings import snapshots
 from arena.storage.store import DiskError
@@ -220,7 +220,7 @@ async def test_news_is_sent_once_and_holds_nothing_private(term, chat):
         await term.rig.bot(name, owner=await term.rig.register(f"person-{number}"))
     write = term.arena.store.write
     await write(deadlines.put, POOL, None, at("2030-01-12T12:00Z"))
-    await write(deadlines.put, POOL, registry.find_owner(term.db, "person-0"), term.now + 1e6)
+    await write(deadlines.put, POOL, owners.find_owner(term.db, "person-0"), term.now + 1e6)
     await term.tell()
     assert chat.heard == []
 

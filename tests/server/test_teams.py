@@ -7,6 +7,7 @@ from arena.competition.people import Person
 from arena.protocol.errors import Reason
 from arena.protocol.network.channels import bearer
 from arena.storage.accounts import deadlines, divisions, erasing, registry, roster
+from arena.storage.accounts.owners import token_hash
 from arena.v1.accounts_pb2 import BOT_STATE_RETIRED, UpdateBotRequest
 from tests.rig import refused
 
@@ -34,7 +35,7 @@ async def own_token(member, bot="ace"):
 
 async def works(rig, token):
     db = rig.arena.store.reader
-    return bool(registry.version_with_token(db, registry.token_hash(token)))
+    return bool(registry.version_with_token(db, token_hash(token)))
 
 
 async def test_members_share_bots_and_each_version_says_who_made_it(rig):

@@ -25,8 +25,9 @@ from arena.server.tournaments.attendance import Attendance
 from arena.server.tournaments.commands import TournamentCommands
 from arena.server.tournaments.runner import TournamentRunner
 from arena.storage import store
-from arena.storage.accounts import deadlines, registry, teams
-from arena.storage.accounts.registry import Owner, Version
+from arena.storage.accounts import deadlines, owners, registry, teams
+from arena.storage.accounts.owners import Owner
+from arena.storage.accounts.registry import Version
 from arena.storage.matches import match_log
 
 Patch = AbstractContextManager[Any]
@@ -106,16 +107,16 @@ def a_removed_member_keeps_a_token() -> Patch:
 
 
 def a_reset_cuts_off_team_mates() -> Patch:
-    reset = registry.replace_owner_token
+    reset = owners.replace_owner_token
 
     def of_all(db: Database, member_id: int) -> str:
-        for mate in registry.owners_where(
+        for mate in owners.owners_where(
             db, "team_id = (select team_id from owners where id = ?)", member_id
         ):
             reset(db, mate.id)
         return reset(db, member_id)
 
-    return patch.object(registry, "replace_owner_token", of_all)
+    return patch.object(owners, "replace_owner_token", of_all)
 
 
 def each_member_is_an_owner_to_the_ladder() -> Patch:

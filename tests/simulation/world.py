@@ -24,7 +24,7 @@ from arena.server.app import Arena
 from arena.server.rpc.submitting import submit
 from arena.server.serving import SERVICES
 from arena.settings.config import Config
-from arena.storage.accounts import registry
+from arena.storage.accounts import registry, staff
 from arena.storage.accounts.uploads import Upload
 from arena.storage.store import DATABASE, Store
 from arena.v1.accounts_pb2 import SubmitRequest
@@ -180,7 +180,7 @@ async def opened(rng: random.Random, settings: dict[str, Any]) -> AsyncIterator[
 def _empty_database() -> tuple[bytes, str]:
     with TemporaryDirectory() as folder:
         with closing(Store(Path(folder))) as store:
-            token = registry.replace_admin_token(store._db)
+            token = staff.replace_admin_token(store._db)
         return Path(folder, DATABASE).read_bytes(), token
 
 

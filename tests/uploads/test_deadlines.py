@@ -10,7 +10,7 @@ import pytest
 
 from arena.protocol.errors import Reason
 from arena.storage import tournaments
-from arena.storage.accounts import deadlines, registry
+from arena.storage.accounts import deadlines, owners
 from arena.storage.store import open_reader
 from arena.v1 import tournaments_pb2
 from arena.v1 import uploads_pb2 as pb
@@ -56,7 +56,7 @@ def test_after_the_deadline_nothing_is_added_or_brought_back_without_an_extensio
         editor = course.contest.get("/enter/upload", token, pool="handmaiden").text
         assert ("Upload</button>" in editor) is is_offered
     with open_reader(course.contest.folder) as db:
-        assert deadlines.in_force(db, registry.find_owner(db, "ada")) == {"handmaiden": 32472144000}
+        assert deadlines.in_force(db, owners.find_owner(db, "ada")) == {"handmaiden": 32472144000}
     arena("admin", "lift-deadline", *GAME, *course.as_admin)
     arena("submit", "late", *GAME, *course.flags(bob))
     assert "Deadline" not in course.contest.get("/enter", ada).text

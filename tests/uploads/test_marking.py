@@ -7,7 +7,7 @@ import pytest
 
 from arena.competition.people import Person
 from arena.storage.accounts import roster, teams
-from arena.storage.accounts.registry import find_owner
+from arena.storage.accounts.owners import find_owner
 from tests.programs import need_bubblewrap
 from tests.uploads.conftest import CODE
 

@@ -10,7 +10,8 @@ from arena.files.toml import read_settings
 from arena.queries.cache import TtlCache
 from arena.server.serving import running
 from arena.settings.config import Config
-from arena.storage.accounts.registry import BotKind, add_owner
+from arena.storage.accounts.owners import add_owner
+from arena.storage.accounts.registry import BotKind
 from arena.storage.matches.match_log import Purpose
 from arena.web.backend import Backend
 from arena.web.routes import arena_app

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from arena.protocol.errors import Reason, Refusal
-from arena.storage.accounts.registry import replace_admin_token
+from arena.storage.accounts.staff import replace_admin_token
 from arena.v1 import site_pb2
 from arena.v1.site_pb2_grpc import SiteServiceStub
 from arena.web.http import gate

@@ -20,6 +20,7 @@ from arena.queries.reader import Caller, Role
 from arena.server.tasks import steady_time
 from arena.settings.config import Limits
 from arena.storage.accounts import registry, uploads
+from arena.storage.accounts.owners import owner_count
 from engine.text import counted
 
 GUEST_TABLES_AN_HOUR = 240
@@ -75,7 +76,7 @@ class Quotas:
 
     def check_owners(self, db: Database) -> None:
         """After adding owners."""
-        if registry.owner_count(db) > self._limits.owners:
+        if owner_count(db) > self._limits.owners:
             limit = counted(self._limits.owners, "owner")
             raise Refusal(Reason.LIMIT_REACHED, f"this arena is full; the limit is {limit}")
 

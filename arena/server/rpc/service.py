@@ -33,7 +33,7 @@ from arena.server.app import Arena
 from arena.server.tasks import log, to_its_end
 from arena.storage import audit_log
 from arena.storage.accounts import staff
-from arena.storage.accounts.registry import NameTaken
+from arena.storage.accounts.owners import NameTaken
 from arena.storage.store import DiskError
 from engine import InputError
 from engine.text import snake_case

@@ -16,7 +16,8 @@ from arena.server.matches.participants import Player
 from arena.server.sources.house_list import house_of
 from arena.server.tasks import log
 from arena.settings.samples import needs_cards
-from arena.storage.accounts.registry import BotKind, NameTaken
+from arena.storage.accounts.owners import NameTaken
+from arena.storage.accounts.registry import BotKind
 from arena.storage.backups import HOUSE
 from arena.storage.tournaments import HASH_MARK
 from engine import InputError

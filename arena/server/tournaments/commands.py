@@ -20,7 +20,7 @@ from arena.server.tournaments.runner import WINDOW, TournamentRunner
 from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
-from arena.storage.accounts.registry import Owner
+from arena.storage.accounts.owners import Owner
 from arena.storage.matches import pool_terms
 from arena.storage.tournaments import Stored, summary_of, unfinished
 from engine import InputError

@@ -23,7 +23,8 @@ from arena.settings.drafts import Draft
 from arena.settings.tournament_file import TournamentSettings
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry
-from arena.storage.accounts.registry import BotKind, BotState, NameTaken, Owner, Version
+from arena.storage.accounts.owners import NameTaken, Owner
+from arena.storage.accounts.registry import BotKind, BotState, Version
 from arena.storage.ratings.leaderboard import Row, leaderboard
 from arena.storage.rows import rolled_back
 from arena.storage.tournaments import Member, Stored, TournamentSummary

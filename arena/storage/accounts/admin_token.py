@@ -4,8 +4,8 @@ from pathlib import Path
 
 from arena.files.text import read_bytes, source_name, write_private
 from arena.protocol.network.channels import Address
-from arena.storage.accounts import registry
-from arena.storage.accounts.registry import token_hash
+from arena.storage.accounts import staff
+from arena.storage.accounts.owners import token_hash
 from arena.storage.store import Store, in_use
 from engine import InputError
 
@@ -17,8 +17,8 @@ async def ensure_admin_token(store: Store) -> Path:
     """Make a token on first start, or if its file has been deleted. Returns the file."""
     path = store.folder / FILE
     kept = path.read_text("ascii", "replace").strip() if path.is_file() else ""
-    if not registry.is_admin_token(store.reader, token_hash(kept)):
-        write_private(path, await store.write(registry.replace_admin_token) + "\n")
+    if not staff.is_admin_token(store.reader, token_hash(kept)):
+        write_private(path, await store.write(staff.replace_admin_token) + "\n")
     return path
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlite_utils import Database, Migrations
 
 from arena.storage import audit_log
-from arena.storage.accounts.registry import Owner
+from arena.storage.accounts.owners import Owner
 from arena.storage.rows import insert
 
 _EVERYONE = 0

@@ -16,7 +16,8 @@ from arena.competition.people import DETAILS
 from arena.records import packing
 from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry, roster, teams
-from arena.storage.accounts.registry import Owner, Version
+from arena.storage.accounts.owners import Owner, replace_owner_token
+from arena.storage.accounts.registry import Version
 from arena.storage.rows import LAST_SEQ
 from engine import InputError
 from engine.text import quote
@@ -70,7 +71,7 @@ def shut_out(db: Database, owners: Sequence[Owner]) -> None:
         )
     db.execute(f"update versions set endpoint = null where holder_id in ({_THEM})", theirs)
     for owner in owners:
-        registry.replace_owner_token(db, owner.id)
+        replace_owner_token(db, owner.id)
         teams.revoke_bot_tokens(db, owner)
     for (version_id,) in db.execute(_THEIR_VERSIONS, theirs).fetchall():
         registry.replace_version_token(db, version_id)

@@ -1,10 +1,8 @@
-"""Owners, their bots, and each bot's versions. Tokens are shown once; only hashes are kept."""
+"""Bots, and each bot's versions. The migrations here also make the tables of owners."""
 
-import secrets
 import time
 from dataclasses import dataclass
 from enum import StrEnum
-from hashlib import sha256
 from typing import Any
 
 from sqlite_utils import Database, Migrations
@@ -13,6 +11,7 @@ from arena.competition.names import name_key
 from arena.competition.ratings.ledger import VersionAdded
 from arena.competition.ratings.rater import Rater
 from arena.storage.accounts import uploads
+from arena.storage.accounts.owners import NameTaken, Owner, new_token
 from arena.storage.ratings import rating_log
 from arena.storage.rows import insert
 from engine import InputError
@@ -112,10 +111,6 @@ def add_teams(db: Database) -> None:
     db.table("bot_tokens").create_index(["member_id"])
 
 
-class NameTaken(InputError):
-    """Someone else has the name, or one that could pass for it."""
-
-
 class BotKind(StrEnum):
     SUBMITTED = "submitted"
     HOUSE = "house"
@@ -127,13 +122,6 @@ class BotState(StrEnum):
     ACTIVE = "active"
     PAUSED = "paused"
     RETIRED = "retired"
-
-
-@dataclass(frozen=True, slots=True)
-class Owner:
-    id: int
-    name: str
-    banned: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,41 +164,6 @@ class Version:
     def plays_on_ladder(self) -> bool:
         is_active = self.state is BotState.ACTIVE and not self.owner.banned
         return self.current and self.passed_trial and is_active and self.kind is not BotKind.LOCAL
-
-
-def add_owner(db: Database, name: str) -> str:
-    """Make an owner with a checked name, and return its token."""
-    if find_owner(db, name):
-        raise NameTaken(f"the owner name {quote(name)} is taken; choose another")
-    token, hashed = new_token("owner")
-    row = {"name": name, "key": name_key(name), "token_hash": hashed, "created_at": time.time()}
-    insert(db, "owners", [row])
-    return token
-
-
-def find_owner(db: Database, name: str) -> Owner | None:
-    """A team or a person, whether or not that person is in a team."""
-    return next(iter(owners_where(db, "key = ?", name_key(name))), None)
-
-
-def member_with_token(db: Database, hashed: bytes) -> Owner | None:
-    return next(iter(owners_where(db, "token_hash = ?", hashed)), None)
-
-
-def owners_where(db: Database, where: str, *values: object) -> list[Owner]:
-    rows = db.execute(f"select id, name, banned from owners where {where} order by id", values)
-    return [Owner(id, name, bool(banned)) for id, name, banned in rows]
-
-
-def is_admin_token(db: Database, hashed: bytes) -> bool:
-    return bool(db.table("admin").count_where("token_hash = ?", [hashed]))
-
-
-def replace_admin_token(db: Database) -> str:
-    token, hashed = new_token("admin")
-    db.execute("delete from admin")
-    db.table("admin").insert({"token_hash": hashed})
-    return token
 
 
 def submit(
@@ -412,34 +365,6 @@ def _make_current(db: Database, rater: Rater, version_id: int) -> None:
     db.table("bots").update(bot_id, {"version_id": version_id, "next_version_id": None})
     if previous != version_id:
         rating_log.append(db, rater, pool, VersionAdded(version_id, previous), time.time())
-
-
-def new_token(kind: str) -> tuple[str, bytes]:
-    """A token such as `owner_…`, and its hash."""
-    token = f"{kind}_{secrets.token_hex(20)}"
-    return token, token_hash(token)
-
-
-def token_hash(token: str) -> bytes:
-    """A plain hash is enough: 160 random bits cannot be guessed at any speed."""
-    return sha256(token.encode(errors="replace")).digest()
-
-
-def owner_count(db: Database) -> int:
-    """Those who registered, were invited or are on the roster."""
-    return db.table("owners").count_where("token_hash is not null")
-
-
-def set_banned(db: Database, owner_id: int, banned: bool) -> None:
-    db.table("owners").update(owner_id, {"banned": banned})
-
-
-def replace_owner_token(db: Database, member_id: int) -> str:
-    """An invitation that was made with the old one goes too."""
-    token, hashed = new_token("owner")
-    sql = "update owners set token_hash = ?, invitation_hash = null where id = ?"
-    db.execute(sql, [hashed, member_id])
-    return token
 
 
 def bots_of(db: Database, owner_id: int) -> list[Version]:

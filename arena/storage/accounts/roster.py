@@ -8,8 +8,9 @@ from sqlite_utils import Database, Migrations
 
 from arena.competition.names import name_key
 from arena.competition.people import DETAILS, EXACTLY, Person, id_key, may_be_two
-from arena.storage.accounts import registry, teams
-from arena.storage.accounts.registry import NameTaken, Owner, Version
+from arena.storage.accounts import owners, registry, teams
+from arena.storage.accounts.owners import NameTaken, Owner
+from arena.storage.accounts.registry import Version
 from arena.storage.rows import insert
 from engine import InputError
 from engine.text import quote
@@ -87,8 +88,8 @@ def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[E
     for person in people:
         token = ""
         if not (member := _recognise(db, person)):
-            token = registry.add_owner(db, name := person.owner or next(unused_names))
-            member = registry.find_owner(db, name)
+            token = owners.add_owner(db, name := person.owner or next(unused_names))
+            member = owners.find_owner(db, name)
             assert member
         known = person_of(db, member.id)
         if member in seen:
@@ -156,7 +157,7 @@ def members(db: Database, owner: Owner) -> list[Person]:
 
 def people_behind(db: Database, owner: str, member_ids: Sequence[int]) -> list[Person]:
     """Of these members, or else an owner's: those on the roster or, with no roster, in a team."""
-    if not member_ids and (known := registry.find_owner(db, owner)):
+    if not member_ids and (known := owners.find_owner(db, owner)):
         member_ids = [known.id, *(member.id for member in teams.members_of(db, known))]
     is_known = "o.team_id not null" if is_empty(db) else "r.owner_id not null"
     where = f"{is_known} and o.id in ({', '.join('?' * len(member_ids))})"
@@ -190,13 +191,13 @@ def is_empty(db: Database) -> bool:
 
 
 def everyone(db: Database) -> list[Owner]:
-    return registry.owners_where(db, "id in (select owner_id from roster)")
+    return owners.owners_where(db, "id in (select owner_id from roster)")
 
 
 def called(db: Database, text: str) -> list[Owner]:
     """Each team or person with that owner name, id, email address, login or name."""
     if text.startswith(EXACTLY):
-        return registry.owners_where(db, "key = ?", name_key(text.removeprefix(EXACTLY)))
+        return owners.owners_where(db, "key = ?", name_key(text.removeprefix(EXACTLY)))
     if not (key := id_key(text)):
         return []
     # "King, Ada" on the roster is also "Ada King", and the other way round.
@@ -205,7 +206,7 @@ def called(db: Database, text: str) -> list[Owner]:
     names = [key, *(f"{a}{comma} {b}" for a, b in turns for comma in ("", ","))]
     where = f"""key = ? or id in (select owner_id from roster where id_key = ? or email_key = ?
         or login_key = ? or name_key in ({", ".join("?" * len(names))}))"""
-    return registry.owners_where(db, where, name_key(text), key, key, key, *names)
+    return owners.owners_where(db, where, name_key(text), key, key, key, *names)
 
 
 def recognised(db: Database, person: Person) -> Owner | None:
@@ -226,7 +227,7 @@ def _recognise(db: Database, person: Person) -> Owner | None:
     if same := with_same("id"):
         # An earlier release may have kept both 7 and 007.
         return min(same, key=lambda member: same[member].id != person.id)
-    if person.owner and (owner := registry.find_owner(db, person.owner)):
+    if person.owner and (owner := owners.find_owner(db, person.owner)):
         if is_on(db, owner.id):
             return owner
         raise NameTaken(
@@ -278,4 +279,4 @@ def _people(db: Database, where: str, *values: object) -> dict[Owner, Person]:
 def _unused_names(db: Database, people: list[Person]) -> Iterator[str]:
     asked_for = {name_key(name) for person in people for name in (person.owner, person.team)}
     names = (f"entrant-{number}" for number in count(db.table("roster").count + 1))
-    return (n for n in names if n not in asked_for and not registry.find_owner(db, n))
+    return (n for n in names if n not in asked_for and not owners.find_owner(db, n))

@@ -1,4 +1,4 @@
-"""Named tokens for those who work for the organiser, each with a role."""
+"""The organiser's token, and named ones for those who work for them, each with a role."""
 
 import time
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from sqlite_utils import Database, Migrations
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.storage import audit_log
-from arena.storage.accounts.registry import NameTaken, new_token
+from arena.storage.accounts.owners import NameTaken, new_token
 from engine.text import quote
 
 LIMIT = 1_000
@@ -41,6 +41,17 @@ class Staff:
     name: str
     role: StaffRole
     created_at: float
+
+
+def is_admin_token(db: Database, hashed: bytes) -> bool:
+    return bool(db.table("admin").count_where("token_hash = ?", [hashed]))
+
+
+def replace_admin_token(db: Database) -> str:
+    token, hashed = new_token("admin")
+    db.execute("delete from admin")
+    db.table("admin").insert({"token_hash": hashed})
+    return token
 
 
 def add(db: Database, name: str, role: StaffRole) -> str:

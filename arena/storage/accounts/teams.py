@@ -13,8 +13,9 @@ from itertools import count
 from sqlite_utils import Database
 
 from arena.competition.names import name_key
-from arena.storage.accounts import deadlines, registry
-from arena.storage.accounts.registry import BotState, NameTaken, Owner, owners_where
+from arena.storage.accounts import deadlines, owners, registry
+from arena.storage.accounts.owners import NameTaken, Owner, owners_where
+from arena.storage.accounts.registry import BotState
 from arena.storage.rows import insert
 from engine import InputError
 from engine.text import listed, quote
@@ -55,7 +56,7 @@ def empty_teams(db: Database) -> list[Owner]:
 def named(db: Database, name: str) -> Owner:
     """The team with a checked name. It is made if there is none."""
     key = name_key(name)
-    if not (found := registry.find_owner(db, name)):
+    if not (found := owners.find_owner(db, name)):
         row = {"name": name, "key": key, "created_at": time.time()}
         return Owner(insert(db, "owners", [row]), name, False)
     if not owners_where(db, f"id = ? and {_IS_TEAM}", found.id):
@@ -114,21 +115,21 @@ def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
 def invite(db: Database, host: Owner, most: int) -> str:
     """A code for one team-mate, in place of the host's last. So only the mate sees the token."""
     _check_room(db, owner_for(db, host), most)
-    code, hashed = registry.new_token("team")
+    code, hashed = owners.new_token("team")
     db.execute("update owners set invitation_hash = ? where id = ?", [hashed, host.id])
     return code
 
 
 def join(db: Database, code: str, name: str, most: int) -> tuple[Owner, str]:
     """Add a member with a checked name. Returns the team, new for a lone host, and a token."""
-    hosts = owners_where(db, "invitation_hash = ?", registry.token_hash(code))
+    hosts = owners_where(db, "invitation_hash = ?", owners.token_hash(code))
     if not hosts or (team := owner_for(db, hosts[0])).banned:
         raise InputError("that invitation is wrong, used or replaced; ask for a new one")
     _check_room(db, team, most)
-    token, host = registry.add_owner(db, name), hosts[0]
+    token, host = owners.add_owner(db, name), hosts[0]
     if team == host:
         names = (f"team-{number}" for number in count(host.id))
-        team = named(db, next(n for n in names if not registry.find_owner(db, n)))
+        team = named(db, next(n for n in names if not owners.find_owner(db, n)))
         move(db, {host: team})
     db.execute("update owners set invitation_hash = null where id = ?", [host.id])
     db.execute("update owners set team_id = ? where key = ?", [team.id, name_key(name)])
@@ -140,7 +141,7 @@ def remove(db: Database, member: Owner) -> None:
     if len(members_of(db, owner_for(db, member))) < 2:
         raise InputError(f"{quote(member.name)} has no team-mate to be parted from")
     db.execute("update owners set team_id = null where id = ?", [member.id])
-    registry.replace_owner_token(db, member.id)
+    owners.replace_owner_token(db, member.id)
     revoke_bot_tokens(db, member)
 
 
@@ -163,7 +164,7 @@ def _with_fresh_teams(
         stays = any(places.get(member, team) == team for member in members_of(db, team))
         if makers and not (stays or team in moving_on or ids & {team.id, *makers}):
             names = (f"{team.name} (former {number})" for number in count(1))
-            name = next(name for name in names if not registry.find_owner(db, name))
+            name = next(name for name in names if not owners.find_owner(db, name))
             db.table("owners").update(team.id, {"name": name, "key": name_key(name)})
             fresh[team] = named(db, team.name)
             said.append(f"{quote(team.name)} starts afresh. Its old bots go by {quote(name)}.")

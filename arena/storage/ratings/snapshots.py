@@ -11,7 +11,7 @@ from sqlite_utils import Database, Migrations
 from arena.competition.names import check_name, name_key
 from arena.storage import audit_log
 from arena.storage.accounts import teams
-from arena.storage.accounts.registry import Owner, owners_where
+from arena.storage.accounts.owners import Owner, owners_where
 from arena.storage.ratings.leaderboard import Row, in_order, leaderboard
 from arena.storage.rows import insert
 from engine import InputError

@@ -21,7 +21,7 @@ from arena.server.serving import running
 from arena.server.sources.house import start_house_bots
 from arena.settings.config import CONFIG_FILE, Config, served_from
 from arena.storage.accounts.admin_token import ensure_admin_token
-from arena.storage.accounts.registry import new_token
+from arena.storage.accounts.owners import new_token
 from arena.storage.backups import serving_with
 from arena.web.http.process import start_site
 from engine import InputError

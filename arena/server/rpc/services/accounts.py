@@ -25,8 +25,9 @@ from arena.server.sources.challenges import challenger, play_challenge
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.storage import audit_log
-from arena.storage.accounts import registry, rests, roster, teams
-from arena.storage.accounts.registry import BotState, Owner, Version
+from arena.storage.accounts import owners, registry, rests, roster, teams
+from arena.storage.accounts.owners import Owner
+from arena.storage.accounts.registry import BotState, Version
 from arena.storage.matches.incidents import move_times
 from arena.v1 import accounts_pb2 as pb
 from engine.text import quote
@@ -72,7 +73,7 @@ class AccountService(Service):
         name = check_name(request.owner, "owner name")
 
         def add(db: Database) -> str:
-            token = registry.add_owner(db, name)
+            token = owners.add_owner(db, name)
             quotas.check_owners(db)
             if self.caller.role is Role.ADMIN:
                 audit_log.record(db, "register", name)
@@ -173,7 +174,7 @@ class AccountService(Service):
         assert self.caller.member
         store, member_id = self.arena.store, self.caller.member.id
         if not (request.bot or request.keep_others):
-            token = await store.write(registry.replace_owner_token, member_id)
+            token = await store.write(owners.replace_owner_token, member_id)
             return pb.RotateTokenResponse(token=token)
         bot_id = find_own_bot(self.reader, request.pool, request.bot).bot_id
         latest = registry.latest_version(store.reader, bot_id)

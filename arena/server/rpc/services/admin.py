@@ -16,8 +16,16 @@ from arena.queries.reader import Role
 from arena.server.matches.participants import Player
 from arena.server.rpc.service import Service, rpc
 from arena.storage import audit_log, notices
-from arena.storage.accounts import deadlines, divisions, erasing, registry, roster, staff, teams
-from arena.storage.accounts.registry import Owner
+from arena.storage.accounts import (
+    deadlines,
+    divisions,
+    erasing,
+    owners,
+    roster,
+    staff,
+    teams,
+)
+from arena.storage.accounts.owners import Owner
 from arena.storage.rows import rolled_back
 from arena.v1 import admin_pb2 as pb
 from engine.text import listed, quote
@@ -32,7 +40,7 @@ class AdminService(Service):
 
         def ban(db: Database) -> None:
             audit_log.record(db, "ban" if request.banned else "unban", owner.name, request.reason)
-            registry.set_banned(db, owner.id, request.banned)
+            owners.set_banned(db, owner.id, request.banned)
 
         await self.arena.store.write(ban)
         self.arena.lobby.refresh_owner(owner.id)
@@ -47,7 +55,7 @@ class AdminService(Service):
                 raise Refusal(Reason.WRONG_STATE, f"nobody is left in {quote(member.name)}")
             audit_log.record(db, "reset-token", member.name, request.reason)
             staff.note_reset(db, member.id, self.caller.staff)
-            return registry.replace_owner_token(db, member.id)
+            return owners.replace_owner_token(db, member.id)
 
         return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
 
