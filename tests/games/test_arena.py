@@ -130,7 +130,7 @@ def test_a_hand_in_is_marked_and_can_look_ahead_in_the_sandbox(shell):
     need_bubblewrap()
     looks = "assert next(turn.samples()).view(turn.seat) == turn.view\n        return"
     shell.write("in/ann.py", PERFECT.replace("return", looks))
-    terms = "--opponent", "random", "--baseline", "random", "--deals", 12, "--jobs", 1
+    terms = "--opponent", "random", "--baseline", "random", "--deals", 12, "--jobs", 1, "--seed", 1
     marked = shell.json("mark", "in", "--game", shell.write("nim.py", NIM), "--out", "o", *terms)
     assert [(mark["problem"], mark["score"] > 0.8) for mark in marked["marks"]] == [(None, True)]
 

@@ -1,5 +1,6 @@
 """The bots that play a game without cards when nobody has named any, and its review."""
 
+import json
 import random
 import re
 import signal
@@ -10,6 +11,7 @@ import pytest
 
 from arena import lab
 from arena.lab.review import playouts
+from arena.records.match_json import to_json
 from arena.sdk import Bot
 from arena.server.sources.house_list import house_of
 from arena.settings.config import Config
@@ -207,8 +209,8 @@ def test_a_review_finds_the_wins_that_were_missed_and_allowed(monkeypatch, bigge
 @pytest.mark.long
 def test_the_review_command_has_no_card_words_or_says_why_it_cannot(shell):
     for rules, out in (FOUR, "four.json"), (LIARS, "liars.json"):
-        played = shell.run("play", "random", "random", "--game", rules, "--deals", 2, "--json")
-        shell.write(out, played.stdout)
+        played = lab.play(["random"] * 2, lab.terms(rules, 2, deals=2), seed=1)
+        shell.write(out, json.dumps(to_json(played)))
     review = "review", "--as", "random", "--samples", 50, "--jobs", 1
     printed = shell.run(*review, "four.json", "--game", FOUR).stdout
     assert "is better than" in printed

@@ -87,7 +87,8 @@ def test_a_second_week_does_not_replace_the_marks_of_the_first(course, ask, aren
     arena("submit", "own", *GAME, *course.flags(tokens["bo"]))
     for name in ("one", "two"):
         arena("admin", "snapshot", "--name", name, *GAME, *course.as_admin)
-    mark = *MARK, "--deals", "12", "--opponent", "low", "--baseline", "low", *course.as_admin
+    terms = "--deals", 12, "--opponent", "low", "--baseline", "low", "--seed", 1
+    mark = *MARK, *terms, *course.as_admin
     ann, bo = sorted(ask(*mark, "--snapshot", "one")["marks"], key=lambda mark: mark["id"])
     assert ann["score"] > 0
     assert bo["score"] is None

@@ -39,7 +39,7 @@ def marking(tmp_path_factory):
     with Shell(tmp_path_factory.mktemp("feedback")) as shell:
         for name, body in BOTS.items():
             shell.write(f"in/{name}/bot.py", f"{HEAD}{body}\n")
-        shell.run(*MARK, "--deals", 12, "--opponent", "low")
+        shell.run(*MARK, "--deals", 12, "--opponent", "low", "--seed", 1)
         yield shell
 
 
