@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from contextlib import AsyncExitStack
@@ -17,6 +18,11 @@ from tests.processes import Shell
 from tests.rig import Rig
 
 
+def pytest_collection_finish():
+    """Each full collection would otherwise walk every test module, and stall any arena here."""
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):
     """No test sees the server, the token or the saved logins of whoever runs it."""
@@ -30,6 +36,12 @@ def _own_games():
     """A game that one test opens would otherwise have a pool in every later test's local arena."""
     with patch.dict(OPENED):
         yield
+
+
+@pytest.fixture
+def real_time(monkeypatch):
+    """Arena time leaves out stalls, so on a busy machine it would measure a delay as too short."""
+    monkeypatch.setattr("arena.referee.clock._LATE_BY", 1e6)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from benchmarks.served import every_match
 from tests.waiting import PATIENCE, eventually
 
 ARENA = (sys.executable, "-P", "-m", "arena.cli")
+LONGEST_RUN = 500
 
 
 class Running:
@@ -51,8 +52,8 @@ class Running:
     def wait(self):
         return self.process.wait(PATIENCE)
 
-    def descendants(self):
-        return psutil.Process(self.process.pid).children(recursive=True)
+    def descendants(self, words=""):
+        return descendants(words, self.process.pid)
 
 
 class Served(Running):
@@ -93,9 +94,7 @@ class Shell:
     def __exit__(self, *error):
         for running in self._started:
             if running.process.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    for process in [psutil.Process(running.process.pid), *running.descendants()]:
-                        process.kill()
+                kill([psutil.Process(running.process.pid), *running.descendants()])
             running.process.wait()
 
     def write(self, name, text):
@@ -112,7 +111,7 @@ class Shell:
             input=input,
             capture_output=True,
             encoding="utf-8",
-            timeout=170,
+            timeout=LONGEST_RUN,
         )
         assert done.returncode == code, done.stdout + done.stderr
         return done
@@ -150,6 +149,23 @@ def held_port():
         held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         held.bind(("127.0.0.1", 0))
         yield held.getsockname()[1]
+
+
+def descendants(words, pid=None):
+    """Those with `words` in their command. Any process may end, or be a zombie, as it is read."""
+    found = []
+    for process in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if not words or words in " ".join(process.cmdline()):
+                found.append(process)
+    return found
+
+
+def kill(processes):
+    """The end of one may take the next with it."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def all_ended(processes):

@@ -6,10 +6,11 @@ import json
 import httpx
 import pytest
 
+from tests.processes import kill
 from tests.waiting import eventually
 from tests.wine import WindowsShell
 
-pytestmark = [pytest.mark.slow, pytest.mark.windows, pytest.mark.timeout(400)]
+pytestmark = [pytest.mark.slow, pytest.mark.windows]
 
 
 TWO_SEATS = """
@@ -65,7 +66,7 @@ for line in sys.stdin:
 def windows(tmp_path):
     with WindowsShell(tmp_path) as shell:
         yield shell
-        eventually(lambda: not shell.programs(), 20)
+        eventually(lambda: not shell.programs())
 
 
 def test_the_demo_ranks_both_games(windows):
@@ -138,8 +139,7 @@ def test_the_site_returns_after_a_crash_and_nothing_outlives_a_killed_arena(wind
     served.expect("the site ended")
     assert httpx.get(f"{served.site}/rules", follow_redirects=True, timeout=90).status_code == 200
     assert windows.programs("arena.sdk.bot_process")
-    for process in windows.programs(" serve "):
-        process.kill()
+    kill(windows.programs(" serve "))
 
 
 def test_a_cmd_bot_is_stopped_with_all_that_it_started(windows, shell):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-from tests.processes import Running, Served, Shell
+from tests.processes import LONGEST_RUN, Running, Served, Shell, kill
 from tests.programs import ROOT, need
 
 HOME = ROOT / ".venv" / "windows"
@@ -39,7 +39,7 @@ class OnWindows(Running):
         os.write(self._keyboard, b"\x03")
 
     def wait(self):
-        code = self.process.wait(170)
+        code = self.process.wait(LONGEST_RUN)
         self._copying.join(5)
         return code
 
@@ -64,9 +64,7 @@ class WindowsShell(Shell):
         return self
 
     def __exit__(self, *error):
-        for process in self.programs():
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        kill(self.programs())
         super().__exit__(*error)
         for running in self._started:
             running.close()

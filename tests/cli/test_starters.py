@@ -48,7 +48,6 @@ def test_it_builds_plays_its_lowest_card_and_passes_its_check(shell, language):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(400)
 def test_all_three_are_built_in_the_sandbox_and_get_one_mark_for_the_same_play(shell):
     need_bubblewrap()
     for language, needed in NEEDS.items():

@@ -128,7 +128,7 @@ def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(sh
     running = shell.start(*command)
     running.expect("holding")
     assert len(running.descendants()) == 2
-    assert not [p for p in served.descendants() if "arena.sdk.bot_process" in p.cmdline()]
+    assert not served.descendants("arena.sdk.bot_process")
     running.process.kill()
     eventually(lambda: any(match.void_reason for match in served.matches()))
     (shell.folder / "hold").unlink()

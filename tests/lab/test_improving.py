@@ -13,7 +13,6 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_a_weak_bot_is_reviewed_changed_tuned_and_beaten(shell):
     is_pinned = f"optuna=={version('optuna')}\n" in (ROOT / "constraints.txt").read_text()
     files, printed, compared = iter(re.findall(r"Save this \w* ?as `(.*?)`", WALK_THROUGH)), "", 0

@@ -19,8 +19,7 @@ from tests.programs import PYTHON, need, need_bubblewrap
 from tests.uploads.runners import SETTINGS, assert_no_forfeits, plays_on, start_runner, upload
 from tests.waiting import eventually
 
-# On a busy machine, Ray alone takes a minute to start.
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.slow
 
 # `ray start` would report to Ray's makers that reports are off; `ray.init` does not.
 CLUSTER = """
@@ -94,7 +93,7 @@ def test_a_runner_plays_uploads_there_and_a_worker_that_dies_costs_no_forfeit(ra
     for name in ("ada", "bob"):
         upload(served, name)
     plays_on(served)
-    assert not [each for each in runner.descendants() if each.name() == "bwrap"]
+    assert not runner.descendants("bwrap")
 
     def jobs():
         """Those of this test's own cluster, which is a child of this process."""

@@ -69,7 +69,8 @@ subprocess.Popen(["sleep", "20"], start_new_session=True, pass_fds=[server.filen
 
 
 @pytest.fixture
-def log_of(folder, bot):
+def log_of(folder, bot, monkeypatch):
+    monkeypatch.setattr(sandbox, "_warm", {})  # an earlier test's Python may be just ending
     if not SMALL._can_fork():
         pytest.skip("this machine starts every sandbox afresh")
     return lambda code: played(folder, {"bot.py": code + bot()}, sandbox=SMALL)[1].log
@@ -97,8 +98,8 @@ def test_the_first_process_of_a_fork_cannot_be_looked_into(log_of):
 
 def test_the_warm_python_ends_when_it_is_idle_and_another_follows(log_of):
     log_of("")
-    for python in list(sandbox._warm.values()):
-        python.process.wait(60)
+    [python] = sandbox._warm.values()
+    python.process.wait(60)
     assert json.loads(log_of(LOOKING))["is_forked"]
 
 

@@ -2,10 +2,9 @@
 
 import csv
 import json
+import re
 import shutil
-from contextlib import suppress
 
-import psutil
 import pytest
 
 from arena.storage.store import open_reader
@@ -53,7 +52,7 @@ def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bo
     roster = shell.write("class.csv", f"Student number,Name,Group\n{rows}")
     more = ("--roster", roster, "--deals", 12, "--opponent", "random", "--grades", "P=0.01,F=0")
 
-    marks, _ = by_id(shell, "in.zip", *QUICK, *ONE_WORKER, *more)
+    marks, _ = by_id(shell, "in.zip", *QUICK, *ONE_WORKER, *more, "--seed", 1)
     assert marks["1"]["score"] == marks["2"]["score"] > 0
     assert [marks["1"][key] for key in ("gap", "gap_low", "problem", "grade")] == [0, 0, None, "P"]
     assert (marks["3"]["score"], marks["3"]["score_high"], marks["3"]["grade"]) == (0, 0, "F")
@@ -62,7 +61,7 @@ def test_a_class_goes_from_its_zip_to_marks_and_a_mended_hand_in_joins(shell, bo
     page = (shell.folder / "marks" / marks["3"]["feedback"]).read_text("utf-8")
     assert "import numpyy" in page
     assert "&lt;script&gt;alert" in page
-    assert "Ann" not in page
+    assert "Ann" not in re.sub(r"[\w+/]{100,}", "", page)  # base64 may spell anything
     before = standing_matches(shell)
 
     shell.write("late/Cy Dunn/bot.py", bot(RANDOM))
@@ -91,7 +90,8 @@ def test_every_language_gets_the_same_mark_for_the_same_moves(shell, bot):
     shell.write("in/built/bot.toml", 'build = "cp source.txt bot; chmod +x bot"\nrun = "./bot"')
     shell.write("in/unbuilt/bot.toml", 'build = "echo missing brace; exit 3"\nrun = "./bot"')
     shell.write("in/stuck/bot.py", bot("while True: pass"))
-    marks, _ = by_id(shell, "in", *QUICK, "--deals", 36, "--move-time", 0.5, "--bank", 0)
+    terms = "--deals", 36, "--move-time", 0.5, "--bank", 0, "--seed", 1
+    marks, _ = by_id(shell, "in", *QUICK, *terms)
     assert marks["python"]["score"] == marks["node"]["score"] == marks["built"]["score"] > 0
     assert marks["unbuilt"]["problem"] == "Its build ended with exit code 3."
     assert "missing brace" in (shell.folder / "marks/feedback/unbuilt.html").read_text("utf-8")
@@ -108,15 +108,11 @@ def test_a_killed_marking_leaves_no_process_and_goes_on_to_the_same_marks(shell,
     words = ("ada.py", "--one", *QUICK, *ONE_WORKER, *terms)
     running = shell.start("mark", *words)
 
-    def is_asleep():
-        with suppress(psutil.NoSuchProcess):
-            return "sleep" in [process.name() for process in running.descendants()]
-
-    eventually(is_asleep)
+    eventually(lambda: running.descendants("sleep 150"))
     left = running.descendants()
     running.signal(9)
     running.wait()
-    all_ended(left)
+    eventually(lambda: all_ended(left))
     before = standing_matches(shell)
 
     (gate / "open").touch()

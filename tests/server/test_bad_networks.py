@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from tests.processes import held_port
 from tests.server.bad_network import BadNetwork
 from tests.waiting import eventually, soon
 
@@ -95,13 +96,13 @@ def test_nobody_is_charged_while_the_arena_is_frozen(shell):
 
 
 def test_bots_come_back_unasked_after_the_arena_is_killed_and_started_again(shell):
-    served = shell.serve("--no-house-bots", toml=DUEL)
-    two_bots(shell, served, "low")
-    eventually(lambda: rated(served))
-    served.process.kill()
-    served.wait()
-    before = rated(served)
-
-    again = shell.serve("--no-house-bots", port=served.port)
+    with held_port() as port:
+        served = shell.serve("--no-house-bots", toml=DUEL, port=port)
+        two_bots(shell, served, "low")
+        eventually(lambda: rated(served))
+        served.process.kill()
+        served.wait()
+        before = rated(served)
+        again = shell.serve("--no-house-bots", port=port)
     eventually(lambda: len(rated(again)) > len(before))
     assert rated(again)[: len(before)] == before

@@ -66,11 +66,12 @@ async def test_an_invite_code_is_needed_and_may_be_typed_in_any_case(open_rig):
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("real_time")
 async def test_an_owner_sees_their_own_bots_with_latency_and_time_use(rig):
     ann, bob = await rig.owner("ann"), await rig.owner("bob")
     await ann.Submit(pool="farmer-henry", bot="idle", description=" Does\nnothing ")
     ace = await rig.bot("ace", Thoughtful, owner="ann")
-    await soon(lambda: ace.transport._trips)  # under load, a trip can take no arena time at all
+    await soon(lambda: ace.transport.round_trip)
     ace.transport.round_trip = 0.0
     await rig.table(ace, None).result()
     ace.transport.round_trip = 0.125

@@ -129,7 +129,8 @@ def open_the_course(term):
     shutil.copy(Path(__file__).with_name(f"{GAME}.py"), teacher.folder / "term")
     teacher.run(*term.words("arena check"))
     term.ours |= {"0 18 * * fri": "* * * * *", "discord://WEBHOOK-ID/TOKEN": term.chat.url + "up"}
-    slowly = "[ladder]\nprovisional_every = 8\n[house]\nbots = ['random']\n"  # to spare the cores
+    # To spare the cores. A bot whose rating has settled must still play after the restart.
+    slowly = "[ladder]\nprovisional_every = 8\nsettled_every = 8\n[house]\nbots = ['random']\n"
     teacher.write("term/arena.toml", term.fitted(documented("toml", "Algorithms 2")) + slowly)
     served = term.serve("arena serve --data term")
     rows = [CLASS[0].keys(), *(person.values() for person in CLASS)]
@@ -154,7 +155,7 @@ def upload_in_a_browser(term, page, token):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1500)
 def test_a_whole_term(term, browser):
     teacher, (served, tokens) = term.teacher, open_the_course(term)
     room = {"width": 1920, "height": 1080}

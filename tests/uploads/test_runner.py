@@ -6,7 +6,6 @@ import shutil
 import signal
 import zipfile
 
-import psutil
 import pytest
 
 from arena.v1 import uploads_pb2 as pb
@@ -56,8 +55,8 @@ def zipped(files):
 
 
 def own_runner(served):
-    children = psutil.Process(served.process.pid).children()
-    return next((each for each in children if "arena.runner.running" in each.cmdline()), None)
+    """The first, since one that it has just forked still has its command."""
+    return served.descendants("arena.runner.running")[0]
 
 
 def test_an_upload_reaches_the_leaderboard_and_outlives_the_runner_and_the_arena(shell):

@@ -14,9 +14,10 @@ from arena.sdk import webhook_app
 from arena.sdk.session import Session
 from arena.sdk.transport.dial import dial
 from arena.sdk.webhooks.signing import proof_for, secret_of, webhook_key
+from tests.processes import descendants
 from tests.rig import First
 from tests.waiting import soon
-from tests.ways_in.test_webhooks import Low, relay_processes
+from tests.ways_in.test_webhooks import RELAY, Low
 
 HEAD = b"HTTP/1.1 200 OK\r\n"
 PADDINGS = {
@@ -82,7 +83,7 @@ async def test_an_owner_whose_webhooks_pad_their_answers_slows_only_itself(rig, 
 @pytest.mark.long
 async def test_a_webhook_is_not_charged_while_the_process_that_calls_it_stands_still(rig, host):
     player = await entered(rig, host)
-    [relay], app = relay_processes(), host.app
+    [relay], app = descendants(RELAY), host.app
 
     async def freezing(*request):
         if table.match.deal:
@@ -101,7 +102,7 @@ async def test_a_webhook_is_not_charged_while_the_process_that_calls_it_stands_s
 async def test_a_bot_on_a_websocket_is_not_charged_while_the_site_stands_still(shell):
     toml = '[pools.handmaiden]\ngame = "handmaiden"\nmove_time = 1\nbank = 0'
     served = await asyncio.to_thread(shell.serve, "--no-house-bots", toml=toml)
-    [site] = [child for child in served.descendants() if "http.process" in child.cmdline()[-1]]
+    [site] = served.descendants("http.process")
     frozen = []
 
     class Freezing(First):

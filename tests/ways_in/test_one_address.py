@@ -238,6 +238,7 @@ async def test_an_sdk_bot_is_refused_for_good_with_a_wrong_token(rig):
         await rig.dial("wrong", address=rig.site)[1]
 
 
+@pytest.mark.usefixtures("real_time")
 async def test_a_far_bot_is_credited_its_round_trip_and_resumes_after_a_cut(rig):
     player, token = await rig.enter("ada")
     async with BadNetwork(rig.site.port, round_trip=0.04) as network:
@@ -251,11 +252,9 @@ async def test_a_far_bot_is_credited_its_round_trip_and_resumes_after_a_cut(rig)
                     await network.cut(0)
                 return min(turn.playable, key=turn.cost, default=turn.legal[0])
 
-        began, arena_began = time.monotonic(), rig.arena.open_matches.now()
         rig.dial(token, Cutting, address=replace(rig.site, port=network.address.port))
         await soon(lambda: player.transport and player.transport.round_trip)
-        stalled = time.monotonic() - began - (rig.arena.open_matches.now() - arena_began)
-        assert player.delay >= 0.04 - stalled  # a trip is measured in arena time
+        assert player.delay >= 0.04
         record = await rig.table(player, None, None, None, game="farmer-henry").result()
     assert [i.kind for deal in record.deals for i in deal.incidents] == [IncidentKind.DISCONNECT]
     assert not any(deal.forfeits for deal in record.deals)

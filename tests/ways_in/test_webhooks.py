@@ -12,7 +12,6 @@ from email.utils import formatdate
 
 import anyio
 import httpx
-import psutil
 import pytest
 import standardwebhooks
 from starlette.responses import JSONResponse, RedirectResponse, Response
@@ -30,10 +29,11 @@ from arena.server.matches.endpoint_policy import EndpointPolicy
 from arena.server.matches.endpoint_webhooks import play_webhook
 from arena.settings.config import Endpoints
 from tests.private_ca import issue
-from tests.processes import held_port
+from tests.processes import descendants, held_port, kill
 from tests.rig import Peer, refused
 from tests.waiting import soon
 
+RELAY = "endpoint_webhooks"
 SECRET = secret_of("bot_token")
 KEY = b64decode(SECRET.removeprefix("whsec_"))
 
@@ -276,11 +276,6 @@ async def test_the_app_takes_only_fresh_signed_requests_and_moves_once_for_each(
     assert await status(webhook_app(Low), client="127.0.0.1") == 200
 
 
-def relay_processes():
-    children = psutil.Process().children()
-    return [child for child in children if "endpoint_webhooks" in " ".join(child.cmdline())]
-
-
 async def test_a_submitted_webhook_plays_and_is_offline_while_its_host_is_down(rig, host):
     token = await rig.submit(await rig.register("ada"), "hook", endpoint=host.url)
     player, app = rig.player(token), webhook_app(Low, secret_of(token), matches_at_once=99)
@@ -298,8 +293,7 @@ async def test_a_submitted_webhook_plays_and_is_offline_while_its_host_is_down(r
 
     async def app_that_ends_the_relay(*request):
         if table.match.deal and player.transport is first:
-            for process in relay_processes():
-                process.kill()
+            kill(descendants(RELAY))
         await app(*request)
 
     host.app = app_that_ends_the_relay
@@ -365,6 +359,7 @@ async def test_the_site_shows_a_webhooks_secret_once_and_it_is_the_right_one(rig
     standardwebhooks.Webhook(secret).verify(body, dict(sent_headers))
 
 
+@pytest.mark.usefixtures("real_time")
 async def test_the_time_to_connect_is_credited_as_the_round_trip(rig, host, monkeypatch):
     connect = anyio.connect_tcp
 

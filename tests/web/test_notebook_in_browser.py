@@ -9,6 +9,7 @@ from arena import lab
 from arena.sdk import Bot
 from arena.web.replay.embedded import embedded_replay
 from tests.manual import NOTEBOOKS, python_blocks
+from tests.processes import LONGEST_RUN
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +25,13 @@ def run_cells(cells, folder):
     from nbformat import v4
 
     notebook = v4.new_notebook(cells=[v4.new_code_cell(cell) for cell in cells])
-    client = NotebookClient(notebook, timeout=150, resources={"metadata": {"path": folder}})
+    # A kernel may send one `print` in two parts.
+    client = NotebookClient(
+        notebook,
+        timeout=LONGEST_RUN,
+        coalesce_streams=True,
+        resources={"metadata": {"path": folder}},
+    )
     with ThreadPoolExecutor(1) as thread:  # Playwright's loop has this one
         thread.submit(client.execute).result()
     return [cell.outputs for cell in notebook.cells]

@@ -8,6 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from playwright.sync_api import expect
 
 from arena.web.export import export_site
+from tests.waiting import eventually
 from tests.web.contest import Broken, Cheap, gated
 
 SHORT_DEALS = """
@@ -181,11 +182,17 @@ def test_back_shows_the_present_position_and_an_old_tab_closes(page, open_contes
     expect(page.locator(MOVES).first).to_be_visible()
     present = page.locator(".sentence").text_content()
     page.get_by_role("link", name="Leave").click()
+    page.wait_for_url("**/play/leave*")
     page.go_back()
     expect(page.locator(MOVES).first).to_be_visible()
     assert page.locator(".sentence").text_content() == present
 
+    # Until the new table's cookie has come, the tab would be told that its deal was called off.
+    held = []
+    page.route(re.compile(r"steps\.json"), lambda route: held.append(route))
+    eventually(lambda: page.evaluate("0") or held)  # any call delivers what is waiting
     page.request.post(f"{contest.url}/play", form={"pool": "handmaiden"})
+    held[0].continue_()
     expect(page.get_by_text("This table is closed")).to_be_visible()
     expect(page.locator(MOVES)).to_have_count(0)
 
