@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 from zipfile import ZipFile, ZipInfo, is_zipfile
 
+from arena.files.text import opened
 from engine import InputError
 from engine.text import printable, quote
 
@@ -24,7 +25,7 @@ TAR_LIMIT = 2 << 30
 _LITTER = {
     *("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".git", ".svn", ".hg"),
     *(".venv", "venv", ".tox", ".idea", ".vs", ".vscode", ".history", ".ipynb_checkpoints"),
-    *(".pytest_cache", ".mypy_cache", ".ruff_cache"),
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache", "$RECYCLE.BIN", "System Volume Information"),
 }
 # An environment may have any name, and may share its folder with its author's own files.
 _ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
@@ -63,19 +64,15 @@ class OverAllowance(InputError):
     pass
 
 
-@dataclass
 class Allowance:
     """How much may still be unpacked."""
 
-    size: int
-    files: int
-
-    def __post_init__(self) -> None:
-        self._limit = f"{self.size // 2**20:,} MB and {self.files:,} files"
+    def __init__(self, size: int, files: int) -> None:
+        self._size, self._files, self._limit = size, files, f"{size >> 20:,} MB and {files:,} files"
 
     def spend(self, size: int = 0, files: int = 0) -> None:
-        self.size, self.files = self.size - size, self.files - files
-        if self.size < 0 or self.files < 0:
+        self._size, self._files = self._size - size, self._files - files
+        if self._size < 0 or self._files < 0:
             raise OverAllowance(f"it unpacks to more than the limit of {self._limit}")
 
 
@@ -150,11 +147,7 @@ def _in_folder(folder: Path) -> Iterator[Packed]:
         folders[:] = [name for name in folders if name not in _LITTER]
         for path in (Path(root, name) for name in (*names, *links)):
             mode, parts = path.lstat().st_mode, _parts(path.relative_to(folder).as_posix())
-            yield Packed(parts, partial(_opened, path), stat.S_ISREG(mode), bool(mode & 0o100))
-
-
-def _opened(path: Path) -> IO[bytes]:
-    return path.open("rb")
+            yield Packed(parts, partial(opened, path), stat.S_ISREG(mode), bool(mode & 0o100))
 
 
 def _in_zip(archive: ZipFile) -> Iterator[Packed]:
@@ -166,12 +159,10 @@ def _in_zip(archive: ZipFile) -> Iterator[Packed]:
 
 def _name(member: ZipInfo) -> str:
     """macOS and Linux write UTF-8 without saying so."""
-    if member.flag_bits & _UTF8_FLAG:
-        return member.filename
-    try:
-        return member.filename.encode("cp437").decode()
-    except UnicodeError:
-        return member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
 
 
 def _parts(name: str) -> tuple[str, ...]:

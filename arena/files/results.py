@@ -67,6 +67,7 @@ _NEEDS = (
 )
 _DRAWN = ("draw", "drawn", "tie", "tied", "½-½", "1/2-1/2")
 _YES, _NO = ("yes", "y", "true", "1", "x", *_DRAWN), ("no", "n", "false", "0", "-", "")
+_THOUSANDS = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")
 _SCORES = re.compile(r"(\d+(?:\.5)?) ?[-–—:] ?(\d+(?:\.5)?)")
 
 
@@ -124,6 +125,7 @@ def _seats(text: str, source: str, note: Callable[[str], None]) -> list[_Seat]:
     if empty := [row.line for row in rows if not any(row[name] for name in outcome)]:
         note(f"Left out {len(empty):,} row(s) with no result, from line {empty[0]}.")
         rows = [row for row in rows if any(row[name] for name in outcome)]
+    _check_thousands(rows, [name for name in shape if name.endswith("points")])
     if "bot" not in shape:
         return [seat for row in rows for seat in _pair(row, shape)]
     by_round = plain_words(headings[0]) == "round"  # which may have several tables
@@ -133,6 +135,19 @@ def _seats(text: str, source: str, note: Callable[[str], None]) -> list[_Seat]:
     if "forfeited" in columns and (unplayed := matches.pop("", None)):
         note(f"Left out {len(unplayed):,} rows with no match: byes, and tables not played.")
     return [seat for match, own in matches.items() for seat in _table(match, own, shape)]
+
+
+def _check_thousands(rows: Sequence[_Cells], names: Sequence[str]) -> None:
+    """Nothing rests on what the sign means if all scores have it, and 2,5 would settle it."""
+    scores = [(row, row[name]) for row in rows for name in names if row[name]]
+    for sign in ",.":
+        own = [(row, score) for row, score in scores if sign in score]
+        if 0 < len(own) < len(scores) and all(_THOUSANDS.fullmatch(score) for _, score in own):
+            row, score = own[0]
+            raise row.fault(
+                f"{quote(score)} may be thousands or a fraction; write {score.replace(sign, '')} or"
+                f" {score}0"
+            )
 
 
 def _columns(headings: Sequence[str]) -> dict[str, int]:
@@ -224,7 +239,9 @@ def read_results(
             raise next(iter(seats.values())).row.fault(why)
     _note_lookalike(spellings, note)
     results = list(map(_placed, matches.values()))
-    if not any(seat.row["status"] for seat in sheet) and all(map(_looks_like_points, results)):
+    places = ([place for _, place in match] for match in results)
+    are_points = all(min(own) > 1 and max(own) > max(len(own), _FEW_PLACES) for own in places)
+    if are_points and not any(seat.row["status"] for seat in sheet):
         raise InputError(
             f"{source}: the place column seems to hold points, since no match has a place 1; give"
             " the winner 1, or name the column points if more is better"
@@ -237,11 +254,6 @@ def _placed(seats: dict[str, _Seat]) -> list[tuple[str, int]]:
     places = {bot: _place(seat) for bot, seat in seats.items()}
     last = max(filter(None, places.values()), default=0) + 1
     return [(bot, place or last) for bot, place in places.items()]
-
-
-def _looks_like_points(match: list[tuple[str, int]]) -> bool:
-    places = [place for _, place in match]
-    return min(places) > 1 and max(places) > max(len(places), _FEW_PLACES)
 
 
 def _of_pool(seats: list[_Seat], source: str, pool: str | None) -> list[_Seat]:

@@ -7,21 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.competition.people import Person, id_key, plain_id, share_a_word
-from arena.files.sheets import (
-    HEADINGS_SHOWN,
-    TOTALS,
-    Grid,
-    GridRow,
-    read_grid,
-    read_sheet_text,
-    write_sheet,
-)
+from arena.files.sheets import TOTALS, Grid, GridRow, read_grid, read_sheet_text, write_sheet
 from arena.files.text import explained, plain_words, source_name
 from engine import InputError
 from engine.text import listed, quote
 
 SIZE_LIMIT = 5_000_000
 PEOPLE_LIMIT = 2_000
+
+MAXIMUM_WORDS = ("points possible", "points possibles", "max points", "maximum", "out of")
+"""They name a row or a column that holds what the marks are out of."""
 
 _CANVAS_DUMMIES = ("student test", "test student")
 _NOTHING = ("", "n a", "na", "none", "null", "unknown", "tbd", "tba")
@@ -35,7 +30,7 @@ Notify = Callable[[str], None]
 # with the most trusted first.
 _KNOWN = {
     "name": "name, full name, student, student name, vollstandiger name, nom complet,"
-    " nombre completo, naam, nome completo, display name",
+    " nombre completo, naam, nome completo, display name, etudiant, estudiante",
     "email": "email, e mail, email address, e mail address, mail, e mail adresse, emailadresse,"
     " courriel, adresse de courriel, adresse e mail, correo, correo electronico,"
     " direccion de correo, e mailadres",
@@ -97,7 +92,7 @@ class ClassList:
                         f"{quote(own)} says who people are, so it cannot be made public"
                     )
                 return [each.row.cells[i] for each in self.people]
-        raise InputError(f"no column is named {quote(heading)}; {_choice(self.grid)}")
+        raise InputError(f"no column is named {quote(heading)}; {self.grid.choice}")
 
 
 def read_class_list(
@@ -124,13 +119,19 @@ def class_list(
     where = meanings(grid.headings, chosen)
     for detail, heading in chosen.items():
         if not where[detail]:
-            raise InputError(f"{source}: no column is named {quote(heading)}; {_choice(grid)}")
-    rows = _without_footer(grid.rows, where, lambda text: note(f"{source}, {text}"))
+            raise InputError(f"{source}: no column is named {quote(heading)}; {grid.choice}")
+    rows = list(grid.rows)
+    while rows and _is_footer(rows[-1], rows[0], where):
+        line, text = rows[-1].line, next(filter(None, rows.pop().cells))
+        note(f"{source}, line {line}: left out {quote(text)}, as a footer.")
     if len(rows) > PEOPLE_LIMIT:
         raise InputError(f"{source}: the limit is {PEOPLE_LIMIT:,} people a file; split it")
-    where["id"] = [i for i in where["id"] if "id" in chosen or not _counts_rows(grid, rows, i)]
+    # A bare "ID" of 1, 2, 3 numbers the rows, and would name other people in the next list.
+    for i in [i for i in where["id"] if _same(grid.headings[i], "id") and "id" not in chosen]:
+        if all(row.cells[i] == str(number) for number, row in enumerate(rows, 1)):
+            where["id"].remove(i)
     if not any(where[detail] for detail in ("name", "first", "last", "email", "owner", "login")):
-        note(f'{source}: no column holds names; give --column "name=HEADING", and {_choice(grid)}.')
+        note(f'{source}: no column holds names; give --column "name=HEADING", and {grid.choice}.')
     people = _people(grid, rows, where, source, note)
     if not people:
         raise InputError(f"{source}: it lists nobody; put one person on each row under the header")
@@ -143,9 +144,7 @@ def class_list(
 def token_sheet(tokens: Iterable[tuple[Person, str]]) -> str:
     """CSV for a mail merge. The byte-order mark makes Excel read it as UTF-8."""
     sheet, pairs = io.StringIO(), list(tokens)
-    more = [
-        key for key in ("id", "login", "team") if any(getattr(person, key) for person, _ in pairs)
-    ]
+    more = [key for key in ("id", "login", "team") if any(getattr(p, key) for p, _ in pairs)]
     rows = [
         (p.team or p.owner, p.name, p.email, token, *(getattr(p, k) for k in more))
         for p, token in pairs
@@ -170,7 +169,7 @@ def _people(
         cells = {detail: [row.cells[i] for i in indexes] for detail, indexes in where.items()}
         name = next(filter(None, cells["name"]), "")
         is_dummy = plain_words(name) in _CANVAS_DUMMIES or not (name or any(cells["id"]))
-        if plain_words(name) == "points possible" or (is_canvas and is_dummy):
+        if plain_words(name) in MAXIMUM_WORDS or (is_canvas and is_dummy):
             note(f"{place}: left out {quote(next(filter(None, row.cells)))}, which is no student.")
             continue
         for email in cells["email"]:
@@ -212,9 +211,11 @@ def _listed(row: GridRow, cells: Mapping[str, list[str]]) -> Listed:
     owner = "" if owner.casefold() in ("n/a", "-") else owner
     email, id, login = (next(iter(own), "") for own in (emails, ids, logins))
     person = Person.checked(owner, name, email, id, login, _team(cells["team"]))
-    groups = {group.strip() for cell in given("group") for group in (cell, *cell.split(","))}
-    words = ("", "team ", "group ") if person.team.isdecimal() else ("",)
-    groups |= {word + person.team for word in words if person.team}
+    groups = {
+        _team([g.strip()]) for cell in given("group") for g in (cell, *re.split("[,;]", cell))
+    }
+    groups = {*groups, person.team} - {""}
+    groups |= {f"{word} {g}" for g in groups if g.isdecimal() for word in ("team", "group")}
     return Listed(person, row, frozenset(map(id_key, (*ids, *logins, *emails))), frozenset(groups))
 
 
@@ -233,23 +234,6 @@ def _id(cell: str) -> str:
     return found[1] if (found := _PARTICIPANT.fullmatch(cell)) else plain_id(cell)
 
 
-def _counts_rows(grid: Grid, rows: Sequence[GridRow], column: int) -> bool:
-    """A bare "ID" of 1, 2, 3 numbers the rows, and would name other people in the next list."""
-    numbers = [row.cells[column] for row in rows]
-    is_bare = plain_words(grid.headings[column]) == "id"
-    return is_bare and numbers == [str(number + 1) for number in range(len(rows))]
-
-
-def _without_footer(
-    rows: Sequence[GridRow], where: Mapping[str, list[int]], note: Notify
-) -> list[GridRow]:
-    kept = list(rows)
-    while kept and _is_footer(kept[-1], kept[0], where):
-        row = kept.pop()
-        note(f"line {row.line}: left out {quote(next(filter(None, row.cells)))}, as a footer.")
-    return kept
-
-
 def _is_footer(row: GridRow, first: GridRow, where: Mapping[str, list[int]]) -> bool:
     """A total, or a lone note with a figure in it under rows that have several cells."""
     cells = [cell for cell in row.cells if cell]
@@ -259,10 +243,6 @@ def _is_footer(row: GridRow, first: GridRow, where: Mapping[str, list[int]]) -> 
         return len(cells) == 1
     is_note = " " in cells[0] and any(map(str.isdigit, cells[0])) and not cells[0].istitle()
     return is_note and len(cells) == 1 < sum(map(bool, first.cells))
-
-
-def _choice(grid: Grid) -> str:
-    return f"choose {listed(map(quote, grid.headings[:HEADINGS_SHOWN]))}"
 
 
 def parse_columns(pairs: Sequence[str]) -> dict[str, str]:

@@ -26,8 +26,8 @@ _SEP_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 # An apostrophe is escaped too, so that reading can undo exactly what writing did.
 _FORMULA = re.compile(r"[\t\r\n]\s*\S|\s*[-=+@'－＝＋＠]")
 _BARE = re.compile(r"-[\d.,]*")
-HEADINGS_SHOWN = 12
-TOTALS = ("total", "totals", "sum", "grand total")
+_HEADINGS_SHOWN = 12
+TOTALS = ("total", "totals", "sum", "grand total", "average")
 UNPACKED_LIMIT = 100_000_000
 CELL_LIMIT = 2_000_000
 
@@ -49,6 +49,10 @@ class Grid:
     separator: str
     text: str
     """All of it, as it was written."""
+
+    @property
+    def choice(self) -> str:
+        return f"choose {listed(map(quote, self.headings[:_HEADINGS_SHOWN]))}"
 
     def only_heading(self, column: int, source: str) -> str:
         """A column's heading, or `InputError` if another column has it too."""
@@ -94,7 +98,7 @@ def read_grid(text: str, source: str, known: Callable[[Sequence[str]], int], nee
     top, headings, separator = max(headers, key=lambda h: (known(h[1]), -h[0], len(h[1])))
     if not known(headings):
         line, widest, _ = max(headers, key=lambda h: (len(h[1]), -h[0]))
-        seen = listed(map(quote, widest[:HEADINGS_SHOWN]), "and")
+        seen = listed(map(quote, widest[:_HEADINGS_SHOWN]), "and")
         raise InputError(f"{source}: no header was found (line {line} has {seen}); {needs}")
     rows, width, repeat = [], len(headings), [heading.casefold() for heading in headings]
     for line, cells in _records(text, separator, source):
@@ -205,18 +209,18 @@ def _records(text: str, separator: str, source: str) -> Iterator[tuple[int, list
 
 
 def read_sheet_text(
-    path: Path, limit: int, encoding: str | None = None, note: Callable[[str], None] | None = None
+    path: Path,
+    limit: int,
+    encoding: str | None = None,
+    note: Callable[[str], None] = lambda _: None,
 ) -> str:
     """`note` is told of any guess. Give it only if the user can give `encoding`."""
     source, data = source_name(path), read_bytes(path, limit)
     with explained(source):
-        return sheet_text(data, encoding, note and (lambda text: note(f"{source}: {text}")))
+        return sheet_text(data, encoding, lambda text: note(f"{source}: {text}"))
 
 
-def sheet_text(
-    data: bytes, encoding: str | None = None, note: Callable[[str], None] | None = None
-) -> str:
-    note = note or (lambda _: None)
+def sheet_text(data: bytes, encoding: str | None, note: Callable[[str], None]) -> str:
     return _workbook_text(data, note) if data[:4] == b"PK\x03\x04" else decode(data, encoding, note)
 
 
@@ -235,7 +239,8 @@ def _workbook_text(data: bytes, note: Callable[[str], None]) -> str:
                 for row in sheet.iter_rows(values_only=True):
                     if (cells := cells + len(row) + 1) > CELL_LIMIT:
                         raise InputError(f"it has over {CELL_LIMIT:,} cells; save it as CSV")
-                    csv.writer(text, lineterminator="\n").writerow(map(_cell, row))
+                    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in row)
+                    csv.writer(text, lineterminator="\n").writerow(whole)
                 if text.getvalue().strip(',"\n '):
                     if others := [quote(other.title) for other in shown if other is not sheet]:
                         note(f"the sheet {quote(sheet.title)} was read, not {listed(others[:5])}.")
@@ -247,7 +252,3 @@ def _workbook_text(data: bytes, note: Callable[[str], None]) -> str:
             "this is a zip, or a spreadsheet workbook that cannot be read; save it as .xlsx or CSV"
         ) from None
     return ""
-
-
-def _cell(value: object) -> object:
-    return int(value) if isinstance(value, float) and value.is_integer() else value

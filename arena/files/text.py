@@ -25,6 +25,8 @@ _NOT_TEXT = {
     b"\x1f\x8b": "a compressed file",
 }
 _ADVICE = "save it as CSV or plain text, in UTF-8"
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u20d0-\u20ff\ufe00-\ufe0f]")
+_STROKES = str.maketrans("øłđı", "oldi")
 _FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
@@ -132,6 +134,7 @@ def write_private(path: Path, text: str) -> None:
 
 
 def plain_words(text: str) -> str:
-    """Small letters with no accents or punctuation."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
+    """Small letters with no accents or punctuation. A mark that spells, as in Hindi, stays."""
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_STROKES)
+    letters = (c if unicodedata.category(c)[0] in "LNM" else " " for c in bare)
+    return " ".join("".join(letters).split())

@@ -18,6 +18,8 @@ from arena.marking.state import HandIn
 from engine.text import listed, quote
 
 _SHOWN = 5
+_CANVAS_DUMMY = "studenttest"
+_CAME_LATER = "They were enrolled after the snapshot. For a later upload, add --pick BOT:VERSION."
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,21 @@ class Student:
 
     @property
     def name(self) -> str:
-        person = self.listed and self.listed.person
-        own = self.hand_in.name if self.hand_in else ""
-        if not person:
-            return own
-        own = "" if person.team else own  # it may be a team-mate's
+        person = self.listed.person if self.listed else Person()
+        own = self._author.name
         return person.name or own or person.login or person.email or person.owner or person.id
 
     @property
     def id(self) -> str:
-        is_alone = not (self.listed and self.listed.person.team)
-        own = self.hand_in.id if self.hand_in and is_alone else ""
-        return (self.listed.person.id if self.listed else "") or own
+        return (self.listed.person.id if self.listed else "") or self._author.id
+
+    @property
+    def _author(self) -> Person:
+        """As the hand-in has it, unless that may be their group or a team-mate."""
+        row, own = self.listed, self.hand_in or HandIn("", "")
+        if row and (row.person.team or _run_together(own.name) in map(_run_together, row.groups)):
+            return Person()
+        return Person(name=own.name, id=own.id)
 
 
 @dataclass(frozen=True)
@@ -70,15 +75,15 @@ def join(
         h: None for h, own in authors if not any(c.is_sure and c.row in settled for c in own)
     }
     doubt = None
-    if people and unjoined:
-        labels = listed((quote(hand_in.label) for hand_in in unjoined), "and")
+    if people and (strays := [h for h in unjoined if h.name != _CANVAS_DUMMY]):
+        labels = listed((quote(hand_in.label) for hand_in in strays), "and")
         note(
             f"No one row of the class list surely fits {labels}. Until each has its row, nobody"
             " gets 0 for handing in nothing. Mend the list's names or ids, or add a Group column;"
             " for a hand-in that is no student's, add a row with its name and id. Then run this"
             " again with --roster."
         )
-        doubt = f"No hand-in is surely theirs, but {_labels(unjoined)} may be."
+        doubt = f"No hand-in is surely theirs, but {_labels(strays)} may be."
     taken = {student.hand_in for student in joined.values()}
     joined |= _shared(people, joined)
     students = [joined.get(row) or Student(row, None, doubt) for row in people]
@@ -90,6 +95,7 @@ def join_owners(
     owners: Sequence[Delivered],
     hand_ins: Sequence[HandIn],
     has_teams: bool,
+    note: Callable[[str], None],
 ) -> list[Student]:
     """As `join`, for an arena: by a row's owner, or else by its ids, and never by its name."""
     marked = {hand_in.name: hand_in for hand_in in hand_ins}
@@ -118,21 +124,30 @@ def join_owners(
     }
     joined = {owner.name for owner in sure.values()}
     strays = [o for o in owners if o.name not in joined and (o.files or o.doubt)]
+    whose = _labels(HandIn("", stray.name) for stray in strays) if strays else ""
+    if people and strays:
+        note(
+            f"No one row of the class list surely fits {whose}, so nobody gets 0 for handing in"
+            " nothing. If it is no absentee's, ban that owner, or give it a row in a --roster with"
+            " an `owner` column."
+        )
 
     def student(row: Listed | None, owner: Delivered | None) -> Student:
         if owner and owner.files:
             return Student(row, marked[owner.name], marked[owner.name].doubt)
         if owner and owner.doubt:
             return Student(row, None if row else HandIn("", owner.name), owner.doubt)
+        if owner and owner.came_later:
+            return Student(row, None, _CAME_LATER)
         if strays:
-            whose = _labels(HandIn("", stray.name) for stray in strays)
             return Student(row, None, f"No upload is surely theirs, but that of {whose} may be.")
         return Student(row, None)
 
     own = {row: student(row, owner) for row, owner in sure.items() if owner.files or owner.doubt}
     # An arena with teams knows who was in which. A sheet's column may be of another week.
     own |= {r: s for r, s in _shared(people, own).items() if not (has_teams and r in sure)}
-    return [own.get(r) or student(r, None) for r in people] + [student(None, o) for o in strays]
+    students = [own.get(row) or student(row, sure.get(row)) for row in people]
+    return students + [student(None, owner) for owner in strays]
 
 
 def _shared(people: Sequence[Listed], own: Mapping[Listed, Student]) -> dict[Listed, Student]:
@@ -160,6 +175,8 @@ def _ids(person: Person) -> set[str]:
 def names_agree(one: str, other: str) -> bool:
     """Whether one has every word of the other, which may be run together as Canvas does."""
     ours, theirs = plain_words(one).split(), plain_words(other).split()
+    if ours[1:] and theirs[1:] and not {*ours} & {*theirs}:  # Ann Lee is not Joanne Leeson
+        return False
     return all(w in "".join(theirs) for w in ours) or all(w in "".join(ours) for w in theirs)
 
 
@@ -204,19 +221,22 @@ class _Index:
             }.items():
                 for key in filter(None, keys):
                     self._rows[kind, key].add(row)
+        found = {a: self._find("id", [id_key(a.id)]) for h in hand_ins for a in h.authors if a.id}
         self._has_platform_ids = any(
-            names_agree(author.name, row.person.name)
-            for hand_in in hand_ins
-            for author in hand_in.authors
-            for row in self._find("id", [id_key(author.id)])
+            names_agree(author.name, row.person.name) for author in found for row in found[author]
         )
+        # With no name to check, one number in a class may fit by chance.
+        self._most_ids_fit = 2 * sum(map(bool, found.values())) > min(len(found), len(people))
+        # GitHub Classroom's folders are ASSIGNMENT-LOGIN. A double surname's start is its own.
+        starts = Counter(start for h in hand_ins for start, _ in _cuts(id_key(h.name)))
+        self._assignments = {start for start in starts if starts[start] >= min(2, len(hand_ins))}
 
     def claims(self, hand_in: HandIn, author: Person) -> Iterator[_Claim]:
         name, id = id_key(author.name), id_key(author.id)
         by_id = self._find("id", [id, id_key(author.email)])
         by_name = self._find("name", spellings(author.name))
-        if not id:  # a folder may be named by a login, and GitHub Classroom's is ASSIGNMENT-LOGIN
-            endings = (name[i + 1 :] for i, letter in enumerate(name) if letter == "-")
+        if not id:  # a folder may be named by a login
+            endings = (end for start, end in _cuts(name) if start in self._assignments)
             exact = self._find("id", [name]) | self._find("handle", [name])
             by_name |= exact or (set() if by_name else self._find("login", endings))
         if group := self._find("group", [together := _run_together(author.name)]):
@@ -226,7 +246,8 @@ class _Index:
         elif by_id:
             agreed = {r for r in by_id if name == id or names_agree(author.name, r.person.name)}
             fitting = by_id & by_name if by_name else agreed
-            is_sure = len(fitting) == 1
+            is_bare = id.isdecimal() and not (author.email or any(r.person.name for r in by_id))
+            is_sure = len(fitting) == 1 and (self._most_ids_fit or not is_bare)
             rows = fitting if is_sure else by_id | by_name
         else:
             # Once the list is known to have the platform's ids, another id is another person.
@@ -236,6 +257,10 @@ class _Index:
 
     def _find(self, kind: str, keys: Iterable[str]) -> set[Listed]:
         return {row for key in keys for row in self._rows.get((kind, key), ())}
+
+
+def _cuts(name: str) -> list[tuple[str, str]]:
+    return [(name[:i], name[i + 1 :]) for i, letter in enumerate(name) if letter == "-"]
 
 
 def _run_together(name: str) -> str:

@@ -60,7 +60,7 @@ def _delivered(text: str, game: BaseGame, out: Path, stack: ExitStack) -> Delive
         raise InputError(
             f"the baseline {quote(text)} is no file or folder, and no sample ({listed(samples)})"
         )
-    return read_delivery(Path(text), stack, True, out, lambda _: None)[0]
+    return read_delivery(Path(text), stack, True, out)[0]
 
 
 def _as_file(source: Source) -> str:

@@ -18,6 +18,7 @@ from arena.marking.intake.collecting import ArenaHandIns
 from arena.marking.intake.delivery import read_delivery
 from arena.marking.joining import Student, join, join_owners
 from arena.marking.matches import MarkingJob, play_match
+from arena.marking.platforms import Delivered
 from arena.marking.practice import practise
 from arena.marking.reports.feedback import write_pages
 from arena.marking.reports.mark_sheets import GradeColumn, marks_sheet
@@ -36,7 +37,6 @@ from arena.marking.workers import workers_for
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.seeds import digest, fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
-from arena.sdk.loading.sources import Source
 from arena.server.sources.house import origin_of
 from arena.settings.game_files import keep_games
 from arena.settings.samples import usual
@@ -70,11 +70,14 @@ class Marking:
         self._request, self._out, self._note = request, request.out, note
         self._resources = ExitStack()
         self._state = state = _next_state(MarkingState.read(request.out), request)
-        self._plan, self._opponents = _plan(state)
-        other, game = state.other, self._plan.terms.setup.game
+        self.tournament, play, terms = state.tournament, _filled(state.play), _terms(state.play)
+        assert play.opponent and play.deals
+        self._opponents = lineup.opponents(play.opponent, terms.setup)
+        self._plan = GauntletPlan.of(self.tournament, terms, list(self._opponents), play.deals)
+        other, game = state.other, terms.setup.game
         self._bands, self._people = Bands.parse(other.grades), self._class_list()
-        grid = self._people and self._people.grid
-        self._column = GradeColumn.of(grid, other.fill, self._bands, other.out_of) if grid else None
+        self._rows = people.people if (people := self._people) else ()
+        self._column = people and GradeColumn.of(people, other.fill, self._bands, other.out_of)
         self._sandbox = Sandbox(
             request.isolation,
             SandboxLimits(other.memory * MB) if other.memory else SandboxLimits(),
@@ -83,27 +86,22 @@ class Marking:
             other.image,
         )
         self._sandbox.check()
-        if self._plan.deals != (state.play.deals or usual(self._plan.terms.setup).marked_deals):
+        if self._plan.deals != play.deals:
             note(f"Each plays {self._plan.deals:,} deals, so that the seats come round evenly.")
         self._baselines: list[HandIn] = []
         self._students: list[Student] = []
         self._store: Store
         self._stored: Stored
 
-    @property
-    def tournament(self) -> str:
-        return self._state.tournament
-
     def look(self) -> list[Student]:
         """What `take_in` would find. Nothing is built, run or stored."""
-        with TemporaryDirectory(prefix="arena-") as scratch:
-            return self._find(Path(scratch), None)
+        with TemporaryDirectory(prefix="arena-") as scratch, ExitStack() as stack:
+            return self._find(self._delivered(stack), Path(scratch), None)
 
     def take_in(self) -> list[Student]:
         out, state = self._out, self._state
-        if isinstance(path := self._request.hand_ins, Path):
-            with ExitStack() as stack:  # to refuse a wrong path before anything is written
-                read_delivery(path, stack, self._request.one, out, lambda _: None)
+        download = self._resources.enter_context(ExitStack())
+        delivered = self._delivered(download)  # a wrong path is refused before anything is written
         if not state.hand_ins:
             replace(state, play=PlayOptions(), other=OtherOptions(), cards="").write(out)
         self._store = self._resources.enter_context(closing(Store(out)))
@@ -112,7 +110,8 @@ class Marking:
         texts = state.other.baseline or usual(setup).baselines
         self._baselines = lineup.baselines(texts, setup.game, out, self._sandbox)
         marked = {hand_in.folder for hand_in in state.hand_ins}
-        self._students = self._find(out / HAND_INS, self._sandbox)
+        with download:
+            self._students = self._find(delivered, out / HAND_INS, self._sandbox)
         late = [h.label for h in state.hand_ins if h.launch and h.folder not in marked]
         if late and state.cards_shown:
             raise InputError(
@@ -155,16 +154,15 @@ class Marking:
                 yield (done := done + 1), total
 
     def report(self) -> tuple[list[Mark], Assignment]:
-        out, people = self._out, self._people
         self._state.reported = True
-        self._state.write(out)
+        self._state.write(self._out)
         marker = Marker(self._store.reader, self._stored, self._baselines, self._bands)
-        marks = write_pages(marker, self._students, out, self._practice_file)
-        write_private(out / MARKS, marks_sheet(marks, people))
+        marks = write_pages(marker, self._students, self._out, self._practice_file)
+        write_private(self._out / MARKS, marks_sheet(marks, self._people))
         if self._column:
-            write_private(out / UPLOAD, self._column.filled(marks, self._note))
+            write_private(self._out / UPLOAD, self._column.filled(marks, self._note))
         else:
-            (out / UPLOAD).unlink(missing_ok=True)
+            (self._out / UPLOAD).unlink(missing_ok=True)
         return marks, marker.assignment
 
     def close(self) -> None:
@@ -179,16 +177,18 @@ class Marking:
         source = self._request.hand_ins
         return source.roster() if isinstance(source, ArenaHandIns) else None
 
-    def _find(self, store: Path, sandbox: Sandbox | None) -> list[Student]:
-        request, state = self._request, self._state
-        people = self._people.people if self._people else ()
-        with ExitStack() as stack:
-            if isinstance(source := request.hand_ins, ArenaHandIns):
-                delivered = [owner for owner in source.owners if owner.files]
-            else:
-                delivered = read_delivery(source, stack, request.one, self._out, self._note)
-            wishes = request.wishes
-            state.hand_ins = admit(delivered, state, people, wishes, store, sandbox, self._note)
+    def _delivered(self, stack: ExitStack) -> list[Delivered]:
+        if isinstance(source := self._request.hand_ins, ArenaHandIns):
+            return [owner for owner in source.owners if owner.files]
+        names = [name for r in self._rows for name in (r.person.name, r.person.login, r.person.id)]
+        names += [hand_in.name for hand_in in self._state.hand_ins if hand_in.id]
+        return read_delivery(source, stack, self._request.one, self._out, self._note, names)
+
+    def _find(
+        self, delivered: list[Delivered], store: Path, sandbox: Sandbox | None
+    ) -> list[Student]:
+        request, state, people = self._request, self._state, self._rows
+        state.hand_ins = admit(delivered, state, people, request.wishes, store, sandbox, self._note)
         if kept := len(state.hand_ins) - len(delivered):
             how = "No longer marked" if state.from_arena else "Kept"
             self._note(f"{how} from an earlier run: {counted(kept, 'hand-in')}.")
@@ -199,8 +199,8 @@ class Marking:
                 )
         for sentence in copies(state.hand_ins):
             self._note(sentence)
-        if isinstance(source, ArenaHandIns):
-            return join_owners(people, source.owners, state.hand_ins, source.has_teams)
+        if isinstance(source := request.hand_ins, ArenaHandIns):
+            return join_owners(people, source.owners, state.hand_ins, source.has_teams, self._note)
         return join(people, state.hand_ins, self._note)
 
     def _entrants(self) -> dict[str, HandIn]:
@@ -279,9 +279,8 @@ def _next_state(state: MarkingState, request: MarkingRequest) -> MarkingState:
         play = replace(play, seed=request.play.seed)
         if play.seed == state.cards:
             raise InputError("--fresh-cards needs another --seed, or none")
-        cards = play.seed or fresh_secret()
-        fresh = MarkingState(play, other, state.hand_ins, state.edition + 1, cards)
-        return replace(fresh, from_arena=state.from_arena, snapshot=state.snapshot)
+        state = replace(state, edition=state.edition + 1, cards_shown=False, reported=False)
+        return replace(state, play=play, other=other, cards=play.seed or fresh_secret())
     was, now = asdict(_filled(state.play)), asdict(_filled(play))
     if changed := [f"--{key.replace('_', '-')}" for key in was if was[key] != now[key]]:
         raise InputError(
@@ -316,10 +315,3 @@ def _terms(play: PlayOptions) -> Terms:
     return resolve_terms(
         game, seats=play.players, options=play.option, move_time=play.move_time, bank=play.bank
     )
-
-
-def _plan(state: MarkingState) -> tuple[GauntletPlan, dict[str, Source]]:
-    play, terms = _filled(state.play), _terms(state.play)
-    assert play.opponent and play.deals
-    opponents = lineup.opponents(play.opponent, terms.setup)
-    return GauntletPlan.of(state.tournament, terms, list(opponents), play.deals), opponents

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -9,6 +10,7 @@ import yaml
 
 from arena.competition.people import Person
 from arena.files.archives import Packed, is_archive
+from arena.files.roster import MAXIMUM_WORDS
 from arena.files.sheets import Grid
 from arena.files.text import plain_words
 from arena.marking.intake.finding import READ_LIMIT
@@ -28,6 +30,12 @@ MOODLE_COLUMNS = {
 """In each language, the worksheet's heading for the mark, and for its maximum."""
 
 _SENT_AGAIN = re.compile(r"-(\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)?$)")
+_IN_HEADING = (
+    r"\[Total Pts: ([\d.,]+) Score",  # Blackboard
+    r"MaxPoints:([\d.,]+)",  # Brightspace
+    r"\(([\d.,]+) (?:pts|points|marks)\)$",  # Gradescope
+    r"(?:\bout of |\bmax\.? |(?:[ (]|[a-z]{3})/)([\d.,]+)\)?$",  # a teacher's own
+)
 _PIECE = r"(?:(?! - ).)"
 
 
@@ -43,14 +51,14 @@ class Delivered:
     """Whose it is, if the platform lists them."""
     doubt: str | None = None
     """Why these may not be the files to mark."""
+    came_later: bool = False
+    """Whether its owner was enrolled only after the snapshot that is marked."""
 
 
 @dataclass(frozen=True)
 class Platform:
     prefix: str
     """What it puts before a file's own name. The groups are `name`, `id`, `late` and `when`."""
-    maximum: Callable[[Grid, int], list[str]]
-    """The cells or the words of its sheet that give a column's maximum."""
     times: Sequence[str] = ()
     """The forms of `when`, if a download has every attempt."""
     finish: Callable[[Sequence[Delivered], list[Packed]], None] = lambda *_: None
@@ -59,20 +67,21 @@ class Platform:
     def time(self, when: str) -> datetime | None:
         when = re.sub(r"\b(\d{3})\b", r"0\1", when)  # or 115 PM would be five past eleven
         for form in self.times:
-            try:
+            with suppress(ValueError):
                 return datetime.strptime(when, form)
-            except ValueError:
-                continue
         return None
 
 
-def _under(grid: Grid, *headings: str) -> list[str]:
-    columns = [i for i, heading in enumerate(grid.headings) if plain_words(heading) in headings]
-    return [row.cells[i] for i in columns for row in grid.rows]
-
-
-def _points_possible(grid: Grid, column: int) -> list[str]:
-    return [r.cells[column] for r in grid.rows if plain_words(r.cells[0]) == "points possible"]
+def maxima(grid: Grid, column: int) -> set[str]:
+    """All that a sheet says of what a column is out of."""
+    heading, words = grid.headings[column], [plain_words(each) for each in grid.headings]
+    said = [found for form in _IN_HEADING for found in re.findall(form, heading, re.IGNORECASE)]
+    said += [r.cells[column] for r in grid.rows if plain_words(r.cells[0]) in MAXIMUM_WORDS]
+    for i, own in enumerate(words):
+        is_beside = i == column + 1 and own in MAXIMUM_WORDS  # further off, it may be another's
+        if is_beside or own in (*MOODLE_COLUMNS.values(), f"{words[column]} max points"):
+            said += [row.cells[i] for row in grid.rows]
+    return {*said} - {""}
 
 
 def _restore_names(hand_ins: Sequence[Delivered], strays: list[Packed]) -> None:
@@ -120,35 +129,22 @@ def _read_submitters(hand_ins: Sequence[Delivered], strays: list[Packed]) -> Non
             raise InputError(f"{file.path} is damaged; export the submissions again") from None
 
 
-MOODLE = Platform(
-    r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?",
-    lambda grid, _: _under(grid, *MOODLE_COLUMNS.values()),
-)
+MOODLE = Platform(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext)_?")
 CANVAS = Platform(
     r"(?:(?!LATE_|anon_)(?P<name>[^ ]+?)_)?(?P<late>(?i:late)_)?(?P<id>\d+|anon_[a-zA-Z0-9]{5})"
     r"_(?:\d+_|(?=(?:text|link)\.html$))",
-    _points_possible,
     finish=_restore_names,
 )
 BLACKBOARD = Platform(
     r"(?P<id>.+?_.+?)_[^\W\d_]+_(?P<when>\d{4}(?:-\d\d){5})(?:_|(?=\.txt$))",
-    lambda grid, column: re.findall(r"\[Total Pts: ([\d.,]+)", grid.headings[column]),
     ["%Y-%m-%d-%H-%M-%S"],
     _read_receipts,
 )
 BRIGHTSPACE = Platform(  # after a group's name comes that of the member who sent it
     rf"(?P<id>\d+)-\d+ - (?P<name>.+?)(?: - {_PIECE}+)?? - "
     rf"(?P<when>{_PIECE}*\b20\d\d\b{_PIECE}+)(?: - |$)",
-    lambda grid, column: re.findall(r"MaxPoints:([\d.,]+)", grid.headings[column]),
     ["%b %d, %Y %I%M %p", "%B %d, %Y %I%M %p", "%d %B, %Y %I%M %p", "%d %B %Y %H%M"],
 )
-GRADESCOPE = Platform(
-    r"(?P<name>submission_\d+)$",
-    lambda grid, column: (
-        re.findall(r"\(([\d.]+) pts\)$", grid.headings[column])
-        or _under(grid, "max points", f"{plain_words(grid.headings[column])} max points")
-    ),
-    finish=_read_submitters,
-)
+GRADESCOPE = Platform(r"(?P<name>submission_\d+)$", finish=_read_submitters)
 PLATFORMS = (BLACKBOARD, BRIGHTSPACE, GRADESCOPE, MOODLE, CANVAS)
 """Those whose names are least likely to fit by chance come first."""

@@ -1,6 +1,6 @@
 """What a marking's folder remembers besides its gauntlet, so that the next run can go on."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -58,8 +58,9 @@ class Chosen:
     """Options of the command. None means "as in the last run", or else the default."""
 
     def over(self, earlier: Self) -> Self:
-        given = {f.name: getattr(self, f.name) for f in fields(self)}
-        return replace(earlier, **{key: value for key, value in given.items() if value is not None})
+        return replace(
+            earlier, **{k: value for k, value in vars(self).items() if value is not None}
+        )
 
 
 @dataclass(frozen=True)

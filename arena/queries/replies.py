@@ -144,17 +144,21 @@ def list_hand_ins(reader: Reader, request: uploads_pb2.ListHandInsRequest) -> Me
         next_page_token=more,
         terms=terms_to_proto(pool.terms),
         snapshot=snapshot.name if snapshot else "",
+        has_teams=snapshots.has_teams(db, snapshot),
     )
     for owner in owners:
         counted = counted_upload(db, pool.name, owner.id, snapshot)
         members = snapshots.members_of(db, owner, snapshot)
         has_bots = bool(counted.bots or counted.doubt)
+        if counted.bots and counted.doubt and not members:
+            counted.doubt = "The team has broken up, and the arena does not know who was in it."
         # With no roster, invited team-mates get a row each.
         if not (has_bots and members != [owner] and roster.is_empty(db)):
             members = [member for member in members if roster.is_on(db, member.id)]
         if members or (has_bots and not owner.banned):
             if not has_bots and had_upload(db, pool.name, owner.id, snapshot):
                 counted.doubt = "Their upload has since been erased, with the last of its team."
+            counted.came_later = snapshots.came_later(db, owner, snapshot)
             counted.owner, people = owner.name, boards.people_in(reader, owner, members)
             counted.people.extend(as_message(admin_pb2.Person, each) for each in people)
             reply.hand_ins.append(counted)

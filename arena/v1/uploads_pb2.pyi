@@ -422,12 +422,15 @@ class HandIn(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     DOUBT_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    CAME_LATER_FIELD_NUMBER: _builtins.int
     owner: _builtins.str
     bot: _builtins.str
     """The upload that counts. Empty if there is none, or a doubt."""
     version: _builtins.int
     doubt: _builtins.str
     """Why it cannot be said which one counts."""
+    came_later: _builtins.bool
+    """Whether the owner came only after the snapshot, and so could have no upload in it."""
     @_builtins.property
     def people(self) -> _containers.RepeatedCompositeFieldContainer[_admin_pb2.Person]:
         """Empty if the owner is not on the roster."""
@@ -450,10 +453,11 @@ class HandIn(_message.Message):
         version: _builtins.int = ...,
         doubt: _builtins.str = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        came_later: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "bots", b"bots", "doubt", b"doubt", "notes", b"notes", "owner", b"owner", "people", b"people", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "bots", b"bots", "came_later", b"came_later", "doubt", b"doubt", "notes", b"notes", "owner", b"owner", "people", b"people", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -467,10 +471,13 @@ class ListHandInsResponse(_message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
     SNAPSHOT_FIELD_NUMBER: _builtins.int
+    HAS_TEAMS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     snapshot: _builtins.str
     """The snapshot's name, as the arena spells it."""
+    has_teams: _builtins.bool
+    """Whether the arena has any, or had at the snapshot."""
     @_builtins.property
     def hand_ins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandIn]: ...
     @_builtins.property
@@ -484,10 +491,11 @@ class ListHandInsResponse(_message.Message):
         next_page_token: _builtins.str = ...,
         terms: _play_pb2.Terms | None = ...,
         snapshot: _builtins.str = ...,
+        has_teams: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_ins", b"hand_ins", "next_page_token", b"next_page_token", "snapshot", b"snapshot", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_ins", b"hand_ins", "has_teams", b"has_teams", "next_page_token", b"next_page_token", "snapshot", b"snapshot", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -33,7 +33,7 @@ class FormData:
     def lines(self, name: str) -> list[str]:
         return [line.strip() for line in self[name].splitlines() if line.strip()]
 
-    def read_files(self, note: Callable[[str], None] | None = None) -> None:
+    def read_files(self, note: Callable[[str], None] = lambda _: None) -> None:
         """Make each file the text of the field of its name, which a refused form can show again."""
         for name, (source, data) in self.files.items():
             with explained(source):

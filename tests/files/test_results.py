@@ -143,3 +143,14 @@ def test_standings_with_accents_have_the_mark_that_excel_needs():
 def test_matches_keep_the_order_of_their_first_rows():
     text = HEADER + "9,a,1\n1,a,2\n9,b,1\n1,c,1\n"
     assert read_results(text, "r.csv") == [[("a", 1), ("b", 1)], [("a", 2), ("c", 1)]]
+
+
+@pytest.mark.parametrize("score", ["1,200", "1.200"])
+def test_a_score_that_may_be_in_thousands_is_read_only_if_the_sheet_settles_it(score):
+    def read(*rivals):
+        rows = "".join(f"ann;bob;{score};{rival}\n" for rival in rivals)
+        return read_results(f"player1;player2;score1;score2\n{rows}", "r.csv")[0]
+
+    with pytest.raises(InputError, match=f'line 2: "{score}" may be'):
+        read("950")
+    assert read("950", score[:3]) == read(score.replace("2", "3")) == [("ann", 2), ("bob", 1)]

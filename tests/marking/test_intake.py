@@ -78,13 +78,16 @@ def test_two_bots_are_never_guessed_between_but_one_can_be_chosen(look, bot):
         ({"bot.py": "class A(Bot): pass", ".history/b.py": "class A(Bot): pass"}, "bot.py:A"),
         ({"bot.py": "class A(Bot): pass", ".old/b.py": "class A(Bot): pass"}, "bot.py:A"),
         ({"bot.py": "class A(Bot): pass", "trials.ipynb": "{"}, "bot.py:A"),
+        ({"test_bot.py": "class A(Bot): pass", "tables.py": ""}, "test_bot.py:A"),
+        ({"bot.py": "from sample_bots import low\nclass A(low.Low): pass"}, "bot.py:A"),
+        ({"code/all.zip": "", "essay.pdf": ""}, 'may be in "code/all.zip"'),
         ({"bot.ipynb": "{"}, 'The notebook "bot.ipynb" is damaged'),
         ({"essay.pdf": ""}, 'No bot was found in "essay.pdf"'),
         ({"work.zip": "not a zip"}, "is damaged"),
         ({"big": bytes(51 << 20)}, "more than the limit of 50 MB"),
         ({"../../escaped.py": "", "bot.py": ""}, "leads outside its folder"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_each_hand_in_has_its_bot_or_its_own_reason(look, bot, files, found):
     ada, bob = look({f"ada/{name}": data for name, data in files.items()} | {"bob/bot.py": bot()})
@@ -112,7 +115,7 @@ def test_a_link_is_left_out(look, bot):
 
 def test_a_delivery_with_no_hand_in_is_refused(look):
     with pytest.raises(InputError, match="holds no hand-ins"):
-        look({"list.txt": ""})
+        look({"list.txt": "", "bot.toml": "", "main.cpp": ""})
 
 
 def test_a_tar_that_ends_with_a_zip_is_a_tar(look, bot, zipped):

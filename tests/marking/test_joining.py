@@ -130,6 +130,43 @@ CASES = {
         {"7/0.py": None},
         [DOUBT] * 2,
     ),
+    "a name inside a stranger's": ("id,name\n7,Joanne Leeson\n", moodle("Ann Lee_7"), [DOUBT]),
+    "a short first name": ("id,name\n7,Christopher Lee\n", moodle("Chris Lee_7"), ["0"]),
+    "an id that fits by chance, with no name to check": (
+        "student number\n77\n55\n",
+        moodle("Ann Lee_77", "Bob Ray_9"),
+        [DOUBT] * 2,
+    ),
+    "vowel signs": ("name\nराना\nがき\n", {"रीना/0.py": None, "かき/1.py": None}, [DOUBT] * 2),
+    "letters with a stroke": ("name\nSøren Łoś\n", {"Soren Los/0.py": None}, ["0"]),
+    "a double surname is no login": (
+        "name,login\nTom Jones,jones\nMary Smith-Jones,msj\n",
+        {"smith-jones/0.py": None, "Zed/1.py": None},
+        [DOUBT] * 2,
+    ),
+    "numbered groups, and several to a cell": (
+        "name,groups\nAnn,3.0\nBob,Tutorial A; Blue\nCy,4\n",
+        moodle("Group 3_5", "Blue_6"),
+        ["0", "1", None],
+    ),
+    "a student's file that is no bot": (
+        LOGINS,
+        {"Ann Lee.java": "", "lee.py.txt": None, "cdunn.rar": "", "list.txt": ""},
+        ["No bot", DOUBT, DOUBT],
+    ),
+    "a last attempt with only the report": (
+        LOGINS,
+        {
+            "501-9 - Ann Lee - May 8, 2030 1104 PM/0.py": None,
+            "501-9 - Ann Lee - May 8, 2030 1105 PM/report.pdf": "",
+        },
+        [DOUBT, None, None],
+    ),
+    "Canvas's test student": (
+        CANVAS + '"Student, Test",14,,A,\n',
+        {"leeann_11_7_0.py": None, "studenttest_14_8_1.py": None},
+        ["0", None, None, "1"],
+    ),
     "names and logins": (LOGINS, {"Ann Lee/0.py": None, "cdunn/1.py": None}, ["0", None, "1"]),
     "GitHub Classroom": (
         "identifier,github_username,name\ns1,pia-dev,Pia\ns2,dev,\n",
@@ -149,6 +186,31 @@ def test_each_row_gets_its_own_hand_in_or_a_doubt(look, bot, people, files, righ
             assert got.startswith(wanted)
     if DOUBT not in right:
         assert len(found) == len(right)
+
+
+@pytest.mark.parametrize("inside", ["src/mine.py", "final.zip", "Bob Ray.zip"])
+def test_a_late_folder_with_a_students_name_is_theirs_whatever_it_holds(look, bot, zipped, inside):
+    data = zipped({"mine.py": bot()}) if inside.endswith(".zip") else bot()
+    ann, bob, _ = look({f"Ann Lee/{inside}": data}, LOGINS)
+    assert (ann[2], bob[2]) == ("mine.py:B", None)
+
+
+def test_a_download_with_a_students_name_is_theirs_unless_it_holds_a_class(look, bot):
+    people = "name\nIn\nAnn\nBob\n"  # it is in.zip
+    assert [own for _, _, own in look({"a.py": bot(), "b.py": ""}, people)] == [
+        "a.py:B",
+        None,
+        None,
+    ]
+    assert look({"ann.py": bot(), "bob.py": bot()}, people)[:2] == [
+        ("In", "", None),
+        ("Ann", "", "ann.py:B"),
+    ]
+
+
+def test_a_groups_number_is_not_shown_as_a_members_id(look, bot):
+    files = {"Red_5_assignsubmission_file/0.py": bot()}
+    assert look(files, "email,group\na@x.org,Red\n") == [("a@x.org", "", "0.py:B")]
 
 
 def test_canvas_names_nobody_in_anonymous_marking(look, bot):

@@ -54,7 +54,7 @@ def uploaded(text, heading="Lab", grades=None, out_of=None):
         score = {"Ann": Estimate(0.5833, 0, 1), "Bob": None}.get(row.person.name, Estimate(0, 0, 0))
         student = Student(row, HandIn("b", "Ann") if row.person.name == "Ann" else None)
         marks.append(Mark(student, score, grade=score and bands.grade(score.value)))
-    sheet = GradeColumn.of(people.grid, heading, bands, out_of).filled(marks, notes.append)
+    sheet = GradeColumn.of(people, heading, bands, out_of).filled(marks, notes.append)
     return sheet.removeprefix("\ufeff"), notes[0]
 
 
@@ -69,9 +69,20 @@ def uploaded(text, heading="Lab", grades=None, out_of=None):
         ("Name,SID,Total Score,Max Points\nAnn,1,{},20.0\n", "Total Score", "0.0", "11.67"),
         ("Name,Lab,Lab - Max Points,Quiz - Max Points\nAnn,{},20.0,5.0\n", "Lab", "", "11.67"),
         ("Name,Max Points,1: Lab (20.0 pts)\nAnn,50,{}\n", "1: Lab", "", "11.67"),
-        ('Class 9\n\nName,A,Max Points,Lab\n Ann , "=a,""\nb" ,20{}\n,,,\n', "Lab", "", ",11.67"),
+        ("Name,Lab (out of 20)\nAnn,{}\n", "Lab", "", "11.67"),
+        ("Name,Lab 2 /20\nAnn,{}\n", "Lab", "", "11.67"),
+        ("Name;Quiz;Lab (20 points)\nAnn;3,5;{}\n", "Lab", "", '"11,67"'),
+        ("Name,Lab\nMax points,20\nAnn,{}\nAverage,\n", "Lab", "", "11.67"),
+        ("Étudiant;ID;Lab (7)\n Points possibles;;20,00\nAnn;1;{}\n", "Lab", "", '"11,67"'),
+        ("Name,Lab (7),Lab 2 (8)\nPoints Possible,20,5\nAnn,{},\n", "Lab", "", "11.67"),
+        (
+            'Class 9\n\nName,A,Lab Max Points,Lab\n Ann , "=a,""\nb" ,20{}\n,,,\n',
+            "Lab",
+            "",
+            ",11.67",
+        ),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_a_sheet_comes_back_with_one_cell_changed_to_its_own_scale(text, heading, before, after):
     assert uploaded(text.format(before), heading)[0] == text.format(after)
@@ -89,6 +100,10 @@ def test_no_doubt_or_absence_replaces_a_cell_and_nothing_replaces_an_excuse(own,
     ("text", "more", "message"),
     [
         ("Name,Lab\nAnn,\n", {}, "give --out-of"),
+        ("Name,Quiz,Max Points,Lab\nAnn,3,5,\n", {}, "give --out-of"),
+        ("Name,Lab [Total Pts: 20 Percentage] |1\nAnn,\n", {}, "give --out-of"),
+        ("Name,Lab due 5/20\nAnn,\n", {}, "give --out-of"),
+        ("Name,ID number\nAnn,7\n", {"heading": "ID", "out_of": 20}, "says who people are"),
         ('Name,Lab,Max Points\nAnn,,"1,000"\n', {}, "give --out-of"),
         ("Name,Lab,Max Points\nAnn,,20\nBob,,10\n", {}, "give --out-of"),
         ("Name,Lab,Max Points\nAnn,,20\n", {"out_of": 10}, "out of 20"),

@@ -189,3 +189,33 @@ def test_the_members_of_an_invited_team_have_rows_until_there_is_a_roster(course
     assert set(found(ask, *course.as_admin)) == {"ann"}
     enrol(course, "cy")  # who may be the same person
     assert found(ask, *course.as_admin)["id-cy"][1].startswith("No upload is surely theirs")
+
+
+def test_someone_enrolled_since_a_snapshot_gets_no_0_and_costs_nobody_a_mark(course, ask):
+    tokens, data = enrol(course, "ann", "bo"), ("--data", course.contest.folder)
+    course.upload(tokens["ann"], "ace")
+    ask("admin", "snapshot", "--name", "one", "--game", "handmaiden", *data)
+    course.upload(enrol(course, "cy", "di")["cy"], "late")
+    then = *data, "--snapshot", "one"
+    rows = found(ask, *then)
+    assert rows["id-cy"][1].startswith("They were enrolled after the snapshot")
+    assert rows["id-bo"] == (False, "Nothing was handed in.")
+    assert found(ask, *then, "--pick", "late:1")["id-cy"][0]
+    Path("sheet.csv").write_text("id,Team\nid-ann,Red\nid-bo,\nid-cy,Red\n")
+    rows = found(ask, *then, "--roster", "sheet.csv")
+    assert rows["id-ann"] == rows["id-cy"] and rows["id-ann"][1].startswith("It is version 1")
+    assert rows["id-bo"] == (False, "Nothing was handed in.")
+
+
+def test_a_team_that_broke_up_holds_back_the_zeros_and_says_what_frees_them(course, ask, arena):
+    tokens, data = enrol(course, "ann", "bo"), ("--data", course.contest.folder)
+    course.upload(tokens["ann"], "ace")
+    for team in "Red", "":
+        Path("class.csv").write_text(f"id,Team\nid-ann,{team}\nid-bo,{team}\n")
+        ask("admin", "roster", "class.csv", "--yes", *data)
+    rows = found(ask, *data)
+    assert rows["id-bo"][1] == 'No upload is surely theirs, but that of "Red" may be.'
+    assert rows["Red"][1].startswith("The team has broken up")
+    assert "`owner` column" in arena(*MARK, "--dry-run", *data).err
+    Path("sheet.csv").write_text("id,owner\nid-ann,\nid-bo,\n,Red\n")
+    assert found(ask, *data, "--roster", "sheet.csv")["id-bo"][1] == "Nothing was handed in."

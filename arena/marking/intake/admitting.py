@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from arena.competition.names import name_key
 from arena.files.roster import Listed
-from arena.marking.intake.finding import SeveralBots, find_bot
+from arena.marking.intake.finding import SeveralBots, Unclear, find_bot
 from arena.marking.intake.preparing import build
 from arena.marking.intake.unpacking import unpack_hand_in
 from arena.marking.joining import names_agree, spellings
@@ -81,7 +81,8 @@ def admit(
             replaced = tuple(sorted({*old.replaced, old.file_hash} - {new.file_hash}))
             new = replace(new, replaced=replaced, run=old.run if is_same else run)
         hand_ins[new.bot] = new
-        if (room := room - _size(store / new.folder)) < 0:
+        kept = (path for path in (store / new.folder).rglob("*") if path.is_file())
+        if (room := room - sum(path.stat().st_size for path in kept)) < 0:
             raise InputError(
                 f"the hand-ins unpack to over {TOTAL_LIMIT >> 30} GB; mark fewer at once"
             )
@@ -119,9 +120,10 @@ def take_in(
             why = str(error)
             why = why if why.startswith("bot.toml") else why[:1].upper() + why[1:]
             new = replace(new, problem=f"{why}.", build_log=log.text())
-            if isinstance(error, SeveralBots):
+            if isinstance(error, Unclear):
                 choose = quote(f"{student.id or student.name}=FILE")
-                new = replace(new, doubt=f"{why}. To mark one of them now, add --choose {choose}.")
+                advice = f" To mark one of them now, add --choose {choose}."
+                new = replace(new, doubt=f"{why}.{advice * isinstance(error, SeveralBots)}")
     return replace(new, notes=tuple(student.notes))
 
 
@@ -168,7 +170,3 @@ def _named(who: str, delivered: Sequence[Delivered], option: str) -> int:
             " --dry-run shows it"
         )
     return found[0]
-
-
-def _size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

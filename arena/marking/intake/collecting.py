@@ -62,8 +62,8 @@ def collect(
     if not any(hand_in.bots for hand_in in hand_ins):
         where = quote(pool) + (snapshot and f" as of {quote(first.snapshot)}")
         raise InputError(f"nobody has uploaded a bot to {where}, so there is nothing to mark")
-    now = [*paged(client.uploads.ListHandIns, asked(snapshot=""), "hand_ins")] if snapshot else []
-    if picks:  # after an extension, even a first upload may have come since
+    if picks and snapshot:  # after an extension, even a first upload may have come since
+        now = paged(client.uploads.ListHandIns, asked(snapshot=""), "hand_ins")
         later = {hand_in.owner: hand_in.bots for hand_in in now}
         for hand_in in hand_ins:
             hand_in.bots.extend(later.get(hand_in.owner, ()))
@@ -77,12 +77,13 @@ def collect(
             about, data = fetch(client, pool, hand_in.bot, hand_in.version)
             (path := folder / str(number)).write_bytes(data)
             owner.files.append(Packed((Path(about.file_name).name,), partial(opened, path)))
+        elif hand_in.came_later:
+            owner.came_later = True
         elif hand_in.doubt:
             advice = " To say which upload counts, add --pick BOT:VERSION." if hand_in.bots else ""
             owner.doubt = hand_in.doubt + advice
         owners.append(owner)
-    has_teams = any(person.team for hand_in in (*hand_ins, *now) for person in hand_in.people)
-    return ArenaHandIns(terms, owners, first.snapshot, has_teams)
+    return ArenaHandIns(terms, owners, first.snapshot, first.has_teams)
 
 
 def _pick(hand_ins: Sequence[HandIn], pick: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -11,7 +11,8 @@ from arena.competition.formats.plan import ENTRANT_LIMIT
 from arena.competition.names import name_key
 from arena.files.archives import Packed, contents, is_archive
 from arena.files.text import opened, source_name
-from arena.marking.intake.finding import MANIFEST, NOTEBOOK, SCRIPT_ENDINGS, holds_one_bot
+from arena.marking.intake.finding import MANIFEST, NOTEBOOK, SCRIPT_ENDINGS, UNREAD, holds_one_bot
+from arena.marking.joining import spellings
 from arena.marking.platforms import CANVAS, MOODLE, PLATFORMS, Delivered, Platform
 from engine import InputError
 from engine.text import counted, listed, quote
@@ -20,20 +21,30 @@ NAME_LIMIT = 100
 
 _PREFIX_LIMIT = 255
 _CLASSROOM = re.compile(r"(.+)-(?:submissions|\d\d-\d\d-\d{4}-\d\d-\d\d-\d\d)")
+_COMPILED = (".java", ".go", ".c", ".cpp", ".rs")
 _SIGNS_OF_ONE = (MANIFEST, "bot.py", "bot.js")
 
 
 def read_delivery(
-    path: Path, stack: ExitStack, one: bool, out: Path, note: Callable[[str], None]
+    path: Path,
+    stack: ExitStack,
+    one: bool,
+    out: Path,
+    note: Callable[[str], None] = lambda _: None,
+    students: Iterable[str] = (),
 ) -> list[Delivered]:
-    """With `one`, all of `path` is a single hand-in. The folder `out` is never part of it."""
+    """With `one`, all of `path` is a single hand-in. The folder `out` is never part of it.
+
+    The names of `students` tell one's own folder from a folder of hand-ins.
+    """
     name, files = path.resolve().stem, files_in(path, stack)
+    known = {each for student in students if not student.isdecimal() for each in spellings(student)}
     if out.resolve().is_relative_to(path.resolve()):
         if not (own := out.resolve().relative_to(path.resolve()).parts):
             raise InputError(f"{source_name(out)}: the hand-ins are here; give --out a new folder")
         files = [file for file in files if file.parts[: len(own)] != own]
     top = name if is_archive(path.name) else path.resolve().name
-    found = [Delivered(name, "", files)] if one else _by_student(files, top, note)
+    found = [Delivered(name, "", files)] if one else _by_student(files, top, known, note)
     if not found:
         raise InputError(f"{source_name(path)}: it holds no hand-ins; for just one, give --one")
     if len(found) > ENTRANT_LIMIT:
@@ -46,7 +57,7 @@ def files_in(path: Path, stack: ExitStack) -> list[Packed]:
     if not path.is_dir():
         opened(path).close()
     if is_one_file(path):
-        return [Packed((path.name,), lambda: path.open("rb"))]
+        return [Packed((path.name,), lambda: opened(path))]
     return contents(path, stack)
 
 
@@ -54,10 +65,14 @@ def is_one_file(path: Path) -> bool:
     return path.is_file() and path.name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK))
 
 
-def _by_student(files: list[Packed], top: str, note: Callable[[str], None]) -> list[Delivered]:
+def _by_student(
+    files: list[Packed], top: str, known: set[str], note: Callable[[str], None]
+) -> list[Delivered]:
     """`top` is the name of the archive or folder. `note` is told of files that are nobody's."""
-    while _is_wrapped(files):
+    while not (is_own := _is_one_students(top, files, known)) and _is_wrapped(files):
         top, files = files[0].parts[0], [replace(f, parts=f.parts[1:]) for f in files]
+    if is_own:
+        return [Delivered(top[:NAME_LIMIT], "", files)]
     # A student chooses the end of a name, and could make it look like a rival's on another
     # platform. The true platform fits that name too, and everyone else's, so it goes first.
     tops, found = {file.parts[0]: file.parts for file in files}.values(), []
@@ -68,6 +83,8 @@ def _by_student(files: list[Packed], top: str, note: Callable[[str], None]) -> l
         found += hand_ins
     assignment = f"{named[1]}-" if (named := _CLASSROOM.fullmatch(top)) else ""
     stems = {_stem(f.path) for f in files if len(f.parts) == 1 and _may_be_a_bot(f.path)}
+    compiled = (_stem(f.path) for f in files if len(f.parts) == 1 and f.path.endswith(_COMPILED))
+    stems |= {stem for stem in compiled if spellings(stem) & known}
     plain, strays = defaultdict(list), []
     for file in files:
         first, *rest = file.parts
@@ -114,11 +131,22 @@ def _latest(platform: Platform, attempts: Mapping[str, Delivered]) -> Delivered:
     times = {time: when for when in attempts if (time := platform.time(when))}
     when = times[max(times)] if times else max(attempts)
     hand_in, several = attempts[when], counted(len(attempts), "attempt")
+    has_code = any(_may_be_a_bot(f.path) or f.parts[-1] == MANIFEST for f in hand_in.files)
     if len(attempts) > max(1, len(times)):
         hand_in.doubt = f"It is unclear which of {several} is the latest; remove the others."
+    elif len(attempts) > 1 and not has_code:
+        hand_in.doubt = f"The latest of {several} has no code; remove those that do not count."
     elif len(attempts) > 1:
         hand_in.notes.append(f"Of {several}, the latest counts: {quote(when)}.")
     return hand_in
+
+
+def _is_one_students(name: str, files: Sequence[Packed], known: set[str]) -> bool:
+    """Whether a folder is named for a student, and holds no class."""
+    tops = {file.parts[0] for file in files}
+    is_class = sum(bool(spellings(_stem(top)) & known) for top in tops) > 1
+    is_download = any(_prefix(platform, [top]) for platform in PLATFORMS for top in tops)
+    return bool(tops and spellings(name) & known) and not (is_class or is_download)
 
 
 def _is_wrapped(files: Sequence[Packed]) -> bool:
@@ -136,9 +164,9 @@ def _is_wrapped(files: Sequence[Packed]) -> bool:
 
 
 def _may_be_a_bot(name: str) -> bool:
-    """Also in an archive that cannot be opened here, so that its author is told so."""
-    return is_archive(name) or name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK, ".rar", ".7z"))
+    """Also one that cannot be run as it is, so that its author is told so."""
+    return is_archive(name) or name.casefold().endswith((*SCRIPT_ENDINGS, NOTEBOOK, *UNREAD))
 
 
 def _stem(name: str) -> str:
-    return PurePosixPath(name).stem.removesuffix(".tar")
+    return PurePosixPath(name).stem.removesuffix(".tar").removesuffix(".py").removesuffix(".js")

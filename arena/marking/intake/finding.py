@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import Field
 
-from arena.files.archives import Packed
+from arena.files.archives import Packed, is_archive
 from arena.files.text import decode
 from arena.files.toml import TomlTable, read_settings
 from arena.sandboxed.launch import Launch
@@ -18,6 +18,8 @@ from engine.text import listed, printable, quote
 MANIFEST = "bot.toml"
 SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".cjs")
 NOTEBOOK = ".ipynb"
+UNREAD = (".rar", ".7z", ".py.txt", ".js.txt", ".toml.txt")
+"""Archives that cannot be opened here, and what Notepad makes of a file's name."""
 READ_LIMIT = 500_000
 """Bytes of each file that are searched."""
 
@@ -30,8 +32,12 @@ _EXPORTS_MOVE = re.compile(
 _SHOWN = 5
 
 
-class SeveralBots(InputError):
-    """A hand-in does not say which to mark. That is a doubt for the teacher, and earns no 0."""
+class Unclear(InputError):
+    """A hand-in may hold a bot to mark. That is a doubt for the teacher, and earns no 0."""
+
+
+class SeveralBots(Unclear):
+    pass
 
 
 class Manifest(TomlTable):
@@ -52,6 +58,8 @@ def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
     match _candidates(texts):
         case [only]:
             return only, ""
+        case [] if shut := [p for p in paths if is_archive(p) or p.casefold().endswith(UNREAD)]:
+            raise Unclear(f"its bot may be in {_some(shut)}, so unpack or rename that")
         case []:
             raise InputError(_why_none(paths, texts))
         case several:
@@ -123,7 +131,9 @@ def _chosen(choice: str, texts: Mapping[str, str]) -> Launch:
 
 
 def _candidates(texts: Mapping[str, str]) -> list[Launch]:
-    texts = {path: text for path, text in texts.items() if not _NOT_THE_BOT.search(path)} or texts
+    usual = {path: text for path, text in texts.items() if not _NOT_THE_BOT.search(path)}
+    if len(usual) < len(texts) and (found := _candidates(usual)):
+        return found
     classes = [
         (path, name, bases)
         for path, text in texts.items()
@@ -160,10 +170,11 @@ def _classes(text: str) -> Iterator[tuple[str, set[str]]]:
         for node in ast.walk(tree)
         if isinstance(node, ast.ImportFrom)
         for alias in node.names
-    }
+    } | {"sample_bots": "Bot"}
     for node in tree.body:
         if isinstance(node, ast.ClassDef):
-            bases = [getattr(base, "id", getattr(base, "attr", "")) for base in node.bases]
+            parts = (n for b in node.bases if not isinstance(b, ast.Subscript) for n in ast.walk(b))
+            bases = [getattr(part, "id", getattr(part, "attr", "")) for part in parts]
             yield node.name, {meant.get(base, base) for base in bases}
 
 

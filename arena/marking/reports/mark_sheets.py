@@ -4,17 +4,20 @@ import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Self
 
 from arena.files.roster import ClassList
 from arena.files.sheets import Cell, Grid, write_sheet
 from arena.files.text import plain_words
-from arena.marking.platforms import MOODLE_COLUMNS, PLATFORMS
+from arena.marking.platforms import MOODLE_COLUMNS, maxima
 from arena.marking.reports.marks import Bands, Estimate, Mark
 from arena.marking.state import UPLOAD
 from engine import InputError
 from engine.text import counted, listed, quote
 
 _NUMBER = re.compile(r"\d+([.,]\d\d?)?")  # 1,000 and 20.000 mean different things by country
+_CANVAS_ID = re.compile(r" \(\d+\)$")
 _EARLIER_MARK = re.compile(r"[\d.,]+ ?%?")
 _AWAITS_A_MARK = re.compile(r"(needs (grading|marking)|in progress).*|not yet \w+", re.I)
 
@@ -64,17 +67,19 @@ class GradeColumn:
     column: int
     bands: Bands
     maximum: str
-    """As the sheet writes it, since the platform wants the same decimal sign back."""
+    """As the sheet writes it."""
 
     @classmethod
     def of(
-        cls, grid: Grid, heading: str | None, bands: Bands, out_of: float | None
-    ) -> "GradeColumn | None":
+        cls, people: ClassList, heading: str | None, bands: Bands, out_of: float | None
+    ) -> Self | None:
         """None if there is nothing to fill. It refuses a column whose scale is in doubt."""
-        if (column := _column(grid, heading)) is None:
+        if (column := _column(grid := people.grid, heading)) is None:
             return None
         name = quote(grid.headings[column])
-        said = {cell for platform in PLATFORMS for cell in platform.maximum(grid, column)} - {""}
+        if grid.headings[column] not in people.unused:
+            raise InputError(f"--fill: {name} says who people are; name the column for the marks")
+        said = maxima(grid, column)
         values = {_value(cell) for cell in said}
         maximum = min(said) if len(values) == 1 and all(values) else ""
         if out_of and maximum and out_of != _value(maximum):
@@ -118,7 +123,14 @@ class GradeColumn:
 
     def _points(self, score: float) -> str:
         points = str(round(score * float(self.maximum.replace(",", ".")), 2))
-        return points.replace(".", ",") if "," in self.maximum else points
+        return points.replace(".", self._decimal_sign)
+
+    @cached_property
+    def _decimal_sign(self) -> str:
+        """The platform wants its own back."""
+        numbers = (cell for row in self.grid.rows for cell in row.cells if _NUMBER.fullmatch(cell))
+        signs = re.findall("[.,]", self.maximum) or {*re.findall("[.,]", "".join(numbers))}
+        return "," if [*signs] == [","] else "."
 
 
 def _column(grid: Grid, heading: str | None) -> int | None:
@@ -128,7 +140,8 @@ def _column(grid: Grid, heading: str | None) -> int | None:
         marks = (mark for mark, most in MOODLE_COLUMNS.items() if {mark, most} <= set(words))
         return next(map(words.index, marks), None)
     wanted = plain_words(heading)
-    found = [i for i, each in enumerate(words) if each == wanted]
+    titles = (plain_words(_CANVAS_ID.sub("", each)) for each in grid.headings)
+    found = [i for i, title in enumerate(titles) if wanted in (title, words[i])]
     found = found or [i for i, each in enumerate(words) if each.startswith(f"{wanted} ")]
     if len(found) != 1:
         choices = [grid.headings[i] for i in found] or grid.headings

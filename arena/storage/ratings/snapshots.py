@@ -135,6 +135,17 @@ def owner_of(db: Database, pool: str, bot: str, snapshot: Snapshot | None) -> Ow
     return owners_where(db, where, snapshot and snapshot.id, pool, name_key(bot))[0]
 
 
+def has_teams(db: Database, snapshot: Snapshot | None) -> bool:
+    """Now, or at the snapshot."""
+    sql = """select 1 from owners where team_id not null
+        union all select 1 from snapshot_teams where snapshot_id = ?"""
+    return bool(db.execute(sql, [snapshot and snapshot.id]).fetchone())
+
+
+def came_later(db: Database, owner: Owner, snapshot: Snapshot | None) -> bool:
+    return bool(snapshot and db.table("owners").get(owner.id)["created_at"] > snapshot.taken_at)
+
+
 def members_of(db: Database, owner: Owner, snapshot: Snapshot | None) -> list[Owner]:
     """At a snapshot, or else now. Whoever has come since was in no team."""
     if not snapshot:

@@ -34,7 +34,7 @@ from arena.marking.joining import Student
 from arena.marking.marking import Marking, MarkingRequest
 from arena.marking.reports.mark_sheets import mark_values
 from arena.marking.reports.marks import NOTHING_HANDED_IN, Assignment, Estimate, Mark
-from arena.marking.state import OtherOptions, PlayOptions
+from arena.marking.state import HandIn, OtherOptions, PlayOptions
 from arena.processes.sandbox import Isolation, find_isolation
 from engine import InputError, open_game
 from engine.text import counted, printable, quote
@@ -202,17 +202,11 @@ def _choices(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _print_found(students: Sequence[Student], as_json: bool, as_news: bool = False) -> None:
-    rows = [
-        (
-            s.name,
-            s.id,
-            str(h.launch or ""),
-            " ".join(filter(None, (s.doubt or h.problem, *h.notes))),
-        )
-        if (h := s.hand_in)
-        else (s.name, s.id, "", s.doubt or NOTHING_HANDED_IN)
-        for s in students
-    ]
+    rows = []
+    for s in students:
+        own = s.hand_in or HandIn("", "", problem=NOTHING_HANDED_IN)
+        said = " ".join(filter(None, (s.doubt or own.problem, *own.notes)))
+        rows.append((s.name, s.id, str(own.launch or ""), said))
     if as_json:
         keys = ("student", "id", "bot", "note")
         print_json({"found": [{k: v or None for k, v in zip(keys, r, strict=True)} for r in rows]})
