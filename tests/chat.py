@@ -1,9 +1,11 @@
-"""A chat service on loopback, for Apprise's json:// to send news to."""
+"""A chat and a mail server on loopback, for Apprise to send news to."""
 
+import email.policy
 import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, TCPServer
 
 
 class Chat(BaseHTTPRequestHandler):
@@ -14,7 +16,7 @@ class Chat(BaseHTTPRequestHandler):
             self.server.over.wait()
             return
         if "broken" not in self.path:
-            self.server.heard.append(said["message"])
+            self.server.heard.append(said.get("message") or said["text"])  # or Mattermost's
         self.send_response(500 if "broken" in self.path else 200)
         self.end_headers()
 
@@ -32,3 +34,28 @@ def chat_server():
         yield server
         server.over.set()
         server.shutdown()
+
+
+class Mail(StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                data = b"".join(iter(self.rfile.readline, b".\r\n"))
+                self.server.letters.append(
+                    email.message_from_bytes(data, policy=email.policy.default)
+                )
+            self.wfile.write(b"250 ok\r\n")
+
+
+@contextmanager
+def mail_server():
+    with TCPServer(("127.0.0.1", 0), Mail) as server:
+        server.letters, port = [], server.server_address[1]
+        server.url = f"mailto://127.0.0.1:{port}?from=arena@example.org&to=class@example.org"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -70,10 +70,13 @@ def unban(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
 def reset_token(client: ArenaClient, owner: Owner, reason: Reason = "") -> Done:
     """Replace one person's lost or leaked token.
 
-    The old one stops working at once, and you are shown the new one. Their bots play on.
+    The old one stops working at once, and you are shown the new one. Their bots play on, unless
+    an assistant may know those bots' tokens.
     """
     reply = client.admin.ResetToken(pb.ResetTokenRequest(owner=owner, reason=reason))
     said = f"The new token of {_named(owner)}, which is shown only once:"
+    if reply.bot_tokens_revoked:
+        said = f"An assistant may know their bots' tokens, so those are revoked too. {said}"
     return Done(said, reply, tokens=[VersionToken(token=reply.token)])
 
 

@@ -44,7 +44,7 @@ class Person:
                 raise InputError(f"{quote(detail)} holds a control code; type it again without")
         team = team.strip() and check_name(team, "team name", DETAIL_LIMIT)
         # A sheet of tokens gives a member's team as the owner.
-        owner = "" if name_key(owner) in ("", name_key(team)) else check_name(owner, "owner name")
+        owner = "" if id_key(owner) in ("", id_key(team)) else check_name(owner, "owner name")
         person = cls(owner, **{key: " ".join(text.split()) for key, text in details.items()})
         if person == cls():
             raise InputError("a person needs an owner name, a name, an email address or an id")

@@ -1,6 +1,6 @@
 """Who is calling, as their token shows, and the one rule of who may see what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Flag, auto
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from urllib.parse import unquote
@@ -66,6 +66,8 @@ class Caller:
     """Whose own token an owner's is. It is `owner` too, unless that is a team."""
     token_hash: bytes = b""
     """Of a bot's token."""
+    seen_by: str = ""
+    """The assistant who reset a member's token, and so may be the one who is calling."""
 
     @property
     def is_organiser(self) -> bool:
@@ -109,6 +111,12 @@ class Caller:
             raise Refusal(Reason.NOT_ALLOWED, f"that is {given}; this needs {needed}", advice)
         raise Refusal(Reason.BAD_TOKEN, f"no token was given; this needs {needed}", advice)
 
+    def require_own_token(self) -> None:
+        """Before what cannot be undone, or would outlast the token."""
+        if self.seen_by:
+            why = "an assistant has reset your token, so it may not do this"
+            raise Refusal(Reason.NOT_ALLOWED, f"{why}; ask the organiser to reset it")
+
 
 PUBLIC = Caller(Role.VISITOR, "")
 ORGANISER = Caller(Role.ADMIN, "")
@@ -124,6 +132,7 @@ def identify(db: Database, token: str | None, address: str, sign_in_required: bo
         caller = Caller(Role.BOT, address, version.owner, version, token_hash=hashed)
     elif member := owners.member_with_token(db, hashed):
         caller = Caller(Role.OWNER, address, teams.owner_for(db, member), member=member)
+        caller = replace(caller, seen_by=staff.seen_by(db, member))
     elif staff.is_admin_token(db, hashed):
         caller = Caller(Role.ADMIN, address)
     elif holder := staff.with_token(db, hashed):

@@ -23,10 +23,12 @@ from arena.server.rpc.staff_calls import StaffCalls
 from arena.server.sources.guests import Guests
 from arena.server.sources.ladder import Ladder
 from arena.server.sources.trials import Trials
+from arena.server.tasks import log
 from arena.server.tournaments.commands import TournamentCommands
 from arena.server.uploads.fleet import Fleet
 from arena.settings.config import Config
 from arena.settings.game_files import keep_games
+from arena.storage import backups
 from arena.storage.accounts import registry, staff
 from arena.storage.accounts.owners import new_token
 from arena.storage.accounts.registry import BotKind
@@ -107,6 +109,8 @@ class Arena(Core):
         self.fleet.start()
         await self.tournaments.open()
         if not self.hosted_only:
+            if undone := await self.store.write(backups.note_restore):
+                log.warning("%s", undone)
             self.news.check()
             await self.schedule.open()
             self.tasks.start(self.schedule.keep())

@@ -99,9 +99,10 @@ class Registration(StrEnum):
 
 
 class Access(Section):
-    registration: Registration = Registration.OPEN
+    registration: Registration | None = Field(default=None, examples=["open"])
     """Who may register: "open" is anyone, "invite" is holders of a code, and "roster" is only
-    those whom `arena admin roster` has imported."""
+    those whom `arena admin roster` has imported. If unset, "open" until the first import, and
+    then "roster", so that no student can enter as a second owner."""
     invite_codes: tuple[Annotated[str, Field(min_length=6, max_length=100)], ...] = ()
     """Such as ["maple-otter-lantern"]. Each admits any number of people, in any letter case."""
     sign_in_required: bool = False

@@ -55,11 +55,23 @@ def record(db: Database, act: str, subject: str, reason: str = "") -> None:
     insert(db, "acts", [row | {"actor": actor.get()}])
 
 
+def remark(db: Database, act: str, subject: str, reason: str) -> None:
+    """Log what the arena has found, with as much of the reason as fits."""
+    record(db, act, subject, reason[:REASON_LIMIT])
+
+
 def newest_first(db: Database, limit: int, before: int | None = None) -> list[Act]:
     """A page of the log. `before` is the id of the previous page's last act."""
     sql = """select id, at, act, subject, reason, actor from acts where id < ?
         order by id desc limit ?"""
     return [Act(*row) for row in db.execute(sql, [before or LAST_SEQ, limit])]
+
+
+def last(db: Database, act: str, subject: str | None = None, by: str | None = None) -> Act | None:
+    """The newest of its kind."""
+    sql = """select id, at, act, subject, reason, actor from acts where act = ?
+        and subject = ifnull(?, subject) and actor = ifnull(?, actor) order by id desc limit 1"""
+    return next((Act(*row) for row in db.execute(sql, [act, subject, by])), None)
 
 
 def set_ladder_paused(db: Database, paused: bool, reason: str) -> None:

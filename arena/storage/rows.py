@@ -1,9 +1,11 @@
-"""What the modules of tables share: quick inserts, dry runs and the largest key."""
+"""What the modules of tables share: quick inserts, unused names, dry runs and the largest key."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from sqlite_utils import Database
+
+from arena.competition.names import name_key
 
 LAST_SEQ = 2**63 - 1
 _ROWS_A_STATEMENT = 500
@@ -24,6 +26,12 @@ def insert(
         sql = f"insert {'or replace ' * replace}into {table} ({columns}) values {marks}"
         last = db.execute(sql, [value for row in some for value in row.values()]).lastrowid or 0
     return last
+
+
+def first_unused(db: Database, table: str, names: Iterable[str]) -> str:
+    """The first name whose key the table does not have."""
+    sql = f"select 1 from {table} where key = ?"
+    return next(name for name in names if not db.execute(sql, [name_key(name)]).fetchone())
 
 
 class _RollBack(Exception):

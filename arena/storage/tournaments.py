@@ -293,14 +293,14 @@ def _fixtures(
     """Some fixtures and, by their keys, their results and their matches' ids."""
     fixtures, results, match_ids = [], {}, {}
     for row in db.query(
-        f"""select round, "table", bots, f.deals, stand_ins, shared_owner,
+        f"""select round, "table", bots, f.deals, stand_ins,
             play_off, stage, "group", decider, key, result, m.id as match_id
         from fixtures f left join matches m on m.seq = match_seq
         where {where} order by stage, "group", decider, round, "table", play_off""",
         values,
     ):
         key, result, match_id = row.pop("key"), row.pop("result"), row.pop("match_id")
-        row |= {"bots": tuple(json.loads(row["bots"])), "shared_owner": bool(row["shared_owner"])}
+        row["bots"] = tuple(json.loads(row["bots"]))
         fixtures.append(Fixture(**row))
         if result:
             outcomes = (Outcome(tuple(points), *rest) for points, *rest in json.loads(result))

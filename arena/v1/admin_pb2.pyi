@@ -198,15 +198,19 @@ class ResetTokenResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TOKEN_FIELD_NUMBER: _builtins.int
+    BOT_TOKENS_REVOKED_FIELD_NUMBER: _builtins.int
     token: _builtins.str
+    bot_tokens_revoked: _builtins.bool
+    """Whether the bots' tokens that this person was given are ended too, as an assistant may know one."""
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
+        bot_tokens_revoked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot_tokens_revoked", b"bot_tokens_revoked", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import sys
 from datetime import datetime
 from itertools import islice
@@ -20,7 +21,7 @@ from arena.storage.backups import back_up
 from arena.storage.ratings import snapshots
 from arena.storage.store import DiskError
 from engine import InputError
-from tests.chat import chat_server
+from tests.chat import chat_server, mail_server
 from tests.rig import Rig
 from tests.seasoned import POOL, enter, store_duels
 from tests.waiting import soon
@@ -198,6 +199,31 @@ async def test_a_backup_goes_on_with_the_schedule(term, tmp_path):
     assert term.made() == ["Cup 2030-01-11"]
 
 
+@pytest.mark.parametrize("origin_is", ["there", "gone"])
+async def test_a_restore_says_once_whose_tokens_and_details_it_brings_back(
+    term, tmp_path, caplog, origin_is
+):
+    await term.serve("")
+    organiser = await term.rig.organiser()
+    for name in ("ann", "bob", "cy", "di"):
+        await term.rig.register(name)
+    await organiser.AddStaff(name="grace", role="assistant")
+    back_up(term.folder, tmp_path / "copy")
+    await organiser.EraseOwner(owner="ann")
+    await organiser.ResetToken(owner="bob")
+    await organiser.SetBan(owner="cy", banned=True)
+    await organiser.RevokeStaff(name="grace")
+    await term.stop()
+    if origin_is == "gone":
+        shutil.rmtree(term.folder)
+    term.folder = tmp_path / "copy"
+    for _ in range(2):
+        await term.serve("")
+    [said] = [act.reason for act in audit_log.newest_first(term.db, 9) if act.act == "restore"]
+    assert "revoked" in said and caplog.text.count(said) == 1
+    assert ('"ann", "bob", "cy" and "grace"' in said) == (origin_is == "there")
+
+
 @pytest.fixture
 def chat():
     with chat_server() as server:
@@ -265,6 +291,35 @@ async def test_a_dead_service_holds_nothing_up_and_its_url_is_not_logged(term, c
     assert [sender.is_running() for sender in senders] == [False]
     assert [f"#{number} did not take" in caplog.text for number in (1, 2, 3)] == [True, True, False]
     assert "hush" not in caplog.text + shown + "".join(capfd.readouterr())
+
+
+async def test_news_that_a_service_refuses_is_in_the_organisers_log(term, chat):
+    await term.serve(chat.toml("broken") + WEEKLY)
+    await term.move_to("2030-01-11T18:00Z")
+    await term.tell()
+    [act] = audit_log.newest_first(term.db, 1)
+    assert (act.by, act.act, act.subject) == ("arena", "news failed", "news.urls #1")
+    assert "Week 2030-01-11" in act.reason
+
+
+@pytest.mark.long
+async def test_names_stay_text_in_mail_and_in_a_chats_markdown(term, chat):
+    names = ["@channel <b>x</b>", "[a](http://b.c) :tada: ~town"]
+    with mail_server() as mail:
+        urls = [mail.url, f"mmost://127.0.0.1:{chat.server_port}/hush"]
+        settings = f'name = "@all\\nBcc: <i>"\nnews.urls = {json.dumps(urls)}\n'
+        await term.serve(
+            settings + 'pools.handmaiden = {game = "handmaiden", seats = 2}\n' + WEEKLY
+        )
+        await term.arena.store.write(enter, term.arena.rater, *names)
+        await term.arena.store.write(store_duels, term.arena.rater, names, 2)
+        await term.move_to("2030-01-11T18:00Z")
+        await term.tell()
+    [letter], [post] = mail.letters, chat.heard
+    assert (letter["To"], letter["Bcc"]) == ("class@example.org", None)
+    for text in post, letter["Subject"] + letter.get_body(["plain"]).get_content():
+        assert all(as_text(name) in text for name in names) and "(at)all" in text
+        assert not set(text) & set("@<>[]~/")
 
 
 async def test_news_without_apprise_is_refused_at_the_start(term, chat, monkeypatch):

@@ -6,9 +6,10 @@ import pytest
 from arena.competition.people import Person
 from arena.protocol.errors import Reason
 from arena.protocol.network.channels import bearer
+from arena.settings.config_template import commented_config
 from arena.storage.accounts import deadlines, divisions, erasing, registry, roster
 from arena.storage.accounts.owners import token_hash
-from arena.v1.accounts_pb2 import BOT_STATE_RETIRED, UpdateBotRequest
+from arena.v1.accounts_pb2 import BOT_STATE_RETIRED, REGISTRATION_ROSTER, UpdateBotRequest
 from tests.rig import refused
 
 LATE, LATER = 4e9, 5e9
@@ -111,10 +112,10 @@ async def test_a_reset_is_one_members_and_a_ban_is_the_teams(rig):
 
 
 async def test_a_name_that_could_mean_two_is_refused_with_both(rig):
-    await members(rig, ann="")
     await rig.register("ID-ANN")
+    await members(rig, ann="")
     organiser = await rig.organiser()
-    with refused(Reason.BAD_REQUEST, '"owner:entrant-1" for "ann Quill".*"owner:ID-ANN"'):
+    with refused(Reason.BAD_REQUEST, '"owner:ID-ANN".*"owner:entrant-1" for "ann Quill"'):
         await organiser.SetBan(owner="id-ann", banned=True)
     assert (await organiser.SetBan(owner="owner:id-ann", banned=True)).owner == "ID-ANN"
 
@@ -240,13 +241,13 @@ async def test_erasing_a_numbered_team_leaves_its_number_in_other_text(rig):
 
 
 async def test_a_roster_is_erased_only_as_it_was_shown(rig):
+    guest, organiser = await rig.owner("guest"), await rig.organiser()
     kept = {"headings": ["Section"], "rows": [{"cells": [c]} for c in ("Quill A", "quill a", "B")]}
     teams, db = {"ann": "Old quills", "bob": "Old quills", "cy": ""}, rig.arena.store.reader
     ann = rig.account((await enrol(rig, teams, divisions=kept)).enrolments[0].token)
     assert sorted(map(sorted, divisions.by_owner(db, "section").values())) == [["B"], ["Quill A"]]
     await rig.submit(ann.token, "quillbot")
     await enrol(rig, {"ann": "Quills", "bob": "Quills"})
-    guest, organiser = await rig.owner("guest"), await rig.organiser()
 
     some = [{"id": "id-cy"}, {"id": "id-zed"}]
     shown, everyone = await organiser.EraseRoster(people=some), await organiser.EraseRoster()
@@ -282,3 +283,46 @@ async def test_ten_times_the_class_is_no_more_than_ten_times_the_work(rig):
 
     small, large = [await rig.arena.store.write(steps, size) for size in (15, 150)]
     assert large < 11 * small  # the small class's rows are still there
+
+
+async def test_a_roster_closes_sign_up_for_good_unless_the_settings_say_otherwise(open_rig):
+    rig = await open_rig(commented_config())
+    await enrol(rig, {"ann": "Red"}, dry_run=True)
+    await rig.register("early")
+    await members(rig, ann="Red")
+    organiser = await rig.organiser()
+    for _ in ("imported", "erased"):
+        assert (await rig.account().GetArena()).registration == REGISTRATION_ROSTER
+        with refused(Reason.REGISTRATION_CLOSED, "only its roster"):
+            await rig.register("ann again")
+        await organiser.EraseRoster(whom=(await organiser.EraseRoster()).whom)
+
+
+async def test_sign_up_that_is_set_to_open_stays_open_beside_a_roster(open_rig):
+    rig = await open_rig('access.registration = "open"')
+    await members(rig, ann="Red")
+    assert await rig.register("guest")
+
+
+@pytest.mark.parametrize(("first", "again"), [("01", "1"), ("1", "001"), ("07", "7.0")])
+async def test_a_teams_number_that_a_spreadsheet_has_touched_is_the_same_team(rig, first, again):
+    ann, _ = await members(rig, ann=first, bob=first)
+    await rig.submit(ann.token, "ace")
+    reply = await enrol(rig, {"ann": again, "cy": again}, allow_moves=False)
+    assert await bots_of(rig.account(reply.enrolments[1].token)) == ["ace"]
+    assert (await (await rig.organiser()).SetBan(owner=again, banned=True)).owner == first
+
+
+async def test_a_sections_number_that_a_spreadsheet_has_touched_is_the_same_division(rig):
+    for name, section in ("ann", "01"), ("bob", "1.0"):
+        column = {"headings": ["Section"], "rows": [{"cells": [section]}]}
+        await enrol(rig, {name: ""}, divisions=column)
+    assert [*divisions.by_owner(rig.arena.store.reader, "section").values()] == [{"01"}, {"01"}]
+
+
+async def test_a_reset_does_not_bring_back_someone_who_is_erased(rig):
+    await members(rig, ann="")
+    organiser = await rig.organiser()
+    alias = (await organiser.EraseOwner(owner="id-ann")).owner
+    with refused(Reason.WRONG_STATE, "erased"):
+        await organiser.ResetToken(owner=alias)

@@ -7,6 +7,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from arena.server.app import Arena
 from arena.server.rpc.submitting import submit
 from arena.server.serving import SERVICES
 from arena.settings.config import Config
+from arena.storage import audit_log
 from arena.storage.accounts import registry, staff
 from arena.storage.accounts.uploads import Upload
 from arena.storage.store import DATABASE, Store
@@ -111,9 +113,14 @@ class World:
         if context.refusal:
             raise context.refusal
         if rpc not in _LASTING:
-            sql = "select id from acts where id > ?"
-            for (id,) in self.arena.store.reader.execute(sql, [len(self.actors)]):
-                self.actors[id] = who
+            self._note_acts(who)
+
+    def _note_acts(self, who: str) -> None:
+        """What the log should say of those that are new."""
+        is_owner = self.tokens[who].startswith("owner_")
+        sql = "select id from acts where id > ?"
+        for (id,) in self.arena.store.reader.execute(sql, [len(self.actors)]):
+            self.actors[id] = f"owner {who}" if is_owner else who
 
     async def submit(
         self, bot: str, owner: str = "", kind: Callable[..., Program] = Program
@@ -126,7 +133,10 @@ class World:
         if getattr(kind, "is_uploaded", False):
             caller = identify(reader, self.tokens[member], "", False)
             asked, upload = SubmitRequest(pool=POOL, bot=bot), Upload("bot.py", b"pass")
-            number = (await submit(self.arena, caller, asked, lambda: upload)).version
+            (context := copy_context()).run(audit_log.actor.set, caller.in_log)
+            adding = submit(self.arena, caller, asked, lambda: upload)
+            number = (await asyncio.create_task(adding, context=context)).version
+            self._note_acts(member)
         else:
             number = (await self.call("Submit", member, pool=POOL, bot=bot)).version
         current = registry.find_bot(reader, POOL, bot)

@@ -3,6 +3,8 @@
 import pytest
 
 from arena.protocol.errors import Reason
+from arena.storage.accounts import registry
+from arena.storage.accounts.owners import token_hash
 from arena.v1.tournaments_pb2 import WatchTournamentRequest
 from tests.rig import refused
 from tests.uploads.conftest import CODE
@@ -30,7 +32,8 @@ def test_an_assistant_helps_and_the_log_says_who_did_what(course, ada, grace, ar
     for name in ("Grace", "lab", "organiser", "low"):
         arena("admin", "reset-token", name, code=2)
     course.upload(token_in(post(course.contest, "/organise/acts/reset-token", grace, owner="ada")))
-    assert [(act["by"], act["act"]) for act in ask("admin", "log")][:4] == [
+    assert [(act["by"], act["act"]) for act in ask("admin", "log")][:5] == [
+        ("owner ada", "upload"),
         ("Grace", "reset-token"),
         ("Grace", "extension"),
         ("organiser", "deadline"),
@@ -111,6 +114,44 @@ def test_a_token_that_an_assistant_has_seen_does_nothing_for_good(course, ada, g
     own = ask("admin", "reset-token", "ada", *course.as_admin)["token"]
     for words in acts:
         arena(*words, *course.flags(own))
+
+
+def test_the_log_has_each_change_by_a_token_that_an_assistant_has_seen(
+    course, ada, grace, arena, ask
+):
+    course.passes(course.upload(ada))
+    Organiser(course.contest).create("Cup", sign_up="on")
+    seen = course.flags(ask("admin", "reset-token", "ada", *course.flags(grace))["token"])
+    course.upload(seen[-1])
+    for words in "rollback mine", "tournament sign-up Cup mine", "retire mine":
+        arena(*words.split(), *seen)
+    assert "an assistant has" in arena("tournament", "withdraw", "Cup", "mine", *seen, code=2).err
+    acts = [act for act in ask("admin", "log", *course.as_admin) if act["by"] == "owner ada"]
+    assert [act["act"] for act in acts] == ["update-bot", "sign-up", "rollback", "upload"]
+    assert all('"Grace" has seen' in act["reason"] for act in acts)
+
+
+@pytest.mark.parametrize("words", [("submit", "hosted", *GAME), ("token", "hosted")])
+def test_no_bot_token_that_an_assistant_could_have_outlasts_the_organisers_reset(
+    course, ada, grace, ask, words
+):
+    def reset(flags):
+        return course.flags(ask("admin", "reset-token", "ada", *flags)["token"])
+
+    def works(token):
+        return bool(course.read(registry.version_with_token, token_hash(token)))
+
+    own = ask("submit", "hosted", *GAME, *course.flags(ada))["token"]
+    reset(course.flags(grace))
+    reset(course.as_admin)
+    assert works(own)
+    taken = ask(*words, *reset(course.flags(grace)))["token"]
+    assert works(taken)
+    theirs = reset(course.as_admin)
+    assert not works(taken)
+    anew = ask("token", "hosted", *theirs)["token"]
+    reset(course.as_admin)
+    assert works(anew)
 
 
 @pytest.mark.long

@@ -61,8 +61,6 @@ class Fixture:
     """0 for a bye."""
     stand_ins: int = 0
     """Seats to fill with unscored stand-ins, because the game has no table this small."""
-    shared_owner: bool = False
-    """Two of the bots have one owner, so the match must not be rated."""
     play_off: int = 0
     """1, 2, … for the extra matches of a level table in a bracket."""
     stage: int = 0
@@ -264,14 +262,12 @@ class Tournament:
     def match(self, round: int, table: int, bots: Sequence[str], play_off: int = 0) -> Fixture:
         """A new fixture that seats these bots."""
         size = self.plan.table_for(len(bots))
-        owners = [self.owners[bot] for bot in bots if bot in self.owners]
         return Fixture(
             round,
             table,
             tuple(bots),
             deals=self.plan.deals_at(size),
             stand_ins=size - len(bots),
-            shared_owner=len(set(owners)) < len(owners),
             play_off=play_off,
             stage=self.plan.stage,
             group=self.plan.group,

@@ -159,6 +159,9 @@ class MatchRequest:
     """By entrant. The stand-in plays for None."""
     purpose: Purpose
     rated: bool = False
+    """It is not, all the same, if two of its bots have one owner."""
+    owners: Sequence[str] = ()
+    """As a tournament names them. Only that can say whose a local entrant is."""
     tournament: str | None = None
     private: bool = False
     also_store: Callable[[Database, MatchRecord, int], None] | None = None
@@ -183,7 +186,7 @@ class OpenMatch:
         # Two bots may have become one team's since the table was drawn.
         versions = (each.version for each in request.participants if each and each.version)
         owners = [version.owner.id for version in versions if version.kind is BotKind.SUBMITTED]
-        rated = request.rated and len(set(owners)) == len(owners)
+        rated = request.rated and all(len(set(ids)) == len(ids) for ids in (owners, request.owners))
         self.match = Match(
             fresh_match_id(), request.terms, contestants, fresh_secret(), rated, leeway
         )

@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from arena.processes.child import Child, receive_job
@@ -14,6 +15,7 @@ from arena.queries.news import as_text, untold
 from arena.queries.reader import Reader
 from arena.server.core import Core
 from arena.server.tasks import log
+from arena.storage import audit_log
 from arena.storage.schedule import is_told, mark_told
 from engine import InputError
 
@@ -79,10 +81,11 @@ class News:
                     while len(sent) < len(texts):
                         sent.append((await child.answer()).strip() == b"True")
         finally:
-            for place, text in enumerate(texts):
-                if sent[place : place + 1] != [True]:
-                    log.warning("news.urls #%d did not take this news: %r", number, text)
             await child.stop()
+            for text in (text for text, taken in zip_longest(texts, sent) if not taken):
+                log.warning("news.urls #%d did not take this news: %r", number, text)
+                failure = "news failed", f"news.urls #{number}", text.splitlines()[0]
+                await self._core.store.write(audit_log.remark, *failure)
 
 
 def _service(url: str) -> "Apprise":

@@ -68,8 +68,8 @@ class Schedule:
 
         def record(db: Database, what: str, failure: str = "") -> None:
             _advance(db, entry, due, what)
-            act, reason = "schedule failed" if failure else "schedule", (note + failure).strip()
-            audit_log.record(db, act, entry.key, reason[: audit_log.REASON_LIMIT])
+            act = "schedule failed" if failure else "schedule"
+            audit_log.remark(db, act, entry.key, (note + failure).strip())
 
         def take_snapshot(db: Database, pool: str, what: str) -> None:
             taken = [old.name for old in snapshots.of_pool(db, pool)]

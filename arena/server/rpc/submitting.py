@@ -10,6 +10,7 @@ from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Caller
 from arena.server.app import Arena
 from arena.settings.samples import sample_names
+from arena.storage import audit_log
 from arena.storage.accounts import deadlines, registry, staff, teams, uploads
 from arena.storage.accounts.registry import Version
 from arena.storage.accounts.uploads import Upload
@@ -47,6 +48,7 @@ async def submit(
             added = registry.submit(db, arena.rater, *entry, arrived, member.id)
             check_is_taken(arena, db, added[0], arrived)
             arena.quotas.check_bots(db, owner.id)
+            log_change(db, caller, "upload" if upload else staff.BOT_TOKEN, added[0])
             if upload:
                 arena.quotas.check_upload(db, owner.id, 0)
         return added
@@ -72,11 +74,13 @@ def check_is_member(db: Database, caller: Caller) -> None:
         raise Refusal(Reason.WRONG_STATE, "your team has just changed; see `arena bots`")
 
 
-def check_is_own_token(db: Database, caller: Caller) -> None:
-    """Before what cannot be undone, or would outlast the token: an assistant may hold this one."""
-    if caller.member and staff.has_reset(db, caller.member.id):
-        why = "an assistant has reset your token, so it may not do this"
-        raise Refusal(Reason.NOT_ALLOWED, f"{why}; ask the organiser to reset it")
+def log_change(db: Database, caller: Caller, act: str, bot: Version, what: str = "") -> None:
+    """Log a change to a bot, if it is or may be the staff's."""
+    what = what or f"version {bot.number}"
+    if caller.seen_by:
+        what += f", with a token that {quote(caller.seen_by)} has seen"
+    if caller.seen_by or caller.is_organiser:
+        audit_log.record(db, act, f"{bot.bot} in {bot.pool}", what)
 
 
 def check_is_taken(arena: Arena, db: Database, version: Version, asked_at: float) -> None:

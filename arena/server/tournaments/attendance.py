@@ -15,6 +15,7 @@ class Attendance:
     def __init__(self, core: Core) -> None:
         self.players: dict[str, Player] = {}
         """By name. Each is pinned, so a newer version does not put it offline."""
+        self.owners: dict[str, str | None] = {}
         self.timeout = AbsenceTimeout(0)
         self.waiting_for: list[str] = []
         self._lobby, self._open_matches = core.lobby, core.open_matches
@@ -27,6 +28,7 @@ class Attendance:
         """These are the members from now on. Any others are let go."""
         before = self.players.values()
         self.players = {m.bot: self._lobby.player(m.version.id) for m in members if not m.withdrawn}
+        self.owners = {m.bot: m.owner for m in members}
         self._withdrawn = {m.bot: _never_coming(m) for m in members if m.withdrawn}
         for player in self.players.values():
             player.pins += 1

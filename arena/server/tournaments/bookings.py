@@ -1,7 +1,7 @@
 """The matches that one tournament has asked the scheduler for."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
@@ -12,7 +12,7 @@ from arena.referee.causes import absent
 from arena.referee.results import MatchRecord
 from arena.server.core import Core
 from arena.server.matches.absence import AbsenceTimeout
-from arena.server.matches.participants import MatchRequest, OpenMatch, Participant
+from arena.server.matches.participants import MatchRequest, OpenMatch
 from arena.server.matches.scheduler import ASK_AGAIN, NotSeated, Scheduler
 from arena.server.tournaments.attendance import Attendance
 from arena.storage import tournaments
@@ -49,7 +49,7 @@ class Bookings:
         self._core, self._scheduler, self._on_end = core, scheduler, on_end
 
     def book(self, summary: TournamentSummary, fixture: Fixture, attendance: Attendance) -> None:
-        request = _request(summary, fixture, [*map(attendance.participant, fixture.bots)])
+        request = _request(summary, fixture, attendance)
         self.open[fixture.key] = booked = Booked(fixture)
         play = self._play(summary.id, booked, request, attendance.timeout)
         booked.task = self._core.tasks.start(play)
@@ -105,24 +105,23 @@ class Bookings:
         self._on_end(booked)
 
 
-def _request(
-    summary: TournamentSummary, fixture: Fixture, participants: Sequence[Participant]
-) -> MatchRequest:
+def _request(summary: TournamentSummary, fixture: Fixture, attendance: Attendance) -> MatchRequest:
     def count(db: Database, record: MatchRecord, seq: int) -> None:
         tournaments.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
 
     terms = summary.terms_of(fixture.stage)
-    usual, seats = terms.setup, len(participants) + fixture.stand_ins
+    usual, seats = terms.setup, len(fixture.bots) + fixture.stand_ins
     stage = summary.settings.stages[fixture.stage - 1] if fixture.stage else summary
     has_opponents = stage.format is Format.GAUNTLET and not fixture.decider
     return MatchRequest(
         summary.pool,
         replace(terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
-        (*participants, *[None] * fixture.stand_ins),
+        (*map(attendance.participant, fixture.bots), *[None] * fixture.stand_ins),
         Purpose.TOURNAMENT,
-        rated=summary.settings.rated and not fixture.shared_owner,
+        rated=summary.settings.rated,
+        owners=[owner for bot in fixture.bots if (owner := attendance.owners[bot])],
         tournament=summary.name,
         private=summary.settings.private,
         also_store=count,
-        yardsticks=range(1, len(participants)) if has_opponents else (),
+        yardsticks=range(1, len(fixture.bots)) if has_opponents else (),
     )

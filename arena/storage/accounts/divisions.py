@@ -59,7 +59,7 @@ def by_owner(db: Database, column: str) -> dict[int, set[str]]:
         where d.key = ? and value != '' order by id"""
     found, spellings = defaultdict(set), dict[str, str]()
     for owner_id, value in db.execute(sql, [name_key(column)]):
-        found[owner_id].add(spellings.setdefault(name_key(value), value))
+        found[owner_id].add(spellings.setdefault(id_key(value), value))
     return dict(found)
 
 

@@ -18,7 +18,7 @@ from arena.storage import audit_log, tournaments
 from arena.storage.accounts import registry, roster, teams
 from arena.storage.accounts.owners import Owner, replace_owner_token
 from arena.storage.accounts.registry import Version
-from arena.storage.rows import LAST_SEQ
+from arena.storage.rows import LAST_SEQ, first_unused
 from engine import InputError
 from engine.text import quote
 
@@ -242,9 +242,7 @@ def _rewrite(
 
 
 def _unused(db: Database, table: str, stem: str) -> str:
-    names = (stem + f"-{number}" * (number > 1) for number in count(1))
-    sql = f"select 1 from {table} where key = ?"
-    return next(name for name in names if not db.execute(sql, [name]).fetchone())
+    return first_unused(db, table, (stem + f"-{number}" * (number > 1) for number in count(1)))
 
 
 def _scrubber(aliases: Mapping[str, str], likely: Container[str]) -> Callable[[str], str]:

@@ -1,6 +1,6 @@
 """Who is behind the owners that the organiser made. A row's `owner_id` is the member's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import count
 
@@ -11,7 +11,7 @@ from arena.competition.people import DETAILS, EXACTLY, Person, id_key, may_be_tw
 from arena.storage.accounts import owners, registry, teams
 from arena.storage.accounts.owners import NameTaken, Owner
 from arena.storage.accounts.registry import Version
-from arena.storage.rows import insert
+from arena.storage.rows import first_unused, insert
 from engine import InputError
 from engine.text import quote
 
@@ -84,11 +84,13 @@ def enrol(db: Database, people: list[Person], overwrite: bool = False) -> list[E
     It puts nobody in a team: `form_teams` does.
     """
     seen: dict[Owner, Person] = {}
-    enrolments, unused_names = [], _unused_names(db, people)
+    asked_for = {name_key(name) for person in people for name in (person.owner, person.team)}
+    numbered = (f"entrant-{number}" for number in count(db.table("roster").count + 1))
+    enrolments, names = [], (name for name in numbered if name not in asked_for)
     for person in people:
         token = ""
         if not (member := _recognise(db, person)):
-            token = owners.add_owner(db, name := person.owner or next(unused_names))
+            token = owners.add_owner(db, name := person.owner or first_unused(db, "owners", names))
             member = owners.find_owner(db, name)
             assert member
         known = person_of(db, member.id)
@@ -206,7 +208,8 @@ def called(db: Database, text: str) -> list[Owner]:
     names = [key, *(f"{a}{comma} {b}" for a, b in turns for comma in ("", ","))]
     where = f"""key = ? or id in (select owner_id from roster where id_key = ? or email_key = ?
         or login_key = ? or name_key in ({", ".join("?" * len(names))}))"""
-    return owners.owners_where(db, where, name_key(text), key, key, key, *names)
+    found = owners.owners_where(db, where, name_key(text), key, key, key, *names)
+    return list(dict.fromkeys(found + teams.find(db, text)))
 
 
 def recognised(db: Database, person: Person) -> Owner | None:
@@ -274,9 +277,3 @@ def _people(db: Database, where: str, *values: object) -> dict[Owner, Person]:
         Owner(id, owner, bool(banned)): Person(owner, *(detail or "" for detail in details))
         for id, owner, banned, *details in rows
     }
-
-
-def _unused_names(db: Database, people: list[Person]) -> Iterator[str]:
-    asked_for = {name_key(name) for person in people for name in (person.owner, person.team)}
-    names = (f"entrant-{number}" for number in count(db.table("roster").count + 1))
-    return (n for n in names if n not in asked_for and not owners.find_owner(db, n))

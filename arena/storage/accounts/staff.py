@@ -9,11 +9,13 @@ from sqlite_utils import Database, Migrations
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.storage import audit_log
-from arena.storage.accounts.owners import NameTaken, new_token
+from arena.storage.accounts.owners import NameTaken, Owner, new_token
 from engine.text import quote
 
 LIMIT = 1_000
 LOCAL_RUNNER = "local"
+BOT_TOKEN = "bot-token"
+"""The act of getting one, for a new version or an old one."""
 _KEPT_NAMES = audit_log.ORGANISER, audit_log.SCHEDULE, audit_log.ARENA, LOCAL_RUNNER
 
 migrations = Migrations("staff")
@@ -101,8 +103,17 @@ def note_reset(db: Database, owner_id: int, assistant: str) -> None:
         db.execute("insert into staff_resets values (?, ?)", [owner_id, assistant])
 
 
-def has_reset(db: Database, owner_id: int) -> bool:
-    return bool(db.table("staff_resets").count_where("owner_id = ?", [owner_id]))
+def seen_by(db: Database, member: Owner) -> str:
+    """The assistant who can still act as a member, if there is one."""
+    found = db.execute("select name from staff_resets where owner_id = ?", [member.id])
+    return next((name for (name,) in found), "")
+
+
+def may_hold_bot_tokens(db: Database, member: Owner) -> bool:
+    """Whether any was made with a token that an assistant saw, since the organiser's last reset."""
+    made = audit_log.last(db, BOT_TOKEN, by=f"owner {member.name}")
+    reset = audit_log.last(db, "reset-token", member.name, audit_log.ORGANISER)
+    return made is not None and (reset is None or reset.id < made.id)
 
 
 def reset_by(db: Database, assistant: str) -> list[str]:

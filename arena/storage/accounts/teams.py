@@ -13,15 +13,17 @@ from itertools import count
 from sqlite_utils import Database
 
 from arena.competition.names import name_key
+from arena.competition.people import id_key
 from arena.storage.accounts import deadlines, owners, registry
 from arena.storage.accounts.owners import NameTaken, Owner, owners_where
 from arena.storage.accounts.registry import BotState
-from arena.storage.rows import insert
+from arena.storage.rows import first_unused, insert
 from engine import InputError
 from engine.text import listed, quote
 
 INVITATION = "team_"
 """How the code of one begins."""
+_MOST_DIGITS = 9
 _IS_TEAM = "key not null and token_hash is null"
 
 
@@ -53,15 +55,21 @@ def empty_teams(db: Database) -> list[Owner]:
     return owners_where(db, f"{_IS_TEAM} and id not in (select ifnull(team_id, 0) from owners)")
 
 
+def find(db: Database, name: str) -> list[Owner]:
+    """The team of that name, if there is one. A spreadsheet may have saved 01 as 1 or 1.0."""
+    number, keys = id_key(name), [name_key(name)]
+    keys += [number.zfill(width) for width in range(_MOST_DIGITS + 1) if number.isdigit()]
+    return owners_where(db, f"{_IS_TEAM} and key in ({', '.join('?' * len(keys))})", *keys)[:1]
+
+
 def named(db: Database, name: str) -> Owner:
     """The team with a checked name. It is made if there is none."""
-    key = name_key(name)
-    if not (found := owners.find_owner(db, name)):
-        row = {"name": name, "key": key, "created_at": time.time()}
-        return Owner(insert(db, "owners", [row]), name, False)
-    if not owners_where(db, f"id = ? and {_IS_TEAM}", found.id):
-        raise NameTaken(f"a person has the owner name {quote(found.name)}; give the team another")
-    return found
+    for team in find(db, name):
+        return team
+    if person := owners.find_owner(db, name):
+        raise NameTaken(f"a person has the owner name {quote(person.name)}; give the team another")
+    row = {"name": name, "key": name_key(name), "created_at": time.time()}
+    return Owner(insert(db, "owners", [row]), name, False)
 
 
 def move(db: Database, places: Mapping[Owner, Owner]) -> list[str]:
@@ -129,7 +137,7 @@ def join(db: Database, code: str, name: str, most: int) -> tuple[Owner, str]:
     token, host = owners.add_owner(db, name), hosts[0]
     if team == host:
         names = (f"team-{number}" for number in count(host.id))
-        team = named(db, next(n for n in names if not owners.find_owner(db, n)))
+        team = named(db, first_unused(db, "owners", names))
         move(db, {host: team})
     db.execute("update owners set invitation_hash = null where id = ?", [host.id])
     db.execute("update owners set team_id = ? where key = ?", [team.id, name_key(name)])
@@ -160,11 +168,13 @@ def _with_fresh_teams(
     for member, team in places.items():
         wanted[team].add(member.id)
     for team, ids in wanted.items():
-        makers = {v.maker_id for v in registry.versions_where(db, "b.owner_id = ?", team.id)}
         stays = any(places.get(member, team) == team for member in members_of(db, team))
-        if makers and not (stays or team in moving_on or ids & {team.id, *makers}):
+        if stays or team in moving_on or team.id in ids:
+            continue
+        makers = {v.maker_id for v in registry.versions_where(db, "b.owner_id = ?", team.id)}
+        if makers and ids.isdisjoint(makers):
             names = (f"{team.name} (former {number})" for number in count(1))
-            name = next(name for name in names if not owners.find_owner(db, name))
+            name = first_unused(db, "owners", names)
             db.table("owners").update(team.id, {"name": name, "key": name_key(name)})
             fresh[team] = named(db, team.name)
             said.append(f"{quote(team.name)} starts afresh. Its old bots go by {quote(name)}.")

@@ -1,7 +1,6 @@
 """Properties of every format, for 2 to 64 entrants at tables of 2 to 5."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import pairwise
 from math import comb
 from random import Random
@@ -251,18 +250,3 @@ def test_an_absent_bot_forfeits_and_the_event_goes_on(format):
     assert is_over(end)
     assert (table["b0"].points, table["b0"].forfeits) == (0, table["b0"].matches)
     assert (table["b1"].place, table["b1"].forfeits) == (1, 0)
-
-
-@pytest.mark.parametrize("format", Format)
-def test_a_table_with_two_bots_of_one_owner_is_marked_as_not_to_be_rated(format):
-    start = create(format, 8, 4, owners=3)
-    if format == Format.GAUNTLET:
-        start = replace(
-            start, plan=replace(start.plan, opponents=(Competitor("house0", "owner0"),))
-        )
-    end = play_out(start)
-    assert any(fixture.shared_owner for fixture in end.fixtures)
-    for fixture in end.fixtures:
-        assert fixture.shared_owner == (
-            len({end.owners[b] for b in fixture.bots}) < len(fixture.bots)
-        )

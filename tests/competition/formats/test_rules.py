@@ -84,9 +84,13 @@ def test_a_swiss_seats_winners_together():
     assert all(table[a].points == table[b].points for a, b in (f.bots for f in second.due))
 
 
+def owners_are_apart(tournament, fixture):
+    return len({tournament.owners[bot] for bot in fixture.bots}) == len(fixture.bots)
+
+
 def test_a_swiss_keeps_an_owners_bots_apart():
     end = play_out(create("swiss", 16, 4, owners=4), by_luck(1))
-    assert not any(fixture.shared_owner for fixture in end.fixtures)
+    assert all(owners_are_apart(end, fixture) for fixture in end.fixtures)
 
 
 def test_a_late_entrant_to_a_swiss_earns_nothing_for_rounds_that_it_missed():
@@ -169,7 +173,7 @@ def test_a_final_that_nobody_comes_to_has_no_winner():
 
 def test_an_owners_two_bots_start_in_different_halves_of_a_knockout():
     end = play_out(create("knockout", 16, owners=8), by_luck(1))
-    assert not any(f.shared_owner for f in end.fixtures if f.round < end.last_round)
+    assert all(owners_are_apart(end, f) for f in end.fixtures if f.round < end.last_round)
 
 
 def test_replaying_a_knockout_match_discards_only_the_way_from_it_to_the_final():

@@ -201,6 +201,18 @@ async def test_a_rated_tournament_rates_all_but_one_owner_s_own_table(open_offic
     assert {row.bot: row.matches for row in board} == {"a": 1, "b": 1, "c": 2}
 
 
+@pytest.mark.parametrize(("named", "rated"), [("ada", False), ("Eve", True)])
+async def test_an_owner_that_only_the_file_names_keeps_a_table_unrated(open_office, named, rated):
+    office = await open_office(DUELS)
+    _, token = await office.rig.arena.enter_own("duel", "low", registry.BotKind.HOUSE, "low")
+    office.rig.dial(token)
+    await office.bots("a", pool="duel", owner="Ada")
+    entrants = ["a", {"bot": "low", "owner": named}]
+    await office.create(entrants, {"low": "low"}, pool="duel", rated=True)
+    await office.end()
+    assert [match.rated for match in office.rig.matches()] == [rated]
+
+
 async def test_other_terms_move_a_pool_s_ratings_only_if_the_pool_is_named(office):
     await office.bots("ab")
     with pytest.raises(Refusal, match="in its seats, deals and clock; remove rated, or add pool"):

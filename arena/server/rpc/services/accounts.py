@@ -9,23 +9,23 @@ from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
-from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot
+from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot, registration
 from arena.queries.messages import as_message
 from arena.queries.reader import Role
 from arena.server.ops.bot_status import status_of
 from arena.server.rpc.service import Service, rpc
 from arena.server.rpc.submitting import (
     check_is_member,
-    check_is_own_token,
     check_is_taken,
     description_of,
+    log_change,
     submit,
 )
 from arena.server.sources.challenges import challenger, play_challenge
 from arena.server.tasks import steady_time
 from arena.settings.config import Registration
 from arena.storage import audit_log
-from arena.storage.accounts import owners, registry, rests, roster, teams
+from arena.storage.accounts import owners, registry, rests, roster, staff, teams
 from arena.storage.accounts.owners import Owner
 from arena.storage.accounts.registry import BotState, Version
 from arena.storage.matches.incidents import move_times
@@ -56,7 +56,7 @@ class AccountService(Service):
                 )
                 for pool in pools
             ],
-            registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
+            registration=pb.Registration.Value(f"REGISTRATION_{registration(self.reader).name}"),
             sign_in_required=config.access.sign_in_required,
             ladder_stopped=self.arena.ladder.stopped or "",
             role=getattr(pb, f"ROLE_{self.caller.role.name}", pb.ROLE_UNSPECIFIED),
@@ -96,8 +96,8 @@ class AccountService(Service):
     async def invite(self, request: pb.InviteRequest) -> pb.InviteResponse:
         arena, caller, most = self.arena, self.caller, self.arena.config.limits.team_size
         assert caller.owner and caller.member
-        self._check_invitations(arena.store.reader)
-        check_is_own_token(arena.store.reader, caller)
+        self._check_invitations()
+        caller.require_own_token()
         arena.quotas.invitations.take(caller.owner.id, steady_time())
         return pb.InviteResponse(code=await arena.store.write(teams.invite, caller.member, most))
 
@@ -105,10 +105,10 @@ class AccountService(Service):
     async def uninvite(self, request: pb.UninviteRequest) -> pb.UninviteResponse:
         team, asker = self.caller.owner, self.caller.member
         assert team and asker
+        self.caller.require_own_token()
 
         def remove(db: Database) -> None:
             check_is_member(db, self.caller)
-            check_is_own_token(db, self.caller)
             # So that a guest cannot take the team from its host.
             later = (m for m in teams.members_of(db, team) if m.id > asker.id)
             mate = next((m for m in later if name_key(m.name) == name_key(request.name)), None)
@@ -131,6 +131,7 @@ class AccountService(Service):
         def roll_back(db: Database, asked_at: float) -> None:
             version = registry.roll_back(db, arena.rater, bot.bot_id, number)
             check_is_taken(arena, db, version, asked_at)
+            log_change(db, self.caller, "rollback", version)
 
         await arena.store.write(roll_back, time.time())
         arena.lobby.refresh_owner(bot.owner.id)
@@ -144,7 +145,7 @@ class AccountService(Service):
             bots=map(self._own_bot, bots.own(self.reader)),
             team=self.caller.owner.name if in_team else "",
             members=[each.shown for each in roster.members(db, self.caller.owner) if in_team],
-            may_invite=self._takes_invitations(db),
+            may_invite=self._takes_invitations(),
         )
 
     @rpc(Role.OWNER | Role.ADMIN)
@@ -160,10 +161,8 @@ class AccountService(Service):
             if was_retired and state in (BotState.ACTIVE, BotState.PAUSED):
                 check_is_taken(arena, db, registry.latest_version(db, bot.bot_id), asked_at)
                 arena.quotas.check_bots(db, bot.owner.id)
-            if self.caller.role is Role.ADMIN:
-                changes = [state, description is not None and "new description"]
-                what = ", ".join(str(change) for change in changes if change)
-                audit_log.record(db, "update-bot", f"{bot.bot} in {bot.pool}", what)
+            changes = filter(None, [state, description is not None and "new description"])
+            log_change(db, self.caller, "update-bot", bot, ", ".join(map(str, changes)))
 
         await arena.store.write(update, time.time())
         arena.lobby.refresh_owner(bot.owner.id)
@@ -187,6 +186,7 @@ class AccountService(Service):
 
         def replace(db: Database) -> list[pb.VersionToken]:
             check_is_member(db, self.caller)
+            log_change(db, self.caller, staff.BOT_TOKEN, latest)
             return [
                 pb.VersionToken(
                     version=v.number, token=make(db, v.id, member_id), endpoint=v.endpoint or ""
@@ -213,8 +213,9 @@ class AccountService(Service):
         return pb.ChallengeResponse(match_id=record.id, scores=scores, replay_url=replay)
 
     async def _join(self, code: str, name: str) -> pb.RegisterResponse:
+        self._check_invitations()
+
         def join(db: Database) -> tuple[Owner, str]:
-            self._check_invitations(db)
             joined = teams.join(db, code, name, self.arena.config.limits.team_size)
             self.arena.quotas.check_owners(db)
             return joined
@@ -223,18 +224,19 @@ class AccountService(Service):
         self.arena.lobby.refresh_owner(team.id)
         return pb.RegisterResponse(token=token, team=team.name)
 
-    def _takes_invitations(self, db: Database) -> bool:
-        is_closed = self.arena.config.access.registration is Registration.ROSTER
-        return self.arena.config.limits.team_size > 1 and not is_closed and roster.is_empty(db)
+    def _takes_invitations(self) -> bool:
+        reader = self.reader
+        is_closed = registration(reader) is Registration.ROSTER or not roster.is_empty(reader.db)
+        return reader.config.limits.team_size > 1 and not is_closed
 
-    def _check_invitations(self, db: Database) -> None:
-        if not self._takes_invitations(db):
+    def _check_invitations(self) -> None:
+        if not self._takes_invitations():
             raise Refusal(Reason.NOT_ALLOWED, "in this arena, only the organiser makes teams")
 
     def _is_invited(self, code: str) -> bool:
         """Refuses a caller who may not register at all."""
         access, wrong_codes = self.arena.config.access, self.arena.quotas.wrong_codes
-        if access.registration is Registration.ROSTER:
+        if registration(self.reader) is Registration.ROSTER:
             why = "this arena takes only its roster; ask the organiser for your token"
         elif (given := name_key(code).encode()) and access.invite_codes:
             # Taken first, so that a guess past the limit learns nothing.

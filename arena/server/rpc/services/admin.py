@@ -50,14 +50,21 @@ class AdminService(Service):
     async def reset_token(self, request: pb.ResetTokenRequest) -> pb.ResetTokenResponse:
         member = find_person(self.reader, request.owner)
 
-        def reset(db: Database) -> str:
+        def reset(db: Database) -> pb.ResetTokenResponse:
             if member in teams.empty_teams(db):
                 raise Refusal(Reason.WRONG_STATE, f"nobody is left in {quote(member.name)}")
+            if audit_log.last(db, "erase", member.name):
+                raise Refusal(Reason.WRONG_STATE, f"{quote(member.name)} is erased")
+            if revoked := self.caller.is_organiser and staff.may_hold_bot_tokens(db, member):
+                teams.revoke_bot_tokens(db, member)
             audit_log.record(db, "reset-token", member.name, request.reason)
             staff.note_reset(db, member.id, self.caller.staff)
-            return owners.replace_owner_token(db, member.id)
+            token = owners.replace_owner_token(db, member.id)
+            return pb.ResetTokenResponse(token=token, bot_tokens_revoked=revoked)
 
-        return pb.ResetTokenResponse(token=await self.arena.store.write(reset))
+        reply = await self.arena.store.write(reset)
+        self.arena.lobby.refresh_owner(teams.owner_for(self.arena.store.reader, member).id)
+        return reply
 
     @rpc(Role.ADMIN)
     async def remove_member(self, request: pb.RemoveMemberRequest) -> pb.RemoveMemberResponse:

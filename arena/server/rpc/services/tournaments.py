@@ -10,6 +10,7 @@ from arena.queries.messages import as_message
 from arena.queries.reader import Role
 from arena.queries.tournaments import FixtureRow
 from arena.server.rpc.service import Service, rpc
+from arena.server.rpc.submitting import log_change
 from arena.settings.drafts import Draft, settings_from_json
 from arena.storage.tournaments import summary_of, unfinished
 from arena.v1 import tournaments_pb2 as pb
@@ -35,13 +36,17 @@ class TournamentService(Service):
         assert self.caller.owner
         id = self._id(request.tournament)
         await self.arena.tournaments.sign_up(id, self.caller.owner, request.bot)
-        return pb.SignUpResponse(tournament=self._brief(id))
+        brief = self._brief(id)
+        bot = find_own_bot(self.reader, brief.pool, request.bot)
+        await self.arena.store.write(log_change, self.caller, "sign-up", bot, f"for {brief.name}")
+        return pb.SignUpResponse(tournament=brief)
 
     @rpc(Role.OWNER | Role.ADMIN)
     async def withdraw_entrant(
         self, request: pb.WithdrawEntrantRequest
     ) -> pb.WithdrawEntrantResponse:
         id = self._id(request.tournament)
+        self.caller.require_own_token()  # the draw may be made before anyone notices
         await self.arena.tournaments.withdraw(id, request.bot, self.caller.owner, request.reason)
         return pb.WithdrawEntrantResponse(tournament=self._brief(id))
 

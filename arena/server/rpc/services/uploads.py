@@ -14,7 +14,7 @@ from arena.protocol.network.servers import Context
 from arena.queries.lookups import find_own_bot
 from arena.queries.reader import Role
 from arena.server.rpc.service import Service, rpc
-from arena.server.rpc.submitting import check_is_own_token, submit
+from arena.server.rpc.submitting import submit
 from arena.server.tasks import steady_time, to_its_end
 from arena.storage import audit_log
 from arena.storage.accounts import deadlines, uploads
@@ -52,12 +52,11 @@ class UploadService(Service):
     @rpc(Role.OWNER | Role.ADMIN)
     async def prune_code(self, request: pb.PruneCodeRequest) -> pb.PruneCodeResponse:
         store, bot = self.arena.store, find_own_bot(self.reader, request.pool, request.bot)
+        self.caller.require_own_token()
 
         def prune(db: Database) -> list[int]:
-            check_is_own_token(db, self.caller)
-            if self.caller.owner and time.time() > deadlines.in_force(db, bot.owner).get(
-                bot.pool, inf
-            ):
+            due = deadlines.in_force(db, bot.owner).get(bot.pool, inf)
+            if self.caller.owner and time.time() > due:
                 why = f"the deadline for {bot.pool} has passed, so what was handed in is kept"
                 raise Refusal(Reason.WRONG_STATE, f"{why}; the organiser can prune it")
             if numbers := uploads.prune(db, bot.bot_id):
