@@ -1,6 +1,7 @@
 """A subclass of `Rules`, as a game that the referee can run."""
 
 import inspect
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from random import Random
@@ -23,7 +24,7 @@ _OPENING_TRIES, _REPLIES_TRIED, _OPEN_STARTS = 10, 30, 4096
 class RulesGame(BaseGame):
     def __init__(self, rules: type[Rules], edition: str) -> None:
         self.rules, self.name, self.edition = rules, rules.name, edition
-        self.title = getattr(rules, "title", "") or rules.name.replace("-", " ").title()
+        self.title = getattr(rules, "title", "") or re.sub("[-_]", " ", rules.name).title()
         self.manual = inspect.cleandoc(rules.__doc__ or "")
         self.seats, self.default_seats = rules.seats, rules.seats[0]
         self.options = (*rules.options, *[OPENING] * rules.open_information)

@@ -1,5 +1,6 @@
 """Each game's manual as a page, and the file of its rules if it has one."""
 
+import shlex
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -47,6 +48,9 @@ def with_manuals(pools: Iterable[Pool]) -> list[str]:
 def rules_page(game: BaseGame, pools: Iterable[Pool], editions: Iterable[BaseGame] = ()) -> Page:
     """It says so if the game has no manual. It links to the game's other `editions`."""
     games = games_of(pools := list(pools))
+    pool = next((pool for pool in pools if pool.terms.setup.game.id == game.id), None)
+    rivals = ["random"] * ((pool.terms.setup.players if pool else game.default_seats) - 1)
+    options = pool.terms.setup.options.items() if pool else ()
     context = {
         "game": game,
         "tabs": {
@@ -55,7 +59,8 @@ def rules_page(game: BaseGame, pools: Iterable[Pool], editions: Iterable[BaseGam
             if each is game or each.file or manual(each)
         },
         "text": manual(game),
-        "pool": next((pool for pool in pools if pool.terms.setup.game.id == game.id), None),
+        "pool": pool,
+        "table": shlex.join([*rivals, *(f"--option={key}={value}" for key, value in options)]),
         "others": [each for each in editions if each.name == game.name and each.id != game.id],
     }
     return Page(rules_path(game), "rules.html", context)

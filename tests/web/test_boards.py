@@ -22,7 +22,7 @@ from engine import Board, Cell, Record
 from engine.cards import ZERO_SEED
 from engine.observed import Observed
 from engine.rules_file import LOADED, read_game
-from tests.games.samples import EXAMPLES, NIM, WORDS, game
+from tests.games.samples import EXAMPLES, NIM, PIG, WORDS, game
 from tests.waiting import eventually, soon
 from tests.web.contest import gated
 from tests.web.organiser import Organiser
@@ -272,3 +272,13 @@ def test_a_person_chooses_a_seat_and_sees_only_its_secrets(open_contest):
     contest.http.post("/play/steps.json", json={"turn": turn["turn"]["id"], "move": "liar"})
     eventually(lambda: contest.get(f"/matches/{turn['match']}").status_code == 200)
     assert facts(start())["your_dice"] == own
+
+
+def test_the_rules_page_practises_at_the_pools_own_table(open_contest):
+    options = "from engine import Choice; options = [Choice('die', ('d6', 'a d8'), 'd6', '')]"
+    rules = game(PIG, 'name = "pig"', f'name = "big_pig"; {options}')
+    toml = f'[pools.pig]\ngame = "{rules.id}"\nseats = 3\noptions = {{die = "a d8"}}'
+    text = unescape(open_contest(toml).get("/rules").text)
+    table = f"random random '--option=die=a d8' --game big_pig-{rules.edition}.py"
+    assert f"arena play bot.py {table}" in text
+    assert "How to play Big Pig" in text

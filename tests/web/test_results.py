@@ -181,6 +181,18 @@ def test_the_history_page_links_to_the_next_with_the_same_filter(contest, pair, 
     assert (newer in page, older in last, 'rel="next"' in last) == (True, True, False)
 
 
+def test_a_bots_matches_have_no_tab_for_a_pool_that_it_is_not_in(contest, pair):
+    tabs = re.findall(r'href="(/matches\?.*?)"', contest.get("/matches", bot="careful").text)
+    assert {contest.get(tab.replace("&amp;", "&")).status_code for tab in tabs} == {200}
+
+
+def test_a_house_bot_that_waits_to_fill_a_table_has_a_page(contest):
+    contest.house("low", "high", "counter", "random")
+    contest.arena.ladder.paused = False
+    page = contest.get("/bots/handmaiden/low")
+    assert (page.status_code, "waiting for opponents" in page.text.lower()) == (200, True)
+
+
 def test_won_and_lost_are_against_the_opponent_if_one_is_named(contest):
     players = contest.bots("a", "b", "c", bot=Cheap)
     played = [contest.play(*players, deals=1, rated=False).id for _ in range(3)]

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from math import inf
 
 from arena.queries.uploads import report
 from arena.referee.causes import WEBHOOK
@@ -119,7 +120,7 @@ def _on_ladder(arena: Arena, player: Player) -> Status:
     if (missing := pool.terms.setup.players - len(owners)) > 0:
         why = f"A table needs the bots of {counted(missing, 'more owner')}.{stay}"
         return Status(pb.BOT_STATUS_WAITING_FOR_OPPONENTS, why)
-    if due_at > now:
+    if now < due_at < inf:  # a house bot is never due: it only fills tables
         why = f"It has had its turn, but may be called earlier to fill a table.{stay}"
         return Status(pb.BOT_STATUS_NOT_DUE, why, due_at)
     why = f"The other bots are busy or resting, or it has met them too often.{stay}"
