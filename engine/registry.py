@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.game import Game
 from engine.observed import SPIEL, AbsentGame
 from engine.rules_file import EDITION, LOADED, read_game
-from engine.text import listed, quote
+from engine.text import listed, printable, quote
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -49,6 +49,9 @@ def is_file(text: str) -> bool:
 def open_game(text: str, folder: Path | None = None) -> BaseGame:
     """A game as this machine's user names it. A `.py` file, relative to `folder`, is run."""
     game = read_game((folder or Path()) / text) if is_file(text) else find_game(text)
+    if game.file and game.name.replace("_", "-") in installed(GAMES_GROUP):
+        why = f"a game named {quote(game.name)} is installed already; give this one another `name`"
+        raise InputError(f"{printable(game.file, 200)}: {why}")
     if game.edition:
         OPENED.pop(game.id, None)  # so that the latest is last
         OPENED[game.id] = game

@@ -95,8 +95,8 @@ class Rules(ABC):
     options: Sequence[Option] = ()
     widest_gap: ClassVar[float] = 0.0
     """If it gives its own points: the most by which two seats' can differ in a deal."""
-    bots: ClassVar[Mapping[str, Callable[[], Any]]] = {}
-    """Bots of its own, by name."""
+    bots: ClassVar[Mapping[str, type]] = {}
+    """Subclasses of `arena.sdk.Bot`, by name."""
 
     to_move: int | None
     legal: list[str]

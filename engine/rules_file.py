@@ -4,14 +4,16 @@ import inspect
 import linecache
 import re
 import sys
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 from importlib.util import decode_source
+from math import inf
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from engine.errors import GameFault, InputError
-from engine.options import Choice, Whole
+from engine.options import Choice, Whole, check_options
 from engine.rules import Rules
 from engine.rules_game import OPENING, RulesGame
 from engine.text import listed, printable, quote
@@ -22,6 +24,37 @@ EDITION = re.compile("[0-9a-f]{16}")
 
 LOADED: dict[str, "FileGame"] = {}
 """The games that this process has loaded, by edition."""
+
+_DECLARED: dict[str, tuple[Callable[[Any], object], str]] = {
+    "name": (
+        lambda name: isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_-]{0,39}", name),
+        'give it a `name` of up to 40 small letters, digits and dashes, as in name = "nim"',
+    ),
+    "seats": (
+        lambda seats: isinstance(seats, range) and seats and 2 <= seats[0] <= seats[-1] <= 8,
+        "give it `seats` from 2 to 8, as in seats = range(2, 3) for exactly two",
+    ),
+    "open_information": (
+        lambda flag: isinstance(flag, bool),
+        "`open_information` is True or False",
+    ),
+    "options": (
+        lambda options: (
+            isinstance(options, Sequence)
+            and all(isinstance(o, Choice | Whole) and o.name != OPENING.name for o in options)
+        ),
+        f"its `options` are a list of Choice and Whole values, and none is {quote(OPENING.name)}",
+    ),
+    "bots": (
+        lambda bots: isinstance(bots, Mapping) and all(isinstance(name, str) for name in bots),
+        'its `bots` are classes by name, as in bots = {"greedy": Greedy}',
+    ),
+    "widest_gap": (
+        lambda gap: isinstance(gap, int | float) and 0 <= gap < inf,
+        "its `widest_gap` is a number of points, from 0",
+    ),
+}
+"""For each of a game's own values: a test of it, and what to say if it fails."""
 
 
 class FileGame(RulesGame):
@@ -55,31 +88,38 @@ def game_from_source(source: str, file: str) -> FileGame:
         return LOADED[edition]
     module = sys.modules[f"rules_{edition}"] = ModuleType(f"rules_{edition}")
     linecache.cache[file] = len(source), None, source.splitlines(True), file
+    vars(module)["print"] = _print
     try:
         exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise GameFault.of(error, file) from None
-    return LOADED.setdefault(edition, FileGame(_the_rules(module, file), edition, source, file))
+    try:
+        return LOADED.setdefault(edition, FileGame(_the_rules(module), edition, source, file))
+    except InputError as error:
+        raise InputError(f"{printable(file, 200)}: {error}") from None
 
 
-def _the_rules(module: ModuleType, file: str) -> type[Rules]:
+def _print(*words: object, file: Any = None, **how: Any) -> None:
+    """A game's `print`. Standard output may be a command's results, or a bot's answers."""
+    print(*words, file=file or sys.stderr, **how)
+
+
+def _the_rules(module: ModuleType) -> type[Rules]:
     classes = (each for each in vars(module).values() if inspect.isclass(each))
     own = {c for c in classes if issubclass(c, Rules) and c.__module__ == module.__name__}
     found = [c for c in own if not own.intersection(c.__subclasses__())]
     if len(found) != 1:
-        why = f"it has {len(found)} subclasses of engine.Rules, and a game needs exactly one"
-    elif missing := sorted((rules := found[0]).__abstractmethods__):
-        why = f"{rules.__name__} needs {listed((f'`{name}`' for name in missing), 'and')}"
-    elif not re.fullmatch("[a-z][a-z0-9_-]{0,39}", str(getattr(rules, "name", ""))):
-        why = 'give it a `name` of up to 40 small letters, digits and dashes, as in name = "nim"'
-    elif not _are_seats(getattr(rules, "seats", None)):
-        why = "give it `seats` from 2 to 8, as in seats = range(2, 3) for exactly two"
-    elif not all(isinstance(o, Choice | Whole) and o.name != OPENING.name for o in rules.options):
-        why = f"each of its `options` is a Choice or a Whole, and none is {quote(OPENING.name)}"
-    else:
-        return rules
-    raise InputError(f"{printable(file, 200)}: {why}")
-
-
-def _are_seats(seats: object) -> bool:
-    return isinstance(seats, range) and bool(seats) and 2 <= seats[0] <= seats[-1] <= 8
+        raise InputError(f"it has {len(found)} subclasses of engine.Rules, and a game needs one")
+    if missing := sorted((rules := found[0]).__abstractmethods__):
+        raise InputError(f"{rules.__name__} needs {listed((f'`{m}`' for m in missing), 'and')}")
+    for name, (is_right, advice) in _DECLARED.items():
+        if not is_right(getattr(rules, name, None)):
+            raise InputError(advice)
+    for name in "__init__", "apply", "observe", "picture":
+        given = [*inspect.signature(getattr(Rules, name)).parameters]
+        try:
+            inspect.signature(getattr(rules, name)).bind(*given)
+        except TypeError:
+            raise InputError(f"write `{name}` as `def {name}({', '.join(given)})`") from None
+    check_options(rules.options, {})
+    return rules

@@ -1,8 +1,7 @@
 """The bots that go by a name, and which of them play a game when nobody has named any."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from engine import BaseGame, InputError, Setup
 from engine.luck import Luck
@@ -60,7 +59,7 @@ def luck_of(setup: Setup) -> Luck:
     return setup.game.luck(setup) if isinstance(setup.game, RulesGame) else Luck()
 
 
-def own_bots(game: BaseGame) -> Mapping[str, Callable[[], Any]]:
+def own_bots(game: BaseGame) -> Mapping[str, type]:
     """Those in its rules, by name in small letters. A sample keeps its name."""
     bots = game.rules.bots if isinstance(game, RulesGame) else {}
     samples = installed(SAMPLES_GROUP)

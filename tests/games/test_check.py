@@ -5,6 +5,7 @@ import re
 import pytest
 
 from arena.lab.conformance import rules_check
+from engine import InputError
 from tests.games.samples import BAGGED_PIG, EXAMPLES, NIM, PIG
 
 TAKE = "self.stones -= int(move)"
@@ -66,6 +67,17 @@ def test_a_fault_is_named_with_its_line(check, words, source, blamed):
     assert (finding.verdict, words in finding.detail) == ("failed", True), finding
     line = int(re.match(r"game\.py:(\d+):", finding.detail)[1])
     assert blamed in source.splitlines()[line - 1]
+
+
+def test_a_picture_is_called_as_the_site_calls_it(check):
+    drawn = NIM.replace("def observe", "def picture(observation): return None\n    def observe")
+    assert check(drawn).verdict == "passed"
+
+
+@pytest.mark.parametrize("bot", ["lambda turn: '1'", "type('Plain', (), {'move': min})"])
+def test_a_games_own_bots_must_be_bots(check, bot):
+    with pytest.raises(InputError, match=r'"mine" .* subclass of arena\.sdk\.Bot'):
+        check(NIM.replace("= True", f"= True; bots = {{'Mine': {bot}}}"))
 
 
 def test_every_table_size_is_played(check):

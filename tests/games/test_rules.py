@@ -154,6 +154,16 @@ def test_a_fault_of_the_game_names_its_line(old, new, said):
         ("range(2, 3)", "range(1, 3)", "`seats` from 2 to 8"),
         ("range(2, 3)", "range(2, 3", "game.py:8: SyntaxError"),
         ("import Rules", "import Rule", "game.py:1: ImportError"),
+        ("players, options, dice", "players, dice", r"__init__\(self, players, options, dice\)"),
+        ("observe(self, seat)", "observe(self)", r"observe\(self, seat\)"),
+        ("def observe", "def picture(self, seen): ...\n    def observe", r"picture\(observation"),
+        ("= True", "= None", "`open_information` is True or False"),
+        ("= True", "= True; options = None", "`options`"),
+        ("= True", "= True; bots = [print]", "`bots`"),
+        ("= True", "= True; bots = {1: print}", "`bots`"),
+        ("= True", "= True; widest_gap = '3'", "`widest_gap`"),
+        ("= True", "= True; widest_gap = -3", "`widest_gap`"),
+        ("= True", "= True; from engine import Whole as W; options = [W('n', 1, 3, 9, '')]", ": 9"),
     ],
 )
 def test_a_file_that_is_no_game_is_refused(old, new, said):
@@ -176,3 +186,15 @@ def test_a_game_travels_as_its_text_and_line_endings_make_no_new_edition(tmp_pat
     for key in list(LOADED):
         monkeypatch.delitem(LOADED, key)
     assert pickle.loads(packed).setup().start().legal == ["1", "2", "3"]
+
+
+def test_a_file_cannot_take_an_installed_games_name(tmp_path):
+    (file := tmp_path / "mine.py").write_text(NIM.replace('"nim"', '"farmer_henry"'))
+    with pytest.raises(InputError, match=r"mine\.py: .* installed already"):
+        open_game(str(file))
+
+
+def test_what_the_rules_print_stays_out_of_a_commands_results(capsys):
+    played(game(f"print('loaded')\n{NIM}", "-= int(move)", "-= int(move); print('took', move)"))
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err[:11]) == ("", "loaded\ntook")

@@ -15,6 +15,9 @@ from arena.lab.conformance import rules_trial
 from arena.lab.conformance.checks import CheckResult, Finding
 from arena.lab.conformance.rules_trial import HUNG_AFTER, Job, Report, fault_of
 from arena.lab.watchdog import Hung, Watchdog
+from arena.sdk.loading.python_bots import load_bot
+from arena.sdk.loading.sources import Source
+from arena.settings.samples import own_bots
 from engine import BaseGame, GameFault, InputError, Setup
 from engine.options import check_options
 from engine.rules_file import FileGame, read_game
@@ -40,6 +43,8 @@ def check_rules(path: Path, options_of: Callable[[BaseGame], Mapping[str, object
 
 def _check(game: FileGame, given: Mapping[str, object]) -> list[str]:
     """What was found, in sentences. Raises `GameFault`."""
+    for name in own_bots(game):
+        load_bot(Source.parse(name, game=game))
     options = check_options(game.rules.options, {k: given[k] for k in given if k != OPENING.name})
     deals = list(product(game.seats, range(_DEALS)))
     job = Job(game.source, game.file, options, deals, _SECONDS / len(game.seats))

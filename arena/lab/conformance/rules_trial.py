@@ -84,7 +84,7 @@ class _Trial:
             if seen != [state.observed(viewer) for viewer in viewers] or rolls != state.dice.made:
                 raise state.fault("observe", "changes the deal, but it may only look")
             for each in dict.fromkeys(seen):
-                if not isinstance(state.rules.picture(each.observation), Board | None):
+                if not isinstance(self.rules.picture(each.observation), Board | None):
                     raise state.fault("picture", "must give a Board or None")
             result = state.to_move, state.legal, state.places, state.given_points
             yield sha256(repr((seen, result)).encode()).digest()

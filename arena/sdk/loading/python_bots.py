@@ -1,7 +1,5 @@
 """Gives the `Bot` class for any form of `BOT` that can play in this process."""
 
-from typing import cast
-
 from arena.files.text import explained
 from arena.sdk.bot import Bot
 from arena.sdk.loading.bot_modules import load_class
@@ -24,9 +22,10 @@ def load_bot(source: Source) -> type[Bot]:
 def _load_class(source: Source, where: str) -> type[Bot]:
     if source.game:
         own = own_bots(source.game)[source.target]
-        if source.settings and not isinstance(own, type):
-            raise InputError(f"bot {quote(source.target)} is no class, so it takes no settings")
-        return cast(type[Bot], own)
+        if isinstance(own, type) and issubclass(own, Bot):
+            return own
+        which = f"bot {quote(source.target)} of {source.game.name}"
+        raise InputError(f"{which} must be a subclass of arena.sdk.Bot")
     if source.form is Form.SAMPLE:
         sample: type[Bot] = installed(SAMPLES_GROUP)[source.target].load()
         return sample
