@@ -184,17 +184,19 @@ def test_a_weak_bot_is_not_named_for_winning_next_to_nothing_from_a_strong_one()
     assert [(p.gainer, p.partner) for p in suspicious_pairs(matches[:500] + thrown)] == [(8, 2)]
 
 
-@pytest.mark.parametrize("seats", [3, 4])
-def test_graded_bots_with_little_luck_are_not_named_at_a_larger_table(seats):
-    def match(rng, throws):
+@pytest.mark.parametrize(
+    ("seats", "luck", "throws"),
+    [(3, 1, False), (3, 1, True), (4, 1, False), (4, 1, True), (3, 0.3, False), (4, 0, False)],
+)
+def test_graded_bots_with_little_luck_are_not_named_at_a_larger_table(seats, luck, throws):
+    def match(rng):
         bots, totals = rng.sample(range(12), seats), [0] * seats
         thrower = 8 if throws and 5 in bots else None
         for _ in range(12):
-            form = [-math.inf if bot == thrower else rng.gauss(bot, 1) for bot in bots]
+            form = [-math.inf if bot == thrower else rng.gauss(bot, luck) for bot in bots]
             for seat, own in enumerate(form):
                 totals[seat] += sum(own > other for other in form)
         return MatchPoints(tuple(bots), tuple(totals), 12)
 
-    for throws, pairs in (False, []), (True, [(5, 8)]):
-        rng = random.Random(1)
-        assert named(suspicious_pairs(match(rng, throws) for _ in range(800))) == pairs
+    rng = random.Random(1)
+    assert named(suspicious_pairs(match(rng) for _ in range(800))) == [(5, 8)] * throws

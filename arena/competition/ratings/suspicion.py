@@ -23,6 +23,8 @@ _DEALS_AT_PAR = 0.01
 _WIDE = 0.4
 """Shares follow a curve, which is fitted when strengths lie further apart than this."""
 _REFITS, _SETTLED = 30, 0.01
+_STRETCHES = 1, 1.5, 3, 10
+"""With hardly any luck the true gaps are endless, and the fit's steps only creep towards them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +161,13 @@ def _fit(matches: Sequence[MatchPoints[K]]) -> tuple[Mapping[K, float], Callable
         strengths = least_squares.strengths(map(straightened, matches), _DEALS_AT_PAR)
         if all(abs(strengths[bot] - before[bot]) < _SETTLED for bot in before):
             break
-    return strengths, _logistic
+
+    def misfit(trial: Mapping[K, float]) -> float:
+        curves = ((match.above_par, _expected(match, trial, _logistic)) for match in matches)
+        return sum((won[bot] - curve[bot]) ** 2 for won, curve in curves for bot in won)
+
+    stretched = ({bot: by * own for bot, own in strengths.items()} for by in _STRETCHES)
+    return min(stretched, key=misfit), _logistic
 
 
 def _expected(
