@@ -24,6 +24,7 @@ from arena.storage import audit_log
 from arena.storage.accounts import divisions, roster, staff, uploads
 from arena.storage.accounts.owners import owners_where
 from arena.storage.matches import collusion, head_to_head, incidents
+from arena.storage.matches.pool_terms import terms_to_mark
 from arena.storage.ratings import history, seasons, snapshots
 from arena.v1 import accounts_pb2, admin_pb2, rating_admin_pb2, tournaments_pb2, uploads_pb2
 from arena.v1 import rankings_pb2 as pb
@@ -140,9 +141,10 @@ def list_hand_ins(reader: Reader, request: uploads_pb2.ListHandInsRequest) -> Me
     pager = Pager.of(request.page_size, request.page_token)
     page = "id in (select id from owners where key not null and id > ? order by id limit ?)"
     owners, more = pager.cut(owners_where(db, page, pager.key or 0, pager.to_read))
+    terms = terms_to_mark(db, pool.name, pool.terms, snapshot.taken_at if snapshot else None)
     reply = uploads_pb2.ListHandInsResponse(
         next_page_token=more,
-        terms=terms_to_proto(pool.terms),
+        terms=terms_to_proto(terms),
         snapshot=snapshot.name if snapshot else "",
         has_teams=snapshots.has_teams(db, snapshot),
     )

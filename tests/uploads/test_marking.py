@@ -1,13 +1,22 @@
 """`arena mark` with an arena in place of HAND_INS."""
 
 import csv
+import time
 from pathlib import Path
 
 import pytest
 
 from arena.competition.people import Person
+from arena.protocol.wire import terms_from_proto
+from arena.queries.reader import ORGANISER, Reader
+from arena.queries.replies import list_hand_ins
+from arena.settings.config import Config
 from arena.storage.accounts import roster, teams
 from arena.storage.accounts.owners import find_owner
+from arena.storage.ratings import snapshots
+from arena.storage.store import open_reader
+from arena.v1.uploads_pb2 import ListHandInsRequest
+from tests.games.samples import game
 from tests.programs import need_bubblewrap
 from tests.uploads.conftest import CODE
 
@@ -130,6 +139,26 @@ def test_marks_follow_the_arena_from_run_to_run_in_a_game_of_its_own(tmp_path, s
     shell.write("bot.py", CODE.decode())
     assert upload("ann", "a") == mark(*remote)["ann"]["file_hash"] == first
     assert "a new folder" in shell.refused("mark", "bot.py", "--game", "nim.py", "--out", "out")
+
+
+def test_uploads_are_marked_by_the_rules_that_they_last_played_under(open_course):
+    old, new = (game(NIM, "9 +", f"{stones} +") for stones in (10, 11))
+    course = open_course(f'[pools.nim]\ngame = "{old.id}"')
+    contest = course.contest
+
+    def marked_by(snapshot=""):
+        edited = Config(pools={"nim": {"game": new.id}})
+        with open_reader(contest.folder) as db:
+            request = ListHandInsRequest(pool="nim", snapshot=snapshot)
+            terms = list_hand_ins(Reader(db, edited, ORGANISER), request).terms
+        return terms_from_proto(terms).setup.game
+
+    assert marked_by() is new
+    contest.play(None, None, game=old.id, rated=False)
+    course.write(snapshots.take, "nim", "Week 1", time.time())
+    assert marked_by() is old
+    contest.play(None, None, game=old.id, setup=new.setup(), rated=False)
+    assert (marked_by(), marked_by("Week 1")) == (new, old)
 
 
 def sheet(name):

@@ -1,6 +1,7 @@
 """What a pool's stored matches were played under, so that a list never mixes two kinds."""
 
 import json
+from dataclasses import replace
 
 from sqlite_utils import Database
 
@@ -65,6 +66,15 @@ def last_played(db: Database, pool: str) -> Terms | None:
     sql = f"select ifnull(({newest.format('and rated')}), ({newest.format('')}))"
     [seq] = db.execute(sql, {"pool": pool}).fetchone()
     return match_log.load(db, seq).terms if seq else None
+
+
+def terms_to_mark(db: Database, pool: str, now: Terms, at: float | None) -> Terms:
+    """`now`, unless the rules are not those that the pool had last played by then."""
+    sql = """select seq from matches where pool = :pool and tournament is null
+        and (:at is null or finished_at <= :at) order by seq desc limit 1"""
+    row = db.execute(sql, {"pool": pool, "at": at}).fetchone()
+    then = match_log.load(db, row[0]).terms if row else now
+    return now if then.setup.game.id == now.setup.game.id else replace(now, setup=then.setup)
 
 
 def _last_rated(db: Database, pool: str) -> tuple[str, int, dict[str, object], int] | None:
