@@ -56,7 +56,7 @@ class FolderChannel:
     @cached_property
     def _reader(self) -> Reader:
         db = self._opened.enter_context(open_reader(self._folder))
-        return Reader(db, Config.of_folder(self._folder), ORGANISER)
+        return Reader(db, Config.of_folder(self._folder, only_to_read=True), ORGANISER)
 
     @cached_property
     def _running(self) -> tuple[Address, str]:

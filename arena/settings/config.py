@@ -25,7 +25,7 @@ from arena.protocol.network.channels import MAX_REQUEST_BYTES
 from arena.protocol.network.web import server_address
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
-from arena.settings.game_files import game_setting
+from arena.settings.game_files import Origin, game_setting
 from arena.settings.samples import sample_names
 from arena.settings.schedule import Recurring
 from arena.settings.terms import TERM_KEYS, resolve_terms
@@ -265,6 +265,8 @@ class Pool:
 class Config(Section):
     name: str = Field(default="Card Arena", min_length=1, max_length=100)
     """Shown on the site."""
+    default_pools: bool = True
+    """Whether each installed game has a pool of its own name. If not, only those below exist."""
     server: Listening = Listening()
     access: Access = Access()
     limits: Limits = Limits()
@@ -284,21 +286,26 @@ class Config(Section):
                 raise InputError(f"{quote(key)} is given twice; keep one")
         return entries
 
-    @classmethod
-    def of_folder(cls, folder: Path) -> "Config":
-        """Those from elsewhere that it was last served with, or its own, or the defaults."""
-        if origin := served_from(folder):
-            return cls.of_file(folder / SERVED_FILE, origin.parent)
-        path = folder / CONFIG_FILE
-        return cls.of_file(path) if path.exists() else cls()
+    @model_validator(mode="after")
+    def _has_a_pool(self) -> Self:
+        if not (self.default_pools or self.pools):
+            raise InputError("default_pools is false, so there is no pool; add a [pools.NAME]")
+        return self
 
     @classmethod
-    def of_file(cls, path: Path, home: Path | None = None) -> "Config":
+    def of_folder(cls, folder: Path, only_to_read: bool = False) -> "Config":
+        """Those from elsewhere that it was last served with, or its own, or the defaults."""
+        if origin := served_from(folder):
+            return cls.of_file(folder / SERVED_FILE, origin.parent, only_to_read)
+        path = folder / CONFIG_FILE
+        return cls.of_file(path, folder, only_to_read) if path.exists() else cls()
+
+    @classmethod
+    def of_file(cls, path: Path, home: Path | None = None, only_to_read: bool = False) -> "Config":
         """The paths in it start at `home`, or else beside it."""
         home = home or path.parent
-        config = read_settings(
-            read_text(path, SIZE_LIMIT), source_name(path), cls, (home, path.parent)
-        )
+        origin = Origin(path.parent, home, only_to_read)
+        config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls, origin)
         sections = {n: part.seen_from(home) for n, part in config if isinstance(part, Section)}
         schedule = tuple(entry.seen_from(home) for entry in config.schedule)
         return config.model_copy(update={**sections, "schedule": schedule})
@@ -309,7 +316,8 @@ class Config(Section):
 
         Those of the organiser's own games come first, so that pages lead with them.
         """
-        settings = {game: PoolSettings(game=game) for game in game_names()} | self.pools
+        games = game_names() if self.default_pools else ()
+        settings = {game: PoolSettings(game=game) for game in games} | self.pools
         pools = [Pool(name, p.terms(), p.leeway(), p.uploads_only) for name, p in settings.items()]
         pools.sort(key=lambda pool: not pool.terms.setup.game.edition)
         return {pool.name: pool for pool in pools}

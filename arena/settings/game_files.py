@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationInfo
 
@@ -16,6 +17,15 @@ log = logging.getLogger(__name__)
 
 GAMES = "games"
 """It has each file as it was last played, and a folder for each edition."""
+
+
+class Origin(NamedTuple):
+    """Where a settings file is, and where its paths start."""
+
+    folder: Path
+    home: Path
+    only_to_read: bool = False
+    """Whether no match will be played, so that rules in the middle of an edit need stop nothing."""
 
 
 def keep_games(data: Path, games: Iterable[BaseGame]) -> None:
@@ -33,16 +43,19 @@ def shelve_games(data: Path) -> None:
 def game_setting(text: str, info: ValidationInfo) -> str:
     """The `game` of a settings file, as `find_game` takes it.
 
-    Only a file of this machine may name rules to run. The validation's context is then the folder
-    that its paths start from, and the one that it is in.
+    Only a file of this machine may name rules to run, and its `Origin` is the validation's context.
     """
     if not is_file(text):
         return text if "@" in text else open_game(text).id if ":" in text else dashed(text)
-    if not info.context:
+    if not (origin := info.context):
         raise InputError("the arena runs no file that it is sent; name one of its pools")
-    home, folder = info.context
-    path = home / Path(text.replace("\\", "/")).expanduser()
-    if not path.exists() and (kept := folder / GAMES / path.name).is_file():
-        log.warning("%s is gone, so its copy in %s is used", *map(source_name, (path, kept)))
-        path = kept
-    return open_game(str(path)).id
+    path = origin.home / Path(text.replace("\\", "/")).expanduser()
+    try:
+        return open_game(str(path)).id
+    except InputError:
+        kept = origin.folder / GAMES / path.name
+        if not kept.is_file() or (path.exists() and not origin.only_to_read):
+            raise
+    why = "does not load" if path.exists() else "is gone"
+    log.warning("%s %s, so its copy in %s is used", source_name(path), why, source_name(kept))
+    return open_game(str(kept)).id

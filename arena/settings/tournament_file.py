@@ -31,7 +31,7 @@ from arena.files.sheets import read_sheet, read_sheet_text
 from arena.files.text import read_text, source_name
 from arena.files.toml import SIZE_LIMIT, TomlTable, check_settings, plain_key, read_settings
 from arena.referee.terms import Terms
-from arena.settings.game_files import game_setting
+from arena.settings.game_files import Origin, game_setting
 from engine.errors import InputError
 from engine.options import Choice, Text
 from engine.registry import find_game
@@ -314,7 +314,7 @@ def read_tournament(path: Path) -> TournamentSettings:
     """
     source = source_name(path)
     settings = read_settings(
-        read_text(path, SIZE_LIMIT), source, TournamentSettings, (path.parent, path.parent)
+        read_text(path, SIZE_LIMIT), source, TournamentSettings, Origin(path.parent, path.parent)
     )
     if settings.roster is None:
         return _with_entrants(settings, (), source)

@@ -53,7 +53,7 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
     the matches that decided each tournament.
     """
     with open_reader(data) as db, db.atomic():
-        reader = Reader(db, Config.of_folder(data))
+        reader = Reader(db, Config.of_folder(data, only_to_read=True))
         try:
             _clear(folder)
             shutil.copytree(STATIC, folder / "static", copy_function=shutil.copyfile)

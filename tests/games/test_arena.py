@@ -58,6 +58,10 @@ def test_a_ladders_matches_outlive_the_file_and_new_rules_need_a_new_season(shel
     for folder in "data", "copy":
         assert "The deal is over" in shell.run("replay", played.id, "--data", folder).stdout
 
+    shell.write("data/nim.py", "half an edit")
+    assert "The deal is over" in shell.run("replay", played.id, "--data", "data").stdout
+    assert "nim.py:1: SyntaxError" in shell.refused("serve", "--data", "data", "--port", 0)
+    shell.write("data/nim.py", NIM.replace("18 +", "40 +"))
     shell.run("admin", "close-season", "--pool", "stones", "--data", "data")
     for folder in "data", "copy":
         shell.serve("--no-house-bots", data=folder)

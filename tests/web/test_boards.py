@@ -18,7 +18,7 @@ from arena.web.local import records_app
 from arena.web.replay.embedded import embedded_replay
 from arena.web.replay.frames import frames
 from arena.web.table.frame import position
-from engine import Board, Cell, Record
+from engine import Board, Cell, InputError, Record
 from engine.cards import ZERO_SEED
 from engine.observed import Observed
 from engine.rules_file import LOADED, read_game
@@ -282,3 +282,13 @@ def test_the_rules_page_practises_at_the_pools_own_table(open_contest):
     table = f"random random '--option=die=a d8' --game big_pig-{rules.edition}.py"
     assert f"arena play bot.py {table}" in text
     assert "How to play Big Pig" in text
+
+
+def test_an_arena_without_default_pools_never_names_a_card_game(open_contest):
+    contest = open_contest(f"default_pools = false\n{pool(FOUR)}")
+    for path in "/", "/rules", "/enter", "/play", "/matches", "/live", "/api", "/api/v1/pools":
+        page = contest.get(path)
+        assert page.status_code in (200, 303, 307), path
+        assert not re.search("handmaiden|farmer", page.text, re.I), path
+    with pytest.raises(InputError, match="no pool"):
+        open_contest("default_pools = false")
