@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from arena.competition.people import Person
+from arena.competition.people import Person, id_key
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.lookups import find_snapshot, slug
 from arena.queries.reader import Reader
@@ -34,8 +34,8 @@ class Division:
 
     def goes_by(self, text: str) -> bool:
         column, _, value = text.partition("=")
-        whole = f"{slug(column)}={slug(value)}"
-        return self.slug in (text, whole) or slug(self.value) == slug(text)
+        values = [text, value] if slug(column) == slug(self.column) else [text]
+        return text == self.slug or id_key(self.value) in map(id_key, values)
 
     def __str__(self) -> str:
         return quote(f"{self.column}={self.value}")

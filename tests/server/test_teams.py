@@ -6,6 +6,8 @@ import pytest
 from arena.competition.people import Person
 from arena.protocol.errors import Reason
 from arena.protocol.network.channels import bearer
+from arena.queries.boards import board
+from arena.queries.reader import Reader
 from arena.settings.config_template import commented_config
 from arena.storage.accounts import deadlines, divisions, erasing, registry, roster
 from arena.storage.accounts.owners import token_hash
@@ -318,6 +320,10 @@ async def test_a_sections_number_that_a_spreadsheet_has_touched_is_the_same_divi
         column = {"headings": ["Section"], "rows": [{"cells": [section]}]}
         await enrol(rig, {name: ""}, divisions=column)
     assert [*divisions.by_owner(rig.arena.store.reader, "section").values()] == [{"01"}, {"01"}]
+    whole = board(
+        Reader(rig.arena.store.reader, rig.arena.config), rig.arena.config.pool("handmaiden")
+    )
+    assert {whole.narrowed(text).division.value for text in ("1", "section=1")} == {"01"}
 
 
 async def test_a_reset_does_not_bring_back_someone_who_is_erased(rig):
@@ -326,3 +332,13 @@ async def test_a_reset_does_not_bring_back_someone_who_is_erased(rig):
     alias = (await organiser.EraseOwner(owner="id-ann")).owner
     with refused(Reason.WRONG_STATE, "erased"):
         await organiser.ResetToken(owner=alias)
+
+
+async def test_an_erasure_that_was_cut_short_takes_the_team_when_it_is_run_again(rig):
+    await members(rig, ann="Red", bob="Red")
+    store, organiser = rig.arena.store, await rig.organiser()
+    going = erasing.with_their_teams(store.reader, roster.everyone(store.reader))
+    await store.write(erasing.shut_out, going)
+    reply = await organiser.EraseRoster(whom=(await organiser.EraseRoster()).whom)
+    assert reply.teams == ["Red"]
+    assert not (await organiser.EraseRoster()).teams

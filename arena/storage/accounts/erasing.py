@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -39,12 +39,6 @@ _AFTER_A_NAME = re.compile(r"[\"'`’”]| (is|was|has|had|[a-z]{3,}ed)\b")
 _EVERYDAY = re.compile(
     "the|an?|and|in|it|is|no|not|on|to|will|may|can|mark|first|second|last|final|round|match|late"
 )
-
-
-@dataclass(frozen=True)
-class Erased:
-    owner: str
-    bots: tuple[str, ...]
 
 
 def with_their_teams(db: Database, members: Sequence[Owner]) -> list[Owner]:
@@ -82,10 +76,11 @@ def shut_out(db: Database, owners: Sequence[Owner]) -> None:
         db.execute(sql, theirs)
 
 
-def erase(db: Database, owners: Sequence[Owner], reason: str) -> list[Erased]:
+def erase(db: Database, owners: Sequence[Owner], reason: str) -> tuple[str, list[str]]:
     """Call this when none of their matches is open. Then wipe the file's free space.
 
-    Each table is gone through once, however many they are.
+    Each table is gone through once, however many they are. It returns the new names of the last
+    owner and of all the bots.
     """
     shut_out(db, owners)
     theirs, details = _ids(owners), dict[str, str]()
@@ -114,7 +109,9 @@ def erase(db: Database, owners: Sequence[Owner], reason: str) -> list[Erased]:
         f"delete from divisions where member_id in ({_THEM})",
     ):
         db.execute(sql, theirs)
-    sql = "update owners set name = :alias, key = :alias, team_id = null where id = :id"
+    # With a token, which nobody has, a team is not taken for one that is still to be erased.
+    sql = """update owners set name = :alias, key = :alias, team_id = null,
+        token_hash = randomblob(32) where id = :id"""
     for owner, alias in aliases.items():
         db.execute(sql, {"alias": alias, "id": owner.id})
     # An organiser may have named them as the owner of a local entrant.
@@ -138,10 +135,7 @@ def erase(db: Database, owners: Sequence[Owner], reason: str) -> list[Erased]:
     _rewrite(db, "matches", "void_reason", scrub_own, f"seq in ({_THEIR_MATCHES})", theirs)
     for alias in aliases.values():
         audit_log.record(db, "erase", alias, scrub_own(reason))
-    bots_of = defaultdict(list)
-    for bot, alias in bots.items():
-        bots_of[bot.owner.id].append(alias)
-    return [Erased(alias, tuple(bots_of[owner.id])) for owner, alias in aliases.items()]
+    return aliases[owners[-1]], [*bots.values()]
 
 
 def _ids(owners: Iterable[Owner]) -> dict[str, str]:

@@ -69,8 +69,9 @@ def set_banned(db: Database, owner_id: int, banned: bool) -> None:
 
 
 def replace_owner_token(db: Database, member_id: int) -> str:
-    """An invitation that was made with the old one goes too."""
+    """An invitation that was made with the old one goes too. A team has none, and gets none."""
     token, hashed = new_token("owner")
-    sql = "update owners set token_hash = ?, invitation_hash = null where id = ?"
+    sql = """update owners set token_hash = ?, invitation_hash = null
+        where id = ? and token_hash not null"""
     db.execute(sql, [hashed, member_id])
     return token

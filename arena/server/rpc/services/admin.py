@@ -129,9 +129,8 @@ class AdminService(Service):
     async def erase_owner(self, request: pb.EraseOwnerRequest) -> pb.EraseOwnerResponse:
         member = find_person(self.reader, request.owner)
         going = erasing.with_their_teams(self.arena.store.reader, [member])
-        erased = await self._erase(going, request.reason)
-        bots = [bot for each in erased for bot in each.bots]
-        return pb.EraseOwnerResponse(owner=erased[-1].owner, bots=bots)
+        owner, bots = await self._erase(going, request.reason)
+        return pb.EraseOwnerResponse(owner=owner, bots=bots)
 
     @rpc(Role.ADMIN)
     async def erase_roster(self, request: pb.EraseRosterRequest) -> pb.EraseRosterResponse:
@@ -156,7 +155,7 @@ class AdminService(Service):
             await self._erase(going, request.reason)
         return reply
 
-    async def _erase(self, going: Sequence[Owner], reason: str) -> list[erasing.Erased]:
+    async def _erase(self, going: Sequence[Owner], reason: str) -> tuple[str, list[str]]:
         arena, ids = self.arena, {owner.id for owner in going}
         audit_log.check_reason(reason)
         await arena.store.write(erasing.shut_out, going)
