@@ -75,7 +75,8 @@ class Gate:
 
 @pytest.fixture
 def gate():
-    return Gate()
+    yield (gate := Gate())
+    gate.opened.set()  # or the closing of its bots would wait for their moves
 
 
 @pytest.fixture

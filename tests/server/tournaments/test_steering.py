@@ -259,7 +259,7 @@ async def test_whatever_the_organiser_does_meanwhile_each_match_counts_once(offi
     random, bots = Random(format), "abcdef"
     await office.bots(bots + "x", matches_at_once=2)
     more = {"swiss": {"rounds": 2}, "gauntlet": {"opponents": ["x"], "rounds": 2}}.get(format, {})
-    await office.create(bots[:5], format=format, seats=3, **more)
+    await office.create(bots[:5], format=format, seats=3, options={"move_limit": 30}, **more)
     for _ in range(8):
         await soon(lambda: (now := office.summary()).matches_played or now.state.ended)
         fixtures = (await office.call("GetTournament", with_fixtures=True)).fixtures
