@@ -27,7 +27,6 @@ from arena.server.tasks import log
 from arena.server.tournaments.commands import TournamentCommands
 from arena.server.uploads.fleet import Fleet
 from arena.settings.config import Config
-from arena.settings.game_files import keep_games
 from arena.storage import backups
 from arena.storage.accounts import registry, staff
 from arena.storage.accounts.owners import new_token
@@ -60,7 +59,7 @@ class Arena(Core):
     ) -> None:
         for pool in () if hosted_only else config.all_pools.values():
             pool_terms.check_unchanged(store.reader, pool.name, pool.terms)
-        keep_games(store.folder, (pool.terms.setup.game for pool in config.all_pools.values()))
+        config.keep_rules(store.folder)
         super().__init__(config, store, hosted_only, clock)
         self.quotas = Quotas(config.limits)
         self.staff_calls = StaffCalls()

@@ -25,7 +25,7 @@ from arena.protocol.network.channels import MAX_REQUEST_BYTES
 from arena.protocol.network.web import server_address
 from arena.referee.clock import USUAL_LEEWAY, Leeway
 from arena.referee.terms import Terms
-from arena.settings.game_files import Origin, game_setting
+from arena.settings.game_files import Origin, game_setting, keep_games
 from arena.settings.samples import sample_names
 from arena.settings.schedule import Recurring
 from arena.settings.terms import TERM_KEYS, resolve_terms
@@ -277,6 +277,7 @@ class Config(Section):
     house: House = House()  # after the pools, whose games may have bots of their own
     news: NewsSettings = NewsSettings()
     schedule: tuple[Recurring, ...] = Field(default=(), max_length=50)
+    _game_ids: dict[str, str] | None = None
 
     @field_validator("schedule")
     @classmethod
@@ -308,6 +309,7 @@ class Config(Section):
         config = read_settings(read_text(path, SIZE_LIMIT), source_name(path), cls, origin)
         sections = {n: part.seen_from(home) for n, part in config if isinstance(part, Section)}
         schedule = tuple(entry.seen_from(home) for entry in config.schedule)
+        config._game_ids = origin.game_ids or None
         return config.model_copy(update={**sections, "schedule": schedule})
 
     @cached_property
@@ -321,6 +323,11 @@ class Config(Section):
         pools = [Pool(name, p.terms(), p.leeway(), p.uploads_only) for name, p in settings.items()]
         pools.sort(key=lambda pool: not pool.terms.setup.game.edition)
         return {pool.name: pool for pool in pools}
+
+    def keep_rules(self, data: Path) -> None:
+        """Copy its pools' files of rules into a data folder."""
+        games = (pool.terms.setup.game for pool in self.all_pools.values())
+        keep_games(data, games, self._game_ids)
 
     def without_house_bots(self) -> Self:
         pools = {name: pool.model_copy(update={"house": None}) for name, pool in self.pools.items()}
@@ -340,7 +347,9 @@ class Config(Section):
             for game in OPENED.values()
             if game.name not in names
         }
-        return Config.model_construct(None, **dict(self) | {"pools": added | self.pools})
+        wider = Config.model_construct(None, **dict(self) | {"pools": added | self.pools})
+        wider._game_ids = self._game_ids
+        return wider
 
     def pool(self, name: str) -> Pool:
         """The pool of that name, in any letter case; or else the first that plays that game."""

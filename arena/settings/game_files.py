@@ -1,9 +1,10 @@
 """The copies of rules files that a data folder keeps, so that its matches outlive any edit."""
 
+import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import ValidationInfo
 
@@ -16,23 +17,29 @@ from engine.rules_file import FileGame
 log = logging.getLogger(__name__)
 
 GAMES = "games"
-"""It has each file as it was last played, and a folder for each edition."""
+"""It has a folder for each edition."""
+_LAST_PLAYED = Path(GAMES, "last-played.json")
+"""For each file as the settings name it, the id of its game."""
 
 
-class Origin(NamedTuple):
+@dataclass(frozen=True)
+class Origin:
     """Where a settings file is, and where its paths start."""
 
     folder: Path
     home: Path
     only_to_read: bool = False
     """Whether no match will be played, so that rules in the middle of an edit need stop nothing."""
+    game_ids: dict[str, str] = field(default_factory=dict)
+    """Filled in as it is read, for `keep_games`."""
 
 
-def keep_games(data: Path, games: Iterable[BaseGame]) -> None:
+def keep_games(data: Path, games: Iterable[BaseGame], ids: Mapping[str, str] | None = None) -> None:
     for game in games:
         if isinstance(game, FileGame):
-            for folder in (data / GAMES / game.edition, data / GAMES):
-                write_private(folder / game.file, game.source)
+            write_private(data / GAMES / game.edition / game.file, game.source)
+    if ids:
+        write_private(data / _LAST_PLAYED, json.dumps(ids))
 
 
 def shelve_games(data: Path) -> None:
@@ -51,11 +58,14 @@ def game_setting(text: str, info: ValidationInfo) -> str:
         raise InputError("the arena runs no file that it is sent; name one of its pools")
     path = origin.home / Path(text.replace("\\", "/")).expanduser()
     try:
-        return open_game(str(path)).id
+        origin.game_ids[text] = open_game(str(path)).id
     except InputError:
-        kept = origin.folder / GAMES / path.name
-        if not kept.is_file() or (path.exists() and not origin.only_to_read):
+        note = origin.folder / _LAST_PLAYED
+        last = note.is_file() and json.loads(note.read_bytes()).get(text)
+        if not last or (path.exists() and not origin.only_to_read):
             raise
-    why = "does not load" if path.exists() else "is gone"
-    log.warning("%s %s, so its copy in %s is used", source_name(path), why, source_name(kept))
-    return open_game(str(kept)).id
+        why = "does not load" if path.exists() else "is gone"
+        log.warning("%s %s, so the data folder's copy is used", source_name(path), why)
+        shelve_games(origin.folder)
+        origin.game_ids[text] = open_game(last).id
+    return str(origin.game_ids[text])

@@ -7,11 +7,10 @@ import sys
 
 import pytest
 
+from arena.server.serving import running
 from arena.settings.config import Config
 from arena.settings.drafts import settings_from_json
-from arena.settings.game_files import keep_games
 from engine import InputError, open_game
-from engine.rules_file import game_from_source
 from tests.games.samples import NIM, PIG
 from tests.programs import need_bubblewrap
 from tests.waiting import eventually
@@ -76,17 +75,24 @@ def test_one_export_may_hold_several_games(shell):
     shell.run("verify", file, *games[0], *games[1])
 
 
-def test_a_kept_copy_is_used_and_the_log_is_left_for_the_arena_to_set_up(
+async def test_each_pool_gets_its_own_kept_copy_and_the_log_is_left_for_the_arena_to_set_up(
     tmp_path, monkeypatch, capsys
 ):
-    own_edition = f"{NIM}# kept\n"  # a text that is loaded already keeps its first file's name
-    keep_games(tmp_path, [nim := game_from_source(own_edition, "nim.py")])
-    (tmp_path / "arena.toml").write_text(POOL)
+    files = {tmp_path / "old" / "game.py": NIM, tmp_path / "games" / "game.py": PIG}
+    for file, rules in files.items():
+        file.parent.mkdir()
+        file.write_text(f"{rules}# kept\n")  # a text that is loaded already keeps its file's name
+    toml = '[server]\nport = 0\n[pools.a]\ngame = "old/game.py"\n[pools.b]\ngame = "games/game.py"'
+    (tmp_path / "arena.toml").write_text(toml)
+    async with running(tmp_path, served := Config.of_folder(tmp_path)):
+        pass
+    for file in files:
+        file.unlink()
     with monkeypatch.context() as patch:
         patch.setattr(logging.root, "handlers", [])
-        assert Config.of_folder(tmp_path).pool("stones").terms.setup.game is nim
+        assert Config.of_folder(tmp_path).all_pools == served.all_pools
         assert logging.root.handlers == []
-    assert "nim.py is gone" in capsys.readouterr().err
+    assert "game.py is gone" in capsys.readouterr().err
 
 
 async def test_a_game_that_raises_voids_its_match_and_the_arena_plays_on(
