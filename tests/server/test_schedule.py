@@ -7,7 +7,6 @@ import sys
 from datetime import datetime
 from itertools import islice
 
-import psutil
 import pytest
 
 from arena.queries.news import as_text
@@ -22,6 +21,7 @@ from arena.storage.ratings import snapshots
 from arena.storage.store import DiskError
 from engine import InputError
 from tests.chat import chat_server, mail_server
+from tests.processes import descendants
 from tests.rig import Rig
 from tests.seasoned import POOL, enter, store_duels
 from tests.waiting import soon
@@ -285,7 +285,7 @@ async def test_a_dead_service_holds_nothing_up_and_its_url_is_not_logged(term, c
     await soon(lambda: chat.hung)
     assert chat.heard == ["The snapshot Week 2030-01-11 of handmaiden has been taken."]
     assert not hanging.done()
-    senders = [c for c in psutil.Process().children() if "arena.server.ops.news" in c.cmdline()]
+    senders = descendants("arena.server.ops.news")
     shown = term.arena.config.model_dump_json() + repr(term.arena.config)
     await term.stop()
     assert [sender.is_running() for sender in senders] == [False]
