@@ -83,6 +83,7 @@ def test_bad_arguments_are_refused_before_anything_starts(arena, words, message)
     assert message in arena("play", *words, code=2).err
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_an_interrupted_match_leaves_no_process_behind(shell, name, code):
     spawner = bot(
@@ -100,6 +101,7 @@ def test_an_interrupted_match_leaves_no_process_behind(shell, name, code):
     assert "Traceback" not in playing.output
 
 
+@pytest.mark.long
 def test_the_first_interrupt_of_run_waits_for_its_match_and_the_second_quits(shell):
     served = shell.serve("--no-house-bots", toml='[pools.handmaiden]\ngame="handmaiden"\nbank=600')
     slow = shell.write("slow.py", bot("print('thinking', flush=True); time.sleep(200)"))

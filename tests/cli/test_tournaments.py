@@ -135,6 +135,7 @@ def test_on_a_server_the_command_runs_the_bots_and_its_death_forfeits_nothing(sh
     check_each_counts_once(shell, shell.json(*command))
 
 
+@pytest.mark.long
 def test_a_class_is_marked_from_a_roster_and_a_broken_hand_in_forfeits_alone(shell, arena):
     good = "from arena.sdk import Bot\nclass A(Bot):\n def move(self, t): return t.legal[0]\n"
     shell.write("class/good.py", good)

@@ -49,6 +49,7 @@ def test_run_plays_as_the_bot_that_it_is_or_asks(served, arena, monkeypatch, tmp
     assert '--name "alpha"' in arena("run", "bot.py", code=2).err
 
 
+@pytest.mark.long
 def test_a_broken_release_is_rolled_back_and_run_takes_the_earlier_token(served, arena, shell):
     arena("register", "ada", "--server", served.address)
     arena("submit", "steady", "--game", "handmaiden")
@@ -73,6 +74,7 @@ def test_replacing_the_token_of_a_bot_in_a_match_warns_first(served, arena, shel
     assert "A new token cuts it off" in arena("rotate", "thinker").err
 
 
+@pytest.mark.long
 def test_a_duel_of_programs_that_never_start_is_an_error(shell):
     never = f"stdio:{Path(sys.executable).as_posix()} -c pass"
     # With this seed, one deal is over before the program's turn, and so is not forfeited.

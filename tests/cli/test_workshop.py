@@ -67,6 +67,7 @@ def test_an_interrupted_duel_shows_how_it_stood_and_leaves_nothing_running(shell
     eventually(lambda: all_ended(children))
 
 
+@pytest.mark.long
 def test_a_bot_that_is_a_command_duels_through_a_local_arena(shell):
     command = "cmd:" + shlex.join([*ARENA, "run", "low"])
     words = ["--game", "handmaiden", "--option", "move_limit=4", "--seats", 2, "--max-deals", 24]

@@ -113,7 +113,8 @@ async def test_an_exception_costs_that_deal_and_shows_only_its_author_the_traceb
 async def test_an_answer_that_is_no_move_is_refused_and_the_bot_may_try_again(rig, answer):
     class Careless(Bot):
         def move(self, turn):
-            return turn.legal[0] if turn.refusal else answer
+            is_first_try = turn.events == turn.history and not turn.refusal
+            return answer if is_first_try else turn.legal[0]
 
     record = await rig.table(await rig.bot("ann", Careless), None, deals=1).result()
     assert not record.entrants[0].forfeits

@@ -260,6 +260,7 @@ async def test_a_far_bot_is_credited_its_round_trip_and_resumes_after_a_cut(rig)
     assert not any(deal.forfeits for deal in record.deals)
 
 
+@pytest.mark.long
 async def test_a_websocket_outlives_the_time_that_a_request_may_stall(rig, monkeypatch):
     monkeypatch.setattr("arena.web.http.stalls.STALL_TIME", 3)
     async with open_socket(rig, method=REGISTER) as socket:
@@ -286,6 +287,7 @@ async def test_a_grpc_client_of_its_own_is_given_a_port_that_leads_to_the_site(r
     await soon(lambda: player.gone)
 
 
+@pytest.mark.long
 async def test_a_connection_that_the_site_will_soon_close_is_not_used_again(rig):
     async with BadNetwork(rig.site.port, round_trip=0) as network:
 
