@@ -203,6 +203,12 @@ class Setup:
         pack = self.game.pack(self.options)
         return len(set(pack)) < len(pack)
 
+    def varied(self, players: int | None, changes: Mapping[str, object]) -> "Setup":
+        """An `opening` of the usual length is worked out anew, since it follows from the rest."""
+        rest = {name: value for name, value in self.options.items() if name != "opening"}
+        kept = rest if self.game.setup(self.players, rest) == self else self.options
+        return self.game.setup(self.players if players is None else players, {**kept, **changes})
+
     def start(self, seed: str = ZERO_SEED, deck: Sequence[Card] | None = None) -> BaseState:
         """Deal from `seed` or, in a card game, from `deck`: the whole pack in dealing order."""
         if not is_seed(seed):

@@ -25,10 +25,10 @@ def resolve_terms(
     At another size of table, the usual number of deals is the one that balances its seats.
     """
     usual = base if isinstance(base, Terms) else Terms.of(base.setup())
-    seats = usual.setup.players if seats is None else seats
+    setup = usual.setup.varied(seats, options or {})
     return Terms.of(
-        usual.setup.game.setup(seats, {**usual.setup.options, **(options or {})}),
-        usual.deals if deals is None and seats == usual.setup.players else deals,
+        setup,
+        usual.deals if deals is None and setup.players == usual.setup.players else deals,
         usual.move_time if move_time is None else move_time,
         usual.bank if bank is None else bank,
     )

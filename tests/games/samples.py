@@ -99,3 +99,14 @@ class Words(Rules):
         return {"said": self.said, "map": "#..\\n.#.", "scores": [[1, 20], [300, 4]]}
 '''
 """Its many moves are awkward to show."""
+
+
+WINDY = (
+    NIM.replace("import Rules", "import Choice, Rules, Whole")
+    .replace("= True", "= True; options = Choice('wind', ('off', 'on'), 'off', ''), SIZE")
+    .replace("class Nim", "SIZE = Whole('size', 9, 200, 18, '')\nclass Nim")
+    .replace("self.stones = 18", "self.dice = options['wind'] == 'on' and dice; self.stones = N")
+    .replace("= N", "= options['size']")
+    .replace("-= int(move)", "-= int(move) * (self.dice.roll(2) if self.dice else 1)")
+)
+"""Its options decide how long a deal is, and whether dice matter in play."""

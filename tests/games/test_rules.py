@@ -8,13 +8,15 @@ from random import Random
 import pytest
 
 from arena import lab
+from arena.lab.conformance.checks import variants
 from arena.records.match_json import to_json
 from arena.records.verify import mismatches
 from arena.sdk import Bot
+from arena.settings.terms import resolve_terms
 from engine import Dice, InputError, Record, open_game
 from engine.rules_file import LOADED
 from engine.rules_state import MOST_MOVES
-from tests.games.samples import BAGGED_PIG, EXAMPLES, NIM, PIG, game
+from tests.games.samples import BAGGED_PIG, EXAMPLES, NIM, PIG, WINDY, game
 
 
 def noting(turns):
@@ -75,6 +77,17 @@ def test_the_dice_of_the_start_are_repeated_and_the_opening_never_decides_at_onc
         opening = match.terms.setup.game.opening(match.terms.setup, deal.seed)
         assert deal.moves[: len(opening)] == tuple(opening)
         assert start.observation["stones"] - sum(map(int, opening)) > 3
+
+
+def test_the_opening_follows_the_other_options_unless_it_was_chosen():
+    def opening(base, **options):
+        return resolve_terms(base, options=options).setup.options.get("opening")
+
+    rules = game(WINDY)
+    # 3 ** 6 is the first power that gives 300 starts.
+    assert [opening(rules, size=100), opening(rules, wind="on")] == [6, None]
+    assert opening(resolve_terms(rules, options={"opening": 1}), size=100) == 1
+    assert [setup.options["wind"] for setup in variants(rules.setup())] == ["off", "on"]
 
 
 def test_a_changed_opening_does_not_verify():

@@ -1,6 +1,7 @@
 """`arena mark` with an arena in place of HAND_INS."""
 
 import csv
+import json
 import time
 from pathlib import Path
 
@@ -159,6 +160,17 @@ def test_uploads_are_marked_by_the_rules_that_they_last_played_under(open_course
     assert marked_by() is old
     contest.play(None, None, game=old.id, setup=new.setup(), rated=False)
     assert (marked_by(), marked_by("Week 1")) == (new, old)
+
+
+@pytest.mark.long
+def test_an_option_for_marking_leaves_the_pools_others_in_force(open_course, shell):
+    need_bubblewrap()
+    course = open_course('[pools.handmaiden]\ngame = "handmaiden"\noptions = {purse = 7}')
+    course.upload(course.contest.owner("ada"))
+    few = "--deals", 2, "--players", 2, "--baseline", "low", "--opponent", "low", "--jobs", 1
+    shell.run(*MARK, *few, "--option", "bid=2", *course.as_admin)
+    options = json.loads((shell.folder / "out/marking.json").read_text())["play"]["option"]
+    assert (options["purse"], options["bid"]) == (7, 2)
 
 
 def sheet(name):

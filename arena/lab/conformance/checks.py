@@ -233,21 +233,20 @@ def describe(kinds: Iterable[TurnKind]) -> str:
 
 def variants(usual: Setup) -> Iterator[Setup]:
     """The usual setup, then each other table size, then each other value of each worded option."""
-    game = usual.game
     yield usual
-    for seats in game.seats:
-        with suppress(InputError):  # some of OpenSpiel's games need other options at other sizes
-            if seats != usual.players:
-                yield game.setup(seats, usual.options)
-    for option in game.options:
+    changes = [(seats, dict[str, str]()) for seats in usual.game.seats if seats != usual.players]
+    for option in usual.game.options:
         for value in option.values if isinstance(option, Choice) else ():
             if value != usual.options.get(option.name, value):
-                yield game.setup(usual.players, {**usual.options, option.name: value})
+                changes.append((usual.players, {option.name: value}))
+    for seats, options in changes:
+        with suppress(InputError):  # some sizes and options do not go together
+            yield usual.varied(seats, options)
 
 
 def difference(setup: Setup, usual: Setup) -> str:
     """How `arena play` would be told of a variant; empty for the usual setup."""
-    changed = [f"--option {k}={v}" for k, v in setup.options.items() if v != usual.options[k]]
+    changed = [f"--option {k}={v}" for k, v in setup.options.items() if v != usual.options.get(k)]
     seats = [f"{setup.players} seats"] if setup.players != usual.players else []
     return " ".join(seats + changed)
 

@@ -110,12 +110,12 @@ def _request(summary: TournamentSummary, fixture: Fixture, attendance: Attendanc
         tournaments.count_result(db, summary.id, fixture, Result.of(fixture, record), seq)
 
     terms = summary.terms_of(fixture.stage)
-    usual, seats = terms.setup, len(fixture.bots) + fixture.stand_ins
+    seats = len(fixture.bots) + fixture.stand_ins
     stage = summary.settings.stages[fixture.stage - 1] if fixture.stage else summary
     has_opponents = stage.format is Format.GAUNTLET and not fixture.decider
     return MatchRequest(
         summary.pool,
-        replace(terms, setup=usual.game.setup(seats, usual.options), deals=fixture.deals),
+        replace(terms, setup=terms.setup.varied(seats, {}), deals=fixture.deals),
         (*map(attendance.participant, fixture.bots), *[None] * fixture.stand_ins),
         Purpose.TOURNAMENT,
         rated=summary.settings.rated,

@@ -137,13 +137,14 @@ def mark(
         raise InputError("--pick, --pool and --snapshot are for an arena's uploads; leave them out")
     source: Path | ArenaHandIns
     if hand_ins:
-        source, rules = hand_ins, open_game(game)
+        source, usual = hand_ins, open_game(game).setup(players)
     else:
         scratch = Path(context.with_resource(TemporaryDirectory(prefix="arena-")))
         with target.connect("admin") as client:
             source = collect(client, pool_name(game, pool), snapshot, pick or (), scratch)
-        rules = source.terms.setup.game
-    options = dict(rules.setup(players, game_options(rules, option)).options)
+        usual = source.terms.setup
+    rules = usual.game
+    options = dict(usual.varied(players, game_options(rules, option)).options)
     opponents, baselines = (tuple(bots) if bots else None for bots in (opponent, baseline))
     people = read_sheet_text(roster, SIZE_LIMIT, encoding, say) if roster else None
     columns = parse_columns(column or ()) if column or roster else None
