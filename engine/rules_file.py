@@ -4,7 +4,7 @@ import inspect
 import linecache
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from importlib.util import decode_source
 from math import inf
@@ -24,37 +24,6 @@ EDITION = re.compile("[0-9a-f]{16}")
 
 LOADED: dict[str, "FileGame"] = {}
 """The games that this process has loaded, by edition."""
-
-_DECLARED: dict[str, tuple[Callable[[Any], object], str]] = {
-    "name": (
-        lambda name: isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_-]{0,39}", name),
-        'give it a `name` of up to 40 small letters, digits and dashes, as in name = "nim"',
-    ),
-    "seats": (
-        lambda seats: isinstance(seats, range) and seats and 2 <= seats[0] <= seats[-1] <= 8,
-        "give it `seats` from 2 to 8, as in seats = range(2, 3) for exactly two",
-    ),
-    "open_information": (
-        lambda flag: isinstance(flag, bool),
-        "`open_information` is True or False",
-    ),
-    "options": (
-        lambda options: (
-            isinstance(options, Sequence)
-            and all(isinstance(o, Choice | Whole) and o.name != OPENING.name for o in options)
-        ),
-        f"its `options` are a list of Choice and Whole values, and none is {quote(OPENING.name)}",
-    ),
-    "bots": (
-        lambda bots: isinstance(bots, Mapping) and all(isinstance(name, str) for name in bots),
-        'its `bots` are classes by name, as in bots = {"greedy": Greedy}',
-    ),
-    "widest_gap": (
-        lambda gap: isinstance(gap, int | float) and 0 <= gap < inf,
-        "its `widest_gap` is a number of points, from 0",
-    ),
-}
-"""For each of a game's own values: a test of it, and what to say if it fails."""
 
 
 class FileGame(RulesGame):
@@ -110,16 +79,34 @@ def _the_rules(module: ModuleType) -> type[Rules]:
     found = [c for c in own if not own.intersection(c.__subclasses__())]
     if len(found) != 1:
         raise InputError(f"it has {len(found)} subclasses of engine.Rules, and a game needs one")
-    if missing := sorted((rules := found[0]).__abstractmethods__):
-        raise InputError(f"{rules.__name__} needs {listed((f'`{m}`' for m in missing), 'and')}")
-    for name, (is_right, advice) in _DECLARED.items():
-        if not is_right(getattr(rules, name, None)):
-            raise InputError(advice)
+    if why := _fault_in(found[0]):
+        raise InputError(why)
+    check_options(found[0].options, {})
+    return found[0]
+
+
+def _fault_in(rules: type[Rules]) -> str:
+    seats, options, bots = getattr(rules, "seats", None), rules.options, rules.bots
+    if missing := sorted(rules.__abstractmethods__):
+        return f"{rules.__name__} needs {listed((f'`{name}`' for name in missing), 'and')}"
+    if not re.fullmatch("[a-z][a-z0-9_-]{0,39}", str(getattr(rules, "name", ""))):
+        return 'give it a `name` of up to 40 small letters, digits and dashes, as in name = "nim"'
+    if not (isinstance(seats, range) and seats and 2 <= seats[0] <= seats[-1] <= 8):
+        return "give it `seats` from 2 to 8, as in seats = range(2, 3) for exactly two"
+    if not isinstance(rules.open_information, bool):
+        return "`open_information` is True or False"
+    if not (isinstance(options, Sequence) and all(isinstance(o, Choice | Whole) for o in options)):
+        return "its `options` are a list of Choice and Whole values"
+    if any(option.name == OPENING.name for option in options):
+        return f"the option {quote(OPENING.name)} is the referee's; give yours another name"
+    if not (isinstance(bots, Mapping) and all(isinstance(name, str) for name in bots)):
+        return 'its `bots` are classes by name, as in bots = {"greedy": Greedy}'
+    if not (isinstance(rules.widest_gap, int | float) and 0 <= rules.widest_gap < inf):
+        return "its `widest_gap` is a number of points, from 0"
     for name in "__init__", "apply", "observe", "picture":
         given = [*inspect.signature(getattr(Rules, name)).parameters]
         try:
             inspect.signature(getattr(rules, name)).bind(*given)
         except TypeError:
-            raise InputError(f"write `{name}` as `def {name}({', '.join(given)})`") from None
-    check_options(rules.options, {})
-    return rules
+            return f"write `{name}` as `def {name}({', '.join(given)})`"
+    return ""

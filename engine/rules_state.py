@@ -83,15 +83,13 @@ class RulesState(BaseState):
                     raise ValueError(f"`finish` needs {self.players} places, one for each seat")
                 self.finish(places_by(outcome[0]), outcome[1])
             elif self.made == MOST_MOVES:
-                self.finish(
-                    (1,) * self.players, [0.0] * self.players if self.rules.widest_gap else None
-                )
+                points = [0.0] * self.players if self.rules.widest_gap else None
+                self.finish((1,) * self.players, points)
             else:  # sorted, or moves that come from a set would differ from run to run
                 self.to_move, self.legal = self.rules.to_move, sorted(self.rules.legal)
         except (AttributeError, TypeError, ValueError) as error:
-            raise self.fault(
-                method, f"must set `to_move` and `legal`, or finish: {error}"
-            ) from None
+            why = f"must set `to_move` and `legal`, or finish: {error}"
+            raise self.fault(method, why) from None
 
     def _check(self, method: str) -> None:
         """Search leaves this out, since it calls `apply`."""

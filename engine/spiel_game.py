@@ -39,15 +39,12 @@ class SpielGame(RulesGame):
         seats = range(players, players + 1)
         if _SEATS & set(kind.parameter_specification):
             seats = range(max(2, kind.min_num_players), min(8, kind.max_num_players) + 1)
-        is_open = (kind.information.name, kind.dynamics.name) == (
-            "PERFECT_INFORMATION",
-            "SEQUENTIAL",
-        )
+        takes_turns = kind.dynamics.name == "SEQUENTIAL"
         members = {
             "name": SPIEL + kind.short_name,
             "title": kind.long_name,
             "seats": seats,
-            "open_information": is_open,
+            "open_information": takes_turns and kind.information.name == "PERFECT_INFORMATION",
             "options": tuple(_options(kind)),
             "load": self._load,
             "picture": staticmethod(PICTURES.get(kind.short_name, SpielRules.picture)),

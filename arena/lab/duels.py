@@ -126,9 +126,8 @@ def duel(
         for pair in zip(outcomes, outcomes, strict=True):
             for outcome in pair:
                 summary.add(outcome)
-                most = max(
-                    most, *(2 * abs(p) for d in outcome.match.deals for p in d.given_points), 0
-                )
+                given = (won for deal in outcome.match.deals for won in deal.given_points)
+                most = max(most, 2 * max(map(abs, given), default=0))
             check_started(summary, summary.bots)
             with_new, with_old = (outcome.match.entrants[0].points for outcome in pair)
             evidence = replace(evidence, most=most).add((with_new - with_old) / agreed.deals)

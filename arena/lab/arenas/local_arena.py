@@ -38,11 +38,8 @@ async def local_arena(
     """An arena on a free loopback port, its ladder paused. With no folder it keeps nothing."""
     with ExitStack() as temporary:
         folder = folder or Path(temporary.enter_context(TemporaryDirectory(prefix="arena-")))
-        config = (
-            (config or Config.of_folder(folder))
-            .with_opened_games()
-            .model_copy(update={"server": Listening(port=0)})
-        )
+        config = (config or Config.of_folder(folder)).with_opened_games()
+        config = config.model_copy(update={"server": Listening(port=0)})
         async with running(folder, config, hosted_only=True) as arena:
             arena.ladder.paused = True
             yield arena

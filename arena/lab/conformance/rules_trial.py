@@ -156,7 +156,6 @@ def main() -> None:
 def fault_of(error: BaseException, file: str) -> GameFault:
     fault = GameFault.of(error, file)
     if isinstance(error, Hung):
-        return GameFault(
-            fault.args[0], fault.args[1], f"it never ends: it was still here after {HUNG_AFTER:g} s"
-        )
+        file, line, _ = fault.args
+        return GameFault(file, line, f"it never ends: it was still here after {HUNG_AFTER:g} s")
     return fault

@@ -136,9 +136,8 @@ def _owner_token(address: "Address", owner: str | None, invite: str) -> str:
     if owner is None:
         raise InputError(f'no login is saved for {address}; give owner="NAME" or token="TOKEN"')
     with ArenaClient(address) as client:
-        token: str = client.accounts.Register(
-            RegisterRequest(owner=owner, invite_code=invite)
-        ).token
+        request = RegisterRequest(owner=owner, invite_code=invite)
+        token: str = client.accounts.Register(request).token
     try:
         save(address, Holder.OWNER, token, owner)
     except InputError as error:

@@ -8,11 +8,7 @@ from collections.abc import Generator
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from arena.lab.arenas.local_arena import (
-    OpenTable,
-    friendly_matches,
-    with_notes,
-)
+from arena.lab.arenas.local_arena import OpenTable, friendly_matches, with_notes
 from arena.lab.in_process import Conduct
 from arena.lab.playing import JobResult, MatchJob, Series
 from arena.sdk.loading.sources import Source
@@ -22,10 +18,8 @@ from engine import InputError
 def wired(series: Series) -> Generator[JobResult, None, None]:
     """`Workers` for bots that are given as text: one match at a time, on a running clock."""
     sources = {entry.name: entry.bot for entry in series.entries if isinstance(entry.bot, Source)}
-    arena, started = (
-        friendly_matches([*sources.values()], series.terms.setup.game),
-        AsyncExitStack(),
-    )
+    arena = friendly_matches([*sources.values()], series.terms.setup.game)
+    started = AsyncExitStack()
     with asyncio.Runner() as runner:
         try:
             open_table = runner.run(started.enter_async_context(arena))
