@@ -9,8 +9,8 @@ from arena.competition.names import name_key
 from arena.competition.people import EXACTLY
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.reader import Reader, Role
-from arena.settings.config import Pool, Registration
-from arena.storage import audit_log, notices, schedule, tournaments
+from arena.settings.config import Pool
+from arena.storage import notices, schedule, tournaments
 from arena.storage.accounts import deadlines, registry, roster, teams
 from arena.storage.accounts.owners import Owner
 from arena.storage.accounts.registry import Version
@@ -153,12 +153,6 @@ def arena_notice(reader: Reader) -> ArenaNotice:
     if reader.viewer.role is Role.STRANGER:
         return ArenaNotice(title)
     return replace(stored, title=title)
-
-
-def registration(reader: Reader) -> Registration:
-    """Who may register. An arena whose roster has been erased does not open again by that."""
-    usual = Registration.ROSTER if audit_log.last(reader.db, "import-roster") else Registration.OPEN
-    return reader.config.access.registration or usual
 
 
 def coming(reader: Reader) -> list[schedule.Coming]:

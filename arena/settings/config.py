@@ -99,10 +99,9 @@ class Registration(StrEnum):
 
 
 class Access(Section):
-    registration: Registration | None = Field(default=None, examples=["open"])
+    registration: Registration = Registration.OPEN
     """Who may register: "open" is anyone, "invite" is holders of a code, and "roster" is only
-    those whom `arena admin roster` has imported. If unset, "open" until the first import, and
-    then "roster", so that no student can enter as a second owner."""
+    those whom `arena admin roster` has imported."""
     invite_codes: tuple[Annotated[str, Field(min_length=6, max_length=100)], ...] = ()
     """Such as ["maple-otter-lantern"]. Each admits any number of people, in any letter case."""
     sign_in_required: bool = False

@@ -27,7 +27,7 @@ HERE = Address.parse("arena.example.org:50051")
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with Shell(tmp_path_factory.mktemp("arena")) as shell:
-        yield shell.serve("--no-house-bots", toml=f'access.registration = "open"\n{TOML}')
+        yield shell.serve("--no-house-bots", toml=TOML)
 
 
 def is_private(path):

@@ -8,10 +8,9 @@ from arena.protocol.errors import Reason
 from arena.protocol.network.channels import bearer
 from arena.queries.boards import board
 from arena.queries.reader import Reader
-from arena.settings.config_template import commented_config
 from arena.storage.accounts import deadlines, divisions, erasing, registry, roster
 from arena.storage.accounts.owners import token_hash
-from arena.v1.accounts_pb2 import BOT_STATE_RETIRED, REGISTRATION_ROSTER, UpdateBotRequest
+from arena.v1.accounts_pb2 import BOT_STATE_RETIRED, UpdateBotRequest
 from tests.rig import refused
 
 LATE, LATER = 4e9, 5e9
@@ -285,25 +284,6 @@ async def test_ten_times_the_class_is_no_more_than_ten_times_the_work(rig):
 
     small, large = [await rig.arena.store.write(steps, size) for size in (15, 150)]
     assert large < 11 * small  # the small class's rows are still there
-
-
-async def test_a_roster_closes_sign_up_for_good_unless_the_settings_say_otherwise(open_rig):
-    rig = await open_rig(commented_config())
-    await enrol(rig, {"ann": "Red"}, dry_run=True)
-    await rig.register("early")
-    await members(rig, ann="Red")
-    organiser = await rig.organiser()
-    for _ in ("imported", "erased"):
-        assert (await rig.account().GetArena()).registration == REGISTRATION_ROSTER
-        with refused(Reason.REGISTRATION_CLOSED, "only its roster"):
-            await rig.register("ann again")
-        await organiser.EraseRoster(whom=(await organiser.EraseRoster()).whom)
-
-
-async def test_sign_up_that_is_set_to_open_stays_open_beside_a_roster(open_rig):
-    rig = await open_rig('access.registration = "open"')
-    await members(rig, ann="Red")
-    assert await rig.register("guest")
 
 
 @pytest.mark.parametrize(("first", "again"), [("01", "1"), ("1", "001"), ("07", "7.0")])

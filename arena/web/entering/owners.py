@@ -10,7 +10,6 @@ from arena.actions.action import Done
 from arena.competition.names import name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.queries.bots import own as own_versions
-from arena.queries.lookups import registration
 from arena.queries.reader import Role
 from arena.v1 import accounts_pb2 as pb
 from arena.web.acting import carry_out, question_page
@@ -100,7 +99,10 @@ def _team_question(action: str, typed: FormData) -> Page:
 
 
 def _sign_up_page(visit: Visit) -> Page:
-    context = {"registration": registration(visit.reader), "takes_uploads": _takes_uploads(visit)}
+    context = {
+        "registration": visit.config.access.registration,
+        "takes_uploads": _takes_uploads(visit),
+    }
     return Page("enter", "entering/sign_up.html", context)
 
 

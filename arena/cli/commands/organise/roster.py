@@ -98,7 +98,7 @@ def roster(
         print(f"Made {people.made(new)}. The only copy of their tokens is in {sheet}")
     if known := len(found) - len(new):
         who = counted(known, "member" if read.has_teams else "owner")
-        print(f"{who} on the roster already kept the same token.")
+        print(f"{who} on the roster already got no new token.")
 
 
 @app.command(epilog="Example: arena admin erase-roster --data arena-data")

@@ -9,7 +9,7 @@ from arena.competition.names import check_name, name_key
 from arena.protocol.errors import Reason, Refusal
 from arena.protocol.wire import terms_to_proto
 from arena.queries import bots
-from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot, registration
+from arena.queries.lookups import arena_notice, deadlines_for, find_own_bot
 from arena.queries.messages import as_message
 from arena.queries.reader import Role
 from arena.server.ops.bot_status import status_of
@@ -56,7 +56,7 @@ class AccountService(Service):
                 )
                 for pool in pools
             ],
-            registration=pb.Registration.Value(f"REGISTRATION_{registration(self.reader).name}"),
+            registration=pb.Registration.Value(f"REGISTRATION_{config.access.registration.name}"),
             sign_in_required=config.access.sign_in_required,
             ladder_stopped=self.arena.ladder.stopped or "",
             role=getattr(pb, f"ROLE_{self.caller.role.name}", pb.ROLE_UNSPECIFIED),
@@ -225,9 +225,9 @@ class AccountService(Service):
         return pb.RegisterResponse(token=token, team=team.name)
 
     def _takes_invitations(self) -> bool:
-        reader = self.reader
-        is_closed = registration(reader) is Registration.ROSTER or not roster.is_empty(reader.db)
-        return reader.config.limits.team_size > 1 and not is_closed
+        config, db = self.arena.config, self.arena.store.reader
+        is_closed = config.access.registration is Registration.ROSTER or not roster.is_empty(db)
+        return config.limits.team_size > 1 and not is_closed
 
     def _check_invitations(self) -> None:
         if not self._takes_invitations():
@@ -236,7 +236,7 @@ class AccountService(Service):
     def _is_invited(self, code: str) -> bool:
         """Refuses a caller who may not register at all."""
         access, wrong_codes = self.arena.config.access, self.arena.quotas.wrong_codes
-        if registration(self.reader) is Registration.ROSTER:
+        if access.registration is Registration.ROSTER:
             why = "this arena takes only its roster; ask the organiser for your token"
         elif (given := name_key(code).encode()) and access.invite_codes:
             # Taken first, so that a guess past the limit learns nothing.
