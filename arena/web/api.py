@@ -336,14 +336,14 @@ def list_tables(visit: TheVisit) -> LiveTables:
 def list_tournaments(
     visit: TheVisit, page_size: PageSize = 50, page_token: PageToken = ""
 ) -> Tournaments:
-    """Tournaments, newest first. Private ones need the admin token."""
+    """Tournaments, newest first. Private ones need a staff token."""
     found, older = newest(visit.reader, Pager.of(page_size, page_token))
     return Tournaments(tournaments=[*map(TournamentInfo.of, found)], next_page_token=older)
 
 
 @router.get("/tournaments/{tournament}")
 def get_tournament(event: TheTournament) -> Standings:
-    """Standings, with any bracket, crosstable, race or stages. Owners need the admin token."""
+    """Standings, with any bracket, crosstable, race or stages. Owners need a staff token."""
     return Standings.of(event)
 
 

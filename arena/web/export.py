@@ -64,7 +64,12 @@ def export_site(data: Path, folder: Path, replays: int, seat_views: bool = False
             events = [Overview.read(reader, summary) for summary in found]
             replayed = {t.match_id for event in events for t in event.deciding if t.match_id}
             replayed |= {match.id for match in listed}
-            site = _site(reader, frozenset(replayed), has_tournaments=bool(events))
+            site = Site(
+                sections=tuple(s for s in SECTIONS if events or s.path != "tournaments"),
+                static=True,
+                manuals=with_manuals(reader.config.all_pools.values()),
+                replayed=replayed,
+            ).announcing(arena_notice(reader))
             history = MatchList(listed).page(reader, left_out=count - len(replayed))
             for file in chain(
                 [history, *_tournament_pages(events)],
@@ -90,13 +95,6 @@ def _clear(folder: Path) -> None:
     for name in _OWN_FOLDERS:
         if (folder / name).exists():
             shutil.rmtree(folder / name)
-
-
-def _site(reader: Reader, replayed: frozenset[str], has_tournaments: bool) -> Site:
-    sections = tuple(s for s in SECTIONS if has_tournaments or s.path != "tournaments")
-    manuals = with_manuals(reader.config.all_pools.values())
-    site = Site(sections=sections, static=True, manuals=manuals, replayed=replayed)
-    return site.announcing(arena_notice(reader))
 
 
 def _replay_files(reader: Reader, ids: Iterable[str], seat_views: bool) -> Iterator[_File]:

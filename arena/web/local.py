@@ -37,8 +37,10 @@ def records_app(records: Sequence[object], marks: Sequence[MoveMark] = ()) -> Fa
     """The viewer's app. Records go by their place in the list, since a file's ids may repeat."""
     if not records:
         raise InputError("there is nothing to show; give a deal record or an exported match")
-    replays = [_read(number, data) for number, data in enumerate(records, 1)]
-    for replay in replays:
+    replays: list[Replay] = []
+    for number, data in enumerate(records, 1):
+        with explained(f"record {number}"):
+            replays.append(replay := read_replay(f"records/{number}", data))
         if isinstance(replay, MatchReplay):
             replay.marks = [mark for mark in marks if mark.match == replay.match.id]
     sections = (NavSection("Records", ""),) if len(replays) > 1 else ()
@@ -62,8 +64,3 @@ def records_app(records: Sequence[object], marks: Sequence[MoveMark] = ()) -> Fa
 
     app.include_router(replay_routes("/records/{number}", find))
     return app
-
-
-def _read(number: int, data: object) -> Replay:
-    with explained(f"record {number}"):
-        return read_replay(f"records/{number}", data)

@@ -55,7 +55,7 @@ class Site:
     """Whether pages are files that link to each other by relative paths."""
     has_contest: bool = True
     """Whether bots and tournaments have pages to link to."""
-    replayed: frozenset[str] | None = None
+    replayed: Collection[str] | None = None
     """The matches that have a page, if not all do."""
     manuals: Collection[str] = ()
     """The games whose rules have a page."""

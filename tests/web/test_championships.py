@@ -85,6 +85,25 @@ def test_the_room_says_who_leads_a_race_how_surely_and_how_the_groups_ended(cont
     assert re.search(r"Group A Points 1 b0 Goes on 1.00 2 b3 0.00", room)
 
 
+def test_groups_in_play_are_not_ranked_against_each_other(contest, organiser):
+    form = FORM | {"ladder": "", "stage2-format": "round-robin", "stage2-groups": 2}
+    form |= {"stage1-advance": 2, "stage2-advance": 1, "stage3-name": "Last"}
+    path, play = rigged(contest, organiser, 5, **form | {"stage3-format": "knockout"})
+    for _ in range(2):  # the stages that have groups
+        for page in (path, f"{path}/room"):
+            assert "Overall standings" not in words(contest.get(page))
+        play()
+    for page in (path, f"{path}/room"):
+        assert "Overall standings" in words(contest.get(page))
+
+
+def test_a_walkover_is_explained_where_it_adds_points(contest, organiser):
+    path, play = rigged(contest, organiser, 2)
+    play(absent={"b1"})
+    for page in (path, f"{path}/room"):
+        assert "A bye or walkover counts as its average" in words(contest.get(page))
+
+
 def test_an_exported_championship_links_to_the_matches_that_decided_it(
     contest, organiser, tmp_path
 ):

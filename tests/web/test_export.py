@@ -37,6 +37,14 @@ def test_an_exported_site_has_no_dead_link_and_nothing_private(contest, shell, t
                 assert (file.parent / link).is_file(), (file, link)
 
 
+@pytest.mark.parametrize("required", [True, False])
+def test_an_export_says_if_it_shows_to_anyone_what_needed_sign_in(open_contest, arena, required):
+    folder = open_contest().folder
+    (folder / "arena.toml").write_text(f"[access]\nsign_in_required = {json.dumps(required)}")
+    said = arena("export", "--data", folder, "--site", folder.with_name("out")).err
+    assert ("the export has no sign-in" in said) == required
+
+
 def test_an_export_replaces_an_earlier_one_and_nothing_else(contest, tmp_path):
     contest.play(*contest.bots("careful", "daring", bot=Cheap), deals=1)
     out = tmp_path / "out"

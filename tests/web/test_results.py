@@ -334,3 +334,12 @@ def test_a_plug_ins_rules_are_never_another_games(open_contest):
     page = contest.get("/rules").text
     assert "Kuhn poker has no manual here" in page
     assert "trumps" not in page
+
+
+def test_a_bot_that_has_not_played_is_promised_nothing_that_may_be_untrue(contest):
+    contest.bots("online")  # while the ladder is paused
+    contest.do(contest.rig.enter("away"))  # which may be an upload or a webhook
+    for name in ("online", "away"):
+        page = contest.get(f"/bots/handmaiden/{name}").text
+        assert "It has not played yet" in page
+        assert "in a moment" not in page and "arena run" not in page

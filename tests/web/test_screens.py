@@ -8,6 +8,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.waiting import soon
 from tests.web.championship import FORM, SHORT_DEALS, ladder_of
 from tests.web.contest import Broken, Cheap, gated
 from tests.web.organiser import Organiser
@@ -128,6 +129,23 @@ def test_the_room_shows_both_groups_and_a_table_in_play(page, sizes, open_contes
         assert_whole(page, "article bdi", ".seat .name", on_screen=width > 390)
 
 
+def test_the_room_drops_a_ladder_match_when_a_tournament_begins(page, open_contest):
+    contest = open_contest(SHORT_DEALS)
+    contest.play(*contest.bots("early", "earlier", bot=Cheap), deals=1)
+    page.add_init_script("performance.now = () => 0;")  # so that no table has had its time
+    page.goto(f"{contest.url}/room")
+    expect(page.locator(".tally")).to_contain_text("earlier")
+    for name in "ab":
+        contest.do(contest.rig.enter(name))
+    Organiser(contest).create("Cup", "a", "b", absent_wait=900)
+    expect(page.get_by_role("heading", name="Cup")).to_be_visible()
+    expect(page.locator(".tally")).to_be_hidden()
+    expect(page.get_by_text("A table appears here")).to_be_visible()
+    contest.bots("c", "d", bot=gated(3))
+    Organiser(contest).create("Next", "c", "d")
+    expect(page.locator("#watching")).to_have_text("Round 1, table 1")
+
+
 @pytest.mark.parametrize("format", ["knockout", "double-elimination", "swiss", "race"])
 def test_every_name_of_a_format_can_be_read(page, sizes, open_contest, format):
     contest = open_contest(SHORT_DEALS)
@@ -192,3 +210,23 @@ def test_a_replay_shares_the_screen_with_its_controls_and_hides_no_forfeit(page,
         assert_whole(page, ".scores .badge", ".scores bdi")
         page.locator("#replay").evaluate("replay => replay.scrollIntoView()")
         assert_whole(page, ".transport", ".seat .card", ".seat .name", ".prompt", on_screen=True)
+
+
+def test_outside_organise_the_staff_see_a_name_only_once_they_ask(contest, page):
+    organiser = Organiser(contest)
+    sheet = organiser.post("/organise/owners", roster="name,team\nAnn Lee,Red\nBob Ray,Red").text
+
+    async def enter():
+        token = await contest.rig.submit(re.search(r"owner_[0-9a-f]{40}", sheet)[0], "ace")
+        contest.rig.dial(token, Cheap)
+        await soon(lambda: contest.rig.player(token).transport)
+        return contest.rig.player(token)
+
+    contest.play(contest.do(enter()), *contest.bots("rival", bot=Cheap), deals=1)
+    organiser.act("snapshot", pool="handmaiden", snapshot="one")
+    page.set_extra_http_headers({"Authorization": f"Bearer {contest.admin_token}"})
+    for path in ("/bots/handmaiden/ace", "/leaderboard/handmaiden/snapshots/one"):
+        page.goto(contest.url + path)
+        assert not re.search("Ann Lee|Red", page.inner_text("main"))
+        page.locator("summary", has_text="Who is behind").click()
+        assert "Ann Lee" in page.inner_text("main")

@@ -90,6 +90,17 @@ def test_a_gauntlet_names_its_opponents_and_whoever_is_waited_for(contest, organ
     assert "<bdi>wall</bdi>" in page.partition("Everyone plays against")[2].partition("Rounds")[0]
 
 
+def test_the_room_of_an_arena_that_requires_sign_in_says_who_is_waited_for(open_contest):
+    contest = open_contest("[access]\nsign_in_required = true")
+    contest.bots("wall")
+    contest.do(contest.rig.enter("sleepy"))
+    Organiser(contest).create("Cup", "sleepy", "wall", absent_wait=900)
+    [running] = contest.arena.tournaments.runners.values()
+    contest.do(soon(lambda: running.attendance.waiting_for))
+    for token in (contest.owner("ada"), contest.admin_token):
+        assert re.search(r"come online:\s*<bdi>sleepy</bdi>\.", contest.get("/room", token).text)
+
+
 def test_lists_and_tables_come_a_page_at_a_time(contest, organiser, monkeypatch):
     monkeypatch.setattr("arena.web.tournaments.overview.TABLES_A_PAGE", 2)
     for name in "abcd":

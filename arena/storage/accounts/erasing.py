@@ -97,7 +97,8 @@ def erase(db: Database, owners: Sequence[Owner], reason: str) -> tuple[str, list
     names = details | {bot.bot: alias for bot, alias in bots.items()}
     # A team's number says nothing of anyone, and "round 3" is not about team 3.
     in_text = {name: names[name] for name in names if not (name.isdecimal() and len(name) < 4)}
-    scrub, scrub_own = (_scrubber(in_text, likely) for likely in (details, names))
+    scrub = _scrubber(in_text, details)
+    scrub_own = _scrubber(_parts_of_names(db, aliases) | in_text, names)
 
     _rename_bots(db, bots, theirs)
     for sql in (
@@ -140,6 +141,14 @@ def erase(db: Database, owners: Sequence[Owner], reason: str) -> tuple[str, list
 
 def _ids(owners: Iterable[Owner]) -> dict[str, str]:
     return {"them": json.dumps([owner.id for owner in owners])}
+
+
+def _parts_of_names(db: Database, aliases: Mapping[Owner, str]) -> dict[str, str]:
+    """First names and surnames, but for those that could mean someone who stays."""
+    names = {owner: roster.person_of(db, owner.id).name for owner in roster.everyone(db)}
+    parts = [(part, o) for o, name in names.items() for part in re.findall(r"[^\s,.]{3,}", name)]
+    kept = {name_key(part) for part, owner in parts if owner not in aliases}
+    return {part: aliases[owner] for part, owner in parts if name_key(part) not in kept}
 
 
 def _subjects(

@@ -42,12 +42,10 @@ def home(visit: TheVisit) -> Response:
 def sign_up(visit: TheVisit) -> Response:
     owner, code = visit.typed["owner"], visit.typed["invite"].strip()
     try:
-        token = visit.client.accounts.Register(
-            pb.RegisterRequest(owner=owner, invite_code=code)
-        ).token
+        reply = visit.client.accounts.Register(pb.RegisterRequest(owner=owner, invite_code=code))
     except InputError as error:
         return visit.refuse(_sign_up_page(visit), error)
-    return _welcome(visit, token)
+    return _welcome(visit, reply.token)
 
 
 @router.get("/bots")

@@ -80,7 +80,14 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _serve(job: dict[str, Any], listener: socket.socket) -> None:
+def _main() -> None:
+    job = receive_job()
+    listener = receive_listener(job)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.nice(_NICENESS)
+    select.select([listener], [], [], _HEAD_START)  # before the imports, which are the heavy part
+
     import uvicorn
 
     from arena.protocol.network.channels import Address
@@ -101,16 +108,6 @@ def _serve(job: dict[str, Any], listener: socket.socket) -> None:
     # Windows' usual loop would tie the socket to this process, and no restart could use it.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(serve())
-
-
-def _main() -> None:
-    job = receive_job()
-    listener = receive_listener(job)
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.nice(_NICENESS)
-    select.select([listener], [], [], _HEAD_START)
-    _serve(job, listener)
 
 
 if __name__ == "__main__":

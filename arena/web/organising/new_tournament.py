@@ -60,8 +60,8 @@ def preview_or_create(visit: TheVisit) -> Response:
     try:
         settings = _from_file(typed) if typed["from"] == "file" else _from_form(visit)
         if typed["do"] != "create":
-            page = _page(visit, settings, _preview(client, settings, typed["supposed"].strip()))
-            return visit.form(page, typed)
+            preview = _preview(client, settings, typed["supposed"].strip())
+            return visit.form(_page(visit, settings=settings, preview=preview), typed)
         asked = pb.CreateTournamentRequest(settings_json=settings_to_json(settings))
         made = client.tournaments.CreateTournament(asked).tournament
     except InputError as error:
@@ -70,18 +70,9 @@ def preview_or_create(visit: TheVisit) -> Response:
     return go_to(f"organise/{path_of(made.name)}", "The tournament is created.")
 
 
-def _page(
-    visit: Visit,
-    settings: TournamentSettings | None = None,
-    preview: pb.PreviewTournamentResponse | None = None,
-) -> Page:
-    context = {
-        "pools": visit.config.all_pools,
-        "formats": list(Format),
-        "stages_offered": STAGES_OFFERED,
-        "settings": settings,
-        "preview": preview,
-    }
+def _page(visit: Visit, **previewed: object) -> Page:
+    offered = {"formats": list(Format), "stages_offered": STAGES_OFFERED}
+    context = {"pools": visit.config.all_pools, "preview": None, **offered, **previewed}
     return Page("organise/new", "organising/new.html", context)
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from urllib.parse import urlencode
 
 from arena.queries import bots, matches, tournaments
-from arena.queries.boards import Author, PoolBoard, authors
+from arena.queries.boards import PoolBoard, authors
 from arena.queries.bots import profile
 from arena.queries.lookups import find_bots, slug
 from arena.queries.matches import MatchFilter
@@ -41,9 +41,6 @@ def board_page(
     online = frozenset(presence.online if presence else ())
     listed = online & board.division.bots if board.division else online
     newcomers = sorted(listed - {row.bot for row in board.rows})
-    behind: dict[str, list[Author]] = {}
-    for author in authors(reader, replace(board, rows=rows)) if board.snapshot else ():
-        behind.setdefault(author.bot, []).append(author)
     asked = {
         "pool": board.pool.name,
         "season": board.season and board.season.number,
@@ -53,7 +50,7 @@ def board_page(
     context = {
         "pools": reader.config.all_pools,
         "board": board,
-        "behind": behind,
+        "authors": board.snapshot and authors(reader, replace(board, rows=rows)),
         "path_with": lambda **other: _path_of(replace(board, **other)),
         "sheet_query": urlencode({key: value for key, value in asked.items() if value}),
         "rows": rows,

@@ -1,5 +1,5 @@
 // Shows a deal under way, a step at a time and at a pace that a person can follow.
-// The steps come from arena/web/live/snapshot.py.
+// The steps come from arena/web/live/watching.py.
 import { html } from "./dom.js";
 import { fetchSteps } from "./steps.js";
 import { Table } from "./table.js";

@@ -9,7 +9,7 @@ const [LARGEST, SMALLEST, ZOOM_STEP] = [1.4, 0.5, 0.05];
 
 const [screen, stage, enlarge] = ["screen", "follow", "enlarge"].map((id) => document.getElementById(id));
 const slides = () => [...screen.querySelectorAll("article")];
-const offered = () => document.getElementById("room-head").dataset.watch;
+const head = () => document.getElementById("room-head").dataset;
 let turns = 0;
 
 // The slides are replaced as results come in, so their place and size are kept on the screen.
@@ -28,12 +28,13 @@ async function tour() {
   const follower = new Follower({ height });
   const tables = follower.url;
   for (; ; await pause(BETWEEN_MATCHES_MS)) {
-    const [match, since] = [offered(), performance.now()];
-    if (!match) continue;
-    follower.url = `${tables}/${match}/steps.json`;
+    const [{ watch, title, event }, since] = [head(), performance.now()];
+    if (!watch) continue;
+    follower.url = `${tables}/${watch}/steps.json`;
     follower.parts.ending.hidden = true;
-    document.getElementById("watching").textContent = document.getElementById("room-head").dataset.title;
-    const wanted = () => offered() === match || performance.now() - since < LEAST_STAY_MS;
+    document.getElementById("watching").textContent = title;
+    // Under another event's name, this table would pass for one of its own.
+    const wanted = () => head().watch === watch || (head().event === event && performance.now() - since < LEAST_STAY_MS);
     await spectate(follower, wanted).catch(() => follower.end("This match was lost when the arena stopped.", "warn"));
   }
 }

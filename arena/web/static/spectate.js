@@ -7,7 +7,7 @@ const HURRIED_STEP_MS = 350;
 const FAR_BEHIND = 12;
 const POLL_MS = 700;
 const BETWEEN_DEALS_MS = 2500;
-// As in arena/web/live/snapshot.py.
+// As in arena/web/live/watching.py.
 const NO_STEPS = 10_000_000;
 
 /** Resolves at the match's last move, or at the first move after `wanted()` has turned false. */

@@ -53,6 +53,12 @@ class Overview(TournamentDetail):
         finished = self.summary.state is TournamentState.FINISHED
         return [r.bot for r in self.standings if finished and r.place == 1 and not r.withdrawn]
 
+    @property
+    def has_one_order(self) -> bool:
+        """Not while groups are in play, where a bot would rank higher for finishing sooner."""
+        drawn = [stage for stage in self.stages if stage.groups]
+        return self.summary.state.ended or not drawn or len(drawn[-1].groups) == 1 < len(drawn)
+
     @cached_property
     def tables(self) -> dict[str, FixtureRow]:
         """By key, in playing order."""

@@ -51,11 +51,10 @@ def any_event(visit: TheVisit) -> Response:
     # A projector is often signed in as the organiser, and must not pick a private event.
     public = replace(visit, visitor=Visitor(**vars(PUBLIC)))
     if summary := _of_the_moment(reader := public.reader):
-        return visit.show(_event_page(public, overview_of(public, summary)))
-    board = public.board(busiest_pool(reader).name)
-    last, _ = matches.page(reader, Pager(_MATCHES_CONSIDERED), Selection(pool=board.pool.name))
-    live = [t for t in _open_tables(public) if t.pool == board.pool.name]
-    watched = [(table.match_id, "A match under way") for table in live]
+        return visit.show(_event_page(visit, overview_of(public, summary)))
+    board = public.board(pool := busiest_pool(reader).name)
+    last, _ = matches.page(reader, Pager(_MATCHES_CONSIDERED), Selection(pool=pool))
+    watched = [(t.match_id, "A match under way") for t in _open_tables(public) if t.pool == pool]
     watched += [(match.id, "Replay of the last match") for match in last if not match.void_reason]
     context = {"event": None, "board": board, "watched": watched, "rows_shown": ROWS_SHOWN}
     return visit.show(Page("room", "tournaments/room.html", context))
@@ -112,11 +111,10 @@ def _slides(event: Overview) -> Iterator[Slide]:
         else:
             for n in range(0, len(stage.groups), 2):
                 yield Slide(stage.name, stage.format, groups=stage.groups[n : n + 2], over=over)
-    if sum(bool(stage.groups) for stage in event.stages) == 1 and not summary.state.ended:
-        return  # until a second stage, it would only mix the groups
-    title = "Overall standings" if event.stages else "Standings"
-    title = title if summary.started_at else "Entrants"
-    yield Slide(title, summary.format, groups=[event], over=summary.state.ended)
+    if event.has_one_order:
+        title = "Overall standings" if event.stages else "Standings"
+        title = title if summary.started_at else "Entrants"
+        yield Slide(title, summary.format, groups=[event], over=summary.state.ended)
 
 
 def _bracket_slides(part: Placings, format: Format, *names: str) -> Iterator[Slide]:

@@ -65,6 +65,20 @@ async def test_an_erasure_takes_names_and_leaves_the_words_that_spell_them(offic
     ]
 
 
+async def test_a_first_name_or_surname_alone_goes_from_acts_about_that_person(office):
+    organiser, db = await office.rig.organiser(), office.rig.arena.store.reader
+    people = {"v": "Vera Quill Lee", "b": "Bob Lee", "w": "Wim Ash"}
+    await organiser.ImportRoster(people=[{"owner": o, "name": n} for o, n in people.items()])
+    await organiser.ResetToken(owner="w", reason="Vera Smith has his laptop")
+    await organiser.ResetToken(owner="v", reason="Ms Quill gave it to Bob Lee")
+    alias = (await organiser.EraseOwner(owner="v", reason="Vera asked")).owner
+    assert [act.reason for act in audit_log.newest_first(db, 3)] == [
+        f"{alias} asked",
+        f"Ms {alias} gave it to Bob Lee",
+        "Vera Smith has his laptop",
+    ]
+
+
 async def test_an_erased_opponent_leaves_no_name_in_a_gauntlet_that_has_not_started(office):
     await office.rig.enter("quillbot", owner="quill")
     await office.rig.enter("other")

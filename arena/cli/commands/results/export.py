@@ -9,7 +9,7 @@ from typer import Option
 
 from arena.cli.support.option_groups import Commands
 from arena.cli.support.options import Data
-from arena.cli.support.output import print_json, print_result
+from arena.cli.support.output import print_json, print_result, say
 from arena.queries.matches import oldest_first
 from arena.queries.reader import ORGANISER, Reader
 from arena.records.match_json import to_json
@@ -75,6 +75,8 @@ def _export_site(data: Path, folder: Path, replays: int, seat_views: bool, as_js
 
     written = export_site(data, folder, replays, seat_views)
     shown = printable(str(folder), _LINE_LIMIT)
+    if Config.of_folder(data).access.sign_in_required:
+        say("Anyone who reaches it sees what a signed-in entrant does: the export has no sign-in.")
     print_result(
         as_json,
         written,
