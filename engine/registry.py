@@ -38,8 +38,8 @@ def game_names() -> list[str]:
 
 
 def game_modules() -> tuple[str, ...]:
-    """The top-level modules that the installed games are in."""
-    return tuple(sorted({e.module.partition(".")[0] for e in installed(GAMES_GROUP).values()}))
+    """Those that the installed games are in."""
+    return tuple(sorted({entry.module for entry in installed(GAMES_GROUP).values()}))
 
 
 def is_file(text: str) -> bool:

@@ -65,17 +65,13 @@ def _delivered(text: str, game: BaseGame, out: Path, stack: ExitStack) -> Delive
 
 def _as_file(source: Source) -> str:
     settings = dict(source.settings)
-    if source.game:  # the sandbox has its rules. What they name need not be a class
-        return (
-            "from arena.sdk import Bot\nfrom engine import find_game\n\n"
-            f"BOTS = find_game({source.game.id!r}).rules.bots\n"
-            f"[MAKE] = [BOTS[name] for name in BOTS if name.casefold() == {source.target!r}]\n\n\n"
-            "class Baseline(Bot):\n    move = None\n\n"
-            f"    def __new__(cls):\n        return MAKE(**{settings!r})\n"
+    if source.game:  # the sandbox has its rules
+        found = (
+            f"from engine import find_game\n\nBOTS = find_game({source.game.id!r}).rules.bots\n"
+            f"[Sample] = [BOTS[name] for name in BOTS if name.casefold() == {source.target!r}]"
         )
-    sample = installed(SAMPLES_GROUP)[source.target]
+    else:
+        sample = installed(SAMPLES_GROUP)[source.target]
+        found = f"from {sample.module} import {sample.attr} as Sample"
     body = f"def __init__(self):\n        super().__init__(**{settings!r})" if settings else "pass"
-    return (
-        f"from arena.sdk import Bot\nfrom {sample.module} import {sample.attr} as Sample\n\n\n"
-        f"class Baseline(Sample, Bot):\n    {body}\n"
-    )
+    return f"from arena.sdk import Bot\n{found}\n\n\nclass Baseline(Sample, Bot):\n    {body}\n"

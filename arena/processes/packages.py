@@ -10,7 +10,8 @@ from pathlib import Path
 from arena.processes.programs import MachineFault
 from engine.text import quote
 
-OWN_MODULES = ("arena", "engine", "sample_bots")
+OWN_MODULES = ("arena", "engine", "sample_bots", "pyspiel")
+"""The last is the rules of OpenSpiel's games, if it is installed."""
 
 
 def base_python() -> Path:
@@ -19,9 +20,9 @@ def base_python() -> Path:
 
 
 def module_paths(names: Iterable[str]) -> set[Path]:
-    """The file or folder of each top-level module, and the record of its entry points."""
+    """The file or folder of each module's package, and the record of its entry points."""
     paths, owners = set[Path](), metadata.packages_distributions()
-    for name in names:
+    for name in {name.partition(".")[0] for name in names}:
         if spec := find_spec(name):
             paths.update(map(Path, spec.submodule_search_locations or [spec.origin or ""]))
         for owner in owners.get(name, ["card-arena"]):

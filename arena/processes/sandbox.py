@@ -75,7 +75,7 @@ class Sandbox:
     allowed: tuple[str, ...] = ()
     """Python packages by name, and folders of programs by their full path."""
     modules: tuple[str, ...] = ()
-    """Top-level modules to show besides the arena's own, such as a plug-in game's."""
+    """Those of the games, which must load inside. Each is shown with its whole package."""
     image: str | None = None
 
     @property
@@ -248,14 +248,13 @@ def _shown(sandbox: Sandbox) -> tuple[list[Path], list[Path]]:
     packages, tools = module_paths([*OWN_MODULES, *sandbox.modules]), []
     for name in sandbox.allowed:
         if not Path(name).is_absolute():
-            # What was compiled for this machine may not suit an image, which must have its own.
-            packages |= {
-                p for p in package_paths(name) if not (sandbox.is_container and is_compiled(p))
-            }
+            packages |= package_paths(name)
         elif Path(name).is_dir():
             tools.append(Path(name))
         else:
             raise MachineFault(f"{printable(name, 200)}: there is no such folder to allow")
+    if sandbox.is_container:  # what was compiled here may not suit an image, which needs its own
+        packages = {path for path in packages if not is_compiled(path)}
     return sorted(path for path in packages if path.exists()), tools
 
 

@@ -55,9 +55,8 @@ class SandboxedBot(ProgramBot):
 
     def _launch(self) -> Program:
         words = self._how.words(self._sandbox, self._dice)
-        game = self._match.setup.game  # one with an edition is loaded from its text, in the fork
-        modules = (inside.__name__,) if game.edition else (inside.__name__, type(game).__module__)
-        warm = modules if self._how.python else ()
+        game = type(self._match.setup.game).__module__  # a file of rules is loaded in the fork
+        warm = (inside.__name__, game) if self._how.python else ()
         return Confined(self._sandbox, words, self._folder, self._how.folder, self.log, warm=warm)
 
     def _tell_author(self, text: str) -> None:

@@ -36,6 +36,7 @@ class Column(Bot):
     def move(self, turn):
         return "3" if "3" in turn.legal else turn.legal[0]
 """
+LOOKS_AHEAD = FIRST.replace("turn.legal", "next(turn.samples()).legal")
 MINIMAX = """\
 from arena.sdk import Bot
 
@@ -274,3 +275,26 @@ def test_the_house_has_the_rules_of_each_of_two_editions(shell):
         toml += f"[pools.{pool}]\ngame = '{pool}.py'\ndeals = 2\nhouse = ['honest', 'random']\n"
     served = shell.serve(toml=toml)
     eventually(lambda: {match.pool for match in served.matches()} == {"few", "many"})
+
+
+@pytest.mark.long
+def test_a_hand_in_and_a_baseline_can_search_one_of_openspiels_games(shell):
+    pytest.importorskip("pyspiel")
+    need_bubblewrap()
+    shell.write("in/ann.py", LOOKS_AHEAD)
+    game = "--game", "openspiel:mnk", "--option", "m=4", "--option", "n=4", "--option", "k=3"
+    few = "--deals", 24, "--seed", 1, "--opponent", "random", "--baseline", "search@effort=3000"
+    [mark] = shell.json("mark", "in", *game, *few, "--out", "out")["marks"]
+    assert mark["forfeited_deals"] == 0
+    assert mark["score"] - mark["gap"] > 0.8  # the baseline's
+
+
+@pytest.mark.long
+def test_a_hand_in_can_search_a_game_whose_rules_import_a_package(shell):
+    need_bubblewrap()
+    imports = "import os.path\nimport trueskill\nfrom cachetools.keys import hashkey\nfrom engine"
+    shell.write("four.py", Path(FOUR).read_text("utf-8").replace("from engine", imports))
+    shell.write("in/ann.py", LOOKS_AHEAD)
+    few = "--deals", 2, "--opponent", "random", "--baseline", "random"
+    [mark] = shell.json("mark", "in", "--game", "four.py", *few, "--out", "out")["marks"]
+    assert mark["forfeited_deals"] == 0
