@@ -88,9 +88,11 @@ def order(tournament: Tournament) -> Merit:
     """For each entrant, the stages that it came through, and then its place in its last group."""
     found: dict[str, tuple[int, int]] = {e.bot: (0, 0) for e in tournament.entrants}
     for stage in range(1, current_stage(tournament) + 1):
-        for group in groups_of(tournament, stage):
-            for row in group.standings:
-                found[row.bot] = (stage, 0) if row.bot in group.through else (stage - 1, row.place)
+        groups = groups_of(tournament, stage)
+        is_over = all(group.settled for group in groups)  # or finishing sooner would gain places
+        through = {bot for group in groups for bot in group.through if is_over}
+        for row in (row for group in groups for row in group.standings):
+            found[row.bot] = (stage, 0) if row.bot in through else (stage - 1, row.place)
     return found
 
 

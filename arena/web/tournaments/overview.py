@@ -55,7 +55,7 @@ class Overview(TournamentDetail):
 
     @property
     def has_one_order(self) -> bool:
-        """Not while groups are in play, where a bot would rank higher for finishing sooner."""
+        """Not while groups are in play, when it would only mix their tables."""
         drawn = [stage for stage in self.stages if stage.groups]
         return self.summary.state.ended or not drawn or len(drawn[-1].groups) == 1 < len(drawn)
 

@@ -18,7 +18,9 @@ from tests.competition.formats.playing import (
     level,
     play_due,
     play_out,
+    result_of,
     rows,
+    with_result,
 )
 
 FORMATS = [format for format in Format if format is not Format.STAGES]
@@ -51,6 +53,14 @@ def test_the_standings_go_by_stage_reached_and_then_by_place_in_it():
     assert [row.bot for row in table] == [f"b{n}" for n in range(8)]
     assert [row.place for row in table] == [1, 2, 3, 3, 5, 5, 7, 7]
     assert [row.matches for row in table] == [5, 5, 4, 4, 3, 3, 3, 3]
+
+
+def test_a_group_gains_no_places_by_finishing_sooner():
+    event = draw_fixtures(staged(8))
+    [*played, _] = sorted(event.due, key=lambda fixture: (fixture.group, "b6" in fixture.bots))
+    for fixture in played:
+        event = with_result(event, fixture, result_of(fixture, by_number))
+    assert [rows(event)[bot].place for bot in ("b0", "b1", "b3")] == [1, 1, 3]
 
 
 @pytest.mark.parametrize(("groups", "seats"), [(2, 2), (3, 2), (4, 2), (8, 2), (4, 4)])
