@@ -35,8 +35,7 @@ def test_sign_up_needs_the_invite_code_even_where_all_else_needs_sign_in(open_co
 
 
 def test_a_roster_arena_says_where_to_get_a_token(open_contest):
-    contest = open_contest()
-    contest.do(contest.do(contest.rig.organiser()).ImportRoster(people=[{"name": "Ann"}]))
+    contest = open_contest('[access]\nregistration = "roster"')
     page = contest.get("/enter").text
     assert "Get your token from the organiser" in page
     assert 'name="owner"' not in page

@@ -59,7 +59,7 @@ def test_matches_are_filtered_from_either_end_and_the_download_follows(contest, 
     oldest = contest.get(link(contest.get("/matches"), "Oldest"))
     assert listed(oldest) == [ac.id, bc.id]
     assert listed(contest.get("/matches" + link(oldest, "Newer"))) == [ab.id, again.id]
-    assert "bot=a" in link(contest.get("/matches", bot="a"), "Farmer Henry")
+    assert "bot=a" in link(contest.get("/matches", bot="a"), "Handmaiden")
     for key, value, why in [("since", "May", "not a day"), ("opponent", "b", "Name a bot")]:
         refused = contest.get("/matches", **{key: value})
         assert why in refusal_in(refused) and f'value="{value}"' in refused.text
