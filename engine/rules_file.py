@@ -1,6 +1,5 @@
 """A game in one file: from its text to a game. Its edition starts that text's SHA-256."""
 
-import ast
 import inspect
 import linecache
 import re
@@ -36,13 +35,6 @@ class FileGame(RulesGame):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return game_from_source, (self.source, self.file)
-
-    def packages(self) -> set[str]:
-        """Those that must be installed for the file to load."""
-        top = ast.parse(self.source).body
-        names = [alias.name for n in top if isinstance(n, ast.Import) for alias in n.names]
-        names += [n.module for n in top if isinstance(n, ast.ImportFrom) and n.module]
-        return {name.partition(".")[0] for name in names} - sys.stdlib_module_names
 
 
 def read_game(path: Path) -> FileGame:

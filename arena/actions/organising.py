@@ -44,7 +44,8 @@ def _time(text: str) -> datetime:
     """A day alone is refused, since it may mean its start or its end."""
     with suppress(ValueError):
         if text == "now" or ":" in text:
-            return datetime.now(UTC) if text == "now" else datetime.fromisoformat(text)
+            iso = text.replace(" UTC", "Z")  # as the arena itself writes one
+            return datetime.now(UTC) if text == "now" else datetime.fromisoformat(iso)
     raise BadParameter(f"{quote(text)} is not a time such as 2030-05-17T18:00, or now")
 
 

@@ -34,7 +34,6 @@ from arena.marking.state import (
     PlayOptions,
 )
 from arena.marking.workers import workers_for
-from arena.processes.packages import OWN_MODULES
 from arena.processes.sandbox import MB, Isolation, Sandbox, SandboxLimits
 from arena.referee.seeds import digest, fresh_match_id, fresh_secret
 from arena.referee.terms import Terms
@@ -45,7 +44,6 @@ from arena.settings.terms import resolve_terms
 from arena.storage.store import Store
 from arena.storage.tournaments import HASH_MARK, Stored
 from engine import InputError, find_game
-from engine.rules_file import FileGame
 from engine.text import counted, listed, quote
 
 
@@ -80,11 +78,10 @@ class Marking:
         self._bands, self._people = Bands.parse(other.grades), self._class_list()
         self._rows = people.people if (people := self._people) else ()
         self._column = people and GradeColumn.of(people, other.fill, self._bands, other.out_of)
-        needed = game.packages() - {*OWN_MODULES} if isinstance(game, FileGame) else set()
         self._sandbox = Sandbox(
             request.isolation,
             SandboxLimits(other.memory * MB) if other.memory else SandboxLimits(),
-            tuple(dict.fromkeys([*(other.allow or ()), *sorted(needed)])),
+            other.allow or (),
             (type(game).__module__,),
             other.image,
         )

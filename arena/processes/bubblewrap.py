@@ -5,14 +5,13 @@ import platform
 import re
 import secrets
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from arena.processes.packages import base_python
-from arena.processes.programs import fault_of
+from arena.processes.programs import fault_of, output_of
 from arena.processes.system_calls import seccomp_filter
 
 USER = "bot"
@@ -157,21 +156,13 @@ def _system_view() -> list[str]:
         if path.is_dir() and any(path.is_relative_to(folder) for folder in shown):
             words += ["--tmpfs", str(path), "--remount-ro", str(path)]
     programs = {"python": base_python(), "python3": base_python()}
-    if node := _output("node", "--print", "process.execPath").strip():
+    if node := output_of("node", "--print", "process.execPath").strip():
         # It is often in a home folder, behind a script, with libraries of its own.
         programs["node"] = Path(node)
-        for file in (node, *re.findall(r"=> (/.*) \(0x", _output("ldd", node))):
+        for file in (node, *re.findall(r"=> (/.*) \(0x", output_of("ldd", node))):
             path = Path(os.path.normpath(file))
             if not any(path.is_relative_to(folder) for folder in shown):
                 words += ["--dir", str(path.parent), "--ro-bind", file, str(path)]
     for name, path in programs.items():
         words += ["--dir", "/programs", "--symlink", str(path), f"/programs/{name}"]
     return words
-
-
-def _output(*words: str) -> str:
-    """Empty if there is no such program."""
-    try:
-        return subprocess.run(words, capture_output=True, text=True, timeout=60).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return ""

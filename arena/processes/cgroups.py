@@ -6,7 +6,7 @@ whoever owns the group. Version 2 allows it only where the group hands the memor
 
 import re
 import shlex
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from time import sleep
@@ -30,17 +30,13 @@ class MemoryGroup:
         """None where this process may not."""
         if not (own := _own_group()):
             return None
-        try:
+        with suppress(OSError), ExitStack() as undo:
             (own / name).mkdir()
-        except OSError:
-            return None
-        group = cls(own / name)
-        try:
+            undo.callback((group := cls(own / name)).remove)
             group._limit(memory)
-        except OSError:
-            group.remove()
-            return None
-        return group
+            undo.pop_all()
+            return group
+        return None
 
     @property
     def removal(self) -> str:

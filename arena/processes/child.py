@@ -65,7 +65,10 @@ class Child:
         )
         group.adopt(process.pid)
         if listener:
-            job = {**job, "listener": _lend(listener, process.pid)}
+            if sys.platform == "win32":
+                job["listener"] = listener.share(process.pid).hex()
+            else:
+                job["listener"] = listener.fileno()
         assert process.stdin
         process.stdin.write(json.dumps(job).encode() + b"\n")
         return cls(process, group)
@@ -142,12 +145,6 @@ def _start_options(listener: socket.socket | None) -> dict[str, Any]:
             "env": os.environ | {"__PYVENV_LAUNCHER__": sys.executable},
         }
     return {"pass_fds": [listener.fileno()] if listener else []}
-
-
-def _lend(listener: socket.socket, pid: int) -> int | str:
-    if sys.platform == "win32":
-        return listener.share(pid).hex()
-    return listener.fileno()
 
 
 def collect_garbage_seldom() -> None:

@@ -84,14 +84,13 @@ class Confined(Program):
         name = f"card-arena-{secrets.token_hex(8)}"
         # A container would outlive the command that started it.
         self._removal = [sandbox.isolation, "rm", "--force", name] if sandbox.is_container else []
-        last_act, self._cgroup = shlex.join(self._removal) or ":", None
+        last_act, cgroup, self._cgroup = shlex.join(self._removal) or ":", "", None
         if sandbox.isolation is Isolation.BUBBLEWRAP:
             total = sandbox.limits.memory + sum(sandbox.disks(folder).values()) + _HEADROOM
             self._cgroup = MemoryGroup.make(name, total)
         if self._cgroup:
-            last_act = self._cgroup.removal
+            last_act, cgroup = self._cgroup.removal, self._cgroup.members
             self._undo.callback(self._cgroup.remove)
-        cgroup = self._cgroup.members if self._cgroup else ""
         try:
             super().__init__(
                 partial(sandbox.start, words, folder, name, start_in, cgroup, warm), last_act

@@ -1,13 +1,12 @@
 """The command line of Docker and Podman, which is the same for both."""
 
-import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from arena.processes.programs import MachineFault, fault_of
+from arena.processes.programs import MachineFault, fault_of, output_of
 from engine.text import printable
 
 PYTHON_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim"
@@ -51,9 +50,8 @@ def command(
 
 def first_process(engine: str, name: str) -> int | None:
     """None if it cannot be seen from here, as when the engine runs in a virtual machine."""
-    words = [engine, "inspect", "--format", "{{.State.Pid}} {{.Id}}", name]
-    with suppress(OSError, ValueError, subprocess.SubprocessError):
-        pid, id = subprocess.run(words, capture_output=True, text=True, timeout=60).stdout.split()
+    with suppress(OSError, ValueError):
+        pid, id = output_of(engine, "inspect", "--format", "{{.State.Pid}} {{.Id}}", name).split()
         if id in Path("/proc", pid, "mountinfo").read_text("utf-8"):  # or it is another's number
             return int(pid)
     return None

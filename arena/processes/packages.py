@@ -1,5 +1,6 @@
 """Where Python packages are installed, so that a sandbox can show some and hide the rest."""
 
+import ast
 import re
 import sys
 from collections.abc import Iterable
@@ -17,6 +18,14 @@ OWN_MODULES = ("arena", "engine", "sample_bots", "pyspiel")
 def base_python() -> Path:
     """The interpreter itself, outside any virtual environment."""
     return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
+def imported_by(source: str) -> list[str]:
+    """The modules that a script needs to load, other than Python's and ours."""
+    top = ast.parse(source).body
+    names = [alias.name for n in top if isinstance(n, ast.Import) for alias in n.names]
+    names += [n.module for n in top if isinstance(n, ast.ImportFrom) and n.module]
+    return sorted({n.partition(".")[0] for n in names} - sys.stdlib_module_names - {*OWN_MODULES})
 
 
 def module_paths(names: Iterable[str]) -> set[Path]:

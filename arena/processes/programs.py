@@ -178,6 +178,14 @@ def fault_of(words: Sequence[str], seconds: float = 60) -> str:
     return printable(said or f"exit code {done.returncode}", 200) if done.returncode else ""
 
 
+def output_of(*words: str) -> str:
+    """Empty if there is no such program."""
+    try:
+        return subprocess.run(words, capture_output=True, text=True, timeout=60).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+
+
 def _in_pipe(pipe: IO[bytes]) -> int:
     """Bytes that have been written to it, and not yet read."""
     count = 0

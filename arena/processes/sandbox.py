@@ -37,6 +37,7 @@ _ORIGINAL, _PACKAGES = "/original", "/packages"
 _JOIN_CGROUP = 'echo 0 2>/dev/null >"$0"; exec "$@"'
 _OPEN_FILES = 1_024  # a pipe or a socket holds memory too
 _RESERVED = 4  # Java, Go and Node.js reserve several times the memory that they use
+_SPARE = 2  # the kernel allows more processes than the limit, so that the cause can be named
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # or the order of a set of cards would differ from run to run
     "PYTHONUNBUFFERED": "1",
@@ -125,7 +126,7 @@ class Sandbox:
                 "disks": disks | bubblewrap.SHARED_MEMORY,
                 "work": WORK,
                 "start": Path(WORK, start_in).as_posix(),
-                "processes": self._most_processes,
+                "processes": _SPARE * self.limits.processes,
             }
             with suppress(OSError):
                 python, group = _warm_python(self, warm), options["process_group"]
@@ -183,13 +184,9 @@ class Sandbox:
             return ""
         script = "echo 1000 2>/dev/null >/proc/self/oom_score_adj; "  # the first to be killed
         if bubblewrap.counts_processes_apart() or _can_leave_root(self):
-            most = self._most_processes
+            most = _SPARE * self.limits.processes
             script += f"{{ ulimit -u {most} || ulimit -p {most}; }} 2>/dev/null; "
         return script
-
-    @property
-    def _most_processes(self) -> int:
-        return 2 * self.limits.processes  # above the limit, so that the cause can be named
 
     def _can_fork(self) -> bool:
         """Not as root, who would own the new /proc, and whose processes are not counted."""

@@ -20,7 +20,6 @@ class Usage:
     memory: int
     threads: int
     running: int = 0
-    """As `UsageMeter.running` gives."""
 
 
 class UsageMeter:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
-from arena.lab.workers.ray_workers import folder_parcel, ray_pool, unpack_parcel
+from arena.lab.workers.ray_workers import folder_parcel, unpack_parcel
 from arena.processes.sandbox import Sandbox, find_isolation
 from arena.runner.seats import BuiltBot, SandboxedSeat
 
@@ -55,7 +55,7 @@ class Cluster:
         actor = ray.remote(_Job).options(
             num_cpus=1, max_restarts=-1, max_concurrency=_CALLS_AT_ONCE
         )
-        self.jobs = [actor.remote() for _ in range(jobs)]
+        self._jobs = [actor.remote() for _ in range(jobs)]
         self.sandbox, self.get = sandbox, ray.get
         self._seated: list[tuple[str, Any]] = []
         self._lock = Lock()
@@ -65,7 +65,7 @@ class Cluster:
         """The one that has the match's other seats, or else one with the fewest."""
         with self._lock:
             load = Counter(job for _, job in self._seated)
-            job = dict(self._seated).get(match_id) or min(self.jobs, key=load.__getitem__)
+            job = dict(self._seated).get(match_id) or min(self._jobs, key=load.__getitem__)
             self._seated.append((match_id, job))
         try:
             yield job
@@ -94,10 +94,3 @@ class ClusterSeat:
     def close(self) -> str:
         with self._held:
             return str(self._get(self._job.close.remote(self._key)))
-
-
-@contextmanager
-def cluster_at(address: str, sandbox: Sandbox, jobs: int | None) -> Iterator[Cluster]:
-    """It has a job for each of the cluster's cores, or `jobs` if that is fewer."""
-    with ray_pool(address, ()) as pool:
-        yield Cluster(sandbox, min(jobs or pool.size, pool.size))

@@ -3,18 +3,20 @@
 import asyncio
 import logging
 import shlex
+from collections.abc import Iterable
 from contextlib import ExitStack
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.lab.workers.cores import usable_cores
+from arena.lab.workers.ray_workers import ray_pool
 from arena.processes.child import Child, allow_many_files, keep_running, receive_job
 from arena.processes.groups import ProcessGroup
 from arena.processes.sandbox import MB, Sandbox, SandboxLimits, find_isolation
 from arena.protocol.network.channels import Address
 from arena.protocol.network.streams import Stream, abandon, until_one_ends
-from arena.runner.cluster import Cluster, cluster_at
+from arena.runner.cluster import Cluster
 from arena.runner.shift import Shift
 from arena.sdk.seat import log, reporting
 from arena.sdk.session import Closed
@@ -29,11 +31,11 @@ BEAT = 2.0
 
 
 def checked_sandbox(
-    allowed: tuple[str, ...] | None, memory: int | None, image: str | None
+    allowed: Iterable[str] | None, memory: int | None, image: str | None
 ) -> Sandbox:
     """Raises `InputError` if none works here. `memory` is in MB."""
     limits = SandboxLimits(memory * MB) if memory else SandboxLimits()
-    sandbox = Sandbox(find_isolation(), limits, allowed or (), game_modules(), image)
+    sandbox = Sandbox(find_isolation(), limits, tuple(allowed or ()), game_modules(), image)
     sandbox.check()
     return sandbox
 
@@ -44,11 +46,12 @@ async def run(
     """Until it is cancelled, or refused. The arena may start later than its runner."""
     allow_many_files()
     with ExitStack() as stack:
-        cluster = stack.enter_context(cluster_at(ray, sandbox, jobs)) if ray else None
+        cores = stack.enter_context(ray_pool(ray, ())).size if ray else usable_cores()
+        jobs = min(jobs or cores, cores) if ray else jobs or cores  # a job there holds a core
+        cluster = Cluster(sandbox, jobs) if ray else None
         home = stack.enter_context(TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True))
         # So that not even a runner that is killed leaves anybody's code behind.
         stack.callback(ProcessGroup(last_act=shlex.join(["rm", "-rf", home])).kill)
-        jobs = len(cluster.jobs) if cluster else jobs or usable_cores()
         await dial(_Runner(sandbox, cluster, Path(home), jobs), server, token, inf, RUN)
 
 
@@ -98,8 +101,7 @@ class _Runner:
 
 def _main() -> None:
     job = receive_job()
-    allowed, memory, image = job["sandbox"]
-    sandbox = checked_sandbox(tuple(allowed), memory, image)
+    sandbox = checked_sandbox(*job["sandbox"])
     with reporting(logging.ERROR, "runner:"):  # the arena logs all else
         asyncio.run(run(Address.parse(job["server"]), job["token"], sandbox, job["jobs"]))
 

@@ -22,7 +22,8 @@ from arena.runner.seats import BuiltBot, SandboxedSeat
 from arena.sdk.seat import log
 from arena.storage.accounts.uploads import TEXT_LIMIT, Upload
 from arena.v1 import runner_pb2 as pb
-from engine import InputError
+from engine import InputError, find_game
+from engine.observed import SPIEL, AbsentGame
 from engine.text import printable
 
 
@@ -86,6 +87,8 @@ class Shift:
     def _build(self, id: int, upload: Upload, game: str, folder: Path) -> None:
         try:
             find_codec(game)  # a plug-in game must be installed here too
+            if game.startswith(SPIEL) and isinstance(absent := find_game(game), AbsentGame):
+                raise absent.absence()  # or a bot that looks ahead would forfeit on this runner
             delivered = Delivered(upload.name, files=[upload.file])
             found = take_in(HandIn("bot", "it"), delivered, None, None, folder, self._sandbox)
             if found.launch:
@@ -105,11 +108,8 @@ class Shift:
         seat: SandboxedSeat | ClusterSeat | None = None
         printed = ""
         try:
-            built = self._built[folder]
-            if self._cluster:
-                seat = ClusterSeat(self._cluster, built, match_id)
-            else:
-                seat = SandboxedSeat(self._sandbox, built)
+            built, far = self._built[folder], self._cluster
+            seat = ClusterSeat(far, built, match_id) if far else SandboxedSeat(self._sandbox, built)
             place.interrupt = seat.interrupt
             for data in iter(place.inbox.get, None):
                 if answer := seat.hear(data):

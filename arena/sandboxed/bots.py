@@ -11,6 +11,7 @@ from arena.processes.programs import Program
 from arena.processes.sandbox import Sandbox
 from arena.referee.match import READY_TIME
 from arena.sandboxed import inside
+from arena.sandboxed.languages import fit_for, with_imports_of
 from arena.sandboxed.launch import Launch
 from arena.sdk.bot import Turn
 from arena.sdk.bot_json import Json, bare_turn_json, match_json
@@ -54,10 +55,13 @@ class SandboxedBot(ProgramBot):
             self.log, self.tracebacks = CappedLog(), []
 
     def _launch(self) -> Program:
-        words = self._how.words(self._sandbox, self._dice)
-        game = type(self._match.setup.game).__module__  # a file of rules is loaded in the fork
-        warm = (inside.__name__, game) if self._how.python else ()
-        return Confined(self._sandbox, words, self._folder, self._how.folder, self.log, warm=warm)
+        sandbox, game, how = self._sandbox, self._match.setup.game, self._how
+        rules = game.source if isinstance(game, FileGame | UnrunGame) else ""  # the fork loads them
+        if (wider := with_imports_of(rules, sandbox)) != sandbox:
+            sandbox = fit_for(wider, self._folder, how)
+        warm = (inside.__name__, type(game).__module__) if how.python else ()
+        words = how.words(sandbox, self._dice)
+        return Confined(sandbox, words, self._folder, how.folder, self.log, warm=warm)
 
     def _tell_author(self, text: str) -> None:
         self.log.add(f"[{text}]\n".encode())

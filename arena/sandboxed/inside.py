@@ -11,7 +11,6 @@ import random
 import signal
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from inspect import isawaitable
@@ -80,9 +79,11 @@ def _game_of(said: Json) -> BaseGame | None:
     if "game_is_at" in said:  # looking through the entry points would be slow
         module, _, name = said["game_is_at"].partition(":")
         return cast(BaseGame, attrgetter(name)(import_module(module)))
-    with suppress(KeyError, InputError):  # the rules may import what is not in the sandbox
-        return game_from_source(*said["game_source"])
-    return None
+    try:
+        return game_from_source(*said["game_source"]) if "game_source" in said else None
+    except InputError as error:  # as when they read a file
+        print(f"[A bot cannot look ahead, since the rules fail in the sandbox: {error}]")
+        return None
 
 
 @cache
@@ -106,6 +107,8 @@ def _failure(error: BaseException) -> Json:
     summary = ""
     if isinstance(error, InputError) and error.__suppress_context__:  # it did not load
         summary, error = str(error).partition(": ")[2], error.__context__ or error
+    if isinstance(error, ModuleNotFoundError):
+        error.add_note("The sandbox has only those packages that the organiser gives to --allow.")
     whole = traceback.TracebackException.from_exception(error)
     ours = (str(Path(__file__).parents[1]), "<frozen")
     whole.stack[:] = [frame for frame in whole.stack if not frame.filename.startswith(ours)]

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
+from importlib.metadata import packages_distributions
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.processes.confined import CappedLog, Confined
 from arena.processes.containers import NODE_IMAGE, PYTHON_IMAGE
-from arena.processes.packages import main_module
+from arena.processes.packages import imported_by, main_module
 from arena.processes.programs import MachineFault
 from arena.processes.sandbox import Isolation, Sandbox
 from arena.sandboxed import inside
@@ -63,6 +65,18 @@ def fit_for(sandbox: Sandbox, folder: Path, launch: Launch, build: str = "") -> 
         _try_python(sandbox, sandbox.python, inside.__name__, *sandbox.modules)
     elif launch.file.suffix.lower() == ".py":
         _try_python(sandbox, sandbox.python, "sys")
+    return sandbox
+
+
+@cache
+def with_imports_of(rules: str, sandbox: Sandbox) -> Sandbox:
+    """One in which a game's file can load. Raises `MachineFault` if this machine lacks a part."""
+    if not (needed := imported_by(rules)):
+        return sandbox
+    installed = packages_distributions()  # the others are only on the path, as editable ones are
+    allowed = *sandbox.allowed, *(n for n in needed if n in installed or not find_spec(n))
+    sandbox = replace(sandbox, allowed=allowed, modules=(*sandbox.modules, *needed))
+    sandbox.check()
     return sandbox
 
 

@@ -95,6 +95,11 @@ def test_a_time_that_is_unclear_is_refused(text, course, arena):
     assert course.read(deadlines.in_force, None) == {}
 
 
+def test_a_time_is_read_as_the_arena_writes_it(course, arena):
+    arena("admin", "deadline", deadlines.in_words(4e9), *GAME, *course.as_admin)
+    assert course.read(deadlines.in_force, None) == {"handmaiden": 4e9}
+
+
 def test_the_organiser_sets_one_on_the_site_in_their_own_zone(course):
     fields = {"pool": "handmaiden", "time": "2999-01-01T02:00", "offset": "+02:00"}
     post(course.contest, "/organise/acts/deadline", course.contest.admin_token, **fields)

@@ -1,15 +1,20 @@
 """Real runners, with real sandboxes, as an organiser starts them."""
 
+import errno
 import io
 import os
+import re
 import shutil
 import signal
 import zipfile
 
 import pytest
 
+from arena.marking.intake import preparing
+from arena.processes.confined import CappedLog
+from arena.processes.sandbox import Isolation, Sandbox
 from arena.v1 import uploads_pb2 as pb
-from tests.processes import all_ended, held_port
+from tests.processes import Served, all_ended, held_port
 from tests.programs import need_bubblewrap
 from tests.uploads.runners import (
     BOT,
@@ -52,6 +57,11 @@ def zipped(files):
         for name, text in files.items():
             archive.writestr(name, text)
     return data.getvalue()
+
+
+def report(served, name, token):
+    with served.client(token) as client:
+        return client.uploads.GetUpload(pb.GetUploadRequest(bot=name))
 
 
 def own_runner(served):
@@ -139,15 +149,20 @@ def test_a_broken_build_is_the_owners_and_a_missing_language_the_organisers(shel
     toml = 'build = "{}"\nrun = "./bot"'.format
     ada = upload(served, "ada", zipped({"bot.toml": toml("echo oops; false")}), "ada.zip")
     bob = upload(served, "bob", zipped({"bot.toml": toml(f"{missing} bot")}), "bob.zip")
-
-    def report(name, token):
-        with served.client(token) as client:
-            return client.uploads.GetUpload(pb.GetUploadRequest(bot=name))
-
     served.expect(f"runner local cannot play version 1 of .bob.: {missing} is needed")
-    assert report("bob", bob).state == pb.UPLOAD_STATE_UNTRIED
-    eventually(lambda: report("ada", ada).state == pb.UPLOAD_STATE_FAILED)
-    assert report("ada", ada).build_output == "oops"
+    assert report(served, "bob", bob).state == pb.UPLOAD_STATE_UNTRIED
+    eventually(lambda: report(served, "ada", ada).state == pb.UPLOAD_STATE_FAILED)
+    assert report(served, "ada", ada).build_output == "oops"
+
+
+def test_a_disk_that_fills_as_a_build_comes_out_is_not_the_authors_fault(tmp_path, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(preparing, "unpack", full)
+    (folder := tmp_path / "files").mkdir()
+    with pytest.raises(OSError, match="No space"):
+        preparing.build(folder, "touch bot", ".", Sandbox(Isolation.BUBBLEWRAP), CappedLog())
 
 
 def test_a_games_file_runs_in_the_sandbox_and_never_in_the_runner(shell):
@@ -161,6 +176,53 @@ def test_a_games_file_runs_in_the_sandbox_and_never_in_the_runner(shell):
     assert_no_forfeits(served)
     assert str(served.process.pid) in (ran_in := ran.read_text().split())
     assert str(runner.process.pid) not in ran_in
+
+
+def test_an_upload_can_search_a_game_whose_rules_import_packages(shell):
+    """One has packages of its own, and the other is only on the path, as an editable one is."""
+    shell.write("lib/course.py", "")
+    shell.write("data/count.py", "import course, sqlite_utils\n" + RULES.format(ran="none"))
+    path = {"PYTHONPATH": str(shell.folder / "lib")}
+    toml = '[pools.duel]\ngame = "count.py"\ndeals = 2'
+    shell.write("data/arena.toml", toml)
+    ports = "--port", 0, "--http-port", 0
+    served = shell.start(
+        "serve", "--data", "data", *ports, "--no-house-bots", env=path, kind=Served
+    )
+    served.await_start(shell.folder / "data")
+    start_runner(shell, served, "bare", "--jobs", 1)
+    ada = upload(served, "ada", BOT.format("next(turn.samples())"))
+    eventually(served.matches)
+    assert_no_forfeits(served)
+    served.expect("runner bare cannot play .*the package .course. is not installed")
+    start_runner(shell, served, "lab", "--jobs", 2, env=path)
+    eventually(lambda: report(served, "ada", ada).state == pb.UPLOAD_STATE_PASSED)
+    assert_no_forfeits(served)
+
+
+def test_an_author_is_told_what_the_sandbox_lacks(shell):
+    reads = f"open({str(shell.folder / shell.write('words.txt', ''))!r}).close()\n"
+    shell.write("data/count.py", reads + RULES.format(ran="none"))
+    toml = '[pools.duel]\ngame = "count.py"\ndeals = 2'
+    served = shell.serve("--no-house-bots", "--run-uploads", toml=toml)
+    ada, bob = upload(served, "ada"), upload(served, "bob", "import trueskill\n" + STEADY)
+
+    def log(name, token):
+        with served.client(token) as client:
+            request = pb.ListLogsRequest(bot=name)
+            return eventually(lambda: client.uploads.ListLogs(request).logs)[0].text
+
+    assert re.search("cannot look ahead.*words.txt", log("ada", ada))
+    assert "--allow" in log("bob", bob)
+
+
+def test_a_runner_without_openspiel_plays_none_of_its_games(shell):
+    pytest.importorskip("pyspiel")
+    shell.write("lib/pyspiel.py", "raise ImportError")
+    served = shell.serve("--no-house-bots", toml='[pools.duel]\ngame = "openspiel:tic_tac_toe"')
+    start_runner(shell, served, "bare", env={"PYTHONPATH": str(shell.folder / "lib")})
+    upload(served, "ada", BOT.format("next(turn.samples())"))
+    assert "pip install open-spiel" in served.expect("cannot play.*|ada .* connected")[0]
 
 
 def test_nothing_starts_without_a_sandbox(shell):

@@ -67,7 +67,7 @@ def find_bot(folder: Path, choice: str = "") -> tuple[Launch, str]:
             line = f'python = "{python}"' if python else 'run = "COMMAND"'
             raise SeveralBots(
                 f"it has {len(several)} bots, {_some([*map(str, several)])}, and does not say"
-                f" which to mark; hand in only one, or add a file {MANIFEST} with a line such as"
+                f" which to use; hand in only one, or add a file {MANIFEST} with a line such as"
                 f" {printable(line, 200)}"
             )
 
@@ -189,7 +189,8 @@ def _why_none(paths: Sequence[str], texts: Mapping[str, str]) -> str:
         )
     return (
         f"no bot was found in {_some(paths)}; it needs a Python subclass of arena.sdk.Bot, a"
-        f" JavaScript file that exports `move`, a script that reads standard input, or a {MANIFEST}"
+        " JavaScript file with `export function move`, a script that reads standard input, or a"
+        f" {MANIFEST}"
     )
 
 

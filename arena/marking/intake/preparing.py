@@ -17,7 +17,7 @@ from engine import InputError
 
 BUILD_TIME = 180.0
 BUILD_LIMITS = SandboxLimits(memory=2048 * MB, processes=512, disk=512 * MB)
-_AS_PLAIN_FILES = "--dereference --hard-dereference"
+_SEND_PLAIN_FILES = f"tar -C {WORK} --dereference --hard-dereference -cf - ."
 
 
 def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: CappedLog) -> None:
@@ -25,9 +25,7 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
     sandbox = replace(sandbox, limits=BUILD_LIMITS)
     in_place = sandbox.isolation is Isolation.NONE
     if not in_place:  # its folder vanishes with the sandbox, so it is sent out as an archive
-        command = (
-            f"/bin/sh -c {shell_quote(command)} >&2 && tar -C {WORK} {_AS_PLAIN_FILES} -cf - ."
-        )
+        command = f"/bin/sh -c {shell_quote(command)} >&2 && {_SEND_PLAIN_FILES}"
     words = shell_words(command, sandbox)
     with (
         TemporaryDirectory(dir=folder.parent) as scratch,
@@ -45,7 +43,7 @@ def build(folder: Path, command: str, within: str, sandbox: Sandbox, log: Capped
                         unpack(file, built, allowance)
         except InputError as error:
             raise InputError(f"its build failed: {error}") from None
-        except (tarfile.TarError, OSError, ValueError):
+        except (tarfile.TarError, ValueError):
             pass  # a build that fails sends no archive
         code = program.finish(BUILD_TIME)
         if program.timed_out:
