@@ -132,3 +132,17 @@ def test_a_marking_whose_pages_revealed_its_cards_takes_a_late_hand_in_only_on_f
         assert "--fresh-cards" in shell.refused(*MARK)
     marked = shell.json(*MARK, "--fresh-cards")
     assert (marked["tournament"], len(marked["marks"])) == ("Marking 2", 3)
+
+
+@pytest.mark.long
+def test_a_hand_in_that_is_now_unpacked_in_another_way_keeps_its_mark(shell):
+    shutil.unpack_archive(RELEASES / "0.2.0" / "marking.zip", shell.folder)
+    delivered = shell.folder / "hand-ins/Ann_1_assignsubmission_file_"
+    for folder in delivered, *shell.folder.glob("marks/hand-ins/hand-in-1-*"):
+        (folder / "try.sh").write_bytes(b"#!/bin/sh\r\narena check bot.py\r\n")
+        shell.write(folder / ".mypy_cache/CACHEDIR.TAG", "0.2.0 kept this too")
+    old = json.loads((shell.folder / "marks.json").read_text())
+    for _ in range(2):
+        assert old == cut_to(old, shell.json(*MARK))
+    shell.write(delivered / "bot.py", FIRST + "# mended\n")
+    assert "--fresh-cards" in shell.refused(*MARK)

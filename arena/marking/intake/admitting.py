@@ -3,11 +3,13 @@
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena.competition.names import name_key
+from arena.files.archives import contents
 from arena.files.roster import Listed
 from arena.marking.intake.finding import SeveralBots, Unclear, find_bot
 from arena.marking.intake.preparing import build
@@ -69,6 +71,8 @@ def admit(
             run=run,
         )
         new = take_in(new, student, old, chosen.get(number), store, sandbox)
+        if old and state.cards_shown and _is_only_rehashed(new, old, store):
+            continue  # so it keeps its mark, and the class needs no fresh cards
         if old and number not in restored and new.file_hash in old.replaced:
             note(
                 f"These files of {quote(old.label)} were replaced in an earlier run, so the newer"
@@ -137,6 +141,16 @@ def copies(hand_ins: Sequence[HandIn]) -> list[str]:
         for file_hash, names in by_hash.items()
         if file_hash and len(names) > 1
     ]
+
+
+def _is_only_rehashed(new: HandIn, old: HandIn, store: Path) -> bool:
+    """Whether the files kept for `old` are those of `new`, once they are unpacked as it was."""
+    if new.file_hash == old.file_hash or new.choice not in ("", old.choice):
+        return False
+    with suppress(InputError), TemporaryDirectory(prefix="arena-") as scratch, ExitStack() as stack:
+        kept = contents(store / old.folder, stack)
+        return unpack_hand_in(kept, Path(scratch, "files"), []) == new.file_hash
+    return False
 
 
 def _earlier(
