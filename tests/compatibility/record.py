@@ -181,6 +181,7 @@ def main():
             db.execute(
                 "update owners set token_hash = ? where name = 'ada'", [token_hash(OWNER_TOKEN)]
             )
+            db.execute("update acts set subject = 'file:///arena-data' where act = 'backup'")
             db.execute("vacuum")
         shell.run("new", "projects/bot")
         shell.run("new", "projects/oh-hell", "--game-plugin")
