@@ -9,6 +9,7 @@ from arena.protocol.codec import ViewCodec
 from arena.protocol.errors import Refusal
 from arena.referee import messages as m
 from arena.server.matches.participants import Player
+from arena.server.matches.scheduler import ASK_AGAIN
 from arena.v1 import runner_pb2 as pb
 from tests.simulation.programs import Deed, Program
 
@@ -29,6 +30,8 @@ class Uploaded(Program):
         self.absences = [[0.0, 0.0]]
         self.runners: dict[str, Runner] = {}
         """By match."""
+        self._spent: dict[str, float] = {}
+        """By match: on all tries at its present move, which is what a real runner reports."""
 
     def notice(self, player: Player) -> None:
         self.player, self.capacity = player if player.transport else None, player.capacity
@@ -48,12 +51,20 @@ class Uploaded(Program):
         super().on_offer(offer)
 
     def on_turn(self, turn: m.Turn) -> None:
+        if not turn.refusal:
+            self._spent[turn.match_id] = 0.0
         super().on_turn(turn)
         if self.habit is Deed.STALL:
             self.say(m.Failure(turn.match_id, turn.turn_id, ""), turn.time_left_ms / 1000 + 0.05)
 
     def say(self, message: m.FromBot, after: float | None = None) -> None:
-        self.runners[message.match_id].answer(self.version_id, message, after or self.thinking)
+        id, seconds = message.match_id, after or self.thinking
+        self._spent[id] = self._spent.get(id, 0.0) + seconds
+        self.runners[id].answer(self.version_id, message, seconds, self._spent[id])
+
+    def note_failed_start(self) -> None:
+        """The offer has waited in vain until the runner said so."""
+        self.holdups[-1][1] = max(self.holdups[-1][1], self.world.now + ASK_AGAIN + 1)
 
 
 class Runner:
@@ -100,9 +111,13 @@ class Runner:
             await asyncio.sleep(1)
         try:
             async with asyncio.timeout(2):
-                return await said.get()
+                news = pb.RunRequest.FromString(data := await said.get())
         except TimeoutError:
             return b""
+        is_decline = any(message.HasField("decline") for message in news.messages)
+        if is_decline and (program := self._program(news.version_id)):
+            program.note_failed_start()
+        return data
 
     async def write(self, data: bytes, /) -> None:
         said = pb.RunResponse.FromString(data)
@@ -131,8 +146,8 @@ class Runner:
                 assert isinstance(turn, m.Turn)
                 program.on_turn(turn)
 
-    def answer(self, id: int, message: m.FromBot, seconds: float) -> None:
-        head = pb.RunRequest(version_id=id, match_id=message.match_id, seconds=seconds)
+    def answer(self, id: int, message: m.FromBot, seconds: float, spent: float) -> None:
+        head = pb.RunRequest(version_id=id, match_id=message.match_id, seconds=spent)
         if self._is_faulty:
             head.fault = "the sandbox did not start"
         else:
