@@ -45,6 +45,10 @@ def test_a_runners_fault_at_one_table_is_no_dropped_connection_at_another():
     assert run_seed(1077)["matches"]
 
 
+def test_a_bot_is_not_charged_as_absent_while_it_is_back_and_no_table_needs_it():
+    assert run_seed(4915)["unplayed seats"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_caught_when_it_is_put_in(fault):

@@ -41,6 +41,12 @@ class AbsenceTimeout:
         account.seen_away_at = now
         return not participant.may_return or account.spent >= self._seconds
 
+    def note_returns(self) -> None:
+        """One that is back while nobody asks after it would be taken for away all along."""
+        for participant, account in self._accounts.items():
+            if participant.present:
+                account.seen_away_at = None
+
     def gives_up_after_offer(self, participant: Participant, since: float, now: float) -> bool:
         """Charge it for an offer that it has failed, and say whether that was its last."""
         account = self._accounts[participant]

@@ -52,6 +52,7 @@ class Attendance:
     def awaited(self, bots: Iterable[str]) -> set[str] | None:
         """Those of these bots that their matches must wait for, or None if all play must wait."""
         now = self._open_matches.now()
+        self.timeout.note_returns()
         self._expected = [
             p for p in self._expected if now < self._expected_by and not p.present and p.may_return
         ]
